@@ -1,0 +1,176 @@
+#include "api/base/job.h"
+
+#include "api/base/schema.h"
+#include "api/base/tsv.h"
+#include "api/job_table.h"
+
+#include <string.h>
+
+#define DECLARE(name) extern const txs_job_type txs_job_##name;
+#define ADDRESS(name) &txs_job_##name,
+#define NAME(name) #name,
+TXS_JOB_TYPES(DECLARE)
+static const txs_job_type *const job_types[] = {TXS_JOB_TYPES(ADDRESS) NULL};
+static const char *const job_type_names[] = {TXS_JOB_TYPES(NAME) NULL};
+
+struct txs_job {
+    const txs_job_type *type;
+    json_t *spec;
+    void *plan;
+    size_t num_tasks;
+};
+
+void txs_output_clear(txs_output *output)
+{
+    g_clear_pointer(&output->result, json_decref);
+    g_clear_pointer(&output->state, g_bytes_unref);
+    g_clear_pointer(&output->study, txs_study_unref);
+}
+
+const txs_job_type *txs_job_type_find(const char *name)
+{
+    gssize row = name != NULL ? txs_find_name(job_type_names, name) : -1;
+    return row >= 0 ? job_types[row] : NULL;
+}
+
+static const txs_job_type *type_of(const json_t *spec, GError **error)
+{
+    const txs_job_type *type = txs_job_type_find(txs_json_get_text(spec, "type"));
+    if (type == NULL) {
+        g_autofree char *names = g_strjoinv(", ", (char **)job_type_names);
+        txs_add_fault(error, TXS_FIELD("type"), "invalid_value",
+                      "A job is an object whose type is one of: %s.", names);
+        txs_error_offer(*error, job_type_names);
+    }
+    return type;
+}
+
+bool txs_job_check(json_t *spec, const txs_host *host, txs_cost *cost, GError **error)
+{
+    *cost = (txs_cost){0};
+    const txs_job_type *type = type_of(spec, error);
+    if (type == NULL || !txs_schema_apply(type->schema, spec, "", error) ||
+        !type->check(spec, host, cost, error)) {
+        return false;
+    }
+    if (host->memory_limit > 0 && cost->bytes > (double)host->memory_limit) {
+        g_autofree char *needed = g_format_size((guint64)MIN(cost->bytes, 1e18));
+        g_autofree char *limit = g_format_size(host->memory_limit);
+        return txs_fail(error, TXS_ERROR_LIMIT,
+                        "This job needs about %s of memory, and the limit is %s. Ask for less: "
+                        "fewer taxa (a higher prepare.min_prevalence, or a prepare.rank), subjects "
+                        "or steps, or the learner \"linear\".",
+                        needed, limit);
+    }
+    return true;
+}
+
+txs_job *txs_job_plan(const json_t *checked_spec, const txs_host *host, txs_control control,
+                      GError **error)
+{
+    g_autoptr(txs_job) job = g_new0(txs_job, 1);
+    job->spec = json_deep_copy(checked_spec);
+    job->type = type_of(job->spec, error);
+    if (job->type != NULL) {
+        job->plan = job->type->plan(job->spec, host, control, &job->num_tasks, error);
+    }
+    return job->plan != NULL ? g_steal_pointer(&job) : NULL;
+}
+
+size_t txs_job_num_tasks(const txs_job *job)
+{
+    return job->num_tasks;
+}
+
+GBytes *txs_job_run_task(const txs_job *job, size_t index, txs_control control, GError **error)
+{
+    g_assert(index < job->num_tasks);
+    return job->type->run_task(job->plan, index, control, error);
+}
+
+bool txs_job_merge(txs_job *job, GBytes *const *task_outputs, txs_control control,
+                   txs_output *output, GError **error)
+{
+    *output = (txs_output){0};
+    if (!job->type->merge(job->plan, task_outputs, control, output, error)) {
+        txs_output_clear(output);
+        return false;
+    }
+    json_object_set_new(output->result, "type", json_string(job->type->name));
+    json_object_set_new(output->result, "version", json_string(TXS_VERSION));
+    return true;
+}
+
+void txs_job_free(txs_job *job)
+{
+    if (job->plan != NULL) {
+        job->type->free_plan(job->plan);
+    }
+    json_decref(job->spec);
+    g_free(job);
+}
+
+typedef struct {
+    const txs_job *job;
+    txs_control control;
+    GBytes **outputs;
+} task_loop;
+
+static bool run_task(void *data, size_t index, GError **error)
+{
+    task_loop *loop = data;
+    loop->outputs[index] = txs_job_run_task(loop->job, index, loop->control, error);
+    return loop->outputs[index] != NULL;
+}
+
+bool txs_job_run(json_t *spec, const txs_host *host, txs_control control, txs_output *output,
+                 GError **error)
+{
+    txs_cost cost;
+    txs_control silent = txs_control_part(control, 0);
+    if (!txs_job_check(spec, host, &cost, error)) {
+        return false;
+    }
+    g_autoptr(txs_job) job = txs_job_plan(spec, host, silent, error);
+    if (job == NULL) {
+        return false;
+    }
+    task_loop loop = {job, silent, g_new0(GBytes *, job->num_tasks)};
+    bool done = txs_parallel_for(control, job->num_tasks, run_task, &loop, error) &&
+                txs_job_merge(job, loop.outputs, silent, output, error);
+    for (size_t i = 0; i < job->num_tasks; i++) {
+        g_bytes_unref(loop.outputs[i]);
+    }
+    g_free(loop.outputs);
+    return done;
+}
+
+GBytes *txs_job_render(const txs_job_type *type, GBytes *result, GBytes *state, const json_t *query,
+                       GError **error)
+{
+    bool as_table = strcmp(txs_json_get_text(query, "format"), "tsv") == 0;
+    bool revised = json_object_size(query) > 1;
+    if (as_table && type->table == NULL) {
+        txs_add_fault(error, TXS_FIELD("format"), "invalid_value",
+                      "The result of a %s job has no table.", type->name);
+    }
+    if (revised && type->revise == NULL) {
+        txs_add_fault(error, (txs_place){0}, "unknown_field",
+                      "The result of a %s job takes no parameter but format.", type->name);
+    }
+    if (*error != NULL) {
+        return NULL;
+    }
+    if (!as_table && !revised) {
+        return g_bytes_ref(result);
+    }
+    g_autoptr(json_t) tree = txs_json_parse(result, error);
+    if (tree == NULL || (revised && !type->revise(tree, state, query, error))) {
+        return NULL;
+    }
+    if (!as_table) {
+        return txs_json_dump(tree);
+    }
+    g_autoptr(json_t) rows = type->table(tree);
+    return txs_tsv_from_rows(rows);
+}

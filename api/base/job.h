@@ -1,0 +1,84 @@
+/* Jobs: a spec goes in and a result comes out, with no sockets and no SQL.
+ *
+ * Every job is check, plan, tasks, merge. The plan is a pure function of the checked spec and of
+ * what the host lends, so another process can repeat it and run any of the tasks. A task's output
+ * is bytes, and the merge gets them by index, whatever the order in which they ended. */
+#pragma once
+
+#include "api/base/json.h"
+#include "core/base/control.h"
+#include "core/model/learner.h"
+#include "core/study/study.h"
+
+/* Turns the ids in a spec into what they name, or fails with TXS_ERROR_NOT_FOUND. The caller owns
+ * all that is returned. The hooks are called during check and plan only, on the calling thread. */
+typedef struct {
+    void *context;
+    txs_study *(*open_study)(void *context, const char *id, GError **error);
+    GBytes *(*open_file)(void *context, const char *id, char **name, GError **error);
+    /* The state of a `fit` job that succeeded, and its checked spec. */
+    GBytes *(*open_fit)(void *context, const char *id, json_t **spec, GError **error);
+    /* The most memory that one job may need, in bytes; 0 for no limit. */
+    size_t memory_limit;
+} txs_host;
+
+typedef struct {
+    json_t *result;
+    /* What later requests need beside the result (a model, half effects), or NULL. */
+    GBytes *state;
+    /* A new study, or NULL. The host keeps it as a dataset under the spec's `name`, with the
+     * result's notices, and sets the result's `dataset` to its id. */
+    txs_study *study;
+} txs_output;
+
+void txs_output_clear(txs_output *output);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_output, txs_output_clear)
+
+typedef struct {
+    const char *name;
+    const char *schema; /* of its spec, in the OpenAPI document */
+    /* Gets a spec that fits the schema. Checks its names against the study, fills in the defaults
+     * that depend on it, and estimates the cost, with `bytes` for one task at a time. Is quick. */
+    bool (*check)(json_t *spec, const txs_host *host, txs_cost *cost, GError **error);
+    /* Returns the job's private plan. The spec outlives it. */
+    void *(*plan)(const json_t *spec, const txs_host *host, txs_control control, size_t *num_tasks,
+                  GError **error);
+    /* Thread-safe. May be NULL if the plan lists no tasks. */
+    GBytes *(*run_task)(const void *plan, size_t index, txs_control control, GError **error);
+    bool (*merge)(void *plan, GBytes *const *task_outputs, txs_control control, txs_output *output,
+                  GError **error);
+    void (*free_plan)(void *plan);
+    /* The result's main table, as a new list of flat objects; NULL if the type has none. */
+    json_t *(*table)(const json_t *result);
+    /* Changes a stored result as a query asks (`fdr`, `mirrors`); NULL if the type takes none. */
+    bool (*revise)(json_t *result, GBytes *state, const json_t *query, GError **error);
+} txs_job_type;
+
+/* NULL if there is none of that name. */
+const txs_job_type *txs_job_type_find(const char *name);
+
+/* Checks a user's spec, and fills in every default in place. Refuses a job that would need more
+ * than the host's memory limit. */
+bool txs_job_check(json_t *spec, const txs_host *host, txs_cost *cost, GError **error);
+
+typedef struct txs_job txs_job;
+
+/* Each of the three stages reports its own progress from 0 to at most the control's weight. */
+txs_job *txs_job_plan(const json_t *checked_spec, const txs_host *host, txs_control control,
+                      GError **error);
+size_t txs_job_num_tasks(const txs_job *job);
+GBytes *txs_job_run_task(const txs_job *job, size_t index, txs_control control, GError **error);
+/* Adds `type` and `version` to the result. */
+bool txs_job_merge(txs_job *job, GBytes *const *task_outputs, txs_control control,
+                   txs_output *output, GError **error);
+void txs_job_free(txs_job *job);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_job, txs_job_free)
+
+/* Check, plan, tasks and merge in one call. */
+bool txs_job_run(json_t *spec, const txs_host *host, txs_control control, txs_output *output,
+                 GError **error);
+
+/* A stored result as a query asks for it. `query` fits the ResultQuery schema, with its defaults
+ * filled in. `state` may be NULL unless the query has more than `format`. */
+GBytes *txs_job_render(const txs_job_type *type, GBytes *result, GBytes *state, const json_t *query,
+                       GError **error);

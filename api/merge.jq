@@ -1,0 +1,13 @@
+# Joins the parts of the OpenAPI document. A schema named XSpec with a constant `type` is a job's
+# spec, and XResult is its result.
+def reference: {"$ref": "#/components/schemas/\(.)"};
+
+reduce .[] as $part ({}; . * $part)
+| .info.version = $version
+| .components.schemas |= (
+    . as $schemas
+    | [to_entries[] | select((.key | endswith("Spec")) and .value.properties.type.const != null)
+       | .key | rtrimstr("Spec")] as $jobs
+    | .JobSpec = {oneOf: [$jobs[] | "\(.)Spec" | reference]}
+    | .JobResult = {anyOf: [$jobs[] | "\(.)Result" | select($schemas[.] != null) | reference]}
+  )

@@ -1,0 +1,57 @@
+/* Errors. A GError in the TXS_ERROR domain has a code for programs, a sentence for people and,
+ * for bad input, the list of every fault found. `error` arguments are never NULL. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define TXS_ERROR (txs_error_quark())
+GQuark txs_error_quark(void);
+
+typedef enum {
+    TXS_ERROR_INVALID,   /* the user's input is wrong, or cannot answer the question */
+    TXS_ERROR_NOT_FOUND, /* an id names nothing that the caller may see */
+    TXS_ERROR_CONFLICT,  /* the thing exists, but is in the wrong state */
+    TXS_ERROR_LIMIT,     /* past a stated limit of size or memory */
+    TXS_ERROR_CANCELLED,
+    TXS_ERROR_CORRUPT, /* stored bytes are damaged, or from a newer version */
+    TXS_ERROR_INTERNAL,
+} txs_error_code;
+
+/* Where a fault lies. Unknown parts are NULL or 0; rows count from 1, as in a spreadsheet. */
+typedef struct {
+    const char *field; /* a path into the request, such as "prepare.step" */
+    const char *file;
+    size_t row;
+    const char *column;
+} txs_place;
+
+typedef struct {
+    char *code;
+    char *message;
+    char *field;
+    char *file;
+    size_t row;
+    char *column;
+    char **choices; /* values of `field` that would mend the fault, or NULL */
+} txs_fault;
+
+#define TXS_MAX_FAULTS 100
+#define TXS_FIELD(path) ((txs_place){.field = (path)})
+
+/* Sets *error, unless it is already set. Returns false, for `return txs_fail(...)`. */
+bool txs_fail(GError **error, txs_error_code code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Adds a fault to *error, creating a TXS_ERROR_INVALID with the same sentence if it is unset.
+ * Copies all strings. Faults past TXS_MAX_FAULTS are only counted. Returns false. */
+bool txs_add_fault(GError **error, txs_place place, const char *code, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+
+/* Attaches a copy of the NULL-terminated `choices` to the fault added last. */
+void txs_error_offer(GError *error, const char *const *choices);
+
+/* The listed faults (txs_fault *), borrowed; NULL if there are none. */
+const GPtrArray *txs_error_faults(const GError *error);
+
+/* The number of faults found, listed or not. */
+size_t txs_error_fault_count(const GError *error);

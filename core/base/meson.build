@@ -1,0 +1,1 @@
+core_sources += files('control.c', 'error.c', 'notices.c', 'numeric.c', 'random.c', 'record.c')

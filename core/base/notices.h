@@ -1,0 +1,28 @@
+/* Notices account for everything that was dropped, merged or guessed on the way to a result. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+    char *code;
+    char *message;
+    char *file; /* the upload that it concerns, or NULL */
+} txs_notice;
+
+/* A list of txs_notice *. */
+GPtrArray *txs_notices_new(void);
+
+/* Copies the strings. Does nothing if `notices` is NULL. */
+void txs_notices_add(GPtrArray *notices, const char *code, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+void txs_notices_add_for_file(GPtrArray *notices, const char *file, const char *code,
+                              const char *format, ...) G_GNUC_PRINTF(4, 5);
+
+/* Appends copies of the notices in `source`. */
+void txs_notices_extend(GPtrArray *notices, const GPtrArray *source);
+
+/* The first notice with this code, borrowed, or NULL. */
+const txs_notice *txs_notices_find(const GPtrArray *notices, const char *code);
+
+/* "a, b, c and 4 more", for a message. The caller frees it. */
+char *txs_list_examples(const char *const *names, size_t count);

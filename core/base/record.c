@@ -1,0 +1,173 @@
+#include "core/base/record.h"
+
+#include <string.h>
+
+G_STATIC_ASSERT(sizeof(size_t) == sizeof(uint64_t));
+
+GVariantDict *txs_record_new(const char *kind, uint32_t version)
+{
+    GVariantDict *record = g_variant_dict_new(NULL);
+    txs_record_put_text(record, "kind", kind);
+    txs_record_put_size(record, "version", version);
+    return record;
+}
+
+void txs_record_put_size(GVariantDict *record, const char *name, size_t value)
+{
+    g_variant_dict_insert_value(record, name, g_variant_new_uint64(value));
+}
+
+void txs_record_put_number(GVariantDict *record, const char *name, double value)
+{
+    g_variant_dict_insert_value(record, name, g_variant_new_double(value));
+}
+
+void txs_record_put_text(GVariantDict *record, const char *name, const char *text)
+{
+    g_variant_dict_insert_value(record, name, g_variant_new_string(text));
+}
+
+void txs_record_put_texts(GVariantDict *record, const char *name, char *const *texts, size_t count)
+{
+    g_variant_dict_insert_value(record, name,
+                                g_variant_new_strv((const char *const *)texts, (gssize)count));
+}
+
+void txs_record_put_bytes(GVariantDict *record, const char *name, GBytes *bytes)
+{
+    g_variant_dict_insert_value(record, name,
+                                g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, bytes, TRUE));
+}
+
+static void put_array(GVariantDict *record, const char *name, const GVariantType *element,
+                      const void *values, size_t count, size_t size)
+{
+    g_variant_dict_insert_value(record, name,
+                                g_variant_new_fixed_array(element, values, count, size));
+}
+
+void txs_record_put_numbers(GVariantDict *record, const char *name, const double *values,
+                            size_t count)
+{
+    put_array(record, name, G_VARIANT_TYPE_DOUBLE, values, count, sizeof *values);
+}
+
+void txs_record_put_indices(GVariantDict *record, const char *name, const uint32_t *values,
+                            size_t count)
+{
+    put_array(record, name, G_VARIANT_TYPE_UINT32, values, count, sizeof *values);
+}
+
+void txs_record_put_sizes(GVariantDict *record, const char *name, const size_t *values,
+                          size_t count)
+{
+    put_array(record, name, G_VARIANT_TYPE_UINT64, values, count, sizeof *values);
+}
+
+GBytes *txs_record_finish(GVariantDict *record)
+{
+    g_autoptr(GVariant) fields = g_variant_ref_sink(g_variant_dict_end(record));
+    g_variant_dict_unref(record);
+    return g_variant_get_data_as_bytes(fields);
+}
+
+bool txs_reader_open(txs_reader *reader, GBytes *bytes, const char *kind, uint32_t newest,
+                     GError **error)
+{
+    GVariant *fields = g_variant_new_from_bytes(G_VARIANT_TYPE_VARDICT, bytes, FALSE);
+    *reader = (txs_reader){.fields = g_variant_ref_sink(fields), .kind = kind};
+    g_autofree char *found = txs_reader_text(reader, "kind");
+    size_t version = txs_reader_size(reader, "version");
+    reader->damaged |= g_strcmp0(found, kind) != 0;
+    if (!reader->damaged && version > newest) {
+        return txs_fail(error, TXS_ERROR_CORRUPT,
+                        "The stored %s was written by a newer version of taxashift.", kind);
+    }
+    reader->version = (uint32_t)version;
+    return txs_reader_check(reader, error);
+}
+
+void txs_reader_clear(txs_reader *reader)
+{
+    g_clear_pointer(&reader->fields, g_variant_unref);
+}
+
+bool txs_reader_has(const txs_reader *reader, const char *name)
+{
+    g_autoptr(GVariant) value = g_variant_lookup_value(reader->fields, name, NULL);
+    return value != NULL;
+}
+
+static GVariant *field(txs_reader *reader, const char *name, const char *type)
+{
+    GVariant *value = g_variant_lookup_value(reader->fields, name, G_VARIANT_TYPE(type));
+    reader->damaged |= value == NULL;
+    return value;
+}
+
+size_t txs_reader_size(txs_reader *reader, const char *name)
+{
+    g_autoptr(GVariant) value = field(reader, name, "t");
+    return value != NULL ? g_variant_get_uint64(value) : 0;
+}
+
+double txs_reader_number(txs_reader *reader, const char *name)
+{
+    g_autoptr(GVariant) value = field(reader, name, "d");
+    return value != NULL ? g_variant_get_double(value) : 0;
+}
+
+char *txs_reader_text(txs_reader *reader, const char *name)
+{
+    g_autoptr(GVariant) value = field(reader, name, "s");
+    return value != NULL ? g_variant_dup_string(value, NULL) : NULL;
+}
+
+static GVariant *array_field(txs_reader *reader, const char *name, const char *type, size_t count)
+{
+    g_autoptr(GVariant) value = field(reader, name, type);
+    if (value == NULL || g_variant_n_children(value) != count) {
+        reader->damaged = true;
+        return NULL;
+    }
+    return g_steal_pointer(&value);
+}
+
+char **txs_reader_texts(txs_reader *reader, const char *name, size_t count)
+{
+    g_autoptr(GVariant) value = array_field(reader, name, "as", count);
+    return value != NULL ? g_variant_dup_strv(value, NULL) : NULL;
+}
+
+GBytes *txs_reader_bytes(txs_reader *reader, const char *name)
+{
+    g_autoptr(GVariant) value = field(reader, name, "ay");
+    return value != NULL ? g_variant_get_data_as_bytes(value) : NULL;
+}
+
+static void *copy_array(txs_reader *reader, const char *name, const char *type, size_t count)
+{
+    g_autoptr(GVariant) value = array_field(reader, name, type, count);
+    return value != NULL ? g_memdup2(g_variant_get_data(value), g_variant_get_size(value)) : NULL;
+}
+
+double *txs_reader_numbers(txs_reader *reader, const char *name, size_t count)
+{
+    return copy_array(reader, name, "ad", count);
+}
+
+uint32_t *txs_reader_indices(txs_reader *reader, const char *name, size_t count)
+{
+    return copy_array(reader, name, "au", count);
+}
+
+size_t *txs_reader_sizes(txs_reader *reader, const char *name, size_t count)
+{
+    return copy_array(reader, name, "at", count);
+}
+
+bool txs_reader_check(const txs_reader *reader, GError **error)
+{
+    return !reader->damaged ||
+           txs_fail(error, TXS_ERROR_CORRUPT, "The stored %s is damaged.", reader->kind);
+}

@@ -1,0 +1,36 @@
+#include "core/model/learner.h"
+
+#include "core/learner_table.h"
+
+#include <string.h>
+
+#define DECLARE(name) extern const txs_learner txs_learner_##name;
+#define ADDRESS(name) &txs_learner_##name,
+TXS_LEARNERS(DECLARE)
+static const txs_learner *const learners[] = {TXS_LEARNERS(ADDRESS) NULL};
+
+const txs_learner *txs_learner_find(const char *name)
+{
+    const txs_learner *const *row = learners;
+    while (*row != NULL && strcmp((*row)->name, name) != 0) {
+        row++;
+    }
+    return *row;
+}
+
+double txs_model_setting(const txs_model_options *options, const char *name)
+{
+    for (size_t i = 0; i < TXS_MAX_SETTINGS && options->settings[i].name != NULL; i++) {
+        if (strcmp(options->settings[i].name, name) == 0) {
+            return options->settings[i].value;
+        }
+    }
+    g_error("the learner %s has no setting %s", options->learner->name, name);
+}
+
+void txs_model_free(txs_model *model)
+{
+    if (model != NULL) {
+        model->learner->free(model);
+    }
+}

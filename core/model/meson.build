@@ -1,0 +1,3 @@
+core_sources += files('history.c', 'learner.c')
+
+subdir('boosted')

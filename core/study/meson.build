@@ -1,0 +1,1 @@
+core_sources += files('panel.c', 'study.c', 'study_codec.c')

@@ -1,0 +1,43 @@
+#include "core/study/panel.h"
+
+#include <string.h>
+
+void txs_panel_free(txs_panel *panel)
+{
+    for (size_t i = 0; i < panel->num_series; i++) {
+        txs_series *series = &panel->series[i];
+        g_free(series->steps);
+        g_free(series->times);
+        g_free(series->abundance);
+        g_free(series->exposure);
+        g_free(series->covariates);
+    }
+    g_free(panel->series);
+    g_free(panel->inputs);
+    g_free(panel);
+}
+
+const double *txs_series_exposure(const txs_panel *panel, const txs_series *series, long step)
+{
+    long row = CLAMP(step - series->steps[0], 0, (long)series->num_exposure_steps - 1);
+    return series->exposure + (size_t)row * panel->num_interventions;
+}
+
+void txs_time_basis_evaluate(const txs_time_basis *basis, long step, double *terms)
+{
+    if (basis->num_knots == 0) {
+        return;
+    }
+    memset(terms, 0, basis->num_knots * sizeof *terms);
+    size_t after = 0;
+    while (after < basis->num_knots && basis->knots[after] < (double)step) {
+        after++;
+    }
+    if (after == 0 || after == basis->num_knots) {
+        terms[MIN(after, basis->num_knots - 1)] = 1;
+        return;
+    }
+    double before = basis->knots[after - 1];
+    terms[after] = ((double)step - before) / (basis->knots[after] - before);
+    terms[after - 1] = 1 - terms[after];
+}

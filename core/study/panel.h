@@ -1,0 +1,60 @@
+/* A panel is a prepared study: filtered, transformed and on an even grid. Learners see only this.
+ * Step k of the grid lies at time k * step. Steps without a sample hold no abundances. */
+#pragma once
+
+#include "core/study/study.h"
+
+typedef enum {
+    TXS_INTERPOLATE_LINEAR,
+    TXS_INTERPOLATE_CONSTANT,
+} txs_interpolation;
+
+/* One subject. A visit is a step with at least one sample. */
+typedef struct {
+    size_t subject; /* its index in the study */
+    size_t num_visits;
+    long *steps;       /* [visit], ascending */
+    double *times;     /* [visit]: the time of its last sample */
+    double *abundance; /* [visit][taxon] */
+    /* [step - steps[0]][intervention], for num_exposure_steps steps: up to the last visit, or on
+     * to the last change in a schedule. */
+    double *exposure;
+    size_t num_exposure_steps;
+    double *covariates; /* [column]: centred and scaled, one indicator per level but the first */
+} txs_series;
+
+typedef struct {
+    bool continuous; /* false if it takes no values but 0 and 1 */
+    double rest;     /* its value when a scenario leaves it out: off, or the median */
+    double scale;    /* learners divide by this: 1, or twice the standard deviation */
+    double min;
+    double max;
+} txs_input;
+
+/* Terms for the study time that all subjects share: a piecewise linear function of the step,
+ * constant beyond the outer knots. No knots means no time terms. */
+typedef struct {
+    size_t num_knots;
+    double *knots; /* steps, ascending */
+} txs_time_basis;
+
+typedef struct {
+    size_t num_taxa;
+    size_t num_interventions;
+    size_t num_covariates; /* encoded columns */
+    txs_input *inputs;     /* [intervention] */
+    double step;
+    double floor; /* the scale's zero, or -INFINITY if it has none */
+    txs_interpolation interpolation;
+    size_t num_series;
+    txs_series *series; /* by ascending subject; each has a visit */
+} txs_panel;
+
+void txs_panel_free(txs_panel *panel);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_panel, txs_panel_free)
+
+/* The interventions at any step, borrowed; held at the nearest known value outside the series. */
+const double *txs_series_exposure(const txs_panel *panel, const txs_series *series, long step);
+
+/* Writes the num_knots terms at `step`. They sum to 1. */
+void txs_time_basis_evaluate(const txs_time_basis *basis, long step, double *terms);

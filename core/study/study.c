@@ -1,0 +1,116 @@
+#include "core/study/study.h"
+
+#include <string.h>
+
+const char *const txs_scale_names[] = {"counts", "relative", "absolute", "transformed", NULL};
+
+txs_study *txs_study_new(void)
+{
+    return g_atomic_rc_box_new0(txs_study);
+}
+
+txs_study *txs_study_ref(const txs_study *study)
+{
+    return g_atomic_rc_box_acquire((txs_study *)study);
+}
+
+static void study_clear(void *data)
+{
+    txs_study *study = data;
+    g_strfreev(study->taxa);
+    g_strfreev(study->labels);
+    g_strfreev(study->ranks);
+    g_strfreev(study->lineages);
+    g_strfreev(study->subjects);
+    g_strfreev(study->samples);
+    g_free(study->sample_subjects);
+    g_free(study->sample_times);
+    g_free(study->loads);
+    g_free(study->abundance.starts);
+    g_free(study->abundance.taxa);
+    g_free(study->abundance.values);
+    g_free(study->time_unit);
+    for (size_t i = 0; study->interventions != NULL && i < study->num_interventions; i++) {
+        g_free(study->interventions[i].name);
+        g_free(study->interventions[i].readings);
+        g_free(study->interventions[i].courses);
+    }
+    g_free(study->interventions);
+    for (size_t i = 0; study->covariates != NULL && i < study->num_covariates; i++) {
+        g_free(study->covariates[i].name);
+        g_free(study->covariates[i].values);
+        g_strfreev(study->covariates[i].levels);
+    }
+    g_free(study->covariates);
+    g_free(study->group);
+    g_free(study->suspected_group);
+}
+
+void txs_study_unref(txs_study *study)
+{
+    g_atomic_rc_box_release_full(study, study_clear);
+}
+
+size_t txs_study_bytes(const txs_study *study)
+{
+    const size_t bytes_per_name = 64;
+    size_t names = study->num_taxa * (2 + study->num_ranks) + study->num_samples;
+    return study->abundance.starts[study->num_samples] * (sizeof(uint32_t) + sizeof(double)) +
+           names * bytes_per_name;
+}
+
+double txs_study_total(const txs_study *study)
+{
+    double total = 0;
+    for (size_t i = 0; i < study->abundance.starts[study->num_samples]; i++) {
+        total += study->abundance.values[i];
+    }
+    return total;
+}
+
+static int compare_with_entry(const void *name, const void *entry)
+{
+    return txs_compare_names(name, *(char *const *)entry);
+}
+
+gssize txs_study_find_subject(const txs_study *study, const char *name)
+{
+    char **found =
+        bsearch(name, study->subjects, study->num_subjects, sizeof(char *), compare_with_entry);
+    return found != NULL ? found - study->subjects : -1;
+}
+
+gssize txs_study_find_intervention(const txs_study *study, const char *name)
+{
+    for (size_t i = 0; i < study->num_interventions; i++) {
+        if (strcmp(study->interventions[i].name, name) == 0) {
+            return (gssize)i;
+        }
+    }
+    return -1;
+}
+
+gssize txs_study_find_covariate(const txs_study *study, const char *name)
+{
+    for (size_t i = 0; i < study->num_covariates; i++) {
+        if (strcmp(study->covariates[i].name, name) == 0) {
+            return (gssize)i;
+        }
+    }
+    return -1;
+}
+
+int txs_compare_names(const char *left, const char *right)
+{
+    return strverscmp(left, right);
+}
+
+gssize txs_find_name(const char *const *names, const char *name)
+{
+    for (gssize i = 0; names[i] != NULL; i++) {
+        if (strcmp(names[i], name) == 0) {
+            return i;
+        }
+    }
+    return -1;
+}

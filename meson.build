@@ -1,0 +1,32 @@
+project(
+  'taxashift',
+  'c',
+  version: '0.1.0',
+  meson_version: '>=1.0.0',
+  default_options: ['c_std=c11', 'warning_level=2', 'werror=true', 'buildtype=release'],
+)
+
+cc = meson.get_compiler('c')
+gnome = import('gnome')
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DTXS_VERSION="@0@"'.format(meson.project_version()),
+  '-Wconversion',
+  '-Wshadow',
+  '-Wstrict-prototypes',
+  '-Wmissing-prototypes',
+  '-Wvla',
+  '-fno-math-errno',
+  language: 'c',
+)
+
+root = include_directories('.')
+
+subdir('core')
+subdir('api')
+subdir('web')
+subdir('server')
+if get_option('tests')
+  subdir('tests')
+endif

@@ -1,0 +1,32 @@
+test_dependencies = [api, dependency('check', include_type: 'system')]
+test_support = declare_dependency(
+  link_whole: static_library('test-support', 'support/support.c', dependencies: test_dependencies),
+  dependencies: test_dependencies,
+)
+
+# Rows of {'source': files(...)}, with optional 'dependencies'. The first source names the test.
+unit_tests = []
+
+foreach folder : ['base', 'study', 'import', 'model', 'select', 'simulate', 'assess']
+  subdir('core' / folder)
+endforeach
+foreach folder : ['base', 'datasets', 'analysis', 'assess']
+  subdir('api' / folder)
+endforeach
+foreach folder : ['server', 'e2e', 'calibration', 'bench', 'fuzz']
+  subdir(folder)
+endforeach
+
+foreach row : unit_tests
+  name = import('fs').stem(row['source'][0])
+  program = executable(
+    name,
+    row['source'],
+    dependencies: [test_support] + row.get('dependencies', []),
+  )
+  test(name, program, suite: 'unit', timeout: 600, protocol: 'tap', env: {
+    'CK_TAP_LOG_FILE_NAME': '-',
+    'CK_VERBOSITY': 'silent',
+    'G_SLICE': 'always-malloc',
+  })
+endforeach
