@@ -1,0 +1,1 @@
+openapi_parts += files('schemas.json')
