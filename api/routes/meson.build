@@ -1,0 +1,1 @@
+openapi_parts += files('paths.json', 'schemas.json')
