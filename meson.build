@@ -27,6 +27,17 @@ subdir('core')
 subdir('api')
 subdir('web')
 subdir('server')
+if is_variable('server_sources')
+  taxashift = executable(
+    'taxashift',
+    server_sources,
+    dependencies: server_dependencies,
+    install: true,
+  )
+endif
+if import('fs').exists('deploy/meson.build')
+  subdir('deploy')
+endif
 if get_option('tests')
   subdir('tests')
 endif

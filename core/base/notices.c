@@ -48,6 +48,15 @@ void txs_notices_add_for_file(GPtrArray *notices, const char *file, const char *
     va_end(arguments);
 }
 
+void txs_notices_add_list(GPtrArray *notices, const char *code, const GPtrArray *names,
+                          const char *lead)
+{
+    if (names->len > 0) {
+        g_autofree char *list = txs_list_examples((const char *const *)names->pdata, names->len);
+        txs_notices_add(notices, code, "%s (%u): %s.", lead, names->len, list);
+    }
+}
+
 void txs_notices_extend(GPtrArray *notices, const GPtrArray *source)
 {
     for (size_t i = 0; i < source->len; i++) {

@@ -18,6 +18,10 @@ void txs_notices_add(GPtrArray *notices, const char *code, const char *format, .
 void txs_notices_add_for_file(GPtrArray *notices, const char *file, const char *code,
                               const char *format, ...) G_GNUC_PRINTF(4, 5);
 
+/* Adds "`lead` (3): a, b and c." unless `names` (char *) is empty. */
+void txs_notices_add_list(GPtrArray *notices, const char *code, const GPtrArray *names,
+                          const char *lead);
+
 /* Appends copies of the notices in `source`. */
 void txs_notices_extend(GPtrArray *notices, const GPtrArray *source);
 

@@ -12,6 +12,13 @@ GVariantDict *txs_record_new(const char *kind, uint32_t version)
     return record;
 }
 
+txs_field_name txs_item_field(const char *list, size_t index, const char *part)
+{
+    txs_field_name name;
+    g_snprintf(name.text, sizeof name.text, "%s.%zu.%s", list, index, part);
+    return name;
+}
+
 void txs_record_put_size(GVariantDict *record, const char *name, size_t value)
 {
     g_variant_dict_insert_value(record, name, g_variant_new_uint64(value));
@@ -24,7 +31,9 @@ void txs_record_put_number(GVariantDict *record, const char *name, double value)
 
 void txs_record_put_text(GVariantDict *record, const char *name, const char *text)
 {
-    g_variant_dict_insert_value(record, name, g_variant_new_string(text));
+    if (text != NULL) {
+        g_variant_dict_insert_value(record, name, g_variant_new_string(text));
+    }
 }
 
 void txs_record_put_texts(GVariantDict *record, const char *name, char *const *texts, size_t count)
@@ -111,6 +120,13 @@ size_t txs_reader_size(txs_reader *reader, const char *name)
     return value != NULL ? g_variant_get_uint64(value) : 0;
 }
 
+size_t txs_reader_item_count(txs_reader *reader, const char *name)
+{
+    size_t count = txs_reader_size(reader, name);
+    reader->damaged |= count > g_variant_n_children(reader->fields);
+    return reader->damaged ? 0 : count;
+}
+
 double txs_reader_number(txs_reader *reader, const char *name)
 {
     g_autoptr(GVariant) value = field(reader, name, "d");
@@ -121,6 +137,11 @@ char *txs_reader_text(txs_reader *reader, const char *name)
 {
     g_autoptr(GVariant) value = field(reader, name, "s");
     return value != NULL ? g_variant_dup_string(value, NULL) : NULL;
+}
+
+char *txs_reader_optional_text(txs_reader *reader, const char *name)
+{
+    return txs_reader_has(reader, name) ? txs_reader_text(reader, name) : NULL;
 }
 
 static GVariant *array_field(txs_reader *reader, const char *name, const char *type, size_t count)
@@ -170,4 +191,16 @@ bool txs_reader_check(const txs_reader *reader, GError **error)
 {
     return !reader->damaged ||
            txs_fail(error, TXS_ERROR_CORRUPT, "The stored %s is damaged.", reader->kind);
+}
+
+size_t txs_reader_choice(txs_reader *reader, const char *name, const char *const *choices)
+{
+    g_autofree char *text = txs_reader_text(reader, name);
+    for (size_t i = 0; choices[i] != NULL; i++) {
+        if (g_strcmp0(choices[i], text) == 0) {
+            return i;
+        }
+    }
+    reader->damaged = true;
+    return 0;
 }

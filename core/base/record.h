@@ -9,7 +9,14 @@
 /* Starts a record with a `kind` and the `version` of its layout. */
 GVariantDict *txs_record_new(const char *kind, uint32_t version);
 
-/* These copy their values. */
+/* The name of one part of an item in a list: "covariates.2.levels". */
+typedef struct {
+    char text[64];
+} txs_field_name;
+
+txs_field_name txs_item_field(const char *list, size_t index, const char *part);
+
+/* These copy their values. A NULL text is left out. */
 void txs_record_put_size(GVariantDict *record, const char *name, size_t value);
 void txs_record_put_number(GVariantDict *record, const char *name, double value);
 void txs_record_put_text(GVariantDict *record, const char *name, const char *text);
@@ -42,10 +49,15 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_reader, txs_reader_clear)
 
 bool txs_reader_has(const txs_reader *reader, const char *name);
 size_t txs_reader_size(txs_reader *reader, const char *name);
+/* The length of a list whose items have fields of their own. */
+size_t txs_reader_item_count(txs_reader *reader, const char *name);
+/* The index of the field's text in a list that ends with NULL. */
+size_t txs_reader_choice(txs_reader *reader, const char *name, const char *const *choices);
 double txs_reader_number(txs_reader *reader, const char *name);
 
 /* These return copies, which the caller frees. An array must have exactly `count` values. */
 char *txs_reader_text(txs_reader *reader, const char *name);
+char *txs_reader_optional_text(txs_reader *reader, const char *name);
 char **txs_reader_texts(txs_reader *reader, const char *name, size_t count);
 GBytes *txs_reader_bytes(txs_reader *reader, const char *name);
 double *txs_reader_numbers(txs_reader *reader, const char *name, size_t count);

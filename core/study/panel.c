@@ -2,15 +2,19 @@
 
 #include <string.h>
 
+void txs_series_clear(txs_series *series)
+{
+    g_free(series->steps);
+    g_free(series->times);
+    g_free(series->abundance);
+    g_free(series->exposure);
+    g_free(series->covariates);
+}
+
 void txs_panel_free(txs_panel *panel)
 {
     for (size_t i = 0; i < panel->num_series; i++) {
-        txs_series *series = &panel->series[i];
-        g_free(series->steps);
-        g_free(series->times);
-        g_free(series->abundance);
-        g_free(series->exposure);
-        g_free(series->covariates);
+        txs_series_clear(&panel->series[i]);
     }
     g_free(panel->series);
     g_free(panel->inputs);
@@ -40,4 +44,13 @@ void txs_time_basis_evaluate(const txs_time_basis *basis, long step, double *ter
     double before = basis->knots[after - 1];
     terms[after] = ((double)step - before) / (basis->knots[after] - before);
     terms[after - 1] = 1 - terms[after];
+}
+
+size_t txs_panel_num_rows(const txs_panel *panel)
+{
+    size_t rows = 0;
+    for (size_t i = 0; i < panel->num_series; i++) {
+        rows += panel->series[i].num_visits - 1;
+    }
+    return rows;
 }

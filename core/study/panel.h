@@ -16,8 +16,8 @@ typedef struct {
     long *steps;       /* [visit], ascending */
     double *times;     /* [visit]: the time of its last sample */
     double *abundance; /* [visit][taxon] */
-    /* [step - steps[0]][intervention], for num_exposure_steps steps: up to the last visit, or on
-     * to the last change in a schedule. */
+    /* [step - steps[0]][intervention], for num_exposure_steps steps: past the last visit, up to
+     * the last reading or scheduled change. */
     double *exposure;
     size_t num_exposure_steps;
     double *covariates; /* [column]: centred and scaled, one indicator per level but the first */
@@ -50,11 +50,15 @@ typedef struct {
     txs_series *series; /* by ascending subject; each has a visit */
 } txs_panel;
 
+void txs_series_clear(txs_series *series);
 void txs_panel_free(txs_panel *panel);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_panel, txs_panel_free)
 
 /* The interventions at any step, borrowed; held at the nearest known value outside the series. */
 const double *txs_series_exposure(const txs_panel *panel, const txs_series *series, long step);
+
+/* The number of training targets: every visit but each subject's first. */
+size_t txs_panel_num_rows(const txs_panel *panel);
 
 /* Writes the num_knots terms at `step`. They sum to 1. */
 void txs_time_basis_evaluate(const txs_time_basis *basis, long step, double *terms);

@@ -35,6 +35,15 @@ typedef struct {
 
 txs_prepare_options txs_prepare_defaults(void);
 
+/* Marks the samples that the options train on. The caller frees the array. */
+bool *txs_training_samples(const txs_study *study, const txs_prepare_options *options);
+
+/* The study's scale once its loads, if any, are applied. */
+txs_scale txs_study_effective_scale(const txs_study *study);
+
+/* Replaces TXS_TRANSFORM_DEFAULT, and refuses a transform that does not suit the study. */
+bool txs_transform_resolve(const txs_study *study, txs_transform *transform, GError **error);
+
 /* A covariate as models see it: `width` columns from `column` on. */
 typedef struct {
     char *name;
@@ -79,6 +88,14 @@ txs_recipe *txs_recipe_decode(GBytes *bytes, GError **error);
 txs_recipe *txs_recipe_learn(const txs_study *study, const txs_prepare_options *options,
                              txs_control control, GPtrArray *notices, GError **error);
 
+/* Writes a covariate's columns for one value: `level` if it is categorical, or else `number`.
+ * False if the level was not seen in training; the columns are then the average subject's. */
+bool txs_encoding_write(const txs_encoding *encoding, double number, const char *level,
+                        double *columns);
+
+/* Whether the transformed values tell only of shares of the community. */
+bool txs_recipe_is_compositional(const txs_recipe *recipe);
+
 /* Which samples to put in a panel. Pointers are borrowed, and NULL means all. */
 typedef struct {
     const bool *subjects; /* [subject] */
@@ -96,6 +113,8 @@ typedef struct {
     txs_time_basis time;
     /* [intervention]: the share of its variance that time and the other interventions leave. */
     double *time_shares;
+    /* [intervention]: the share that the other interventions alone leave. */
+    double *own_shares;
     double drift; /* the time terms' mean F statistic, or NaN if the choice did not need it */
 } txs_prepared;
 

@@ -7,30 +7,12 @@ enum {
     COURSE_FIELDS = 4 /* subject, start, end, dose */
 };
 
-typedef struct {
-    char text[64];
-} field_name;
-
-static field_name item_field(const char *list, size_t index, const char *part)
-{
-    field_name name;
-    g_snprintf(name.text, sizeof name.text, "%s.%zu.%s", list, index, part);
-    return name;
-}
-
-static void put_optional_text(GVariantDict *record, const char *name, const char *text)
-{
-    if (text != NULL) {
-        txs_record_put_text(record, name, text);
-    }
-}
-
 static void put_intervention(GVariantDict *record, const txs_study *study, size_t i)
 {
     const txs_intervention *item = &study->interventions[i];
-    txs_record_put_text(record, item_field("interventions", i, "name").text, item->name);
+    txs_record_put_text(record, txs_item_field("interventions", i, "name").text, item->name);
     if (item->readings != NULL) {
-        txs_record_put_numbers(record, item_field("interventions", i, "readings").text,
+        txs_record_put_numbers(record, txs_item_field("interventions", i, "readings").text,
                                item->readings, study->num_samples);
         return;
     }
@@ -42,22 +24,22 @@ static void put_intervention(GVariantDict *record, const txs_study *study, size_
         row[2] = item->courses[c].end;
         row[3] = item->courses[c].dose;
     }
-    txs_record_put_size(record, item_field("interventions", i, "num_courses").text,
+    txs_record_put_size(record, txs_item_field("interventions", i, "num_courses").text,
                         item->num_courses);
-    txs_record_put_numbers(record, item_field("interventions", i, "courses").text, courses,
+    txs_record_put_numbers(record, txs_item_field("interventions", i, "courses").text, courses,
                            item->num_courses * COURSE_FIELDS);
 }
 
 static void put_covariate(GVariantDict *record, const txs_study *study, size_t i)
 {
     const txs_covariate *item = &study->covariates[i];
-    txs_record_put_text(record, item_field("covariates", i, "name").text, item->name);
-    txs_record_put_numbers(record, item_field("covariates", i, "values").text, item->values,
+    txs_record_put_text(record, txs_item_field("covariates", i, "name").text, item->name);
+    txs_record_put_numbers(record, txs_item_field("covariates", i, "values").text, item->values,
                            study->num_subjects);
     if (item->levels != NULL) {
-        txs_record_put_size(record, item_field("covariates", i, "num_levels").text,
+        txs_record_put_size(record, txs_item_field("covariates", i, "num_levels").text,
                             item->num_levels);
-        txs_record_put_texts(record, item_field("covariates", i, "levels").text, item->levels,
+        txs_record_put_texts(record, txs_item_field("covariates", i, "levels").text, item->levels,
                              item->num_levels);
     }
 }
@@ -99,30 +81,25 @@ GBytes *txs_study_encode(const txs_study *study)
     for (size_t i = 0; i < study->num_covariates; i++) {
         put_covariate(record, study, i);
     }
-    put_optional_text(record, "time_unit", study->time_unit);
-    put_optional_text(record, "group", study->group);
-    put_optional_text(record, "suspected_group", study->suspected_group);
+    txs_record_put_text(record, "time_unit", study->time_unit);
+    txs_record_put_text(record, "group", study->group);
+    txs_record_put_text(record, "suspected_group", study->suspected_group);
     return txs_record_finish(record);
-}
-
-static char *read_optional_text(txs_reader *reader, const char *name)
-{
-    return txs_reader_has(reader, name) ? txs_reader_text(reader, name) : NULL;
 }
 
 static void read_intervention(txs_reader *reader, txs_study *study, size_t i)
 {
     txs_intervention *item = &study->interventions[i];
-    item->name = txs_reader_text(reader, item_field("interventions", i, "name").text);
-    field_name readings = item_field("interventions", i, "readings");
+    item->name = txs_reader_text(reader, txs_item_field("interventions", i, "name").text);
+    txs_field_name readings = txs_item_field("interventions", i, "readings");
     if (txs_reader_has(reader, readings.text)) {
         item->readings = txs_reader_numbers(reader, readings.text, study->num_samples);
         return;
     }
-    size_t count = txs_reader_size(reader, item_field("interventions", i, "num_courses").text);
+    size_t count = txs_reader_size(reader, txs_item_field("interventions", i, "num_courses").text);
     reader->damaged |= count > G_MAXUINT32;
     g_autofree double *courses = txs_reader_numbers(
-        reader, item_field("interventions", i, "courses").text, count * COURSE_FIELDS);
+        reader, txs_item_field("interventions", i, "courses").text, count * COURSE_FIELDS);
     item->num_courses = reader->damaged ? 0 : count;
     item->courses = g_new0(txs_course, item->num_courses);
     for (size_t c = 0; c < item->num_courses && !reader->damaged; c++) {
@@ -136,12 +113,13 @@ static void read_intervention(txs_reader *reader, txs_study *study, size_t i)
 static void read_covariate(txs_reader *reader, txs_study *study, size_t i)
 {
     txs_covariate *item = &study->covariates[i];
-    item->name = txs_reader_text(reader, item_field("covariates", i, "name").text);
-    item->values =
-        txs_reader_numbers(reader, item_field("covariates", i, "values").text, study->num_subjects);
-    field_name levels = item_field("covariates", i, "levels");
+    item->name = txs_reader_text(reader, txs_item_field("covariates", i, "name").text);
+    item->values = txs_reader_numbers(reader, txs_item_field("covariates", i, "values").text,
+                                      study->num_subjects);
+    txs_field_name levels = txs_item_field("covariates", i, "levels");
     if (txs_reader_has(reader, levels.text)) {
-        item->num_levels = txs_reader_size(reader, item_field("covariates", i, "num_levels").text);
+        item->num_levels =
+            txs_reader_size(reader, txs_item_field("covariates", i, "num_levels").text);
         item->levels = txs_reader_texts(reader, levels.text, item->num_levels);
         for (size_t s = 0; s < study->num_subjects && !reader->damaged; s++) {
             reader->damaged = item->values[s] < 0 || item->values[s] >= (double)item->num_levels;
@@ -170,14 +148,6 @@ static void read_abundance(txs_reader *reader, txs_study *study)
     reader->damaged = damaged;
 }
 
-/* A count of items that have fields of their own, so it cannot exceed the number of fields. */
-static size_t read_item_count(txs_reader *reader, const char *name)
-{
-    size_t count = txs_reader_size(reader, name);
-    reader->damaged |= count > g_variant_n_children(reader->fields);
-    return reader->damaged ? 0 : count;
-}
-
 txs_study *txs_study_decode(GBytes *bytes, GError **error)
 {
     g_auto(txs_reader) reader = {0};
@@ -185,10 +155,7 @@ txs_study *txs_study_decode(GBytes *bytes, GError **error)
         return NULL;
     }
     g_autoptr(txs_study) study = txs_study_new();
-    g_autofree char *scale = txs_reader_text(&reader, "scale");
-    gssize scale_index = scale != NULL ? txs_find_name(txs_scale_names, scale) : -1;
-    reader.damaged |= scale_index < 0;
-    study->scale = (txs_scale)MAX(scale_index, 0);
+    study->scale = (txs_scale)txs_reader_choice(&reader, "scale", txs_scale_names);
     study->num_taxa = txs_reader_size(&reader, "num_taxa");
     study->taxa = txs_reader_texts(&reader, "taxa", study->num_taxa);
     if (txs_reader_has(&reader, "labels")) {
@@ -210,18 +177,18 @@ txs_study *txs_study_decode(GBytes *bytes, GError **error)
     }
     read_abundance(&reader, study);
 
-    study->num_interventions = read_item_count(&reader, "num_interventions");
+    study->num_interventions = txs_reader_item_count(&reader, "num_interventions");
     study->interventions = g_new0(txs_intervention, study->num_interventions);
     for (size_t i = 0; i < study->num_interventions; i++) {
         read_intervention(&reader, study, i);
     }
-    study->num_covariates = read_item_count(&reader, "num_covariates");
+    study->num_covariates = txs_reader_item_count(&reader, "num_covariates");
     study->covariates = g_new0(txs_covariate, study->num_covariates);
     for (size_t i = 0; i < study->num_covariates; i++) {
         read_covariate(&reader, study, i);
     }
-    study->time_unit = read_optional_text(&reader, "time_unit");
-    study->group = read_optional_text(&reader, "group");
-    study->suspected_group = read_optional_text(&reader, "suspected_group");
+    study->time_unit = txs_reader_optional_text(&reader, "time_unit");
+    study->group = txs_reader_optional_text(&reader, "group");
+    study->suspected_group = txs_reader_optional_text(&reader, "suspected_group");
     return txs_reader_check(&reader, error) ? g_steal_pointer(&study) : NULL;
 }

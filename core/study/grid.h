@@ -1,0 +1,36 @@
+/* The time grid: which step each sample falls on, and the interventions at every step. */
+#pragma once
+
+#include "core/study/panel.h"
+
+#define TXS_MAX_STEPS_PER_SUBJECT 100000
+#define TXS_DROPPED_STEP G_MINLONG
+
+/* An index of a study by subject. It borrows the study. */
+typedef struct txs_timeline txs_timeline;
+
+txs_timeline *txs_timeline_new(const txs_study *study);
+void txs_timeline_free(txs_timeline *timeline);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_timeline, txs_timeline_free)
+
+/* The subject's samples are *first to *end - 1. */
+void txs_timeline_samples(const txs_timeline *timeline, size_t subject, size_t *first, size_t *end);
+
+/* Whether the intervention is a schedule, or a column that is either 0 or one other value. */
+bool txs_timeline_is_switched(const txs_timeline *timeline, size_t intervention);
+
+/* The value of an intervention when a sample was taken, with missing readings filled in. */
+double txs_timeline_value(const txs_timeline *timeline, size_t intervention, size_t sample);
+
+/* The default step for the samples marked in `used`. */
+double txs_timeline_choose_step(const txs_timeline *timeline, const bool *used);
+
+/* Writes the step of each of a subject's used samples into steps[sample], and TXS_DROPPED_STEP for
+ * the rest. Samples across a switch of an intervention never share a step: the earlier ones move
+ * one step back or, if that is not enough, are dropped. */
+bool txs_timeline_place(const txs_timeline *timeline, size_t subject, const bool *used, double step,
+                        long *steps, GError **error);
+
+/* Sets the exposure of a series whose visits are set. `interventions` index the study's. */
+void txs_timeline_expose(const txs_timeline *timeline, const size_t *interventions, size_t count,
+                         double step, txs_series *series);

@@ -1,0 +1,338 @@
+/* Learning a recipe: every constant of the preparation, from the training samples alone. */
+#include "core/base/notices.h"
+#include "core/base/numeric.h"
+#include "core/study/covariates.h"
+#include "core/study/grid.h"
+#include "core/study/taxon_groups.h"
+#include "core/study/transform.h"
+
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+
+/* A fixed number, so that sums do not depend on the number of workers. */
+enum {
+    NUM_CHUNKS = 16
+};
+static const double uneven_depth_ratio = 2;
+static const double thinned_quantile = 0.1;
+static const double min_relative_depth = 1e4;
+static const double max_relative_depth = 1e7;
+
+typedef struct {
+    const txs_study *study;
+    const txs_prepare_options *options;
+    txs_recipe *recipe;
+    txs_timeline *timeline;
+    GPtrArray *notices;
+    bool *used;      /* [sample] */
+    size_t *samples; /* those used */
+    size_t num_samples;
+    txs_taxon_groups groups;
+    double *tallies;  /* [chunk][2][group]: samples with it, and the sum of its logs */
+    double *measures; /* [used sample], for the pass at hand */
+} learning;
+
+static void learning_clear(learning *work)
+{
+    g_clear_pointer(&work->recipe, txs_recipe_free);
+    g_clear_pointer(&work->timeline, txs_timeline_free);
+    txs_taxon_groups_clear(&work->groups);
+    g_free(work->used);
+    g_free(work->samples);
+    g_free(work->tallies);
+    g_free(work->measures);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(learning, learning_clear)
+
+txs_prepare_options txs_prepare_defaults(void)
+{
+    return (txs_prepare_options){.min_prevalence = 0.2,
+                                 .transform = TXS_TRANSFORM_DEFAULT,
+                                 .until = INFINITY,
+                                 .thin = true,
+                                 .seed = 1};
+}
+
+bool *txs_training_samples(const txs_study *study, const txs_prepare_options *options)
+{
+    bool *used = g_new(bool, study->num_samples);
+    for (size_t i = 0; i < study->num_samples; i++) {
+        bool empty = study->abundance.starts[i] == study->abundance.starts[i + 1];
+        used[i] = (options->subjects == NULL || options->subjects[study->sample_subjects[i]]) &&
+                  study->sample_times[i] <= options->until &&
+                  (!empty || study->scale == TXS_SCALE_TRANSFORMED);
+    }
+    return used;
+}
+
+txs_scale txs_study_effective_scale(const txs_study *study)
+{
+    return study->loads != NULL ? TXS_SCALE_ABSOLUTE : study->scale;
+}
+
+bool txs_transform_resolve(const txs_study *study, txs_transform *transform, GError **error)
+{
+    txs_scale scale = txs_study_effective_scale(study);
+    if (*transform == TXS_TRANSFORM_DEFAULT) {
+        *transform = scale == TXS_SCALE_TRANSFORMED ? TXS_TRANSFORM_NONE
+                     : scale == TXS_SCALE_ABSOLUTE  ? TXS_TRANSFORM_ASINH
+                                                    : TXS_TRANSFORM_SIZE_FACTOR_ASINH;
+    }
+    return scale != TXS_SCALE_TRANSFORMED || *transform == TXS_TRANSFORM_NONE ||
+           txs_add_fault(error, TXS_FIELD("prepare.transform"), "already_transformed",
+                         "The dataset's values are already transformed, so the transform must be "
+                         "none, not %s.",
+                         txs_transform_names[*transform]);
+}
+
+bool txs_recipe_is_compositional(const txs_recipe *recipe)
+{
+    bool keeps_amounts =
+        recipe->transform == TXS_TRANSFORM_ASINH || recipe->transform == TXS_TRANSFORM_NONE;
+    return recipe->scale == TXS_SCALE_COUNTS || recipe->scale == TXS_SCALE_RELATIVE ||
+           !keeps_amounts;
+}
+
+static void learn_inputs(learning *work)
+{
+    txs_recipe *recipe = work->recipe;
+    size_t count = work->num_samples;
+    recipe->num_interventions = work->study->num_interventions;
+    recipe->interventions = g_new0(char *, recipe->num_interventions + 1);
+    recipe->inputs = g_new0(txs_input, recipe->num_interventions);
+    for (size_t d = 0; d < recipe->num_interventions; d++) {
+        recipe->interventions[d] = g_strdup(work->study->interventions[d].name);
+        txs_input *input = &recipe->inputs[d];
+        double *values = work->measures;
+        for (size_t i = 0; i < count; i++) {
+            values[i] = txs_timeline_value(work->timeline, d, work->samples[i]);
+            input->continuous |= values[i] != 0 && values[i] != 1;
+        }
+        gsl_stats_minmax(&input->min, &input->max, values, 1, count);
+        bool varies = input->max > input->min;
+        input->scale = input->continuous && varies ? 2 * gsl_stats_sd(values, 1, count) : 1;
+        input->rest =
+            txs_timeline_is_switched(work->timeline, d) ? 0 : txs_quantile(values, count, 0.5);
+    }
+}
+
+/* Thins if the median depth with some intervention on is far from that with it off. */
+static void learn_thinning(learning *work)
+{
+    size_t count = work->num_samples;
+    double *depths = work->measures;
+    g_autofree double *sides = g_new(double, count);
+    for (size_t i = 0; i < count; i++) {
+        depths[i] = txs_sample_depth(work->study, work->samples[i]);
+    }
+    for (size_t d = 0; d < work->recipe->num_interventions; d++) {
+        size_t num_on = 0;
+        size_t num_off = 0;
+        for (size_t i = 0; i < count; i++) {
+            double value = txs_timeline_value(work->timeline, d, work->samples[i]);
+            sides[value > work->recipe->inputs[d].rest ? num_on++ : count - ++num_off] = depths[i];
+        }
+        double on = txs_quantile(sides, num_on, 0.5);
+        double off = txs_quantile(sides + num_on, num_off, 0.5);
+        if (on > uneven_depth_ratio * off || off > uneven_depth_ratio * on) {
+            work->recipe->thinned_depth = ceil(txs_quantile(depths, count, thinned_quantile));
+            txs_notices_add(work->notices, "depth_thinned",
+                            "The median depth is %.0f reads with %s on and %.0f with it off, "
+                            "which would make rare taxa seem to change. Deeper samples were "
+                            "thinned to %.0f reads.",
+                            on, work->recipe->interventions[d], off, work->recipe->thinned_depth);
+            return;
+        }
+    }
+}
+
+/* Puts the detection limit, a sample's usual smallest amount, near 1. */
+static void learn_unit(learning *work)
+{
+    const txs_study *study = work->study;
+    txs_recipe *recipe = work->recipe;
+    g_autofree double *depths = g_new(double, work->num_samples);
+    bool has_zeros = false;
+    for (size_t i = 0; i < work->num_samples; i++) {
+        size_t sample = work->samples[i];
+        size_t first = study->abundance.starts[sample];
+        size_t count = study->abundance.starts[sample + 1] - first;
+        double smallest = gsl_stats_min(study->abundance.values + first, 1, count);
+        depths[i] = txs_sample_depth(study, sample);
+        if (study->loads != NULL) {
+            smallest *= study->loads[sample] / depths[i];
+        }
+        work->measures[i] = smallest;
+        has_zeros |= count < study->num_taxa;
+    }
+    recipe->unit = txs_quantile(work->measures, work->num_samples, has_zeros ? 0.5 : 0);
+    if (recipe->scale == TXS_SCALE_RELATIVE) {
+        double total = txs_quantile(depths, work->num_samples, 0.5);
+        recipe->unit = CLAMP(recipe->unit, total / max_relative_depth, total / min_relative_depth);
+    }
+}
+
+static bool tally_chunk(void *data, size_t chunk, GError **error G_GNUC_UNUSED)
+{
+    learning *work = data;
+    size_t width = work->groups.count;
+    double *seen = work->tallies + chunk * 2 * width;
+    double *logs = seen + width;
+    g_auto(txs_sample_reader) reader;
+    txs_sample_reader_init(&reader, work->study, work->recipe, work->groups.columns, width);
+    for (size_t i = chunk; i < work->num_samples; i += NUM_CHUNKS) {
+        txs_sample_reader_load(&reader, work->samples[i]);
+        for (size_t k = 0; k < reader.count; k++) {
+            seen[reader.present[k]]++;
+            logs[reader.present[k]] += txs_log_amount(reader.amounts[reader.present[k]]);
+        }
+    }
+    return true;
+}
+
+/* Keeps the prevalent groups, and points the study's taxa at their places among those. */
+static bool keep_prevalent(learning *work, GError **error)
+{
+    txs_recipe *recipe = work->recipe;
+    size_t width = work->groups.count;
+    double *seen = work->tallies;
+    double total = (double)work->num_samples;
+    for (size_t i = 2 * width; i < NUM_CHUNKS * 2 * width; i++) {
+        work->tallies[i % (2 * width)] += work->tallies[i];
+    }
+    recipe->taxa = g_new0(char *, width + 1);
+    recipe->labels = g_new0(char *, width + 1);
+    recipe->log_references = g_new(double, width);
+    g_autofree uint32_t *places = g_new(uint32_t, width);
+    for (size_t g = 0; g < width; g++) {
+        places[g] = TXS_NO_COLUMN;
+        if (seen[g] / total >= work->options->min_prevalence - 1e-12) {
+            size_t j = recipe->num_taxa++;
+            places[g] = (uint32_t)j;
+            recipe->taxa[j] = g_strdup(work->groups.ids[g]);
+            recipe->labels[j] = g_strdup(work->groups.labels[g]);
+            recipe->log_references[j] = seen[g] > 0 ? seen[width + g] / total : NAN;
+        }
+    }
+    for (size_t j = 0; j < work->study->num_taxa; j++) {
+        work->groups.columns[j] = places[work->groups.columns[j]];
+    }
+    if (recipe->num_taxa == 0) {
+        double best = gsl_stats_max(seen, 1, width) / total;
+        double digit = best > 0 ? pow(10, floor(log10(best)) - 1) : 1;
+        return txs_add_fault(error, TXS_FIELD("prepare.min_prevalence"), "no_taxa_left",
+                             "No taxon is seen in %g%% of the samples, so min_prevalence %g leaves "
+                             "none. A value of %g or less would keep some.",
+                             100 * work->options->min_prevalence, work->options->min_prevalence,
+                             floor(best / digit) * digit);
+    }
+    if (recipe->num_taxa < width) {
+        txs_notices_add(work->notices, "taxa_filtered",
+                        "%zu of %zu taxa are seen in at least %g%% of the samples, and were kept.",
+                        recipe->num_taxa, width, 100 * work->options->min_prevalence);
+    }
+    return true;
+}
+
+static bool factor_chunk(void *data, size_t chunk, GError **error G_GNUC_UNUSED)
+{
+    learning *work = data;
+    g_auto(txs_sample_reader) reader;
+    txs_sample_reader_init(&reader, work->study, work->recipe, work->groups.columns,
+                           work->recipe->num_taxa);
+    for (size_t i = chunk; i < work->num_samples; i += NUM_CHUNKS) {
+        txs_sample_reader_load(&reader, work->samples[i]);
+        work->measures[i] = txs_sample_reader_log_factor(&reader);
+    }
+    return true;
+}
+
+static bool learn_log_centre(learning *work, txs_control control, GError **error)
+{
+    txs_transform transform = work->recipe->transform;
+    if (transform != TXS_TRANSFORM_SIZE_FACTOR_ASINH && transform != TXS_TRANSFORM_SIZE_FACTOR) {
+        return true;
+    }
+    if (!txs_parallel_for(control, NUM_CHUNKS, factor_chunk, work, error)) {
+        return false;
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < work->num_samples; i++) {
+        if (!isnan(work->measures[i])) {
+            work->measures[count++] = work->measures[i];
+        }
+    }
+    work->recipe->log_centre = txs_mean(work->measures, count);
+    return true;
+}
+
+txs_recipe *txs_recipe_learn(const txs_study *study, const txs_prepare_options *options,
+                             txs_control control, GPtrArray *notices, GError **error)
+{
+    g_auto(learning) work = {.study = study,
+                             .options = options,
+                             .recipe = g_new0(txs_recipe, 1),
+                             .timeline = txs_timeline_new(study),
+                             .notices = notices,
+                             .used = txs_training_samples(study, options),
+                             .samples = g_new(size_t, study->num_samples),
+                             .measures = g_new(double, study->num_samples)};
+    txs_recipe *recipe = work.recipe;
+    *recipe = (txs_recipe){.scale = txs_study_effective_scale(study),
+                           .transform = options->transform,
+                           .interpolation = options->interpolation,
+                           .step = options->step,
+                           .rank = g_strdup(options->rank),
+                           .unit = 1,
+                           .seed = options->seed};
+    g_autofree bool *trained = g_new0(bool, study->num_subjects);
+    for (size_t i = 0; i < study->num_samples; i++) {
+        if (work.used[i]) {
+            work.samples[work.num_samples++] = i;
+            trained[study->sample_subjects[i]] = true;
+        }
+    }
+    if (work.num_samples == 0) {
+        txs_add_fault(error, TXS_FIELD("prepare"), "no_samples_left",
+                      "prepare.subjects and prepare.until leave no sample to train on.");
+        return NULL;
+    }
+    if (!txs_transform_resolve(study, &recipe->transform, error) ||
+        !txs_taxon_groups_init(&work.groups, study, options->rank, error) ||
+        !txs_covariates_learn(recipe, study, options, trained, error)) {
+        return NULL;
+    }
+    if (recipe->step == 0) {
+        recipe->step = txs_timeline_choose_step(work.timeline, work.used);
+    }
+    learn_inputs(&work);
+    if (options->thin && study->scale == TXS_SCALE_COUNTS) {
+        learn_thinning(&work);
+    }
+    bool unitless = recipe->scale == TXS_SCALE_RELATIVE || recipe->scale == TXS_SCALE_ABSOLUTE;
+    if (unitless && recipe->transform != TXS_TRANSFORM_NONE) {
+        learn_unit(&work);
+    }
+    work.tallies = g_new0(double, (NUM_CHUNKS * 2 * work.groups.count));
+    txs_control half = txs_control_part(control, 0.5);
+    bool learned = txs_parallel_for(half, NUM_CHUNKS, tally_chunk, &work, error) &&
+                   keep_prevalent(&work, error) && learn_log_centre(&work, half, error);
+    return learned ? g_steal_pointer(&work.recipe) : NULL;
+}
+
+void txs_recipe_free(txs_recipe *recipe)
+{
+    for (size_t c = 0; c < recipe->num_encodings; c++) {
+        g_free(recipe->encodings[c].name);
+        g_strfreev(recipe->encodings[c].levels);
+        g_free(recipe->encodings[c].centres);
+    }
+    g_free(recipe->encodings);
+    g_free(recipe->rank);
+    g_strfreev(recipe->taxa);
+    g_strfreev(recipe->labels);
+    g_free(recipe->log_references);
+    g_strfreev(recipe->interventions);
+    g_free(recipe->inputs);
+    g_free(recipe);
+}

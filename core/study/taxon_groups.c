@@ -1,0 +1,136 @@
+#include "core/study/taxon_groups.h"
+
+static void keep_every_taxon(txs_taxon_groups *groups, const txs_study *study)
+{
+    groups->count = study->num_taxa;
+    groups->ids = g_strdupv(study->taxa);
+    groups->labels = g_new0(char *, study->num_taxa + 1);
+    for (size_t j = 0; j < study->num_taxa; j++) {
+        bool labelled = study->labels != NULL && study->labels[j][0] != '\0';
+        groups->labels[j] = g_strdup(labelled ? study->labels[j] : study->taxa[j]);
+        groups->columns[j] = (uint32_t)j;
+    }
+}
+
+typedef struct {
+    char *lineage;
+    char *name;
+    uint32_t column;
+} group;
+
+static char *lineage_to(char *const *names, size_t rank)
+{
+    GString *path = g_string_new(names[0]);
+    for (size_t r = 1; r <= rank; r++) {
+        g_string_append_c(path, ';');
+        g_string_append(path, names[r]);
+    }
+    return g_string_free(path, FALSE);
+}
+
+static char *name_at(char *const *names, size_t rank)
+{
+    for (size_t r = rank + 1; r-- > 0;) {
+        if (names[r][0] != '\0') {
+            return g_strconcat(r < rank ? "unclassified " : "", names[r], NULL);
+        }
+    }
+    return g_strdup("unclassified");
+}
+
+static int compare_groups(const void *left, const void *right)
+{
+    const group *first = *(group *const *)left;
+    const group *second = *(group *const *)right;
+    int order = txs_compare_names(first->name, second->name);
+    return order != 0 ? order : txs_compare_names(first->lineage, second->lineage);
+}
+
+static void sum_to_rank(txs_taxon_groups *groups, const txs_study *study, size_t rank)
+{
+    g_autoptr(GHashTable) by_lineage = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
+    g_autofree group **memberships = g_new(group *, study->num_taxa);
+    for (size_t j = 0; j < study->num_taxa; j++) {
+        char *const *names = study->lineages + j * study->num_ranks;
+        g_autofree char *lineage = lineage_to(names, rank);
+        memberships[j] = g_hash_table_lookup(by_lineage, lineage);
+        if (memberships[j] == NULL) {
+            memberships[j] = g_new(group, 1);
+            *memberships[j] = (group){g_steal_pointer(&lineage), name_at(names, rank), 0};
+            g_hash_table_insert(by_lineage, memberships[j]->lineage, memberships[j]);
+            g_ptr_array_add(found, memberships[j]);
+        }
+    }
+    g_ptr_array_sort(found, compare_groups);
+
+    groups->count = found->len;
+    groups->ids = g_new0(char *, found->len + 1);
+    groups->labels = g_new0(char *, found->len + 1);
+    groups->lineages = g_new0(char *, found->len + 1);
+    for (uint32_t g = 0; g < found->len; g++) {
+        group *item = found->pdata[g];
+        item->column = g;
+        groups->labels[g] = item->name;
+        groups->lineages[g] = item->lineage;
+    }
+    for (size_t g = 0; g < groups->count; g++) {
+        /* Names such as "uncultured" recur in many lineages, and are different taxa. */
+        bool shared = g_strcmp0(groups->labels[g], groups->labels[g + 1]) == 0 ||
+                      (g > 0 && g_strcmp0(groups->labels[g], groups->labels[g - 1]) == 0);
+        groups->ids[g] = g_strdup(shared ? groups->lineages[g] : groups->labels[g]);
+    }
+    g_strfreev(groups->labels);
+    groups->labels = g_strdupv(groups->ids);
+    for (size_t j = 0; j < study->num_taxa; j++) {
+        groups->columns[j] = memberships[j]->column;
+    }
+}
+
+bool txs_taxon_groups_init(txs_taxon_groups *groups, const txs_study *study, const char *rank,
+                           GError **error)
+{
+    *groups = (txs_taxon_groups){.columns = g_new(uint32_t, study->num_taxa)};
+    if (rank == NULL) {
+        keep_every_taxon(groups, study);
+        return true;
+    }
+    gssize index = txs_study_find_rank(study, rank, error);
+    if (index >= 0) {
+        sum_to_rank(groups, study, (size_t)index);
+    }
+    return index >= 0;
+}
+
+gssize txs_study_find_rank(const txs_study *study, const char *rank, GError **error)
+{
+    txs_place place = TXS_FIELD("prepare.rank");
+    for (size_t r = 0; r < study->num_ranks && study->scale != TXS_SCALE_TRANSFORMED; r++) {
+        if (g_ascii_strcasecmp(study->ranks[r], rank) == 0) {
+            return (gssize)r;
+        }
+    }
+    if (study->scale == TXS_SCALE_TRANSFORMED) {
+        txs_add_fault(error, place, "cannot_sum",
+                      "Values that are already transformed cannot be summed to a rank.");
+    } else if (study->num_ranks == 0) {
+        txs_add_fault(error, place, "no_taxonomy",
+                      "The dataset has no taxonomy with ranks, so it cannot be summed to %s. "
+                      "Import it with a taxonomy file.",
+                      rank);
+    } else {
+        g_autofree char *known = g_strjoinv(", ", study->ranks);
+        txs_add_fault(error, place, "unknown_rank", "The taxonomy has no rank %s. It has: %s.",
+                      rank, known);
+        txs_error_offer(*error, (const char *const *)study->ranks);
+    }
+    return -1;
+}
+
+void txs_taxon_groups_clear(txs_taxon_groups *groups)
+{
+    g_strfreev(groups->ids);
+    g_strfreev(groups->labels);
+    g_strfreev(groups->lineages);
+    g_free(groups->columns);
+}

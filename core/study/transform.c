@@ -1,0 +1,170 @@
+#include "core/study/transform.h"
+
+#include "core/base/numeric.h"
+#include "core/base/random.h"
+
+#include <math.h>
+#include <string.h>
+
+const char *const txs_transform_names[] = {
+    "size_factor_asinh", "size_factor", "relative", "clr", "asinh", "none", NULL};
+const char *const txs_interpolation_names[] = {"linear", "constant", NULL};
+
+static const double clr_pseudocount = 0.5;
+enum {
+    TABULATED_LOGS = 4096
+};
+
+double txs_log_amount(double amount)
+{
+    static double logs[TABULATED_LOGS];
+    static gsize filled;
+    if (g_once_init_enter(&filled)) {
+        for (int count = 0; count < TABULATED_LOGS; count++) {
+            logs[count] = log(count);
+        }
+        g_once_init_leave(&filled, 1);
+    }
+    bool tabulated = amount >= 0 && amount < TABULATED_LOGS && amount == (double)(int)amount;
+    return tabulated ? logs[(int)amount] : log(amount);
+}
+
+double txs_sample_depth(const txs_study *study, size_t sample)
+{
+    double depth = 0;
+    for (size_t i = study->abundance.starts[sample]; i < study->abundance.starts[sample + 1]; i++) {
+        depth += study->abundance.values[i];
+    }
+    return depth;
+}
+
+void txs_sample_reader_init(txs_sample_reader *reader, const txs_study *study,
+                            const txs_recipe *recipe, const uint32_t *columns, size_t num_columns)
+{
+    *reader = (txs_sample_reader){.study = study,
+                                  .recipe = recipe,
+                                  .columns = columns,
+                                  .present = g_new(uint32_t, study->num_taxa),
+                                  .amounts = g_new0(double, num_columns),
+                                  .scratch = g_new(double, num_columns)};
+}
+
+void txs_sample_reader_clear(txs_sample_reader *reader)
+{
+    g_free(reader->present);
+    g_free(reader->amounts);
+    g_free(reader->scratch);
+}
+
+void txs_sample_reader_load(txs_sample_reader *reader, size_t sample)
+{
+    const txs_study *study = reader->study;
+    const txs_recipe *recipe = reader->recipe;
+    for (size_t i = 0; i < reader->count; i++) {
+        reader->amounts[reader->present[i]] = 0;
+    }
+    reader->count = 0;
+
+    bool needs_depth = recipe->thinned_depth > 0 || study->loads != NULL;
+    double depth = needs_depth ? txs_sample_depth(study, sample) : 0;
+    double kept = 1;
+    g_autoptr(gsl_rng) stream = NULL;
+    if (recipe->thinned_depth > 0 && depth > recipe->thinned_depth) {
+        kept = recipe->thinned_depth / depth;
+        stream = txs_random_new(recipe->seed, study->samples[sample], 0);
+    }
+    double factor = study->loads != NULL ? study->loads[sample] / (depth * kept) : 1;
+    factor /= recipe->unit;
+
+    for (size_t i = study->abundance.starts[sample]; i < study->abundance.starts[sample + 1]; i++) {
+        double value = study->abundance.values[i];
+        if (stream != NULL) {
+            /* Every entry draws, so that a count's fate does not depend on the filter. */
+            value = value < 1e9 ? gsl_ran_binomial(stream, kept, (unsigned)lround(value))
+                                : round(value * kept);
+        }
+        uint32_t column = reader->columns[study->abundance.taxa[i]];
+        if (column != TXS_NO_COLUMN && value != 0) {
+            reader->present[reader->count] = column;
+            reader->count += reader->amounts[column] == 0;
+            reader->amounts[column] += value * factor;
+        }
+    }
+}
+
+double txs_sample_reader_log_factor(txs_sample_reader *reader)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < reader->count; i++) {
+        uint32_t column = reader->present[i];
+        double ratio =
+            txs_log_amount(reader->amounts[column]) - reader->recipe->log_references[column];
+        if (!isnan(ratio)) {
+            reader->scratch[count++] = ratio;
+        }
+    }
+    return txs_quantile(reader->scratch, count, 0.5);
+}
+
+/* What the amounts are divided by; NaN or 0 if the sample gives nothing to go by. */
+static double divisor(txs_sample_reader *reader)
+{
+    double total = 0;
+    switch (reader->recipe->transform) {
+    case TXS_TRANSFORM_SIZE_FACTOR_ASINH:
+    case TXS_TRANSFORM_SIZE_FACTOR:
+        return exp(txs_sample_reader_log_factor(reader) - reader->recipe->log_centre);
+    case TXS_TRANSFORM_RELATIVE:
+        for (size_t i = 0; i < reader->count; i++) {
+            total += reader->amounts[reader->present[i]];
+        }
+        return total;
+    case TXS_TRANSFORM_CLR:
+        return reader->count > 0;
+    default:
+        return 1;
+    }
+}
+
+bool txs_sample_reader_transform(txs_sample_reader *reader, double *values)
+{
+    size_t taxa = reader->recipe->num_taxa;
+    txs_transform transform = reader->recipe->transform;
+    double factor = 1 / divisor(reader);
+    if (!isfinite(factor)) {
+        return false;
+    }
+    for (size_t j = 0; j < taxa; j++) {
+        values[j] = reader->amounts[j] * factor;
+    }
+    if (transform == TXS_TRANSFORM_SIZE_FACTOR_ASINH || transform == TXS_TRANSFORM_ASINH) {
+        for (size_t i = 0; i < reader->count; i++) {
+            /* Twice as fast as asinh, which is kept for where this loses digits or overflows. */
+            double *value = &values[reader->present[i]];
+            *value = *value > 0.1 && *value < 1e100 ? log(*value + sqrt(*value * *value + 1))
+                                                    : asinh(*value);
+        }
+    } else if (transform == TXS_TRANSFORM_CLR) {
+        for (size_t j = 0; j < taxa; j++) {
+            values[j] = log(values[j] + clr_pseudocount);
+        }
+        double centre = txs_mean(values, taxa);
+        for (size_t j = 0; j < taxa; j++) {
+            values[j] -= centre;
+        }
+    }
+    return true;
+}
+
+double txs_transform_slope(txs_transform transform, double value)
+{
+    switch (transform) {
+    case TXS_TRANSFORM_SIZE_FACTOR_ASINH:
+    case TXS_TRANSFORM_ASINH:
+        return tanh(value);
+    case TXS_TRANSFORM_CLR:
+        return 1;
+    default:
+        return value;
+    }
+}
