@@ -1,0 +1,1 @@
+core_sources += files('counts.c', 'draw.c', 'scaled.c', 'settings.c', 'world.c')

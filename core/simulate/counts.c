@@ -1,0 +1,52 @@
+/* Counts. GSL's Poisson sampler recurses through gamma and binomial draws, and would take most of
+ * the simulator's time. */
+#include "core/simulate/internal.h"
+
+#include <math.h>
+
+static double poisson_by_inversion(const gsl_rng *stream, double mean)
+{
+    double mass = exp(-mean);
+    double rest = gsl_rng_uniform(stream) - mass;
+    double count = 0;
+    while (rest > 0 && mass > 0) {
+        count++;
+        mass *= mean / count;
+        rest -= mass;
+    }
+    return count;
+}
+
+/* Hoermann's transformed rejection with squeeze (PTRS), for means of 10 or more. */
+static double poisson_by_rejection(const gsl_rng *stream, double mean)
+{
+    double width = 0.931 + 2.53 * sqrt(mean);
+    double tail = -0.059 + 0.02483 * width;
+    double squeeze = 0.9277 - 3.6224 / (width - 2);
+    for (;;) {
+        double offset = gsl_rng_uniform_pos(stream) - 0.5;
+        double height = gsl_rng_uniform_pos(stream);
+        double margin = 0.5 - fabs(offset);
+        double count = floor((2 * tail / margin + width) * offset + mean + 0.43);
+        if (margin >= 0.07 && height <= squeeze) {
+            return count;
+        }
+        if (count < 0 || (margin < 0.013 && height > margin)) {
+            continue;
+        }
+        int sign = 0;
+        double hat = (1.1239 + 1.1328 / (width - 3.4)) / (tail / (margin * margin) + width);
+        if (log(height * hat) <= count * log(mean) - mean - lgamma_r(count + 1, &sign)) {
+            return count;
+        }
+    }
+}
+
+double txs_draw_count(const gsl_rng *stream, double mean, double size)
+{
+    double rate = gsl_ran_gamma(stream, size, mean / size);
+    if (rate > 1e9) {
+        return round(rate);
+    }
+    return rate < 16 ? poisson_by_inversion(stream, rate) : poisson_by_rejection(stream, rate);
+}

@@ -1,0 +1,30 @@
+/* Shared by the files of the simulator. */
+#pragma once
+
+#include "core/base/random.h"
+#include "core/simulate/simulate.h"
+
+static inline double txs_draw_normal(const gsl_rng *stream, double sd)
+{
+    return sd > 0 ? gsl_ran_gaussian_ziggurat(stream, sd) : 0;
+}
+
+/* A negative binomial count. */
+double txs_draw_count(const gsl_rng *stream, double mean, double size);
+
+/* Adds to one step of `count` series what their earlier steps and the links give. `theta` points
+ * to that step, in an array [step][series][taxon] that has `past` steps before it. */
+void txs_world_propagate(const txs_world *world, double *theta, size_t count, size_t past);
+
+/* What the taxa see of a dose. */
+double txs_world_stimulus(const txs_world *world, double dose);
+
+/* Replaces the design's courses, and the covariate unless `z` is NaN, for every subject. */
+typedef struct {
+    const double *doses; /* [step] */
+    double z;
+} txs_override;
+
+/* `override` may be NULL. With or without it, a subject has the same noise. */
+txs_study *txs_world_draw(const txs_world *world, const txs_override *override, txs_control control,
+                          GError **error);
