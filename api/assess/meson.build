@@ -1,0 +1,3 @@
+api_sources += files('simulate.c', 'world.c')
+job_types += ['simulate']
+openapi_parts += files('schemas.json')
