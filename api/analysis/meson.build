@@ -1,1 +1,2 @@
 openapi_parts += files('schemas.json')
+api_sources += files('training.c')

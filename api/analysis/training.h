@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/base/job.h"
+#include "core/base/notices.h"
 #include "core/study/prepare.h"
 
 typedef struct {
@@ -20,6 +21,21 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_setup, txs_setup_clear)
 /* For a job's check: txs_setup_read, after filling in the learner's settings in `spec`. */
 bool txs_setup_check(txs_setup *setup, json_t *spec, const txs_host *host, GError **error);
 
+/* Writes the transform and the step that the setup's study leads to into the spec. */
+void txs_setup_fill_in(const txs_setup *setup, json_t *spec);
+
+/* Adds the fault unknown_KIND, with examples of the `known` names, which end with NULL. */
+void txs_refuse_name(const char *field, const char *kind, const char *name, char *const *known,
+                     GError **error);
+
+/* Marks the listed subjects, with a fault for each unknown one. NULL if `names` is no list. */
+bool *txs_subjects_read(const json_t *names, const txs_study *study, const char *field,
+                        GError **error);
+
+/* The index of a covariate, or -1 with a fault. */
+gssize txs_covariate_read(const char *name, const txs_study *study, const char *field,
+                          GError **error);
+
 /* Reads a `prepare` object that fits the Prepare schema. Release with txs_prepare_options_clear. */
 bool txs_prepare_options_read(txs_prepare_options *options, const json_t *prepare,
                               const txs_study *study, GError **error);
@@ -35,6 +51,11 @@ txs_shape txs_setup_shape(const txs_setup *setup);
 
 /* The cost of preparing the study and making `num_fits` fits on it. */
 txs_cost txs_setup_cost(const txs_setup *setup, txs_shape shape, size_t num_fits);
+
+#define TXS_MAX_RESULT_VALUES 20000000
+
+/* Adds the cost of a result with so many values, or refuses it and names the `remedy`. */
+bool txs_result_size_check(double numbers, const char *remedy, txs_cost *cost, GError **error);
 
 /* A new result with `scale`, `step`, `time_unit` and `notices`. */
 json_t *txs_result_new(const txs_study *study, const txs_recipe *recipe, const GPtrArray *notices);

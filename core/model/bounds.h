@@ -4,6 +4,9 @@
 #include "core/model/learner.h"
 #include "core/study/prepare.h"
 
+/* Errors are measured this many steps ahead. Later steps get the bounds of the last. */
+#define TXS_BOUNDS_HORIZON 12
+
 typedef struct txs_bounds txs_bounds;
 
 /* Mean absolute errors of the same held-out forecasts; NaN if nothing could be scored. */

@@ -62,6 +62,9 @@ typedef struct {
     double operations; /* the time on one core, as floating-point operations of dgemm */
 } txs_cost;
 
+/* The subsets to pass in one call to a learner that shares work. */
+#define TXS_MOST_SHARED_FITS 50
+
 struct txs_learner {
     const char *name;
     /* True if many subsets cost little more than one, and so belong in one call. */
@@ -86,3 +89,9 @@ const txs_learner *txs_learner_find(const char *name);
 /* Accepts NULL. */
 void txs_model_free(txs_model *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_model, txs_model_free)
+
+/* Fits with the options' learner. Returns a list of txs_model *, one per subset. */
+GPtrArray *txs_train(const txs_training *training, txs_control control, GError **error);
+
+/* Fits one model on all series; the training's subsets are ignored. */
+txs_model *txs_train_on_all(txs_training training, txs_control control, GError **error);

@@ -1,3 +1,6 @@
-core_sources += files('history.c', 'learner.c')
+core_sources += files('bounds.c', 'forecast.c', 'history.c', 'learner.c')
+
+core_sources += files('linear/components.c', 'linear/fit.c', 'linear/model.c')
+learners += 'linear'
 
 subdir('boosted')
