@@ -3,6 +3,9 @@
 
 #include <stddef.h>
 
+/* Turns a txs_cost into seconds of one core. */
+#define TXS_OPERATIONS_PER_SECOND 5e10
+
 typedef struct {
     /* A folder that the nodes see under the same path; NULL for no cluster. */
     const char *folder;

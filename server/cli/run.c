@@ -1,0 +1,119 @@
+#include "server/cli/run.h"
+
+#include "server/cli/run_session.h"
+#include "server/cli/run_terminal.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define MAX_WORKERS 4096
+#define MEBIBYTE ((size_t)1 << 20)
+
+typedef struct {
+    char *format;
+    char *study_folder;
+    int workers;
+    int memory_mib;
+    gboolean quiet;
+} run_options;
+
+static void run_options_clear(run_options *options)
+{
+    g_free(options->format);
+    g_free(options->study_folder);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(run_options, run_options_clear)
+
+static bool parse_options(run_options *options, int *argc, char ***argv, GError **error)
+{
+    const GOptionEntry entries[] = {
+        {"format", 0, 0, G_OPTION_ARG_STRING, &options->format,
+         "json for the whole result, or tsv for its main table (default: json)", "FORMAT"},
+        {"workers", 0, 0, G_OPTION_ARG_INT, &options->workers, "Cores to compute on (default: all)",
+         "N"},
+        {"memory-mib", 0, 0, G_OPTION_ARG_INT, &options->memory_mib,
+         "Refuse a job that needs more memory (default: the machine's)", "MIB"},
+        {"save-study", 0, 0, G_OPTION_ARG_FILENAME, &options->study_folder,
+         "Write the simulated or imported study as CSV files into a new folder", "FOLDER"},
+        {"quiet", 'q', 0, G_OPTION_ARG_NONE, &options->quiet, "Show no progress and no notices",
+         NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autoptr(GOptionContext) context = g_option_context_new("SPEC.json");
+    g_option_context_set_summary(
+        context,
+        "Runs one job without a server, and writes its result to standard output.\n"
+        "The spec is that of POST /jobs, with the dataset written inline and paths, relative to\n"
+        "the spec, in place of file ids. A SPEC.json of - is read from standard input.");
+    g_option_context_add_main_entries(context, entries, NULL);
+    if (!g_option_context_parse(context, argc, argv, error)) {
+        return false;
+    }
+    if (*argc > 1 && g_str_equal((*argv)[1], "--")) {
+        --*argc;
+        ++*argv;
+    }
+    if (options->format == NULL) {
+        options->format = g_strdup("json");
+    }
+    if (!g_str_equal(options->format, "json") && !g_str_equal(options->format, "tsv")) {
+        return txs_fail(error, TXS_ERROR_INVALID, "--format is json or tsv.");
+    }
+    if (options->workers < 0 || options->workers > MAX_WORKERS) {
+        return txs_fail(error, TXS_ERROR_INVALID, "--workers is from 1 to %d.", MAX_WORKERS);
+    }
+    if (options->memory_mib < 0) {
+        return txs_fail(error, TXS_ERROR_INVALID, "--memory-mib cannot be negative.");
+    }
+    return *argc == 2 || txs_fail(error, TXS_ERROR_INVALID, "Give one spec.");
+}
+
+static bool print_result(const txs_output *output, const run_options *options, GError **error)
+{
+    bool as_table = g_str_equal(options->format, "tsv");
+    const txs_job_type *type = txs_job_type_find(txs_json_get_text(output->result, "type"));
+    g_autoptr(json_t) query = json_pack("{s:s}", "format", options->format);
+    g_autoptr(GBytes) stored = txs_json_dump(output->result);
+    g_autoptr(GBytes) text = txs_job_render(type, stored, output->state, query, error);
+    if (text == NULL) {
+        return false;
+    }
+    if (as_table && !options->quiet) {
+        txs_print_notices(output->result);
+    }
+    size_t size = g_bytes_get_size(text);
+    if ((size > 0 && fwrite(g_bytes_get_data(text, NULL), 1, size, stdout) != size) ||
+        (!as_table && putchar('\n') == EOF) || fflush(stdout) != 0) {
+        return txs_fail(error, TXS_ERROR_INTERNAL, "The result cannot be written: %s.",
+                        g_strerror(errno));
+    }
+    return true;
+}
+
+int txs_command_run(int argc, char **argv)
+{
+    g_set_prgname("taxashift run");
+    g_auto(run_options) options = {0};
+    g_autoptr(GError) error = NULL;
+    if (!parse_options(&options, &argc, &argv, &error)) {
+        txs_print_error(error, NULL);
+        fputs("See taxashift run --help.\n", stderr);
+        return 2;
+    }
+    size_t machine_memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    g_autoptr(txs_session) session = txs_session_new(&(txs_session_options){
+        .workers = (size_t)options.workers,
+        .memory_limit =
+            options.memory_mib > 0 ? (size_t)options.memory_mib * MEBIBYTE : machine_memory,
+        .quiet = options.quiet,
+        .study_folder = options.study_folder,
+    });
+    g_auto(txs_output) output = {0};
+    if (!txs_session_run(session, argv[1], &output, &error) ||
+        !print_result(&output, &options, &error)) {
+        txs_print_error(error, txs_session_failed_field(session));
+        return 1;
+    }
+    return 0;
+}

@@ -1,0 +1,185 @@
+/* Who gets the next worker. Nothing here starts or stops anything. */
+#include "server/jobs/state.h"
+
+/* However long an owner was away, they are at most this many seconds ahead of the others. */
+#define MAX_CREDIT 2.0
+/* Work gives way only to a lead of this many seconds, so that equals do not swap all the time. */
+#define MIN_LEAD 0.05
+/* Jobs estimated below this are all of a size, and may slip past one that waits for memory. */
+#define QUICK_OPERATIONS (0.5 * TXS_OPERATIONS_PER_SECOND)
+/* A job this many times smaller than its owner's running ones does not wait for them. */
+#define SIZE_RATIO 10
+/* Further tasks of a started job fill only this share of the memory: the rest is for newcomers. */
+#define TASK_MEMORY_SHARE 0.75
+
+static double standing(const txs_entry *entry)
+{
+    return MAX(*entry->account, entry->lane->clock - MAX_CREDIT);
+}
+
+void txs_policy_charge(txs_entry *entry, double seconds)
+{
+    entry->seconds += seconds;
+    *entry->account = standing(entry) + seconds;
+    entry->lane->clock = MAX(entry->lane->clock, *entry->account);
+}
+
+static double lead(const txs_entry *entry, const txs_entry *rival)
+{
+    return entry->account == rival->account ? rival->seconds - entry->seconds
+                                            : standing(rival) - standing(entry);
+}
+
+static bool goes_before(const txs_entry *entry, const txs_entry *rival)
+{
+    return rival == NULL || lead(entry, rival) > 0;
+}
+
+static double size_of(const txs_entry *entry)
+{
+    return MAX(entry->submission.cost.operations, QUICK_OPERATIONS);
+}
+
+static bool is_quick(const txs_entry *entry)
+{
+    return size_of(entry) <= QUICK_OPERATIONS;
+}
+
+static double reserved(const txs_lane *lane, bool with_quick_jobs)
+{
+    double bytes = 0;
+    for (const GList *link = lane->started.head; link != NULL; link = link->next) {
+        const txs_entry *entry = link->data;
+        if (with_quick_jobs || !is_quick(entry)) {
+            bytes += entry->submission.cost.bytes * (double)(1 + entry->extra_tasks);
+        }
+    }
+    return bytes;
+}
+
+double txs_policy_reserved(const txs_lane *lane)
+{
+    return reserved(lane, true);
+}
+
+/* Imports count only each other, or they would wait for analyses. */
+static double reserved_before(const txs_scheduler *scheduler, const txs_lane *lane)
+{
+    return reserved(lane, true) +
+           (lane == &scheduler->analyses ? reserved(&scheduler->imports, true) : 0);
+}
+
+/* A job accepted under a higher limit than today's runs when nothing else does. */
+static bool fits(const txs_entry *entry, double taken, double share)
+{
+    double limit = entry->scheduler->memory_limit;
+    return limit == 0 || taken == 0 || taken + entry->submission.cost.bytes <= share * limit;
+}
+
+/* Starting all of an owner's jobs at once would only make each of them late. */
+static bool owner_has_room(const txs_entry *entry)
+{
+    size_t peers = 0;
+    for (const GList *link = entry->lane->started.head; link != NULL; link = link->next) {
+        const txs_entry *other = link->data;
+        peers += other->account == entry->account && !other->remote &&
+                 size_of(other) < SIZE_RATIO * size_of(entry);
+    }
+    return peers < entry->lane->workers;
+}
+
+static bool runs_here(const txs_lane *lane, bool only_suspects)
+{
+    for (const GList *link = lane->started.head; link != NULL; link = link->next) {
+        const txs_entry *entry = link->data;
+        if (!entry->remote && (entry->submission.alone || !only_suspects)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+typedef struct {
+    txs_entry *ready;   /* the queued job to start next */
+    txs_entry *starved; /* the first that lacks only memory */
+} queue_head;
+
+static queue_head survey_queue(const txs_scheduler *scheduler, const txs_lane *lane)
+{
+    queue_head head = {0};
+    bool of_imports = lane == &scheduler->imports;
+    bool suspect_imports = runs_here(&scheduler->imports, true);
+    if (!of_imports && (suspect_imports || runs_here(lane, true))) {
+        return head;
+    }
+    double taken = reserved_before(scheduler, lane);
+    for (const GList *link = lane->queued.head; link != NULL; link = link->next) {
+        txs_entry *entry = link->data;
+        if (entry->submission.alone) {
+            bool may_start = !suspect_imports && !runs_here(&scheduler->analyses, false) &&
+                             fits(entry, taken, 1);
+            if (may_start || !of_imports) {
+                return (queue_head){.ready = may_start ? entry : NULL};
+            }
+        } else if (owner_has_room(entry)) {
+            txs_entry **best = fits(entry, taken, 1) ? &head.ready : &head.starved;
+            *best = goes_before(entry, *best) ? entry : *best;
+        }
+    }
+    /* Memory that comes free is kept for a starved job, unless lending it costs that job nothing.
+     */
+    if (head.ready != NULL && head.starved != NULL && !goes_before(head.ready, head.starved) &&
+        !(is_quick(head.ready) && !fits(head.starved, reserved(lane, false), 1))) {
+        head.ready = NULL;
+    }
+    return head;
+}
+
+static txs_offer *open_offer(const txs_entry *entry, bool may_add_task)
+{
+    for (const GList *link = entry->offers.head; link != NULL; link = link->next) {
+        txs_offer *offer = link->data;
+        if (offer->helpers + 1 < entry->lane->workers && (may_add_task || !offer->of_tasks) &&
+            txs_loop_remaining(offer->loop) > 0) {
+            return offer;
+        }
+    }
+    return NULL;
+}
+
+txs_claim txs_policy_next(txs_scheduler *scheduler, txs_lane *lane)
+{
+    queue_head head = survey_queue(scheduler, lane);
+    double taken = reserved_before(scheduler, lane);
+    txs_claim best = {0};
+    for (const GList *link = lane->started.head; link != NULL; link = link->next) {
+        txs_entry *entry = link->data;
+        if (!goes_before(entry, best.entry)) {
+            continue;
+        }
+        if (entry->paused.length > 0) {
+            best = (txs_claim){entry, NULL};
+            continue;
+        }
+        bool may_add_task = head.starved == NULL && fits(entry, taken, TASK_MEMORY_SHARE);
+        txs_offer *offer = open_offer(entry, may_add_task);
+        if (offer != NULL) {
+            best = (txs_claim){entry, offer};
+        }
+    }
+    if (head.ready != NULL && goes_before(head.ready, best.entry)) {
+        best = (txs_claim){head.ready, NULL};
+    }
+    return best;
+}
+
+bool txs_policy_should_give_way(txs_entry *entry)
+{
+    txs_entry *rival = txs_policy_next(entry->scheduler, entry->lane).entry;
+    return rival != NULL && lead(rival, entry) > MIN_LEAD;
+}
+
+bool txs_policy_should_shed_task(txs_entry *entry)
+{
+    return survey_queue(entry->scheduler, entry->lane).starved != NULL;
+}

@@ -1,0 +1,178 @@
+#include "server/jobs/slurm.h"
+
+#include <gio/gio.h>
+#include <unistd.h>
+
+#define WAKE_MILLISECONDS 50
+#define COMMAND_SECONDS 120
+/* Cancelling holds up a worker, and an element also stops when it finds its folder gone. */
+#define CANCEL_SECONDS 5
+
+bool txs_slurm_check(GError **error)
+{
+    static const char *const commands[] = {"sbatch", "squeue", "scancel"};
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        g_autofree char *path = g_find_program_in_path(commands[i]);
+        if (path == NULL) {
+            return txs_fail(error, TXS_ERROR_INVALID,
+                            "A Slurm folder is set, but %s is not on the PATH.", commands[i]);
+        }
+    }
+    return true;
+}
+
+/* The server's settings must not travel to the nodes, nor a shell's filters hide an array. */
+static char **command_environment(void)
+{
+    char **environment = g_get_environ();
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name != NULL; name++) {
+        if (g_str_has_prefix(*name, "TAXASHIFT_") || g_str_has_prefix(*name, "SQUEUE_") ||
+            g_str_has_prefix(*name, "SCANCEL_") || g_str_equal(*name, "SBATCH_WAIT")) {
+            environment = g_environ_unsetenv(environment, *name);
+        }
+    }
+    return environment;
+}
+
+static void keep_result(GObject *process, GAsyncResult *result, void *slot)
+{
+    (void)process;
+    *(GAsyncResult **)slot = g_object_ref(result);
+}
+
+static gboolean keep_waking(void *unused)
+{
+    (void)unused;
+    return G_SOURCE_CONTINUE;
+}
+
+/* A command hangs while the controller is away, and must not hold up a cancellation. */
+static GAsyncResult *communicate(GSubprocess *process, int seconds, txs_control control)
+{
+    g_autoptr(GMainContext) context = g_main_context_new();
+    g_autoptr(GSource) timer = g_timeout_source_new(WAKE_MILLISECONDS);
+    g_autoptr(GCancellable) giving_up = g_cancellable_new();
+    g_source_set_callback(timer, keep_waking, NULL, NULL);
+    g_source_attach(timer, context);
+    g_main_context_push_thread_default(context);
+
+    GAsyncResult *result = NULL;
+    gint64 deadline = g_get_monotonic_time() + seconds * G_TIME_SPAN_SECOND;
+    g_subprocess_communicate_async(process, NULL, giving_up, keep_result, &result);
+    while (result == NULL) {
+        g_autoptr(GError) cancelled = NULL;
+        if (!txs_control_check(control, &cancelled) || g_get_monotonic_time() > deadline) {
+            g_subprocess_force_exit(process);
+            g_cancellable_cancel(giving_up);
+        }
+        g_main_context_iteration(context, true);
+    }
+    g_source_destroy(timer);
+    while (g_main_context_iteration(context, false)) {
+    }
+    g_main_context_pop_thread_default(context);
+    return result;
+}
+
+static char *text_of(GBytes *bytes)
+{
+    size_t size = g_bytes_get_size(bytes);
+    return g_strstrip(
+        g_utf8_make_valid(size > 0 ? g_bytes_get_data(bytes, NULL) : "", (gssize)size));
+}
+
+/* Returns what the command printed. */
+static char *run(const char *const *arguments, int seconds, txs_control control, GError **error)
+{
+    g_autoptr(GSubprocessLauncher) launcher =
+        g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_PIPE);
+    g_auto(GStrv) environment = command_environment();
+    g_subprocess_launcher_set_environ(launcher, environment);
+    g_autoptr(GSubprocess) process = g_subprocess_launcher_spawnv(launcher, arguments, error);
+    if (process == NULL) {
+        return NULL;
+    }
+    g_autoptr(GAsyncResult) result = communicate(process, seconds, control);
+    g_autoptr(GBytes) printed = NULL;
+    g_autoptr(GBytes) complaint = NULL;
+    if (!g_subprocess_communicate_finish(process, result, &printed, &complaint, NULL)) {
+        txs_fail(error, TXS_ERROR_INTERNAL, "%s did not answer.", arguments[0]);
+        return NULL;
+    }
+    if (!g_subprocess_get_successful(process)) {
+        g_autofree char *text = text_of(complaint);
+        txs_fail(error, TXS_ERROR_INTERNAL, "%s failed: %s", arguments[0], text);
+        return NULL;
+    }
+    return text_of(printed);
+}
+
+/* As in "0-3,7-7". */
+static char *ranges_of(const bool *wanted, size_t count)
+{
+    GString *ranges = g_string_new(NULL);
+    for (size_t i = 0; i < count; i++) {
+        if (wanted[i] && (i == 0 || !wanted[i - 1])) {
+            g_string_append_printf(ranges, "%s%zu", ranges->len > 0 ? "," : "", i);
+        }
+        if (wanted[i] && (i + 1 == count || !wanted[i + 1])) {
+            g_string_append_printf(ranges, "-%zu", i);
+        }
+    }
+    return g_string_free(ranges, false);
+}
+
+bool txs_slurm_submit(const char *name, const char *folder, const char *program,
+                      char *const *options, const bool *wanted, size_t num_elements,
+                      txs_control control, GError **error)
+{
+    g_autofree char *ranges = ranges_of(wanted, num_elements);
+    g_autofree char *quoted_program = g_shell_quote(program);
+    g_autofree char *quoted_folder = g_shell_quote(folder);
+    g_autofree char *script =
+        g_strdup_printf("exec %s task %s \"$SLURM_ARRAY_TASK_ID\"", quoted_program, quoted_folder);
+
+    /* Ours come last, and so override the site's. */
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add(builder, "sbatch");
+    g_strv_builder_addv(builder, (const char **)options);
+    g_strv_builder_add_many(builder, "--parsable", "--job-name", name, "--array", ranges, "--chdir",
+                            folder, "--output=%a.log", "--wrap", script, NULL);
+    g_auto(GStrv) arguments = g_strv_builder_end(builder);
+    g_autofree char *id = run((const char *const *)arguments, COMMAND_SECONDS, control, error);
+    if (id != NULL) {
+        g_message("Submitted the Slurm array %s, named %s, with the elements %s.", id, name,
+                  ranges);
+    }
+    return id != NULL;
+}
+
+bool txs_slurm_list(const char *name, bool *active, size_t num_elements, txs_control control,
+                    GError **error)
+{
+    const char *const arguments[] = {"squeue",      "--me",   "--all", "--array", "--noheader",
+                                     "--format=%K", "--name", name,    NULL};
+    g_autofree char *printed = run(arguments, COMMAND_SECONDS, control, error);
+    if (printed == NULL) {
+        return false;
+    }
+    memset(active, 0, num_elements * sizeof *active);
+    g_auto(GStrv) lines = g_strsplit(printed, "\n", -1);
+    for (char **line = lines; *line != NULL; line++) {
+        guint64 element = 0;
+        if (g_ascii_string_to_unsigned(g_strstrip(*line), 10, 0, num_elements - 1, &element,
+                                       NULL)) {
+            active[element] = true;
+        }
+    }
+    return true;
+}
+
+bool txs_slurm_cancel(const char *name, GError **error)
+{
+    g_autofree char *user = g_strdup_printf("--user=%u", getuid());
+    const char *const arguments[] = {"scancel", user, "--name", name, NULL};
+    g_autofree char *printed = run(arguments, CANCEL_SECONDS, (txs_control){0}, error);
+    return printed != NULL;
+}

@@ -1,0 +1,103 @@
+/* The scheduler's private state, shared by scheduler.c (arrivals and ends), stages.c (plan, tasks,
+ * merge), seats.c (threads and loops) and policy.c (who goes next).
+ *
+ * A worker is a permit to compute, not a thread. Each started job has a thread that takes it from
+ * plan to merge, and offers its loops to helpers; its tasks are one such loop. A thread that gives
+ * way keeps its stack and sleeps, so there can be more threads than workers.
+ *
+ * The scheduler's mutex guards all that changes here, and the functions below expect it held
+ * unless they say otherwise. */
+#pragma once
+
+#include "server/jobs/scheduler.h"
+
+/* Analyses share one lane, and imports another. */
+typedef struct {
+    size_t workers;
+    size_t busy;
+    GQueue queued;        /* txs_entry, in the order of arrival */
+    GQueue started;       /* txs_entry */
+    GHashTable *accounts; /* owner -> double: the seconds of work that they were given */
+    double clock;         /* the highest of those */
+} txs_lane;
+
+typedef struct {
+    txs_scheduler *scheduler;
+    txs_lane *lane;
+    txs_submission submission; /* owns its id and spec */
+    GList link;                /* in one of the lane's queues */
+    double *account;
+    double seconds; /* of work given to this job */
+    bool started;
+    bool remote;        /* waiting for the cluster */
+    bool cancelled;     /* by the user */
+    int stopping;       /* atomic: cancelled, failed in a task, or shut down */
+    size_t extra_tasks; /* running beside the first, each with memory of its own */
+    GQueue paused;      /* txs_seat, waiting for a worker */
+    GQueue offers;      /* txs_offer, outermost first */
+} txs_entry;
+
+/* A thread's place in a job. */
+typedef struct txs_seat txs_seat;
+
+/* A running loop that helpers may join. */
+typedef struct {
+    txs_loop *loop;
+    txs_seat *host; /* of the thread that began it */
+    bool of_tasks;
+    size_t helpers; /* called or at work */
+    bool awaited;   /* the host has run out of iterations, and sleeps */
+} txs_offer;
+
+struct txs_seat {
+    txs_entry *entry;
+    txs_offer *offer; /* NULL for the job's own thread */
+    bool working;     /* holds a worker */
+    gint64 charged;   /* when its time was last put on the account */
+    GCond wake;
+};
+
+struct txs_scheduler {
+    GMutex mutex;
+    GCond emptied;
+    bool running; /* between start and free */
+    double memory_limit;
+    txs_lane analyses;
+    txs_lane imports;
+    GHashTable *entries; /* id -> txs_entry */
+    GQueue calls;        /* txs_seat, with a worker and as yet no thread */
+    size_t waking;       /* threads on their way to those */
+    GThreadPool *threads;
+    GThreadPool *sweeper; /* ends the jobs that were cancelled in the queue */
+    struct txs_cluster *cluster;
+};
+
+/* A use for a worker: to start `entry` if it is queued, else to join `offer` if that is set, else
+ * to resume a paused thread. */
+typedef struct {
+    txs_entry *entry;
+    txs_offer *offer;
+} txs_claim;
+
+/* policy.c */
+txs_claim txs_policy_next(txs_scheduler *scheduler, txs_lane *lane);
+bool txs_policy_should_give_way(txs_entry *entry);
+bool txs_policy_should_shed_task(txs_entry *entry);
+void txs_policy_charge(txs_entry *entry, double seconds);
+double txs_policy_reserved(const txs_lane *lane);
+
+/* seats.c */
+void txs_dispatch(txs_scheduler *scheduler);
+void txs_answer_calls(void *unused, void *scheduler); /* a pool thread's body; takes the mutex */
+void txs_entry_stop(txs_entry *entry);
+/* These act on the calling thread's seat, and take the mutex. */
+bool txs_seat_checkpoint(txs_entry *entry);
+void txs_seat_share(txs_loop *loop, bool of_tasks);
+void txs_seat_set_remote(bool remote);
+
+/* stages.c; without the mutex */
+bool txs_entry_compute(txs_entry *entry, txs_output *output, GError **error);
+
+/* scheduler.c; without the mutex */
+void txs_entry_run(txs_entry *entry);
+void txs_entry_free(txs_entry *entry);
