@@ -291,7 +291,7 @@ txs_study *txs_world_draw(const txs_world *world, const txs_override *override, 
     for (size_t first = 0; first < settings->subjects; first += BATCH) {
         size_t count = MIN(BATCH, settings->subjects - first);
         size_t stride = count * settings->taxa;
-        g_autofree double *theta = g_new0(double, length *stride);
+        g_autofree double *theta = g_new0(double, (length * stride));
         for (size_t i = 0; i < count; i++) {
             draw_innovations(&draw, first + i, theta + i * settings->taxa, stride);
         }

@@ -92,7 +92,7 @@ static void draw_link_matrix(const txs_world *world, size_t lag, double *matrix)
     const txs_simulation *settings = &world->settings;
     size_t taxa = settings->taxa;
     g_autoptr(gsl_rng) stream = txs_random_new(world->seed, "links", lag);
-    g_autofree double *factors = g_new(double, taxa *LINK_RANK);
+    g_autofree double *factors = g_new(double, (taxa * LINK_RANK));
     for (size_t i = 0; i < taxa * LINK_RANK; i++) {
         factors[i] = txs_draw_normal(stream, 1);
     }
@@ -115,7 +115,7 @@ static bool disturbances_fade(const txs_world *world)
 {
     size_t taxa = world->settings.taxa;
     g_autofree double *start = draw_normals(world, "probe", taxa, 1);
-    g_autofree double *theta = g_new0(double, DECAY_STEPS *taxa);
+    g_autofree double *theta = g_new0(double, (DECAY_STEPS * taxa));
     memcpy(theta, start, taxa * sizeof(double));
     for (size_t t = 1; t < DECAY_STEPS; t++) {
         txs_world_propagate(world, theta + t * taxa, 1, t);
@@ -129,7 +129,7 @@ static void draw_links(txs_world *world)
 {
     size_t entries = world->settings.taxa * world->settings.taxa;
     world->num_links = world->settings.link_lags;
-    world->links = g_new(double, world->num_links *entries);
+    world->links = g_new(double, (world->num_links * entries));
     for (size_t p = 0; p < world->num_links; p++) {
         draw_link_matrix(world, p, world->links + p * entries);
     }
@@ -193,7 +193,7 @@ double txs_world_stimulus(const txs_world *world, double dose)
 static double *respond(const txs_world *world, const double *inputs, txs_treatment treatment)
 {
     size_t taxa = world->settings.taxa;
-    double *effects = g_new0(double, treatment.horizon *taxa);
+    double *effects = g_new0(double, (treatment.horizon * taxa));
     for (size_t lag = 0; lag < treatment.horizon; lag++) {
         for (size_t q = 0; q <= lag && q < world->num_input_lags; q++) {
             double dose = treatment.doses != NULL ? treatment.doses[lag - q] : 1;

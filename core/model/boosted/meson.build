@@ -1,0 +1,3 @@
+core_dependencies += dependency('xgboost', include_type: 'system')
+core_sources += files('descent.c', 'features.c', 'forest.c', 'linear.c', 'screen.c', 'trees.c')
+learners += ['boosted_linear', 'boosted_trees']

@@ -1,0 +1,207 @@
+/* The learner `boosted_linear`: an elastic net by boosting, on the features and on the products of
+ * two that the screen picks. */
+#include "core/base/numeric.h"
+#include "core/model/boosted/descent.h"
+#include "core/model/boosted/screen.h"
+
+#include <math.h>
+#include <string.h>
+
+extern const txs_learner txs_learner_boosted_linear;
+
+static const char record_kind[] = "boosted_linear";
+
+typedef struct {
+    txs_model base;
+    txs_features features;
+    size_t width;
+    double *centres; /* [feature], like the next two, over the training rows */
+    double *lowest;
+    double *highest;
+    size_t num_pairs;
+    uint32_t *pairs;      /* [pair][2] */
+    double *coefficients; /* [intercept, features, pairs][taxon] */
+} linear_model;
+
+static void model_free(txs_model *base)
+{
+    linear_model *model = (linear_model *)base;
+    txs_features_clear(&model->features);
+    g_free(model->centres);
+    g_free(model->lowest);
+    g_free(model->highest);
+    g_free(model->pairs);
+    g_free(model->coefficients);
+    g_free(model);
+}
+
+static linear_model *model_new(void)
+{
+    linear_model *model = g_new0(linear_model, 1);
+    model->base.learner = &txs_learner_boosted_linear;
+    return model;
+}
+
+static size_t num_coefficients(const linear_model *model)
+{
+    return (1 + model->width + model->num_pairs) * model->features.taxa;
+}
+
+static double held_near_training(const linear_model *model, const double *row, size_t feature,
+                                 double slack)
+{
+    double margin = slack * (model->highest[feature] - model->lowest[feature]);
+    return CLAMP(row[feature], model->lowest[feature] - margin, model->highest[feature] + margin);
+}
+
+/* Appends the products. A forecast feeds on itself, and a square would soon run away, so factors
+ * stay within the training range, and abundances within one range of it. */
+static double *with_products(const linear_model *model, const double *rows, size_t count)
+{
+    size_t width = model->width + model->num_pairs;
+    size_t lags = model->features.lags.abundance * model->features.taxa;
+    double *expanded = g_new(double, (count * width));
+    for (size_t i = 0; i < count; i++) {
+        const double *row = rows + i * model->width;
+        double *out = expanded + i * width;
+        for (size_t f = 0; f < model->width; f++) {
+            *out++ = f < lags ? held_near_training(model, row, f, 1) : row[f];
+        }
+        for (size_t k = 0; k < model->num_pairs; k++) {
+            size_t left = model->pairs[2 * k];
+            size_t right = model->pairs[2 * k + 1];
+            *out++ = (held_near_training(model, row, left, 0) - model->centres[left]) *
+                     (held_near_training(model, row, right, 0) - model->centres[right]);
+        }
+    }
+    return expanded;
+}
+
+static void measure_features(linear_model *model, const txs_rows *rows)
+{
+    model->width = rows->width;
+    model->centres = txs_rows_centres(rows);
+    model->lowest = g_memdup2(rows->features, rows->width * sizeof(double));
+    model->highest = g_memdup2(rows->features, rows->width * sizeof(double));
+    for (size_t i = 1; i < rows->count; i++) {
+        for (size_t f = 0; f < rows->width; f++) {
+            model->lowest[f] = MIN(model->lowest[f], rows->features[i * rows->width + f]);
+            model->highest[f] = MAX(model->highest[f], rows->features[i * rows->width + f]);
+        }
+    }
+}
+
+static bool fit_subset(const txs_training *training, size_t subset, txs_control control,
+                       txs_model **out, GError **error)
+{
+    const txs_model_options *options = training->options;
+    linear_model *model = model_new();
+    *out = &model->base;
+    model->num_pairs = (size_t)txs_model_setting(options, "interactions");
+    model->pairs = g_new(uint32_t, 2 * model->num_pairs);
+    g_auto(txs_rows) rows = {0};
+    if (!txs_features_learn(&model->features, training, subset, &rows, error) ||
+        !txs_screen_pairs(&rows, txs_control_part(control, 0), model->pairs, &model->num_pairs,
+                          error)) {
+        return false;
+    }
+    measure_features(model, &rows);
+    double *expanded = with_products(model, rows.features, rows.count);
+    g_free(rows.features);
+    rows.features = expanded;
+    rows.width += model->num_pairs;
+    txs_descent settings = {
+        .rounds = (size_t)txs_model_setting(options, "rounds"),
+        .eta = txs_model_setting(options, "eta"),
+        .alpha = txs_model_setting(options, "alpha"),
+        .lambda = txs_model_setting(options, "lambda"),
+    };
+    model->coefficients = txs_descend(&rows, settings, control, error);
+    return model->coefficients != NULL;
+}
+
+static bool fit(const txs_training *training, txs_control control, txs_model **models,
+                GError **error)
+{
+    return txs_fit_each_subset(fit_subset, training, control, models, error);
+}
+
+static bool predict(const txs_model *base, txs_history *const *histories, size_t count,
+                    double *predictions, GError **error G_GNUC_UNUSED)
+{
+    const linear_model *model = (const linear_model *)base;
+    size_t taxa = model->features.taxa;
+    size_t width = model->width + model->num_pairs;
+    g_autofree double *rows = txs_features_read(&model->features, histories, count, predictions);
+    g_autofree double *expanded = with_products(model, rows, count);
+    txs_multiply(count, taxa, width, TXS_PLAIN(expanded, width),
+                 TXS_PLAIN(model->coefficients + taxa, taxa), 1, predictions, taxa);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < taxa; j++) {
+            predictions[i * taxa + j] += model->coefficients[j];
+        }
+    }
+    return true;
+}
+
+static GBytes *encode(const txs_model *base, GError **error G_GNUC_UNUSED)
+{
+    const linear_model *model = (const linear_model *)base;
+    GVariantDict *record = txs_record_new(record_kind, 1);
+    txs_features_put(&model->features, record);
+    txs_record_put_numbers(record, "centres", model->centres, model->width);
+    txs_record_put_numbers(record, "lowest", model->lowest, model->width);
+    txs_record_put_numbers(record, "highest", model->highest, model->width);
+    txs_record_put_size(record, "num_pairs", model->num_pairs);
+    txs_record_put_indices(record, "pairs", model->pairs, 2 * model->num_pairs);
+    txs_record_put_numbers(record, "coefficients", model->coefficients, num_coefficients(model));
+    return txs_record_finish(record);
+}
+
+static txs_model *decode(GBytes *bytes, GError **error)
+{
+    g_auto(txs_reader) reader = {0};
+    if (!txs_reader_open(&reader, bytes, record_kind, 1, error)) {
+        return NULL;
+    }
+    linear_model *model = model_new();
+    g_autoptr(txs_model) owner = &model->base;
+    txs_features_get(&model->features, &reader);
+    model->width = txs_features_width(&model->features);
+    model->centres = txs_reader_numbers(&reader, "centres", model->width);
+    model->lowest = txs_reader_numbers(&reader, "lowest", model->width);
+    model->highest = txs_reader_numbers(&reader, "highest", model->width);
+    model->num_pairs = txs_reader_size(&reader, "num_pairs");
+    model->pairs = txs_reader_indices(&reader, "pairs", 2 * model->num_pairs);
+    model->coefficients = txs_reader_numbers(&reader, "coefficients", num_coefficients(model));
+    for (size_t k = 0; !reader.damaged && k < 2 * model->num_pairs; k++) {
+        reader.damaged = model->pairs[k] >= model->width;
+    }
+    return txs_reader_check(&reader, error) ? g_steal_pointer(&owner) : NULL;
+}
+
+static txs_cost estimate(const txs_model_options *options, txs_shape shape, size_t num_subsets)
+{
+    /* A multiplication and an addition in single precision, with the blocks' overhead. */
+    const double operations_per_entry = 1.3;
+    double width = 0;
+    txs_cost cost = txs_features_estimate(options->lags, shape, &width);
+    double terms = width + txs_model_setting(options, "interactions");
+    double rows = (double)shape.rows;
+    double taxa = 16 * ceil((double)shape.taxa / 16);
+    double rounds = txs_model_setting(options, "rounds");
+    cost.bytes += 4 * terms * terms + 16 * rows * terms + 3 * 8 * terms * taxa;
+    cost.operations += terms * terms * (5 * rows + operations_per_entry * rounds * taxa);
+    cost.operations *= (double)num_subsets;
+    return cost;
+}
+
+const txs_learner txs_learner_boosted_linear = {
+    .name = "boosted_linear",
+    .estimate = estimate,
+    .fit = fit,
+    .predict = predict,
+    .encode = encode,
+    .decode = decode,
+    .free = model_free,
+};
