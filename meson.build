@@ -40,4 +40,7 @@ if import('fs').exists('deploy/meson.build')
 endif
 if get_option('tests')
   subdir('tests')
+  if get_option('web') and import('fs').exists('web/tests/meson.build')
+    subdir('web/tests')
+  endif
 endif

@@ -10,6 +10,11 @@ json_t *txs_json_number(double value)
     return isfinite(value) ? json_real(value) : json_null();
 }
 
+void txs_json_set_number(json_t *object, const char *key, double value)
+{
+    json_object_set_new(object, key, txs_json_number(value));
+}
+
 json_t *txs_json_numbers(const double *values, size_t count)
 {
     json_t *array = json_array();

@@ -9,6 +9,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 /* A number, or null if it is not finite. Use it for every double: json_real(NaN) is NULL. */
 json_t *txs_json_number(double value);
+void txs_json_set_number(json_t *object, const char *key, double value);
 json_t *txs_json_numbers(const double *values, size_t count);
 json_t *txs_json_size(size_t value);
 json_t *txs_json_texts(char *const *texts, size_t count);
