@@ -12,6 +12,14 @@ size_t txs_scenario_length(const json_t *scenario)
     return length;
 }
 
+size_t txs_horizon_fill_in(json_t *spec, size_t listed, size_t fallback)
+{
+    if (json_object_get(spec, "horizon") == NULL) {
+        json_object_set_new(spec, "horizon", txs_json_size(listed > 0 ? listed : fallback));
+    }
+    return txs_json_get_size(spec, "horizon");
+}
+
 static double value_at(const json_t *course, size_t lag)
 {
     if (!json_is_object(course)) {

@@ -7,6 +7,9 @@
 /* The length of the longest list in a Scenario, or 0. */
 size_t txs_scenario_length(const json_t *scenario);
 
+/* Returns the spec's horizon. If it has none, first sets it to `listed`, or else `fallback`. */
+size_t txs_horizon_fill_in(json_t *spec, size_t listed, size_t fallback);
+
 /* Reads a Scenario into a new [lag][intervention] array, with NaN for the rest value. Adds faults,
  * and returns the array all the same. `names` are the interventions, and end with NULL. */
 double *txs_exposure_read(const json_t *scenario, char *const *names, size_t horizon,

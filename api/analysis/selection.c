@@ -86,11 +86,9 @@ bool txs_select_setup_check(txs_select_setup *select, json_t *spec, const txs_ho
                             GError **error)
 {
     *select = (txs_select_setup){0};
-    if (json_object_get(spec, "horizon") == NULL) {
-        size_t listed = MAX(txs_scenario_length(json_object_get(spec, "treated")),
-                            txs_scenario_length(json_object_get(spec, "control")));
-        json_object_set_new(spec, "horizon", txs_json_size(listed > 0 ? listed : DEFAULT_HORIZON));
-    }
+    size_t listed = MAX(txs_scenario_length(json_object_get(spec, "treated")),
+                        txs_scenario_length(json_object_get(spec, "control")));
+    txs_horizon_fill_in(spec, listed, DEFAULT_HORIZON);
     add_moderator_to_covariates(spec);
     txs_setup_check(&select->setup, spec, host, error);
     const txs_study *study = select->setup.study;

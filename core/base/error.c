@@ -93,3 +93,13 @@ size_t txs_error_fault_count(const GError *error)
 {
     return error->domain == TXS_ERROR ? txs_error_get_private(error)->count : 0;
 }
+
+void txs_error_nest_fields(GError *error, const char *parent)
+{
+    const GPtrArray *faults = txs_error_faults(error);
+    for (size_t i = 0; faults != NULL && i < faults->len; i++) {
+        txs_fault *fault = faults->pdata[i];
+        g_autofree char *field = fault->field;
+        fault->field = g_strjoin(".", parent, field, NULL);
+    }
+}

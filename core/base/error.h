@@ -55,3 +55,6 @@ const GPtrArray *txs_error_faults(const GError *error);
 
 /* The number of faults found, listed or not. */
 size_t txs_error_fault_count(const GError *error);
+
+/* Moves every fault's field under `parent`, for a spec that stands inside another. */
+void txs_error_nest_fields(GError *error, const char *parent);

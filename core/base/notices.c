@@ -25,8 +25,15 @@ static void add(GPtrArray *notices, const char *file, const char *code, const ch
                 va_list arguments)
 {
     if (notices != NULL) {
+        g_autofree char *message = g_strdup_vprintf(format, arguments);
+        for (size_t i = 0; i < notices->len; i++) {
+            const txs_notice *earlier = notices->pdata[i];
+            if (strcmp(earlier->message, message) == 0 && g_strcmp0(earlier->file, file) == 0) {
+                return;
+            }
+        }
         txs_notice *notice = g_new(txs_notice, 1);
-        *notice = (txs_notice){g_strdup(code), g_strdup_vprintf(format, arguments), g_strdup(file)};
+        *notice = (txs_notice){g_strdup(code), g_steal_pointer(&message), g_strdup(file)};
         g_ptr_array_add(notices, notice);
     }
 }

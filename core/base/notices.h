@@ -12,7 +12,7 @@ typedef struct {
 /* A list of txs_notice *. */
 GPtrArray *txs_notices_new(void);
 
-/* Copies the strings. Does nothing if `notices` is NULL. */
+/* Copies the strings. Does nothing if `notices` is NULL or already says the same. */
 void txs_notices_add(GPtrArray *notices, const char *code, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 void txs_notices_add_for_file(GPtrArray *notices, const char *file, const char *code,

@@ -15,6 +15,11 @@ typedef struct {
     double *values;
 } forecasting;
 
+long txs_path_first_step(const txs_path *path)
+{
+    return path->series->steps[path->origin] + 1 + (long)path->gap;
+}
+
 static void override(double *values, const double *given, size_t count)
 {
     for (size_t i = 0; given != NULL && i < count; i++) {
@@ -28,7 +33,7 @@ static GPtrArray *start_histories(const txs_forecaster *forecaster, const txs_pa
     GPtrArray *histories = g_ptr_array_new_full((guint)count, (GDestroyNotify)txs_history_free);
     g_autoptr(txs_history) recorded = txs_history_new(forecaster->panel, forecaster->lags);
     for (size_t i = 0; i < count; i++) {
-        txs_history_seek(recorded, paths[i].series, paths[i].series->steps[paths[i].origin] + 1);
+        txs_history_seek(recorded, paths[i].series, txs_path_first_step(&paths[i]));
         txs_history *history = txs_history_new(forecaster->panel, forecaster->lags);
         txs_history_copy(history, recorded);
         override(history->covariates, paths[i].covariates, forecaster->panel->num_covariates);

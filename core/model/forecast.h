@@ -11,7 +11,13 @@ typedef struct {
     const double *exposure;
     /* [column], or NULL. Where it is NULL or NaN, the subject's own value is used. */
     const double *covariates;
+    /* Steps without a visit between the origin and lag 0. They repeat the origin, as in training.
+     */
+    size_t gap;
 } txs_path;
+
+/* The step of lag 0. */
+long txs_path_first_step(const txs_path *path);
 
 typedef struct {
     const txs_model *model;
@@ -21,6 +27,6 @@ typedef struct {
     bool clip; /* at the panel's floor */
 } txs_forecaster;
 
-/* Writes [path][lag][taxon]. Lag 0 is the step after the origin. */
+/* Writes [path][lag][taxon]. */
 bool txs_forecast(const txs_forecaster *forecaster, const txs_path *paths, size_t num_paths,
                   txs_control control, double *values, GError **error);

@@ -1,8 +1,6 @@
 #include "core/select/effects.h"
 
 #include "core/base/numeric.h"
-#include "core/model/forecast.h"
-#include "core/select/shift.h"
 
 #include <string.h>
 
@@ -74,11 +72,10 @@ static bool measure_effects(const void *data, const txs_model *model, const bool
         subjects += subset[i];
     }
     for (size_t i = 0; i < panel->num_series; i++) {
+        const txs_series *series = &panel->series[i];
+        txs_path start = {.series = series, .origin = txs_series_default_origin(panel, series)};
         for (size_t s = 0; subset[i] && s < question->num_scenarios; s++) {
-            paths[num_paths++] =
-                (txs_path){&panel->series[i], txs_series_default_origin(panel, &panel->series[i]),
-                           experiment->exposures + s * question->horizon * panel->num_interventions,
-                           experiment->covariates + s * panel->num_covariates};
+            paths[num_paths++] = txs_experiment_path(experiment, start, s);
         }
         if (num_paths < capacity && i + 1 < panel->num_series) {
             continue;
@@ -125,15 +122,8 @@ txs_halves *txs_effects_join(const txs_experiment *experiment, GBytes *const *ba
     if (effects == NULL) {
         return NULL;
     }
-    txs_halves *halves = g_new(txs_halves, 1);
-    *halves = (txs_halves){.num_splits = experiment->splits->count,
-                           .horizon = experiment->question.horizon,
-                           .num_taxa = experiment->prepared->panel->num_taxa,
-                           .effects = effects,
-                           .slopes = shift ? txs_shift_slopes(experiment->prepared) : NULL,
-                           .first_share = experiment->splits->first_share,
-                           .degrees_of_freedom = experiment->splits->degrees_of_freedom,
-                           .agree_from = first_agreeing_lag(experiment)};
+    txs_halves *halves = txs_experiment_halves(experiment, effects, shift);
+    halves->agree_from = first_agreeing_lag(experiment);
     return halves;
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/base/notices.h"
 #include "core/base/random.h"
+#include "core/select/shift.h"
 
 #include <math.h>
 #include <string.h>
@@ -231,6 +232,29 @@ txs_training txs_experiment_training(const txs_experiment *experiment)
                           .time = &experiment->prepared->time,
                           .purpose = TXS_PURPOSE_EFFECT,
                           .seed = experiment->question.seed};
+}
+
+txs_path txs_experiment_path(const txs_experiment *experiment, txs_path start, size_t scenario)
+{
+    const txs_panel *panel = experiment->prepared->panel;
+    start.exposure =
+        experiment->exposures + scenario * experiment->question.horizon * panel->num_interventions;
+    start.covariates = experiment->covariates + scenario * panel->num_covariates;
+    return start;
+}
+
+txs_halves *txs_experiment_halves(const txs_experiment *experiment, double *effects, bool shift)
+{
+    txs_halves *halves = g_new(txs_halves, 1);
+    *halves = (txs_halves){.num_splits = experiment->splits->count,
+                           .horizon = experiment->question.horizon,
+                           .num_taxa = experiment->prepared->panel->num_taxa,
+                           .effects = effects,
+                           .slopes = shift ? txs_shift_slopes(experiment->prepared) : NULL,
+                           .first_share = experiment->splits->first_share,
+                           .degrees_of_freedom = experiment->splits->degrees_of_freedom,
+                           .agree_from = experiment->question.horizon};
+    return halves;
 }
 
 static size_t batch_size(const txs_experiment *experiment)

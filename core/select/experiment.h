@@ -2,7 +2,8 @@
  * Selections and counterfactuals both start here. */
 #pragma once
 
-#include "core/model/learner.h"
+#include "core/model/forecast.h"
+#include "core/select/selection.h"
 #include "core/select/splits.h"
 
 /* A course of the interventions, and optionally of a subject's covariates. It owns its arrays. */
@@ -61,6 +62,12 @@ GBytes *txs_experiment_run_batch(const txs_experiment *experiment, size_t batch,
 /* Joins the batches' outputs into [split][half][size], which the caller frees. */
 double *txs_experiment_join(const txs_experiment *experiment, GBytes *const *batches, size_t size,
                             GError **error);
+
+/* Takes over `effects`, [split][half][lag][taxon]. `shift` asks for the composition shift. */
+txs_halves *txs_experiment_halves(const txs_experiment *experiment, double *effects, bool shift);
+
+/* The path from `start` under one of the scenarios. */
+txs_path txs_experiment_path(const txs_experiment *experiment, txs_path start, size_t scenario);
 
 /* The request for a model of effects, without its subsets. */
 txs_training txs_experiment_training(const txs_experiment *experiment);

@@ -1,4 +1,5 @@
 core_sources += files(
+  'counterfactual.c',
   'effects.c',
   'experiment.c',
   'halves.c',

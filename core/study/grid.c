@@ -191,7 +191,7 @@ static bool switches_between(const txs_timeline *timeline, size_t earlier, size_
     return false;
 }
 
-static double nearest_step(double time, double step)
+double txs_nearest_step(double time, double step)
 {
     return floor(time / step + 0.5 + slack);
 }
@@ -229,7 +229,7 @@ static bool step_keeps_samples_apart(const GArray *gaps, size_t num_samples, dou
     size_t merged = 0;
     for (size_t i = 0; i < gaps->len; i++) {
         const gap *pair = &g_array_index(gaps, gap, i);
-        if (nearest_step(pair->earlier, step) == nearest_step(pair->later, step)) {
+        if (txs_nearest_step(pair->earlier, step) == txs_nearest_step(pair->later, step)) {
             if (pair->ends_baseline) {
                 return false;
             }
@@ -301,7 +301,7 @@ bool txs_timeline_place(const txs_timeline *timeline, size_t subject, const bool
         if (!used[i]) {
             continue;
         }
-        double nearest = nearest_step(study->sample_times[i], step);
+        double nearest = txs_nearest_step(study->sample_times[i], step);
         last = isnan(last) ? nearest : last;
         if (!(fabs(nearest) < 1e15) || last - nearest >= TXS_MAX_STEPS_PER_SUBJECT) {
             return txs_add_fault(error, TXS_FIELD("prepare.step"), "too_many_steps",

@@ -6,6 +6,9 @@
 #define TXS_MAX_STEPS_PER_SUBJECT 100000
 #define TXS_DROPPED_STEP G_MINLONG
 
+/* The step nearest to a time; the later one on a tie. */
+double txs_nearest_step(double time, double step);
+
 /* An index of a study by subject. It borrows the study. */
 typedef struct txs_timeline txs_timeline;
 
