@@ -1,3 +1,3 @@
-api_sources += files('simulate.c', 'world.c')
-job_types += ['simulate']
+api_sources += files('evaluate.c', 'power.c', 'repeat.c', 'sensitivity.c', 'simulate.c', 'world.c')
+job_types += ['evaluate', 'power', 'sensitivity', 'simulate']
 openapi_parts += files('schemas.json')

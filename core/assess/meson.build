@@ -1,0 +1,1 @@
+core_sources += files('baselines.c', 'evaluate.c', 'folds.c', 'lotka_volterra.c', 'scores.c')

@@ -1,1 +1,3 @@
-unit_tests += {'source': files('test_simulate_job.c', 'jobs.c')}
+foreach name : ['test_simulate_job.c', 'test_evaluate_job.c', 'test_repeating_jobs.c']
+  unit_tests += {'source': files(name, 'jobs.c')}
+endforeach

@@ -1,0 +1,206 @@
+/* The generalized Lotka-Volterra regression: log x[t] - log x[t-1] = r + A x[t-1] + B w[t].
+ *
+ * The model's scale stands for log x where it is logarithmic, and its asinh does otherwise. The
+ * equations explode easily, so forecasts are held to the range seen in training. */
+#include "core/assess/baselines.h"
+#include "core/base/numeric.h"
+
+#include <gsl/gsl_sort_double.h>
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+
+enum {
+    MOST_PARTNERS = 200,
+};
+static const double input_penalty = 0.5;
+
+typedef struct {
+    double lowest; /* of its log abundance */
+    double highest;
+    double centre; /* of its abundance, as a share of the highest */
+    double spread;
+    double limitation; /* the slope of its growth on its own standardised abundance */
+} population;
+
+typedef struct {
+    txs_model base;
+    size_t taxa;
+    double unit; /* 0 if the scale is logarithmic */
+    population *populations;
+    size_t num_partners;
+    size_t partners[MOST_PARTNERS];
+    size_t terms;   /* the partners, the interventions and an intercept */
+    double *slopes; /* [term][taxon] */
+} lotka_volterra;
+
+static double to_log(const lotka_volterra *model, double value)
+{
+    return model->unit > 0 ? asinh(value / model->unit) : value;
+}
+
+static double standardised(const lotka_volterra *model, size_t taxon, double value)
+{
+    const population *own = &model->populations[taxon];
+    return (exp(fmin(to_log(model, value) - own->highest, 0)) - own->centre) / own->spread;
+}
+
+static void write_terms(const lotka_volterra *model, const txs_history *history, double *terms)
+{
+    for (size_t k = 0; k < model->num_partners; k++) {
+        *terms++ = standardised(model, model->partners[k], history->abundance[model->partners[k]]);
+    }
+    for (size_t d = 0; d < history->panel->num_interventions; d++) {
+        *terms++ = history->exposure[d] / history->panel->inputs[d].scale;
+    }
+    *terms = 1;
+}
+
+static bool predict(const txs_model *base, txs_history *const *histories, size_t count,
+                    double *predictions, GError **error G_GNUC_UNUSED)
+{
+    const lotka_volterra *model = (const lotka_volterra *)base;
+    g_autofree double *terms = g_new(double, model->terms);
+    for (size_t i = 0; i < count; i++) {
+        double *out = predictions + i * model->taxa;
+        write_terms(model, histories[i], terms);
+        txs_multiply(1, model->taxa, model->terms, TXS_PLAIN(terms, model->terms),
+                     TXS_PLAIN(model->slopes, model->taxa), 0, out, model->taxa);
+        for (size_t j = 0; j < model->taxa; j++) {
+            const population *own = &model->populations[j];
+            double last = histories[i]->abundance[j];
+            double next =
+                to_log(model, last) + out[j] + own->limitation * standardised(model, j, last);
+            next = CLAMP(next, own->lowest, own->highest);
+            out[j] = model->unit > 0 ? model->unit * sinh(next) : next;
+        }
+    }
+    return true;
+}
+
+static void model_free(txs_model *base)
+{
+    lotka_volterra *model = (lotka_volterra *)base;
+    g_free(model->populations);
+    g_free(model->slopes);
+    g_free(model);
+}
+
+static const txs_learner learner = {
+    .name = "lotka_volterra", .predict = predict, .free = model_free};
+
+static double linear_unit(const txs_prepared *prepared)
+{
+    const txs_panel *panel = prepared->panel;
+    if (prepared->recipe->transform == TXS_TRANSFORM_SIZE_FACTOR_ASINH ||
+        prepared->recipe->transform == TXS_TRANSFORM_ASINH || !isfinite(panel->floor)) {
+        return 0;
+    }
+    double smallest = G_MAXDOUBLE;
+    for (const txs_series *series = panel->series; series < panel->series + panel->num_series;
+         series++) {
+        for (size_t k = 0; k < series->num_visits * panel->num_taxa; k++) {
+            smallest = series->abundance[k] > 0 ? fmin(smallest, series->abundance[k]) : smallest;
+        }
+    }
+    return smallest;
+}
+
+static void measure_populations(lotka_volterra *model, const txs_panel *panel)
+{
+    size_t visits = txs_panel_num_rows(panel) + panel->num_series;
+    g_autofree double *column = g_new(double, visits);
+    g_autofree double *means = g_new(double, model->taxa);
+    for (size_t j = 0; j < model->taxa; j++) {
+        size_t count = 0;
+        for (size_t i = 0; i < panel->num_series; i++) {
+            for (size_t v = 0; v < panel->series[i].num_visits; v++) {
+                column[count++] = to_log(model, panel->series[i].abundance[v * model->taxa + j]);
+            }
+        }
+        population *own = &model->populations[j];
+        means[j] = txs_mean(column, visits);
+        gsl_stats_minmax(&own->lowest, &own->highest, column, 1, visits);
+        for (size_t k = 0; k < visits; k++) {
+            column[k] = exp(column[k] - own->highest);
+        }
+        own->centre = txs_mean(column, visits);
+        own->spread = own->highest > own->lowest ? fmax(gsl_stats_sd(column, 1, visits), 1e-9) : 1;
+    }
+    gsl_sort_largest_index(model->partners, model->num_partners, means, 1, model->taxa);
+}
+
+/* Writes the terms, the growth and the standardised own abundance of each training row. */
+static void gather_rows(const lotka_volterra *model, const txs_panel *panel, double *terms,
+                        double *growth, double *own)
+{
+    g_autoptr(txs_history) history = txs_history_new(panel, TXS_BASELINE_LAGS);
+    for (const txs_series *series = panel->series; series < panel->series + panel->num_series;
+         series++) {
+        for (size_t v = 1; v < series->num_visits; v++, terms += model->terms) {
+            txs_history_seek(history, series, series->steps[v]);
+            write_terms(model, history, terms);
+            for (size_t j = 0; j < model->taxa; j++) {
+                *growth++ = to_log(model, series->abundance[v * model->taxa + j]) -
+                            to_log(model, history->abundance[j]);
+                *own++ = standardised(model, j, history->abundance[j]);
+            }
+        }
+    }
+}
+
+static void remove_limitation(lotka_volterra *model, size_t rows, double *growth, const double *own)
+{
+    size_t taxa = model->taxa;
+    for (size_t j = 0; j < taxa; j++) {
+        double product = 0;
+        double square = 1;
+        for (size_t k = j; k < rows * taxa; k += taxa) {
+            product += own[k] * growth[k];
+            square += own[k] * own[k];
+        }
+        model->populations[j].limitation = product / square;
+        for (size_t k = j; k < rows * taxa; k += taxa) {
+            growth[k] -= product / square * own[k];
+        }
+    }
+}
+
+txs_model *txs_lotka_volterra_fit(const txs_prepared *prepared, GError **error)
+{
+    const txs_panel *panel = prepared->panel;
+    size_t taxa = panel->num_taxa;
+    size_t rows = txs_panel_num_rows(panel);
+    size_t partners = MIN(taxa, MOST_PARTNERS);
+    size_t width = partners + panel->num_interventions + 1;
+    lotka_volterra *model = g_new(lotka_volterra, 1);
+    *model = (lotka_volterra){.base = {&learner},
+                              .taxa = taxa,
+                              .unit = linear_unit(prepared),
+                              .populations = g_new(population, taxa),
+                              .num_partners = partners,
+                              .terms = width,
+                              .slopes = g_new(double, (width * taxa))};
+    g_autoptr(txs_model) owner = &model->base;
+    measure_populations(model, panel);
+    g_autofree double *terms = g_new(double, (rows * width));
+    g_autofree double *growth = g_new0(double, (rows * taxa));
+    g_autofree double *own = g_new0(double, (rows * taxa));
+    gather_rows(model, panel, terms, growth, own);
+    remove_limitation(model, rows, growth, own);
+
+    g_autofree double *inverse = g_new(double, (width * width));
+    g_autofree double *products = g_new(double, (width * taxa));
+    txs_operand transposed = TXS_TRANSPOSED(terms, width);
+    txs_multiply(width, width, rows, transposed, TXS_PLAIN(terms, width), 0, inverse, width);
+    txs_multiply(width, taxa, rows, transposed, TXS_PLAIN(growth, taxa), 0, products, taxa);
+    for (size_t k = 0; k + 1 < width; k++) {
+        inverse[k * width + k] += k < partners ? 10 * (double)partners : input_penalty;
+    }
+    if (!txs_invert_positive(inverse, width)) {
+        txs_fail(error, TXS_ERROR_INVALID, "The interventions are too large to compute with.");
+        return NULL;
+    }
+    txs_multiply(width, taxa, width, TXS_PLAIN(inverse, width), TXS_PLAIN(products, taxa), 0,
+                 model->slopes, taxa);
+    return g_steal_pointer(&owner);
+}
