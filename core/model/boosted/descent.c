@@ -15,7 +15,7 @@
 enum {
     LANES = 16,     /* the floats in the widest vector; tiles are padded to a multiple */
     MAX_TILE = 128, /* taxa */
-    BLOCK = 16,     /* features */
+    BLOCK = 32,     /* features */
     GRAM_STRIP = 256,
 };
 
@@ -81,37 +81,31 @@ static bool fill_gram_strip(void *data, size_t strip, GError **error G_GNUC_UNUS
     return true;
 }
 
-/* `pulls` holds the block's negative gradients before any of its steps; rows are `width` long. */
-TXS_VECTORISED static void step_block(const problem *task, size_t first, size_t count, size_t width,
-                                      const float *restrict pulls, float *restrict slopes)
+/* `pulls` holds the block's negative gradients; each step updates those of the terms after it. */
+TXS_VECTORISED static void step_block(const problem *task, size_t first, size_t count,
+                                      size_t vectors, float *restrict pulls, float *restrict slopes)
 {
+    size_t width = vectors * LANES;
     float keep = (float)(1 - task->settings.eta);
-    float steps[BLOCK][MAX_TILE];
+    _Alignas(64) float steps[MAX_TILE];
     for (size_t i = 0; i < count; i++) {
-        const float *gram = task->gram + (first + i) * task->terms + first;
         float threshold = task->thresholds[first + i];
         float gain = task->gains[first + i];
-        for (size_t lane = 0; lane < width; lane += LANES) {
-            float *slope = slopes + i * width + lane;
-            float pull[LANES];
-#pragma GCC unroll 1
-            for (size_t l = 0; l < LANES; l++) {
-                pull[l] = pulls[i * width + lane + l] + slope[l];
-            }
-            for (size_t k = 0; k < i; k++) {
-#pragma GCC unroll 1
-                for (size_t l = 0; l < LANES; l++) {
-                    pull[l] -= gram[k] * steps[k][lane + l];
-                }
-            }
-#pragma GCC unroll 1
-            for (size_t l = 0; l < LANES; l++) {
-                float absorbed = MIN(pull[l], threshold);
-                absorbed = MAX(absorbed, -threshold);
-                float moved = keep * slope[l] + gain * (pull[l] - absorbed);
-                moved = fabsf(moved) > negligible ? moved : 0;
-                steps[i][lane + l] = moved - slope[l];
-                slope[l] = moved;
+        float *slope = slopes + i * width;
+        for (size_t j = 0; j < width; j++) {
+            float pull = pulls[i * width + j] + slope[j];
+            float absorbed = MIN(pull, threshold);
+            absorbed = MAX(absorbed, -threshold);
+            float moved = keep * slope[j] + gain * (pull - absorbed);
+            moved = fabsf(moved) > negligible ? moved : 0;
+            steps[j] = moved - slope[j];
+            slope[j] = moved;
+        }
+        const float *gram = task->gram + (first + i) * task->terms + first;
+        for (size_t k = i + 1; k < count; k++) {
+            float overlap = gram[k];
+            for (size_t j = 0; j < width; j++) {
+                pulls[k * width + j] -= overlap * steps[j];
             }
         }
     }
@@ -156,10 +150,10 @@ static bool descend_tile(void *data, size_t tile, GError **error)
         for (size_t term = 0; term < task->terms; term += BLOCK) {
             size_t count = MIN(BLOCK, task->terms - term);
             memcpy(pulls, products + term * width, count * width * sizeof(float));
-            cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)count, (int)width,
+            cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)count, (int)taxa,
                         (int)task->terms, -1, task->gram + term * task->terms, (int)task->terms,
                         slopes, (int)width, 1, pulls, (int)width);
-            step_block(task, term, count, width, pulls, slopes + term * width);
+            step_block(task, term, count, width / LANES, pulls, slopes + term * width);
         }
     }
     for (size_t k = 0; k < task->terms; k++) {

@@ -4,8 +4,8 @@
 #include "core/model/boosted/descent.h"
 #include "core/model/boosted/screen.h"
 
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
-#include <string.h>
 
 extern const txs_learner txs_learner_boosted_linear;
 
@@ -15,7 +15,8 @@ typedef struct {
     txs_model base;
     txs_features features;
     size_t width;
-    double *centres; /* [feature], like the next two, over the training rows */
+    double *centres; /* [feature], like the next three, over the training rows */
+    double *spreads;
     double *lowest;
     double *highest;
     size_t num_pairs;
@@ -28,6 +29,7 @@ static void model_free(txs_model *base)
     linear_model *model = (linear_model *)base;
     txs_features_clear(&model->features);
     g_free(model->centres);
+    g_free(model->spreads);
     g_free(model->lowest);
     g_free(model->highest);
     g_free(model->pairs);
@@ -54,6 +56,13 @@ static double held_near_training(const linear_model *model, const double *row, s
     return CLAMP(row[feature], model->lowest[feature] - margin, model->highest[feature] + margin);
 }
 
+/* Standardised, or the penalties would wipe out the products of features with a small spread. */
+static double factor(const linear_model *model, const double *row, size_t feature)
+{
+    return (held_near_training(model, row, feature, 0) - model->centres[feature]) /
+           model->spreads[feature];
+}
+
 /* Appends the products. A forecast feeds on itself, and a square would soon run away, so factors
  * stay within the training range, and abundances within one range of it. */
 static double *with_products(const linear_model *model, const double *rows, size_t count)
@@ -68,10 +77,8 @@ static double *with_products(const linear_model *model, const double *rows, size
             *out++ = f < lags ? held_near_training(model, row, f, 1) : row[f];
         }
         for (size_t k = 0; k < model->num_pairs; k++) {
-            size_t left = model->pairs[2 * k];
-            size_t right = model->pairs[2 * k + 1];
-            *out++ = (held_near_training(model, row, left, 0) - model->centres[left]) *
-                     (held_near_training(model, row, right, 0) - model->centres[right]);
+            *out++ = factor(model, row, model->pairs[2 * k]) *
+                     factor(model, row, model->pairs[2 * k + 1]);
         }
     }
     return expanded;
@@ -81,13 +88,14 @@ static void measure_features(linear_model *model, const txs_rows *rows)
 {
     model->width = rows->width;
     model->centres = txs_rows_centres(rows);
-    model->lowest = g_memdup2(rows->features, rows->width * sizeof(double));
-    model->highest = g_memdup2(rows->features, rows->width * sizeof(double));
-    for (size_t i = 1; i < rows->count; i++) {
-        for (size_t f = 0; f < rows->width; f++) {
-            model->lowest[f] = MIN(model->lowest[f], rows->features[i * rows->width + f]);
-            model->highest[f] = MAX(model->highest[f], rows->features[i * rows->width + f]);
-        }
+    model->spreads = g_new(double, rows->width);
+    model->lowest = g_new(double, rows->width);
+    model->highest = g_new(double, rows->width);
+    for (size_t f = 0; f < rows->width; f++) {
+        const double *column = rows->features + f;
+        model->spreads[f] =
+            gsl_stats_sd_with_fixed_mean(column, rows->width, rows->count, model->centres[f]);
+        gsl_stats_minmax(&model->lowest[f], &model->highest[f], column, rows->width, rows->count);
     }
 }
 
@@ -150,6 +158,7 @@ static GBytes *encode(const txs_model *base, GError **error G_GNUC_UNUSED)
     GVariantDict *record = txs_record_new(record_kind, 1);
     txs_features_put(&model->features, record);
     txs_record_put_numbers(record, "centres", model->centres, model->width);
+    txs_record_put_numbers(record, "spreads", model->spreads, model->width);
     txs_record_put_numbers(record, "lowest", model->lowest, model->width);
     txs_record_put_numbers(record, "highest", model->highest, model->width);
     txs_record_put_size(record, "num_pairs", model->num_pairs);
@@ -169,6 +178,7 @@ static txs_model *decode(GBytes *bytes, GError **error)
     txs_features_get(&model->features, &reader);
     model->width = txs_features_width(&model->features);
     model->centres = txs_reader_numbers(&reader, "centres", model->width);
+    model->spreads = txs_reader_numbers(&reader, "spreads", model->width);
     model->lowest = txs_reader_numbers(&reader, "lowest", model->width);
     model->highest = txs_reader_numbers(&reader, "highest", model->width);
     model->num_pairs = txs_reader_size(&reader, "num_pairs");
@@ -183,7 +193,7 @@ static txs_model *decode(GBytes *bytes, GError **error)
 static txs_cost estimate(const txs_model_options *options, txs_shape shape, size_t num_subsets)
 {
     /* A multiplication and an addition in single precision, with the blocks' overhead. */
-    const double operations_per_entry = 1.3;
+    const double operations_per_entry = 1.4;
     double width = 0;
     txs_cost cost = txs_features_estimate(options->lags, shape, &width);
     double terms = width + txs_model_setting(options, "interactions");
