@@ -21,6 +21,10 @@ foreach name : learners
 endforeach
 configure_file(output: 'learner_table.h', configuration: {'TXS_LEARNERS(ROW)': learner_rows})
 
+if get_option('b_sanitize') == 'thread'
+  core_sources += files('../tests/support/glib_tsan.c')
+endif
+
 core_library = static_library(
   'taxashift-core',
   core_sources,

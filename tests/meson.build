@@ -1,4 +1,8 @@
-test_dependencies = [api, dependency('check', include_type: 'system')]
+test_host = declare_dependency(
+  link_with: static_library('test-host', 'support/host.c', dependencies: api),
+  dependencies: api,
+)
+test_dependencies = [test_host, dependency('check', include_type: 'system')]
 test_support = declare_dependency(
   link_whole: static_library('test-support', 'support/support.c', dependencies: test_dependencies),
   dependencies: test_dependencies,

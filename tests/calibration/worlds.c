@@ -1,0 +1,185 @@
+#include "tests/calibration/worlds.h"
+
+#include <math.h>
+
+static bool is_treated(const txs_world *world, const txs_study *study, size_t sample)
+{
+    return study->sample_subjects[sample] >= world->settings.controls;
+}
+
+/* Removes the counts marked in `lost`, [sample] or [subject][taxon]. Preparation drops an empty
+ * sample as if it had never been taken. */
+static void lose(txs_study *study, const bool *lost, bool by_subject_and_taxon)
+{
+    txs_abundance *table = &study->abundance;
+    size_t kept = 0;
+    for (size_t i = 0, k = 0; i < study->num_samples; i++) {
+        for (; k < table->starts[i + 1]; k++) {
+            size_t cell = study->sample_subjects[i] * study->num_taxa + table->taxa[k];
+            table->taxa[kept] = table->taxa[k];
+            table->values[kept] = table->values[k];
+            kept += !lost[by_subject_and_taxon ? cell : i];
+        }
+        table->starts[i + 1] = kept;
+    }
+}
+
+static void enrol_treated_late(txs_study *study, const txs_world *world, gsl_rng *stream G_GNUC_UNUSED)
+{
+    g_autofree bool *lost = g_new(bool, study->num_samples);
+    for (size_t i = 0; i < study->num_samples; i++) {
+        lost[i] = is_treated(world, study, i) && study->sample_times[i] < 4;
+    }
+    lose(study, lost, false);
+}
+
+static void sample_controls_sparsely(txs_study *study, const txs_world *world, gsl_rng *stream)
+{
+    g_autofree bool *lost = g_new(bool, study->num_samples);
+    for (size_t i = 0; i < study->num_samples; i++) {
+        lost[i] = !is_treated(world, study, i) && gsl_rng_uniform(stream) < 0.5;
+    }
+    lose(study, lost, false);
+}
+
+static void space_visits_out(txs_study *study, const txs_world *world G_GNUC_UNUSED,
+                             gsl_rng *stream G_GNUC_UNUSED)
+{
+    const uint32_t days = 1U << 0 | 1U << 1 | 1U << 2 | 1U << 3 | 1U << 5 | 1U << 8 | 1U << 13 | 1U << 19;
+    g_autofree bool *lost = g_new(bool, study->num_samples);
+    for (size_t i = 0; i < study->num_samples; i++) {
+        lost[i] = (days >> (int)study->sample_times[i] & 1) == 0;
+    }
+    lose(study, lost, false);
+}
+
+static void add_spikes(txs_study *study, const txs_world *world G_GNUC_UNUSED, gsl_rng *stream)
+{
+    for (size_t k = 0; k < study->abundance.starts[study->num_samples]; k++) {
+        study->abundance.values[k] *= gsl_rng_uniform(stream) < 0.02 ? 50 : 1;
+    }
+}
+
+/* Half of the taxa are carried by three subjects in ten, as in real guts. */
+static void make_taxa_personal(txs_study *study, const txs_world *world, gsl_rng *stream)
+{
+    g_autofree bool *absent = g_new(bool, (study->num_subjects * study->num_taxa));
+    for (size_t k = 0; k < study->num_subjects * study->num_taxa; k++) {
+        size_t taxon = k % study->num_taxa;
+        absent[k] = taxon >= world->settings.responders && taxon % 2 == 0 && gsl_rng_uniform(stream) > 0.3;
+    }
+    lose(study, absent, true);
+}
+
+void add_placebo(txs_study *study, gsl_rng *stream)
+{
+    const double length = 4;
+    txs_course *courses = g_new(txs_course, study->num_subjects);
+    for (size_t first = 0, end = 0; first < study->num_samples; first = end) {
+        size_t subject = study->sample_subjects[first];
+        while (end < study->num_samples && study->sample_subjects[end] == subject) {
+            end++;
+        }
+        double start = study->sample_times[first + gsl_rng_uniform_int(stream, MAX(end - first, 2) - 1)];
+        courses[subject] = (txs_course){subject, start, start + length, 1};
+    }
+    study->interventions = g_renew(txs_intervention, study->interventions, study->num_interventions + 1);
+    study->interventions[study->num_interventions++] =
+        (txs_intervention){g_strdup(TXS_SIMULATED_INTERVENTION), NULL, courses, study->num_subjects};
+}
+
+#define PAPER TXS_PRESET_PAPER
+#define TRIAL TXS_PRESET_TRIAL
+#define DRIFT "'drift_sd': 0.25"
+#define HOST "'prepare': {'covariates': ['host']}"
+#define MODERATOR(values) "'moderator': {'covariate': 'host', 'values': " values "}"
+#define GRID(taxa, responders, effect)                                                             \
+    {"grid", #taxa " taxa, " #responders " respond, b = " #effect, PAPER,                          \
+     "'links': 'contained', 'taxa': " #taxa ", 'responders': " #responders ", 'effect': " #effect, \
+     .select = HOST}
+#define GRID_ROW(taxa, responders)                                                                 \
+    GRID(taxa, responders, 0.25), GRID(taxa, responders, 0.5), GRID(taxa, responders, 1)
+
+// clang-format off
+const calibration_world calibration_worlds[] = {
+    {"method", "paper", PAPER, "", 0.85, .select = HOST},
+    {"method", "weak, correlated", PAPER, "'responders': 10, 'effect': 0.25, 'alpha': 0.1", 0.4,
+     .select = HOST},
+    {"method", "three signals", PAPER, "'responders': 3, 'alpha': 0.5", 0.75, .select = HOST},
+    {"method", "no effect, correlated", PAPER, "'responders': 0, 'alpha': 0.1", .select = HOST},
+    {"method", "six subjects, no effect", TRIAL, "'subjects': 6, 'controls': 0"},
+    {"method", "drift, no effect", TRIAL, DRIFT},
+    {"method", "drift", TRIAL, DRIFT ", 'responders': 15", .least_power = 0.75},
+    {"method", "bloom", TRIAL, "'responders': 30, 'upward': true", .least_power = 0.8},
+    {"method", "bloom, 40 taxa", TRIAL, "'taxa': 40, 'responders': 12, 'upward': true",
+     .least_power = 0.75},
+    {"method", "arms differ at baseline", TRIAL, "'arm_sd': 1, 'first_start': 1, 'last_start': 1"},
+    {"method", "four controls", TRIAL, DRIFT ", 'subjects': 24, 'controls': 4"},
+    {"method", "starts a step apart", TRIAL, DRIFT ", 'controls': 0, 'last_start': 7"},
+    {"method", "delayed", TRIAL, "'responders': 15, 'min_delay': 2, 'max_delay': 2",
+     .judged_lag = 1},
+    {"method", "shallow under treatment", TRIAL,
+     "'taxon_sd': 2, 'min_depth': 1000, 'max_depth': 6000, 'treated_depth': 0.25"},
+    {"method", "cages", TRIAL, "'subjects': 24, 'controls': 12, 'cage_size': 4"},
+    {"method", "placebo", .placebo_of = "diet", .select = "'prepare': {'min_prevalence': 0.4}"},
+    {"method", "host factor", PAPER, "", 0.8, .select = MODERATOR("[-1, 1]")},
+
+    {"stress", "paper, links contained", PAPER, "'links': 'contained'", .select = HOST},
+    {"stress", "missed samples", TRIAL, DRIFT ", 'responders': 15, 'missed': 0.3"},
+    {"stress", "missed samples, no effect", TRIAL, DRIFT ", 'missed': 0.3"},
+    {"stress", "three subjects, no effect", TRIAL, "'subjects': 3, 'controls': 0"},
+    {"stress", "four subjects, no effect", TRIAL, "'subjects': 4, 'controls': 0"},
+    {"stress", "three subjects", TRIAL,
+     "'subjects': 3, 'controls': 0, 'responders': 15, 'effect': 1.5"},
+    {"stress", "four subjects", TRIAL,
+     "'subjects': 4, 'controls': 0, 'responders': 15, 'effect': 1.5"},
+    {"stress", "three against three, no effect", TRIAL, DRIFT ", 'subjects': 6, 'controls': 3"},
+    {"stress", "five against five", TRIAL, DRIFT ", 'subjects': 10, 'controls': 5, 'responders': 15"},
+    {"stress", "one control, no effect", TRIAL, DRIFT ", 'subjects': 12, 'controls': 1"},
+    {"stress", "four treated, no effect", TRIAL, DRIFT ", 'controls': 26"},
+    {"stress", "faint drift, starts a step apart", TRIAL,
+     "'drift_sd': 0.07, 'controls': 0, 'last_start': 7"},
+    {"stress", "strong drift, no effect", TRIAL, "'drift_sd': 0.8"},
+    {"stress", "long study with drift, no effect", TRIAL,
+     DRIFT ", 'steps': 80, 'first_start': 40, 'last_start': 40, 'min_length': 5, 'max_length': 5, "
+     "'subjects': 16, 'controls': 8"},
+    {"stress", "treated enrolled late, no effect", TRIAL, DRIFT, .alter = enrol_treated_late},
+    {"stress", "controls sampled less, no effect", TRIAL, DRIFT, .alter = sample_controls_sparsely},
+    {"stress", "visits ever further apart", TRIAL,
+     DRIFT ", 'steps': 20, 'first_start': 1, 'last_start': 1, 'responders': 15",
+     .alter = space_visits_out},
+    {"stress", "arms differ, six baselines", TRIAL, "'arm_sd': 1"},
+    {"stress", "heavy tails", TRIAL, "'noise_df': 3, 'responders': 15"},
+    {"stress", "spikes, no effect", TRIAL, "", .alter = add_spikes},
+    {"stress", "personal taxa, bloom", TRIAL, "'responders': 20, 'upward': true",
+     .alter = make_taxa_personal},
+    {"stress", "rare taxa, no effect", TRIAL, "'taxon_sd': 3, 'min_depth': 1000, 'max_depth': 3000"},
+    {"stress", "rare taxa, bloom", TRIAL,
+     "'taxon_sd': 2.5, 'min_depth': 2000, 'max_depth': 6000, 'responders': 30, 'upward': true"},
+    {"stress", "slightly shallow under treatment", TRIAL,
+     "'taxon_sd': 2, 'min_depth': 1000, 'max_depth': 6000, 'treated_depth': 0.6"},
+    {"stress", "slow series, no effect", TRIAL, "'persistence': 0.9"},
+    {"stress", "responses vary between hosts", TRIAL, "'responders': 15, 'response_sd': 1"},
+    {"stress", "continuous dose", TRIAL, DRIFT ", 'responders': 15, 'dose': 'per_subject'",
+     .select = "'control': {'treatment': 0}"},
+    {"stress", "total loads, most taxa bloom", TRIAL,
+     "'responders': 60, 'upward': true, 'loads': true"},
+    {"stress", "twelve taxa", TRIAL, "'taxa': 12, 'responders': 2"},
+    {"stress", "large study, bloom", TRIAL,
+     "'subjects': 120, 'controls': 60, 'responders': 30, 'upward': true"},
+    {"stress", "large study, delayed", TRIAL,
+     "'subjects': 120, 'controls': 60, 'responders': 15, 'min_delay': 2, 'max_delay': 2",
+     .judged_lag = 1},
+    {"stress", "host factor, two levels", TRIAL,
+     DRIFT ", 'subjects': 40, 'controls': 16, 'responders': 20, 'host': 'two_level'",
+     .select = MODERATOR("['A', 'B']")},
+    {"stress", "host factor, no interaction", TRIAL,
+     DRIFT ", 'responders': 20, 'host': 'numeric', 'host_share': 0", .select = MODERATOR("[-1, 1]")},
+    {"stress", "placebo, postpartum", .placebo_of = "postpartum"},
+
+    GRID_ROW(100, 10), GRID_ROW(100, 20), GRID_ROW(100, 40),
+    GRID_ROW(200, 20), GRID_ROW(200, 40), GRID_ROW(200, 80),
+    GRID_ROW(400, 40), GRID_ROW(400, 80), GRID_ROW(400, 160),
+    {0},
+};
+// clang-format on

@@ -1,0 +1,11 @@
+/* Studies for tests, calibration and benchmarks, without a server. */
+#pragma once
+
+#include "api/base/job.h"
+
+/* A host that lends this study under any id, and reads files by their paths. It borrows the study,
+ * which may be NULL. */
+txs_host txs_test_host(const txs_study *study);
+
+/* Imports one of the tidy studies under TAXASHIFT_REFERENCE. NULL if that is not set. */
+txs_study *txs_reference_study(const char *name);
