@@ -145,8 +145,12 @@ bool txs_setup_read(txs_setup *setup, const json_t *spec, const txs_host *host, 
 bool txs_setup_check(txs_setup *setup, json_t *spec, const txs_host *host, GError **error)
 {
     txs_setup_read(setup, spec, host, error);
-    return setup->study != NULL &&
-           txs_model_options_check(json_object_get(spec, "model"), "model", error);
+    json_t *model = json_object_get(spec, "model");
+    if (setup->study == NULL || !txs_model_options_check(model, "model", error)) {
+        return false;
+    }
+    setup->model = txs_model_options_read(model);
+    return true;
 }
 
 void txs_setup_fill_in(const txs_setup *setup, json_t *spec)
