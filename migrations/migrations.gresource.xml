@@ -1,0 +1,6 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<gresources>
+  <gresource prefix="/migrations">
+    <file>0001_initial.sql</file>
+  </gresource>
+</gresources>

@@ -1,0 +1,202 @@
+#include "server/store/datasets.h"
+
+#include "api/datasets/datasets.h"
+#include "server/store/access.h"
+#include "server/store/files.h"
+
+#include <string.h>
+
+#define SHARING                                                                                    \
+    "json_object('everyone', json(iif(d.everyone, 'true', 'false')), 'users',"                     \
+    " (SELECT json_group_array(name) FROM (SELECT name FROM users WHERE id IN"                     \
+    "  (SELECT user FROM shares WHERE dataset = d.id) ORDER BY name))) AS 'sharing:json'"
+#define SELECT_DATASETS(facts)                                                                     \
+    "SELECT d.id, d.name, u.name AS owner, d.created, " SHARING ", " facts " AS 'facts:json'"      \
+    " FROM datasets d JOIN users u ON u.id = d.owner"
+
+static char *summarise(const json_t *facts)
+{
+    static const char *const listed[] = {"num_taxa", "num_samples", "num_subjects", "total",
+                                         "interventions"};
+    g_autoptr(json_t) summary = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(listed); i++) {
+        json_object_set(summary, listed[i], json_object_get(facts, listed[i]));
+    }
+    return txs_db_json(summary);
+}
+
+bool txs_dataset_stage(txs_dataset_draft *draft, txs_store *store, const char *owner,
+                       const json_t *spec, json_t *files, txs_output *output, GError **error)
+{
+    g_autoptr(json_t) details = txs_dataset_describe(output->study);
+    json_object_set(details, "notices", json_object_get(output->result, "notices"));
+    json_object_set_new(details, "spec", json_deep_copy(spec));
+    *draft = (txs_dataset_draft){
+        .id = txs_new_id('d'),
+        .name = g_strdup(txs_json_get_text(spec, "name")),
+        .summary = summarise(details),
+        .details = txs_db_json(details),
+        .files = json_incref(files),
+    };
+    json_object_set_new(output->result, "dataset", json_string(draft->id));
+    g_autoptr(GBytes) encoded = txs_study_encode(output->study);
+    txs_storage_precheck(store, owner, g_bytes_get_size(encoded), error);
+    draft->study = txs_blob_stage(store, encoded, error);
+    return *error == NULL;
+}
+
+bool txs_dataset_insert(txs_db *writer, const txs_dataset_draft *draft, const char *owner,
+                        GError **error)
+{
+    size_t bytes = draft->study.size + strlen(draft->details);
+    txs_storage_check(writer, owner, bytes, error);
+    txs_value study = txs_blob_keep(writer, &draft->study, error);
+    txs_db_run(writer,
+               TXS_SQL("INSERT INTO datasets (id, owner, name, created, bytes, study, summary,"
+                       " details) VALUES (?, ?, ?, " TXS_SQL_NOW ", ?, ?, ?, ?)",
+                       txs_sql_text(draft->id), txs_sql_text(owner), txs_sql_text(draft->name),
+                       txs_sql_size(bytes), study, txs_sql_text(draft->summary),
+                       txs_sql_text(draft->details)),
+               error);
+    return txs_files_use(writer, owner, draft->files, draft->id, NULL, error);
+}
+
+void txs_dataset_draft_clear(txs_dataset_draft *draft)
+{
+    txs_blob_unstage(&draft->study);
+    json_decref(draft->files);
+    g_free(draft->details);
+    g_free(draft->summary);
+    g_free(draft->name);
+    g_free(draft->id);
+}
+
+char *txs_dataset_add(txs_store *store, const txs_creator *creator, const json_t *spec,
+                      json_t *files, txs_output *output, GError **error)
+{
+    g_auto(txs_dataset_draft) draft = {0};
+    txs_dataset_stage(&draft, store, creator->user, spec, files, output, error);
+    g_autoptr(txs_db) db = txs_store_writer(store, TXS_DURABLE, error);
+    txs_creation_record(db, creator, draft.id, error);
+    txs_dataset_insert(db, &draft, creator->user, error);
+    return txs_store_commit(db, error) ? g_strdup(draft.id) : NULL;
+}
+
+static void spread_facts(json_t *dataset)
+{
+    json_object_update_missing(dataset, json_object_get(dataset, "facts"));
+    json_object_del(dataset, "facts");
+}
+
+json_t *txs_dataset_get(txs_store *store, const char *id, GError **error)
+{
+    g_autoptr(txs_db) db = txs_store_reader(store, error);
+    json_t *dataset = txs_db_row(
+        db, TXS_SQL(SELECT_DATASETS("d.details") " WHERE d.id = ?", txs_sql_text(id)), error);
+    if (dataset == NULL) {
+        txs_access_missing(TXS_DATASET, id, error);
+        return NULL;
+    }
+    spread_facts(dataset);
+    return dataset;
+}
+
+json_t *txs_dataset_list(txs_store *store, const char *user, txs_page page, GError **error)
+{
+    g_autoptr(txs_db) db = txs_store_reader(store, error);
+    json_t *datasets =
+        txs_db_rows(db,
+                    TXS_SQL(SELECT_DATASETS("d.summary") " JOIN dataset_rights r ON r.id = d.id"
+                                                         " WHERE r.user = ? AND d.id < ?"
+                                                         " ORDER BY d.id DESC LIMIT ?",
+                            txs_sql_text(user), TXS_PAGE_VALUES(page)),
+                    error);
+    for (size_t i = 0; i < json_array_size(datasets); i++) {
+        spread_facts(json_array_get(datasets, i));
+    }
+    return datasets;
+}
+
+static txs_blob find_study(txs_store *store, const char *id, GError **error)
+{
+    g_autoptr(txs_db) db = txs_store_reader(store, error);
+    g_autoptr(json_t) dataset =
+        txs_db_row(db, TXS_SQL("SELECT study FROM datasets WHERE id = ?", txs_sql_text(id)), error);
+    if (dataset == NULL) {
+        txs_access_missing(TXS_DATASET, id, error);
+    }
+    return txs_blob_find(db, dataset, "study", error);
+}
+
+txs_study *txs_dataset_load(txs_store *store, const char *id, GError **error)
+{
+    g_autoptr(GBytes) encoded = txs_blob_read(find_study(store, id, error), error);
+    return encoded != NULL ? txs_study_decode(encoded, error) : NULL;
+}
+
+static void add_shares(txs_db *writer, const char *id, const json_t *names, GError **error)
+{
+    g_autoptr(GError) unknown = NULL;
+    for (size_t i = 0; i < json_array_size(names) && *error == NULL; i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        if (txs_db_run(writer,
+                       TXS_SQL("INSERT OR REPLACE INTO shares (dataset, user)"
+                               " SELECT ?, id FROM users WHERE name = ?",
+                               txs_sql_text(id), txs_sql_text(name)),
+                       error) == 0) {
+            g_autofree char *field = g_strdup_printf("users[%zu]", i);
+            txs_add_fault(&unknown, TXS_FIELD(field), "unknown_user",
+                          "There is no user named \"%s\".", name);
+        }
+    }
+    if (*error == NULL) {
+        *error = g_steal_pointer(&unknown);
+    }
+}
+
+json_t *txs_dataset_share(txs_store *store, const char *id, const json_t *sharing, GError **error)
+{
+    txs_value dataset = txs_sql_text(id);
+    g_autoptr(txs_db) db = txs_store_writer(store, TXS_DURABLE, error);
+    if (txs_db_run(db,
+                   TXS_SQL("UPDATE datasets SET everyone = ? WHERE id = ?",
+                           txs_sql_integer(json_is_true(json_object_get(sharing, "everyone"))),
+                           dataset),
+                   error) == 0) {
+        txs_access_missing(TXS_DATASET, id, error);
+    }
+    txs_db_run(db, TXS_SQL("DELETE FROM shares WHERE dataset = ?", dataset), error);
+    add_shares(db, id, json_object_get(sharing, "users"), error);
+    /* Otherwise they would go on paying for jobs that they can neither see nor delete. */
+    txs_db_run(db,
+               TXS_SQL("UPDATE jobs SET owner = (SELECT owner FROM datasets WHERE id = ?1)"
+                       " WHERE id IN (SELECT job FROM job_datasets WHERE dataset = ?1)"
+                       " AND owner NOT IN (SELECT user FROM dataset_rights WHERE id = ?1)",
+                       dataset),
+               error);
+    g_autoptr(json_t) row =
+        txs_db_row(db, TXS_SQL("SELECT " SHARING " FROM datasets d WHERE id = ?", dataset), error);
+    return txs_store_commit(db, error) ? json_incref(json_object_get(row, "sharing")) : NULL;
+}
+
+json_t *txs_dataset_remove(txs_store *store, const char *id, GError **error)
+{
+    txs_value dataset = txs_sql_text(id);
+    g_autoptr(txs_db) db = txs_store_writer(store, TXS_DURABLE, error);
+    txs_db_script(db, "PRAGMA defer_foreign_keys = ON", error);
+    g_autoptr(json_t) jobs =
+        txs_db_rows(db,
+                    TXS_SQL("DELETE FROM jobs WHERE id IN"
+                            " (SELECT job FROM job_datasets WHERE dataset = ?) RETURNING id",
+                            dataset),
+                    error);
+    txs_db_run(
+        db,
+        TXS_SQL("DELETE FROM files WHERE id IN (SELECT file FROM file_uses WHERE dataset = ?1)"
+                " AND NOT EXISTS (SELECT 1 FROM file_uses"
+                "                 WHERE file = files.id AND dataset IS NOT ?1)",
+                dataset),
+        error);
+    txs_db_run(db, TXS_SQL("DELETE FROM datasets WHERE id = ?", dataset), error);
+    return txs_store_commit(db, error) ? g_steal_pointer(&jobs) : NULL;
+}

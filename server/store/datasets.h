@@ -1,0 +1,42 @@
+/* Stored datasets. Callers check access first; lists hold only what the user sees. */
+#pragma once
+
+#include "api/base/job.h"
+#include "server/store/blobs.h"
+#include "server/store/creation.h"
+
+/* A dataset whose study is on disk, but which does not exist until it is committed. */
+typedef struct {
+    char *id;
+    char *name;
+    char *summary;
+    char *details;
+    json_t *files;
+    txs_staged_blob study;
+} txs_dataset_draft;
+
+/* Stages the output's study, and names the new dataset in its result. `files` lists the ids of
+ * the uploads that it was made from. Clearing is safe after a failure. */
+bool txs_dataset_stage(txs_dataset_draft *draft, txs_store *store, const char *owner,
+                       const json_t *spec, json_t *files, txs_output *output, GError **error);
+bool txs_dataset_insert(txs_db *writer, const txs_dataset_draft *draft, const char *owner,
+                        GError **error);
+void txs_dataset_draft_clear(txs_dataset_draft *draft);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_dataset_draft, txs_dataset_draft_clear)
+
+/* Stages and inserts, for an import that has no job. Returns the new id. */
+char *txs_dataset_add(txs_store *store, const txs_creator *creator, const json_t *spec,
+                      json_t *files, txs_output *output, GError **error);
+
+/* A Dataset of the API, or a list of DatasetListItems. */
+json_t *txs_dataset_get(txs_store *store, const char *id, GError **error);
+json_t *txs_dataset_list(txs_store *store, const char *user, txs_page page, GError **error);
+
+txs_study *txs_dataset_load(txs_store *store, const char *id, GError **error);
+
+/* Replaces the sharing, and returns it as stored. The jobs of those who lose sight of the dataset
+ * pass to its owner. */
+json_t *txs_dataset_share(txs_store *store, const char *id, const json_t *sharing, GError **error);
+
+/* Removes it with its jobs and the files that only it uses. Returns the jobs, as rows with `id`. */
+json_t *txs_dataset_remove(txs_store *store, const char *id, GError **error);
