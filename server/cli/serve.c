@@ -1,0 +1,84 @@
+/* `taxashift serve`. The main thread starts the parts, ticks until a signal, and stops them. */
+#include "server/base/log.h"
+#include "server/cli/commands.h"
+#include "server/http/server.h"
+
+#include <cblas.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/resource.h>
+
+enum {
+    TICK_MICROSECONDS = 100000
+};
+
+static atomic_bool stop_asked;
+
+static void ask_to_stop(int signal_number G_GNUC_UNUSED)
+{
+    stop_asked = true;
+}
+
+static void prepare_daemon(void)
+{
+    struct sigaction stop = {.sa_handler = ask_to_stop, .sa_flags = SA_RESTART};
+    sigaction(SIGTERM, &stop, NULL);
+    sigaction(SIGINT, &stop, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    /* The usual soft limit of 1024 files is below --max-connections. */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, 65536));
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+    txs_log_capture_glib();
+}
+
+static bool serve(const txs_settings *settings, GError **error)
+{
+    prepare_daemon();
+    g_autoptr(txs_service) service = txs_service_open(settings, txs_http_wake, error);
+    g_autoptr(txs_http) http = service != NULL ? txs_http_new(settings, error) : NULL;
+    if (http == NULL || !txs_service_start(service, error)) {
+        return false;
+    }
+    if (txs_http_start(http, service, error)) {
+        txs_log("start", json_pack("{s:s, s:s, s:o, s:o, s:s}", "version", TXS_VERSION, "url",
+                                   txs_http_url(http), "workers",
+                                   txs_json_size(txs_runner_load(service->runner).workers),
+                                   "max_memory", txs_json_size(settings->max_memory), "blas_core",
+                                   openblas_get_corename()));
+        printf("taxashift is listening on %s\n", txs_http_url(http));
+        fflush(stdout);
+        while (!stop_asked) {
+            g_usleep(TICK_MICROSECONDS);
+            txs_http_tick(http);
+        }
+    }
+    txs_http_stop(http);
+    txs_log("stop", json_object());
+    return *error == NULL;
+}
+
+int txs_command_serve(int argc, char **argv)
+{
+    const txs_usage usage = {
+        .summary =
+            "Serves the REST API and the front end until SIGTERM or SIGINT. The first start\n"
+            "writes the administrator's token to admin.token in the data folder.\n"
+            "A SIZE takes K, M, G or T (powers of 1024), and a TIME takes s, m, h or d.\n"
+            "A flag wins over its environment variable.",
+        .scope = TXS_SETTINGS_ALL,
+    };
+    g_autoptr(GError) error = NULL;
+    g_auto(txs_settings) settings = {0};
+    if (txs_command_parse(&usage, &settings, &argc, &argv, &error) && argc > 1) {
+        txs_fail(&error, TXS_ERROR_INVALID, "serve takes only options, not \"%s\".", argv[1]);
+    }
+    if (error != NULL) {
+        return txs_command_exit(error, TXS_EXIT_USAGE);
+    }
+    serve(&settings, &error);
+    return txs_command_exit(error, 1);
+}

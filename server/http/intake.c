@@ -1,0 +1,316 @@
+#include "server/http/exchange.h"
+#include "server/http/front_end.h"
+#include "server/http/query.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <netdb.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Many clients read no reply until they have sent the whole body, so this much of a refused one is
+ * read and dropped. */
+#define MAX_DISCARDED ((size_t)64 << 20)
+
+const char *txs_exchange_header(const txs_exchange *exchange, const char *name)
+{
+    return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
+}
+
+static size_t announced_size(const txs_exchange *exchange)
+{
+    const char *length = txs_exchange_header(exchange, "Content-Length");
+    return length != NULL ? g_ascii_strtoull(length, NULL, 10) : 0;
+}
+
+static bool takes_upload(const txs_exchange *exchange)
+{
+    return g_strcmp0(exchange->route->body, TXS_RAW_BODY) == 0;
+}
+
+static const char *known_method(const char *method)
+{
+    static const char *const methods[] = {"GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS", NULL};
+    gssize row = txs_find_name(methods, method);
+    return row >= 0 ? methods[row] : "other";
+}
+
+static bool reply_to_preflight(txs_exchange *exchange, const char *methods, GError **error)
+{
+    txs_request *request = &exchange->request;
+    if (txs_exchange_header(exchange, "Origin") != NULL && !txs_exchange_origin_allowed(exchange)) {
+        return txs_refuse(error, TXS_FORBIDDEN,
+                          "Pages of this origin may not call the API. The administrator can list "
+                          "it in --allow-origin.");
+    }
+    txs_reply_header(request, "Access-Control-Allow-Methods", methods);
+    txs_reply_header(request, "Access-Control-Allow-Headers",
+                     "Authorization, Content-Type, Idempotency-Key, Prefer");
+    txs_reply_header(request, "Access-Control-Max-Age", "600");
+    return txs_reply_empty(request);
+}
+
+static void find_route(txs_exchange *exchange, const char *path, GError **error)
+{
+    const char *method = strcmp(exchange->method, "HEAD") == 0 ? "GET" : exchange->method;
+    g_autoptr(GString) allowed = g_string_new(NULL);
+    if (!g_str_has_prefix(path, TXS_API_PREFIX "/")) {
+        if (strcmp(method, "GET") == 0) {
+            txs_front_end_reply(&exchange->request, path,
+                                txs_exchange_header(exchange, "If-None-Match"), error);
+        } else {
+            txs_fail(error, TXS_ERROR_NOT_FOUND, "The API is under " TXS_API_PREFIX ".");
+        }
+        return;
+    }
+    for (const txs_route *route = txs_routes; route->method != NULL; route++) {
+        g_autofree char *id = NULL;
+        if (!txs_route_matches(route, path + strlen(TXS_API_PREFIX), &id)) {
+            continue;
+        }
+        if (strcmp(route->method, method) == 0) {
+            exchange->route = route;
+            exchange->request.id = g_steal_pointer(&id);
+            return;
+        }
+        g_string_append_printf(allowed, "%s%s", allowed->len > 0 ? ", " : "", route->method);
+    }
+    if (allowed->len == 0) {
+        txs_fail(error, TXS_ERROR_NOT_FOUND,
+                 "There is no such route. " TXS_API_PREFIX "/openapi.json lists them all.");
+        return;
+    }
+    txs_reply_header(&exchange->request, "Allow", allowed->str);
+    if (strcmp(method, "OPTIONS") == 0) {
+        reply_to_preflight(exchange, allowed->str, error);
+    } else {
+        txs_refuse(error, TXS_METHOD_NOT_ALLOWED, "This path takes %s.", allowed->str);
+    }
+}
+
+bool txs_exchange_authenticate(txs_exchange *exchange, GError **error)
+{
+    if (exchange->route->audience == TXS_ANYONE) {
+        return true;
+    }
+    const char scheme[] = "Bearer ";
+    const char *credentials = txs_exchange_header(exchange, "Authorization");
+    if (credentials == NULL || g_ascii_strncasecmp(credentials, scheme, strlen(scheme)) != 0) {
+        return txs_refuse(error, TXS_UNAUTHORIZED,
+                          "Send a token in the header \"Authorization: Bearer TOKEN\". The first "
+                          "one is in admin.token, in the server's data folder.");
+    }
+    g_autofree char *secret = g_strstrip(g_strdup(credentials + strlen(scheme)));
+    txs_caller caller;
+    txs_request *request = &exchange->request;
+    if (!txs_token_authenticate(request->service->store, secret, &caller, error)) {
+        return false;
+    }
+    if (request->caller.row == NULL) {
+        request->caller = caller;
+    } else {
+        txs_caller_clear(&caller);
+    }
+    return true;
+}
+
+static bool check_audience(const txs_exchange *exchange, GError **error)
+{
+    const txs_caller *caller = &exchange->request.caller;
+    txs_audience audience = exchange->route->audience;
+    if (audience >= TXS_WRITERS && caller->read_only) {
+        return txs_refuse(error, TXS_FORBIDDEN, "This token is read-only.");
+    }
+    return audience != TXS_ADMINISTRATORS || caller->admin ||
+           txs_refuse(error, TXS_FORBIDDEN, "Only an administrator can do that.");
+}
+
+static bool admit(txs_exchange *exchange, GError **error)
+{
+    const char *user = exchange->request.caller.user;
+    const char *client = user != NULL ? user : exchange->address;
+    /* Sign-ins from one address must not crowd out its health checks. */
+    if (user == NULL && exchange->route->lane == TXS_NO_LANE) {
+        return true;
+    }
+    if (!txs_gate_admit(exchange->http->gate, client, error)) {
+        return false;
+    }
+    exchange->client = client;
+    return true;
+}
+
+static bool read_key(txs_exchange *exchange, GError **error)
+{
+    const char *key = txs_exchange_header(exchange, "Idempotency-Key");
+    if (key == NULL || exchange->route->replay == NULL) {
+        return true;
+    }
+    exchange->key = g_strdup(key);
+    return (*key != '\0' && strlen(key) <= 255 && g_str_is_ascii(key)) ||
+           txs_add_fault(error, TXS_FIELD("Idempotency-Key"), "invalid_value",
+                         "An Idempotency-Key has 1 to 255 ASCII characters.");
+}
+
+static bool check_size(const txs_exchange *exchange, size_t size, GError **error)
+{
+    const txs_settings *settings = exchange->request.service->settings;
+    size_t limit = takes_upload(exchange) ? settings->max_upload : settings->max_request;
+    if (size <= limit) {
+        return true;
+    }
+    g_autofree char *text = g_format_size_full(limit, G_FORMAT_SIZE_IEC_UNITS);
+    return takes_upload(exchange)
+               ? txs_fail(error, TXS_ERROR_LIMIT,
+                          "An upload can have at most %s. A table may be sent gzipped.", text)
+               : txs_fail(error, TXS_ERROR_LIMIT,
+                          "A request's body can have at most %s. Tables go to POST /files.", text);
+}
+
+static bool begin_upload(txs_exchange *exchange, GError **error)
+{
+    txs_request *request = &exchange->request;
+    const char *type = txs_exchange_header(exchange, "Content-Type");
+    if (type != NULL && g_ascii_strncasecmp(type, "multipart/", strlen("multipart/")) == 0) {
+        return txs_refuse(error, TXS_UNSUPPORTED_MEDIA,
+                          "Send the file itself as the body, not a form. With curl, that is "
+                          "--data-binary @FILE in place of -F.");
+    }
+    /* A retry needs no room, so one that may be a retry is judged once its body is known. */
+    if (exchange->key != NULL) {
+        exchange->upload_digest = g_checksum_new(G_CHECKSUM_SHA256);
+    } else if (!txs_storage_precheck(request->service->store, request->caller.user,
+                                     announced_size(exchange), error)) {
+        return false;
+    }
+    g_autofree char *path =
+        g_build_filename(request->service->settings->data, "upload-XXXXXX", NULL);
+    request->upload = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+    return (request->upload >= 0 && unlink(path) == 0) ||
+           txs_fail_system(error, errno, "make a file for the upload");
+}
+
+static bool read_headers(txs_exchange *exchange, GError **error)
+{
+    txs_request *request = &exchange->request;
+    if (!txs_exchange_authenticate(exchange, error) || !check_audience(exchange, error) ||
+        !admit(exchange, error) || !read_key(exchange, error) ||
+        !check_size(exchange, announced_size(exchange), error)) {
+        return false;
+    }
+    const char *preferences = txs_exchange_header(exchange, "Prefer");
+    request->prefers_async =
+        preferences != NULL && strcasestr(preferences, "respond-async") != NULL;
+    request->creator = (txs_creator){.user = request->caller.user, .key = exchange->key};
+    request->query = txs_query_read(exchange->connection, exchange->route->query, error);
+    return request->query != NULL && (!takes_upload(exchange) || begin_upload(exchange, error));
+}
+
+txs_exchange *txs_exchange_begin(txs_http *http, struct MHD_Connection *connection,
+                                 const char *method, const char *path)
+{
+    txs_exchange *exchange = g_new0(txs_exchange, 1);
+    exchange->http = http;
+    exchange->connection = connection;
+    exchange->method = known_method(method);
+    exchange->began = g_get_monotonic_time();
+    exchange->json_text = g_byte_array_new();
+    getnameinfo(
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr,
+        sizeof(struct sockaddr_in6), exchange->address, sizeof exchange->address, NULL, 0,
+        NI_NUMERICHOST);
+
+    txs_request *request = &exchange->request;
+    request->service = http->service;
+    request->upload = -1;
+    request->socket =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    request->stopping = txs_gate_closed(http->gate);
+    request->reply.headers = g_ptr_array_new_with_free_func(g_free);
+    find_route(exchange, path, &request->error);
+    if (exchange->route != NULL) {
+        read_headers(exchange, &request->error);
+    }
+    return exchange;
+}
+
+bool txs_exchange_refuses_body(const txs_exchange *exchange)
+{
+    return exchange->request.error != NULL && (txs_exchange_header(exchange, "Expect") != NULL ||
+                                               announced_size(exchange) > MAX_DISCARDED);
+}
+
+static bool spool(txs_exchange *exchange, const char *data, size_t size, GError **error)
+{
+    txs_request *request = &exchange->request;
+    exchange->counted_bytes += size;
+    if (txs_gate_add_bytes(exchange->http->gate, exchange->client, size) >
+        request->service->settings->max_storage) {
+        return txs_fail(error, TXS_ERROR_LIMIT,
+                        "The uploads that you are sending are larger than your whole storage.");
+    }
+    if (!txs_store_check_disk(request->service->store, size, error)) {
+        return false;
+    }
+    if (exchange->upload_digest != NULL) {
+        g_checksum_update(exchange->upload_digest, (const guchar *)data, (gssize)size);
+    }
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(request->upload, data + done, size - done);
+        if (written < 0) {
+            return txs_fail_system(error, errno, "write the upload");
+        }
+        done += (size_t)written;
+    }
+    return true;
+}
+
+static void close_upload(txs_request *request)
+{
+    if (request->upload >= 0) {
+        close(request->upload);
+        request->upload = -1;
+    }
+}
+
+bool txs_exchange_receive(txs_exchange *exchange, const char *data, size_t size)
+{
+    txs_request *request = &exchange->request;
+    request->body_size += size;
+    if (request->error != NULL || exchange->route == NULL) {
+        close_upload(request);
+        return request->body_size - exchange->counted_bytes <= MAX_DISCARDED ||
+               (request->caller.user != NULL && request->body_size <= announced_size(exchange));
+    }
+    if (!check_size(exchange, request->body_size, &request->error)) {
+        return true;
+    }
+    if (takes_upload(exchange)) {
+        spool(exchange, data, size, &request->error);
+    } else if (exchange->route->body != NULL) {
+        g_byte_array_append(exchange->json_text, (const guint8 *)data, (guint)size);
+    }
+    return true;
+}
+
+void txs_exchange_free(txs_exchange *exchange)
+{
+    txs_request *request = &exchange->request;
+    if (exchange->client != NULL) {
+        txs_gate_dismiss(exchange->http->gate, exchange->client, exchange->counted_bytes);
+    }
+    close_upload(request);
+    txs_caller_clear(&request->caller);
+    json_decref(request->query);
+    json_decref(request->body);
+    g_clear_error(&request->error);
+    g_clear_pointer(&request->reply.bytes, g_bytes_unref);
+    g_ptr_array_unref(request->reply.headers);
+    g_free(request->id);
+    g_clear_error(&exchange->handler_error);
+    g_clear_pointer(&exchange->upload_digest, g_checksum_free);
+    g_byte_array_unref(exchange->json_text);
+    g_free(exchange->key);
+    g_free(exchange->fingerprint);
+    g_free(exchange);
+}

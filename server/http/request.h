@@ -1,0 +1,80 @@
+/* A request as its handler sees it: authenticated, allowed, and with its query and body checked. */
+#pragma once
+
+#include "server/service/service.h"
+#include "server/store/blobs.h"
+#include "server/store/tokens.h"
+
+#include <stdatomic.h>
+
+#define TXS_API_PREFIX "/api/v1"
+
+typedef struct txs_request txs_request;
+
+/* Sets the reply, or fails. */
+typedef bool (*txs_handler)(txs_request *request, GError **error);
+
+/* The content is `bytes`, or else `blob`, or else empty. */
+typedef struct {
+    unsigned status;
+    const char *type;
+    GBytes *bytes;
+    txs_blob blob;
+    GPtrArray *headers; /* name, value, name, value... */
+} txs_reply;
+
+struct txs_request {
+    txs_service *service;
+    txs_caller caller;   /* zeroed on a public route */
+    txs_creator creator; /* the caller, with the request's Idempotency-Key */
+    char *id;            /* the variable part of the path, or NULL */
+    json_t *query;
+    json_t *body;
+    int upload; /* a file with the raw body, or -1 */
+    size_t body_size;
+    bool prefers_async;
+    int socket;
+    const atomic_bool *stopping;
+
+    txs_reply reply;
+    GError *error;
+    unsigned retry_after; /* seconds, for a 429 or 503; 0 for the usual */
+
+    /* The handler and each deferral hold the request. The last to let go calls `released`. */
+    atomic_int holds;
+    void (*released)(txs_request *request);
+    txs_handler continuation;
+};
+
+/* All return true, and take the reference to their content. */
+bool txs_reply_json(txs_request *request, unsigned status, json_t *content);
+bool txs_reply_bytes(txs_request *request, const char *type, GBytes *content);
+bool txs_reply_blob(txs_request *request, const char *type, txs_blob content);
+bool txs_reply_empty(txs_request *request);
+
+/* `{items, next}` from a list with one row more than the page, if there is one. */
+bool txs_reply_page(txs_request *request, json_t *rows);
+
+/* Turns a reply of 200 into `status`, with the Location /api/v1/COLLECTION/ID. */
+bool txs_reply_created(txs_request *request, unsigned status, const char *collection,
+                       const char *id);
+
+void txs_reply_header(txs_request *request, const char *name, const char *value);
+
+#define TXS_JSON_TYPE "application/json"
+
+/* The media type for a checked `format`. */
+const char *txs_format_type(const json_t *object);
+
+/* Whether a ResultQuery asks for anything but the stored JSON. */
+bool txs_request_asks_rendering(const txs_request *request);
+
+txs_page txs_request_page(const txs_request *request);
+
+/* Cancels work that is done for this request when the server stops. */
+txs_control txs_request_control(txs_request *request);
+
+/* Delays the reply until txs_request_release is called, from any thread. `continuation` then runs
+ * on an HTTP thread, unless the request's error was set meanwhile. */
+void txs_request_defer(txs_request *request, txs_handler continuation);
+void txs_request_release(void *request);

@@ -1,0 +1,86 @@
+#include "server/service/job_host.h"
+
+#include "api/datasets/datasets.h"
+#include "server/store/access.h"
+#include "server/store/files.h"
+
+#include <string.h>
+
+static bool may(const txs_job_host *self, txs_right right, txs_object_kind kind, const char *id,
+                GError **error)
+{
+    g_autoptr(txs_db) db = txs_store_reader(self->store, error);
+    return txs_access_check(db, self->user, right, kind, id, error);
+}
+
+static void note_dataset(txs_job_host *self, const char *id)
+{
+    json_array_append_new(self->inputs.datasets, json_string(id));
+}
+
+static txs_study *open_study(void *context, const char *id, GError **error)
+{
+    txs_job_host *self = context;
+    if (!may(self, TXS_SEE, TXS_DATASET, id, error)) {
+        return NULL;
+    }
+    note_dataset(self, id);
+    return txs_study_cache_open(self->cache, id, error);
+}
+
+static GBytes *open_file(void *context, const char *id, char **name, GError **error)
+{
+    txs_job_host *self = context;
+    if (!may(self, TXS_CHANGE, TXS_FILE, id, error)) {
+        return NULL;
+    }
+    g_autofree char *found = NULL;
+    GBytes *content = txs_blob_read(txs_file_content(self->store, id, &found, error), error);
+    if (content != NULL) {
+        *name = g_steal_pointer(&found);
+    }
+    return content;
+}
+
+static GBytes *open_fit(void *context, const char *id, json_t **spec, GError **error)
+{
+    txs_job_host *self = context;
+    g_autoptr(json_t) job =
+        may(self, TXS_SEE, TXS_JOB, id, error) ? txs_job_record_get(self->store, id, error) : NULL;
+    if (job == NULL) {
+        return NULL;
+    }
+    if (strcmp(txs_json_get_text(job, "type"), "fit") != 0) {
+        txs_add_fault(error, TXS_FIELD("fit"), "invalid_value",
+                      "Job %s is a %s job. Name a fit job, or write a fit spec in its place.", id,
+                      txs_json_get_text(job, "type"));
+        return NULL;
+    }
+    g_autoptr(json_t) sources = txs_job_record_datasets(self->store, id, error);
+    for (size_t i = 0; i < json_array_size(sources); i++) {
+        note_dataset(self, txs_json_get_text(json_array_get(sources, i), "dataset"));
+    }
+    txs_stored_output output = {0};
+    txs_job_record_output(self->store, id, &output, error);
+    GBytes *state = txs_blob_read(output.state, error);
+    if (state != NULL) {
+        *spec = json_loads(txs_json_get_text(job, "spec"), 0, NULL);
+    }
+    return state;
+}
+
+txs_host txs_job_host_init(txs_job_host *self, txs_store *store, txs_study_cache *cache,
+                           const char *user, const json_t *spec)
+{
+    bool imports = g_strcmp0(txs_json_get_text(spec, "type"), "import") == 0;
+    g_autoptr(json_t) files = imports ? txs_dataset_file_ids(spec) : NULL;
+    *self = (txs_job_host){store, cache, g_strdup(user), {json_array(), json_deep_copy(files)}};
+    return (txs_host){self, open_study, open_file, open_fit, txs_store_settings(store)->max_memory};
+}
+
+void txs_job_host_clear(txs_job_host *self)
+{
+    json_decref(self->inputs.datasets);
+    json_decref(self->inputs.files);
+    g_free(self->user);
+}

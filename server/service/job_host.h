@@ -1,0 +1,19 @@
+/* The txs_host of one job. It lends only what the job's user may see, and notes every dataset that
+ * the job draws on, directly or through a fit. */
+#pragma once
+
+#include "server/service/study_cache.h"
+#include "server/store/job_records.h"
+
+typedef struct {
+    txs_store *store;
+    txs_study_cache *cache;
+    char *user;
+    txs_job_inputs inputs;
+} txs_job_host;
+
+/* The returned host points to `self`. */
+txs_host txs_job_host_init(txs_job_host *self, txs_store *store, txs_study_cache *cache,
+                           const char *user, const json_t *spec);
+void txs_job_host_clear(txs_job_host *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_job_host, txs_job_host_clear)

@@ -1,0 +1,50 @@
+/* The runner joins the scheduler to the store: it stores each job before the scheduler gets it, and
+ * stores what the scheduler reports. Thread-safe. */
+#pragma once
+
+#include "server/base/metrics.h"
+#include "server/jobs/scheduler.h"
+#include "server/service/study_cache.h"
+#include "server/service/waiters.h"
+#include "server/store/creation.h"
+
+typedef struct txs_runner txs_runner;
+
+/* Borrows its arguments. Nothing runs before txs_runner_start. */
+txs_runner *txs_runner_new(txs_store *store, txs_study_cache *cache, txs_waiters *waiters,
+                           txs_metrics *metrics, GError **error);
+
+/* Takes up the jobs that the last run left unfinished. One that was running when the server died
+ * now runs alone, and fails once the server has died under it --max-crashes more times. */
+bool txs_runner_start(txs_runner *runner, GError **error);
+
+/* Interrupts the running jobs, and queues them for the next start. After this, only
+ * txs_runner_progress may be called. */
+void txs_runner_stop(txs_runner *runner);
+void txs_runner_free(txs_runner *runner);
+
+/* Checks a spec, which may take as long as loading its dataset, and queues it. Returns its id. */
+char *txs_runner_submit(txs_runner *runner, const txs_creator *creator, const json_t *spec,
+                        GError **error);
+
+/* Gets the id of the new dataset or else an error, both borrowed. */
+typedef void (*txs_import_done)(void *context, const char *dataset, const GError *error);
+
+/* Runs an import that leaves no job behind. If this succeeds, `done` is called once, from any
+ * thread; the creator's texts must live until then. */
+bool txs_runner_import(txs_runner *runner, const txs_creator *creator, const json_t *spec,
+                       txs_import_done done, void *context, GError **error);
+
+/* Does nothing to a job that has ended. */
+bool txs_runner_cancel(txs_runner *runner, const char *id, GError **error);
+
+/* Stops the work on a job whose record has been removed. */
+void txs_runner_abandon(txs_runner *runner, const char *id);
+
+/* The fraction done of a job that the scheduler holds, or else `otherwise`. */
+double txs_runner_progress(txs_runner *runner, const char *id, double otherwise);
+
+txs_scheduler_load txs_runner_load(txs_runner *runner);
+
+/* Tries again to store the failures that a full disk had no room for. */
+void txs_runner_retry_failures(txs_runner *runner);

@@ -1,0 +1,121 @@
+#include "server/service/study_cache.h"
+
+#include "server/base/lock.h"
+#include "server/store/datasets.h"
+
+typedef struct {
+    char *id;
+    txs_study *study;
+    size_t bytes;
+    GList link;
+} entry;
+
+struct txs_study_cache {
+    txs_store *store;
+    size_t limit;
+    pthread_mutex_t mutex;
+    pthread_cond_t loaded;
+    GHashTable *loading; /* ids */
+    GHashTable *entries; /* by id */
+    GQueue recent;
+    size_t bytes;
+};
+
+txs_study_cache *txs_study_cache_new(txs_store *store, size_t limit)
+{
+    txs_study_cache *cache = g_new0(txs_study_cache, 1);
+    cache->store = store;
+    cache->limit = limit;
+    pthread_mutex_init(&cache->mutex, NULL);
+    pthread_cond_init(&cache->loaded, NULL);
+    cache->loading = g_hash_table_new(g_str_hash, g_str_equal);
+    cache->entries = g_hash_table_new(g_str_hash, g_str_equal);
+    return cache;
+}
+
+static void drop(txs_study_cache *cache, entry *item)
+{
+    g_hash_table_remove(cache->entries, item->id);
+    g_queue_unlink(&cache->recent, &item->link);
+    cache->bytes -= item->bytes;
+    txs_study_unref(item->study);
+    g_free(item->id);
+    g_free(item);
+}
+
+void txs_study_cache_free(txs_study_cache *cache)
+{
+    while (!g_queue_is_empty(&cache->recent)) {
+        drop(cache, g_queue_peek_tail(&cache->recent));
+    }
+    g_hash_table_unref(cache->entries);
+    g_hash_table_unref(cache->loading);
+    pthread_cond_destroy(&cache->loaded);
+    pthread_mutex_destroy(&cache->mutex);
+    g_free(cache);
+}
+
+void txs_study_cache_add(txs_study_cache *cache, const char *id, const txs_study *study)
+{
+    size_t bytes = txs_study_bytes(study);
+    TXS_LOCKED(&cache->mutex);
+    if (bytes > cache->limit || g_hash_table_contains(cache->entries, id)) {
+        return;
+    }
+    while (cache->bytes + bytes > cache->limit) {
+        drop(cache, g_queue_peek_tail(&cache->recent));
+    }
+    entry *item = g_new(entry, 1);
+    *item = (entry){g_strdup(id), txs_study_ref(study), bytes, {.data = item}};
+    g_hash_table_insert(cache->entries, item->id, item);
+    g_queue_push_head_link(&cache->recent, &item->link);
+    cache->bytes += bytes;
+}
+
+/* Without the study, the caller is the one to load it. */
+static txs_study *find_or_claim(txs_study_cache *cache, const char *id)
+{
+    TXS_LOCKED(&cache->mutex);
+    while (g_hash_table_contains(cache->loading, id)) {
+        pthread_cond_wait(&cache->loaded, &cache->mutex);
+    }
+    entry *item = g_hash_table_lookup(cache->entries, id);
+    if (item == NULL) {
+        g_hash_table_add(cache->loading, (void *)id);
+        return NULL;
+    }
+    g_queue_unlink(&cache->recent, &item->link);
+    g_queue_push_head_link(&cache->recent, &item->link);
+    return txs_study_ref(item->study);
+}
+
+txs_study *txs_study_cache_open(txs_study_cache *cache, const char *id, GError **error)
+{
+    txs_study *study = find_or_claim(cache, id);
+    if (study != NULL) {
+        return study;
+    }
+    study = txs_dataset_load(cache->store, id, error);
+    if (study != NULL) {
+        txs_study_cache_add(cache, id, study);
+    }
+    TXS_LOCKED(&cache->mutex);
+    g_hash_table_remove(cache->loading, id);
+    pthread_cond_broadcast(&cache->loaded);
+    return study;
+}
+
+void txs_study_cache_forget(txs_study_cache *cache, const char *id)
+{
+    TXS_LOCKED(&cache->mutex);
+    entry *item = g_hash_table_lookup(cache->entries, id);
+    if (item != NULL) {
+        drop(cache, item);
+    }
+}
+
+size_t txs_study_cache_bytes(txs_study_cache *cache)
+{
+    TXS_LOCKED(&cache->mutex);
+    return cache->bytes;
+}
