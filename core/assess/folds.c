@@ -20,7 +20,7 @@ static double step_of(double time, const txs_prepare_options *options)
 static opening *find_openings(const txs_study *study, const txs_prepare_options *options,
                               const bool *used)
 {
-    opening *openings = g_new(opening, study->num_subjects);
+    opening *openings = g_new0(opening, study->num_subjects);
     for (size_t s = 0; s < study->num_subjects; s++) {
         openings[s] = (opening){NAN, NAN};
     }

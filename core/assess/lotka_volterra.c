@@ -108,7 +108,7 @@ static double linear_unit(const txs_prepared *prepared)
 static void measure_populations(lotka_volterra *model, const txs_panel *panel)
 {
     size_t visits = txs_panel_num_rows(panel) + panel->num_series;
-    g_autofree double *column = g_new(double, visits);
+    g_autofree double *column = g_new0(double, visits);
     g_autofree double *means = g_new(double, model->taxa);
     for (size_t j = 0; j < model->taxa; j++) {
         size_t count = 0;

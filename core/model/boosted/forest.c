@@ -17,9 +17,10 @@ typedef struct {
     txs_forest *forest;
     const float *features;
     /* A matrix keeps its binned form from one booster to the next, but cannot serve two at once.
-     * So one is built per worker, and passed on through this queue. */
-    GAsyncQueue *idle_matrices;
+     * So one is built per worker, and passed on through this list. */
+    GPtrArray *idle_matrices;
     GArray **nodes; /* [taxon], of tree_node */
+    GMutex lock;    /* guards the list */
 } nursery;
 
 /* xgboost's own message holds a stack trace and paths, so only the log gets its first line. */
@@ -120,7 +121,10 @@ static bool set_labels(nursery *job, size_t taxon, DMatrixHandle matrix, GError 
 static bool grow_taxon(void *data, size_t taxon, GError **error)
 {
     nursery *job = data;
-    DMatrixHandle matrix = g_async_queue_try_pop(job->idle_matrices);
+    g_mutex_lock(&job->lock);
+    guint idle = job->idle_matrices->len;
+    DMatrixHandle matrix = idle > 0 ? g_ptr_array_steal_index(job->idle_matrices, idle - 1) : NULL;
+    g_mutex_unlock(&job->lock);
     if (matrix == NULL && !succeeded(XGDMatrixCreateFromMat(job->features, job->rows->count,
                                                             job->rows->width, NAN, &matrix),
                                      error)) {
@@ -138,7 +142,9 @@ static bool grow_taxon(void *data, size_t taxon, GError **error)
     if (booster != NULL) {
         XGBoosterFree(booster);
     }
-    g_async_queue_push(job->idle_matrices, matrix);
+    g_mutex_lock(&job->lock);
+    g_ptr_array_add(job->idle_matrices, matrix);
+    g_mutex_unlock(&job->lock);
     return done;
 }
 
@@ -190,10 +196,12 @@ bool txs_forest_grow(txs_forest *forest, const txs_rows *rows, txs_growth growth
         .roots = g_new(size_t, rows->taxa * growth.rounds + 1),
     };
     g_autofree float *features = as_floats(rows->features, rows->count * rows->width);
-    g_autoptr(GAsyncQueue) matrices = g_async_queue_new_full(free_matrix);
+    g_autoptr(GPtrArray) matrices = g_ptr_array_new_with_free_func(free_matrix);
     g_autofree GArray **nodes = g_new0(GArray *, rows->taxa);
-    nursery job = {rows, growth, control, forest, features, matrices, nodes};
+    nursery job = {rows, growth, control, forest, features, matrices, nodes, {0}};
+    g_mutex_init(&job.lock);
     bool done = txs_parallel_for(control, rows->taxa, grow_taxon, &job, error);
+    g_mutex_clear(&job.lock);
     if (done) {
         join_trees(forest, nodes);
     }

@@ -1,18 +1,13 @@
 #include "tests/api/assess/jobs.h"
 
 #include "api/base/schema.h"
-
-static txs_study *lend_study(void *context, const char *id G_GNUC_UNUSED,
-                             GError **error G_GNUC_UNUSED)
-{
-    return txs_study_ref(context);
-}
+#include "tests/support/host.h"
 
 txs_output txs_test_run(const txs_study *study, json_t *spec, json_t **checked)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) owned = spec;
-    txs_host host = {.context = (void *)study, .open_study = lend_study};
+    txs_host host = txs_test_host(study);
     txs_output output = {0};
     txs_assert_ok(txs_job_run(spec, &host, (txs_control){0}, &output, &error), error);
 
@@ -33,7 +28,8 @@ GError *txs_test_refusal(const txs_study *study, json_t *spec)
 {
     GError *error = NULL;
     g_autoptr(json_t) owned = spec;
-    txs_host host = {.context = (void *)study, .open_study = lend_study, .memory_limit = 1 << 30};
+    txs_host host = txs_test_host(study);
+    host.memory_limit = 1 << 30;
     g_auto(txs_output) output = {0};
     ck_assert(!txs_job_run(owned, &host, (txs_control){0}, &output, &error));
     return error;

@@ -40,7 +40,7 @@ START_TEST(both_beat_the_naive_forecasts_by_a_tenth)
 {
     g_autoptr(txs_study) study =
         txs_test_simulate("'preset': 'paper', 'taxa': 20, 'responders': 8, 'effect': 1");
-    double ratios[NUM_LEARNERS];
+    double ratios[NUM_LEARNERS] = {0};
     evaluate(study, "'prepare': {'covariates': ['host']}", "ratio", "20 taxa", ratios);
     ck_assert_double_lt(ratios[BOOSTED_LINEAR], 0.9);
     ck_assert_double_lt(ratios[BOOSTED_TREES], 0.9);
@@ -79,7 +79,7 @@ static txs_study *predator_and_prey(void)
 START_TEST(both_follow_a_predator_and_its_prey)
 {
     g_autoptr(txs_study) study = predator_and_prey();
-    double errors[NUM_LEARNERS];
+    double errors[NUM_LEARNERS] = {0};
     evaluate(study, "'horizon': 5", "mae", "predator and prey", errors);
     ck_assert_double_lt(errors[BOOSTED_LINEAR], 0.8 * errors[LINEAR]);
     ck_assert_double_lt(errors[BOOSTED_TREES], 0.8 * errors[LINEAR]);
@@ -124,7 +124,7 @@ START_TEST(both_find_that_only_a_high_dose_acts)
         NULL);
     double height =
         json_number_value(txs_test_row(txs_test_row(world.result, "truth", 0), "effects", 0));
-    double errors[NUM_LEARNERS];
+    double errors[NUM_LEARNERS] = {0};
     for (size_t m = 0; m < NUM_LEARNERS; m++) {
         errors[m] = dose_response_error(world.study, learners[m], height);
     }

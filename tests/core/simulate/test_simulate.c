@@ -184,6 +184,50 @@ START_TEST(the_design_is_as_set_and_can_be_stored)
 }
 END_TEST
 
+START_TEST(on_a_log_ratio_scale_the_scaled_truth_is_the_centred_one)
+{
+    g_autoptr(GError) error = NULL;
+    txs_simulation settings = transparent(TXS_PRESET_DEMO);
+    settings.taxa = 15;
+    g_autoptr(txs_world) world = txs_world_new(&settings, 8);
+    g_autoptr(txs_study) study = txs_world_study(world, (txs_control){0}, &error);
+    txs_prepare_options options = txs_prepare_defaults();
+    options.transform = TXS_TRANSFORM_CLR;
+    g_autoptr(txs_recipe) recipe =
+        txs_recipe_learn(study, &options, (txs_control){0}, NULL, &error);
+    txs_treatment pulse = {4, (double[]){1, 1, 0, 0}};
+    g_autofree double *scaled = txs_world_scaled_effects(world, recipe, pulse, NAN, 4, &error);
+    txs_assert_ok(scaled != NULL, error);
+    g_autofree double *exact = txs_world_effects(world, pulse);
+    for (size_t k = 0; k < (size_t)4 * 15; k++) {
+        double centre = gsl_stats_mean(exact + k / 15 * 15, 1, 15);
+        ck_assert_double_eq_tol(scaled[k], exact[k] - centre, 0.01);
+    }
+}
+END_TEST
+
+START_TEST(cages_share_their_share_of_noise_and_tails_are_heavy)
+{
+    txs_simulation settings = transparent(TXS_PRESET_TRIAL);
+    settings.taxa = 2;
+    settings.subjects = settings.controls = 2000;
+    settings.persistence = settings.subject_sd = 0;
+    settings.cage_size = 2;
+    settings.cage_share = 0.7;
+    settings.noise_df = 6;
+    g_autoptr(txs_study) study = simulate(&settings, 9);
+    size_t half = study->num_samples / 2;
+    g_autofree double *ratios = g_new0(double, study->num_samples);
+    for (size_t i = 0; i < study->num_samples; i++) {
+        ratios[i / 12 % 2 * half + i / 24 * 12 + i % 12] =
+            log_count(study, i, 1) - log_count(study, i, 0);
+    }
+    ck_assert_double_eq_tol(gsl_stats_correlation(ratios, 1, ratios + half, 1, half), 0.7, 0.03);
+    ck_assert_double_eq_tol(gsl_stats_variance(ratios, 1, 2 * half), 2 * 0.25, 0.03);
+    ck_assert_double_gt(gsl_stats_kurtosis(ratios, 1, 2 * half), 0.3);
+}
+END_TEST
+
 START_TEST(contradictory_settings_are_all_named)
 {
     g_autoptr(GError) error = NULL;
@@ -205,5 +249,7 @@ void txs_test_cases(TCase *cases)
     tcase_add_test(cases, noise_correlates_along_the_tree);
     tcase_add_test(cases, more_subjects_leave_the_first_ones_as_they_were);
     tcase_add_test(cases, the_design_is_as_set_and_can_be_stored);
+    tcase_add_test(cases, on_a_log_ratio_scale_the_scaled_truth_is_the_centred_one);
+    tcase_add_test(cases, cages_share_their_share_of_noise_and_tails_are_heavy);
     tcase_add_test(cases, contradictory_settings_are_all_named);
 }

@@ -15,7 +15,7 @@ static void must(int status)
 txs_rows txs_random_rows(size_t count, size_t width, size_t taxa, uint64_t seed)
 {
     g_autoptr(gsl_rng) stream = txs_random_new(seed, "rows", 0);
-    txs_rows rows = {count, width, taxa, g_new(double, (count * width)),
+    txs_rows rows = {count, width, taxa, g_new0(double, (count * width)),
                      g_new(double, (count * taxa))};
     for (size_t i = 0; i < count; i++) {
         double *row = rows.features + i * width;
