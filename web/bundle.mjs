@@ -1,5 +1,5 @@
 // Usage: node bundle.mjs FOLDER
-// Writes app.js, app.css and app.d, which tells ninja what they were made from.
+// Writes app.js, app.css, inter.woff2 and app.d, which tells ninja what they were made from.
 import { build } from "esbuild";
 import { writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
@@ -13,6 +13,8 @@ const { metafile } = await build({
   minify: true,
   format: "esm",
   target: "es2022",
+  loader: { ".woff2": "file" },
+  assetNames: "inter",
   metafile: true,
   logLevel: "warning",
 });

@@ -3,7 +3,7 @@ web_sources = []
 
 if get_option('web')
   web_bundle = custom_target(
-    output: ['app.js', 'app.css'],
+    output: ['app.js', 'app.css', 'inter.woff2'],
     depfile: 'app.d',
     depend_files: files('tsconfig.json'),
     command: [find_program('node'), files('bundle.mjs'), '@OUTDIR@'],

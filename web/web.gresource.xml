@@ -5,5 +5,6 @@
     <file>icon.svg</file>
     <file>app.js</file>
     <file>app.css</file>
+    <file>inter.woff2</file>
   </gresource>
 </gresources>

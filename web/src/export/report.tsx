@@ -1,0 +1,130 @@
+// A result as one HTML file that needs no server, script or network.
+import { renderToStaticMarkup } from "preact-render-to-string";
+import type { Job, Notice } from "../api/types";
+import type { Chart } from "../figures/chart";
+import { toSvg } from "../figures/render";
+import { dateTime } from "../text/format";
+import { download, fileStem } from "./files";
+
+export interface Report {
+  title: string;
+  question: string;
+  finding: string;
+  caveats: string[];
+  charts: Chart[];
+  table?: { title: string; note: string; rows: Record<string, string>[] };
+  methods: string;
+  notices: Notice[];
+  importNotices?: Notice[];
+  version: string;
+  job: Job;
+  /** Settings of the view that replace the spec's. */
+  overrides?: object;
+}
+
+const FIGURE_WIDTH = 840;
+
+const STYLE = `
+body { font: 15px/1.55 system-ui, sans-serif; color: #17262b; max-width: 880px; margin: 3em auto; padding: 0 1em }
+h1 { font-size: 1.7em; margin-bottom: .2em } h2 { font-size: 1.15em; margin-top: 2em }
+.finding { font-size: 1.2em; font-weight: 600 } .caveat { background: #fdf5e1; padding: .7em 1em }
+figure { margin: 2em 0; break-inside: avoid } img { max-width: 100% }
+figcaption, .muted { color: #52636a; font-size: .9em }
+table { border-collapse: collapse; width: 100%; font-size: .9em; font-variant-numeric: tabular-nums }
+th, td { text-align: left; padding: .3em .8em .3em 0; border-bottom: 1px solid #dfe5e5 }
+td:first-child, td:only-of-type { overflow-wrap: anywhere }`;
+
+/** Such as ["prepare.step", "null"]. */
+function flattened(value: unknown, path: string[] = []): [string, string][] {
+  const nested = typeof value === "object" && value !== null && !Array.isArray(value);
+  const entries = nested ? Object.entries(value) : [];
+  if (entries.length === 0) return [[path.join("."), JSON.stringify(value)]];
+  return entries.flatMap(([key, inner]) => flattened(inner, [...path, key]));
+}
+
+function ResultTable({ title, note, rows }: NonNullable<Report["table"]>) {
+  return (
+    <>
+      <h2>{title}</h2>
+      <table>
+        <tr>
+          {Object.keys(rows[0] ?? {}).map((name) => (
+            <th key={name}>{name}</th>
+          ))}
+        </tr>
+        {rows.map((row, index) => (
+          <tr key={index}>
+            {Object.entries(row).map(([name, cell]) => (
+              <td key={name}>{cell}</td>
+            ))}
+          </tr>
+        ))}
+      </table>
+      <p class="muted">{note}</p>
+    </>
+  );
+}
+
+function Page({ report, images }: { report: Report; images: string[] }) {
+  const { job, table } = report;
+  const notices = [...report.notices, ...(report.importNotices ?? [])];
+  return (
+    <html lang="en">
+      <head>
+        <meta charset="utf-8" />
+        <title>{report.title}</title>
+        <style dangerouslySetInnerHTML={{ __html: STYLE }} />
+      </head>
+      <body>
+        <h1>{report.title}</h1>
+        <p class="muted">
+          taxashift {report.version}, job {job.id}, run by {job.owner} on {dateTime(job.created)}
+        </p>
+        <p>{report.question}</p>
+        <p class="finding">{report.finding}</p>
+        {report.caveats.map((text) => (
+          <p key={text} class="caveat">
+            {text}
+          </p>
+        ))}
+        {report.charts.map(({ title, caption }, index) => (
+          <figure key={index}>
+            <img alt={title} src={images[index]} />
+            <figcaption>
+              <b>
+                Figure {index + 1}. {title}.
+              </b>{" "}
+              {caption}
+            </figcaption>
+          </figure>
+        ))}
+        {table && table.rows.length > 0 && <ResultTable {...table} />}
+        <h2>Methods</h2>
+        <p>{report.methods}</p>
+        <h2>Notices</h2>
+        {notices.length === 0 && <p>None.</p>}
+        <ul>
+          {notices.map(({ file, message }, index) => (
+            <li key={index}>{file ? `${file}: ${message}` : message}</li>
+          ))}
+        </ul>
+        <h2>Settings</h2>
+        <table>
+          {flattened({ ...job.spec, ...report.overrides }).map(([name, value]) => (
+            <tr key={name}>
+              <th>{name}</th>
+              <td>{value}</td>
+            </tr>
+          ))}
+        </table>
+      </body>
+    </html>
+  );
+}
+
+export async function downloadReport(report: Report) {
+  const drawings = await Promise.all(report.charts.map((chart) => toSvg(chart, FIGURE_WIDTH)));
+  const images = drawings.map((svg) => `data:image/svg+xml,${encodeURIComponent(svg)}`);
+  const html = `<!doctype html>${renderToStaticMarkup(<Page report={report} images={images} />)}`;
+  download(`${fileStem(report.title)}.html`, new Blob([html], { type: "text/html" }));
+}

@@ -1,0 +1,123 @@
+import type { Config, TopLevelSpec } from "vega-lite";
+import type { Row } from "../export/files";
+
+/**
+ * A figure, apart from where it is drawn. Users' text goes into `rows` and titles only, never into
+ * a field's name or an expression.
+ */
+export interface Chart {
+  title: string;
+  caption: string;
+  /** The plotted values, which are also the figure's TSV. */
+  rows: Row[];
+  spec: (width: number) => TopLevelSpec;
+}
+
+export const INK = "#17262b";
+export const GREY = "#66757a";
+export const TEAL = "#0f6b73";
+export const UP = "#c4540c";
+export const DOWN = "#1a6aad";
+export const EXPOSURE = "#f3dfa9";
+
+/** Okabe and Ito's colours, then Tol's muted ones: distinct with any kind of colour vision. */
+export const CATEGORIES = [
+  "#0072b2",
+  "#d55e00",
+  "#009e73",
+  "#cc79a7",
+  "#e69f00",
+  "#56b4e9",
+  "#332288",
+  "#882255",
+];
+
+export const DIVERGING = ["#0b4a82", "#5b9fd0", "#f7f7f5", "#f0a35c", "#a63e03"];
+
+export const THEME: Config = {
+  // Fonts that a journal's software has, so that an export looks as it did on the screen.
+  font: "Helvetica, Arial, sans-serif",
+  background: "white",
+  padding: 6,
+  aria: false,
+  view: { stroke: null },
+  axis: {
+    domainColor: "#aab5b8",
+    tickColor: "#aab5b8",
+    gridColor: "#edf0f0",
+    labelColor: "#42535a",
+    labelFontSize: 11,
+    labelLimit: 220,
+    titleColor: INK,
+    titleFontSize: 12,
+    titleFontWeight: "normal",
+    titlePadding: 8,
+  },
+  axisX: { grid: false, labelAngle: 0 },
+  header: {
+    labelColor: INK,
+    labelFontSize: 12,
+    labelFontWeight: "bold",
+    labelPadding: 6,
+    titleColor: INK,
+    titleFontSize: 12,
+    titleFontWeight: "normal",
+  },
+  legend: {
+    orient: "top",
+    labelColor: "#42535a",
+    labelFontSize: 11,
+    labelLimit: 260,
+    titleColor: INK,
+    titleFontSize: 11,
+    titleFontWeight: "normal",
+    titleLimit: 420,
+    gradientLength: 180,
+    gradientThickness: 10,
+    symbolOpacity: 1,
+    offset: 12,
+  },
+  title: { color: INK, fontSize: 12, fontWeight: "normal" },
+  range: { category: CATEGORIES },
+};
+
+/** Makes a single plot, with its axes, as wide as `width`. */
+export const fitted = (width: number, height: number | { step: number }) =>
+  ({ width, height, autosize: { type: "fit-x", contains: "padding" } }) as const;
+
+/** Lays out small multiples, each with its own y axis, across `width`. */
+export function panelGrid(width: number, panels: number, narrowest = 230) {
+  const columns = Math.max(1, Math.min(panels, Math.floor((width - 40) / narrowest)));
+  return { columns, panelWidth: Math.min(460, Math.floor((width - 44) / columns) - 54) };
+}
+
+/** An axis for whole steps. */
+export const stepAxis = (title: string | null, last: number, first = 0) =>
+  ({
+    type: "quantitative",
+    title,
+    scale: {
+      domain: [first, Math.max(last, first)] as number[],
+      nice: false,
+      zero: false,
+      padding: 8,
+    },
+    axis: { format: "d", tickMinStep: 1, tickCount: Math.min(8, Math.max(1, last - first)) },
+  }) as const;
+
+/**
+ * Small multiples in the order of the rows' `order`, named by their `name`. The axis titles stand
+ * once, around the grid.
+ */
+export const panelFacet = (width: number) =>
+  ({
+    field: "name",
+    type: "nominal",
+    sort: { field: "order", op: "min" },
+    header: { title: null, labelLimit: width + 40 },
+  }) as const;
+
+export const tip = (field: string, title: string, format?: string) =>
+  format === undefined
+    ? ({ field, title, type: "nominal" } as const)
+    : ({ field, title, type: "quantitative", format } as const);

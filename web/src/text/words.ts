@@ -1,0 +1,72 @@
+// The words for units and findings. Every sentence about a result takes its nouns from here, so
+// that none claims more than the design allows.
+import type { Api, JobType, Units } from "../api/types";
+import { count, number } from "./format";
+
+const SCALES: Record<string, { short: string; long: string }> = {
+  size_factor_asinh: {
+    short: "asinh scale",
+    long: "divided by poscounts size factors and asinh-transformed",
+  },
+  size_factor: { short: "normalised counts", long: "divided by poscounts size factors" },
+  relative: { short: "relative abundance", long: "converted to relative abundances" },
+  clr: { short: "CLR scale", long: "centred log-ratio transformed" },
+  asinh: { short: "asinh scale", long: "asinh-transformed" },
+  none: { short: "as uploaded", long: "used as uploaded" },
+};
+
+export const scaleName = (scale: string) => SCALES[scale]?.short ?? scale;
+export const scaleMethod = (scale: string) => SCALES[scale]?.long ?? `transformed (${scale})`;
+
+export const LEARNERS = {
+  linear: "Linear (ridge)",
+  boosted_linear: "Boosted linear, as published",
+  boosted_trees: "Boosted trees",
+} satisfies Record<NonNullable<Api["Model"]["learner"]>, string>;
+
+export const JOB_NAMES: Record<JobType, string> = {
+  import: "Import",
+  simulate: "Simulation",
+  fit: "Fit",
+  select: "Which and when",
+  sensitivity: "Sensitivity",
+  counterfactual: "What if",
+  evaluate: "Model check",
+  forecast: "Forecast",
+  power: "Power",
+};
+
+const SPELT_UNIT = /^(second|minute|hour|day|week|month|year|step|visit)s?$/i;
+
+/** Such as "2 days". */
+export function timeSpan(amount: number, unit: string | null | undefined): string {
+  if (!unit) return count(amount, "time unit");
+  const word = SPELT_UNIT.exec(unit)?.[1];
+  return word ? count(amount, word.toLowerCase()) : `${number(amount)} ${unit}`;
+}
+
+export function timeAxis(unit: string | null | undefined): string {
+  return unit ? `Time (${timeSpan(2, unit).slice(2)})` : "Time (study units)";
+}
+
+export const stepLength = (units: Omit<Units, "scale">) => timeSpan(units.step, units.time_unit);
+export const lagAxis = (units: Units) => `Lag (steps of ${stepLength(units)})`;
+export const abundanceAxis = (scale: string) =>
+  scale === "relative" ? "Relative abundance" : `Abundance (${scaleName(scale)})`;
+
+/** What a difference between scenarios may be called. */
+export function effectNoun(claim: Api["Claim"], moderated = false): string {
+  const noun = `${claim.relative ? "relative " : ""}${claim.causal ? "effect" : "change"}`;
+  return moderated ? `difference in ${noun}` : noun;
+}
+
+export function caveats(claim: Api["Claim"]): string[] {
+  return [
+    !claim.causal &&
+      "This design cannot tell the intervention from the passing of time. The numbers show what " +
+        "changed during it, not what it caused.",
+    claim.relative &&
+      "So many taxa moved one way that change is known only relative to the community. Total " +
+        "loads would show which ones moved.",
+  ].filter((text) => text !== false);
+}

@@ -1,0 +1,43 @@
+import type { ComponentChildren } from "preact";
+import { useAction } from "../api/hooks";
+import { Problem } from "./feedback";
+
+interface Props {
+  /** The text of the button. */
+  action: string;
+  onSubmit: () => Promise<unknown>;
+  /** Why the form cannot be sent yet. */
+  blocked?: string | false;
+  danger?: boolean;
+  /** Stands beside the button. */
+  aside?: ComponentChildren;
+  children?: ComponentChildren;
+}
+
+/** A browser cannot point at an invalid field that is folded away. */
+function unfold(event: Event) {
+  const fold = (event.target as Element).closest("details");
+  if (fold) fold.open = true;
+}
+
+export function Form({ action, onSubmit, blocked, danger, aside, children }: Props) {
+  const sending = useAction();
+  const submit = (event: Event) => {
+    event.preventDefault();
+    if (!sending.busy && !blocked) sending.run(onSubmit);
+  };
+  return (
+    <form class="stack" aria-busy={sending.busy} onSubmit={submit} onInvalidCapture={unfold}>
+      {children}
+      <Problem error={sending.error} />
+      <div class="row">
+        <button class={`button ${danger ? "danger" : "primary"}`} disabled={Boolean(blocked)}>
+          {sending.busy && <span class="spinner" />}
+          {action}
+        </button>
+        {aside}
+        {blocked && <span class="muted">{blocked}</span>}
+      </div>
+    </form>
+  );
+}

@@ -1,0 +1,112 @@
+import type { ComponentChildren } from "preact";
+import { ApiError } from "../api/client";
+import type { Query } from "../api/hooks";
+import type { Fault, Notice } from "../api/types";
+import { count } from "../text/format";
+import { Icon, type IconName } from "./Icon";
+
+export type Tone = "note" | "warning" | "blocker" | "good";
+
+const ICONS: Record<Tone, IconName> = {
+  note: "info",
+  warning: "warning",
+  blocker: "stop",
+  good: "check",
+};
+
+export function Callout({ tone, children }: { tone: Tone; children: ComponentChildren }) {
+  return (
+    <div class={`callout ${tone}`}>
+      <Icon name={ICONS[tone]} />
+      <div>{children}</div>
+    </div>
+  );
+}
+
+export function FaultText({ fault }: { fault: Fault }) {
+  const place = [
+    fault.file,
+    fault.row !== undefined && `row ${fault.row}`,
+    fault.column !== undefined && `column ${fault.column}`,
+  ].filter(Boolean);
+  return (
+    <>
+      {place.length > 0 && <strong>{place.join(", ")}: </strong>}
+      {fault.message}
+    </>
+  );
+}
+
+export function Problem({ error, retry }: { error: Error | undefined; retry?: () => void }) {
+  if (!error) return null;
+  const faults = error instanceof ApiError ? error.faults : [];
+  return (
+    <div role="alert">
+      <Callout tone="blocker">
+        {faults.length === 0 && <p>{error.message}</p>}
+        {faults.map((fault, index) => (
+          <p key={index}>
+            <FaultText fault={fault} />
+          </p>
+        ))}
+        {retry && (
+          <button type="button" class="link" onClick={retry}>
+            Try again
+          </button>
+        )}
+      </Callout>
+    </div>
+  );
+}
+
+export function Notices({ notices, open }: { notices: Notice[]; open?: boolean }) {
+  if (notices.length === 0) return null;
+  return (
+    <details class="notices" open={open}>
+      <summary>{count(notices.length, "notice")}</summary>
+      <ul>
+        {notices.map((notice, index) => (
+          <li key={index}>
+            {notice.file && <strong>{notice.file}: </strong>}
+            {notice.message}
+          </li>
+        ))}
+      </ul>
+    </details>
+  );
+}
+
+export function Loading({ what }: { what: string }) {
+  return (
+    <div class="loading" role="status" aria-busy="true">
+      <span class="spinner" />
+      Loading {what}…
+    </div>
+  );
+}
+
+export function Empty({ title, children }: { title: string; children?: ComponentChildren }) {
+  return (
+    <div class="empty">
+      <h2>{title}</h2>
+      {children}
+    </div>
+  );
+}
+
+interface AwaitProps<T> {
+  query: Query<T>;
+  what: string;
+  children: (data: T) => ComponentChildren;
+}
+
+/** Shows a query's reply, dimmed while a newer one loads, or else why there is none. */
+export function Await<T>({ query, what, children }: AwaitProps<T>) {
+  if (query.error) return <Problem error={query.error} retry={query.reload} />;
+  if (query.data === undefined) return <Loading what={what} />;
+  return (
+    <div class="stack" aria-busy={query.loading}>
+      {children(query.data)}
+    </div>
+  );
+}

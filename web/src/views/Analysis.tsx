@@ -1,0 +1,121 @@
+// The frame of every view that edits a spec, runs it, and shows its result.
+import type { ComponentChildren } from "preact";
+import { useEffect } from "preact/hooks";
+import { route } from "../api/client";
+import { useQuery } from "../api/hooks";
+import { submitJob, useJob } from "../api/jobs";
+import type { Api, JobOf, JobType, SpecOf } from "../api/types";
+import { href, navigate, setParams, useParams } from "../app/router";
+import { dateTime } from "../text/format";
+import { Await, Callout, Loading } from "../ui/feedback";
+import { JobState } from "./jobs/JobState";
+
+export interface EditorProps<T extends JobType> {
+  /** The spec to start from. */
+  spec: SpecOf<T> | undefined;
+  onRun: (spec: SpecOf<T>) => Promise<JobOf<T>>;
+  /** Returns to the result, if there is one. */
+  aside: ComponentChildren;
+}
+
+interface Props<T extends JobType> {
+  type: T;
+  /** The view's address. */
+  parts: string[];
+  dataset: string | null;
+  doing: string;
+  /** Says what a spec asks, in a sentence. */
+  describe: (spec: SpecOf<T>) => string;
+  editor: (props: EditorProps<T>) => ComponentChildren;
+  result: (job: JobOf<T>) => ComponentChildren;
+}
+
+export function useJobsOfType<T extends JobType>(type: T, dataset: string | null) {
+  const scope = dataset === null ? "" : route`&dataset=${dataset}`;
+  const query = useQuery<Api["JobList"]>({ path: route`/jobs?type=${type}` + scope });
+  return { ...query, data: query.data?.items as JobOf<T>[] | undefined };
+}
+
+export function Analysis<T extends JobType>(props: Props<T>) {
+  const { type, parts, dataset, doing, describe, editor, result } = props;
+  const params = useParams();
+  const id = params.get("job");
+  const editing = params.has("edit");
+  const history = useJobsOfType(type, dataset);
+  const current = useJob(id);
+  const { reload } = history;
+  useEffect(reload, [id, reload]);
+
+  const kept = history.data?.filter(({ status }) => status !== "cancelled" && status !== "failed");
+  const latest = id === null && !editing ? kept?.[0]?.id : undefined;
+  useEffect(() => {
+    if (latest) setParams({ job: latest });
+  }, [latest]);
+
+  const onRun = async (spec: SpecOf<T>) => {
+    const job = (await submitJob(spec)) as JobOf<T>;
+    navigate(href(parts, { job: job.id }));
+    scrollTo(0, 0);
+    return job;
+  };
+  if (id === null) {
+    return (
+      <Await query={history} what="earlier analyses">
+        {() =>
+          latest ? <Loading what="the analysis" /> : editor({ spec: undefined, onRun, aside: null })
+        }
+      </Await>
+    );
+  }
+
+  const show = (job: JobOf<T>) => {
+    if (job.type !== type || job.dataset !== dataset) {
+      return (
+        <Callout tone="warning">
+          That job belongs to <a href={href(["jobs", job.id])}>another view</a>.
+        </Callout>
+      );
+    }
+    if (editing) {
+      const aside = (
+        <a class="button quiet" href={href(parts, { edit: null }, params)}>
+          Back to the result
+        </a>
+      );
+      return editor({ spec: job.spec, onRun, aside });
+    }
+    const others = kept?.filter((other) => other.id !== job.id) ?? [];
+    return (
+      <>
+        <div class="question">
+          <p>{describe(job.spec)}</p>
+          {others.length > 0 && (
+            <select
+              aria-label="Other analyses"
+              value=""
+              onChange={(event) => navigate(href(parts, { job: event.currentTarget.value }))}
+            >
+              <option value="">Other analyses ({others.length})</option>
+              {others.map((other) => (
+                <option key={other.id} value={other.id}>
+                  {dateTime(other.created)}: {describe(other.spec)}
+                </option>
+              ))}
+            </select>
+          )}
+          <a class="button" href={href(parts, { edit: 1 }, params)}>
+            Change and run again
+          </a>
+        </div>
+        <JobState key={job.id} job={job} doing={doing}>
+          {result(job)}
+        </JobState>
+      </>
+    );
+  };
+  return (
+    <Await query={current} what="the analysis">
+      {(job) => show(job as JobOf<T>)}
+    </Await>
+  );
+}

@@ -1,0 +1,134 @@
+import { useState } from "preact/hooks";
+import { call, route } from "../../api/client";
+import { useQuery } from "../../api/hooks";
+import type { Api } from "../../api/types";
+import { useTitle } from "../../app/router";
+import { useMe } from "../../app/session";
+import { dateTime } from "../../text/format";
+import { ConfirmButton, DialogButton } from "../../ui/Dialog";
+import { Await, Empty } from "../../ui/feedback";
+import { Checkbox, plainOptions, SelectField, TextField } from "../../ui/fields";
+import { Form } from "../../ui/Form";
+import { type Column, Table } from "../../ui/Table";
+import { PasswordField } from "./PasswordField";
+import { Tokens } from "./Tokens";
+
+type User = Api["User"];
+
+const BLANK = { name: "", password: "", admin: false };
+
+function NewUser({ onAdded }: { onAdded: () => void }) {
+  const [user, setUser] = useState(BLANK);
+  const add = async () => {
+    const body: Api["NewUser"] = { ...user, password: user.password || undefined };
+    await call({ method: "POST", path: "/users", body });
+    setUser(BLANK);
+    onAdded();
+  };
+  return (
+    <Form action="Add the user" onSubmit={add}>
+      <div class="fields">
+        <TextField
+          label="User name"
+          required
+          maxLength={64}
+          value={user.name}
+          onChange={(name) => setUser({ ...user, name })}
+        />
+        <PasswordField
+          label="Password (none for tokens only)"
+          required={false}
+          value={user.password}
+          onChange={(password) => setUser({ ...user, password })}
+        />
+        <Checkbox
+          label="Administrator"
+          checked={user.admin}
+          onChange={(admin) => setUser({ ...user, admin })}
+        />
+      </div>
+    </Form>
+  );
+}
+
+function ResetPassword({ name, onDone }: { name: string; onDone: () => void }) {
+  const [password, setPassword] = useState("");
+  const reset = () =>
+    call({ method: "PUT", path: route`/users/${name}/password`, body: { password } }).then(onDone);
+  return (
+    <Form action="Set the password" onSubmit={reset}>
+      <p class="muted">This ends their sign-ins. Their tokens keep working.</p>
+      <PasswordField label="New password" required value={password} onChange={setPassword} />
+    </Form>
+  );
+}
+
+function Actions({
+  name,
+  users,
+  onRemoved,
+}: {
+  name: string;
+  users: User[];
+  onRemoved: () => void;
+}) {
+  const [heir, setHeir] = useState<string | null>(null);
+  const others = users.map((user) => user.name).filter((other) => other !== name);
+  const remove = () => {
+    const path = route`/users/${name}` + (heir === null ? "" : route`?heir=${heir}`);
+    return call({ method: "DELETE", path }).then(onRemoved);
+  };
+  return (
+    <span class="row">
+      <DialogButton label="Set password" look="link" title={`A new password for ${name}`}>
+        {(close) => <ResetPassword name={name} onDone={close} />}
+      </DialogButton>
+      <DialogButton label="Tokens" look="link" title={`Tokens of ${name}`}>
+        {() => <Tokens user={name} />}
+      </DialogButton>
+      <ConfirmButton label="Remove" question={`Remove ${name}?`} onConfirm={remove}>
+        <SelectField
+          label="Who takes over their studies"
+          value={heir}
+          options={[[null, "Nobody: they have none"], ...plainOptions(others)]}
+          onChange={setHeir}
+        />
+      </ConfirmButton>
+    </span>
+  );
+}
+
+export function Users() {
+  useTitle("Users");
+  const me = useMe();
+  const users = useQuery<Api["UserList"]>({ path: "/users" });
+  if (!me.admin) return <Empty title="Only administrators manage users" />;
+  const columns = (all: User[]): Column<User>[] => [
+    { title: "Name", key: ({ name }) => name, cell: ({ name }) => name },
+    { title: "Role", cell: ({ admin }) => (admin ? "Administrator" : "User") },
+    { title: "Added", cell: ({ created }) => dateTime(created) },
+    {
+      title: "Actions",
+      cell: ({ name }) =>
+        name === me.name ? (
+          <a href="#/account">Your account</a>
+        ) : (
+          <Actions key={name} name={name} users={all} onRemoved={users.reload} />
+        ),
+    },
+  ];
+  return (
+    <div class="page narrow stack">
+      <h1>Users</h1>
+      <div class="card">
+        <Await query={users} what="the users">
+          {({ items }) => <Table label="Users" columns={columns(items)} rows={items} />}
+        </Await>
+      </div>
+      <section class="card stack">
+        <h2>New user</h2>
+        <NewUser onAdded={users.reload} />
+      </section>
+    </div>
+  );
+}

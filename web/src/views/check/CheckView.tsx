@@ -1,0 +1,217 @@
+import { useMemo, useState } from "preact/hooks";
+import { submitJob } from "../../api/jobs";
+import type { JobOf, SpecOf } from "../../api/types";
+import { href, setParams, useChoice, useParams } from "../../app/router";
+import { MAX_HORIZON } from "../../editors/ScenarioEditor";
+import { DesignHint, ExpertSettings, trainingOf } from "../../editors/TrainingFields";
+import { softwareSentence, trainingSentences } from "../../export/methods";
+import type { Report } from "../../export/report";
+import { Figure } from "../../figures/Figure";
+import { useDesign, useStudy } from "../../study/context";
+import { count, estimate, number, percent } from "../../text/format";
+import { LEARNERS, scaleName } from "../../text/words";
+import { Checkbox, NumberField, optionsOf, Segments } from "../../ui/fields";
+import { Form } from "../../ui/Form";
+import { Table, TableCard } from "../../ui/Table";
+import { Tabs } from "../../ui/Tabs";
+import { Analysis, type EditorProps } from "../Analysis";
+import { Finding } from "../Finding";
+import { JobResult } from "../jobs/JobState";
+import { agreementChart, errorChart, type Evaluation, methodName } from "./charts";
+import { candidates, Forecasts, forecastSpec } from "./Forecasts";
+
+type Check = SpecOf<"evaluate">;
+type Method = Evaluation["methods"][number];
+
+const TABS = { errors: "Errors", agreement: "Predicted against observed", forecasts: "Forecasts" };
+
+const checkInWords = ({ holdout, horizon = 5, model }: Check) =>
+  `${LEARNERS[model?.learner ?? "linear"]}: forecasts up to ${count(horizon, "step")} ahead, for ` +
+  `${holdout === "times" ? "later times" : "subjects"} that the model was not trained on.`;
+
+function CheckEditor({ spec, onRun, aside }: EditorProps<"evaluate">) {
+  const study = useStudy();
+  const [training, setTraining] = useState(trainingOf(spec));
+  const [plan, setPlan] = useState({
+    holdout: spec?.holdout ?? (study.dataset.num_subjects > 1 ? "subjects" : "times"),
+    folds: spec?.folds ?? 4,
+    horizon: spec?.horizon ?? 5,
+  });
+  const [rivals, setRivals] = useState(spec?.compare?.map(({ learner }) => learner) ?? []);
+  const design = useDesign(training.prepare);
+  const others = optionsOf(LEARNERS).filter(([id]) => id !== (training.model.learner ?? "linear"));
+  const run = async () => {
+    const compare = others
+      .filter(([learner]) => rivals.includes(learner))
+      .map(([learner]) => ({ ...training.model, learner, settings: {} }));
+    const check: Check = {
+      type: "evaluate",
+      dataset: study.dataset.id,
+      ...training,
+      ...plan,
+      compare,
+    };
+    const { spec: filled } = await onRun(check);
+    const [first] = candidates(study, filled);
+    if (first) await submitJob(forecastSpec(study, filled, first));
+  };
+  return (
+    <div class="card">
+      <Form action="Check the model" onSubmit={run} aside={aside}>
+        <div>
+          <h2>Does the model forecast well?</h2>
+          <p class="muted">
+            It forecasts samples that it never saw, beside three simple forecasts that are hard to
+            beat on real data.
+          </p>
+        </div>
+        <div class="fields">
+          <Segments
+            label="Hold out"
+            value={plan.holdout}
+            options={optionsOf({ subjects: "Whole subjects", times: "Later times" })}
+            onChange={(holdout) => setPlan({ ...plan, holdout })}
+          />
+          <NumberField
+            label="Steps ahead"
+            integer
+            min={1}
+            max={MAX_HORIZON}
+            value={plan.horizon}
+            onChange={(horizon) => setPlan({ ...plan, horizon })}
+          />
+          <NumberField
+            label="Folds"
+            integer
+            min={1}
+            max={100}
+            value={plan.folds}
+            onChange={(folds) => setPlan({ ...plan, folds })}
+          />
+        </div>
+        <fieldset class="field checks">
+          <legend>Also score (slower)</legend>
+          <div>
+            {others.map(([learner, text]) => (
+              <Checkbox
+                key={learner}
+                label={text}
+                checked={rivals.includes(learner)}
+                onChange={(on) =>
+                  setRivals(on ? [...rivals, learner] : rivals.filter((one) => one !== learner))
+                }
+              />
+            ))}
+          </div>
+        </fieldset>
+        <ExpertSettings training={training} onChange={setTraining} />
+        <DesignHint design={design} type="evaluate" />
+      </Form>
+    </div>
+  );
+}
+
+const SCORES: [title: string, text: (method: Method) => string][] = [
+  ["Method", ({ method }) => methodName(method)],
+  ["Mean absolute error", ({ mae }) => estimate(mae)],
+  [
+    "Against the best naive",
+    ({ ratio }) => (ratio === null ? number(ratio) : `${estimate(ratio)}×`),
+  ],
+  ["Correlation", ({ correlation }) => estimate(correlation)],
+  ["Inside the 90% bounds", ({ coverage }) => percent(coverage)],
+];
+
+function CheckResult({ job, result }: { job: JobOf<"evaluate">; result: Evaluation }) {
+  const { dataset } = useStudy();
+  const params = useParams();
+  const tab = useChoice("tab", ["errors", "agreement", "forecasts"]);
+  const methods = result.methods.map(({ method }) => method);
+  const method = useChoice("method", [methods[0] ?? "", ...methods]);
+  const errors = useMemo(() => errorChart(result), [result]);
+  const agreement = useMemo(() => agreementChart(result, method), [result, method]);
+  const note =
+    `Errors (${scaleName(result.scale)}) over ${count(result.methods[0]?.count ?? 0, "held-out value")}. ` +
+    "The best naive forecast is the better of the last value and the subject's mean; under 1× beats it.";
+  const report: Report = {
+    title: `${dataset.name}: model check`,
+    question: checkInWords(job.spec),
+    finding: result.summary,
+    caveats: [],
+    charts: [errors, agreement].filter(({ rows }) => rows.length > 0),
+    table: {
+      title: "Scores",
+      note,
+      rows: result.methods.map((one) =>
+        Object.fromEntries(SCORES.map(([title, text]) => [title, text(one)])),
+      ),
+    },
+    methods:
+      `${softwareSentence(result.version)} ${trainingSentences(dataset, trainingOf(job.spec), result)} ` +
+      `We held out ${result.holdout === "times" ? "later times" : "whole subjects"} in ` +
+      `${count(result.folds, "fold")} and forecast ${count(job.spec.horizon ?? 0, "step")}, beside ` +
+      "the last value, the subject's mean and a generalized Lotka-Volterra regression.",
+    notices: result.notices,
+    importNotices: dataset.notices,
+    version: result.version,
+    job,
+  };
+  const tabs = Object.entries(TABS).map(([name, text]) => ({
+    text,
+    href: href(["studies", dataset.id, "check"], { tab: name }, params),
+    current: name === tab,
+  }));
+  const methodChoice = (
+    <Segments
+      label="Method"
+      value={method}
+      options={methods.map((name) => [name, methodName(name)] as const)}
+      onChange={(next) => setParams({ method: next })}
+    />
+  );
+  return (
+    <>
+      <Finding report={report} />
+      <Tabs label="Parts of the check" look="pills" tabs={tabs} />
+      {tab === "errors" && (
+        <>
+          <TableCard title="Scores" rows={result.methods}>
+            <Table
+              label="Scores"
+              rows={result.methods}
+              columns={SCORES.map(([title, cell], index) => ({ title, cell, numeric: index > 0 }))}
+            />
+            <p class="caption">{note}</p>
+          </TableCard>
+          <Figure chart={errors} />
+        </>
+      )}
+      {tab === "agreement" &&
+        (agreement.rows.length > 0 ? (
+          <Figure chart={agreement} controls={methodChoice} />
+        ) : (
+          <p class="no-rows">This job kept no points.</p>
+        ))}
+      {tab === "forecasts" && <Forecasts check={job.spec} />}
+    </>
+  );
+}
+
+export function CheckView() {
+  const { dataset } = useStudy();
+  return (
+    <Analysis
+      type="evaluate"
+      parts={["studies", dataset.id, "check"]}
+      dataset={dataset.id}
+      doing="Scoring held-out forecasts"
+      describe={checkInWords}
+      editor={(props) => <CheckEditor {...props} />}
+      result={(job) => (
+        <JobResult<Evaluation> job={job}>
+          {(result) => <CheckResult job={job} result={result} />}
+        </JobResult>
+      )}
+    />
+  );
+}

@@ -1,0 +1,138 @@
+import { useEffect, useState } from "preact/hooks";
+import { call, route } from "../../api/client";
+import { useAction, useAllPages, useQuery } from "../../api/hooks";
+import { cancelJob, isActive } from "../../api/jobs";
+import type { Api, Job, JobType } from "../../api/types";
+import { href, useTitle } from "../../app/router";
+import { useMe } from "../../app/session";
+import { dateTime, duration, MISSING } from "../../text/format";
+import { JOB_NAMES } from "../../text/words";
+import { ConfirmButton } from "../../ui/Dialog";
+import { Await, Problem } from "../../ui/feedback";
+import { type Column, Table } from "../../ui/Table";
+import { StatusTag } from "./JobState";
+
+const POLL_MILLISECONDS = 1000;
+const PAGE_SIZE = 50;
+
+export const jobName = (job: Job) => JOB_NAMES[job.type as JobType] ?? job.type;
+
+const timeTaken = ({ started, finished }: Job) =>
+  started && finished ? duration((Date.parse(finished) - Date.parse(started)) / 1000) : MISSING;
+
+function Status({ job }: { job: Job }) {
+  return (
+    <>
+      <span class="row">
+        <StatusTag job={job} />
+        {job.status === "running" && <progress value={job.progress} aria-label="Progress" />}
+      </span>
+      {job.error && <p class="caption">{job.error.detail}</p>}
+    </>
+  );
+}
+
+function JobAction({ job, onDone }: { job: Job; onDone: () => void }) {
+  const me = useMe();
+  const cancelling = useAction();
+  if (job.owner !== me.name || me.read_only) return null;
+  if (isActive(job)) {
+    const cancel = () => cancelling.run(() => cancelJob(job.id).then(onDone));
+    return (
+      <>
+        <button type="button" class="link" onClick={cancel}>
+          Cancel
+        </button>
+        <Problem error={cancelling.error} />
+      </>
+    );
+  }
+  return (
+    <ConfirmButton
+      label="Delete"
+      question="Delete this job?"
+      onConfirm={() => call({ method: "DELETE", path: route`/jobs/${job.id}` }).then(onDone)}
+    >
+      <p>Its result goes with it, and links to it stop working. The study stays.</p>
+    </ConfirmButton>
+  );
+}
+
+/** The jobs of one study, or of all. */
+export function JobList({ dataset }: { dataset: string | null }) {
+  const [cursors, setCursors] = useState<string[]>([]);
+  const after = cursors.at(-1);
+  const jobs = useQuery<Api["JobList"]>({
+    path:
+      `/jobs?limit=${PAGE_SIZE}` +
+      (dataset === null ? "" : route`&dataset=${dataset}`) +
+      (after === undefined ? "" : route`&after=${after}`),
+  });
+  const studies = useAllPages<Api["DatasetListItem"]>("/datasets");
+  const { data, reload } = jobs;
+  useEffect(() => {
+    if (!data?.items.some(isActive)) return undefined;
+    const timer = setTimeout(reload, POLL_MILLISECONDS);
+    return () => clearTimeout(timer);
+  }, [data, reload]);
+
+  const studyColumn: Column<Job> = {
+    title: "Study",
+    cell: (job) => studies.data?.find(({ id }) => id === job.dataset)?.name ?? MISSING,
+  };
+  const columns: Column<Job>[] = [
+    { title: "Job", cell: (job) => <a href={href(["jobs", job.id])}>{jobName(job)}</a> },
+    ...(dataset === null ? [studyColumn] : []),
+    { title: "Status", cell: (job) => <Status job={job} /> },
+    { title: "By", cell: (job) => job.owner },
+    { title: "Submitted", cell: (job) => dateTime(job.created) },
+    { title: "Took", cell: timeTaken },
+    { title: "Action", cell: (job) => <JobAction key={job.id} job={job} onDone={reload} /> },
+  ];
+  const list = ({ items, next }: Api["JobList"]) => (
+    <div class="card stack">
+      <Table
+        label="Jobs"
+        columns={columns}
+        rows={items}
+        pageSize={PAGE_SIZE}
+        empty="No jobs yet. Every analysis that you run is kept here."
+      />
+      {(next !== null || after !== undefined) && (
+        <div class="pager">
+          <button
+            type="button"
+            class="button"
+            disabled={after === undefined}
+            onClick={() => setCursors(cursors.slice(0, -1))}
+          >
+            Newer
+          </button>
+          <button
+            type="button"
+            class="button"
+            disabled={next === null}
+            onClick={() => next && setCursors([...cursors, next])}
+          >
+            Older
+          </button>
+        </div>
+      )}
+    </div>
+  );
+  return (
+    <Await query={jobs} what="the jobs">
+      {list}
+    </Await>
+  );
+}
+
+export function AllJobs() {
+  useTitle("Jobs");
+  return (
+    <div class="page stack">
+      <h1>Jobs</h1>
+      <JobList dataset={null} />
+    </div>
+  );
+}

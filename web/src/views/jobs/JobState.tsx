@@ -1,0 +1,70 @@
+import type { ComponentChildren } from "preact";
+import { ApiError, route } from "../../api/client";
+import { useAction, useQuery } from "../../api/hooks";
+import { cancelJob, isActive } from "../../api/jobs";
+import type { Job } from "../../api/types";
+import { capitalised, percent } from "../../text/format";
+import { Await, Callout, Problem } from "../../ui/feedback";
+
+export const StatusTag = ({ job }: { job: Job }) => (
+  <span class={`tag ${job.status}`}>{capitalised(job.status)}</span>
+);
+
+export function JobProgress({ job, doing }: { job: Job; doing: string }) {
+  const cancelling = useAction();
+  return (
+    <div class="card stack" aria-busy="true">
+      <div class="card-head">
+        <h3 role="status">{job.status === "queued" ? "Waiting for a free worker" : doing}…</h3>
+        <div class="row">
+          <span class="muted">{percent(job.progress)}</span>
+          <button
+            type="button"
+            class="button"
+            onClick={() => cancelling.run(() => cancelJob(job.id))}
+          >
+            Cancel
+          </button>
+        </div>
+      </div>
+      <progress value={job.progress} aria-label={doing} />
+      <p class="muted">It goes on if you leave this page.</p>
+      <Problem error={cancelling.error} />
+    </div>
+  );
+}
+
+interface Props {
+  job: Job;
+  doing: string;
+  /** Shown once it has succeeded. */
+  children: ComponentChildren;
+}
+
+export function JobState({ job, doing, children }: Props) {
+  if (isActive(job)) return <JobProgress job={job} doing={doing} />;
+  if (job.status === "succeeded") return <>{children}</>;
+  if (!job.error) return <Callout tone="note">This job was cancelled.</Callout>;
+  return (
+    <div class="card stack">
+      <h3>This job failed, so there is no result</h3>
+      <Problem error={new ApiError(job.error)} />
+    </div>
+  );
+}
+
+export const resultPath = (job: Pick<Job, "id">) => route`/jobs/${job.id}/result`;
+
+interface ResultProps<T> {
+  job: Job;
+  children: (result: T) => ComponentChildren;
+}
+
+export function JobResult<T>({ job, children }: ResultProps<T>) {
+  const result = useQuery<T>({ path: resultPath(job) });
+  return (
+    <Await query={result} what="the result">
+      {children}
+    </Await>
+  );
+}

@@ -1,0 +1,53 @@
+import { useState } from "preact/hooks";
+import { submitJob } from "../../api/jobs";
+import { href, navigate } from "../../app/router";
+import {
+  hostFactors,
+  ModeratorFields,
+  usualValues,
+  withCovariates,
+} from "../../editors/CovariateFields";
+import { useStudy } from "../../study/context";
+import { Empty } from "../../ui/feedback";
+import { Form } from "../../ui/Form";
+import type { Reading } from "./reading";
+
+export function HostFactors({ reading }: { reading: Reading }) {
+  const study = useStudy();
+  const { spec } = reading.job;
+  const [first] = hostFactors(study);
+  const [moderator, setModerator] = useState(
+    spec.moderator ?? (first ? { covariate: first.name, values: usualValues(study, first) } : null),
+  );
+  if (!moderator) {
+    return (
+      <Empty title="This study has no host factors">
+        <p>
+          To ask whether sex, age or genotype changes the response, import the study with such a
+          column in its samples or subjects table.
+        </p>
+      </Empty>
+    );
+  }
+  const run = async () => {
+    const prepare = withCovariates(spec.prepare ?? {}, [moderator.covariate]);
+    const job = await submitJob({ ...spec, prepare, moderator, fdr: reading.result.fdr });
+    navigate(href(["studies", study.dataset.id, "select"], { job: job.id }));
+  };
+  return (
+    <div class="card">
+      <Form action="Compare the hosts" onSubmit={run}>
+        <div>
+          <h3>Does the response depend on the host?</h3>
+          <p class="muted">
+            Keeps this contrast, and selects the taxa whose response differs between two values of a
+            covariate. It takes more subjects than finding the response itself.
+          </p>
+        </div>
+        <div class="fields">
+          <ModeratorFields moderator={moderator} onChange={setModerator} />
+        </div>
+      </Form>
+    </div>
+  );
+}

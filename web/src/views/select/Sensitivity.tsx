@@ -1,0 +1,164 @@
+import { useMemo } from "preact/hooks";
+import { submitJob, useJob } from "../../api/jobs";
+import { sameSpec } from "../../api/specs";
+import type { Api, Job, SpecOf } from "../../api/types";
+import { TRANSFORMS } from "../../editors/TrainingFields";
+import { curlForJob } from "../../export/curl";
+import { type Chart, DOWN, fitted, tip, UP } from "../../figures/chart";
+import { Figure } from "../../figures/Figure";
+import { number, percent } from "../../text/format";
+import { shortNames } from "../../text/taxa";
+import { CurlButton } from "../../ui/Copy";
+import { Await, Notices } from "../../ui/feedback";
+import { Form } from "../../ui/Form";
+import { Table, TableCard } from "../../ui/Table";
+import { useJobsOfType } from "../Analysis";
+import { JobResult, JobState } from "../jobs/JobState";
+import type { Reading } from "./reading";
+
+type Result = Api["SensitivityResult"];
+
+const SHOWN_TAXA = 60;
+const OUTCOMES = { up: "Selected, up", down: "Selected, down", unselected: "Not selected" };
+const UNTESTED = "Not tested";
+
+function outcomeChart(result: Result): Chart {
+  const nameOf = shortNames(result.taxa);
+  const found = result.taxa.filter((taxon) => taxon.survived > 0);
+  const taxa = found.toSorted((a, b) => Number(b.selected) - Number(a.selected));
+  const rows = taxa.slice(0, SHOWN_TAXA).flatMap(({ taxon, outcomes, survived, tested }, order) =>
+    outcomes.map((outcome, index) => ({
+      taxon,
+      name: `${nameOf(taxon)} (${survived}/${tested})`,
+      order,
+      variant: index + 1,
+      outcome: outcome ? OUTCOMES[outcome] : UNTESTED,
+    })),
+  );
+  return {
+    title: "Selection under each variant",
+    caption:
+      `${Math.min(SHOWN_TAXA, taxa.length)} of the ${taxa.length} taxa that any variant selects, ` +
+      "with the number of variants that select each, of those that test it. Variant 1 has your " +
+      "settings. A taxon that only other variants select is not a finding.",
+    rows,
+    spec: (width) => ({
+      ...fitted(Math.min(width, 420 + 30 * result.variants.length), { step: 15 }),
+      data: { values: rows },
+      mark: { type: "rect", stroke: "white" },
+      encoding: {
+        x: {
+          field: "variant",
+          type: "ordinal",
+          title: "Variant",
+          axis: { orient: "top", ticks: false, domain: false, labelOverlap: true },
+        },
+        y: {
+          field: "name",
+          type: "nominal",
+          title: null,
+          sort: { field: "order", op: "min" },
+          axis: { ticks: false, domain: false, labelLimit: 280, labelPadding: 6 },
+        },
+        color: {
+          field: "outcome",
+          type: "nominal",
+          title: null,
+          scale: {
+            domain: [...Object.values(OUTCOMES), UNTESTED],
+            range: [UP, DOWN, "#ccd4d6", "#f5f7f7"],
+          },
+          legend: { orient: "bottom", columns: 2 },
+        },
+        tooltip: [tip("name", "Taxon"), tip("variant", "Variant"), tip("outcome", "Outcome")],
+      },
+    }),
+  };
+}
+
+export function SensitivityResult({ job, result }: { job: Job; result: Result }) {
+  const chart = useMemo(() => outcomeChart(result), [result]);
+  const variants = result.variants.map((variant, index) => ({ variant: index + 1, ...variant }));
+  const transformName = (name: string) => TRANSFORMS.find(([id]) => id === name)?.[1] ?? name;
+  return (
+    <>
+      <div class="card stack">
+        <div class="card-head">
+          <h3>{result.summary}</h3>
+          <CurlButton command={curlForJob(job)} />
+        </div>
+        <Notices notices={result.notices} />
+      </div>
+      <div class="columns when-wide">
+        {chart.rows.length > 0 && <Figure chart={chart} />}
+        <TableCard title="Variants" rows={variants}>
+          <Table
+            label="Variants"
+            rows={variants}
+            columns={[
+              { title: "No.", numeric: true, cell: (row) => row.variant },
+              { title: "Transform", cell: (row) => transformName(row.transform) },
+              { title: "Prevalence", numeric: true, cell: (row) => percent(row.min_prevalence) },
+              {
+                title: "Lags",
+                hint: "Abundance lags, intervention lags",
+                numeric: true,
+                cell: (row) => `${row.abundance_lags}, ${row.intervention_lags}`,
+              },
+              {
+                title: "Selected",
+                cell: (row) =>
+                  row.error ?? `${number(row.num_selected)} of ${number(row.num_taxa)}`,
+              },
+            ]}
+          />
+        </TableCard>
+      </div>
+    </>
+  );
+}
+
+/** Finds the sensitivity job that belongs to a selection, or offers to run one. */
+export function Sensitivity({ reading }: { reading: Reading }) {
+  const { job, result } = reading;
+  const wanted: SpecOf<"sensitivity"> = { ...job.spec, type: "sensitivity", fdr: result.fdr };
+  const history = useJobsOfType("sensitivity", job.dataset);
+  const match = history.data?.find(({ spec }) => sameSpec({ ...spec, vary: undefined }, wanted));
+  const found = useJob(match?.id ?? null);
+  const offer = (
+    <div class="card">
+      <Form action="Test the settings" onSubmit={() => submitJob(wanted).then(history.reload)}>
+        <div>
+          <h3>Would other reasonable settings find the same taxa?</h3>
+          <p class="muted">
+            Repeats this selection at q = {result.fdr} with other transforms, prevalence filters and
+            numbers of lags, and counts how often each taxon survives.
+          </p>
+        </div>
+      </Form>
+    </div>
+  );
+  const show = (run: Job) => (
+    <>
+      <JobState key={run.id} job={run} doing="Repeating the selection">
+        <JobResult<Result> job={run}>
+          {(data) => <SensitivityResult job={run} result={data} />}
+        </JobResult>
+      </JobState>
+      {(run.status === "failed" || run.status === "cancelled") && offer}
+    </>
+  );
+  return (
+    <Await query={history} what="earlier tests">
+      {() =>
+        match ? (
+          <Await query={found} what="the test">
+            {show}
+          </Await>
+        ) : (
+          offer
+        )
+      }
+    </Await>
+  );
+}

@@ -1,0 +1,113 @@
+import { useMemo } from "preact/hooks";
+import { useQuery } from "../../api/hooks";
+import type { SelectedTaxon, Series } from "../../api/types";
+import { setParams, useChoice } from "../../app/router";
+import { Figure } from "../../figures/Figure";
+import { heatmapChart, linesChart, scatterChart } from "../../figures/observed";
+import { seriesRequest, useStudy } from "../../study/context";
+import { byCovariate, byExposure } from "../../study/grouping";
+import { estimate, pValue, signed } from "../../text/format";
+import { Dialog } from "../../ui/Dialog";
+import { Await } from "../../ui/feedback";
+import { type Option, Segments } from "../../ui/fields";
+import { Icon } from "../../ui/Icon";
+import { trajectoryChart } from "./charts";
+import { canRecover, type Reading } from "./reading";
+
+type Look = "heatmap" | "lines" | "scatter";
+
+function RawData({ reading, series }: { reading: Reading; series: Series }) {
+  const continuous = reading.contrasted.find(({ kind }) => kind === "continuous")?.name;
+  const look = useChoice<Look>(
+    "raw",
+    continuous ? ["scatter", "heatmap", "lines"] : ["heatmap", "lines"],
+  );
+  const chart = useMemo(() => {
+    const onOff = reading.contrasted.filter((it) => it.kind === "on_off").map(({ name }) => name);
+    const factor = reading.job.spec.moderator?.covariate;
+    const exposure = onOff.length > 0 ? byExposure(series, onOff) : null;
+    const grouping = factor ? byCovariate(series, factor) : exposure;
+    const observed = { series, index: 0, name: reading.nameOf(series.taxa[0] ?? ""), grouping };
+    if (look === "scatter" && continuous) return scatterChart(observed, continuous);
+    return look === "lines" ? linesChart(observed) : heatmapChart(observed, onOff);
+  }, [reading, series, look, continuous]);
+  const looks: Option<Look>[] = [
+    ...(continuous ? [["scatter", `Against ${continuous}`] as const] : []),
+    ["heatmap", "Heatmap"],
+    ["lines", "Lines"],
+  ];
+  const controls = (
+    <Segments
+      label="Observed data"
+      value={look}
+      options={looks}
+      onChange={(raw) => setParams({ raw })}
+    />
+  );
+  return <Figure chart={chart} controls={controls} />;
+}
+
+function verdict(reading: Reading, taxon: SelectedTaxon): string {
+  const { effect, se, p, onset, peak, recovery } = taxon;
+  const size = `${signed(effect)} ± ${estimate(se)} (SE), p = ${pValue(p)}`;
+  const rate = `at q = ${reading.result.fdr}`;
+  if (!taxon.selected) {
+    return `Not selected ${rate}, which does not show that it stayed the same. Its largest ${reading.noun} is ${size}.`;
+  }
+  const ending =
+    recovery === null
+      ? " It has not recovered by the last lag."
+      : ` It recovers by lag ${recovery}.`;
+  return (
+    `Selected ${rate}, from lag ${onset}. The ${reading.noun} peaks at lag ${peak}: ${size}.` +
+    (canRecover(reading) ? ending : "")
+  );
+}
+
+export function TaxonDialog({ reading, taxon }: { reading: Reading; taxon: SelectedTaxon }) {
+  const { dataset } = useStudy();
+  const { prepare, seed } = reading.job.spec;
+  const series = useQuery<Series>(
+    seriesRequest(dataset.id, { taxa: [taxon.taxon], prepare, seed, subjects: prepare?.subjects }),
+  );
+  const chart = useMemo(() => trajectoryChart(reading, taxon), [reading, taxon]);
+  const { ranked } = reading;
+  const neighbour = (label: string, move: 1 | -1) => (
+    <button
+      type="button"
+      class="button quiet"
+      aria-label={label}
+      onClick={() =>
+        setParams({ taxon: ranked.at((ranked.indexOf(taxon) + move) % ranked.length)?.taxon })
+      }
+    >
+      <Icon name={move > 0 ? "right" : "left"} />
+    </button>
+  );
+  const name = reading.nameOf(taxon.taxon);
+  const aliases = [...new Set([taxon.taxon, taxon.label])].filter((text) => !name.includes(text));
+  return (
+    <Dialog
+      wide
+      title={name}
+      onClose={() => setParams({ taxon: null })}
+      actions={
+        <>
+          {neighbour("Previous taxon", -1)}
+          {neighbour("Next taxon", 1)}
+        </>
+      }
+    >
+      <div>
+        {aliases.length > 0 && <p class="caption">{aliases.join(" · ")}</p>}
+        <p>{verdict(reading, taxon)}</p>
+      </div>
+      <div class="columns">
+        <Figure chart={chart} />
+        <Await query={series} what="the observed data">
+          {(data) => <RawData reading={reading} series={data} />}
+        </Await>
+      </div>
+    </Dialog>
+  );
+}

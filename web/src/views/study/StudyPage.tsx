@@ -1,0 +1,142 @@
+import type { FunctionComponent } from "preact";
+import { useMemo } from "preact/hooks";
+import { ApiError, call, route } from "../../api/client";
+import { useQuery } from "../../api/hooks";
+import type { Dataset, Series } from "../../api/types";
+import { href, navigate, useTitle } from "../../app/router";
+import { useMe } from "../../app/session";
+import { seriesRequest, StudyContext, useStudy } from "../../study/context";
+import { count, taxaCount } from "../../text/format";
+import { ConfirmButton, DialogButton } from "../../ui/Dialog";
+import { Await, Empty } from "../../ui/feedback";
+import { Tabs } from "../../ui/Tabs";
+import { CheckView } from "../check/CheckView";
+import { JobList } from "../jobs/JobList";
+import { SelectView } from "../select/SelectView";
+import { WhatIfView } from "../whatif/WhatIfView";
+import { Overview } from "./Overview";
+import { SharingForm, sharingInWords } from "./Sharing";
+
+const StudyJobs = () => <JobList dataset={useStudy().dataset.id} />;
+
+const OVERVIEW = { path: "", title: "Study", View: Overview };
+const VIEWS: { path: string; title: string; View: FunctionComponent }[] = [
+  OVERVIEW,
+  { path: "select", title: "Which and when", View: SelectView },
+  { path: "what-if", title: "What if", View: WhatIfView },
+  { path: "check", title: "Model check", View: CheckView },
+  { path: "jobs", title: "Jobs", View: StudyJobs },
+];
+
+export const sizeInWords = (study: Pick<Dataset, "num_taxa" | "num_samples" | "num_subjects">) =>
+  [
+    taxaCount(study.num_taxa),
+    count(study.num_samples, "sample"),
+    count(study.num_subjects, "subject"),
+  ].join(" · ");
+
+function OwnerActions({ dataset, onChange }: { dataset: Dataset; onChange: () => void }) {
+  const remove = async () => {
+    await call({ method: "DELETE", path: route`/datasets/${dataset.id}` });
+    navigate("#/");
+  };
+  return (
+    <div class="row">
+      <DialogButton label="Share" title={`Share ${dataset.name}`}>
+        {(close) => (
+          <SharingForm
+            dataset={dataset}
+            onSaved={() => {
+              close();
+              onChange();
+            }}
+          />
+        )}
+      </DialogButton>
+      <ConfirmButton
+        label="Delete"
+        look="button"
+        question={`Delete ${dataset.name}?`}
+        onConfirm={remove}
+      >
+        <p>
+          Its files and all its analyses go with it, your colleagues' too. This cannot be undone.
+        </p>
+      </ConfirmButton>
+    </div>
+  );
+}
+
+function Body({
+  dataset,
+  timeline,
+  View,
+}: {
+  dataset: Dataset;
+  timeline: Series;
+  View: FunctionComponent;
+}) {
+  const study = useMemo(() => ({ dataset, timeline }), [dataset, timeline]);
+  return (
+    <StudyContext.Provider value={study}>
+      <View />
+    </StudyContext.Provider>
+  );
+}
+
+export function StudyPage({ id, path = "" }: { id: string; path: string | undefined }) {
+  const me = useMe();
+  const query = useQuery<Dataset>({ path: route`/datasets/${id}` });
+  const timeline = useQuery<Series>(
+    query.data ? seriesRequest(id, { prepare: { min_prevalence: 0 } }) : null,
+  );
+  const view = VIEWS.find((one) => one.path === path) ?? OVERVIEW;
+  useTitle(`${view.title} · ${query.data?.name ?? "Study"}`);
+  const dataset = query.data;
+  if (!dataset) {
+    return (
+      <div class="page">
+        {query.error instanceof ApiError && query.error.status === 404 ? (
+          <Empty title="There is no such study">
+            <p>It was deleted, or its owner has not shared it with {me.name}.</p>
+            <a href="#/">See your studies</a>
+          </Empty>
+        ) : (
+          <Await query={query} what="the study">
+            {() => null}
+          </Await>
+        )}
+      </div>
+    );
+  }
+  const owned = dataset.owner === me.name;
+  const tabs = VIEWS.map((one) => ({
+    text: one.title,
+    href: href(["studies", id, one.path].filter(Boolean)),
+    current: one === view,
+  }));
+  return (
+    <>
+      <div class="study-head">
+        <div class="page">
+          <div class="row spread">
+            <div class="row baseline">
+              <h1>{dataset.name}</h1>
+              <p class="muted">
+                {sizeInWords(dataset)} ·{" "}
+                {owned ? sharingInWords(dataset.sharing) : `Shared by ${dataset.owner}`}
+              </p>
+            </div>
+            {owned && !me.read_only && <OwnerActions dataset={dataset} onChange={query.reload} />}
+          </div>
+          <Tabs label="Views of the study" tabs={tabs} />
+        </div>
+      </div>
+      <div class="page">
+        <Await query={timeline} what="the samples">
+          {(series) => <Body dataset={dataset} timeline={series} View={view.View} />}
+        </Await>
+      </div>
+    </>
+  );
+}

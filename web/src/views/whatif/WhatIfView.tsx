@@ -1,0 +1,185 @@
+import type { ComponentChildren } from "preact";
+import { useMemo } from "preact/hooks";
+import { route } from "../../api/client";
+import { useQuery } from "../../api/hooks";
+import type { Api, Intervention, JobOf, Selection, Training } from "../../api/types";
+import { setParams, useChoice } from "../../app/router";
+import { trainingOf } from "../../editors/TrainingFields";
+import { softwareSentence, trainingSentences } from "../../export/methods";
+import type { Report } from "../../export/report";
+import { Figure } from "../../figures/Figure";
+import { useStudy } from "../../study/context";
+import { clockOf, type Contrast, usualContrast } from "../../study/scenario";
+import { count, taxaCount } from "../../text/format";
+import { caveats } from "../../text/words";
+import { Await } from "../../ui/feedback";
+import { optionsOf, Segments } from "../../ui/fields";
+import { Analysis, type EditorProps, useJobsOfType } from "../Analysis";
+import { Finding } from "../Finding";
+import { JobResult, resultPath } from "../jobs/JobState";
+import { NoInterventions } from "../NoInterventions";
+import { contrastOf } from "../select/reading";
+import { type Band, differencesChart, doseChart, trajectoriesChart } from "./charts";
+import { whatIfInWords, type WhatIfSpec } from "./scenarios";
+import { MOST_TAXA, type Start, USUAL_TAXA, WhatIfEditor } from "./WhatIfEditor";
+
+type Result = Api["CounterfactualResult"];
+
+interface FitProps {
+  fit: WhatIfSpec["fit"];
+  children: (training: Training) => ComponentChildren;
+}
+
+/** A script may have named its fit by a job's id. */
+function WithTraining({ fit, children }: FitProps) {
+  const job = useQuery<JobOf<"fit">>(
+    typeof fit === "string" ? { path: route`/jobs/${fit}` } : null,
+  );
+  if (typeof fit !== "string") return <>{children(trainingOf(fit))}</>;
+  return (
+    <Await query={job} what="the model's settings">
+      {({ spec }) => children(trainingOf(spec))}
+    </Await>
+  );
+}
+
+const fromContrast = ({ treated, control, horizon }: Contrast) => ({
+  horizon: Math.max(horizon, 8),
+  scenarios: [
+    { name: "Control", interventions: control },
+    { name: "Treated", interventions: treated },
+  ],
+});
+
+/** Starts from the latest selection, if there is one: its contrast, settings and strongest taxa. */
+function FirstEditor(props: EditorProps<"counterfactual"> & { first: Intervention }) {
+  const study = useStudy();
+  const history = useJobsOfType("select", study.dataset.id);
+  const job = history.data?.find(({ status, spec }) => status === "succeeded" && !spec.moderator);
+  const selection = useQuery<Selection>(job ? { path: resultPath(job) } : null);
+  const afterSelection = ({ spec }: JobOf<"select">, { taxa }: Selection): Start => {
+    const selected = taxa.filter((one) => one.selected).sort((a, b) => (a.p ?? 1) - (b.p ?? 1));
+    return {
+      ...fromContrast(contrastOf(spec)),
+      training: trainingOf(spec),
+      taxa: selected.length > 0 ? selected.slice(0, USUAL_TAXA).map(({ taxon }) => taxon) : null,
+      group: spec.group,
+    };
+  };
+  const fresh = (): Start => ({
+    ...fromContrast(usualContrast(study, props.first, study.timeline.step)),
+    training: trainingOf(undefined),
+    taxa: null,
+    group: undefined,
+  });
+  return job ? (
+    <Await query={selection} what="the latest selection">
+      {(result) => <WhatIfEditor {...props} start={afterSelection(job, result)} />}
+    </Await>
+  ) : (
+    <Await query={history} what="the latest selection">
+      {() => <WhatIfEditor {...props} start={fresh()} />}
+    </Await>
+  );
+}
+
+function Editor(props: EditorProps<"counterfactual"> & { first: Intervention }) {
+  if (!props.spec) return <FirstEditor {...props} />;
+  const { fit, scenarios, horizon = 8, group } = props.spec;
+  const taxa = props.spec.taxa?.slice(0, MOST_TAXA) ?? null;
+  return (
+    <WithTraining fit={fit}>
+      {(training) => (
+        <WhatIfEditor {...props} start={{ training, scenarios, horizon, taxa, group }} />
+      )}
+    </WithTraining>
+  );
+}
+
+interface ResultProps {
+  job: JobOf<"counterfactual">;
+  result: Result;
+  training: Training;
+}
+
+function WhatIfResult({ job, result, training }: ResultProps) {
+  const study = useStudy();
+  const { spec } = job;
+  const band = useChoice<Band>("band", ["mean", "subjects"]);
+  const charts = useMemo(
+    () =>
+      [differencesChart, trajectoriesChart, doseChart]
+        .flatMap((draw) => draw({ spec, result, band }) ?? [])
+        .filter(({ rows }) => rows.length > 0),
+    [spec, result, band],
+  );
+  const question = whatIfInWords(study, spec, result);
+  const subjects = count(result.subjects.length, "subject");
+  const taxa = taxaCount(new Set(result.trajectories.map(({ taxon }) => taxon)).size);
+  const extrapolated = result.notices.filter(({ code }) => code === "extrapolated");
+  const report: Report = {
+    title: `${study.dataset.name}: what if`,
+    question,
+    finding: `Forecasts of ${taxa} in ${subjects}, under ${count(spec.scenarios.length, "scenario")}.`,
+    caveats: [...caveats(result.claim), ...extrapolated.map(({ message }) => message)],
+    charts,
+    methods: [
+      softwareSentence(result.version),
+      trainingSentences(study.dataset, training, result),
+      `Each of ${subjects} was forecast under each scenario, with predictions fed back in.`,
+      question,
+      "Confidence bounds came from refits on halves of the subjects, and make no allowance for " +
+        "the number of taxa or for how they were chosen.",
+    ].join(" "),
+    notices: result.notices,
+    importNotices: study.dataset.notices,
+    version: result.version,
+    job,
+  };
+  return (
+    <>
+      <Finding report={report}>
+        <Segments
+          label="Bands show"
+          value={band}
+          options={optionsOf({
+            mean: "Uncertainty of the mean",
+            subjects: "Spread across subjects",
+          })}
+          onChange={(next) => setParams({ band: next })}
+        />
+      </Finding>
+      {charts.map((chart) => (
+        <Figure key={chart.title} chart={chart} />
+      ))}
+    </>
+  );
+}
+
+export function WhatIfView() {
+  const study = useStudy();
+  const { dataset } = study;
+  const [first] = dataset.intervention_details;
+  if (!first) return <NoInterventions />;
+  const clock = ({ fit }: WhatIfSpec) =>
+    typeof fit === "string" ? { step: 1, time_unit: "step" } : clockOf(study, fit.prepare);
+  return (
+    <Analysis
+      type="counterfactual"
+      parts={["studies", dataset.id, "what-if"]}
+      dataset={dataset.id}
+      doing="Forecasting the scenarios"
+      describe={(spec) => whatIfInWords(study, spec, clock(spec))}
+      editor={(props) => <Editor {...props} first={first} />}
+      result={(job) => (
+        <WithTraining fit={job.spec.fit}>
+          {(training) => (
+            <JobResult<Result> job={job}>
+              {(result) => <WhatIfResult job={job} result={result} training={training} />}
+            </JobResult>
+          )}
+        </WithTraining>
+      )}
+    />
+  );
+}

@@ -1,0 +1,221 @@
+import { scheme } from "vega";
+import type { Api } from "../../api/types";
+import {
+  CATEGORIES,
+  type Chart,
+  GREY,
+  panelFacet,
+  panelGrid,
+  stepAxis,
+  TEAL,
+  tip,
+} from "../../figures/chart";
+import { count } from "../../text/format";
+import { shortNames } from "../../text/taxa";
+import { abundanceAxis, lagAxis, scaleName } from "../../text/words";
+import { sweepOf, type WhatIfSpec } from "./scenarios";
+
+type Result = Api["CounterfactualResult"];
+
+export type Band = "mean" | "subjects";
+
+export interface WhatIf {
+  spec: WhatIfSpec;
+  result: Result;
+  band: Band;
+}
+
+const MOST_PANELS = 24;
+
+const BANDS = {
+  mean: { line: "mean", low: "lower", high: "upper" },
+  subjects: { line: "median", low: "q25", high: "q75" },
+};
+
+/** The reference is grey. */
+export const scenarioColours = (scenarios: number) =>
+  Array.from({ length: scenarios }, (_, index) =>
+    index === 0 ? "#4d5b60" : (CATEGORIES[(index - 1) % CATEGORIES.length] ?? TEAL),
+  );
+
+function bandSentence({ band, result }: WhatIf): string {
+  const subjects = count(result.subjects.length, "subject");
+  return band === "mean"
+    ? `Lines are means over ${subjects}, and bands are 90% confidence bounds for the mean.`
+    : `Lines are medians over ${subjects}, and bands hold the middle half of the subjects: ` +
+        "their spread, not the uncertainty.";
+}
+
+/** The rows of the taxa that get a panel, in the order of the spec. */
+function panelRows({ spec, result }: WhatIf, rows: Api["Trajectories"]) {
+  const all = new Map(result.trajectories.map((row) => [row.taxon, row]));
+  const ids = (spec.taxa ?? [...all.keys()]).slice(0, MOST_PANELS);
+  const nameOf = shortNames(ids.flatMap((id) => all.get(id) ?? []));
+  const orders = new Map(ids.map((id, order) => [id, order]));
+  return {
+    panels: ids.length,
+    scope: ids.length < all.size ? ` The first ${ids.length} of ${all.size} taxa are shown.` : "",
+    rows: rows.flatMap((row) => {
+      const order = orders.get(row.taxon);
+      return order === undefined ? [] : [{ ...row, name: nameOf(row.taxon), order }];
+    }),
+  };
+}
+
+function scenarioColour({ spec }: WhatIf, shown: Set<string>) {
+  const { length } = spec.scenarios;
+  const viridis = scheme("viridis") as (at: number) => string;
+  const colours = sweepOf(spec.scenarios)
+    ? spec.scenarios.map((_, index) => viridis((0.95 * index) / (length - 1)))
+    : scenarioColours(length);
+  const kept = spec.scenarios.flatMap(({ name }, index) =>
+    shown.has(name) ? [{ name, colour: colours[index] ?? TEAL }] : [],
+  );
+  return {
+    field: "scenario",
+    type: "nominal" as const,
+    title: null,
+    scale: { domain: kept.map(({ name }) => name), range: kept.map(({ colour }) => colour) },
+    legend: { symbolType: "stroke", symbolStrokeWidth: 3, columns: 6 },
+  };
+}
+
+interface Panels {
+  title: string;
+  caption: string;
+  yTitle: string;
+  source: Api["Trajectories"];
+  /** Adds each scenario's shift as a dashed line. */
+  shifted: boolean;
+}
+
+function lagPanels(whatIf: WhatIf, { title, caption, yTitle, source, shifted }: Panels): Chart {
+  const { result, spec, band } = whatIf;
+  const { panels, scope, rows: plain } = panelRows(whatIf, source);
+  const rows = shifted
+    ? plain.map((row) => ({ ...row, shift: result.shift[row.scenario]?.[row.lag] ?? 0 }))
+    : plain;
+  const { line, low, high } = BANDS[band];
+  const x = { field: "lag", ...stepAxis(lagAxis(result), (spec.horizon ?? 1) - 1) };
+  const y = (field: string) =>
+    ({
+      field,
+      type: "quantitative",
+      title: yTitle,
+      scale: { zero: false },
+      axis: { tickCount: 4 },
+    }) as const;
+  const scenarios = new Set(rows.map((row) => row.scenario));
+  const color = scenarioColour(whatIf, scenarios);
+  const tooltip = [
+    tip("scenario", "Scenario"),
+    tip("lag", "Lag"),
+    ...[line, low, high].map((field) => tip(field, field, ".3~g")),
+  ];
+  const reference = {
+    mark: { type: "line" as const, strokeDash: [4, 3], strokeWidth: 1 },
+    encoding: { x, y: y("shift"), color },
+  };
+  return {
+    title,
+    caption: `${caption} ${bandSentence(whatIf)}${scope}`,
+    rows,
+    spec: (width) => {
+      const { columns, panelWidth } = panelGrid(width, panels);
+      return {
+        data: { values: rows },
+        facet: panelFacet(panelWidth),
+        columns,
+        resolve: { scale: { y: shifted ? "shared" : "independent" } },
+        spec: {
+          width: panelWidth - (shifted ? 0 : 14),
+          height: 140,
+          layer: [
+            {
+              mark: { type: "area", opacity: scenarios.size > 3 ? 0.09 : 0.16 },
+              encoding: { x, y: y(low), y2: { field: high }, color },
+            },
+            ...(shifted ? [reference] : []),
+            { mark: { type: "line", strokeWidth: 2 }, encoding: { x, y: y(line), color } },
+            {
+              mark: { type: "circle", size: 20, opacity: 1 },
+              encoding: { x, y: y(line), color, tooltip },
+            },
+          ],
+        },
+      };
+    },
+  };
+}
+
+export const trajectoriesChart = (whatIf: WhatIf) =>
+  lagPanels(whatIf, {
+    title: "Forecast trajectories",
+    caption: "Each taxon under each scenario, on its own axis.",
+    yTitle: abundanceAxis(whatIf.result.scale),
+    source: whatIf.result.trajectories,
+    shifted: false,
+  });
+
+export function differencesChart(whatIf: WhatIf): Chart {
+  const { result, spec } = whatIf;
+  const first = spec.scenarios[0]?.name;
+  const pairs = new Map(result.differences.map((row) => [row.scenario, row.against ?? first]));
+  const compared = [...pairs.values()].every((against) => against === first)
+    ? `Each scenario minus “${first}”.`
+    : `${[...pairs].map(([name, against]) => `“${name}” minus “${against}”`).join("; ")}.`;
+  const shifted = Object.values(result.shift).some((lags) => lags.some((value) => value !== 0));
+  return lagPanels(whatIf, {
+    title: "Differences between scenarios",
+    caption: `${compared} The dashed line is ${shifted ? "the shift of a typical taxon" : "no difference"}.`,
+    yTitle: `Difference (${scaleName(result.scale)})`,
+    source: result.differences,
+    shifted: true,
+  });
+}
+
+/** For a sweep: the forecast at the last lag against the dose. */
+export function doseChart(whatIf: WhatIf): Chart | null {
+  const { result, spec, band } = whatIf;
+  const sweep = sweepOf(spec.scenarios);
+  if (!sweep) return null;
+  const last = (spec.horizon ?? 1) - 1;
+  const doses = new Map(spec.scenarios.map(({ name }, index) => [name, sweep.doses[index]]));
+  const ending = result.trajectories.filter(({ lag }) => lag === last);
+  const { panels, scope, rows: plain } = panelRows(whatIf, ending);
+  const rows = plain.map((row) => ({ ...row, dose: doses.get(row.scenario) }));
+  const { line, low, high } = BANDS[band];
+  const free = { type: "quantitative", scale: { zero: false }, axis: { tickCount: 4 } } as const;
+  const x = { ...free, field: "dose", title: sweep.intervention };
+  const y = (field: string) => ({ ...free, field, title: abundanceAxis(result.scale) });
+  return {
+    title: `Forecast against ${sweep.intervention}`,
+    caption:
+      `At lag ${last}, with ${sweep.intervention} held throughout. ${bandSentence(whatIf)} ` +
+      `The linear learners give a straight line by construction.${scope}`,
+    rows,
+    spec: (width) => {
+      const { columns, panelWidth } = panelGrid(width, panels);
+      return {
+        data: { values: rows },
+        facet: panelFacet(panelWidth),
+        columns,
+        resolve: { scale: { y: "independent" } },
+        spec: {
+          width: panelWidth - 14,
+          height: 130,
+          layer: [
+            {
+              mark: { type: "area", color: GREY, opacity: 0.16 },
+              encoding: { x, y: y(low), y2: { field: high } },
+            },
+            {
+              mark: { type: "line", color: TEAL, point: { color: TEAL } },
+              encoding: { x, y: y(line) },
+            },
+          ],
+        },
+      };
+    },
+  };
+}
