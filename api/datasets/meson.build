@@ -1,1 +1,13 @@
+api_sources += files(
+  'describe.c',
+  'design.c',
+  'export.c',
+  'import_job.c',
+  'preview.c',
+  'request.c',
+  'series.c',
+  'table.c',
+  'view.c',
+)
+job_types += 'import'
 openapi_parts += files('schemas.json')

@@ -1,0 +1,84 @@
+#include "api/datasets/datasets.h"
+
+#include "core/base/numeric.h"
+
+#include <math.h>
+
+/* Sets min and max, and returns the number of values that are not NaN, which it moves to the front.
+ */
+static size_t set_range(json_t *object, double *values, size_t count)
+{
+    double min = NAN;
+    double max = NAN;
+    size_t known = 0;
+    for (size_t i = 0; i < count; i++) {
+        min = fmin(min, values[i]);
+        max = fmax(max, values[i]);
+        values[known] = values[i];
+        known += isnan(values[i]) == 0;
+    }
+    json_object_set_new(object, "min", txs_json_number(min));
+    json_object_set_new(object, "max", txs_json_number(max));
+    return known;
+}
+
+static json_t *describe_intervention(const txs_study *study, const txs_intervention *item)
+{
+    bool scheduled = item->readings == NULL;
+    size_t count = scheduled ? item->num_courses + 1 : study->num_samples;
+    g_autofree double *values = g_new0(double, count);
+    bool continuous = false;
+    for (size_t i = 0; i < (scheduled ? item->num_courses : count); i++) {
+        values[i] = scheduled ? item->courses[i].dose : item->readings[i];
+        continuous |= values[i] != 0 && values[i] != 1 && !isnan(values[i]);
+    }
+    json_t *facts = json_pack("{s:s, s:s, s:b}", "name", item->name, "kind",
+                              continuous ? "continuous" : "on_off", "scheduled", scheduled);
+    size_t known = set_range(facts, values, count);
+    json_object_set_new(facts, "median",
+                        txs_json_number(txs_quantile(values, known - scheduled, 0.5)));
+    return facts;
+}
+
+static json_t *describe_covariate(const txs_study *study, const txs_covariate *item)
+{
+    json_t *facts = json_pack("{s:s, s:s}", "name", item->name, "type",
+                              item->levels != NULL ? "categorical" : "numeric");
+    g_autofree double *values = g_memdup2(item->values, study->num_subjects * sizeof(double));
+    size_t known = set_range(facts, values, study->num_subjects);
+    if (item->levels != NULL) {
+        json_object_del(facts, "min");
+        json_object_del(facts, "max");
+        json_object_set_new(facts, "levels", txs_json_texts(item->levels, item->num_levels));
+    }
+    json_object_set_new(facts, "missing", txs_json_size(study->num_subjects - known));
+    return facts;
+}
+
+json_t *txs_dataset_describe(const txs_study *study)
+{
+    json_t *names = json_array();
+    json_t *interventions = json_array();
+    for (size_t d = 0; d < study->num_interventions; d++) {
+        json_array_append_new(names, json_string(study->interventions[d].name));
+        json_array_append_new(interventions,
+                              describe_intervention(study, &study->interventions[d]));
+    }
+    json_t *covariates = json_array();
+    for (size_t k = 0; k < study->num_covariates; k++) {
+        json_array_append_new(covariates, describe_covariate(study, &study->covariates[k]));
+    }
+    json_t *time = json_pack("{s:s?}", "unit", study->time_unit);
+    g_autofree double *times = g_memdup2(study->sample_times, study->num_samples * sizeof(double));
+    set_range(time, times, study->num_samples);
+    return json_pack(
+        "{s:o, s:o, s:o, s:o, s:s, s:b, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:s?, s:s?}", "num_taxa",
+        txs_json_size(study->num_taxa), "num_samples", txs_json_size(study->num_samples),
+        "num_subjects", txs_json_size(study->num_subjects), "total",
+        txs_json_number(txs_study_total(study)), "scale", txs_scale_names[study->scale],
+        "has_loads", study->loads != NULL, "has_labels", study->labels != NULL, "subjects",
+        txs_json_texts(study->subjects, study->num_subjects), "time", time, "interventions", names,
+        "intervention_details", interventions, "covariates", covariates, "ranks",
+        txs_json_texts(study->ranks, study->num_ranks), "group", study->group, "suspected_group",
+        study->suspected_group);
+}

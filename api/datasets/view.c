@@ -1,0 +1,56 @@
+#include "api/datasets/view.h"
+
+#include "api/base/schema.h"
+
+bool txs_view_open(txs_view *view, const txs_study *study, const char *schema, json_t *request,
+                   txs_control control, GError **error)
+{
+    *view = (txs_view){.study = study, .notices = txs_notices_new()};
+    if (!txs_schema_apply(schema, request, "", error) ||
+        !txs_prepare_options_read(&view->options, json_object_get(request, "prepare"), study,
+                                  error)) {
+        return false;
+    }
+    view->options.seed = txs_json_get_size(request, "seed");
+    view->as_tsv = g_strcmp0(txs_json_get_text(request, "format"), "tsv") == 0;
+    view->recipe = txs_recipe_learn(study, &view->options, control, view->notices, error);
+    return view->recipe != NULL;
+}
+
+void txs_view_clear(txs_view *view)
+{
+    txs_prepare_options_clear(&view->options);
+    g_clear_pointer(&view->recipe, txs_recipe_free);
+    g_clear_pointer(&view->notices, g_ptr_array_unref);
+}
+
+bool txs_view_check_size(const txs_view *view, double limit, GError **error)
+{
+    g_autofree bool *training = txs_training_samples(view->study, &view->options);
+    size_t samples = 0;
+    for (size_t i = 0; i < view->study->num_samples; i++) {
+        samples += training[i];
+    }
+    return (double)samples * (double)view->recipe->num_taxa <= limit ||
+           txs_fail(error, TXS_ERROR_LIMIT,
+                    "%zu samples of %zu taxa are more than the limit of %.0f values. Raise "
+                    "prepare.min_prevalence, or set prepare.rank or prepare.subjects.",
+                    samples, view->recipe->num_taxa, limit);
+}
+
+txs_panel *txs_view_panel(const txs_view *view, txs_control control, GError **error)
+{
+    g_autofree double *until = g_new(double, view->study->num_subjects);
+    for (size_t s = 0; s < view->study->num_subjects; s++) {
+        until[s] = view->options.until;
+    }
+    return txs_recipe_apply(view->recipe, view->study, (txs_window){view->options.subjects, until},
+                            control, view->notices, error);
+}
+
+json_t *txs_view_reply(const txs_view *view)
+{
+    json_t *reply = txs_result_new(view->study, view->recipe, view->notices);
+    json_object_set_new(reply, "version", json_string(TXS_VERSION));
+    return reply;
+}

@@ -1,0 +1,29 @@
+/* Dates as people and spreadsheets write them, with an optional time of day and zone. */
+#pragma once
+
+#include <stdbool.h>
+
+#define TXS_SECONDS_PER_DAY 86400.0
+
+typedef enum {
+    TXS_DATE_ORDER_UNKNOWN,
+    TXS_DATE_DAY_MONTH,
+    TXS_DATE_MONTH_DAY,
+} txs_date_order;
+
+/* Seconds since the year 1 under each order; NaN where that order cannot read the text. A date
+ * that starts with its year, or names its month, reads the same under both. */
+typedef struct {
+    double day_month;
+    double month_day;
+} txs_date;
+
+txs_date txs_parse_date(const char *text);
+
+bool txs_is_date(const char *text);
+
+/* NaN if the order cannot read the date, or is unknown and matters. */
+double txs_date_seconds(txs_date date, txs_date_order order);
+
+/* "2024-03-09", which the caller frees. */
+char *txs_format_day(double seconds);

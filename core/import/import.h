@@ -1,0 +1,77 @@
+/* Import: from a user's files to a study. docs/inputs.md says what is accepted.
+ *
+ * An ordinary file gives the same study as its clean twin. An ambiguous or wrong one gives every
+ * fault that can be found. Whatever is dropped, merged or guessed gets a notice. */
+#pragma once
+
+#include "core/import/dates.h"
+#include "core/import/ids.h"
+#include "core/import/matrix.h"
+#include "core/study/study.h"
+
+/* A time, or the text of a date or of a word in the time map. */
+typedef struct {
+    bool given;
+    double number;
+    const char *text; /* or NULL */
+} txs_moment;
+
+/* Any text may be NULL. */
+typedef struct {
+    const char *name;
+    const char *column;
+    const char *level;
+    const char *reference;
+    txs_moment after;
+    txs_moment until;
+} txs_intervention_request;
+
+typedef struct {
+    const char *name;
+    const char *subject; /* NULL for all */
+    txs_moment start;
+    txs_moment end;
+    double dose;
+} txs_course_request;
+
+/* The fields of a DatasetRequest. All pointers are borrowed; lists of names end with NULL, and are
+ * NULL if they were not given. */
+typedef struct {
+    txs_upload abundance;
+    txs_upload samples;
+    txs_upload subjects;
+    txs_upload taxonomy;
+    txs_upload schedule;
+    txs_upload loads;
+    txs_read_options reading;
+    txs_side sample_side;
+    txs_match_rule match_ids;
+    bool scale_given;
+    txs_scale scale;
+
+    const char *sample_column;
+    const char *const *subject_columns;
+    const char *time_column;
+    const char *load_column;
+    const char *const *group_columns; /* an empty list says that there is no group */
+    const char *const *covariates;
+    const char *const *categorical;
+
+    txs_date_order date_order;
+    GHashTable *time_map; /* word to double *; or NULL */
+    const char *time_unit;
+    bool align;
+    const char *align_column;
+    const char *align_level;
+
+    const txs_intervention_request *interventions;
+    size_t num_interventions;
+    const txs_course_request *courses;
+    size_t num_courses;
+} txs_import_request;
+
+/* A request with no files, that leaves everything to be found. */
+txs_import_request txs_import_defaults(void);
+
+txs_study *txs_import(const txs_import_request *request, txs_control control, GPtrArray *notices,
+                      GError **error);

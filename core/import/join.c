@@ -1,0 +1,176 @@
+/* What the stages have in common: finding columns, and reading them by sample or by subject. */
+#include "core/import/join.h"
+
+#include <string.h>
+
+enum {
+    MAX_KEY_CANDIDATES = 8
+};
+
+void txs_join_drop(txs_join *join, const bool *drop, const char *file, const char *code,
+                   const char *lead)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    guint kept = 0;
+    for (guint i = 0; i < join->picks->len; i++) {
+        if (drop[i]) {
+            g_ptr_array_add(names, (char *)txs_join_pick(join, i)->id);
+        } else {
+            *txs_join_pick(join, kept++) = *txs_join_pick(join, i);
+        }
+    }
+    g_array_set_size(join->picks, kept);
+    txs_note_names(join->notices, file, code, names, lead);
+    if (kept == 0 && names->len > 0) {
+        txs_add_fault(join->error, (txs_place){.file = file}, "no_samples",
+                      "No sample is left. %s.", lead);
+    }
+}
+
+const txs_column *txs_join_use(txs_join *join, const txs_column *column)
+{
+    if (column != NULL) {
+        g_hash_table_add(join->used_columns, (txs_column *)column);
+    }
+    return column;
+}
+
+const txs_column *txs_join_choose(txs_join *join, const txs_sheet *sheet,
+                                  const GPtrArray *candidates, const char *usual, const char *field)
+{
+    if (candidates->len != 1) {
+        g_autofree char *what = g_strconcat("the ", usual, NULL);
+        txs_sheet_ask(sheet, candidates, field, what, join->error);
+        return NULL;
+    }
+    const txs_column *column = candidates->pdata[0];
+    if (!txs_name_is(column->name, usual)) {
+        txs_notices_add_for_file(join->notices, sheet->name, "column_guessed",
+                                 "The column %s was taken as the %s.", column->name, usual);
+    }
+    return txs_join_use(join, column);
+}
+
+const txs_column *txs_join_key_column(const txs_join *join, const txs_sheet *sheet,
+                                      const GPtrArray *ids, bool (*usual)(const char *name))
+{
+    g_autoptr(GPtrArray) candidates = txs_sheet_select(sheet, usual);
+    g_ptr_array_set_size(candidates, (int)MIN(candidates->len, MAX_KEY_CANDIDATES));
+    const txs_column *best = candidates->len > 0 ? candidates->pdata[0] : &sheet->columns[0];
+    size_t most = 0;
+    for (guint c = 0; c <= candidates->len && (c < candidates->len || most == 0); c++) {
+        const txs_column *column = c < candidates->len ? candidates->pdata[c] : &sheet->columns[0];
+        size_t count = txs_count_matches(ids, column->cells, join->request->match_ids);
+        if (count > most) {
+            best = column;
+            most = count;
+        }
+    }
+    return best;
+}
+
+size_t *txs_join_look_up(txs_join *join, const GPtrArray *ids, const char *file,
+                         const txs_column *keys, const char *what)
+{
+    txs_id_list ours = {ids, file};
+    txs_id_list theirs = {keys->cells, keys->sheet->name};
+    txs_column_check_unique(keys, what, join->error);
+    g_autofree size_t *rows =
+        txs_match_ids(ours, theirs, join->request->match_ids, join->notices, join->error);
+    for (guint i = 0; rows != NULL && i < ids->len; i++) {
+        if (rows[i] != TXS_NO_MATCH) {
+            return g_steal_pointer(&rows);
+        }
+    }
+    if (rows != NULL) {
+        txs_refuse_unmatched(theirs, ours, what, NULL, join->error);
+    }
+    return NULL;
+}
+
+GPtrArray *txs_join_subject_ids(const txs_join *join)
+{
+    GPtrArray *ids = g_ptr_array_new();
+    for (size_t s = 0; s < join->study->num_subjects; s++) {
+        g_ptr_array_add(ids, join->study->subjects[s]);
+    }
+    return ids;
+}
+
+const txs_column *txs_join_column(txs_join *join, const char *name, const char *field)
+{
+    bool in_samples = txs_sheet_find(join->samples, name) != NULL;
+    if (!in_samples && join->subjects == NULL && join->request->subjects.bytes != NULL) {
+        return NULL; /* It may be in the subjects table, whose own fault is listed. */
+    }
+    bool in_subjects = !in_samples && txs_sheet_find(join->subjects, name) != NULL;
+    return txs_sheet_require(in_subjects ? join->subjects : join->samples, name, field,
+                             join->error);
+}
+
+size_t *txs_join_sample_rows(const txs_join *join, const txs_column *column)
+{
+    size_t *rows = g_new(size_t, join->picks->len);
+    for (size_t i = 0; i < join->picks->len; i++) {
+        rows[i] = column->sheet == join->samples
+                      ? txs_join_pick(join, i)->row
+                      : join->subject_rows[join->study->sample_subjects[i]];
+    }
+    return rows;
+}
+
+size_t *txs_join_subject_rows(txs_join *join, const txs_column *column, const char *field,
+                              const char *advice)
+{
+    const txs_study *study = join->study;
+    g_autofree size_t *rows = txs_join_sample_rows(join, column);
+    g_autofree size_t *firsts = g_new(size_t, study->num_subjects);
+    memset(firsts, 0xff, study->num_subjects * sizeof(size_t));
+    for (size_t i = 0; i < study->num_samples; i++) {
+        size_t *first = &firsts[study->sample_subjects[i]];
+        if (rows[i] == TXS_NO_MATCH || txs_is_missing(txs_cell(column, rows[i]))) {
+            continue;
+        }
+        if (*first == TXS_NO_MATCH) {
+            *first = rows[i];
+        } else if (!txs_cells_agree(column, *first, column, rows[i])) {
+            if (field != NULL) {
+                txs_cell_fault(join->error, column, rows[i], field, "changes_within_subject",
+                               "the subject %s has %s here, but %s in row %zu. %s",
+                               study->subjects[study->sample_subjects[i]],
+                               txs_excerpt_of(txs_cell(column, rows[i])).text,
+                               txs_excerpt_of(txs_cell(column, *first)).text,
+                               txs_cell_place(column, *first).row, advice);
+            }
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&firsts);
+}
+
+bool txs_cell_is(const txs_column *column, size_t row, const char *level)
+{
+    return row != TXS_NO_MATCH &&
+           (strcmp(txs_cell(column, row), level) == 0 ||
+            txs_cell_number(column, row) == txs_parse_number(level, TXS_MARK_PLAIN));
+}
+
+bool txs_join_check_level(txs_join *join, const txs_column *column, const size_t *rows,
+                          size_t count, const char *level, const char *field)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (txs_cell_is(column, rows[i], level)) {
+            return true;
+        }
+    }
+    g_autoptr(GPtrArray) levels = txs_column_levels(column, rows, count);
+    g_autofree char *examples = txs_name_examples(levels);
+    txs_add_fault(join->error,
+                  (txs_place){.field = field, .file = column->sheet->name, .column = column->name},
+                  "unknown_level",
+                  "No sample with abundances has %s in the column %s of %s. They have: %s.",
+                  txs_excerpt_of(level).text, column->name, column->sheet->name,
+                  levels->len > 0 ? examples : "nothing");
+    txs_offer_names(*join->error, levels);
+    return false;
+}

@@ -1,0 +1,306 @@
+/* Matching the abundances to the rows of the samples table, and to their loads. */
+#include "core/import/join.h"
+#include "core/import/roles.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    MAX_CANDIDATES = 8,
+    /* No stool or water sample holds so few cells, so loads below this are likely logarithms. */
+    LARGEST_LOGARITHM = 20,
+};
+
+typedef struct {
+    const txs_column *column;
+    size_t matches[2]; /* [side] */
+} key;
+
+static size_t best_count(key found)
+{
+    return MAX(found.matches[TXS_ROWS], found.matches[TXS_COLUMNS]);
+}
+
+static key try_column(const txs_join *join, const txs_column *column, txs_match_rule rule)
+{
+    txs_side stated = join->request->sample_side;
+    txs_side known = stated != TXS_EITHER_SIDE ? stated : join->matrix->sample_side;
+    key found = {.column = column};
+    for (txs_side side = TXS_ROWS; side <= TXS_COLUMNS; side++) {
+        if (known == side || known == TXS_EITHER_SIDE) {
+            found.matches[side] = txs_count_matches(join->matrix->ids[side], column->cells, rule);
+        }
+    }
+    return found;
+}
+
+static bool same_ids(const txs_column *first, const txs_column *second)
+{
+    for (size_t row = 0; row < first->cells->len; row++) {
+        if (strcmp(txs_cell(first, row), txs_cell(second, row)) != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The candidates that match the most ids, without copies of each other. */
+static GPtrArray *best_columns(const txs_join *join, const GPtrArray *candidates, key *best)
+{
+    GPtrArray *tied = g_ptr_array_new();
+    for (guint c = 0; c < MIN(candidates->len, MAX_CANDIDATES); c++) {
+        key found = try_column(join, candidates->pdata[c], join->request->match_ids);
+        if (best_count(found) > best_count(*best)) {
+            *best = found;
+            g_ptr_array_set_size(tied, 0);
+        } else if (best_count(found) < MAX(best_count(*best), 1) ||
+                   same_ids(found.column, best->column)) {
+            continue;
+        }
+        g_ptr_array_add(tied, candidates->pdata[c]);
+    }
+    return tied;
+}
+
+/* The columns of any name that could be ids: they share some with the matrix, and rarely repeat. */
+static GPtrArray *unnamed_candidates(const txs_join *join)
+{
+    GPtrArray *columns = g_ptr_array_new();
+    for (size_t c = 0; c < join->samples->num_columns && columns->len < MAX_CANDIDATES; c++) {
+        const txs_column *column = &join->samples->columns[c];
+        g_autoptr(GHashTable) repeated =
+            txs_repeated_names((char **)column->cells->pdata, column->cells->len);
+        g_autoptr(GPtrArray) levels =
+            g_hash_table_size(repeated) <= 2 ? txs_column_levels(column, NULL, 0) : NULL;
+        if (levels != NULL && 2 * levels->len > column->cells->len &&
+            (c == 0 || isnan(txs_cell_number(column, 0)) ||
+             best_count(try_column(join, column, TXS_MATCH_EXACT)) > 0)) {
+            g_ptr_array_add(columns, (txs_column *)column);
+        }
+    }
+    return columns;
+}
+
+static void refuse_unmatched(txs_join *join, const txs_column *column)
+{
+    const txs_matrix *matrix = join->matrix;
+    txs_side side = matrix->sample_side;
+    if (side == TXS_EITHER_SIDE) {
+        double rows = fabs(log((double)matrix->ids[TXS_ROWS]->len / column->cells->len));
+        double columns = fabs(log((double)matrix->ids[TXS_COLUMNS]->len / column->cells->len));
+        side = rows < columns ? TXS_ROWS : TXS_COLUMNS;
+    }
+    txs_refuse_unmatched((txs_id_list){matrix->ids[side], matrix->name},
+                         (txs_id_list){column->cells, join->samples->name}, "sample",
+                         "columns.sample", join->error);
+}
+
+/* The id column, and its matches. There are none after a fault. */
+static key find_key(txs_join *join)
+{
+    const txs_sheet *sheet = join->samples;
+    g_autoptr(GPtrArray) named = txs_sheet_select(sheet, txs_names_sample);
+    const char *stated = join->request->sample_column;
+    if (stated != NULL) {
+        const txs_column *column = txs_sheet_require(sheet, stated, "columns.sample", join->error);
+        if (column == NULL) {
+            return (key){0};
+        }
+        g_ptr_array_set_size(named, 0);
+        g_ptr_array_add(named, (txs_column *)column);
+    }
+    key best = {.column = named->len > 0 ? named->pdata[0] : &sheet->columns[0]};
+    if (join->matrix == NULL) {
+        return named->len == 1 ? best : (key){0};
+    }
+    g_autoptr(GPtrArray) tied = best_columns(join, named, &best);
+    bool guessed = tied->len == 0 && stated == NULL;
+    if (guessed) {
+        g_autoptr(GPtrArray) others = unnamed_candidates(join);
+        g_ptr_array_unref(tied);
+        tied = best_columns(join, others, &best);
+    }
+    if (tied->len == 0) {
+        refuse_unmatched(join, best.column);
+        return (key){0};
+    }
+    if (tied->len > 1 || (guessed && named->len > 0 && best.column != &sheet->columns[0])) {
+        txs_sheet_ask(sheet, tied, "columns.sample", "the ids that the abundances have",
+                      join->error);
+        return (key){0};
+    }
+    if (guessed && best.column->named) {
+        txs_join_choose(join, sheet, tied, "sample", "columns.sample");
+    }
+    return best;
+}
+
+static bool settle_side(txs_join *join, key found)
+{
+    size_t rows = found.matches[TXS_ROWS];
+    size_t columns = found.matches[TXS_COLUMNS];
+    txs_matrix *matrix = join->matrix;
+    /* A side can match few ids only because it has few. */
+    bool rows_fit = 2 * rows >= columns || 2 * rows > matrix->ids[TXS_ROWS]->len;
+    bool columns_fit = 2 * columns >= rows || 2 * columns > matrix->ids[TXS_COLUMNS]->len;
+    if (rows_fit && columns_fit) {
+        txs_add_fault(join->error, (txs_place){.field = "orientation", .file = matrix->name},
+                      "ambiguous_orientation",
+                      "Both the rows (%zu) and the columns (%zu) of %s match ids in %s. Set "
+                      "orientation.",
+                      rows, columns, matrix->name, join->samples->name);
+        txs_error_offer(*join->error,
+                        (const char *const[]){"samples_in_rows", "samples_in_columns", NULL});
+        return false;
+    }
+    matrix->sample_side = rows > columns ? TXS_ROWS : TXS_COLUMNS;
+    return true;
+}
+
+static void check_text_columns(txs_join *join, const txs_column *ids)
+{
+    const txs_matrix *matrix = join->matrix;
+    g_autofree size_t *rows =
+        txs_match_ids((txs_id_list){matrix->text_columns, matrix->name},
+                      (txs_id_list){ids->cells, ""}, TXS_MATCH_EXACT, NULL, join->error);
+    for (guint c = 0; matrix->sample_side == TXS_COLUMNS && c < matrix->text_columns->len; c++) {
+        const char *name = matrix->text_columns->pdata[c];
+        if (rows[c] != TXS_NO_MATCH) {
+            txs_add_fault(join->error, (txs_place){.file = matrix->name, .column = name},
+                          "not_a_number", "In %s, the sample %s holds text in place of numbers.",
+                          matrix->name, txs_excerpt_of(name).text);
+        }
+    }
+}
+
+static bool pick_matches(txs_join *join, const txs_column *column)
+{
+    txs_matrix *matrix = join->matrix;
+    const GPtrArray *ids = matrix->ids[matrix->sample_side];
+    g_autofree size_t *rows = txs_match_ids((txs_id_list){ids, matrix->name},
+                                            (txs_id_list){column->cells, join->samples->name},
+                                            join->request->match_ids, join->notices, join->error);
+    if (rows == NULL) {
+        return false;
+    }
+    g_autofree bool *keep = g_new(bool, ids->len);
+    g_autofree bool *found = g_new0(bool, column->cells->len);
+    g_autoptr(GPtrArray) unknown = g_ptr_array_new();
+    g_autoptr(GPtrArray) unmeasured = g_ptr_array_new();
+    for (guint i = 0; i < ids->len; i++) {
+        keep[i] = rows[i] != TXS_NO_MATCH && !found[rows[i]];
+        if (keep[i]) {
+            txs_pick pick = {
+                .id = txs_cell(column, rows[i]), .row = rows[i], .place = join->picks->len};
+            g_array_append_val(join->picks, pick);
+            found[rows[i]] = true;
+        } else {
+            g_ptr_array_add(unknown, ids->pdata[i]);
+        }
+    }
+    for (size_t row = 0; row < column->cells->len; row++) {
+        if (!found[row]) {
+            const char *id = txs_cell(column, row);
+            g_ptr_array_add(unmeasured, (char *)(*id != '\0' ? id : "(a row without an id)"));
+        }
+    }
+    txs_note_names(join->notices, matrix->name, "samples_without_metadata", unknown,
+                   "Samples that are not in the samples table were dropped");
+    txs_note_names(join->notices, join->samples->name, "samples_without_abundances", unmeasured,
+                   "Rows that have no abundances were dropped");
+    check_text_columns(join, column);
+    txs_matrix_keep(matrix, matrix->sample_side, keep);
+    return true;
+}
+
+bool txs_join_match_samples(txs_join *join)
+{
+    if (join->matrix != NULL && !txs_matrix_check_ids(join->matrix, join->error)) {
+        g_clear_pointer(&join->matrix, txs_matrix_free);
+    }
+    if (join->samples == NULL) {
+        return false;
+    }
+    key found = find_key(join);
+    if (txs_join_use(join, found.column) != NULL) {
+        txs_column_check_unique(found.column, "sample", join->error);
+    }
+    join->joined =
+        best_count(found) > 0 && settle_side(join, found) && pick_matches(join, found.column);
+    /* Without a join, all rows go on, so that the faults of the metadata are found too. */
+    for (size_t row = 0; !join->joined && row < join->samples->num_rows; row++) {
+        txs_pick pick = {.id = found.column != NULL ? txs_cell(found.column, row) : "", .row = row};
+        g_array_append_val(join->picks, pick);
+    }
+    return true;
+}
+
+static const txs_column *find_load_column(txs_join *join, const txs_sheet *sheet,
+                                          const txs_column *ids)
+{
+    if (join->request->load_column != NULL) {
+        return txs_sheet_require(sheet, join->request->load_column, "columns.load", join->error);
+    }
+    if (sheet->num_columns == 2) {
+        return &sheet->columns[ids == &sheet->columns[0]];
+    }
+    g_autoptr(GPtrArray) candidates = txs_sheet_select(sheet, txs_names_load);
+    return txs_join_choose(join, sheet, candidates, "load", "columns.load");
+}
+
+static void take_loads(txs_join *join, const txs_column *column, const size_t *rows)
+{
+    g_autofree bool *missing = g_new(bool, join->picks->len);
+    double largest = 0;
+    for (size_t i = 0; i < join->picks->len; i++) {
+        missing[i] = rows[i] == TXS_NO_MATCH || txs_is_missing(txs_cell(column, rows[i]));
+        double load = missing[i] ? 1 : txs_cell_number(column, rows[i]);
+        if (isnan(load)) {
+            txs_add_number_fault(join->error, txs_cell_place(column, rows[i]),
+                                 txs_cell(column, rows[i]), "a load");
+        } else if (load <= 0) {
+            txs_cell_fault(join->error, column, rows[i], NULL, "out_of_range",
+                           "a load must be above zero. Empty the cell to drop the sample.");
+        }
+        txs_join_pick(join, i)->load = load;
+        largest = fmax(largest, load);
+    }
+    g_autofree char *name = txs_fold_name(column->name);
+    if (largest < LARGEST_LOGARITHM && strstr(name, "log") != NULL) {
+        txs_add_fault(join->error, (txs_place){.file = column->sheet->name, .column = column->name},
+                      "log_loads", "The loads in the column %s are logarithms. Give the amounts.",
+                      column->name);
+    } else if (largest < LARGEST_LOGARITHM) {
+        txs_notices_add_for_file(join->notices, column->sheet->name, "loads_small",
+                                 "No load is above %g. They were taken as amounts; if they are "
+                                 "logarithms, import the amounts instead.",
+                                 largest);
+    }
+    txs_join_drop(join, missing, column->sheet->name, "samples_without_load",
+                  "Samples that have no total load were dropped");
+}
+
+void txs_join_read_loads(txs_join *join)
+{
+    const txs_import_request *request = join->request;
+    if (request->loads.bytes == NULL && request->load_column != NULL) {
+        const txs_column *column = txs_join_use(join, find_load_column(join, join->samples, NULL));
+        g_autofree size_t *rows = column != NULL ? txs_join_sample_rows(join, column) : NULL;
+        if (column != NULL) {
+            take_loads(join, column, rows);
+        }
+    }
+    if (join->loads == NULL || !join->joined || join->picks->len == 0) {
+        return;
+    }
+    g_autoptr(GPtrArray) samples = g_ptr_array_new();
+    for (size_t i = 0; i < join->picks->len; i++) {
+        g_ptr_array_add(samples, (char *)txs_join_pick(join, i)->id);
+    }
+    const txs_column *ids = txs_join_key_column(join, join->loads, samples, txs_names_sample);
+    const txs_column *column = find_load_column(join, join->loads, ids);
+    g_autofree size_t *rows = txs_join_look_up(join, samples, join->samples->name, ids, "sample");
+    if (column != NULL && rows != NULL) {
+        take_loads(join, column, rows);
+    }
+}

@@ -1,0 +1,240 @@
+/* Which subject each sample belongs to. This puts the samples in their final order. */
+#include "core/import/join.h"
+#include "core/import/roles.h"
+
+#include <string.h>
+
+static int compare_picks(const void *left, const void *right)
+{
+    const txs_pick *first = left;
+    const txs_pick *second = right;
+    int order = txs_compare_names(first->subject, second->subject);
+    if (order == 0) {
+        order = (first->time > second->time) - (first->time < second->time);
+    }
+    return order != 0 ? order : txs_compare_names(first->id, second->id);
+}
+
+/* The samples that share a subject and a time with an earlier one, or have a time and no subject.
+ */
+static size_t count_clashes(const txs_join *join, const txs_column *column)
+{
+    g_autoptr(GHashTable) seen = txs_name_table_new();
+    g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
+    size_t clashes = 0;
+    size_t missing = 0;
+    for (size_t i = 0; i < join->picks->len; i++) {
+        size_t row = txs_join_pick(join, i)->row;
+        const char *time = txs_cell(join->time_column, row);
+        if (txs_is_missing(time) || txs_is_missing(txs_cell(column, row))) {
+            missing += !txs_is_missing(time);
+            continue;
+        }
+        char *key = g_strconcat(txs_cell(column, row), "\n", time, NULL);
+        g_ptr_array_add(keys, key);
+        clashes += !g_hash_table_add(seen, key);
+    }
+    return clashes + missing;
+}
+
+static const txs_column *guess_subject_column(txs_join *join)
+{
+    g_autoptr(GPtrArray) named = txs_sheet_select(join->samples, txs_names_subject);
+    g_autoptr(GPtrArray) fitting = g_ptr_array_new();
+    for (guint c = 0; c < named->len; c++) {
+        const txs_column *column = named->pdata[c];
+        size_t clashes = join->time_column != NULL ? count_clashes(join, column) : 0;
+        /* Alone, a column may have some repeats. With many, mouse 1 is likely a mouse per cage. */
+        bool tolerable = named->len == 1 && (5 * clashes <= join->picks->len ||
+                                             txs_name_is(column->name, "subject subjectid"));
+        if (clashes == 0 || tolerable) {
+            g_ptr_array_add(fitting, named->pdata[c]);
+        } else if (named->len == 1) {
+            txs_add_fault(
+                join->error, (txs_place){"columns.subject", join->samples->name, 0, column->name},
+                "ambiguous_column",
+                "If %s is the subject, %zu samples repeat a subject and a time, or lack a "
+                "subject. Set columns.subject to %s if that is so, or else to the list of "
+                "columns that identify a subject together.",
+                column->name, clashes, column->name);
+            txs_error_offer(*join->error, (const char *const[]){column->name, NULL});
+            return NULL;
+        }
+    }
+    if (join->time_column == NULL && named->len > 1) {
+        return NULL; /* The time may settle it. */
+    }
+    return txs_join_choose(join, join->samples, fitting->len > 0 ? fitting : named, "subject",
+                           "columns.subject");
+}
+
+/* Empty after a fault. */
+static GPtrArray *find_subject_columns(txs_join *join)
+{
+    const char *const *names = join->request->subject_columns;
+    GPtrArray *columns = g_ptr_array_new();
+    if (names == NULL) {
+        g_ptr_array_add(columns, (txs_column *)guess_subject_column(join));
+    }
+    for (size_t i = 0; names != NULL && names[i] != NULL; i++) {
+        g_ptr_array_add(columns, (txs_column *)txs_sheet_require(join->samples, names[i],
+                                                                 "columns.subject", join->error));
+    }
+    if (g_ptr_array_find(columns, NULL, NULL)) {
+        g_ptr_array_set_size(columns, 0);
+    } else if (columns->len == 1) {
+        txs_join_use(join, columns->pdata[0]);
+    }
+    return columns;
+}
+
+/* Returns the first of the columns that is missing in the pick's row, or NULL. */
+static const txs_column *name_subject(txs_join *join, txs_pick *pick, const GPtrArray *columns)
+{
+    g_autoptr(GString) name = g_string_new(NULL);
+    for (guint c = 0; c < columns->len; c++) {
+        const char *cell = txs_cell(columns->pdata[c], pick->row);
+        if (txs_is_missing(cell)) {
+            return columns->pdata[c];
+        }
+        g_string_append_printf(name, "%s%s", c > 0 ? ":" : "", cell);
+    }
+    pick->subject = g_string_chunk_insert(join->store, name->str);
+    return NULL;
+}
+
+/* Blanks and mock communities have neither subject nor time. If many rows lack just one of the two,
+ * as below merged cells, they are real samples. */
+static void drop_unplaced(txs_join *join, const GPtrArray *columns)
+{
+    size_t count = join->picks->len;
+    g_autofree bool *drop = g_new(bool, count);
+    g_autofree const txs_column **gaps = g_new(const txs_column *, count);
+    size_t num_gaps = 0;
+    for (size_t i = 0; i < count; i++) {
+        txs_pick *pick = txs_join_pick(join, i);
+        const txs_column *subject = name_subject(join, pick, columns);
+        const txs_column *time = join->time_column;
+        time = time != NULL && txs_is_missing(txs_cell(time, pick->row)) ? time : NULL;
+        drop[i] = subject != NULL || time != NULL;
+        gaps[i] = subject == NULL ? time : time == NULL ? subject : NULL;
+        num_gaps += gaps[i] != NULL;
+    }
+    for (size_t i = 0; 10 * num_gaps > count && i < count; i++) {
+        if (gaps[i] != NULL) {
+            txs_cell_fault(
+                join->error, gaps[i], txs_join_pick(join, i)->row, NULL, "empty_cell",
+                "every sample needs a subject and a time. Fill it in, or remove the row.");
+        }
+    }
+    txs_join_drop(join, drop, join->samples->name, "samples_unplaced",
+                  "Samples without a subject or a time were dropped");
+}
+
+static void list_samples(txs_join *join)
+{
+    txs_study *study = join->study;
+    size_t count = study->num_samples = join->picks->len;
+    bool has_loads = join->request->loads.bytes != NULL || join->request->load_column != NULL;
+    study->samples = g_new0(char *, count + 1);
+    study->subjects = g_new0(char *, count + 1);
+    study->sample_subjects = g_new(size_t, count);
+    study->sample_times = g_new0(double, count);
+    study->loads = has_loads ? g_new(double, count) : NULL;
+    for (size_t i = 0; i < count; i++) {
+        const txs_pick *pick = txs_join_pick(join, i);
+        if (i == 0 || strcmp(pick->subject, pick[-1].subject) != 0) {
+            study->subjects[study->num_subjects++] = g_strdup(pick->subject);
+        }
+        study->samples[i] = g_strdup(pick->id);
+        study->sample_subjects[i] = study->num_subjects - 1;
+        if (study->loads != NULL) {
+            study->loads[i] = pick->load;
+        }
+    }
+}
+
+static void note_subjects(txs_join *join)
+{
+    g_autoptr(GPtrArray) repeats = g_ptr_array_new();
+    g_autoptr(GPtrArray) single = g_ptr_array_new();
+    const size_t *subjects = join->study->sample_subjects;
+    size_t count = join->picks->len;
+    for (size_t i = 0, times = 0; i < count; i++) {
+        const txs_pick *pick = txs_join_pick(join, i);
+        bool last = i + 1 == count || subjects[i + 1] != subjects[i];
+        bool as_before = times > 0 && pick[-1].time == pick->time;
+        if (as_before || (!last && pick[1].time == pick->time)) {
+            g_ptr_array_add(repeats, (char *)pick->id);
+        }
+        times += !as_before;
+        if (last && times == 1) {
+            g_ptr_array_add(single, (char *)pick->subject);
+        }
+        times = last ? 0 : times;
+    }
+    txs_note_names(join->notices, join->samples->name, "samples_averaged", repeats,
+                   "Samples of one subject at one time are averaged in every analysis");
+    txs_note_names(join->notices, join->samples->name, "single_sample_subjects", single,
+                   "Subjects that were sampled only once cannot train a model");
+    g_autoptr(GPtrArray) ids = txs_join_subject_ids(join);
+    g_autoptr(GPtrArray) similar = txs_case_twins(ids);
+    txs_note_names(join->notices, join->samples->name, "differ_in_case", similar,
+                   "Subjects whose names differ only in case were kept apart");
+}
+
+bool txs_join_find_subjects(txs_join *join)
+{
+    join->time_column = txs_join_find_time(join);
+    g_autoptr(GPtrArray) columns = find_subject_columns(join);
+    if (columns->len > 0) {
+        drop_unplaced(join, columns);
+    }
+    txs_join_read_times(join);
+    if (columns->len == 0 || join->picks->len == 0) {
+        return false;
+    }
+    g_array_sort(join->picks, compare_picks);
+    list_samples(join);
+    note_subjects(join);
+    return true;
+}
+
+void txs_join_match_subjects(txs_join *join)
+{
+    if (join->subjects == NULL) {
+        return;
+    }
+    g_autoptr(GPtrArray) ids = txs_join_subject_ids(join);
+    const txs_column *keys =
+        txs_join_use(join, txs_join_key_column(join, join->subjects, ids, txs_names_subject));
+    const char *const *stated = join->request->subject_columns;
+    if (stated != NULL && stated[1] == NULL && txs_sheet_find(join->subjects, stated[0]) != NULL) {
+        g_hash_table_remove(join->used_columns, keys);
+        keys = txs_join_use(join, txs_sheet_find(join->subjects, stated[0]));
+    }
+    join->subject_rows = txs_join_look_up(join, ids, join->samples->name, keys, "subject");
+    if (join->subject_rows == NULL) {
+        g_clear_pointer(&join->subjects, txs_sheet_free);
+        return;
+    }
+    g_autofree bool *found = g_new0(bool, join->subjects->num_rows);
+    g_autoptr(GPtrArray) unlisted = g_ptr_array_new();
+    g_autoptr(GPtrArray) unsampled = g_ptr_array_new();
+    for (guint s = 0; s < ids->len; s++) {
+        if (join->subject_rows[s] == TXS_NO_MATCH) {
+            g_ptr_array_add(unlisted, ids->pdata[s]);
+        } else {
+            found[join->subject_rows[s]] = true;
+        }
+    }
+    for (size_t row = 0; row < join->subjects->num_rows; row++) {
+        if (!found[row]) {
+            g_ptr_array_add(unsampled, (char *)txs_cell(keys, row));
+        }
+    }
+    txs_note_names(join->notices, join->subjects->name, "subjects_unlisted", unlisted,
+                   "Subjects that are not in the subjects table were kept, without its covariates");
+    txs_note_names(join->notices, join->subjects->name, "subjects_without_samples", unsampled,
+                   "Subjects that have no samples were dropped");
+}

@@ -1,0 +1,18 @@
+/* The limits of an import, as docs/inputs.md states them. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define TXS_MAX_FILE_BYTES ((size_t)4 << 30) /* after inflating */
+#define TXS_MAX_SIDE ((size_t)2000000)       /* rows or columns of any table */
+#define TXS_MAX_ENTRIES ((size_t)250000000)  /* abundances that are not zero */
+#define TXS_MAX_SHEET_CELLS ((size_t)20000000)
+#define TXS_MAX_SHEET_COLUMNS ((size_t)16384)
+#define TXS_MAX_CELL_BYTES ((size_t)1 << 17)
+#define TXS_MAX_INTERVENTIONS ((size_t)32)
+#define TXS_MAX_COURSES ((size_t)5000000)
+#define TXS_MAX_COVARIATES ((size_t)256)
+
+/* The memory that one abundance takes while the table and the study both exist. */
+#define TXS_BYTES_PER_ENTRY ((size_t)32)

@@ -1,0 +1,166 @@
+#include "core/import/roles.h"
+
+#include "core/import/values.h"
+
+#include <string.h>
+
+/* Whether the name is one of the nouns, alone or in a form such as unique_mouse_id or CageNo. */
+static bool names_noun(const char *name, const char *nouns)
+{
+    static const char *const endings[] = {"", "id", "no", "nr", "num", "number", "name", "code"};
+    g_autofree char *folded = txs_fold_name(name);
+    const char *stem = folded + (g_str_has_prefix(folded, "unique") ? strlen("unique") : 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+        if (g_str_has_suffix(stem, endings[i])) {
+            g_autofree char *noun = g_strndup(stem, strlen(stem) - strlen(endings[i]));
+            if (txs_is_one_of(noun, nouns)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* The lower-case words of days_since_start, "Time (h)" or StudyDay. */
+static char **split_words(const char *name)
+{
+    g_autoptr(GString) spaced = g_string_new(NULL);
+    for (const char *at = name; *at != '\0'; at++) {
+        bool gap =
+            !g_ascii_isalnum(*at) || (at > name && g_ascii_isupper(*at) && g_ascii_islower(at[-1]));
+        if (gap && spaced->len > 0 && spaced->str[spaced->len - 1] != ' ') {
+            g_string_append_c(spaced, ' ');
+        }
+        if (g_ascii_isalnum(*at)) {
+            g_string_append_c(spaced, g_ascii_tolower(*at));
+        }
+    }
+    return g_strsplit(g_strchomp(spaced->str), " ", 16);
+}
+
+static bool has_word(const char *name, const char *wanted)
+{
+    g_auto(GStrv) words = split_words(name);
+    for (char **word = words; *word != NULL; word++) {
+        if (txs_is_one_of(*word, wanted)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool txs_names_sample(const char *name)
+{
+    return names_noun(name, "sample samples xsample specimen library") || txs_name_is(name, "id");
+}
+
+bool txs_names_subject(const char *name)
+{
+    return names_noun(name, "subject subj hostsubject mouse mice animal patient participant "
+                            "individual person volunteer donor child infant baby rat pig piglet "
+                            "cow calf dog bird fish tank reactor") ||
+           txs_name_is(name, "hostid host studyid pid");
+}
+
+bool txs_names_group(const char *name)
+{
+    return has_word(name, "cage cages litter household pen coop") ||
+           names_noun(name, "cage litter household pen family tank dam");
+}
+
+bool txs_names_load(const char *name)
+{
+    return has_word(name, "load loads qpcr copies density biomass cells") ||
+           txs_name_is(name, "value total qpcr");
+}
+
+bool txs_names_taxon(const char *name)
+{
+    return names_noun(name, "otu otus xotu asv asvs feature clade taxa zotu esv sv") ||
+           txs_name_is(name, "id name taxonid");
+}
+
+bool txs_names_lineage(const char *name)
+{
+    return txs_name_is(name, "taxonomy taxon lineage consensuslineage classification "
+                             "consensustaxonomy taxonomystring");
+}
+
+bool txs_names_treatment(const char *name)
+{
+    return has_word(name, "treatment treated intervention diet arm phase period antibiotic "
+                          "antibiotics abx drug dose exposure perturbation challenge");
+}
+
+bool txs_names_start(const char *name)
+{
+    return txs_name_is(name, "start begin from after starttime startday startdate");
+}
+
+const char *txs_time_unit_in(const char *name)
+{
+    static const char *const units[][2] = {
+        {"day", "day days d dpi dol studyday"},
+        {"week", "week weeks wk wks"},
+        {"hour", "hour hours hr hrs h hpi"},
+        {"month", "month months"},
+        {"year", "year years yr"},
+        {"minute", "minute minutes min"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
+        if (has_word(name, units[i][1])) {
+            return units[i][0];
+        }
+    }
+    return NULL;
+}
+
+bool txs_names_time(const char *name)
+{
+    static const char units[] =
+        "day days dpi dol week weeks hour hours hpi month months year years "
+        "minute minutes";
+    g_auto(GStrv) words = split_words(name);
+    if (txs_name_is(name, "time t studyday") || txs_name_is(name, units)) {
+        return true;
+    }
+    if (g_strv_length(words) < 2) {
+        return false;
+    }
+    if (txs_is_one_of(words[0], "time study experiment experimental collection sampling sample "
+                                "gestational relative age")) {
+        return txs_time_unit_in(name) != NULL;
+    }
+    return txs_is_one_of(words[0], units) &&
+           (txs_is_one_of(words[1], "since post after from relative no num number") ||
+            (strcmp(words[1], "of") == 0 && has_word(name, "life study experiment gestation")));
+}
+
+bool txs_names_occasion(const char *name)
+{
+    return names_noun(name, "timepoint visit") ||
+           txs_name_is(name,
+                       "date datetime timestamp collectiondate collectiontimestamp sampledate "
+                       "samplingdate datecollected dateofcollection collectiontime "
+                       "samplingtime sampletime visitdate");
+}
+
+const char *txs_rank_name(char letter)
+{
+    static const char *const names[] = {"domain", "kingdom", "phylum",  "class", "order",
+                                        "family", "genus",   "species", "strain"};
+    const char *letters = TXS_RANK_LETTERS;
+    const char *found = letter != '\0' ? strchr(letters, letter) : NULL;
+    return found != NULL ? names[found - letters] : NULL;
+}
+
+char txs_rank_letter(const char *name)
+{
+    g_autofree char *folded = txs_fold_name(name);
+    for (const char *letter = TXS_RANK_LETTERS; *letter != '\0'; letter++) {
+        if (strcmp(folded, txs_rank_name(*letter)) == 0) {
+            return *letter;
+        }
+    }
+    return strcmp(folded, "superkingdom") == 0 ? 'd' : '\0';
+}

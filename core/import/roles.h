@@ -1,0 +1,31 @@
+/* The usual names of columns. Case, spaces and punctuation do not count. */
+#pragma once
+
+#include <stdbool.h>
+
+bool txs_names_sample(const char *name);
+bool txs_names_subject(const char *name);
+bool txs_names_group(const char *name);
+bool txs_names_load(const char *name);
+bool txs_names_taxon(const char *name);
+bool txs_names_lineage(const char *name);
+bool txs_names_treatment(const char *name);
+bool txs_names_start(const char *name);
+
+/* An elapsed time, such as day or days_since_start. */
+bool txs_names_time(const char *name);
+
+/* A date or a visit: the time only if no column gives an elapsed one. */
+bool txs_names_occasion(const char *name);
+
+/* "day", "week" and so on if the name holds such a word, or NULL. */
+const char *txs_time_unit_in(const char *name);
+
+/* The prefix of the rank that a column is named after, such as 'g' for Genus, or 0. */
+char txs_rank_letter(const char *name);
+
+/* "genus" for 'g', or NULL. */
+const char *txs_rank_name(char letter);
+
+/* The prefixes of the ranks, broadest first. */
+#define TXS_RANK_LETTERS "dkpcofgst"

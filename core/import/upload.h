@@ -1,0 +1,48 @@
+/* A user's file and the settings for reading it. All pointers are borrowed. */
+#pragma once
+
+#include "core/base/control.h"
+#include "core/import/limits.h"
+#include "core/import/values.h"
+
+typedef struct {
+    GBytes *bytes;     /* NULL for a file that was not given */
+    const char *name;  /* for messages */
+    const char *field; /* of the request, such as "samples"; NULL in a preview */
+    const char *sheet; /* of a workbook, or NULL */
+} txs_upload;
+
+typedef struct {
+    const char *encoding; /* NULL for UTF-8 */
+    txs_mark mark;        /* settles the files that read both ways */
+    const char *level;    /* of a table that stacks several, or NULL */
+    size_t memory_limit;  /* lowers the limits of size; 0 for none */
+} txs_read_options;
+
+/* A row of a table, valid during the call. Cells are valid UTF-8, without spaces around them. */
+typedef struct {
+    size_t number; /* from 1, as in a spreadsheet */
+    size_t count;
+    const char *const *cells;
+} txs_row;
+
+/* Returns false to stop the scan. */
+typedef bool (*txs_row_handler)(void *context, const txs_row *row);
+
+static inline const char *txs_row_cell(const txs_row *row, size_t column)
+{
+    return column < row->count ? row->cells[column] : "";
+}
+
+/* The most bytes that a file may inflate to, and the most abundances that it may hold. */
+size_t txs_max_file_bytes(const txs_read_options *options);
+size_t txs_max_entries(const txs_read_options *options);
+
+/* Fails with TXS_ERROR_LIMIT: "FILE has more than LIMIT THINGS". Returns false. */
+bool txs_fail_limit(GError **error, const char *file, size_t limit, const char *things);
+
+/* Adds the fault that a file is damaged, for the reason given. Returns false. */
+bool txs_fail_damaged(GError **error, const char *file, const char *reason);
+
+/* Narrows a text to leave out the white space around it, no-break spaces included. */
+void txs_trim(const char **text, size_t *length);

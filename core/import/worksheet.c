@@ -1,0 +1,171 @@
+/* The cells of a worksheet. Empty ones are left out of the XML, so each is placed by its name. */
+#include "core/import/dates.h"
+#include "core/import/workbook.h"
+#include "core/import/xml.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    LAST_SERIAL_DAY = 2958465, /* the end of the year 9999 */
+    /* The days that serial 0 stands for, counted from the year 1. */
+    EPOCH_1900 = 693594,
+    EPOCH_1904 = 695056,
+    MAX_ROW_NUMBER = 1 << 30,
+};
+
+typedef struct {
+    const txs_workbook *workbook;
+    txs_budget budget; /* shared strings and left-out cells inflate a sheet too */
+    txs_row_handler handler;
+    void *context;
+    GError **error;
+    bool failed;
+    size_t number;
+    GPtrArray *cells;
+    GStringChunk *store;
+    GString *text;
+    size_t next_column;
+    char type[16];
+    bool is_date;
+    bool has_formula;
+} sheet_reader;
+
+static size_t read_index(const char *text)
+{
+    guint64 index = 0;
+    return g_ascii_string_to_unsigned(text, 10, 0, MAX_ROW_NUMBER, &index, NULL) ? index : SIZE_MAX;
+}
+
+static void start_cell(sheet_reader *reader, const char **attributes)
+{
+    size_t column = 0;
+    for (const char *name = txs_xml_attribute(attributes, "r");
+         g_ascii_isalpha(*name) && column <= TXS_MAX_SHEET_COLUMNS; name++) {
+        column = column * 26 + (size_t)(g_ascii_toupper(*name) - 'A' + 1);
+    }
+    reader->next_column = column > 0 ? column : reader->next_column + 1;
+    g_strlcpy(reader->type, txs_xml_attribute(attributes, "t"), sizeof reader->type);
+    const char *styled = txs_xml_attribute(attributes, "s");
+    size_t style = *styled != '\0' ? read_index(styled) : 0;
+    const GArray *dates = reader->workbook->date_styles;
+    reader->is_date = style < dates->len && g_array_index(dates, bool, style);
+    reader->has_formula = false;
+}
+
+static void on_start(txs_xml *xml, const char *name, const char **attributes)
+{
+    sheet_reader *reader = xml->context;
+    if (strcmp(name, "c") == 0) {
+        start_cell(reader, attributes);
+        xml->text = g_string_truncate(reader->text, 0);
+    } else if (strcmp(name, "f") == 0) {
+        reader->has_formula = true;
+    } else if (strcmp(name, "row") == 0) {
+        size_t number = read_index(txs_xml_attribute(attributes, "r"));
+        reader->number = number != SIZE_MAX ? number : reader->number + 1;
+        reader->next_column = 0;
+    }
+}
+
+static const char *date_text(sheet_reader *reader, double serial)
+{
+    double epoch = reader->workbook->from_1904 ? EPOCH_1904 : EPOCH_1900;
+    double seconds = round((epoch + serial) * TXS_SECONDS_PER_DAY);
+    int clock = (int)fmod(seconds, TXS_SECONDS_PER_DAY);
+    g_autofree char *day = txs_format_day(seconds);
+    g_string_assign(reader->text, day);
+    if (clock > 0) {
+        g_string_append_printf(reader->text, "T%02d:%02d:%02d", clock / 3600, clock / 60 % 60,
+                               clock % 60);
+    }
+    return g_string_chunk_insert(reader->store, reader->text->str);
+}
+
+/* Workbooks store 0.1 as 0.10000000000000001; an id needs the spelling that was typed. */
+static const char *number_text(sheet_reader *reader, const char *stored)
+{
+    if (!reader->is_date && strpbrk(stored, ".eE") == NULL) {
+        return stored;
+    }
+    double value = txs_parse_number(stored, TXS_MARK_PLAIN);
+    if (reader->is_date && value >= 0 && value <= LAST_SERIAL_DAY) {
+        return date_text(reader, value);
+    }
+    char typed[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_formatd(typed, sizeof typed, "%.15g", value);
+    return g_ascii_strtod(typed, NULL) == value ? g_string_chunk_insert(reader->store, typed)
+                                                : stored;
+}
+
+/* NULL if the cell points outside the shared strings. */
+static const char *cell_text(sheet_reader *reader)
+{
+    const char *text = txs_xml_keep(reader->store, reader->text);
+    if (*text == '\0') {
+        bool uncomputed = reader->has_formula && strcmp(reader->type, "str") != 0;
+        return uncomputed ? "=a formula saved without its value" : "";
+    }
+    if (strcmp(reader->type, "s") == 0) {
+        const GPtrArray *strings = reader->workbook->strings;
+        size_t index = read_index(text);
+        return index < strings->len ? strings->pdata[index] : NULL;
+    }
+    if (strcmp(reader->type, "b") == 0) {
+        return strcmp(text, "0") == 0 ? "FALSE" : "TRUE";
+    }
+    bool numeric = reader->type[0] == '\0' || strcmp(reader->type, "n") == 0;
+    return numeric ? number_text(reader, text) : text;
+}
+
+static bool end_cell(sheet_reader *reader)
+{
+    const char *text = cell_text(reader);
+    if (text == NULL || reader->next_column <= reader->cells->len ||
+        reader->next_column > TXS_MAX_SHEET_COLUMNS) {
+        return txs_fail_damaged(reader->error, reader->budget.file, "a cell is out of place");
+    }
+    if (*text == '\0') {
+        return true;
+    }
+    size_t bytes = strlen(text) + (reader->next_column - reader->cells->len) * sizeof(char *);
+    while (reader->cells->len + 1 < reader->next_column) {
+        g_ptr_array_add(reader->cells, "");
+    }
+    g_ptr_array_add(reader->cells, (char *)text);
+    return txs_budget_spend(&reader->budget, bytes, reader->error);
+}
+
+static void on_end(txs_xml *xml, const char *name)
+{
+    sheet_reader *reader = xml->context;
+    if (strcmp(name, "c") == 0) {
+        xml->text = NULL;
+        xml->stopped = reader->failed = !end_cell(reader);
+    } else if (strcmp(name, "row") == 0 && reader->cells->len > 0) {
+        txs_row row = {reader->number, reader->cells->len,
+                       (const char *const *)reader->cells->pdata};
+        xml->stopped = !reader->handler(reader->context, &row);
+        g_ptr_array_set_size(reader->cells, 0);
+        g_string_chunk_clear(reader->store);
+    }
+}
+
+bool txs_workbook_scan(const txs_workbook *workbook, txs_row_handler handler, void *context,
+                       txs_control control, GError **error)
+{
+    g_autoptr(GPtrArray) cells = g_ptr_array_new();
+    g_autoptr(GStringChunk) store = g_string_chunk_new(1 << 12);
+    g_autoptr(GString) text = g_string_new(NULL);
+    sheet_reader reader = {
+        .workbook = workbook,
+        .budget = {.file = workbook->budget.file, .limit = workbook->budget.limit},
+        .handler = handler,
+        .context = context,
+        .error = error,
+        .cells = cells,
+        .store = store,
+        .text = text};
+    txs_xml xml = {.start = on_start, .end = on_end, .context = &reader};
+    return txs_xml_parse(&xml, workbook->xml, reader.budget.file, control, error) && !reader.failed;
+}
