@@ -4,7 +4,12 @@ test_host = declare_dependency(
 )
 test_dependencies = [test_host, dependency('check', include_type: 'system')]
 test_support = declare_dependency(
-  link_whole: static_library('test-support', 'support/support.c', dependencies: test_dependencies),
+  link_whole: static_library(
+    'test-support',
+    'support/studies.c',
+    'support/support.c',
+    dependencies: test_dependencies,
+  ),
   dependencies: test_dependencies,
 )
 

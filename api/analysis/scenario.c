@@ -128,19 +128,6 @@ bool txs_group_is_undecided(const json_t *spec, const txs_study *study)
            study->suspected_group != NULL;
 }
 
-char *txs_contrast_words(const txs_experiment *experiment)
-{
-    const txs_recipe *recipe = experiment->prepared->recipe;
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (size_t d = 0; d < recipe->num_interventions; d++) {
-        if (experiment->contrast[d]) {
-            g_ptr_array_add(names, recipe->interventions[d]);
-        }
-    }
-    return names->len > 0 ? txs_list_examples((const char *const *)names->pdata, names->len)
-                          : g_strdup("the intervention");
-}
-
 json_t *txs_claim_json(bool causal, bool relative, const char *contrast, const char *moderator)
 {
     g_autofree char *phrase = g_strconcat(

@@ -31,8 +31,5 @@ const txs_covariate *txs_group_read(const json_t *spec, const txs_study *study, 
 /* Whether the study has a column that looks like a cage, and nobody has said if it is one. */
 bool txs_group_is_undecided(const json_t *spec, const txs_study *study);
 
-/* The interventions of the contrast, as words. The caller frees it. */
-char *txs_contrast_words(const txs_experiment *experiment);
-
 /* A Claim. `moderator` may be NULL. */
 json_t *txs_claim_json(bool causal, bool relative, const char *contrast, const char *moderator);

@@ -88,3 +88,19 @@ void txs_sort(double *values, size_t count)
 {
     gsl_sort(values, 1, count);
 }
+
+bool txs_sweep(double *products, size_t size, size_t width, size_t pivot, double original)
+{
+    const double *pivot_row = products + pivot * width;
+    if (pivot_row[pivot] <= 1e-9 * original) {
+        return false;
+    }
+    for (size_t row = 0; row < size; row++) {
+        double factor = products[row * width + pivot] / pivot_row[pivot];
+        for (size_t column = 0; row != pivot && factor != 0 && column < width; column++) {
+            products[row * width + column] -= factor * pivot_row[column];
+        }
+    }
+    return true;
+}
+

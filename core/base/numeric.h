@@ -35,6 +35,10 @@ bool txs_invert_positive(double *matrix, size_t size);
 /* Replaces a symmetric matrix by its eigenvectors, one per row, with eigenvalues ascending. */
 bool txs_eigen_symmetric(double *matrix, size_t size, double *eigenvalues);
 
+/* Takes column `pivot` out of all others, in cross-products of `width` columns whose first `size`
+ * are the rows too. False if earlier sweeps left next to nothing of its `original` squares. */
+bool txs_sweep(double *products, size_t size, size_t width, size_t pivot, double original);
+
 double txs_mean(const double *values, size_t count);
 
 /* The interpolated quantile (R's type 7); NaN if there are no values. Reorders them. */

@@ -1,6 +1,6 @@
 core_sources += files('bounds.c', 'forecast.c', 'history.c', 'learner.c')
 
-core_sources += files('linear/components.c', 'linear/fit.c', 'linear/model.c')
+core_sources += files('linear/components.c', 'linear/fit.c', 'linear/model.c', 'linear/ridge.c')
 learners += 'linear'
 
 subdir('boosted')

@@ -145,8 +145,9 @@ txs_summary txs_trajectories_summarise(const txs_trajectories *trajectories, siz
     }
     /* The mean is uncertain through the model, and through the subjects that it is taken over. */
     double sampling = count > 1 ? gsl_stats_sd(values, 1, count) / sqrt((double)count) : 0;
-    double margin = trajectories->quantile *
-                    hypot(txs_split_standard_error(splits->first_share, squares), sampling);
+    double model = txs_split_standard_error(splits->first_share, squares) *
+                   txs_drift_inflation(trajectories->counterfactual.experiment->drift, lag);
+    double margin = trajectories->quantile * hypot(model, sampling);
     txs_summary summary = {.mean = txs_mean(values, count)};
     summary.median = txs_quantile(values, count, 0.5);
     summary.q25 = txs_quantile(values, count, 0.25);

@@ -3,8 +3,10 @@
 #include "core/base/notices.h"
 #include "core/base/random.h"
 #include "core/select/shift.h"
+#include "core/study/time_terms.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 void txs_scenario_clear(txs_scenario *scenario)
@@ -13,36 +15,14 @@ void txs_scenario_clear(txs_scenario *scenario)
     g_clear_pointer(&scenario->covariates, g_free);
 }
 
-static bool same(double left, double right)
-{
-    return left == right || (isnan(left) && isnan(right));
-}
-
-static bool *find_contrast(const txs_question *question)
-{
-    size_t inputs = question->study->num_interventions;
-    bool *contrast = g_new0(bool, inputs + 1);
-    for (size_t s = 1; s < question->num_scenarios; s++) {
-        for (size_t k = 0; k < question->horizon * inputs; k++) {
-            /* Left out and 0 are the same for what is on or off, and 0 is no pH that one asks for.
-             */
-            double first = question->scenarios[0].exposure[k];
-            double other = question->scenarios[s].exposure[k];
-            bool both_off = (isnan(first) || first == 0) && (isnan(other) || other == 0);
-            contrast[k % inputs] |= !same(first, other) && !both_off;
-        }
-    }
-    return contrast;
-}
-
 static void fill_exposures(txs_experiment *experiment)
 {
     const txs_question *question = &experiment->question;
     const txs_panel *panel = experiment->prepared->panel;
     size_t inputs = panel->num_interventions;
     size_t size = question->horizon * inputs;
-    experiment->exposures = g_new0(double, question->num_scenarios *size + 1);
-    memset(experiment->contrast, 0, inputs);
+    experiment->exposures = g_new0(double, (question->num_scenarios * size + 1));
+    experiment->contrast = g_new0(bool, inputs + 1);
     for (size_t s = 0; s < question->num_scenarios; s++) {
         for (size_t k = 0; k < size; k++) {
             double value = question->scenarios[s].exposure[k];
@@ -51,6 +31,30 @@ static void fill_exposures(txs_experiment *experiment)
             experiment->contrast[k % inputs] |= value != experiment->exposures[k];
         }
     }
+}
+
+/* Chooses time terms for every way in which a scenario departs from the first. */
+static txs_shares choose_time_terms(txs_experiment *experiment)
+{
+    size_t inputs = experiment->prepared->panel->num_interventions;
+    size_t horizon = experiment->question.horizon;
+    g_autofree double *directions =
+        g_new(double, (experiment->question.num_scenarios * horizon * inputs));
+    size_t count = 0;
+    for (size_t row = horizon; row < experiment->question.num_scenarios * horizon; row++) {
+        bool departs = false;
+        for (size_t d = 0; d < inputs; d++) {
+            directions[count * inputs + d] = experiment->exposures[row * inputs + d] -
+                                             experiment->exposures[row % horizon * inputs + d];
+            departs |= directions[count * inputs + d] != 0;
+        }
+        count += departs;
+    }
+    txs_shares shares = txs_time_terms_suit(experiment->prepared, directions, count);
+    if (experiment->prepared->time.num_knots == 0) {
+        experiment->drift = fmax(experiment->prepared->drift - 1, 0);
+    }
+    return count > 0 ? shares : (txs_shares){1, 1};
 }
 
 static void encode_covariates(txs_experiment *experiment, GError **error)
@@ -98,49 +102,58 @@ void txs_report_extrapolation(const txs_recipe *recipe, const double *exposures,
     }
 }
 
-static bool all_twins_in_contrast(const txs_experiment *experiment)
+static void check_intervention(const txs_experiment *experiment, size_t d, GError **error)
 {
-    bool all = true;
-    size_t count = 0;
-    for (size_t d = 0; d < experiment->prepared->panel->num_interventions; d++) {
-        if (experiment->prepared->own_shares[d] < TXS_CONFOUNDED_SHARE) {
-            all &= experiment->contrast[d];
-            count++;
-        }
-    }
-    return all && count > 1;
-}
-
-static void check_intervention(txs_experiment *experiment, size_t d, GPtrArray *notices,
-                               GError **error)
-{
-    const txs_prepared *prepared = experiment->prepared;
-    const char *name = prepared->recipe->interventions[d];
-    g_autofree bool *alone = g_new0(bool, prepared->panel->num_interventions);
+    const txs_panel *panel = experiment->prepared->panel;
+    char *const *names = experiment->prepared->recipe->interventions;
+    g_autofree bool *alone = g_new0(bool, panel->num_interventions);
     alone[d] = true;
     bool changes = false;
-    for (size_t i = 0; i < prepared->panel->num_series && !changes; i++) {
-        changes = txs_series_is_exposed(prepared->panel, &prepared->panel->series[i], alone);
+    for (size_t i = 0; i < panel->num_series && !changes; i++) {
+        changes = txs_series_is_exposed(panel, &panel->series[i], alone);
     }
-    if (!changes || isnan(prepared->own_shares[d])) {
+    if (!changes || isnan(experiment->prepared->own_shares[d])) {
         txs_add_fault(error, (txs_place){0}, "never_changes",
                       "%s never changes between two samples of a training subject, so its effect "
                       "cannot be learned.",
-                      name);
-    } else if (prepared->own_shares[d] < TXS_CONFOUNDED_SHARE &&
-               !all_twins_in_contrast(experiment)) {
+                      names[d]);
+    }
+    long reach = (long)experiment->question.model->lags.intervention - 1;
+    for (size_t other = 0; other < panel->num_interventions && *error == NULL; other++) {
+        long offset =
+            experiment->contrast[other] ? 0 : txs_find_fixed_offset(panel, d, other, reach);
+        if (offset != 0) {
+            txs_add_fault(error, (txs_place){0}, "interventions_confounded",
+                          "%s and %s are always %ld step(s) apart, so their effects cannot be told "
+                          "apart. Switch them together in the scenarios.",
+                          names[d], names[other], labs(offset));
+        }
+    }
+}
+
+static void check_contrast(txs_experiment *experiment, GPtrArray *notices, GError **error)
+{
+    txs_shares shares = choose_time_terms(experiment);
+    g_autofree char *names = txs_contrast_words(experiment);
+    if (shares.own < TXS_CONFOUNDED_SHARE) {
         txs_add_fault(error, (txs_place){0}, "interventions_confounded",
-                      "%s always goes together with other interventions, so its own effect cannot "
-                      "be told from theirs. Switch them together in the scenarios.",
-                      name);
-    } else if (prepared->time_shares[d] < TXS_CONFOUNDED_SHARE) {
-        experiment->causal = false;
+                      "In this study %s always changes together with other interventions, so their "
+                      "effects cannot be told apart. Switch them together in the scenarios.",
+                      names);
+    }
+    for (size_t d = 0; d < experiment->prepared->panel->num_interventions; d++) {
+        if (experiment->contrast[d]) {
+            check_intervention(experiment, d, error);
+        }
+    }
+    experiment->causal = shares.time >= TXS_CONFOUNDED_SHARE;
+    if (!experiment->causal) {
         txs_notices_add(
             notices, "confounded_with_time",
             "%s cannot be told from the passing of time: no subjects go without an "
             "intervention while others get it. The result says what changed during "
             "%s, not what it caused. A control arm or staggered starts would settle it.",
-            name, name);
+            names, names);
     }
 }
 
@@ -177,23 +190,16 @@ txs_experiment *txs_experiment_new(const txs_question *question, txs_control con
                                    GPtrArray *notices, GError **error)
 {
     g_autoptr(txs_experiment) experiment = g_new(txs_experiment, 1);
-    *experiment = (txs_experiment){*question, .contrast = find_contrast(question), .causal = true};
-    size_t inputs = question->study->num_interventions;
-    bool compares = memchr(experiment->contrast, true, inputs) != NULL;
-    experiment->prepared =
-        txs_prepare(question->study, question->prepare, compares ? experiment->contrast : NULL,
-                    control, notices, error);
+    *experiment = (txs_experiment){
+        .question = *question,
+        .prepared = txs_prepare_panel(question->study, question->prepare, control, notices, error)};
     if (experiment->prepared == NULL) {
         return NULL;
     }
     const txs_recipe *recipe = experiment->prepared->recipe;
     fill_exposures(experiment);
     encode_covariates(experiment, error);
-    for (size_t d = 0; d < inputs; d++) {
-        if (experiment->contrast[d]) {
-            check_intervention(experiment, d, notices, error);
-        }
-    }
+    check_contrast(experiment, notices, error);
     for (size_t e = 0; e < recipe->num_encodings; e++) {
         check_covariate(experiment, &recipe->encodings[e], error);
     }
@@ -202,7 +208,7 @@ txs_experiment *txs_experiment_new(const txs_question *question, txs_control con
     }
     txs_report_extrapolation(recipe, experiment->exposures,
                              question->num_scenarios * question->horizon, notices);
-    compares = memchr(experiment->contrast, true, inputs) != NULL;
+    bool compares = memchr(experiment->contrast, true, recipe->num_interventions) != NULL;
     txs_split_request request = {question->study,
                                  experiment->prepared,
                                  compares ? experiment->contrast : NULL,
@@ -253,6 +259,7 @@ txs_halves *txs_experiment_halves(const txs_experiment *experiment, double *effe
                            .slopes = shift ? txs_shift_slopes(experiment->prepared) : NULL,
                            .first_share = experiment->splits->first_share,
                            .degrees_of_freedom = experiment->splits->degrees_of_freedom,
+                           .drift = experiment->drift,
                            .agree_from = experiment->question.horizon};
     return halves;
 }
@@ -338,4 +345,17 @@ double *txs_experiment_join(const txs_experiment *experiment, GBytes *const *bat
         next += count;
     }
     return g_steal_pointer(&values);
+}
+
+char *txs_contrast_words(const txs_experiment *experiment)
+{
+    const txs_recipe *recipe = experiment->prepared->recipe;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t d = 0; d < recipe->num_interventions; d++) {
+        if (experiment->contrast[d]) {
+            g_ptr_array_add(names, recipe->interventions[d]);
+        }
+    }
+    return names->len > 0 ? txs_list_examples((const char *const *)names->pdata, names->len)
+                          : g_strdup("the intervention");
 }

@@ -39,6 +39,7 @@ typedef struct {
     double *exposures;  /* [scenario][lag][intervention], with rest values filled in */
     double *covariates; /* [scenario][column], encoded; NaN keeps the subject's own */
     bool causal;        /* false if the contrast is confounded with time */
+    double drift;       /* as in txs_halves */
 } txs_experiment;
 
 /* Fails if the training data cannot speak to the contrast at all. `notices` may be NULL. */
@@ -46,6 +47,9 @@ txs_experiment *txs_experiment_new(const txs_question *question, txs_control con
                                    GPtrArray *notices, GError **error);
 void txs_experiment_free(txs_experiment *experiment);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_experiment, txs_experiment_free)
+
+/* The interventions of the contrast, as words. The caller frees it. */
+char *txs_contrast_words(const txs_experiment *experiment);
 
 /* The splits are fitted in batches, each one task. */
 size_t txs_experiment_num_batches(const txs_experiment *experiment);

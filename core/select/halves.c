@@ -30,6 +30,7 @@ GBytes *txs_halves_encode(const txs_halves *halves)
     }
     txs_record_put_number(record, "first_share", halves->first_share);
     txs_record_put_number(record, "degrees_of_freedom", halves->degrees_of_freedom);
+    txs_record_put_number(record, "drift", halves->drift);
     txs_record_put_size(record, "agree_from", halves->agree_from);
     return txs_record_finish(record);
 }
@@ -50,6 +51,7 @@ txs_halves *txs_halves_decode(GBytes *bytes, GError **error)
     }
     halves->first_share = txs_reader_number(&reader, "first_share");
     halves->degrees_of_freedom = txs_reader_number(&reader, "degrees_of_freedom");
+    halves->drift = txs_reader_number(&reader, "drift");
     halves->agree_from = txs_reader_size(&reader, "agree_from");
     return txs_reader_check(&reader, error) ? g_steal_pointer(&halves) : NULL;
 }

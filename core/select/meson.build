@@ -4,6 +4,7 @@ core_sources += files(
   'experiment.c',
   'halves.c',
   'mirror.c',
+  'moderation.c',
   'selection.c',
   'shift.c',
   'splits.c',

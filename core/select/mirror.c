@@ -73,12 +73,13 @@ void txs_mirror_select(const double *mirrors, size_t num_splits, size_t num_taxa
     }
 }
 
-double txs_benjamini_hochberg(const double *p_values, size_t count, double q)
+double txs_benjamini_hochberg(const double *p_values, size_t count, double q, double caution)
 {
     g_autofree double *sorted = g_memdup2(p_values, count * sizeof(double));
     txs_sort(sorted, count);
     for (size_t rank = count; rank > 0; rank--) {
-        if (sorted[rank - 1] <= q * (double)rank / (double)count) {
+        double k = (double)rank;
+        if (sorted[rank - 1] <= q * k / (double)count * k / (k + caution)) {
             return sorted[rank - 1];
         }
     }

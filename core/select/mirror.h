@@ -14,8 +14,9 @@ double txs_mirror_threshold(const double *mirrors, size_t count, double q);
 void txs_mirror_select(const double *mirrors, size_t num_splits, size_t num_taxa, double q,
                        double *inclusion, bool *selected);
 
-/* The largest p-value that Benjamini-Hochberg accepts at q, or -1. */
-double txs_benjamini_hochberg(const double *p_values, size_t count, double q);
+/* The largest p-value that Benjamini-Hochberg accepts at q, or -1. The bar for the k-th smallest is
+ * multiplied by k / (k + caution). */
+double txs_benjamini_hochberg(const double *p_values, size_t count, double q, double caution);
 
 /* Simes' p-value for the claim that all of several hypotheses are null. Reorders its input. */
 double txs_simes(double *p_values, size_t count);

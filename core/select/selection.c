@@ -2,6 +2,7 @@
 
 #include "core/base/numeric.h"
 #include "core/select/mirror.h"
+#include "core/select/moderation.h"
 #include "core/select/shift.h"
 #include "core/select/splits.h"
 
@@ -9,6 +10,9 @@
 #include <math.h>
 #include <string.h>
 
+/* A first discovery rests on the far tail of t, where the approximation is weakest, so it must
+ * clear two thirds of the usual bar. Longer lists hardly notice. */
+static const double caution = 0.5;
 static const double recovered_share = 0.25;
 /* Of all taxa, selected in one direction. With the misses, about 40% then move that way. */
 static const double unclear_share = 0.35;
@@ -109,17 +113,19 @@ static bool select_at_lag(void *data, size_t lag, GError **error G_GNUC_UNUSED)
     }
     apply_mirror_rule(work, lag, values);
 
-    double freedom = halves->degrees_of_freedom;
+    double freedom = txs_moderate_errors(errors, taxa, halves->degrees_of_freedom);
+
     double quantile = gsl_cdf_tdist_Pinv(0.95, freedom);
     g_autofree double *p_values = g_new(double, taxa);
     for (size_t j = 0; j < taxa; j++) {
+        errors[j] *= txs_drift_inflation(halves->drift, lag);
         effects[j].reference = effects[j].effect - means[j];
         effects[j].se = errors[j];
         effects[j].margin = quantile * errors[j];
         p_values[j] = errors[j] > 0 ? 2 * gsl_cdf_tdist_Q(fabs(means[j]) / errors[j], freedom) : 1;
         effects[j].p = p_values[j];
     }
-    double largest_p = txs_benjamini_hochberg(p_values, taxa, work->fdr);
+    double largest_p = txs_benjamini_hochberg(p_values, taxa, work->fdr, caution);
     for (size_t j = 0; j < taxa; j++) {
         effects[j].selected = effects[j].mirror_selected && effects[j].p <= largest_p;
     }
@@ -168,7 +174,7 @@ static void judge_taxa(const selecting *work)
         }
         combined[j] = verdict->p = txs_simes(by_lag, selection->horizon);
     }
-    double largest_p = txs_benjamini_hochberg(combined, taxa, work->fdr);
+    double largest_p = txs_benjamini_hochberg(combined, taxa, work->fdr, caution);
     size_t risen = 0;
     for (size_t j = 0; j < taxa; j++) {
         txs_verdict *verdict = &selection->taxa[j];

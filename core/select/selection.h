@@ -11,6 +11,8 @@ typedef struct {
     double *slopes;  /* [taxon] for the composition shift, or NULL for none */
     double first_share;
     double degrees_of_freedom;
+    /* The excess variance, as a share of the noise, of a drift too weak to get time terms. */
+    double drift;
     size_t agree_from; /* the lag from which the scenarios are the same; `horizon` if never */
 } txs_halves;
 

@@ -320,3 +320,8 @@ double txs_split_standard_error(double first_share, double mean_squared_differen
 {
     return sqrt(mean_squared_difference * first_share * (1 - first_share));
 }
+
+double txs_drift_inflation(double drift, size_t lag)
+{
+    return sqrt(1 + drift * (1 + 2 * (double)lag));
+}

@@ -33,3 +33,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_splits, txs_splits_free)
 
 /* The standard error of a mean over all units, from the mean squared difference of its halves. */
 double txs_split_standard_error(double first_share, double mean_squared_difference);
+
+/* Both halves share a drift that is too weak to get time terms, so it is missing from their
+ * difference. This is the factor that puts it back; a drift builds up, so it grows with the lag. */
+double txs_drift_inflation(double drift, size_t lag);

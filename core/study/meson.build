@@ -1,5 +1,6 @@
 core_sources += files(
   'covariates.c',
+  'drift.c',
   'grid.c',
   'panel.c',
   'prepare.c',

@@ -27,23 +27,33 @@ const double *txs_series_exposure(const txs_panel *panel, const txs_series *seri
     return series->exposure + (size_t)row * panel->num_interventions;
 }
 
-void txs_time_basis_evaluate(const txs_time_basis *basis, long step, double *terms)
+void txs_time_basis_add(const txs_time_basis *basis, long step, double weight, double *terms)
 {
-    if (basis->num_knots == 0) {
-        return;
-    }
-    memset(terms, 0, basis->num_knots * sizeof *terms);
     size_t after = 0;
-    while (after < basis->num_knots && basis->knots[after] < (double)step) {
-        after++;
+    for (size_t end = basis->num_knots; after < end;) {
+        size_t middle = (after + end) / 2;
+        if (basis->knots[middle] < (double)step) {
+            after = middle + 1;
+        } else {
+            end = middle;
+        }
     }
     if (after == 0 || after == basis->num_knots) {
-        terms[MIN(after, basis->num_knots - 1)] = 1;
+        terms[MIN(after, basis->num_knots - 1)] += weight;
         return;
     }
     double before = basis->knots[after - 1];
-    terms[after] = ((double)step - before) / (basis->knots[after] - before);
-    terms[after - 1] = 1 - terms[after];
+    double share = ((double)step - before) / (basis->knots[after] - before);
+    terms[after] += weight * share;
+    terms[after - 1] += weight * (1 - share);
+}
+
+void txs_time_basis_evaluate(const txs_time_basis *basis, long step, double *terms)
+{
+    if (basis->num_knots > 0) {
+        memset(terms, 0, basis->num_knots * sizeof *terms);
+        txs_time_basis_add(basis, step, 1, terms);
+    }
 }
 
 size_t txs_panel_num_rows(const txs_panel *panel)

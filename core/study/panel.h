@@ -62,3 +62,6 @@ size_t txs_panel_num_rows(const txs_panel *panel);
 
 /* Writes the num_knots terms at `step`. They sum to 1. */
 void txs_time_basis_evaluate(const txs_time_basis *basis, long step, double *terms);
+
+/* Adds `weight` times those terms. There must be knots. */
+void txs_time_basis_add(const txs_time_basis *basis, long step, double weight, double *terms);

@@ -36,9 +36,8 @@ static void report_visits(const txs_study *study, const txs_panel *panel, GPtrAr
     }
 }
 
-txs_prepared *txs_prepare(const txs_study *study, const txs_prepare_options *options,
-                          const bool *contrast, txs_control control, GPtrArray *notices,
-                          GError **error)
+txs_prepared *txs_prepare_panel(const txs_study *study, const txs_prepare_options *options,
+                                txs_control control, GPtrArray *notices, GError **error)
 {
     g_autoptr(txs_prepared) prepared = g_new0(txs_prepared, 1);
     txs_control half = txs_control_part(control, 0.5);
@@ -63,8 +62,18 @@ txs_prepared *txs_prepare(const txs_study *study, const txs_prepare_options *opt
         return NULL;
     }
     report_visits(study, prepared->panel, notices);
-    txs_time_terms_choose(prepared, contrast);
     return g_steal_pointer(&prepared);
+}
+
+txs_prepared *txs_prepare(const txs_study *study, const txs_prepare_options *options,
+                          const bool *contrast, txs_control control, GPtrArray *notices,
+                          GError **error)
+{
+    txs_prepared *prepared = txs_prepare_panel(study, options, control, notices, error);
+    if (prepared != NULL) {
+        txs_time_terms_choose(prepared, contrast);
+    }
+    return prepared;
 }
 
 /* The first step, up to the last visit, at which the intervention differs from the step before. */

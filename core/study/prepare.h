@@ -127,6 +127,10 @@ typedef struct {
 txs_prepared *txs_prepare(const txs_study *study, const txs_prepare_options *options,
                           const bool *contrast, txs_control control, GPtrArray *notices,
                           GError **error);
+
+/* The same up to the panel, for a caller that then chooses the time terms itself. */
+txs_prepared *txs_prepare_panel(const txs_study *study, const txs_prepare_options *options,
+                                txs_control control, GPtrArray *notices, GError **error);
 void txs_prepared_free(txs_prepared *prepared);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_prepared, txs_prepared_free)
 

@@ -116,7 +116,20 @@ static void learn_inputs(learning *work)
     }
 }
 
-/* Thins if the median depth with some intervention on is far from that with it off. */
+/* [subject]: bit 0 if it has a sample with the intervention off, and bit 1 if one with it on. */
+static uint8_t *sides_seen(const learning *work, size_t d)
+{
+    uint8_t *seen = g_new0(uint8_t, work->study->num_subjects);
+    for (size_t i = 0; i < work->num_samples; i++) {
+        bool on =
+            txs_timeline_value(work->timeline, d, work->samples[i]) > work->recipe->inputs[d].rest;
+        seen[work->study->sample_subjects[work->samples[i]]] |= on ? 2 : 1;
+    }
+    return seen;
+}
+
+/* Thins if the median depth with some intervention on is far from that with it off. Only subjects
+ * with both count: a depth that differs between the arms throughout is part of their baselines. */
 static void learn_thinning(learning *work)
 {
     size_t count = work->num_samples;
@@ -128,12 +141,16 @@ static void learn_thinning(learning *work)
     for (size_t d = 0; d < work->recipe->num_interventions; d++) {
         size_t num_on = 0;
         size_t num_off = 0;
+        g_autofree uint8_t *seen = sides_seen(work, d);
         for (size_t i = 0; i < count; i++) {
+            if (seen[work->study->sample_subjects[work->samples[i]]] != 3) {
+                continue;
+            }
             double value = txs_timeline_value(work->timeline, d, work->samples[i]);
             sides[value > work->recipe->inputs[d].rest ? num_on++ : count - ++num_off] = depths[i];
         }
         double on = txs_quantile(sides, num_on, 0.5);
-        double off = txs_quantile(sides + num_on, num_off, 0.5);
+        double off = txs_quantile(sides + count - num_off, num_off, 0.5);
         if (on > uneven_depth_ratio * off || off > uneven_depth_ratio * on) {
             work->recipe->thinned_depth = ceil(txs_quantile(depths, count, thinned_quantile));
             txs_notices_add(work->notices, "depth_thinned",

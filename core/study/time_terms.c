@@ -1,19 +1,17 @@
 #include "core/study/time_terms.h"
 
 #include "core/base/numeric.h"
+#include "core/study/drift.h"
 
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
-#include <string.h>
 
 enum {
     MAX_SPLINE_KNOTS = 30,
     MAX_SHARED_SWITCHES = 5,
     STEPS_AFTER_SWITCH = 4,
-    DRIFT_LAGS = 4,
 };
 static const double drift_threshold = 1.5;
-/* Relative to a column's sum of squares: below it, the column adds nothing to those before. */
-static const double rank_tolerance = 1e-9;
 
 static int compare_numbers(const void *left, const void *right)
 {
@@ -96,33 +94,18 @@ static txs_time_basis place_knots(const txs_panel *panel, const GArray *distinct
     return (txs_time_basis){count, (double *)g_array_free(knots, FALSE)};
 }
 
-/* Takes column `pivot` out of all others, in cross-products of `width` columns whose first `size`
- * are the rows too. False if earlier sweeps left nothing of it. */
-static bool sweep(double *products, size_t size, size_t width, size_t pivot, double original)
-{
-    const double *pivot_row = products + pivot * width;
-    if (pivot_row[pivot] <= rank_tolerance * original) {
-        return false;
-    }
-    for (size_t row = 0; row < size; row++) {
-        double factor = products[row * width + pivot] / pivot_row[pivot];
-        for (size_t column = 0; row != pivot && factor != 0 && column < width; column++) {
-            products[row * width + column] -= factor * pivot_row[column];
-        }
-    }
-    return true;
-}
-
-/* What is left of the sum of squares of column `target` after regression on all the others. */
-static double residual_squares(const double *products, size_t size, size_t target)
+/* Returns the cross-products of the first `kept` columns once the others are regressed out. */
+static double *partial_out(const double *products, size_t size, size_t kept)
 {
     g_autofree double *work = g_memdup2(products, size * size * sizeof(double));
-    for (size_t pivot = 0; pivot < size; pivot++) {
-        if (pivot != target) {
-            sweep(work, size, size, pivot, products[pivot * size + pivot]);
-        }
+    for (size_t pivot = kept; pivot < size; pivot++) {
+        txs_sweep(work, size, size, pivot, products[pivot * size + pivot]);
     }
-    return MAX(work[target * size + target], 0);
+    double *left = g_new0(double, kept *kept + 1);
+    for (size_t k = 0; k < kept * kept; k++) {
+        left[k] = work[k / kept * size + k % kept];
+    }
+    return left;
 }
 
 /* Cross-products over all visits of the interventions, then the time terms of `basis`. */
@@ -151,7 +134,7 @@ static double *design_products(const txs_panel *panel, const txs_time_basis *bas
 static double *within_step_products(const txs_panel *panel, const GArray *distinct)
 {
     size_t inputs = panel->num_interventions;
-    double *products = g_new0(double, (inputs * inputs));
+    double *products = g_new0(double, inputs *inputs + 1);
     g_autofree double *means = g_new0(double, (distinct->len * inputs));
     g_autofree double *counts = g_new0(double, distinct->len);
     g_autofree double *offsets = g_new(double, inputs);
@@ -176,167 +159,163 @@ static double *within_step_products(const txs_panel *panel, const GArray *distin
     return products;
 }
 
-static void measure_shares(txs_prepared *prepared, const GArray *distinct)
+/* Inverses of the interventions' cross-products: the variances of their estimated effects. */
+typedef struct {
+    const txs_panel *panel;
+    double *totals; /* [intervention]: its sum of squares; NaN if it never varies */
+    double *plain;
+    double *timed;
+    double *within; /* with a term per step; NULL if the basis has that, or few steps are shared */
+} design;
+
+static void design_clear(design *found)
 {
-    const txs_panel *panel = prepared->panel;
+    g_free(found->totals);
+    g_free(found->plain);
+    g_free(found->timed);
+    g_free(found->within);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(design, design_clear)
+
+/* The slight ridge gives a direction that the data do not span a huge variance, not a failure. */
+static void invert(const design *found, double *products, double freedom)
+{
+    size_t inputs = found->panel->num_interventions;
+    for (size_t k = 0; k < inputs * inputs; k++) {
+        double total = found->totals[k / inputs];
+        products[k] = products[k] / freedom + (k / inputs != k % inputs ? 0
+                                               : isnan(total)           ? 1
+                                                                        : 1e-7 * total);
+    }
+    if (inputs > 0) {
+        txs_invert_positive(products, inputs);
+    }
+}
+
+static design measure_design(const txs_panel *panel, const txs_time_basis *time,
+                             const GArray *distinct)
+{
     size_t inputs = panel->num_interventions;
-    txs_time_basis intercept = {1, prepared->time.knots};
-    g_autofree double *plain = design_products(panel, &intercept);
-    g_autofree double *timed = design_products(panel, &prepared->time);
-    g_autofree double *within = within_step_products(panel, distinct);
-    double visits = (double)(txs_panel_num_rows(panel) + panel->num_series);
-    double within_freedom = 1 - distinct->len / visits;
+    g_autofree double *plain = design_products(panel, &(txs_time_basis){1, time->knots});
+    g_autofree double *timed = design_products(panel, time);
+    design found = {panel, g_new(double, inputs), partial_out(plain, inputs + 1, inputs),
+                    partial_out(timed, inputs + time->num_knots, inputs), NULL};
     for (size_t d = 0; d < inputs; d++) {
-        const double *row = plain + d * (inputs + 1);
-        double total = row[d] - row[inputs] * row[inputs] / visits;
-        if (total <= rank_tolerance * row[d]) {
-            prepared->own_shares[d] = prepared->time_shares[d] = NAN;
-            continue;
-        }
-        prepared->own_shares[d] = residual_squares(plain, inputs + 1, d) / total;
-        double left = residual_squares(timed, inputs + prepared->time.num_knots, d);
-        /* A spline cannot follow pulses that all subjects share, and would call them separable. */
-        if (distinct->len > MAX_SPLINE_KNOTS && within_freedom >= 0.5) {
-            left = MIN(left, residual_squares(within, inputs, d) / within_freedom);
-        }
-        prepared->time_shares[d] = left / total;
+        double total = found.plain[d * inputs + d];
+        found.totals[d] = total > 1e-9 * plain[d * (inputs + 1) + d] ? total : NAN;
     }
+    invert(&found, found.plain, 1);
+    invert(&found, found.timed, 1);
+    /* A spline cannot follow pulses that all subjects share, and would call them separable. */
+    double freedom = 1 - distinct->len / (double)(txs_panel_num_rows(panel) + panel->num_series);
+    if (distinct->len > MAX_SPLINE_KNOTS && freedom >= 0.5) {
+        found.within = within_step_products(panel, distinct);
+        invert(&found, found.within, freedom);
+    }
+    return found;
 }
 
-/* Writes each row's departure from the subject's mean so far, [row][taxon], and that of the visit
- * before it. */
-static void write_departures(const txs_series *series, size_t taxa, double *now, double *before)
+static double variance_of(const design *found, const double *inverse, const double *direction)
 {
-    g_autofree double *mean = g_new0(double, taxa);
-    for (size_t v = 1; v < series->num_visits; v++) {
-        const double *previous = series->abundance + (v - 1) * taxa;
-        for (size_t j = 0; j < taxa; j++) {
-            mean[j] += (previous[j] - mean[j]) / (double)v;
-            now[(v - 1) * taxa + j] = previous[taxa + j] - mean[j];
-            before[(v - 1) * taxa + j] = previous[j] - mean[j];
-        }
+    const txs_input *input = found->panel->inputs;
+    size_t inputs = found->panel->num_interventions;
+    double variance = 0;
+    for (size_t k = 0; inverse != NULL && k < inputs * inputs; k++) {
+        size_t row = k / inputs;
+        size_t column = k % inputs;
+        variance += direction[row] / input[row].scale * inverse[k] * direction[column] /
+                    input[column].scale;
     }
+    return variance;
 }
 
-static double pooled_persistence(const txs_panel *panel)
+/* For one intervention, a share is what is left of its variance after the regression. */
+static txs_shares shares_of(const design *found, const double *direction)
 {
-    double products = 0;
-    double squares = 0;
-    for (size_t i = 0; i < panel->num_series; i++) {
-        size_t count = (panel->series[i].num_visits - 1) * panel->num_taxa;
-        g_autofree double *now = g_new0(double, count);
-        g_autofree double *before = g_new0(double, count);
-        write_departures(&panel->series[i], panel->num_taxa, now, before);
-        for (size_t k = 0; k < count; k++) {
-            products += now[k] * before[k];
-            squares += before[k] * before[k];
+    double unhindered = 0;
+    double involved = 0;
+    for (size_t d = 0; d < found->panel->num_interventions; d++) {
+        if (direction[d] != 0) {
+            unhindered += pow(direction[d] / found->panel->inputs[d].scale, 2) / found->totals[d];
+            involved++;
         }
     }
-    return squares > 0 ? products / squares : 0;
+    unhindered /= involved;
+    double timed = MAX(variance_of(found, found->timed, direction),
+                       variance_of(found, found->within, direction));
+    return (txs_shares){unhindered / variance_of(found, found->plain, direction),
+                        unhindered / timed};
 }
 
-/* Writes a series' rows for the drift test: an intercept, the recent and the mean past
- * interventions, the time terms, and then each taxon's innovation. */
-static void write_drift_rows(const txs_prepared *prepared, const txs_series *series,
-                             double persistence, size_t size, double *rows)
+static txs_shares smaller(txs_shares left, txs_shares right)
+{
+    return (txs_shares){fmin(left.own, right.own), fmin(left.time, right.time)};
+}
+
+txs_shares txs_time_terms_suit(txs_prepared *prepared, const double *directions, size_t count)
 {
     const txs_panel *panel = prepared->panel;
     size_t inputs = panel->num_interventions;
-    size_t taxa = panel->num_taxa;
-    g_autofree double *now = g_new0(double, (series->num_visits * taxa));
-    g_autofree double *before = g_new0(double, (series->num_visits * taxa));
-    g_autofree double *past = g_new0(double, inputs);
-    write_departures(series, taxa, now, before);
-    for (size_t v = 1; v < series->num_visits; v++) {
-        double *row = rows + (v - 1) * (size + taxa);
-        double *cell = row;
-        *cell++ = 1;
-        for (size_t d = 0; d < inputs; d++) {
-            double rest = panel->inputs[d].rest;
-            for (long q = 0; q < DRIFT_LAGS; q++) {
-                *cell++ = txs_series_exposure(panel, series, series->steps[v] - q)[d] - rest;
-            }
-            past[d] += txs_series_exposure(panel, series, series->steps[v - 1])[d] - rest;
-            *cell++ = past[d] / (double)v;
-        }
-        txs_time_basis_evaluate(&prepared->time, series->steps[v], cell);
-        for (size_t j = 0; j < taxa; j++) {
-            row[size + j] = now[(v - 1) * taxa + j] - persistence * before[(v - 1) * taxa + j];
-        }
-    }
-}
+    g_autoptr(GArray) distinct = visited_steps(panel);
+    sort_distinct(distinct);
+    prepared->time = place_knots(panel, distinct);
+    prepared->time_shares = g_new0(double, inputs);
+    prepared->own_shares = g_new0(double, inputs);
+    g_auto(design) found = measure_design(panel, &prepared->time, distinct);
 
-/* The F statistic of the time terms, averaged over the taxa. */
-static double measure_drift(const txs_prepared *prepared)
-{
-    const txs_panel *panel = prepared->panel;
-    size_t taxa = panel->num_taxa;
-    size_t untimed = 1 + (DRIFT_LAGS + 1) * panel->num_interventions;
-    size_t size = untimed + prepared->time.num_knots;
-    size_t width = size + taxa;
-    double persistence = pooled_persistence(panel);
-    g_autofree double *products = g_new0(double, (size * width));
-    g_autofree double *residuals = g_new0(double, taxa);
-    for (size_t i = 0; i < panel->num_series; i++) {
-        size_t count = panel->series[i].num_visits - 1;
-        g_autofree double *rows = g_new0(double, ((count + 1) * width));
-        write_drift_rows(prepared, &panel->series[i], persistence, size, rows);
-        txs_multiply(size, width, count, TXS_TRANSPOSED(rows, width), TXS_PLAIN(rows, width), 1,
-                     products, width);
-        for (size_t k = 0; k < count * taxa; k++) {
-            residuals[k % taxa] += pow(rows[k / taxa * width + size + k % taxa], 2);
-        }
+    txs_shares least = {1, panel->num_series > 1 ? 1 : 0};
+    for (size_t d = 0; d < inputs; d++) {
+        g_autofree double *alone = g_new0(double, inputs);
+        alone[d] = 1;
+        txs_shares shares = shares_of(&found, alone);
+        prepared->own_shares[d] = shares.own;
+        prepared->time_shares[d] = shares.time;
+        least = count == 0 ? smaller(least, shares) : least;
     }
-
-    g_autofree double *originals = g_memdup2(products, size * width * sizeof(double));
-    g_autofree double *explained = g_new0(double, taxa);
-    double time_freedom = 0;
-    double freedom = (double)txs_panel_num_rows(panel);
-    for (size_t pivot = 0; pivot < size; pivot++) {
-        if (!sweep(products, size, width, pivot, originals[pivot * width + pivot])) {
-            continue;
-        }
-        freedom--;
-        time_freedom += pivot >= untimed;
-        for (size_t j = 0; j < taxa; j++) {
-            double gain =
-                pow(products[pivot * width + size + j], 2) / products[pivot * width + pivot];
-            residuals[j] -= gain;
-            explained[j] += pivot >= untimed ? gain : 0;
-        }
+    for (size_t c = 0; c < count; c++) {
+        least = smaller(least, shares_of(&found, directions + c * inputs));
     }
-    double sum = 0;
-    double count = 0;
-    for (size_t j = 0; j < taxa && time_freedom > 0 && freedom > 0; j++) {
-        if (residuals[j] > 0) {
-            sum += explained[j] / time_freedom / (residuals[j] / freedom);
-            count++;
-        }
+    bool confounded = least.time < TXS_CONFOUNDED_SHARE;
+    prepared->drift =
+        !confounded && least.time < TXS_SEPARABLE_SHARE ? txs_measure_drift(prepared) : NAN;
+    if (confounded || prepared->drift <= drift_threshold) {
+        prepared->time.num_knots = 0;
     }
-    return count > 0 ? sum / count : INFINITY;
+    return least;
 }
 
 void txs_time_terms_choose(txs_prepared *prepared, const bool *contrast)
 {
-    const txs_panel *panel = prepared->panel;
-    g_autoptr(GArray) distinct = visited_steps(panel);
-    sort_distinct(distinct);
-    prepared->time = place_knots(panel, distinct);
-    prepared->time_shares = g_new0(double, panel->num_interventions);
-    prepared->own_shares = g_new0(double, panel->num_interventions);
-    prepared->drift = NAN;
-    measure_shares(prepared, distinct);
-
-    double share = panel->num_series > 1 ? 1 : 0;
-    for (size_t d = 0; d < panel->num_interventions; d++) {
-        if (contrast == NULL || contrast[d]) {
-            share = fmin(share, prepared->time_shares[d]);
+    size_t inputs = prepared->panel->num_interventions;
+    g_autofree double *directions = g_new0(double, (inputs * inputs));
+    size_t count = 0;
+    for (size_t d = 0; contrast != NULL && d < inputs; d++) {
+        if (contrast[d]) {
+            directions[count++ * inputs + d] = 1;
         }
     }
-    if (share >= TXS_CONFOUNDED_SHARE && share < TXS_SEPARABLE_SHARE) {
-        prepared->drift = measure_drift(prepared);
+    txs_time_terms_suit(prepared, directions, count);
+}
+
+long txs_find_fixed_offset(const txs_panel *panel, size_t first, size_t second, long most)
+{
+    size_t count = txs_panel_num_rows(panel) + panel->num_series;
+    g_autofree double *values = g_new(double, (2 * count));
+    for (long offset = -most; offset <= most; offset++) {
+        double *pair = values;
+        for (size_t i = 0; i < panel->num_series; i++) {
+            const txs_series *series = &panel->series[i];
+            for (size_t v = 0; v < series->num_visits; v++) {
+                *pair++ =
+                    txs_series_exposure(panel, series, series->steps[v] + MIN(offset, 0))[first];
+                *pair++ =
+                    txs_series_exposure(panel, series, series->steps[v] - MAX(offset, 0))[second];
+            }
+        }
+        if (offset != 0 &&
+            pow(gsl_stats_correlation(values, 2, values + 1, 2, count), 2) > 1 - 1e-3) {
+            return offset;
+        }
     }
-    if (share < TXS_CONFOUNDED_SHARE || prepared->drift <= drift_threshold) {
-        prepared->time.num_knots = 0;
-    }
+    return 0;
 }

@@ -1,0 +1,8 @@
+benchmark(
+  'select',
+  find_program('node'),
+  args: [files('select.mjs'), executable('print_unit', 'print_unit.c', dependencies: core)],
+  env: {'TAXASHIFT_PROGRAM': taxashift.full_path()},
+  depends: taxashift,
+  timeout: 1800,
+)

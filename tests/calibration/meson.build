@@ -9,3 +9,4 @@ calibration_library = static_library(
 calibration = declare_dependency(link_with: calibration_library, dependencies: test_host)
 
 calibrate = executable('calibrate', 'calibrate.c', dependencies: calibration)
+promises = executable('promises', 'promises.c', dependencies: calibration)

@@ -12,7 +12,8 @@ const double calibration_rates[NUM_RATES] = {0.05, 0.1, 0.2};
 
 json_t *parse_members(const char *members)
 {
-    g_autofree char *text = g_strdelimit(g_strconcat("{", members, "}", NULL), "'", '"');
+    g_autofree char *text =
+        g_strdelimit(g_strconcat("{", members != NULL ? members : "", "}", NULL), "'", '"');
     json_t *object = json_loads(text, 0, NULL);
     g_assert(object != NULL);
     return object;
@@ -45,7 +46,8 @@ static bool *find_truth(const txs_world *world, const txs_experiment *experiment
                                      : txs_world_effects(world, held);
     for (size_t j = 0; j < recipe->num_taxa; j++) {
         for (size_t lag = 0; lag < NUM_LAGS; lag++) {
-            bool moved = effects[lag * world->settings.taxa + txs_simulated_taxon(recipe->taxa[j])] != 0;
+            bool moved =
+                effects[lag * world->settings.taxa + txs_simulated_taxon(recipe->taxa[j])] != 0;
             affected[lag * recipe->num_taxa + j] = moved;
             affected[OVERALL * recipe->num_taxa + j] |= moved;
         }
@@ -65,7 +67,8 @@ static double *t_test(const txs_experiment *experiment)
         for (size_t i = 0; i < panel->num_series; i++) {
             const txs_series *series = &panel->series[i];
             for (size_t v = 0; v < series->num_visits; v++) {
-                int on = txs_series_exposure(panel, series, series->steps[v])[panel->num_interventions - 1] > 0;
+                int on = txs_series_exposure(panel, series,
+                                             series->steps[v])[panel->num_interventions - 1] > 0;
                 double offset = series->abundance[v * panel->num_taxa + j] - mean[on];
                 count[on]++;
                 mean[on] += offset / count[on];
@@ -75,7 +78,9 @@ static double *t_test(const txs_experiment *experiment)
         double off = squares[0] / (count[0] - 1) / count[0];
         double on = squares[1] / (count[1] - 1) / count[1];
         double freedom = pow(off + on, 2) / (off * off / (count[0] - 1) + on * on / (count[1] - 1));
-        p_values[j] = off + on > 0 ? 2 * gsl_cdf_tdist_Q(fabs(mean[1] - mean[0]) / sqrt(off + on), freedom) : 1;
+        p_values[j] = off + on > 0
+                          ? 2 * gsl_cdf_tdist_Q(fabs(mean[1] - mean[0]) / sqrt(off + on), freedom)
+                          : 1;
     }
     return p_values;
 }
@@ -101,7 +106,7 @@ static void score_rules(const txs_selection *selection, const double *p_values, 
     bool *ours = named;
     bool *mirror = named + NUM_LISTS * taxa;
     bool *tested = mirror + NUM_LISTS * taxa;
-    double largest_p = txs_benjamini_hochberg(p_values, taxa, rate);
+    double largest_p = txs_benjamini_hochberg(p_values, taxa, rate, 0);
     for (size_t j = 0; j < taxa; j++) {
         for (size_t lag = 0; lag < NUM_LAGS; lag++) {
             ours[lag * taxa + j] = selection->effects[lag * taxa + j].selected;
@@ -113,7 +118,8 @@ static void score_rules(const txs_selection *selection, const double *p_values, 
     }
     for (size_t r = 0; r < NUM_RULES; r++) {
         for (size_t list = 0; list < NUM_LISTS; list++) {
-            scores[r][list] = score_list(named + (r * NUM_LISTS + list) * taxa, affected + list * taxa, taxa);
+            scores[r][list] =
+                score_list(named + (r * NUM_LISTS + list) * taxa, affected + list * taxa, taxa);
         }
     }
 }
@@ -137,7 +143,8 @@ static bool score_study(const txs_study *study, const txs_world *world, json_t *
     g_autofree bool *affected = find_truth(world, experiment);
     g_autofree double *p_values = t_test(experiment);
     for (size_t r = 0; r < NUM_RATES; r++) {
-        g_autoptr(txs_selection) selection = txs_selection_new(halves, calibration_rates[r], serial, error);
+        g_autoptr(txs_selection) selection =
+            txs_selection_new(halves, calibration_rates[r], serial, error);
         score_rules(selection, p_values, calibration_rates[r], affected, scores->of[r]);
     }
     return true;

@@ -24,7 +24,8 @@ static void lose(txs_study *study, const bool *lost, bool by_subject_and_taxon)
     }
 }
 
-static void enrol_treated_late(txs_study *study, const txs_world *world, gsl_rng *stream G_GNUC_UNUSED)
+static void enrol_treated_late(txs_study *study, const txs_world *world,
+                               gsl_rng *stream G_GNUC_UNUSED)
 {
     g_autofree bool *lost = g_new(bool, study->num_samples);
     for (size_t i = 0; i < study->num_samples; i++) {
@@ -45,7 +46,8 @@ static void sample_controls_sparsely(txs_study *study, const txs_world *world, g
 static void space_visits_out(txs_study *study, const txs_world *world G_GNUC_UNUSED,
                              gsl_rng *stream G_GNUC_UNUSED)
 {
-    const uint32_t days = 1U << 0 | 1U << 1 | 1U << 2 | 1U << 3 | 1U << 5 | 1U << 8 | 1U << 13 | 1U << 19;
+    const uint32_t days =
+        1U << 0 | 1U << 1 | 1U << 2 | 1U << 3 | 1U << 5 | 1U << 8 | 1U << 13 | 1U << 19;
     g_autofree bool *lost = g_new(bool, study->num_samples);
     for (size_t i = 0; i < study->num_samples; i++) {
         lost[i] = (days >> (int)study->sample_times[i] & 1) == 0;
@@ -66,7 +68,8 @@ static void make_taxa_personal(txs_study *study, const txs_world *world, gsl_rng
     g_autofree bool *absent = g_new(bool, (study->num_subjects * study->num_taxa));
     for (size_t k = 0; k < study->num_subjects * study->num_taxa; k++) {
         size_t taxon = k % study->num_taxa;
-        absent[k] = taxon >= world->settings.responders && taxon % 2 == 0 && gsl_rng_uniform(stream) > 0.3;
+        absent[k] =
+            taxon >= world->settings.responders && taxon % 2 == 0 && gsl_rng_uniform(stream) > 0.3;
     }
     lose(study, absent, true);
 }
@@ -80,12 +83,14 @@ void add_placebo(txs_study *study, gsl_rng *stream)
         while (end < study->num_samples && study->sample_subjects[end] == subject) {
             end++;
         }
-        double start = study->sample_times[first + gsl_rng_uniform_int(stream, MAX(end - first, 2) - 1)];
+        double start =
+            study->sample_times[first + gsl_rng_uniform_int(stream, MAX(end - first, 2) - 1)];
         courses[subject] = (txs_course){subject, start, start + length, 1};
     }
-    study->interventions = g_renew(txs_intervention, study->interventions, study->num_interventions + 1);
-    study->interventions[study->num_interventions++] =
-        (txs_intervention){g_strdup(TXS_SIMULATED_INTERVENTION), NULL, courses, study->num_subjects};
+    study->interventions =
+        g_renew(txs_intervention, study->interventions, study->num_interventions + 1);
+    study->interventions[study->num_interventions++] = (txs_intervention){
+        g_strdup(TXS_SIMULATED_INTERVENTION), NULL, courses, study->num_subjects};
 }
 
 #define PAPER TXS_PRESET_PAPER
@@ -94,9 +99,12 @@ void add_placebo(txs_study *study, gsl_rng *stream)
 #define HOST "'prepare': {'covariates': ['host']}"
 #define MODERATOR(values) "'moderator': {'covariate': 'host', 'values': " values "}"
 #define GRID(taxa, responders, effect)                                                             \
-    {"grid", #taxa " taxa, " #responders " respond, b = " #effect, PAPER,                          \
-     "'links': 'contained', 'taxa': " #taxa ", 'responders': " #responders ", 'effect': " #effect, \
-     .select = HOST}
+    {                                                                                              \
+        "grid", #taxa " taxa, " #responders " respond, b = " #effect, PAPER,                       \
+            "'links': 'contained', 'taxa': " #taxa ", 'responders': " #responders                  \
+            ", 'effect': " #effect,                                                                \
+            .select = HOST                                                                         \
+    }
 #define GRID_ROW(taxa, responders)                                                                 \
     GRID(taxa, responders, 0.25), GRID(taxa, responders, 0.5), GRID(taxa, responders, 1)
 
@@ -135,6 +143,9 @@ const calibration_world calibration_worlds[] = {
      "'subjects': 4, 'controls': 0, 'responders': 15, 'effect': 1.5"},
     {"stress", "three against three, no effect", TRIAL, DRIFT ", 'subjects': 6, 'controls': 3"},
     {"stress", "five against five", TRIAL, DRIFT ", 'subjects': 10, 'controls': 5, 'responders': 15"},
+    {"stress", "five against five, delayed", TRIAL,
+     "'subjects': 10, 'controls': 5, 'responders': 15, 'effect': 1.5, 'min_delay': 2, 'max_delay': 2",
+     .judged_lag = 1},
     {"stress", "one control, no effect", TRIAL, DRIFT ", 'subjects': 12, 'controls': 1"},
     {"stress", "four treated, no effect", TRIAL, DRIFT ", 'controls': 26"},
     {"stress", "faint drift, starts a step apart", TRIAL,
@@ -158,13 +169,17 @@ const calibration_world calibration_worlds[] = {
      "'taxon_sd': 2.5, 'min_depth': 2000, 'max_depth': 6000, 'responders': 30, 'upward': true"},
     {"stress", "slightly shallow under treatment", TRIAL,
      "'taxon_sd': 2, 'min_depth': 1000, 'max_depth': 6000, 'treated_depth': 0.6"},
+    {"stress", "large study, slightly shallow", TRIAL,
+     "'subjects': 120, 'controls': 60, 'taxon_sd': 2, 'min_depth': 1000, 'max_depth': 6000, "
+     "'treated_depth': 0.6"},
     {"stress", "slow series, no effect", TRIAL, "'persistence': 0.9"},
     {"stress", "responses vary between hosts", TRIAL, "'responders': 15, 'response_sd': 1"},
     {"stress", "continuous dose", TRIAL, DRIFT ", 'responders': 15, 'dose': 'per_subject'",
      .select = "'control': {'treatment': 0}"},
     {"stress", "total loads, most taxa bloom", TRIAL,
      "'responders': 60, 'upward': true, 'loads': true"},
-    {"stress", "twelve taxa", TRIAL, "'taxa': 12, 'responders': 2"},
+    {"stress", "twelve taxa, no effect", TRIAL, "'taxa': 12"},
+    {"stress", "twelve taxa, total loads", TRIAL, "'taxa': 12, 'responders': 3, 'loads': true"},
     {"stress", "large study, bloom", TRIAL,
      "'subjects': 120, 'controls': 60, 'responders': 30, 'upward': true"},
     {"stress", "large study, delayed", TRIAL,

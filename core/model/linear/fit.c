@@ -1,439 +1,164 @@
-/* Fits every taxon on every subset of the subjects from one pass over the data.
- *
- * Each cross-product is a sum over subjects, so those of all subsets are one more matrix product.
- * The shared terms S are eliminated once per subset, which leaves each taxon a system in its own
- * few terms. Taxa go in blocks that fit the cache; a block's "columns" are its own terms and then
- * its target, each [taxon]. */
+/* A model of effects is the plain ridge fit. One for forecasts gets two refinements that lower its
+ * error but would bias a test: outliers count for less, and weak effects are shrunk away. */
 #include "core/base/numeric.h"
-#include "core/model/linear/model.h"
+#include "core/model/linear/ridge.h"
 
 #include <math.h>
 #include <string.h>
 
 enum {
-    TAXA_PER_BLOCK = 32,
-    SERIES_PER_CHUNK = 32,
-    MAX_OWN = 16,
+    ROBUST_ROUNDS = 3
 };
-
-/* Ridge penalties, on the sum of squares. */
-typedef struct {
-    double exposure;
-    double time;
-    double own;   /* times the term's variance, towards the coefficient of all taxa together */
-    double level; /* the same, for b minus the overall mean */
-} penalties;
-
-static const penalties penalties_for[] = {
-    [TXS_PURPOSE_FORECAST] = {.exposure = 0.5, .time = 0.02, .own = 30, .level = 300},
-    [TXS_PURPOSE_EFFECT] = {.exposure = 0.5, .time = 0.02, .own = 30},
-};
-static const double intercept_penalty = 0.02;
+/* Moving further than the clipped residual speeds convergence; anything below 2 converges. */
+static const double overshoot = 1.5;
 
 typedef struct {
-    const txs_training *training;
-    txs_linear_terms *terms;
-    txs_linear_model **models;
-    size_t num_shared;
-    size_t num_own;
-    size_t num_series; /* those with a training row, in some subset */
-    const txs_series **series;
-    size_t *first_rows; /* [series + 1] */
-    double *membership; /* [subset][series], 0 or 1 */
-    double *shared;     /* [row][shared term] */
-    double *inverses;   /* [subset]: (S'S + penalty)^-1 */
-    /* Per subset: the own terms' regressions on S, [own term][shared term][taxon]. */
-    double **projections;
-    /* Per subset, [taxon]: the columns' cross-products once S is eliminated, as [column][column],
-     * and then each column's plain sum of squares. */
-    double **reduced;
-} fitting;
+    txs_ridge ridge;
+    double *fitted; /* [row][taxon] */
+    double *limits; /* [taxon]: the mean absolute residual */
+} robust_fit;
 
-static void fitting_clear(fitting *work)
+static bool fit_series(void *data, size_t k, GError **error)
 {
-    for (size_t s = 0; s < work->training->num_subsets; s++) {
-        g_free(work->projections[s]);
-        g_free(work->reduced[s]);
+    robust_fit *work = data;
+    const txs_ridge *ridge = &work->ridge;
+    const txs_series *series = ridge->series[k];
+    txs_history *history = txs_history_new(ridge->training->panel, ridge->terms->lags);
+    bool predicted = true;
+    for (size_t v = 1; v < series->num_visits && predicted; v++) {
+        txs_history_seek(history, series, series->steps[v]);
+        double *row = work->fitted + (ridge->first_rows[k] + v - 1) * ridge->terms->num_taxa;
+        predicted = txs_learner_linear.predict(&ridge->models[0]->base, &history, 1, row, error);
     }
-    txs_linear_terms_unref(work->terms);
-    g_free(work->series);
-    g_free(work->first_rows);
-    g_free(work->membership);
-    g_free(work->shared);
-    g_free(work->inverses);
-    g_free(work->projections);
-    g_free(work->reduced);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fitting, fitting_clear)
-
-static size_t reduced_size(const fitting *work)
-{
-    return (work->num_own + 1) * (work->num_own + 2);
+    txs_history_free(history);
+    return predicted;
 }
 
-static void gather_series(fitting *work)
+/* Huber's iteration: the next targets are the fitted values plus their clipped residuals, so all
+ * taxa still share one matrix. Turns `fitted` into them, and writes the residuals' variances. */
+static void clip_residuals(robust_fit *work, double *variances)
 {
-    const txs_training *training = work->training;
-    const txs_panel *panel = training->panel;
-    work->series = g_new(const txs_series *, panel->num_series);
-    work->first_rows = g_new0(size_t, panel->num_series + 1);
-    for (size_t i = 0; i < panel->num_series; i++) {
-        bool member = false;
-        for (size_t s = 0; s < training->num_subsets; s++) {
-            member |= training->subsets[s * panel->num_series + i];
-        }
-        if (member && panel->series[i].num_visits > 1) {
-            size_t k = work->num_series++;
-            work->series[k] = &panel->series[i];
-            work->first_rows[k + 1] = work->first_rows[k] + panel->series[i].num_visits - 1;
-        }
-    }
-    work->membership = g_new(double, (training->num_subsets * work->num_series));
-    for (size_t s = 0; s < training->num_subsets; s++) {
-        const bool *subset = training->subsets + s * panel->num_series;
-        for (size_t k = 0; k < work->num_series; k++) {
-            work->membership[s * work->num_series + k] = subset[work->series[k] - panel->series];
-        }
-    }
-}
-
-static double *overall_means(const fitting *work)
-{
-    size_t taxa = work->terms->num_taxa;
-    double visits = (double)(work->first_rows[work->num_series] + work->num_series);
-    double *means = g_new0(double, taxa);
-    for (size_t k = 0; k < work->num_series; k++) {
-        for (size_t v = 0; v < work->series[k]->num_visits; v++) {
-            for (size_t j = 0; j < taxa; j++) {
-                means[j] += work->series[k]->abundance[v * taxa + j] / visits;
-            }
-        }
-    }
-    return means;
-}
-
-static bool write_shared_rows(void *data, size_t k, GError **error G_GNUC_UNUSED)
-{
-    fitting *work = data;
-    const txs_series *series = work->series[k];
-    size_t taxa = work->terms->num_taxa;
-    size_t count = series->num_visits - 1;
-    double *rows = work->shared + work->first_rows[k] * work->num_shared;
-    txs_linear_terms one_lag = {.lags = {1, work->terms->lags.intervention}};
-    g_autoptr(txs_history) history = txs_history_new(work->training->panel, one_lag.lags);
-    g_autofree double *departures = g_new(double, (count * taxa));
-    for (size_t row = 0; row < count; row++) {
-        txs_history_seek(history, series, series->steps[row + 1]);
-        txs_linear_write_own(&one_lag, history, departures + row * taxa, 0);
-        txs_linear_write_shared(work->terms, history, rows + row * work->num_shared);
-    }
-    txs_linear_write_components(work->terms, departures, taxa, count, rows);
-    return true;
-}
-
-typedef void (*series_products)(const fitting *work, size_t k, void *context, double *out);
-
-/* Writes [subset][size]: the sum of `products` over each subset's series. */
-static void sum_over_subsets(const fitting *work, series_products products, void *context,
-                             size_t size, double *sums)
-{
-    g_autofree double *chunk = g_new(double, (MIN(SERIES_PER_CHUNK, work->num_series) * size));
-    for (size_t first = 0; first < work->num_series; first += SERIES_PER_CHUNK) {
-        size_t count = MIN(SERIES_PER_CHUNK, work->num_series - first);
-        for (size_t k = 0; k < count; k++) {
-            products(work, first + k, context, chunk + k * size);
-        }
-        txs_multiply(work->training->num_subsets, size, count,
-                     TXS_PLAIN(work->membership + first, work->num_series), TXS_PLAIN(chunk, size),
-                     first > 0, sums, size);
-    }
-}
-
-static void shared_products(const fitting *work, size_t k, void *context G_GNUC_UNUSED, double *out)
-{
-    size_t width = work->num_shared;
-    const double *rows = work->shared + work->first_rows[k] * width;
-    txs_multiply(width, width, work->series[k]->num_visits - 1, TXS_TRANSPOSED(rows, width),
-                 TXS_PLAIN(rows, width), 0, out, width);
-}
-
-static bool invert_shared(void *data, size_t subset, GError **error)
-{
-    fitting *work = data;
-    penalties penalty = penalties_for[work->training->purpose];
-    double community = txs_model_setting(work->training->options, "community_penalty");
-    size_t width = work->num_shared;
-    size_t exposures = txs_linear_num_exposures(work->terms);
-    size_t intercept = exposures + work->terms->num_components;
-    double *matrix = work->inverses + subset * width * width;
-    for (size_t i = 0; i < width; i++) {
-        matrix[i * width + i] += i < exposures    ? penalty.exposure
-                                 : i < intercept  ? community
-                                 : i == intercept ? intercept_penalty
-                                                  : penalty.time;
-    }
-    size_t taxa = work->terms->num_taxa;
-    work->models[subset] = txs_linear_model_new(work->terms);
-    work->projections[subset] = g_new(double, (work->num_own * width * taxa));
-    work->reduced[subset] = g_new(double, (reduced_size(work) * taxa));
-    return txs_invert_positive(matrix, width) ||
-           txs_fail(error, TXS_ERROR_INVALID,
-                    "The model cannot be fitted: some abundances, interventions or covariates are "
-                    "too large to compute with.");
-}
-
-typedef struct {
-    txs_history *history;
-    double *rows; /* one series, [row][column][taxon] */
-} block_scratch;
-
-/* out[taxon] += sign * the sum over rows of left[row][taxon] * right[row][taxon]. */
-TXS_VECTORISED static void add_column_products(double *restrict out, double sign,
-                                               const double *left, const double *right,
-                                               size_t num_rows, size_t stride, size_t taxa)
-{
-    for (size_t row = 0; row < num_rows; row++) {
-        for (size_t j = 0; j < taxa; j++) {
-            out[j] += sign * left[row * stride + j] * right[row * stride + j];
-        }
-    }
-}
-
-/* Writes S'X as [shared term][column][taxon], then X'X as [column][earlier column][taxon]. */
-static void block_products(const fitting *work, size_t k, void *context, double *out)
-{
-    block_scratch *scratch = context;
-    txs_history *history = scratch->history;
-    const txs_series *series = work->series[k];
-    size_t taxa = history->taxa.count;
-    size_t columns = work->num_own + 1;
-    size_t stride = columns * taxa;
-    size_t count = series->num_visits - 1;
-    for (size_t row = 0; row < count; row++) {
-        txs_history_seek(history, series, series->steps[row + 1]);
-        txs_linear_write_own(work->terms, history, scratch->rows + row * stride, taxa);
-        const double *target =
-            series->abundance + (row + 1) * work->terms->num_taxa + history->taxa.first;
-        for (size_t j = 0; j < taxa; j++) {
-            scratch->rows[row * stride + work->num_own * taxa + j] =
-                target[j] - history->baseline[j];
-        }
-    }
-    txs_multiply(
-        work->num_shared, stride, count,
-        TXS_TRANSPOSED(work->shared + work->first_rows[k] * work->num_shared, work->num_shared),
-        TXS_PLAIN(scratch->rows, stride), 0, out, stride);
-    out += work->num_shared * stride;
-    for (size_t a = 0; a < columns; a++) {
-        for (size_t b = 0; b <= a; b++, out += taxa) {
-            memset(out, 0, taxa * sizeof *out);
-            add_column_products(out, 1, scratch->rows + a * taxa, scratch->rows + b * taxa, count,
-                                stride, taxa);
-        }
-    }
-}
-
-/* `sums` is one subset's block_products, and is used up. `solved` is scratch as large as S'X. */
-static void eliminate_shared(fitting *work, size_t subset, txs_taxon_range block, double *sums,
-                             double *solved)
-{
-    size_t width = work->num_shared;
-    size_t all_taxa = work->terms->num_taxa;
-    size_t taxa = block.count;
-    size_t columns = work->num_own + 1;
-    size_t stride = columns * taxa;
-    txs_multiply(width, stride, width, TXS_PLAIN(work->inverses + subset * width * width, width),
-                 TXS_PLAIN(sums, stride), 0, solved, stride);
-
-    double *products = sums + width * stride;
-    double *reduced = work->reduced[subset] + block.first * reduced_size(work);
-    for (size_t a = 0; a < columns; a++) {
-        for (size_t b = 0; b <= a; b++, products += taxa) {
-            for (size_t j = 0; a == b && j < taxa; j++) {
-                reduced[j * reduced_size(work) + columns * columns + a] = products[j];
-            }
-            add_column_products(products, -1, sums + a * taxa, solved + b * taxa, width, stride,
-                                taxa);
-            for (size_t j = 0; j < taxa; j++) {
-                double *matrix = reduced + j * reduced_size(work);
-                matrix[a * columns + b] = matrix[b * columns + a] = products[j];
-            }
-        }
-        double *kept = a < work->num_own ? work->projections[subset] + a * width * all_taxa
-                                         : work->models[subset]->shared;
-        for (size_t i = 0; i < width; i++) {
-            memcpy(kept + i * all_taxa + block.first, solved + i * stride + a * taxa,
-                   taxa * sizeof *kept);
-        }
-    }
-}
-
-static bool reduce_block(void *data, size_t index, GError **error G_GNUC_UNUSED)
-{
-    fitting *work = data;
-    size_t first = index * TAXA_PER_BLOCK;
-    txs_taxon_range block = {first, MIN(TAXA_PER_BLOCK, work->terms->num_taxa - first)};
-    size_t columns = work->num_own + 1;
-    size_t stride = columns * block.count;
-    size_t size = work->num_shared * stride + columns * (columns + 1) / 2 * block.count;
-    size_t longest = 0;
-    for (size_t k = 0; k < work->num_series; k++) {
-        longest = MAX(longest, work->series[k]->num_visits);
-    }
-    g_autoptr(txs_history) history =
-        txs_history_new_for_taxa(work->training->panel, work->terms->lags, block);
-    g_autofree double *rows = g_new(double, (longest * stride));
-    g_autofree double *sums = g_new(double, (work->training->num_subsets * size));
-    g_autofree double *solved = g_new(double, (work->num_shared * stride));
-    block_scratch scratch = {history, rows};
-    sum_over_subsets(work, block_products, &scratch, size, sums);
-    for (size_t s = 0; s < work->training->num_subsets; s++) {
-        eliminate_shared(work, s, block, sums + s * size, solved);
-    }
-    return true;
-}
-
-/* Solves the ridge system of a reduced matrix, whose last column is the target, by elimination. A
- * term that never varies keeps its prior. */
-static void solve_own(const double *reduced, size_t count, const double *penalty,
-                      const double *prior, double *solution)
-{
-    double system[MAX_OWN][MAX_OWN + 1];
-    for (size_t a = 0; a < count; a++) {
-        memcpy(system[a], reduced + a * (count + 1), (count + 1) * sizeof(double));
-        double weight = penalty[a] > 0 ? penalty[a] : 1;
-        system[a][a] += weight;
-        system[a][count] += weight * prior[a];
-    }
-    for (size_t pivot = 0; pivot < count; pivot++) {
-        for (size_t a = 0; a < count; a++) {
-            double factor = a != pivot ? system[a][pivot] / system[pivot][pivot] : 0;
-            for (size_t b = pivot; b <= count; b++) {
-                system[a][b] -= factor * system[pivot][b];
-            }
-        }
-    }
-    for (size_t a = 0; a < count; a++) {
-        solution[a] = system[a][count] / system[a][a];
-    }
-}
-
-/* The own coefficients that suit all taxa together, each taxon counting alike. */
-static void pool_taxa(const fitting *work, size_t subset, double *pooled)
-{
-    size_t columns = work->num_own + 1;
-    double total[(MAX_OWN + 1) * (MAX_OWN + 1)] = {0};
-    for (size_t j = 0; j < work->terms->num_taxa; j++) {
-        const double *reduced = work->reduced[subset] + j * reduced_size(work);
-        const double *squares = reduced + columns * columns;
-        double spread = squares[0] + squares[work->num_own];
-        for (size_t i = 0; spread > 0 && i < columns * columns; i++) {
-            total[i] += reduced[i] / spread;
-        }
-    }
-    double penalty[MAX_OWN] = {0};
-    double zeros[MAX_OWN] = {0};
-    for (size_t a = 0; a < work->num_own; a++) {
-        penalty[a] = 1e-3 * total[a * columns + a] + 1e-9;
-    }
-    solve_own(total, work->num_own, penalty, zeros, pooled);
-}
-
-TXS_VECTORISED static void subtract_products(double *restrict out, const double *left,
-                                             const double *right, size_t count)
-{
-    for (size_t j = 0; j < count; j++) {
-        out[j] -= left[j] * right[j];
-    }
-}
-
-static bool solve_subset(void *data, size_t subset, GError **error G_GNUC_UNUSED)
-{
-    fitting *work = data;
-    txs_linear_model *model = work->models[subset];
-    penalties strength = penalties_for[work->training->purpose];
-    size_t taxa = work->terms->num_taxa;
-    size_t columns = work->num_own + 1;
-    double rows = 0;
-    for (size_t k = 0; k < work->num_series; k++) {
-        rows += work->membership[subset * work->num_series + k] *
-                (double)(work->series[k]->num_visits - 1);
-    }
-    double pooled[MAX_OWN];
-    pool_taxa(work, subset, pooled);
+    const txs_ridge *ridge = &work->ridge;
+    size_t taxa = ridge->terms->num_taxa;
+    double rows = (double)ridge->first_rows[ridge->num_series];
     for (size_t j = 0; j < taxa; j++) {
-        const double *reduced = work->reduced[subset] + j * reduced_size(work);
-        const double *squares = reduced + columns * columns;
-        double penalty[MAX_OWN] = {0};
-        double solution[MAX_OWN];
-        for (size_t a = 0; a < work->num_own; a++) {
-            /* The target's variance too, or one rare spike would set a huge coefficient. */
-            double variance = MAX(squares[a], squares[work->num_own]) / rows;
-            penalty[a] =
-                variance * (a < work->terms->lags.abundance ? strength.own : strength.level);
-        }
-        solve_own(reduced, work->num_own, penalty, pooled, solution);
-        for (size_t a = 0; a < work->num_own; a++) {
-            model->own[a * taxa + j] = solution[a];
+        work->limits[j] = variances[j] = 0;
+    }
+    for (int clipping = 0; clipping < 2; clipping++) {
+        double *fitted = work->fitted;
+        for (size_t k = 0; k < ridge->num_series; k++) {
+            for (size_t v = 1; v < ridge->series[k]->num_visits; v++, fitted += taxa) {
+                const double *observed = ridge->series[k]->abundance + v * taxa;
+                for (size_t j = 0; j < taxa && !clipping; j++) {
+                    work->limits[j] += fabs(observed[j] - fitted[j]) / rows;
+                }
+                for (size_t j = 0; j < taxa && clipping; j++) {
+                    double kept = overshoot *
+                                  CLAMP(observed[j] - fitted[j], -work->limits[j], work->limits[j]);
+                    fitted[j] += kept;
+                    variances[j] += kept * kept / rows;
+                }
+            }
         }
     }
-    for (size_t a = 0; a < work->num_own; a++) {
-        for (size_t i = 0; i < work->num_shared; i++) {
-            subtract_products(model->shared + i * taxa, model->own + a * taxa,
-                              work->projections[subset] + (a * work->num_shared + i) * taxa, taxa);
+}
+
+/* James and Stein's rule on all terms of one intervention, taxon by taxon: an effect no larger than
+ * chance goes, and a clear one stays. The other shared terms take over what is removed. */
+static void shrink_intervention(const txs_ridge *ridge, size_t intervention,
+                                const double *variances)
+{
+    const txs_linear_terms *terms = ridge->terms;
+    size_t taxa = terms->num_taxa;
+    size_t width = ridge->num_shared;
+    size_t run = 1 + terms->num_covariates;
+    size_t count = (terms->lags.intervention + 1) * run;
+    double *shared = ridge->models[0]->shared;
+    g_autofree double *covariances = g_new(double, (count * width)); /* [term][shared term] */
+    g_autofree double *precision = g_new(double, (count * count));
+    g_autofree double *effects = g_new(double, (count * taxa));
+    g_autofree size_t *places = g_new(size_t, count);
+    for (size_t a = 0; a < count; a++) {
+        places[a] = (a / run * terms->num_interventions + intervention) * run + a % run;
+    }
+    double freedom = 0;
+    for (size_t a = 0; a < count; a++) {
+        memcpy(covariances + a * width, ridge->inverses + places[a] * width,
+               width * sizeof(double));
+        memcpy(effects + a * taxa, shared + places[a] * taxa, taxa * sizeof(double));
+        for (size_t b = 0; b < count; b++) {
+            precision[a * count + b] = covariances[a * width + places[b]];
+        }
+        freedom += 1 - ridge->penalties.exposure * precision[a * count + a];
+    }
+    txs_invert_positive(precision, count);
+    g_autofree double *scores = g_new(double, (count * taxa));
+    txs_multiply(count, taxa, count, TXS_PLAIN(precision, count), TXS_PLAIN(effects, taxa), 0,
+                 scores, taxa);
+    for (size_t j = 0; j < taxa; j++) {
+        double explained = 0;
+        for (size_t a = 0; a < count; a++) {
+            explained += scores[a * taxa + j] * effects[a * taxa + j];
+        }
+        double chance = freedom * variances[j];
+        for (size_t a = 0; a < count; a++) {
+            scores[a * taxa + j] *= explained > chance ? -chance / explained : -1;
         }
     }
-    g_clear_pointer(&work->projections[subset], g_free);
-    return true;
+    txs_multiply(width, taxa, count, TXS_TRANSPOSED(covariances, width), TXS_PLAIN(scores, taxa), 1,
+                 shared, taxa);
+}
+
+static bool fit_for_forecasts(const txs_training *training, txs_control control, txs_model **model,
+                              GError **error)
+{
+    size_t taxa = training->panel->num_taxa;
+    txs_control stage = txs_control_part(control, 1.0 / (ROBUST_ROUNDS + 2));
+    robust_fit work;
+    bool solved = txs_ridge_init(&work.ridge, training, model, stage, error) &&
+                  txs_ridge_solve(&work.ridge, stage, error);
+    g_autofree double *fitted =
+        g_new0(double, (work.ridge.first_rows[work.ridge.num_series] * taxa));
+    g_autofree double *limits = g_new(double, taxa);
+    g_autofree double *variances = g_new0(double, taxa);
+    work.ridge.targets = work.fitted = fitted;
+    work.limits = limits;
+    for (int round = 0; round < ROBUST_ROUNDS && solved; round++) {
+        solved = txs_parallel_for(txs_control_part(control, 0), work.ridge.num_series, fit_series,
+                                  &work, error);
+        clip_residuals(&work, variances);
+        solved = solved && txs_ridge_solve(&work.ridge, stage, error);
+    }
+    for (size_t d = 0; d < training->panel->num_interventions && solved; d++) {
+        shrink_intervention(&work.ridge, d, variances);
+    }
+    txs_ridge_clear(&work.ridge);
+    return solved;
 }
 
 bool txs_linear_fit(const txs_training *training, txs_control control, txs_model **models,
                     GError **error)
 {
-    const txs_panel *panel = training->panel;
-    size_t subsets = training->num_subsets;
-    g_auto(fitting) work = {.training = training,
-                            .terms = txs_linear_terms_new(),
-                            .models = (txs_linear_model **)models,
-                            .projections = g_new0(double *, subsets),
-                            .reduced = g_new0(double *, subsets)};
-    txs_linear_terms *terms = work.terms;
-    size_t knots = training->time->num_knots;
-    *terms = (txs_linear_terms){
-        .num_taxa = panel->num_taxa,
-        .num_interventions = panel->num_interventions,
-        .num_covariates = panel->num_covariates,
-        .lags = training->options->lags,
-        .time = {knots, g_memdup2(training->time->knots, knots * sizeof(double))}};
-    gather_series(&work);
-    size_t components = (size_t)txs_model_setting(training->options, "components");
-    if (!txs_linear_find_components(terms, panel, work.series, work.num_series, components,
-                                    txs_control_part(control, 0.1), error)) {
-        return false;
+    if (training->purpose == TXS_PURPOSE_EFFECT) {
+        g_auto(txs_ridge) ridge;
+        return txs_ridge_init(&ridge, training, models, txs_control_part(control, 0.3), error) &&
+               txs_ridge_solve(&ridge, txs_control_part(control, 0.7), error);
     }
-    if (training->purpose == TXS_PURPOSE_FORECAST) {
-        terms->means = overall_means(&work);
+    txs_training one = *training;
+    one.num_subsets = 1;
+    for (size_t s = 0; s < training->num_subsets; s++, one.subsets += training->panel->num_series) {
+        if (!fit_for_forecasts(&one, txs_control_part(control, 1.0 / (double)training->num_subsets),
+                               &models[s], error)) {
+            return false;
+        }
     }
-    work.num_own = txs_linear_num_own(terms);
-    g_assert(work.num_own <= MAX_OWN);
-    size_t width = work.num_shared = txs_linear_num_shared(terms);
-    work.shared = g_new(double, (work.first_rows[work.num_series] * width));
-    work.inverses = g_new(double, (subsets * width * width));
-
-    txs_control tenth = txs_control_part(control, 0.1);
-    if (!txs_parallel_for(tenth, work.num_series, write_shared_rows, &work, error)) {
-        return false;
-    }
-    sum_over_subsets(&work, shared_products, NULL, width * width, work.inverses);
-    size_t blocks = (panel->num_taxa + TAXA_PER_BLOCK - 1) / TAXA_PER_BLOCK;
-    return txs_parallel_for(tenth, subsets, invert_shared, &work, error) &&
-           txs_parallel_for(txs_control_part(control, 0.6), blocks, reduce_block, &work, error) &&
-           txs_parallel_for(tenth, subsets, solve_subset, &work, error);
+    return true;
 }
 
 txs_cost txs_linear_estimate(const txs_model_options *options, txs_shape shape, size_t num_subsets)
 {
-    const size_t most_knots = 60;
+    const size_t most_knots = 40;
+    const double chunk = 32; /* of series, whose cross-products are held at once */
     txs_linear_terms terms = {.num_interventions = shape.interventions,
                               .num_covariates = shape.covariates,
                               .lags = options->lags,
@@ -444,8 +169,11 @@ txs_cost txs_linear_estimate(const txs_model_options *options, txs_shape shape, 
     double cells = width * (double)((options->lags.abundance + 2) * shape.taxa);
     double rows = (double)shape.rows;
     double subjects = (double)shape.subjects;
-    return (txs_cost){.bytes = sizeof(double) * (subsets * cells + rows * width +
-                                                 (subsets + SERIES_PER_CHUNK) * width * width),
-                      .operations = 4 * cells * (rows + subsets * (subjects + width)) +
-                                    subsets * width * width * (width + subjects)};
+    return (txs_cost){
+        .bytes = sizeof(double) *
+                 (subsets * cells +
+                  rows * (width + (num_subsets < TXS_MOST_SHARED_FITS ? (double)shape.taxa : 0)) +
+                  (subsets + chunk) * width * width),
+        .operations = 4 * cells * (rows + subsets * (subjects + width)) +
+                      subsets * width * width * (width + subjects)};
 }

@@ -27,17 +27,19 @@ void txs_linear_terms_unref(txs_linear_terms *terms)
 
 size_t txs_linear_num_exposures(const txs_linear_terms *terms)
 {
-    return (terms->lags.intervention + 1) * terms->num_interventions * (1 + terms->num_covariates);
+    return (terms->lags.intervention + 1) * terms->num_interventions *
+           (1 + terms->num_covariates);
 }
 
 size_t txs_linear_num_shared(const txs_linear_terms *terms)
 {
-    return txs_linear_num_exposures(terms) + terms->num_components + 1 + terms->time.num_knots;
+    return txs_linear_num_exposures(terms) + terms->num_components + 1 +
+           (terms->means == NULL ? 2 : 1) * terms->time.num_knots;
 }
 
 size_t txs_linear_num_own(const txs_linear_terms *terms)
 {
-    return terms->lags.abundance + (terms->means != NULL);
+    return terms->lags.abundance + (terms->means != NULL ? 2 : 0);
 }
 
 TXS_VECTORISED static void subtract(double *out, const double *left, const double *right,
@@ -57,7 +59,8 @@ void txs_linear_write_own(const txs_linear_terms *terms, const txs_history *hist
         subtract(out + p * stride, history->abundance + p * taxa, history->baseline, taxa);
     }
     if (terms->means != NULL) {
-        subtract(out + lags * stride, history->baseline, terms->means + history->taxa.first, taxa);
+        subtract(out + lags * stride, history->recent, history->baseline, taxa);
+        subtract(out + (lags + 1) * stride, history->baseline, terms->means + history->taxa.first, taxa);
     }
 }
 
@@ -66,7 +69,9 @@ void txs_linear_write_shared(const txs_linear_terms *terms, const txs_history *h
     size_t inputs = terms->num_interventions;
     for (size_t q = 0; q <= terms->lags.intervention; q++) {
         const double *exposure =
-            q < terms->lags.intervention ? history->exposure + q * inputs : history->past_exposure;
+            q < terms->lags.intervention
+                ? history->exposure + q * inputs
+                : history->past_exposure;
         for (size_t d = 0; d < inputs; d++) {
             const txs_input *input = &history->panel->inputs[d];
             double value = (exposure[d] - input->rest) / input->scale;
@@ -79,6 +84,9 @@ void txs_linear_write_shared(const txs_linear_terms *terms, const txs_history *h
     row += terms->num_components;
     *row++ = 1;
     txs_time_basis_evaluate(&terms->time, history->step, row);
+    if (terms->means == NULL) {
+        txs_history_past_time(history, &terms->time, row + terms->time.num_knots);
+    }
 }
 
 void txs_linear_write_components(const txs_linear_terms *terms, const double *departures,

@@ -1,9 +1,11 @@
 /* The `linear` learner: for each taxon, a ridge regression of y[t] - b, where b is the mean of the
  * subject's series so far, on terms of its own and on terms that all taxa share.
  *
- * Own terms:    y[t-p] - b for each lag; for forecasts also b minus the taxon's overall mean.
+ * Own terms:    y[t-p] - b for each lag. For forecasts also the recent mean minus b, and b minus
+ *               the taxon's overall mean.
  * Shared terms: the lags of w and the mean of past w, each alone and times each covariate; the
- *               community's y[t-1] - b as principal components; an intercept; the time terms. */
+ *               community's y[t-1] - b as principal components; an intercept; the time terms. For
+ *               effects also the mean of the past time terms. */
 #pragma once
 
 #include "core/model/learner.h"

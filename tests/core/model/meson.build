@@ -1,1 +1,3 @@
+unit_tests += {'source': files('test_linear.c')}
+
 subdir('boosted')

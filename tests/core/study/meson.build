@@ -1,0 +1,2 @@
+unit_tests += {'source': files('test_grid.c')}
+unit_tests += {'source': files('test_recipe.c')}

@@ -1,0 +1,111 @@
+#include "core/base/numeric.h"
+#include "core/base/random.h"
+#include "core/base/record.h"
+#include "tests/support/support.h"
+
+#include <dlfcn.h>
+#include <math.h>
+#include <string.h>
+
+START_TEST(matrix_products_come_from_openblas)
+{
+    Dl_info found;
+    ck_assert(dladdr(dlsym(RTLD_DEFAULT, "cblas_dgemm"), &found));
+    ck_assert_msg(strstr(found.dli_fname, "openblas") != NULL, "it is from %s", found.dli_fname);
+}
+END_TEST
+
+static int compare(const void *left, const void *right)
+{
+    return (*(const double *)left > *(const double *)right) - (*(const double *)left < *(const double *)right);
+}
+
+START_TEST(order_statistics_match_a_plain_sort)
+{
+    g_autoptr(gsl_rng) stream = txs_random_new(1, "quantile", 0);
+    for (size_t count = 1; count < 400; count += 1 + count / 8) {
+        g_autofree double *values = g_new(double, count);
+        for (size_t i = 0; i < count; i++) {
+            values[i] = count % 2 ? gsl_ran_ugaussian(stream) : (double)gsl_rng_uniform_int(stream, 4);
+        }
+        g_autofree double *sorted = g_memdup2(values, count * sizeof(double));
+        qsort(sorted, count, sizeof(double), compare);
+        for (int eighth = 0; eighth <= 8; eighth++) {
+            double position = eighth * (double)(count - 1) / 8;
+            double low = sorted[(size_t)floor(position)];
+            double expected = low + (position - floor(position)) * (sorted[(size_t)ceil(position)] - low);
+            gsl_ran_shuffle(stream, values, count, sizeof(double));
+            ck_assert_double_eq_tol(txs_quantile(values, count, eighth / 8.0), expected, 1e-12);
+        }
+        txs_sort(values, count);
+        ck_assert_mem_eq(values, sorted, count * sizeof(double));
+    }
+}
+END_TEST
+
+static bool count_visit(void *data, size_t index, GError **error)
+{
+    ((int *)data)[index]++;
+    return index % 100 != 40 || txs_fail(error, TXS_ERROR_INVALID, "at %zu", index);
+}
+
+START_TEST(a_shared_loop_runs_each_index_once_and_gives_the_first_error)
+{
+    int idle = 3;
+    int visits[300] = {0};
+    txs_control control = {.context = &idle, .share = txs_share_with_threads};
+    g_autoptr(GError) error = NULL;
+    ck_assert(txs_parallel_for(control, 40, count_visit, visits, &error));
+    for (size_t i = 0; i < 300; i++) {
+        ck_assert_int_eq(visits[i], i < 40);
+    }
+    ck_assert(!txs_parallel_for(control, 300, count_visit, visits, &error));
+    ck_assert_str_eq(error->message, "at 40");
+    ck_assert_int_eq(idle, 3);
+}
+END_TEST
+
+static bool allow_three(void *calls)
+{
+    return ++*(int *)calls <= 3;
+}
+
+START_TEST(a_cancelled_loop_stops)
+{
+    int calls = 0;
+    int visits[10] = {0};
+    g_autoptr(GError) error = NULL;
+    txs_control control = {.context = &calls, .checkpoint = allow_three};
+    ck_assert(!txs_parallel_for(control, 10, count_visit, visits, &error));
+    ck_assert(g_error_matches(error, TXS_ERROR, TXS_ERROR_CANCELLED));
+    ck_assert_int_eq(visits[2], 1);
+    ck_assert_int_eq(visits[3], 0);
+}
+END_TEST
+
+START_TEST(a_record_refuses_a_newer_version_and_a_wrong_shape)
+{
+    GVariantDict *record = txs_record_new("thing", 2);
+    txs_record_put_numbers(record, "values", (double[]){1, 2}, 2);
+    g_autoptr(GBytes) bytes = txs_record_finish(record);
+    g_autoptr(GError) error = NULL;
+    g_auto(txs_reader) older = {0};
+    ck_assert(!txs_reader_open(&older, bytes, "thing", 1, &error));
+    ck_assert_str_eq(error->message, "The stored thing was written by a newer version of taxashift.");
+    g_clear_error(&error);
+    g_auto(txs_reader) reader = {0};
+    ck_assert(txs_reader_open(&reader, bytes, "thing", 2, &error));
+    ck_assert_ptr_null(txs_reader_numbers(&reader, "values", 3));
+    ck_assert(!txs_reader_check(&reader, &error));
+    ck_assert_str_eq(error->message, "The stored thing is damaged.");
+}
+END_TEST
+
+void txs_test_cases(TCase *cases)
+{
+    tcase_add_test(cases, matrix_products_come_from_openblas);
+    tcase_add_test(cases, order_statistics_match_a_plain_sort);
+    tcase_add_test(cases, a_shared_loop_runs_each_index_once_and_gives_the_first_error);
+    tcase_add_test(cases, a_cancelled_loop_stops);
+    tcase_add_test(cases, a_record_refuses_a_newer_version_and_a_wrong_shape);
+}

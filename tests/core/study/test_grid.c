@@ -1,0 +1,166 @@
+#include "core/base/notices.h"
+#include "tests/support/studies.h"
+#include "tests/support/support.h"
+
+#include <math.h>
+
+static txs_prepared *on_grid(const txs_study *study, double step, GPtrArray *notices)
+{
+    txs_prepare_options options = txs_prepare_defaults();
+    options.step = step;
+    return txs_test_prepare(study, options, notices);
+}
+
+/* The first subject's exposure from its first step on, as text. */
+static void assert_exposure(const txs_study *study, double step, size_t count, const char *expected)
+{
+    g_autoptr(txs_prepared) prepared = on_grid(study, step, NULL);
+    const txs_series *series = &prepared->panel->series[0];
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (long k = 0; k < (long)count; k++) {
+        g_string_append_printf(text, "%s%g", k > 0 ? " " : "",
+                               *txs_series_exposure(prepared->panel, series, series->steps[0] + k));
+    }
+    ck_assert_str_eq(text->str, expected);
+}
+
+START_TEST(the_default_step_is_round_and_keeps_samples_apart)
+{
+    static const struct {
+        const char *samples;
+        double start;
+        double step;
+    } designs[] = {
+        {"a:0 a:1 a:2 a:3", 1, 1},
+        {"a:0 a:7 a:14 a:21", 7, 7},
+        {"a:0 a:9 a:18 a:27", 9, 9},
+        {"a:0 a:0.5 a:1 a:1.5", 0.5, 0.5},
+        {"a:0 a:0 a:10 a:10 a:20", 0, 10},
+        {"a:0 a:1 a:3 a:5 a:8 a:13 a:19 a:25 a:31", 0, 2},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(designs); i++) {
+        g_autoptr(txs_study) study = txs_test_study(designs[i].samples, TXS_SCALE_COUNTS, 1, NULL);
+        txs_test_add_schedule(study, "w", &(txs_course){0, designs[i].start, INFINITY, 1}, 1);
+        g_autoptr(txs_prepared) prepared = on_grid(study, 0, NULL);
+        ck_assert_double_eq(prepared->panel->step, designs[i].step);
+    }
+}
+END_TEST
+
+START_TEST(the_default_step_never_merges_the_baseline)
+{
+    g_autoptr(GString) samples = g_string_new("a:0 a:1");
+    for (int week = 1; week < 40; week++) {
+        g_string_append_printf(samples, " a:%d", 7 * week);
+    }
+    for (int start = 0; start < 2; start++) {
+        g_autoptr(txs_study) study = txs_test_study(samples->str, TXS_SCALE_COUNTS, 1, NULL);
+        txs_test_add_schedule(study, "w", &(txs_course){0, 70 * start, INFINITY, 1}, 1);
+        g_autoptr(txs_prepared) prepared = on_grid(study, 0, NULL);
+        ck_assert_double_eq(prepared->panel->step, start == 0 ? 2 : 7);
+    }
+}
+END_TEST
+
+START_TEST(samples_on_one_step_are_averaged_and_a_tie_goes_later)
+{
+    g_autoptr(txs_study) study =
+        txs_test_study("a:0 a:1 a:2 a:4", TXS_SCALE_TRANSFORMED, 1, (double[]){1, 2, 6, 8});
+    g_autoptr(GPtrArray) notices = txs_notices_new();
+    g_autoptr(txs_prepared) prepared = on_grid(study, 2, notices);
+    ck_assert_uint_eq(prepared->panel->series[0].num_visits, 3);
+    ck_assert_mem_eq(prepared->panel->series[0].abundance, ((double[]){1, 4, 8}), 3 * sizeof(double));
+    ck_assert_ptr_nonnull(txs_notices_find(notices, "samples_averaged"));
+}
+END_TEST
+
+START_TEST(samples_are_never_averaged_across_a_switch)
+{
+    g_autoptr(txs_study) study =
+        txs_test_study("a:1 a:2 a:4", TXS_SCALE_TRANSFORMED, 1, (double[]){2, 6, 8});
+    txs_test_add_column(study, "w", (double[]){0, 1, 1});
+    g_autoptr(txs_prepared) prepared = on_grid(study, 2, NULL);
+    ck_assert_mem_eq(prepared->panel->series[0].steps, ((long[]){0, 1, 2}), 3 * sizeof(long));
+    assert_exposure(study, 2, 3, "0 1 1");
+}
+END_TEST
+
+START_TEST(a_course_covers_the_times_after_its_start_up_to_its_end)
+{
+    static const struct {
+        const char *samples;
+        double step;
+        txs_course course;
+        const char *exposure;
+    } designs[] = {
+        {"a:0 a:1 a:2 a:5", 1, {0, 1, 3, 1}, "0 0 1 1 0 0"},
+        {"a:0 a:1 a:2 a:5", 1, {0, 2, 2, 5}, "0 0 0 5 0 0"},
+        {"a:0 a:1 a:2 a:5", 1, {0, 0.5, 0.6, 1}, "0 1 0 0 0 0"},
+        {"a:0 a:1", 1, {0, 3, 4, 1}, "0 0 0 0 1 0"},
+        {"a:0 a:3 a:7 a:10", 2, {0, 3, INFINITY, 1}, "0 0 0 1 1 1"},
+        {"a:0 a:0.5", 0.1, {0, 0.3, INFINITY, 1}, "0 0 0 0 1 1"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(designs); i++) {
+        g_autoptr(txs_study) study = txs_test_study(designs[i].samples, TXS_SCALE_COUNTS, 1, NULL);
+        txs_test_add_schedule(study, "w", &designs[i].course, 1);
+        assert_exposure(study, designs[i].step, 6, designs[i].exposure);
+    }
+}
+END_TEST
+
+START_TEST(switches_stay_on_or_off_and_continuous_readings_are_interpolated)
+{
+    g_autoptr(txs_study) switched = txs_test_study("a:0 a:2 a:3 a:5", TXS_SCALE_COUNTS, 1, NULL);
+    txs_test_add_column(switched, "w", (double[]){0, 1, NAN, 0});
+    assert_exposure(switched, 1, 6, "0 0 1 1 1 0");
+    g_autoptr(txs_study) dosed = txs_test_study("a:0 a:2 a:3 a:5", TXS_SCALE_COUNTS, 1, NULL);
+    txs_test_add_column(dosed, "pH", (double[]){4, 6, NAN, 9});
+    assert_exposure(dosed, 1, 7, "4 5 6 7 8 9 9");
+}
+END_TEST
+
+START_TEST(a_step_far_too_small_is_refused)
+{
+    g_autoptr(txs_study) study = txs_test_study("a:0 a:1000", TXS_SCALE_COUNTS, 1, NULL);
+    txs_prepare_options options = txs_prepare_defaults();
+    options.step = 1e-9;
+    g_autoptr(GError) error = NULL;
+    ck_assert_ptr_null(txs_prepare(study, &options, NULL, (txs_control){0}, NULL, &error));
+    ck_assert_str_eq(txs_assert_fault(error, "too_many_steps")->field, "prepare.step");
+}
+END_TEST
+
+START_TEST(time_terms_follow_what_the_design_affords)
+{
+    static const struct {
+        const char *settings;
+        bool confounded;
+        bool timed;
+    } designs[] = {
+        {"'controls': 15", false, true},
+        {"'controls': 0", true, false},
+        {"'controls': 0, 'last_start': 7", false, false},
+        {"'controls': 0, 'last_start': 7, 'drift_sd': 0.25", false, true},
+        {"'controls': 0, 'steps': 200, 'first_start': 90, 'last_start': 90, 'min_length': 1, "
+         "'max_length': 1, 'taxa': 5", true, false},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(designs); i++) {
+        g_autoptr(txs_study) study = txs_test_trial(designs[i].settings);
+        g_autoptr(txs_prepared) prepared = on_grid(study, 0, NULL);
+        ck_assert_int_eq(prepared->time_shares[0] < TXS_CONFOUNDED_SHARE, designs[i].confounded);
+        ck_assert_int_eq(prepared->time.num_knots > 0, designs[i].timed);
+    }
+}
+END_TEST
+
+void txs_test_cases(TCase *cases)
+{
+    tcase_add_test(cases, the_default_step_is_round_and_keeps_samples_apart);
+    tcase_add_test(cases, the_default_step_never_merges_the_baseline);
+    tcase_add_test(cases, samples_on_one_step_are_averaged_and_a_tie_goes_later);
+    tcase_add_test(cases, samples_are_never_averaged_across_a_switch);
+    tcase_add_test(cases, a_course_covers_the_times_after_its_start_up_to_its_end);
+    tcase_add_test(cases, switches_stay_on_or_off_and_continuous_readings_are_interpolated);
+    tcase_add_test(cases, a_step_far_too_small_is_refused);
+    tcase_add_test(cases, time_terms_follow_what_the_design_affords);
+}
