@@ -1,4 +1,5 @@
 import type { Intervention } from "../api/types";
+import { resting } from "../study/scenario";
 import { number } from "../text/format";
 
 const MOST_LABELS = 16;
@@ -22,7 +23,10 @@ export function CourseStrip({ intervention, values, onToggle }: Props) {
     const content = (
       <>
         <span class="bar">
-          <span class={onOff && value === 0 ? "off" : ""} style={{ height: `${height}%` }} />
+          <span
+            class={value === resting(intervention) ? "off" : ""}
+            style={{ height: `${height}%` }}
+          />
         </span>
         <span class="lag">{lag % labelEvery === 0 && lag}</span>
       </>

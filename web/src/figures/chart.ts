@@ -18,7 +18,7 @@ export const GREY = "#66757a";
 export const TEAL = "#0f6b73";
 export const UP = "#c4540c";
 export const DOWN = "#1a6aad";
-export const EXPOSURE = "#f3dfa9";
+export const EXPOSURE = "#eccd7c";
 
 /** Okabe and Ito's colours, then Tol's muted ones: distinct with any kind of colour vision. */
 export const CATEGORIES = [
@@ -47,16 +47,17 @@ export const THEME: Config = {
     gridColor: "#edf0f0",
     labelColor: "#42535a",
     labelFontSize: 11,
-    labelLimit: 220,
+    labelLimit: 290,
     titleColor: INK,
     titleFontSize: 12,
     titleFontWeight: "normal",
     titlePadding: 8,
   },
+  axisY: { labelFlush: true },
   axisX: { grid: false, labelAngle: 0 },
   header: {
     labelColor: INK,
-    labelFontSize: 12,
+    labelFontSize: 11.5,
     labelFontWeight: "bold",
     labelPadding: 6,
     titleColor: INK,
@@ -82,20 +83,14 @@ export const THEME: Config = {
 };
 
 /** Makes a single plot, with its axes, as wide as `width`. */
-export const fitted = (width: number, height: number | { step: number }) =>
+export const fitted = (width: number, height: number) =>
   ({ width, height, autosize: { type: "fit-x", contains: "padding" } }) as const;
 
-/** Lays out small multiples, each with its own y axis, across `width`. */
-export function panelGrid(width: number, panels: number, narrowest = 230) {
-  const columns = Math.max(1, Math.min(panels, Math.floor((width - 40) / narrowest)));
-  return { columns, panelWidth: Math.min(460, Math.floor((width - 44) / columns) - 54) };
-}
-
 /** An axis for whole steps. */
-export const stepAxis = (title: string | null, last: number, first = 0) =>
+export const stepAxis = (last: number, first = 0) =>
   ({
     type: "quantitative",
-    title,
+    title: null,
     scale: {
       domain: [first, Math.max(last, first)] as number[],
       nice: false,
@@ -103,18 +98,6 @@ export const stepAxis = (title: string | null, last: number, first = 0) =>
       padding: 8,
     },
     axis: { format: "d", tickMinStep: 1, tickCount: Math.min(8, Math.max(1, last - first)) },
-  }) as const;
-
-/**
- * Small multiples in the order of the rows' `order`, named by their `name`. The axis titles stand
- * once, around the grid.
- */
-export const panelFacet = (width: number) =>
-  ({
-    field: "name",
-    type: "nominal",
-    sort: { field: "order", op: "min" },
-    header: { title: null, labelLimit: width + 40 },
   }) as const;
 
 export const tip = (field: string, title: string, format?: string) =>

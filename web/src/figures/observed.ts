@@ -30,6 +30,7 @@ const timeX = (series: Series, field = "time") =>
     type: "quantitative",
     title: timeAxis(series.time_unit),
     scale: { zero: false, nice: false, padding: 10 },
+    axis: { tickCount: 12, tickMinStep: series.step },
   }) as const;
 
 export const onOffNames = (dataset: Dataset) =>
@@ -58,7 +59,7 @@ export function timelineChart(dataset: Dataset, series: Series): Chart {
     caption: `Each row is a subject and each dot a sample.${spans.length > 0 ? " Bands mark the interventions." : ""}`,
     rows: [...samples, ...spans],
     spec: (width) => ({
-      ...fitted(width, { step }),
+      ...fitted(width, step * subjects.length),
       layer: [
         {
           data: { values: spans },
@@ -70,7 +71,10 @@ export function timelineChart(dataset: Dataset, series: Series): Chart {
             color: {
               field: "intervention",
               type: "nominal",
-              legend: spans.length > 0 ? { title: null, symbolStrokeWidth: 8 } : null,
+              legend:
+                spans.length > 0
+                  ? { title: null, symbolStrokeWidth: 8, symbolOpacity: 0.4, symbolSize: 200 }
+                  : null,
             },
             tooltip: [tip("intervention", "Intervention"), tip("start", "From"), tip("end", "To")],
           },
@@ -159,71 +163,72 @@ export function heatmapChart(observed: Observed, outlined: string[]): Chart {
         subject: one.subject,
         order,
         group: grouping?.(one) ?? "All subjects",
-        outline: true,
+
         from: onGrid(run.first) - half,
         to: onGrid(run.last) + half,
       })),
   );
   const cells = rows.map((row) => ({ ...row, from: row.time - half, to: row.time + half }));
   const subjects = series.series.length;
-  const place = {
-    x: { ...timeX(series, "from"), scale: { zero: false, nice: false } },
-    x2: { field: "to" },
-    y: subjectAxis(subjects),
+  const groups = [...new Set(rows.map(({ group }) => group))].sort();
+  const x = timeX(series, "from");
+  const color = {
+    field: "value",
+    type: "quantitative" as const,
+    title: [name, abundanceAxis(series.scale)],
+    // The lowest value must not look like a gap.
+    scale: { range: ["#f1efb0", "#9bd3b4", "#3aa3b5", "#215e9c", "#101f52"] },
   };
+  const tooltip = [
+    tip("subject", "Subject"),
+    tip("time", "Time", ".5~g"),
+    tip("value", abundanceAxis(series.scale), ".3~g"),
+  ];
   return {
     title: `${name} by subject and time`,
     caption:
-      "Each row is a subject and each tile a sampled step; gaps were not sampled." +
+      "Each row is a subject and each tile a sampled step; white gaps were not sampled." +
       (outlines.length > 0 ? ` Outlines mark the samples under ${joined(outlined)}.` : ""),
     rows,
     spec: (width) => ({
-      data: { values: [...cells, ...outlines] },
-      facet: {
-        row: {
-          field: "group",
-          type: "nominal",
-          header: {
-            title: null,
-            labels: grouping !== null,
-            labelOrient: "top",
-            labelAnchor: "start",
-            labelFontSize: 11,
-            labelPadding: 3,
+      spacing: 10,
+      resolve: { scale: { x: "shared", fill: "shared", stroke: "shared" } },
+      vconcat: groups.map((group, index) => {
+        const own = <T extends { group: string }>(all: T[]) =>
+          all.filter((row) => row.group === group);
+        const members = new Set(own(cells).map(({ subject }) => subject)).size;
+        const encoding = {
+          x: {
+            ...x,
+            scale: { zero: false, nice: false },
+            axis: index === groups.length - 1 ? x.axis : null,
           },
-        },
-      },
-      spacing: 8,
-      resolve: { scale: { y: "independent" } },
-      spec: {
-        width: width - 90,
-        height: { step: rowStep(subjects, 30) },
-        layer: [
-          {
-            transform: [{ filter: "!datum.outline" }],
-            mark: "rect",
-            encoding: {
-              ...place,
-              color: {
-                field: "value",
-                type: "quantitative",
-                title: abundanceAxis(series.scale),
-                scale: { range: ["#eaf2f1", "#8fc5c3", "#2b8590", "#0b3547"] },
-              },
-              tooltip: [
-                tip("subject", "Subject"),
-                tip("time", "Time", ".5~g"),
-                tip("value", abundanceAxis(series.scale), ".3~g"),
-              ],
+          x2: { field: "to" },
+          y: {
+            ...subjectAxis(subjects),
+            scale: { paddingInner: subjects > MOST_LABELS ? 0 : 0.14 },
+          },
+        };
+        return {
+          title: grouping
+            ? { text: group, anchor: "start", frame: "group", fontWeight: "bold" }
+            : undefined,
+          width: width - 90,
+          height: members * rowStep(subjects, 30),
+          layer: [
+            {
+              data: { values: own(cells) },
+              mark: "rect",
+              encoding: { ...encoding, color, tooltip },
             },
-          },
-          {
-            transform: [{ filter: "datum.outline" }],
-            mark: { type: "rect", filled: false, stroke: UP, strokeWidth: 1.3 },
-            encoding: place,
-          },
-        ],
-      },
+            {
+              data: { values: own(outlines) },
+              mark: { type: "rect", filled: false, stroke: UP, strokeWidth: 1 },
+              encoding,
+            },
+          ],
+        };
+      }),
     }),
   };
 }

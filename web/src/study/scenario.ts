@@ -1,4 +1,4 @@
-import { quantile } from "d3-array";
+import { quantile, ticks } from "d3-array";
 import type { Api, Dataset, Intervention, Scenario, Units } from "../api/types";
 import { joined, number } from "../text/format";
 import { timeSpan } from "../text/words";
@@ -80,13 +80,14 @@ export interface Contrast {
   horizon: number;
 }
 
-/** A low and a high value that the study really has. */
+/** Round values just inside the 10th and 90th percentiles. */
 export function usualRange({ timeline }: Study, intervention: Intervention): [number, number] {
   const values = timeline.series
     .flatMap((subject) => readings(timeline, subject, intervention.name))
     .filter((value) => value !== null);
-  const at = (share: number) => Number((quantile(values, share) ?? 0).toPrecision(3));
-  return at(0.1) < at(0.9) ? [at(0.1), at(0.9)] : [intervention.min ?? 0, intervention.max ?? 1];
+  const round = ticks(quantile(values, 0.1) ?? 0, quantile(values, 0.9) ?? 0, 20);
+  const [low = 0, high = 0] = [round[0], round.at(-1)];
+  return low < high ? [low, high] : [intervention.min ?? 0, intervention.max ?? 1];
 }
 
 /** The course as it was mostly given, with time to recover after it, against none. */

@@ -3,39 +3,27 @@ export interface NamedTaxon {
   label: string;
 }
 
-const UNINFORMATIVE = /^(\w__)?(unidentified|unclassified|uncultured|unknown|na)?$/i;
-const MAX_LETTERS = 34;
+const MAX_LETTERS = 48;
+const ENDING_LETTERS = 32;
 
-/** Of a lineage, the last rank that says something. */
-function lastRank(label: string): string {
-  const ranks = label.split(/[;|]/).map((rank) => rank.trim());
-  if (ranks.length < 3) return label;
-  const index = ranks.findLastIndex((rank) => !UNINFORMATIVE.test(rank));
-  const name = ranks[index]?.replace(/^\w__/, "") ?? label;
-  return index === ranks.length - 1 ? name : `${name} (unclassified)`;
-}
-
-const clipped = (text: string, letters: number) =>
-  text.length > letters ? `${text.slice(0, letters - 1)}…` : text;
+/** The end of a name says the most: the lowest rank, or the id that tells namesakes apart. */
+const clipped = (text: string) =>
+  text.length > MAX_LETTERS
+    ? `${text.slice(0, MAX_LETTERS - ENDING_LETTERS - 1)}…${text.slice(-ENDING_LETTERS)}`
+    : text;
 
 /**
- * Short names for axes and panels, by id. They are distinct, since a figure would otherwise draw
- * two taxa as one.
+ * Names for axes and panels, by id. They are distinct, since a figure would otherwise draw two taxa
+ * as one: names that would be clipped alike stay whole.
  */
 export function shortNames(taxa: NamedTaxon[]): (id: string) => string {
-  const plain = new Map(taxa.map(({ taxon, label }) => [taxon, lastRank(label || taxon)]));
   const uses = new Map<string, number>();
-  for (const name of plain.values()) uses.set(name, (uses.get(name) ?? 0) + 1);
-  const taken = new Set<string>();
-  const names = new Map<string, string>();
-  for (const [id, name] of plain) {
-    const tag = uses.get(name) !== 1 && id.length <= 12 ? ` · ${id}` : "";
-    const base = clipped(name, MAX_LETTERS - tag.length) + tag;
-    let unique = base;
-    for (let copy = 2; taken.has(unique); copy++) unique = `${base} [${copy}]`;
-    taken.add(unique);
-    names.set(id, unique);
+  for (const { label } of taxa) {
+    for (const text of new Set([label, clipped(label)])) uses.set(text, (uses.get(text) ?? 0) + 1);
   }
+  const distinct = ({ taxon, label }: NamedTaxon) =>
+    [clipped(label), label].find((text) => uses.get(text) === 1) ?? `${label} (${taxon})`;
+  const names = new Map(taxa.map((one) => [one.taxon, distinct(one)]));
   return (id) => names.get(id) ?? id;
 }
 

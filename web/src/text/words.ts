@@ -1,6 +1,6 @@
 // The words for units and findings. Every sentence about a result takes its nouns from here, so
 // that none claims more than the design allows.
-import type { Api, JobType, Units } from "../api/types";
+import type { Api, JobType, Selection, Units } from "../api/types";
 import { count, number } from "./format";
 
 const SCALES: Record<string, { short: string; long: string }> = {
@@ -60,7 +60,16 @@ export function effectNoun(claim: Api["Claim"], moderated = false): string {
   return moderated ? `difference in ${noun}` : noun;
 }
 
-export function caveats(claim: Api["Claim"]): string[] {
+/** Notices that change how a result should be read, and so are never folded away. */
+const LIMITING = [
+  "extrapolated",
+  "mostly_interpolated",
+  "no_bounds",
+  "bounds_held",
+  "depth_thinned",
+];
+
+export function caveats({ claim, notices }: Pick<Selection, "claim" | "notices">): string[] {
   return [
     !claim.causal &&
       "This design cannot tell the intervention from the passing of time. The numbers show what " +
@@ -68,5 +77,6 @@ export function caveats(claim: Api["Claim"]): string[] {
     claim.relative &&
       "So many taxa moved one way that change is known only relative to the community. Total " +
         "loads would show which ones moved.",
+    ...notices.map(({ code, message }) => LIMITING.includes(code) && message),
   ].filter((text) => text !== false);
 }

@@ -9,6 +9,8 @@ interface Props {
   /** Why the form cannot be sent yet. */
   blocked?: string | false;
   danger?: boolean;
+  /** Puts the button beside the fields. */
+  inline?: boolean;
   /** Stands beside the button. */
   aside?: ComponentChildren;
   children?: ComponentChildren;
@@ -20,14 +22,19 @@ function unfold(event: Event) {
   if (fold) fold.open = true;
 }
 
-export function Form({ action, onSubmit, blocked, danger, aside, children }: Props) {
+export function Form({ action, onSubmit, blocked, danger, inline, aside, children }: Props) {
   const sending = useAction();
   const submit = (event: Event) => {
     event.preventDefault();
     if (!sending.busy && !blocked) sending.run(onSubmit);
   };
   return (
-    <form class="stack" aria-busy={sending.busy} onSubmit={submit} onInvalidCapture={unfold}>
+    <form
+      class={inline ? "stack inline" : "stack"}
+      aria-busy={sending.busy}
+      onSubmit={submit}
+      onInvalidCapture={unfold}
+    >
       {children}
       <Problem error={sending.error} />
       <div class="row">

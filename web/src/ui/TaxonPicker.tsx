@@ -90,7 +90,7 @@ export function TaxonPicker({ taxa, value, max, onChange }: Props) {
                 }}
               >
                 {nameOf(taxon.taxon)}
-                {taxon.taxon !== nameOf(taxon.taxon) && <small>{taxon.taxon}</small>}
+                {!nameOf(taxon.taxon).includes(taxon.taxon) && <small>{taxon.taxon}</small>}
               </li>
             ))}
           </ul>

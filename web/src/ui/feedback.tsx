@@ -59,7 +59,8 @@ export function Problem({ error, retry }: { error: Error | undefined; retry?: ()
   );
 }
 
-export function Notices({ notices, open }: { notices: Notice[]; open?: boolean }) {
+export function Notices({ notices: all, open }: { notices: Notice[]; open?: boolean }) {
+  const notices = [...new Map(all.map((notice) => [notice.message, notice])).values()];
   if (notices.length === 0) return null;
   return (
     <details class="notices" open={open}>

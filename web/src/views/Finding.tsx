@@ -34,7 +34,7 @@ export function Finding({ report, query = {}, children }: Props) {
         </Callout>
       ))}
       <div class="row spread">
-        <div class="row">{children}</div>
+        {children}
         <div class="row">
           <button
             type="button"

@@ -123,6 +123,7 @@ export function Forecasts({ check }: { check: Check }) {
     <>
       <div class="card">
         <Form
+          inline
           action="Hold out and forecast"
           onSubmit={run}
           aside={job && <CurlButton command={curlForJob(job)} />}

@@ -1,15 +1,6 @@
 import type { Api, Series } from "../../api/types";
-import {
-  CATEGORIES,
-  type Chart,
-  GREY,
-  INK,
-  panelFacet,
-  panelGrid,
-  stepAxis,
-  TEAL,
-  tip,
-} from "../../figures/chart";
+import { CATEGORIES, type Chart, GREY, INK, stepAxis, TEAL, tip } from "../../figures/chart";
+import { smallMultiples, withAxisTitles } from "../../figures/panels";
 import { shortNames, zipTaxa } from "../../text/taxa";
 import { abundanceAxis, LEARNERS, scaleName, stepLength, timeAxis } from "../../text/words";
 
@@ -41,18 +32,18 @@ export function errorChart(result: Evaluation): Chart {
       ...row,
       method: methodName(row.method),
       baseline: baselines.has(row.method),
-      name: QUARTILES[row.quartile ?? 0],
+      name: QUARTILES[row.quartile ?? 0] ?? "",
       order: row.quartile ?? 0,
     }));
   const models = result.methods.length - baselines.size;
   const colours = [TEAL, ...CATEGORIES].slice(0, models);
   const last = Math.max(...rows.map(({ horizon }) => horizon ?? 1));
   const encoding = {
-    x: { field: "horizon", ...stepAxis(`Steps ahead (of ${stepLength(result)})`, last, 1) },
+    x: { field: "horizon", ...stepAxis(last, 1) },
     y: {
       field: "mae",
       type: "quantitative" as const,
-      title: `Mean absolute error (${scaleName(result.scale)})`,
+      title: null,
     },
     color: {
       field: "method",
@@ -68,15 +59,15 @@ export function errorChart(result: Evaluation): Chart {
     title: "Forecast error by horizon and abundance",
     caption: "On held-out values; lower is better. Dashed lines are the simple forecasts.",
     rows,
-    spec: (width) => {
-      const panelWidth = Math.floor((width - 70) / QUARTILES.length) - 20;
-      return {
-        data: { values: rows },
-        facet: panelFacet(panelWidth),
-        spec: {
-          width: panelWidth,
+    spec: (width) =>
+      smallMultiples(
+        {
+          rows,
+          xTitle: `Steps ahead (of ${stepLength(result)})`,
+          yTitle: `Mean absolute error (${scaleName(result.scale)})`,
           height: 210,
-          layer: [
+          narrowest: 130,
+          layers: [
             {
               transform: [{ filter: "datum.baseline" }],
               mark: { type: "line", strokeDash: [4, 3], strokeWidth: 1.4 },
@@ -100,8 +91,8 @@ export function errorChart(result: Evaluation): Chart {
             },
           ],
         },
-      };
-    },
+        width,
+      ),
   };
 }
 
@@ -113,10 +104,10 @@ export function agreementChart(result: Evaluation, method: string): Chart {
   const values = points.flatMap(({ observed, predicted }) => [observed, predicted ?? observed]);
   const domain = [Math.min(...values), Math.max(...values)];
   const horizons = new Set(points.map(({ horizon }) => horizon)).size;
-  const axis = (field: string, title: string) => ({
+  const axis = (field: string) => ({
     field,
     type: "quantitative" as const,
-    title: `${title} (${scaleName(result.scale)})`,
+    title: null,
     scale: { domain, nice: false, zero: false, padding: 6 },
     axis: { tickCount: 4, grid: false },
   });
@@ -128,50 +119,54 @@ export function agreementChart(result: Evaluation, method: string): Chart {
     rows,
     spec: (width) => {
       const side = Math.min(190, Math.floor((width - 110) / Math.max(1, horizons)) - 20);
-      return {
-        data: { values: rows },
-        facet: {
-          column: {
-            field: "horizon",
-            type: "ordinal",
-            header: {
-              title: null,
-              labelExpr: "datum.value + (datum.value == 1 ? ' step' : ' steps') + ' ahead'",
-            },
-          },
-          row: {
-            field: "abundance",
-            type: "nominal",
-            sort: { field: "quartile", op: "min", order: "descending" },
-            header: { title: null, orient: "right" },
-          },
-        },
-        spec: {
-          width: side,
-          height: Math.min(side, 150),
-          view: { stroke: "#dfe5e5" },
-          layer: [
-            {
-              transform: [{ aggregate: [{ op: "count", as: "points" }] }],
-              mark: { type: "rule", color: GREY, strokeDash: [4, 3] },
-              encoding: {
-                x: { datum: domain[0] },
-                y: { datum: domain[0] },
-                x2: { datum: domain[1] },
-                y2: { datum: domain[1] },
+      return withAxisTitles(
+        {
+          data: { values: rows },
+          facet: {
+            column: {
+              field: "horizon",
+              type: "ordinal",
+              header: {
+                title: null,
+                labelExpr: "datum.value + (datum.value == 1 ? ' step' : ' steps') + ' ahead'",
               },
             },
-            {
-              mark: { type: "circle", color: TEAL, size: 18, opacity: 0.55 },
-              encoding: {
-                x: axis("observed", "Observed"),
-                y: axis("predicted", "Predicted"),
-                tooltip: [tip("label", "Taxon"), tip("subject", "Subject")],
-              },
+            row: {
+              field: "abundance",
+              type: "nominal",
+              sort: { field: "quartile", op: "min", order: "descending" },
+              header: { title: null, orient: "right" },
             },
-          ],
+          },
+          spec: {
+            width: side,
+            height: Math.min(side, 150),
+            view: { stroke: "#dfe5e5" },
+            layer: [
+              {
+                transform: [{ aggregate: [{ op: "count", as: "points" }] }],
+                mark: { type: "rule", color: GREY, strokeDash: [4, 3] },
+                encoding: {
+                  x: { datum: domain[0] },
+                  y: { datum: domain[0] },
+                  x2: { datum: domain[1] },
+                  y2: { datum: domain[1] },
+                },
+              },
+              {
+                mark: { type: "circle", color: TEAL, size: 18, opacity: 0.55 },
+                encoding: {
+                  x: axis("observed"),
+                  y: axis("predicted"),
+                  tooltip: [tip("label", "Taxon"), tip("subject", "Subject")],
+                },
+              },
+            ],
+          },
         },
-      };
+        `Observed (${scaleName(result.scale)})`,
+        `Predicted (${scaleName(result.scale)})`,
+      );
     },
   };
 }
@@ -220,8 +215,8 @@ export function forecastChart(result: Api["ForecastResult"], observed: Series): 
     scale: { zero: false, nice: false, padding: 8 },
     axis: { tickCount: 5 },
   } as const;
-  const x = { ...free, field: "time", title: timeAxis(result.time_unit) };
-  const y = (field: string) => ({ ...free, field, title: abundanceAxis(result.scale) });
+  const x = { ...free, field: "time", title: null };
+  const y = (field: string) => ({ ...free, field, title: null });
   const color = {
     field: "kind",
     type: "nominal" as const,
@@ -235,17 +230,14 @@ export function forecastChart(result: Api["ForecastResult"], observed: Series): 
       "The model saw this subject's samples only up to the vertical line, and trained on none " +
       "that follow it. Bands are 90% prediction bounds, so about one dot in ten should lie outside.",
     rows,
-    spec: (width) => {
-      const { columns, panelWidth } = panelGrid(width, observed.taxa.length);
-      return {
-        data: { values: rows },
-        facet: panelFacet(panelWidth),
-        columns,
-        resolve: { scale: { y: "independent" } },
-        spec: {
-          width: panelWidth - 14,
-          height: 140,
-          layer: [
+    spec: (width) =>
+      smallMultiples(
+        {
+          rows,
+          xTitle: timeAxis(result.time_unit),
+          yTitle: abundanceAxis(result.scale),
+          ownY: true,
+          layers: [
             {
               transform: only("Forecast"),
               mark: { type: "area", color: TEAL, opacity: 0.15 },
@@ -274,7 +266,7 @@ export function forecastChart(result: Api["ForecastResult"], observed: Series): 
             },
           ],
         },
-      };
-    },
+        width,
+      ),
   };
 }

@@ -15,6 +15,8 @@ interface RowProps {
   onChange: (draft: InterventionDraft | null) => void;
 }
 
+const SUGGESTED = 5;
+
 type Label = string | number | undefined;
 
 function InterventionRow({ draft, columns, onChange }: RowProps) {
@@ -94,12 +96,12 @@ export function InterventionFields({ uploads, settings, onChange }: SettingsProp
     ({ name, distinct }) => !taken.includes(name) && distinct > 1,
   );
   const schedule = withRole(uploads, "schedule");
-  const add = () => {
-    const unused = columns.find(({ name }) => !interventions.some((one) => one.column === name));
+  const unused = columns.filter(({ name }) => !interventions.some((one) => one.column === name));
+  const likely = unused.filter((one) => !one.constant_within_subject || one.role === "arm");
+  const add = (column: Column | undefined) =>
     onChange({
-      interventions: [...interventions, unused ? interventionFor(unused) : { after: "" }],
+      interventions: [...interventions, column ? interventionFor(column) : { after: "" }],
     });
-  };
   const replace = (index: number, draft: InterventionDraft | null) =>
     onChange({
       interventions: draft ? interventions.with(index, draft) : interventions.toSpliced(index, 1),
@@ -119,9 +121,15 @@ export function InterventionFields({ uploads, settings, onChange }: SettingsProp
           onChange={(next) => replace(index, next)}
         />
       ))}
-      <div>
-        <button type="button" class="button" onClick={add}>
-          <Icon name="plus" /> Add an intervention
+      <div class="row">
+        {likely.slice(0, SUGGESTED).map((column) => (
+          <button key={column.name} type="button" class="button" onClick={() => add(column)}>
+            <Icon name="plus" /> Add {column.name}
+          </button>
+        ))}
+        <button type="button" class="button" onClick={() => add(unused[0])}>
+          {" "}
+          <Icon name="plus" /> Add {likely.length > 0 ? "another" : "an intervention"}
         </button>
       </div>
     </>

@@ -38,12 +38,15 @@ function outcomeChart(result: Result): Chart {
   return {
     title: "Selection under each variant",
     caption:
-      `${Math.min(SHOWN_TAXA, taxa.length)} of the ${taxa.length} taxa that any variant selects, ` +
+      `${taxa.length > SHOWN_TAXA ? `${SHOWN_TAXA} of the` : "The"} ${taxa.length} taxa that any variant selects, ` +
       "with the number of variants that select each, of those that test it. Variant 1 has your " +
       "settings. A taxon that only other variants select is not a finding.",
     rows,
     spec: (width) => ({
-      ...fitted(Math.min(width, 420 + 30 * result.variants.length), { step: 15 }),
+      ...fitted(
+        Math.min(width, 420 + 30 * result.variants.length),
+        15 * Math.min(SHOWN_TAXA, taxa.length),
+      ),
       data: { values: rows },
       mark: { type: "rect", stroke: "white" },
       encoding: {
@@ -51,14 +54,20 @@ function outcomeChart(result: Result): Chart {
           field: "variant",
           type: "ordinal",
           title: "Variant",
-          axis: { orient: "top", ticks: false, domain: false, labelOverlap: true },
+          axis: {
+            orient: "top",
+            ticks: false,
+            domain: false,
+            labelOverlap: true,
+            labelFontSize: 9,
+          },
         },
         y: {
           field: "name",
           type: "nominal",
           title: null,
           sort: { field: "order", op: "min" },
-          axis: { ticks: false, domain: false, labelLimit: 280, labelPadding: 6 },
+          axis: { ticks: false, domain: false, labelLimit: 340, labelPadding: 6 },
         },
         color: {
           field: "outcome",
@@ -89,7 +98,7 @@ export function SensitivityResult({ job, result }: { job: Job; result: Result })
         </div>
         <Notices notices={result.notices} />
       </div>
-      <div class="columns when-wide">
+      <div class="columns when-wide uneven">
         {chart.rows.length > 0 && <Figure chart={chart} />}
         <TableCard title="Variants" rows={variants}>
           <Table

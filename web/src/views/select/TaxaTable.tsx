@@ -113,7 +113,9 @@ export function TaxaTable({ reading }: { reading: Reading }) {
         pageSize={20}
         empty={search ? "No tested taxon matches." : "No taxon is selected at this rate."}
       />
-      <p class="caption">An arrow marks a selected taxon. {tableNote(reading)}</p>
+      <p class="caption">
+        An arrow marks a selected taxon; click any name for its data. {tableNote(reading)}
+      </p>
     </TableCard>
   );
 }

@@ -84,12 +84,11 @@ export function TaxonDialog({ reading, taxon }: { reading: Reading; taxon: Selec
       <Icon name={move > 0 ? "right" : "left"} />
     </button>
   );
-  const name = reading.nameOf(taxon.taxon);
-  const aliases = [...new Set([taxon.taxon, taxon.label])].filter((text) => !name.includes(text));
+
   return (
     <Dialog
       wide
-      title={name}
+      title={taxon.label}
       onClose={() => setParams({ taxon: null })}
       actions={
         <>
@@ -99,7 +98,7 @@ export function TaxonDialog({ reading, taxon }: { reading: Reading; taxon: Selec
       }
     >
       <div>
-        {aliases.length > 0 && <p class="caption">{aliases.join(" · ")}</p>}
+        {!taxon.label.includes(taxon.taxon) && <p class="caption">{taxon.taxon}</p>}
         <p>{verdict(reading, taxon)}</p>
       </div>
       <div class="columns">

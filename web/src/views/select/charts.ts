@@ -8,13 +8,12 @@ import {
   fitted,
   GREY,
   INK,
-  panelFacet,
-  panelGrid,
   stepAxis,
   TEAL,
   tip,
   UP,
 } from "../../figures/chart";
+import { balancedColumns, smallMultiples, withAxisTitles } from "../../figures/panels";
 import { capitalised, number } from "../../text/format";
 import { lagAxis, scaleName } from "../../text/words";
 import { hasShift, type Reading } from "./reading";
@@ -37,6 +36,7 @@ function effectRows(reading: Reading, taxa: SelectedTaxon[]) {
       p,
       selected,
       taxon_selected: listed,
+      scenarios_differ: reading.apart[lag],
     })),
   );
 }
@@ -78,17 +78,26 @@ export function effectHeatmap(reading: Reading, limit: number): Chart {
     title: `${capitalised(reading.noun)} by taxon and lag`,
     caption:
       `${scopeSentence(reading, taxa.length)} Dots mark the lags at which a taxon is selected at ` +
-      `q = ${reading.result.fdr}.${shifted ? " White is what the shift of the whole community alone would give." : ""}`,
+      `q = ${reading.result.fdr}, and the gold bar those at which the scenarios differ.${shifted ? " White is what the shift of the whole community alone would give." : ""}`,
     rows,
     spec: (width) => ({
-      ...fitted(Math.min(width, 260 + 70 * reading.horizon), { step: taxa.length > 30 ? 14 : 20 }),
+      ...fitted(
+        Math.min(width, 300 + 70 * reading.horizon),
+        taxa.length * (taxa.length > 30 ? 15 : taxa.length > 18 ? 22 : 30),
+      ),
       data: { values: rows },
       encoding: {
         x: {
           field: "lag",
           type: "ordinal",
           title: lagAxis(reading.result),
-          axis: { orient: "top", ticks: false, domain: false, labelOverlap: true, labelPadding: 4 },
+          axis: {
+            orient: "top",
+            ticks: false,
+            domain: false,
+            labelOverlap: true,
+            labelPadding: 13,
+          },
         },
         y: {
           field: "name",
@@ -100,6 +109,11 @@ export function effectHeatmap(reading: Reading, limit: number): Chart {
         tooltip: effectTips(reading),
       },
       layer: [
+        {
+          transform: [{ filter: "datum.order == 0 && datum.scenarios_differ" }],
+          mark: { type: "rect", color: EXPOSURE },
+          encoding: { y: { value: -9 }, y2: { value: -4 }, tooltip: null },
+        },
         {
           mark: { type: "rect", stroke: "white", strokeWidth: 1, cursor: "pointer" },
           encoding: {
@@ -122,10 +136,10 @@ export function effectHeatmap(reading: Reading, limit: number): Chart {
           transform: [{ filter: "datum.selected" }],
           mark: {
             type: "circle",
-            size: 22,
-            color: INK,
-            stroke: "white",
-            strokeWidth: 0.8,
+            size: 30,
+            color: "white",
+            stroke: INK,
+            strokeWidth: 1,
             opacity: 1,
             cursor: "pointer",
           },
@@ -139,15 +153,14 @@ function trajectoryRows(reading: Reading, taxa: SelectedTaxon[]) {
   return effectRows(reading, taxa).map((row) => ({
     ...row,
     direction: taxa[row.order]?.direction ?? "none",
-    scenarios_differ: reading.apart[row.lag],
   }));
 }
 
 function trajectoryLayers(reading: Reading, xTitle: string | null, yTitle: string | null) {
-  const axis = stepAxis(xTitle, reading.horizon - 1);
   const x = {
     field: "lag",
-    ...axis,
+    ...stepAxis(reading.horizon - 1),
+    title: xTitle,
     scale: { domain: [-0.5, reading.horizon - 0.5], nice: false, zero: false },
   };
   const y = (field: string) =>
@@ -166,7 +179,7 @@ function trajectoryLayers(reading: Reading, xTitle: string | null, yTitle: strin
         { calculate: "datum.lag - 0.5", as: "from" },
         { calculate: "datum.lag + 0.5", as: "to" },
       ],
-      mark: { type: "rect" as const, color: EXPOSURE, y: -7, height: 5 },
+      mark: { type: "rect" as const, color: EXPOSURE, stroke: EXPOSURE, y: -3, height: 4 },
       encoding: { x: { ...x, field: "from" }, x2: { field: "to" } },
     },
     {
@@ -193,7 +206,7 @@ function trajectoryLayers(reading: Reading, xTitle: string | null, yTitle: strin
 const trajectoryKey = (reading: Reading) =>
   "Treated minus control, with 90% confidence bands that make no allowance for selection. Filled " +
   `dots are selected at q = ${reading.result.fdr}. The dashed line is ` +
-  `${hasShift(reading) ? "what the shift of the whole community alone would give" : "no difference"}, and the sand bar ` +
+  `${hasShift(reading) ? "what the shift of the whole community alone would give" : "no difference"}, and the gold bar ` +
   "spans the lags at which the scenarios differ.";
 
 export function trajectoryChart(reading: Reading, taxon: SelectedTaxon): Chart {
@@ -217,19 +230,16 @@ export function trajectoryPanels(reading: Reading, limit: number): Chart {
     title: `${capitalised(reading.noun)} over time`,
     caption: `${scopeSentence(reading, taxa.length)} ${trajectoryKey(reading)}`,
     rows,
-    spec: (width) => {
-      const { columns, panelWidth } = panelGrid(width, taxa.length);
-      return {
-        data: { values: rows },
-        facet: panelFacet(panelWidth),
-        columns,
-        spec: {
-          width: panelWidth,
-          height: 130,
-          layer: trajectoryLayers(reading, lagAxis(reading.result), effectAxis(reading)),
+    spec: (width) =>
+      smallMultiples(
+        {
+          rows,
+          layers: trajectoryLayers(reading, null, null),
+          xTitle: lagAxis(reading.result),
+          yTitle: effectAxis(reading),
         },
-      };
-    },
+        width,
+      ),
   };
 }
 
@@ -262,7 +272,7 @@ export function mirrorChart(reading: Reading): Chart {
       }),
   );
   const x = (field: string) =>
-    ({ field, type: "quantitative", title: "Mirror statistic", axis: { tickCount: 4 } }) as const;
+    ({ field, type: "quantitative", title: null, axis: { tickCount: 4 } }) as const;
   const y = {
     field: "name",
     type: "nominal",
@@ -274,7 +284,8 @@ export function mirrorChart(reading: Reading): Chart {
     field: "status",
     type: "nominal" as const,
     title: null,
-    scale: { domain: ["Selected at this lag", "Not selected"], range: [TEAL, "#b3bdc0"] },
+    scale: { domain: ["Selected at this lag", "Not selected"], range: [TEAL, "#aab5b8"] },
+    legend: { symbolType: "circle" },
   };
   return {
     title: "Mirror statistics by lag",
@@ -286,40 +297,48 @@ export function mirrorChart(reading: Reading): Chart {
     rows,
     spec: (width) => {
       const lags = Math.min(reading.horizon, MIRROR_LAGS);
-      const columns = Math.ceil(
-        lags / Math.ceil(lags / Math.max(1, Math.floor((width - 230) / 130))),
-      );
-      return {
-        data: { values: rows },
-        facet: {
-          field: "lag",
-          type: "ordinal",
-          header: { title: null, labelExpr: "'Lag ' + datum.value" },
-        },
-        columns,
-        spec: {
-          width: Math.floor((width - 230) / columns) - 20,
-          height: { step: 14 },
-          layer: [
-            { mark: { type: "rule", color: "#dde3e4" }, encoding: { x: { datum: 0 } } },
-            { mark: "rule", encoding: { x: x("min"), x2: { field: "max" }, y, color } },
-            {
-              mark: { type: "bar", height: 9, cursor: "pointer" },
-              encoding: {
-                x: x("q25"),
-                x2: { field: "q75" },
-                y,
-                color,
-                tooltip: [tip("name", "Taxon"), tip("median", "Median", ".3~g")],
+      const inner = width - 300;
+      const columns = balancedColumns(lags, inner / 110);
+      return withAxisTitles(
+        {
+          data: { values: rows },
+          facet: {
+            field: "lag",
+            type: "ordinal",
+            header: { title: null, labelExpr: "'Lag ' + datum.value" },
+          },
+          columns,
+          spec: {
+            width: Math.floor(inner / columns) - 20,
+            height: { step: 14 },
+            layer: [
+              { mark: { type: "rule", color: "#dde3e4" }, encoding: { x: { datum: 0 } } },
+              { mark: "rule", encoding: { x: x("min"), x2: { field: "max" }, y, color } },
+              {
+                mark: { type: "bar", height: 5 },
+                encoding: { x: x("q25"), x2: { field: "q75" }, y, color },
               },
-            },
-            {
-              mark: { type: "tick", color: INK, size: 9, opacity: 1 },
-              encoding: { x: x("median"), y },
-            },
-          ],
+              {
+                mark: {
+                  type: "circle",
+                  size: 42,
+                  opacity: 1,
+                  stroke: "white",
+                  strokeWidth: 0.7,
+                  cursor: "pointer",
+                },
+                encoding: {
+                  x: x("median"),
+                  y,
+                  color,
+                  tooltip: [tip("name", "Taxon"), tip("median", "Median", ".3~g")],
+                },
+              },
+            ],
+          },
         },
-      };
+        "Mirror statistic",
+      );
     },
   };
 }

@@ -46,7 +46,7 @@ export function selectionReport(study: Study, reading: Reading): Report {
     title: `${study.dataset.name}: which taxa, and when`,
     question: contrastInWords(study, job.spec, result),
     finding: result.summary,
-    caveats: caveats(result.claim),
+    caveats: caveats(result),
     charts: [
       effectHeatmap(reading, HEATMAP_TAXA),
       trajectoryPanels(reading, PANEL_TAXA),
@@ -56,7 +56,7 @@ export function selectionReport(study: Study, reading: Reading): Report {
       title: "Selected taxa",
       note: tableNote(reading),
       rows: reading.selected.map((taxon) => ({
-        Taxon: taxon.label === taxon.taxon ? taxon.taxon : `${taxon.label} (${taxon.taxon})`,
+        Taxon: taxon.label.includes(taxon.taxon) ? taxon.label : `${taxon.label} (${taxon.taxon})`,
         Direction: taxon.direction ?? "",
         [capitalised(reading.noun)]: signed(taxon.effect),
         SE: estimate(taxon.se),

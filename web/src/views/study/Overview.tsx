@@ -46,20 +46,17 @@ function DesignFacts({ design }: { design: Api["Design"] }) {
             <dd>{value}</dd>
           </div>
         ))}
-      </dl>
+      </dl>{" "}
+      <p>{design.interventions.map(({ message }) => message).join(" ")}</p>
       <div class="stack tight">
+        {design.findings.length === 0 && (
+          <Callout tone="good">The check found nothing that limits the analysis.</Callout>
+        )}
         {design.findings.map(({ severity, message }) => (
           <Callout key={message} tone={severity}>
             {message}
           </Callout>
         ))}
-        {design.interventions
-          .filter(({ message }) => !said.has(message))
-          .map(({ name, confounded, exposed, message }) => (
-            <Callout key={name} tone={confounded || exposed < 3 ? "warning" : "good"}>
-              {message}
-            </Callout>
-          ))}
         {design.jobs
           .filter(({ supported, message }) => !supported && !said.has(message))
           .map(({ type, message }) => (

@@ -1,3 +1,4 @@
+import { ticks } from "d3-array";
 import { useState } from "preact/hooks";
 import type { Intervention, Training } from "../../api/types";
 import { withCovariates } from "../../editors/CovariateFields";
@@ -34,8 +35,13 @@ interface Range {
 }
 
 function usualSweep(study: Study, intervention: Intervention): Range {
-  const [from, to] = usualRange(study, intervention);
-  return { name: intervention.name, from, to, levels: 5 };
+  const doses = ticks(...usualRange(study, intervention), 5);
+  return {
+    name: intervention.name,
+    from: doses[0] ?? 0,
+    to: doses.at(-1) ?? 1,
+    levels: Math.max(3, doses.length),
+  };
 }
 
 function SweepFields({ range, onChange }: { range: Range; onChange: (range: Range) => void }) {

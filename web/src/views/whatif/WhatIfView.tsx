@@ -116,12 +116,12 @@ function WhatIfResult({ job, result, training }: ResultProps) {
   const question = whatIfInWords(study, spec, result);
   const subjects = count(result.subjects.length, "subject");
   const taxa = taxaCount(new Set(result.trajectories.map(({ taxon }) => taxon)).size);
-  const extrapolated = result.notices.filter(({ code }) => code === "extrapolated");
+
   const report: Report = {
     title: `${study.dataset.name}: what if`,
     question,
     finding: `Forecasts of ${taxa} in ${subjects}, under ${count(spec.scenarios.length, "scenario")}.`,
-    caveats: [...caveats(result.claim), ...extrapolated.map(({ message }) => message)],
+    caveats: caveats(result),
     charts,
     methods: [
       softwareSentence(result.version),

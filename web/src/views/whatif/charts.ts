@@ -1,15 +1,7 @@
 import { scheme } from "vega";
 import type { Api } from "../../api/types";
-import {
-  CATEGORIES,
-  type Chart,
-  GREY,
-  panelFacet,
-  panelGrid,
-  stepAxis,
-  TEAL,
-  tip,
-} from "../../figures/chart";
+import { CATEGORIES, type Chart, GREY, stepAxis, TEAL, tip } from "../../figures/chart";
+import { smallMultiples } from "../../figures/panels";
 import { count } from "../../text/format";
 import { shortNames } from "../../text/taxa";
 import { abundanceAxis, lagAxis, scaleName } from "../../text/words";
@@ -53,7 +45,6 @@ function panelRows({ spec, result }: WhatIf, rows: Api["Trajectories"]) {
   const nameOf = shortNames(ids.flatMap((id) => all.get(id) ?? []));
   const orders = new Map(ids.map((id, order) => [id, order]));
   return {
-    panels: ids.length,
     scope: ids.length < all.size ? ` The first ${ids.length} of ${all.size} taxa are shown.` : "",
     rows: rows.flatMap((row) => {
       const order = orders.get(row.taxon);
@@ -66,7 +57,7 @@ function scenarioColour({ spec }: WhatIf, shown: Set<string>) {
   const { length } = spec.scenarios;
   const viridis = scheme("viridis") as (at: number) => string;
   const colours = sweepOf(spec.scenarios)
-    ? spec.scenarios.map((_, index) => viridis((0.95 * index) / (length - 1)))
+    ? spec.scenarios.map((_, index) => viridis((0.85 * index) / (length - 1)))
     : scenarioColours(length);
   const kept = spec.scenarios.flatMap(({ name }, index) =>
     shown.has(name) ? [{ name, colour: colours[index] ?? TEAL }] : [],
@@ -91,22 +82,23 @@ interface Panels {
 
 function lagPanels(whatIf: WhatIf, { title, caption, yTitle, source, shifted }: Panels): Chart {
   const { result, spec, band } = whatIf;
-  const { panels, scope, rows: plain } = panelRows(whatIf, source);
+  const { scope, rows: plain } = panelRows(whatIf, source);
   const rows = shifted
     ? plain.map((row) => ({ ...row, shift: result.shift[row.scenario]?.[row.lag] ?? 0 }))
     : plain;
   const { line, low, high } = BANDS[band];
-  const x = { field: "lag", ...stepAxis(lagAxis(result), (spec.horizon ?? 1) - 1) };
+  const x = { field: "lag", ...stepAxis((spec.horizon ?? 1) - 1) };
   const y = (field: string) =>
     ({
       field,
       type: "quantitative",
-      title: yTitle,
+      title: null,
       scale: { zero: false },
       axis: { tickCount: 4 },
     }) as const;
   const scenarios = new Set(rows.map((row) => row.scenario));
   const color = scenarioColour(whatIf, scenarios);
+  const ends = sweepOf(spec.scenarios) && [spec.scenarios[0]?.name, spec.scenarios.at(-1)?.name];
   const tooltip = [
     tip("scenario", "Scenario"),
     tip("lag", "Lag"),
@@ -118,21 +110,19 @@ function lagPanels(whatIf: WhatIf, { title, caption, yTitle, source, shifted }: 
   };
   return {
     title,
-    caption: `${caption} ${bandSentence(whatIf)}${scope}`,
+    caption: `${caption} ${bandSentence(whatIf)}${ends ? " Only the ends of the sweep have bands." : ""}${scope}`,
     rows,
-    spec: (width) => {
-      const { columns, panelWidth } = panelGrid(width, panels);
-      return {
-        data: { values: rows },
-        facet: panelFacet(panelWidth),
-        columns,
-        resolve: { scale: { y: shifted ? "shared" : "independent" } },
-        spec: {
-          width: panelWidth - (shifted ? 0 : 14),
-          height: 140,
-          layer: [
+    spec: (width) =>
+      smallMultiples(
+        {
+          rows: rows.map((row) => ({ ...row, banded: !ends || ends.includes(row.scenario) })),
+          xTitle: lagAxis(result),
+          yTitle,
+          ownY: !shifted,
+          layers: [
             {
-              mark: { type: "area", opacity: scenarios.size > 3 ? 0.09 : 0.16 },
+              transform: [{ filter: "datum.banded" }],
+              mark: { type: "area", opacity: 0.15 },
               encoding: { x, y: y(low), y2: { field: high }, color },
             },
             ...(shifted ? [reference] : []),
@@ -143,8 +133,8 @@ function lagPanels(whatIf: WhatIf, { title, caption, yTitle, source, shifted }: 
             },
           ],
         },
-      };
-    },
+        width,
+      ),
   };
 }
 
@@ -182,29 +172,26 @@ export function doseChart(whatIf: WhatIf): Chart | null {
   const last = (spec.horizon ?? 1) - 1;
   const doses = new Map(spec.scenarios.map(({ name }, index) => [name, sweep.doses[index]]));
   const ending = result.trajectories.filter(({ lag }) => lag === last);
-  const { panels, scope, rows: plain } = panelRows(whatIf, ending);
+  const { scope, rows: plain } = panelRows(whatIf, ending);
   const rows = plain.map((row) => ({ ...row, dose: doses.get(row.scenario) }));
   const { line, low, high } = BANDS[band];
   const free = { type: "quantitative", scale: { zero: false }, axis: { tickCount: 4 } } as const;
-  const x = { ...free, field: "dose", title: sweep.intervention };
-  const y = (field: string) => ({ ...free, field, title: abundanceAxis(result.scale) });
+  const x = { ...free, field: "dose", title: null };
+  const y = (field: string) => ({ ...free, field, title: null });
   return {
     title: `Forecast against ${sweep.intervention}`,
     caption:
       `At lag ${last}, with ${sweep.intervention} held throughout. ${bandSentence(whatIf)} ` +
       `The linear learners give a straight line by construction.${scope}`,
     rows,
-    spec: (width) => {
-      const { columns, panelWidth } = panelGrid(width, panels);
-      return {
-        data: { values: rows },
-        facet: panelFacet(panelWidth),
-        columns,
-        resolve: { scale: { y: "independent" } },
-        spec: {
-          width: panelWidth - 14,
-          height: 130,
-          layer: [
+    spec: (width) =>
+      smallMultiples(
+        {
+          rows,
+          xTitle: sweep.intervention,
+          yTitle: abundanceAxis(result.scale),
+          ownY: true,
+          layers: [
             {
               mark: { type: "area", color: GREY, opacity: 0.16 },
               encoding: { x, y: y(low), y2: { field: high } },
@@ -215,7 +202,7 @@ export function doseChart(whatIf: WhatIf): Chart | null {
             },
           ],
         },
-      };
-    },
+        width,
+      ),
   };
 }

@@ -1,0 +1,76 @@
+// Small multiples, with each axis titled once.
+import type { TopLevelSpec } from "vega-lite";
+import type { Row } from "../export/files";
+
+type Layers = Extract<TopLevelSpec, { layer: unknown }>["layer"];
+type Grid = Extract<TopLevelSpec, { vconcat: unknown }>["vconcat"][number];
+
+const NARROWEST = 210;
+const WIDEST = 460;
+const GAP = 18;
+const AXIS_WIDTH = 34;
+const LETTER_WIDTH = 6.6;
+
+export function withAxisTitles(grid: Grid, xTitle: string, yTitle?: string): TopLevelSpec {
+  const title = yTitle && ({ text: yTitle, orient: "left", anchor: "middle", offset: 6 } as const);
+  return {
+    title: { text: xTitle, orient: "bottom", anchor: "middle", offset: 8 },
+    vconcat: [{ ...grid, title }],
+  };
+}
+
+/** As many columns as fit, or fewer if that evens out the rows. */
+export function balancedColumns(panels: number, fitting: number): number {
+  const most = Math.max(1, Math.min(panels, Math.floor(fitting)));
+  return Math.max(1, Math.ceil(panels / Math.max(1, Math.ceil(panels / most))));
+}
+
+/** Breaks a heading that is too long at the space nearest its middle. */
+function twoLines(text: string, letters: number): string {
+  const spaces = [...text.matchAll(/ /g)].map(({ index }) => index);
+  const [middle] = spaces.sort(
+    (a, b) => Math.abs(a * 2 - text.length) - Math.abs(b * 2 - text.length),
+  );
+  if (text.length <= letters || middle === undefined) return text;
+  return `${text.slice(0, middle)}\n${text.slice(middle + 1)}`;
+}
+
+interface Panels {
+  /** A panel for each `name`, in the order of `order`. */
+  rows: (Row & { name: string; order: number })[];
+  /** Their axes have no titles. */
+  layers: Layers;
+  xTitle: string;
+  yTitle: string;
+  ownY?: boolean;
+  height?: number;
+  narrowest?: number;
+}
+
+export function smallMultiples(panels: Panels, width: number): TopLevelSpec {
+  const { rows, layers, xTitle, yTitle, ownY, height = 140, narrowest = NARROWEST } = panels;
+  const names = new Set(rows.map(({ name }) => name));
+  const inner = width - 40 - (ownY ? 0 : AXIS_WIDTH);
+  const columns = balancedColumns(names.size, inner / narrowest);
+  const cell = Math.min(WIDEST, Math.floor(inner / columns) - GAP);
+  const headings = new Map([...names].map((name) => [name, twoLines(name, cell / LETTER_WIDTH)]));
+  const grid: Grid = {
+    data: { values: rows.map((row) => ({ ...row, heading: headings.get(row.name) })) },
+    facet: {
+      field: "heading",
+      type: "nominal",
+      sort: { field: "order", op: "min" },
+      header: {
+        title: null,
+        labelExpr: "split(datum.value, '\\n')",
+        labelLimit: cell,
+        labelBaseline: "line-bottom",
+      },
+    },
+    columns,
+    spacing: GAP,
+    resolve: { axis: { x: "independent" }, scale: { y: ownY ? "independent" : "shared" } },
+    spec: { width: cell - (ownY ? AXIS_WIDTH : 0), height, layer: layers },
+  };
+  return withAxisTitles(grid, xTitle, yTitle);
+}
