@@ -1,20 +1,21 @@
 #include "server/cli/run.h"
 
+#include "server/base/settings.h"
+#include "server/cli/commands.h"
 #include "server/cli/run_session.h"
 #include "server/cli/run_terminal.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #define MAX_WORKERS 4096
-#define MEBIBYTE ((size_t)1 << 20)
 
 typedef struct {
     char *format;
     char *study_folder;
+    char *max_memory;
+    size_t memory_limit;
     int workers;
-    int memory_mib;
     gboolean quiet;
 } run_options;
 
@@ -22,6 +23,7 @@ static void run_options_clear(run_options *options)
 {
     g_free(options->format);
     g_free(options->study_folder);
+    g_free(options->max_memory);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(run_options, run_options_clear)
 
@@ -32,8 +34,8 @@ static bool parse_options(run_options *options, int *argc, char ***argv, GError 
          "json for the whole result, or tsv for its main table (default: json)", "FORMAT"},
         {"workers", 0, 0, G_OPTION_ARG_INT, &options->workers, "Cores to compute on (default: all)",
          "N"},
-        {"memory-mib", 0, 0, G_OPTION_ARG_INT, &options->memory_mib,
-         "Refuse a job that needs more memory (default: the machine's)", "MIB"},
+        {"max-memory", 0, 0, G_OPTION_ARG_STRING, &options->max_memory,
+         "Refuse a job that needs more, as in 8G (default: the machine's)", "SIZE"},
         {"save-study", 0, 0, G_OPTION_ARG_FILENAME, &options->study_folder,
          "Write the simulated or imported study as CSV files into a new folder", "FOLDER"},
         {"quiet", 'q', 0, G_OPTION_ARG_NONE, &options->quiet, "Show no progress and no notices",
@@ -63,8 +65,9 @@ static bool parse_options(run_options *options, int *argc, char ***argv, GError 
     if (options->workers < 0 || options->workers > MAX_WORKERS) {
         return txs_fail(error, TXS_ERROR_INVALID, "--workers is from 1 to %d.", MAX_WORKERS);
     }
-    if (options->memory_mib < 0) {
-        return txs_fail(error, TXS_ERROR_INVALID, "--memory-mib cannot be negative.");
+    if (options->max_memory != NULL &&
+        !txs_parse_size(options->max_memory, &options->memory_limit)) {
+        return txs_fail(error, TXS_ERROR_INVALID, "--max-memory is a size such as 512M or 8G.");
     }
     return *argc == 2 || txs_fail(error, TXS_ERROR_INVALID, "Give one spec.");
 }
@@ -93,19 +96,16 @@ static bool print_result(const txs_output *output, const run_options *options, G
 
 int txs_command_run(int argc, char **argv)
 {
-    g_set_prgname("taxashift run");
     g_auto(run_options) options = {0};
     g_autoptr(GError) error = NULL;
     if (!parse_options(&options, &argc, &argv, &error)) {
         txs_print_error(error, NULL);
         fputs("See taxashift run --help.\n", stderr);
-        return 2;
+        return TXS_EXIT_USAGE;
     }
-    size_t machine_memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     g_autoptr(txs_session) session = txs_session_new(&(txs_session_options){
         .workers = (size_t)options.workers,
-        .memory_limit =
-            options.memory_mib > 0 ? (size_t)options.memory_mib * MEBIBYTE : machine_memory,
+        .memory_limit = options.memory_limit > 0 ? options.memory_limit : txs_available_memory(),
         .quiet = options.quiet,
         .study_folder = options.study_folder,
     });

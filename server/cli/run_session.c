@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <glib/gstdio.h>
+#include <unistd.h>
 
 struct txs_session {
     txs_session_options options;
@@ -55,6 +56,18 @@ static char *resolve(const char *base, const char *path)
                                                               : g_build_filename(base, path, NULL);
 }
 
+/* Not by the name /dev/stdin, which cannot be opened when it is a socket. */
+static GBytes *read_standard_input(GError **error)
+{
+    g_autoptr(GIOChannel) input = g_io_channel_unix_new(STDIN_FILENO);
+    char *contents = NULL;
+    size_t length = 0;
+    g_io_channel_set_encoding(input, NULL, NULL);
+    return g_io_channel_read_to_end(input, &contents, &length, error) == G_IO_STATUS_NORMAL
+               ? g_bytes_new_take(contents, length)
+               : NULL;
+}
+
 static GBytes *read_file(const char *path, GError **error)
 {
     char *contents = NULL;
@@ -69,11 +82,13 @@ static GBytes *read_file(const char *path, GError **error)
 
 static json_t *read_json(const char *path, GError **error)
 {
-    g_autoptr(GBytes) text = read_file(path, error);
+    bool piped = g_str_equal(path, "-");
+    g_autoptr(GBytes) text = piped ? read_standard_input(error) : read_file(path, error);
     g_autoptr(GError) failure = NULL;
     json_t *value = text != NULL ? txs_json_parse(text, &failure) : NULL;
     if (failure != NULL) {
-        txs_add_fault(error, (txs_place){.file = path}, "invalid_json", "%s", failure->message);
+        txs_add_fault(error, (txs_place){.file = piped ? NULL : path}, "invalid_json", "%s",
+                      failure->message);
     }
     return value;
 }
@@ -293,10 +308,9 @@ static bool lend_dataset(txs_session *session, json_t *holder, const char *field
 
 bool txs_session_run(txs_session *session, const char *path, txs_output *output, GError **error)
 {
-    bool piped = g_str_equal(path, "-");
-    g_autoptr(json_t) spec = read_json(piped ? "/dev/stdin" : path, error);
+    g_autoptr(json_t) spec = read_json(path, error);
     /* A pipe such as /dev/fd/63 lies in no folder that its writer could mean. */
-    bool has_folder = !piped && g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    bool has_folder = !g_str_equal(path, "/dev/stdin") && g_file_test(path, G_FILE_TEST_IS_REGULAR);
     g_autofree char *base = has_folder ? g_path_get_dirname(path) : g_strdup(".");
     if (spec == NULL ||
         !lend_dataset(session, json_object_get(spec, "fit"), "fit.dataset", base, error) ||

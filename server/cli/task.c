@@ -1,5 +1,6 @@
 #include "server/cli/task.h"
 
+#include "server/cli/commands.h"
 #include "server/jobs/exchange.h"
 
 #define MAX_WORKERS 4096
@@ -16,7 +17,6 @@ static int allotted_processors(void)
 
 int txs_command_task(int argc, char **argv)
 {
-    g_set_prgname("taxashift task");
     g_autoptr(GOptionContext) options = g_option_context_new("FOLDER ELEMENT");
     g_option_context_set_summary(
         options, "Runs one element of a job that the server sent to Slurm, on as many workers as\n"
@@ -27,7 +27,7 @@ int txs_command_task(int argc, char **argv)
         !g_ascii_string_to_unsigned(argv[2], 10, 0, G_MAXUINT32, &element, &error)) {
         g_printerr("taxashift task: %s\n",
                    error != NULL ? error->message : "Give a folder and an element's number.");
-        return 2;
+        return TXS_EXIT_USAGE;
     }
     if (!txs_exchange_run_element(argv[1], element, allotted_processors(), &error)) {
         g_printerr("taxashift task: %s\n", error->message);
