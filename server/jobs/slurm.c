@@ -133,12 +133,17 @@ bool txs_slurm_submit(const char *name, const char *folder, const char *program,
     g_autofree char *script =
         g_strdup_printf("exec %s task %s \"$SLURM_ARRAY_TASK_ID\"", quoted_program, quoted_folder);
 
+    /* Slurm expands a % anywhere in the log's path, even one from --chdir. */
+    g_autoptr(GString) log = g_string_new(folder);
+    g_string_replace(log, "%", "%%", 0);
+    g_string_append(log, "/%a.log");
+
     /* Ours come last, and so override the site's. */
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add(builder, "sbatch");
     g_strv_builder_addv(builder, (const char **)options);
     g_strv_builder_add_many(builder, "--parsable", "--job-name", name, "--array", ranges, "--chdir",
-                            folder, "--output=%a.log", "--wrap", script, NULL);
+                            folder, "--output", log->str, "--wrap", script, NULL);
     g_auto(GStrv) arguments = g_strv_builder_end(builder);
     g_autofree char *id = run((const char *const *)arguments, COMMAND_SECONDS, control, error);
     if (id != NULL) {
