@@ -1,18 +1,27 @@
-jobs_library = static_library('jobs-under-test', jobs_sources, dependencies: api)
-with_jobs = declare_dependency(link_with: jobs_library, dependencies: test_support)
-
-unit_tests += {'source': files('test_exchange.c'), 'dependencies': [with_jobs]}
+unit_tests += {'source': files('test_exchange.c'), 'dependencies': [server]}
 
 # toy_job.c stands in for the job types, so the linker takes no job.c from the API's library.
 test(
   'test_scheduler',
-  executable('test_scheduler', 'test_scheduler.c', 'toy_job.c', dependencies: with_jobs),
+  executable('test_scheduler', 'test_scheduler.c', 'toy_job.c', dependencies: [test_support, server]),
   suite: ['unit', 'threads'],
   timeout: 600,
   env: {'G_SLICE': 'always-malloc'},
 )
 benchmark(
   'scheduler',
-  executable('bench_scheduler', 'bench_scheduler.c', 'toy_job.c', dependencies: with_jobs),
+  executable('bench_scheduler', 'bench_scheduler.c', 'toy_job.c', dependencies: [test_support, server]),
   timeout: 600,
 )
+
+foreach name, script : {'run': 'run.test.mjs', 'examples': '../../deploy/examples.test.mjs'}
+  test(
+    name,
+    find_program('node'),
+    args: files(script),
+    env: {'TAXASHIFT_PROGRAM': taxashift.full_path(), 'G_SLICE': 'always-malloc'},
+    depends: taxashift,
+    suite: 'e2e',
+    timeout: 600,
+  )
+endforeach
