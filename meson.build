@@ -18,6 +18,7 @@ add_project_arguments(
   '-Wmissing-prototypes',
   '-Wvla',
   '-fno-math-errno',
+  '-fno-trapping-math',
   language: 'c',
 )
 

@@ -129,6 +129,8 @@ txs_cost txs_select_cost(const txs_select_setup *select, txs_shape shape)
     double cells = (double)question->horizon * (double)shape.taxa;
     double splits = (double)question->splits;
     cost.bytes += sizeof(double) * cells * (copies_of_effects * 2 * splits + paths_at_once);
+    cost.bytes += sizeof(double) *
+                  (double)((question->model->lags.abundance + 2) * shape.subjects * shape.taxa);
     cost.operations += operations_per_forecast * cells * splits *
                        (double)(shape.subjects * question->num_scenarios);
     return cost;

@@ -4,8 +4,8 @@
 #include <glib.h>
 #include <gsl/gsl_errno.h>
 #include <gsl/gsl_sort_double.h>
-#include <gsl/gsl_statistics_double.h>
 #include <math.h>
+#include <stdint.h>
 
 /* Fortran LAPACK, from OpenBLAS. The trailing sizes are the lengths of the character arguments. */
 void dpotrf_(const char *triangle, const int *size, double *matrix, const int *stride, int *info,
@@ -69,6 +69,47 @@ double txs_mean(const double *values, size_t count)
     return sum / (double)count;
 }
 
+/* Moves the values below `bound` to the front and returns their number. It has no branch on the
+ * data, which makes it several times faster than a textbook partition on random values. */
+static size_t partition(double *values, size_t count, double bound)
+{
+    size_t below = 0;
+    for (size_t i = 0; i < count; i++) {
+        double value = values[i];
+        values[i] = values[below];
+        values[below] = value;
+        below += value < bound;
+    }
+    return below;
+}
+
+/* Puts the value of the given rank in its place, with none smaller after it. */
+static void select_rank(double *values, size_t count, size_t rank)
+{
+    const int most_rounds = 64; /* against unlucky pivots */
+    for (int round = 0; count > 2 && round < most_rounds; round++) {
+        double a = values[count / 4];
+        double b = values[count / 2];
+        double c = values[3 * count / 4];
+        double pivot = MAX(MIN(a, b), MIN(MAX(a, b), c));
+        size_t cut = partition(values, count, pivot);
+        if (cut == 0) {
+            cut = partition(values, count, nextafter(pivot, INFINITY));
+            if (rank < cut) {
+                return;
+            }
+        }
+        if (rank < cut) {
+            count = cut;
+        } else {
+            values += cut;
+            count -= cut;
+            rank -= cut;
+        }
+    }
+    txs_sort(values, count);
+}
+
 double txs_quantile(double *values, size_t count, double probability)
 {
     if (count == 0) {
@@ -76,12 +117,52 @@ double txs_quantile(double *values, size_t count, double probability)
     }
     double position = probability * (double)(count - 1);
     size_t below = (size_t)position;
-    double lower = gsl_stats_select(values, 1, count, below);
+    select_rank(values, count, below);
     if (position == (double)below) {
-        return lower;
+        return values[below];
     }
-    double upper = gsl_stats_select(values, 1, count, below + 1);
-    return lower + (position - (double)below) * (upper - lower);
+    double upper = INFINITY;
+    for (size_t i = below + 1; i < count; i++) {
+        upper = MIN(upper, values[i]);
+    }
+    return values[below] + (position - (double)below) * (upper - values[below]);
+}
+
+/* The logarithm of a positive, normal number in arithmetic that compilers vectorise: the exponent
+ * comes from the bits, and the rest from the series of 2 atanh((m - 1) / (m + 1)). */
+static inline double series_log(double value)
+{
+    const uint64_t root_half = 0x3fe6a09e667f3bcdU;
+    const uint64_t one = 0x3ff0000000000000U;
+    const uint64_t two_to_52 = 0x4330000000000000U;
+    union {
+        double number;
+        uint64_t bits;
+    } mantissa = {value}, exponent;
+    uint64_t shifted = mantissa.bits + (one - root_half);
+    exponent.bits = shifted >> 52 | two_to_52;
+    mantissa.bits = (shifted & 0xfffffffffffffU) + root_half;
+    double s = (mantissa.number - 1) / (mantissa.number + 1);
+    double z = s * s;
+    double tail = 1.0 / 11 + z * (1.0 / 13 + z * (1.0 / 15 + z * (1.0 / 17 + z * (1.0 / 19))));
+    double sum = 1 + z * (1.0 / 3 + z * (1.0 / 5 + z * (1.0 / 7 + z * (1.0 / 9 + z * tail))));
+    return (exponent.number - (0x1p52 + 1023)) * G_LN2 + 2 * s * sum;
+}
+
+TXS_VECTORISED void txs_log_each(double *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        values[i] = series_log(values[i]);
+    }
+}
+
+TXS_VECTORISED void txs_asinh_each(double *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        /* Beyond the cap the square would overflow, and the root equals the value anyway. */
+        double capped = values[i] < 1e100 ? values[i] : 1e100;
+        values[i] = series_log(values[i] + (values[i] - capped) + sqrt(capped * capped + 1));
+    }
 }
 
 void txs_sort(double *values, size_t count)
@@ -103,4 +184,3 @@ bool txs_sweep(double *products, size_t size, size_t width, size_t pivot, double
     }
     return true;
 }
-

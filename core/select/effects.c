@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    SERIES_AT_ONCE = 8,
+    PATHS_AT_ONCE = 24, /* a multiple of the scenarios */
     MOST_SCENARIOS = 4,
 };
 static const double scenario_signs[MOST_SCENARIOS] = {1, -1, -1, 1};
@@ -53,34 +53,45 @@ TXS_VECTORISED static void add_difference(double *restrict sum, double sign, con
     }
 }
 
+/* Every subject at its origin, which is the same for all halves. */
+typedef struct {
+    const txs_experiment *experiment;
+    txs_path *paths;
+    GPtrArray *histories;
+} starts;
+
 /* Forecasts are not clipped here: the floor would shrink falls and not rises, and so tilt the
  * mirror statistics of rare taxa. */
 static bool measure_effects(const void *data, const txs_model *model, const bool *subset,
                             txs_control control, double *effects, GError **error)
 {
-    const txs_experiment *experiment = data;
-    const txs_question *question = &experiment->question;
-    const txs_panel *panel = experiment->prepared->panel;
+    const starts *from = data;
+    const txs_question *question = &from->experiment->question;
+    const txs_panel *panel = from->experiment->prepared->panel;
     size_t size = question->horizon * panel->num_taxa;
     txs_forecaster forecaster = {model, panel, question->model->lags, question->horizon, false};
-    txs_path paths[SERIES_AT_ONCE * MOST_SCENARIOS];
-    size_t capacity = SERIES_AT_ONCE * question->num_scenarios;
-    g_autofree double *values = g_new(double, (capacity * size));
+    txs_path paths[PATHS_AT_ONCE];
+    g_autofree double *values = g_new(double, (PATHS_AT_ONCE * size));
+    g_autoptr(GPtrArray) histories =
+        g_ptr_array_new_with_free_func((GDestroyNotify)txs_history_free);
+    for (size_t path = 0; path < PATHS_AT_ONCE; path++) {
+        g_ptr_array_add(histories, txs_history_new(panel, forecaster.lags));
+    }
     size_t num_paths = 0;
     double subjects = 0;
     for (size_t i = 0; i < panel->num_series; i++) {
         subjects += subset[i];
     }
     for (size_t i = 0; i < panel->num_series; i++) {
-        const txs_series *series = &panel->series[i];
-        txs_path start = {.series = series, .origin = txs_series_default_origin(panel, series)};
-        for (size_t s = 0; subset[i] && s < question->num_scenarios; s++) {
-            paths[num_paths++] = txs_experiment_path(experiment, start, s);
+        for (size_t s = 0; subset[i] && s < question->num_scenarios; s++, num_paths++) {
+            paths[num_paths] = txs_experiment_path(from->experiment, from->paths[i], s);
+            txs_history_copy(histories->pdata[num_paths], from->histories->pdata[i]);
         }
-        if (num_paths < capacity && i + 1 < panel->num_series) {
+        if (num_paths == 0 || (num_paths < PATHS_AT_ONCE && i + 1 < panel->num_series)) {
             continue;
         }
-        if (!txs_forecast(&forecaster, paths, num_paths, control, values, error)) {
+        if (!txs_forecast_from(&forecaster, paths, (txs_history **)histories->pdata, num_paths,
+                               control, values, error)) {
             return false;
         }
         for (size_t path = 0; path < num_paths; path += 2) {
@@ -100,7 +111,16 @@ static size_t effect_count(const txs_experiment *experiment)
 GBytes *txs_effects_run_batch(const txs_experiment *experiment, size_t batch, txs_control control,
                               GError **error)
 {
-    return txs_experiment_run_batch(experiment, batch, measure_effects, experiment,
+    const txs_panel *panel = experiment->prepared->panel;
+    g_autofree txs_path *paths = g_new(txs_path, panel->num_series);
+    for (size_t i = 0; i < panel->num_series; i++) {
+        const txs_series *series = &panel->series[i];
+        paths[i] = (txs_path){.series = series, .origin = txs_series_default_origin(panel, series)};
+    }
+    g_autoptr(GPtrArray) histories =
+        txs_paths_start(panel, experiment->question.model->lags, paths, panel->num_series);
+    starts from = {experiment, paths, histories};
+    return txs_experiment_run_batch(experiment, batch, measure_effects, &from,
                                     effect_count(experiment), control, error);
 }
 

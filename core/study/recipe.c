@@ -199,9 +199,10 @@ static bool tally_chunk(void *data, size_t chunk, GError **error G_GNUC_UNUSED)
     txs_sample_reader_init(&reader, work->study, work->recipe, work->groups.columns, width);
     for (size_t i = chunk; i < work->num_samples; i += NUM_CHUNKS) {
         txs_sample_reader_load(&reader, work->samples[i]);
+        const double *own = txs_sample_reader_logs(&reader);
         for (size_t k = 0; k < reader.count; k++) {
             seen[reader.present[k]]++;
-            logs[reader.present[k]] += txs_log_amount(reader.amounts[reader.present[k]]);
+            logs[reader.present[k]] += own[k];
         }
     }
     return true;

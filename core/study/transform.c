@@ -11,23 +11,6 @@ const char *const txs_transform_names[] = {
 const char *const txs_interpolation_names[] = {"linear", "constant", NULL};
 
 static const double clr_pseudocount = 0.5;
-enum {
-    TABULATED_LOGS = 4096
-};
-
-double txs_log_amount(double amount)
-{
-    static double logs[TABULATED_LOGS];
-    static gsize filled;
-    if (g_once_init_enter(&filled)) {
-        for (int count = 0; count < TABULATED_LOGS; count++) {
-            logs[count] = log(count);
-        }
-        g_once_init_leave(&filled, 1);
-    }
-    bool tabulated = amount >= 0 && amount < TABULATED_LOGS && amount == (double)(int)amount;
-    return tabulated ? logs[(int)amount] : log(amount);
-}
 
 double txs_sample_depth(const txs_study *study, size_t sample)
 {
@@ -46,7 +29,7 @@ void txs_sample_reader_init(txs_sample_reader *reader, const txs_study *study,
                                   .columns = columns,
                                   .present = g_new(uint32_t, study->num_taxa),
                                   .amounts = g_new0(double, num_columns),
-                                  .scratch = g_new(double, num_columns)};
+                                  .scratch = g_new(double, study->num_taxa)};
 }
 
 void txs_sample_reader_clear(txs_sample_reader *reader)
@@ -63,7 +46,6 @@ void txs_sample_reader_load(txs_sample_reader *reader, size_t sample)
     for (size_t i = 0; i < reader->count; i++) {
         reader->amounts[reader->present[i]] = 0;
     }
-    reader->count = 0;
 
     bool needs_depth = recipe->thinned_depth > 0 || study->loads != NULL;
     double depth = needs_depth ? txs_sample_depth(study, sample) : 0;
@@ -76,34 +58,50 @@ void txs_sample_reader_load(txs_sample_reader *reader, size_t sample)
     double factor = study->loads != NULL ? study->loads[sample] / (depth * kept) : 1;
     factor /= recipe->unit;
 
-    for (size_t i = study->abundance.starts[sample]; i < study->abundance.starts[sample + 1]; i++) {
-        double value = study->abundance.values[i];
-        if (stream != NULL) {
-            /* Every entry draws, so that a count's fate does not depend on the filter. */
-            value = value < 1e9 ? gsl_ran_binomial(stream, kept, (unsigned)lround(value))
-                                : round(value * kept);
+    size_t first = study->abundance.starts[sample];
+    size_t entries = study->abundance.starts[sample + 1] - first;
+    const uint32_t *taxa = study->abundance.taxa + first;
+    const double *values = study->abundance.values + first;
+    if (stream != NULL) {
+        /* Every entry draws, so that a count's fate does not depend on the filter. */
+        for (size_t i = 0; i < entries; i++) {
+            reader->scratch[i] = values[i] < 1e9
+                                     ? gsl_ran_binomial(stream, kept, (unsigned)lround(values[i]))
+                                     : round(values[i] * kept);
         }
-        uint32_t column = reader->columns[study->abundance.taxa[i]];
-        if (column != TXS_NO_COLUMN && value != 0) {
-            reader->present[reader->count] = column;
-            reader->count += reader->amounts[column] == 0;
-            reader->amounts[column] += value * factor;
+        values = reader->scratch;
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < entries; i++) {
+        uint32_t column = reader->columns[taxa[i]];
+        if (column != TXS_NO_COLUMN && values[i] != 0) {
+            if (reader->amounts[column] == 0) {
+                reader->present[count++] = column;
+            }
+            reader->amounts[column] += values[i] * factor;
         }
     }
+    reader->count = count;
+}
+
+double *txs_sample_reader_logs(txs_sample_reader *reader)
+{
+    for (size_t i = 0; i < reader->count; i++) {
+        reader->scratch[i] = reader->amounts[reader->present[i]];
+    }
+    txs_log_each(reader->scratch, reader->count);
+    return reader->scratch;
 }
 
 double txs_sample_reader_log_factor(txs_sample_reader *reader)
 {
+    double *ratios = txs_sample_reader_logs(reader);
     size_t count = 0;
     for (size_t i = 0; i < reader->count; i++) {
-        uint32_t column = reader->present[i];
-        double ratio =
-            txs_log_amount(reader->amounts[column]) - reader->recipe->log_references[column];
-        if (!isnan(ratio)) {
-            reader->scratch[count++] = ratio;
-        }
+        ratios[count] = ratios[i] - reader->recipe->log_references[reader->present[i]];
+        count += isnan(ratios[count]) ? 0 : 1;
     }
-    return txs_quantile(reader->scratch, count, 0.5);
+    return txs_quantile(ratios, count, 0.5);
 }
 
 /* What the amounts are divided by; NaN or 0 if the sample gives nothing to go by. */
@@ -138,12 +136,7 @@ bool txs_sample_reader_transform(txs_sample_reader *reader, double *values)
         values[j] = reader->amounts[j] * factor;
     }
     if (transform == TXS_TRANSFORM_SIZE_FACTOR_ASINH || transform == TXS_TRANSFORM_ASINH) {
-        for (size_t i = 0; i < reader->count; i++) {
-            /* Twice as fast as asinh, which is kept for where this loses digits or overflows. */
-            double *value = &values[reader->present[i]];
-            *value = *value > 0.1 && *value < 1e100 ? log(*value + sqrt(*value * *value + 1))
-                                                    : asinh(*value);
-        }
+        txs_asinh_each(values, taxa);
     } else if (transform == TXS_TRANSFORM_CLR) {
         for (size_t j = 0; j < taxa; j++) {
             values[j] = log(values[j] + clr_pseudocount);

@@ -24,6 +24,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_sample_reader, txs_sample_reader_clear)
 /* Reads a sample: thinned if the recipe says so, scaled to its load, and summed into columns. */
 void txs_sample_reader_load(txs_sample_reader *reader, size_t sample);
 
+/* The logs of the loaded sample's amounts, in the order of `present`, until the next call. */
+double *txs_sample_reader_logs(txs_sample_reader *reader);
+
 /* The log of the loaded sample's median ratio to the references; NaN if it has no such taxon. */
 double txs_sample_reader_log_factor(txs_sample_reader *reader);
 
@@ -31,9 +34,6 @@ double txs_sample_reader_log_factor(txs_sample_reader *reader);
 bool txs_sample_reader_transform(txs_sample_reader *reader, double *values);
 
 double txs_sample_depth(const txs_study *study, size_t sample);
-
-/* log(amount), from a table for small counts. */
-double txs_log_amount(double amount);
 
 /* How far a transformed value moves when the log of its amount moves by one. */
 double txs_transform_slope(txs_transform transform, double value);

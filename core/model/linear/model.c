@@ -27,14 +27,13 @@ void txs_linear_terms_unref(txs_linear_terms *terms)
 
 size_t txs_linear_num_exposures(const txs_linear_terms *terms)
 {
-    return (terms->lags.intervention + 1) * terms->num_interventions *
-           (1 + terms->num_covariates);
+    return (terms->lags.intervention + 1) * terms->num_interventions * (1 + terms->num_covariates);
 }
 
 size_t txs_linear_num_shared(const txs_linear_terms *terms)
 {
     return txs_linear_num_exposures(terms) + terms->num_components + 1 +
-           (terms->means == NULL ? 2 : 1) * terms->time.num_knots;
+           (terms->past_time ? 2 : 1) * terms->time.num_knots;
 }
 
 size_t txs_linear_num_own(const txs_linear_terms *terms)
@@ -60,7 +59,8 @@ void txs_linear_write_own(const txs_linear_terms *terms, const txs_history *hist
     }
     if (terms->means != NULL) {
         subtract(out + lags * stride, history->recent, history->baseline, taxa);
-        subtract(out + (lags + 1) * stride, history->baseline, terms->means + history->taxa.first, taxa);
+        subtract(out + (lags + 1) * stride, history->baseline, terms->means + history->taxa.first,
+                 taxa);
     }
 }
 
@@ -69,9 +69,7 @@ void txs_linear_write_shared(const txs_linear_terms *terms, const txs_history *h
     size_t inputs = terms->num_interventions;
     for (size_t q = 0; q <= terms->lags.intervention; q++) {
         const double *exposure =
-            q < terms->lags.intervention
-                ? history->exposure + q * inputs
-                : history->past_exposure;
+            q < terms->lags.intervention ? history->exposure + q * inputs : history->past_exposure;
         for (size_t d = 0; d < inputs; d++) {
             const txs_input *input = &history->panel->inputs[d];
             double value = (exposure[d] - input->rest) / input->scale;
@@ -84,7 +82,7 @@ void txs_linear_write_shared(const txs_linear_terms *terms, const txs_history *h
     row += terms->num_components;
     *row++ = 1;
     txs_time_basis_evaluate(&terms->time, history->step, row);
-    if (terms->means == NULL) {
+    if (terms->past_time) {
         txs_history_past_time(history, &terms->time, row + terms->time.num_knots);
     }
 }
@@ -170,6 +168,9 @@ static GBytes *encode(const txs_model *base, GError **error G_GNUC_UNUSED)
     }
     txs_record_put_size(record, "num_knots", terms->time.num_knots);
     txs_record_put_numbers(record, "knots", terms->time.knots, terms->time.num_knots);
+    if (terms->past_time) {
+        txs_record_put_size(record, "past_time", 1);
+    }
     txs_record_put_numbers(record, "own", model->own, txs_linear_num_own(terms) * taxa);
     txs_record_put_numbers(record, "shared", model->shared, txs_linear_num_shared(terms) * taxa);
     return txs_record_finish(record);
@@ -192,6 +193,7 @@ static txs_model *decode(GBytes *bytes, GError **error)
     if (txs_reader_has(&reader, "means")) {
         terms->means = txs_reader_numbers(&reader, "means", taxa);
     }
+    terms->past_time = txs_reader_has(&reader, "past_time");
     terms->time.num_knots = txs_reader_size(&reader, "num_knots");
     terms->time.knots = txs_reader_numbers(&reader, "knots", terms->time.num_knots);
     txs_linear_model *model = g_new(txs_linear_model, 1);

@@ -5,7 +5,7 @@
  *               the taxon's overall mean.
  * Shared terms: the lags of w and the mean of past w, each alone and times each covariate; the
  *               community's y[t-1] - b as principal components; an intercept; the time terms. For
- *               effects also the mean of the past time terms. */
+ *               effects in subjects sampled at different times, also the mean past time terms. */
 #pragma once
 
 #include "core/model/learner.h"
@@ -20,6 +20,7 @@ typedef struct {
     double *loadings; /* [taxon][component], scaled to give scores of unit variance */
     double *means;    /* [taxon]; NULL in a model of effects */
     txs_time_basis time;
+    bool past_time; /* whether the mean of the past time terms is a term too */
 } txs_linear_terms;
 
 typedef struct {

@@ -9,6 +9,7 @@ enum {
     TAXA_PER_BLOCK = 32,
     SERIES_PER_CHUNK = 32,
     MAX_OWN = 16,
+    DOUBLES_PER_CACHE_LINE = 8,
 };
 
 /* On the sum of squares. A heavier one on the exposures would smear a late effect over earlier
@@ -64,6 +65,21 @@ static void gather_series(txs_ridge *work)
             work->membership[s * work->num_series + k] = subset[work->series[k] - panel->series];
         }
     }
+}
+
+/* If not, the past of each step is the same for all, and the time terms already hold it. */
+static bool visits_differ(const txs_ridge *work)
+{
+    const txs_series *longest = work->series[0];
+    for (size_t k = 1; k < work->num_series; k++) {
+        const txs_series *series = work->series[k];
+        if (memcmp(series->steps, longest->steps,
+                   MIN(series->num_visits, longest->num_visits) * sizeof(long)) != 0) {
+            return true;
+        }
+        longest = series->num_visits > longest->num_visits ? series : longest;
+    }
+    return false;
 }
 
 static double *overall_means(const txs_ridge *work)
@@ -182,6 +198,13 @@ static void block_products(const txs_ridge *work, size_t k, void *context, doubl
     const double *targets = work->targets != NULL
                                 ? work->targets + work->first_rows[k] * work->terms->num_taxa
                                 : series->abundance + work->terms->num_taxa;
+    /* The block's values lie a whole row of taxa apart, too far for the processor to foresee. */
+    for (size_t v = 0; v <= count; v++) {
+        for (size_t j = 0; j < taxa; j += DOUBLES_PER_CACHE_LINE) {
+            __builtin_prefetch(
+                series->abundance + v * work->terms->num_taxa + history->taxa.first + j, 0, 2);
+        }
+    }
     for (size_t row = 0; row < count; row++) {
         txs_history_seek(history, series, series->steps[row + 1]);
         txs_linear_write_own(work->terms, history, scratch->rows + row * stride, taxa);
@@ -386,6 +409,8 @@ bool txs_ridge_init(txs_ridge *work, const txs_training *training, txs_model **m
     }
     if (training->purpose == TXS_PURPOSE_FORECAST) {
         terms->means = overall_means(work);
+    } else {
+        terms->past_time = visits_differ(work);
     }
     work->num_own = txs_linear_num_own(terms);
     g_assert(work->num_own <= MAX_OWN);

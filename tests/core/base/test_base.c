@@ -17,7 +17,8 @@ END_TEST
 
 static int compare(const void *left, const void *right)
 {
-    return (*(const double *)left > *(const double *)right) - (*(const double *)left < *(const double *)right);
+    return (*(const double *)left > *(const double *)right) -
+           (*(const double *)left < *(const double *)right);
 }
 
 START_TEST(order_statistics_match_a_plain_sort)
@@ -26,20 +27,46 @@ START_TEST(order_statistics_match_a_plain_sort)
     for (size_t count = 1; count < 400; count += 1 + count / 8) {
         g_autofree double *values = g_new(double, count);
         for (size_t i = 0; i < count; i++) {
-            values[i] = count % 2 ? gsl_ran_ugaussian(stream) : (double)gsl_rng_uniform_int(stream, 4);
+            values[i] =
+                count % 2 ? gsl_ran_ugaussian(stream) : (double)gsl_rng_uniform_int(stream, 4);
         }
         g_autofree double *sorted = g_memdup2(values, count * sizeof(double));
         qsort(sorted, count, sizeof(double), compare);
         for (int eighth = 0; eighth <= 8; eighth++) {
             double position = eighth * (double)(count - 1) / 8;
             double low = sorted[(size_t)floor(position)];
-            double expected = low + (position - floor(position)) * (sorted[(size_t)ceil(position)] - low);
+            double expected =
+                low + (position - floor(position)) * (sorted[(size_t)ceil(position)] - low);
             gsl_ran_shuffle(stream, values, count, sizeof(double));
             ck_assert_double_eq_tol(txs_quantile(values, count, eighth / 8.0), expected, 1e-12);
         }
         txs_sort(values, count);
         ck_assert_mem_eq(values, sorted, count * sizeof(double));
     }
+}
+END_TEST
+
+START_TEST(vectorised_logarithms_match_the_c_librarys)
+{
+    enum {
+        COUNT = 10001
+    };
+    g_autoptr(gsl_rng) stream = txs_random_new(1, "logs", 0);
+    g_autofree double *values = g_new(double, COUNT);
+    for (size_t i = 0; i < COUNT; i++) {
+        values[i] = exp(gsl_ran_flat(stream, -1, 1) * (i % 2 ? 700 : 5));
+    }
+    g_autofree double *logs = g_memdup2(values, COUNT * sizeof(double));
+    g_autofree double *asinhs = g_memdup2(values, COUNT * sizeof(double));
+    txs_log_each(logs, COUNT);
+    txs_asinh_each(asinhs, COUNT);
+    for (size_t i = 0; i < COUNT; i++) {
+        ck_assert_double_eq_tol(logs[i], log(values[i]), 1e-15 * MAX(fabs(logs[i]), 1));
+        ck_assert_double_eq_tol(asinhs[i], asinh(values[i]), 1e-15 * MAX(asinhs[i], 1));
+    }
+    double zero = 0;
+    txs_asinh_each(&zero, 1);
+    ck_assert_double_eq(zero, 0);
 }
 END_TEST
 
@@ -91,7 +118,8 @@ START_TEST(a_record_refuses_a_newer_version_and_a_wrong_shape)
     g_autoptr(GError) error = NULL;
     g_auto(txs_reader) older = {0};
     ck_assert(!txs_reader_open(&older, bytes, "thing", 1, &error));
-    ck_assert_str_eq(error->message, "The stored thing was written by a newer version of taxashift.");
+    ck_assert_str_eq(error->message,
+                     "The stored thing was written by a newer version of taxashift.");
     g_clear_error(&error);
     g_auto(txs_reader) reader = {0};
     ck_assert(txs_reader_open(&reader, bytes, "thing", 2, &error));
@@ -105,6 +133,7 @@ void txs_test_cases(TCase *cases)
 {
     tcase_add_test(cases, matrix_products_come_from_openblas);
     tcase_add_test(cases, order_statistics_match_a_plain_sort);
+    tcase_add_test(cases, vectorised_logarithms_match_the_c_librarys);
     tcase_add_test(cases, a_shared_loop_runs_each_index_once_and_gives_the_first_error);
     tcase_add_test(cases, a_cancelled_loop_stops);
     tcase_add_test(cases, a_record_refuses_a_newer_version_and_a_wrong_shape);
