@@ -107,6 +107,7 @@ int txs_command_run(int argc, char **argv)
         .workers = (size_t)options.workers,
         .memory_limit = options.memory_limit > 0 ? options.memory_limit : txs_available_memory(),
         .quiet = options.quiet,
+        .needs_table = g_str_equal(options.format, "tsv"),
         .study_folder = options.study_folder,
     });
     g_auto(txs_output) output = {0};

@@ -163,16 +163,16 @@ static void wake_waiter(void *context)
     g_cond_signal(&job->changed);
 }
 
-static bool submit_and_wait(txs_session *session, txs_submission *submission, txs_output *output,
+static bool submit_and_wait(txs_session *session, txs_submission submission, txs_output *output,
                             GError **error)
 {
     awaited_job job = {.output = output};
     g_mutex_init(&job.mutex);
     g_cond_init(&job.changed);
-    job.bar = txs_progress_bar_begin(submission->id, session->options.quiet);
-    submission->hooks = (txs_job_hooks){NULL, show_progress, take_outcome, wake_waiter};
-    submission->context = &job;
-    txs_scheduler_submit(session->scheduler, submission);
+    job.bar = txs_progress_bar_begin(submission.id, session->options.quiet);
+    submission.hooks = (txs_job_hooks){NULL, show_progress, take_outcome, wake_waiter};
+    submission.context = &job;
+    txs_scheduler_submit(session->scheduler, &submission);
     g_mutex_lock(&job.mutex);
     while (!job.released) {
         g_cond_wait(&job.changed, &job.mutex);
@@ -234,7 +234,7 @@ static bool run_job(txs_session *session, json_t *spec, const char *base, txs_ou
     session->base = base;
     bool done = txs_job_check(spec, &submission.host, &submission.cost, error);
     submission.id = txs_json_get_text(spec, "type");
-    done = done && submit_and_wait(session, &submission, output, error);
+    done = done && submit_and_wait(session, submission, output, error);
     g_hash_table_remove_all(session->files);
     if (done && output->study != NULL) {
         json_object_set_new(output->result, "dataset", json_string("dataset.json"));
@@ -309,6 +309,11 @@ static bool lend_dataset(txs_session *session, json_t *holder, const char *field
 bool txs_session_run(txs_session *session, const char *path, txs_output *output, GError **error)
 {
     g_autoptr(json_t) spec = read_json(path, error);
+    const txs_job_type *type = txs_job_type_find(txs_json_get_text(spec, "type"));
+    if (session->options.needs_table && type != NULL && type->table == NULL) {
+        return txs_fail(error, TXS_ERROR_INVALID,
+                        "The result of this job has no table. Leave out --format tsv.");
+    }
     /* A pipe such as /dev/fd/63 lies in no folder that its writer could mean. */
     bool has_folder = !g_str_equal(path, "/dev/stdin") && g_file_test(path, G_FILE_TEST_IS_REGULAR);
     g_autofree char *base = has_folder ? g_path_get_dirname(path) : g_strdup(".");

@@ -9,6 +9,7 @@ typedef struct {
     size_t workers;
     size_t memory_limit;
     bool quiet;
+    bool needs_table;
     const char *study_folder; /* where to save the study that is made, or NULL */
 } txs_session_options;
 

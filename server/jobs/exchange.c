@@ -5,7 +5,8 @@
 #define INPUT_KIND "cluster input"
 #define OUTPUT_KIND "cluster output"
 #define VERSION 1
-#define REPORT_MICROSECONDS G_USEC_PER_SEC
+/* A long element reports more rarely, to spare the shared disk. */
+#define MAX_REPORT_SECONDS 15
 
 size_t txs_exchange_first_task(size_t num_tasks, size_t num_elements, size_t element)
 {
@@ -153,7 +154,8 @@ typedef struct {
     GBytes **outputs;
     GMutex mutex; /* guards the rest */
     double done;
-    gint64 reported;
+    gint64 next_report;
+    int reports;
     bool abandoned;
 } element_run;
 
@@ -161,7 +163,7 @@ static bool report_progress(void *context)
 {
     element_run *run = context;
     g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&run->mutex);
-    if (g_get_monotonic_time() - run->reported >= REPORT_MICROSECONDS) {
+    if (g_get_monotonic_time() >= run->next_report) {
         char text[G_ASCII_DTOSTR_BUF_SIZE];
         g_ascii_dtostr(text, sizeof text, run->done);
         g_autoptr(GBytes) bytes = g_bytes_new(text, strlen(text));
@@ -169,7 +171,9 @@ static bool report_progress(void *context)
         g_autoptr(GError) error = NULL;
         txs_exchange_write(run->folder, name, bytes, &error);
         run->abandoned = g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOENT);
-        run->reported = g_get_monotonic_time();
+        int seconds = MIN(1 + run->reports / 10, MAX_REPORT_SECONDS);
+        run->next_report = g_get_monotonic_time() + seconds * G_TIME_SPAN_SECOND;
+        run->reports++;
     }
     return !run->abandoned;
 }

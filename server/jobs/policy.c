@@ -9,8 +9,9 @@
 #define QUICK_OPERATIONS (0.5 * TXS_OPERATIONS_PER_SECOND)
 /* A job this many times smaller than its owner's running ones does not wait for them. */
 #define SIZE_RATIO 10
-/* Further tasks of a started job fill only this share of the memory: the rest is for newcomers. */
-#define TASK_MEMORY_SHARE 0.75
+/* Long jobs side by side, and further tasks, fill only this share of the memory: the rest is kept
+ * for quick jobs. */
+#define LONG_MEMORY_SHARE 0.75
 
 static double standing(const txs_entry *entry)
 {
@@ -76,6 +77,11 @@ static bool fits(const txs_entry *entry, double taken, double share)
     return limit == 0 || taken == 0 || taken + entry->submission.cost.bytes <= share * limit;
 }
 
+static bool fits_beside_long_jobs(const txs_entry *entry, double taken_for_long)
+{
+    return fits(entry, taken_for_long, is_quick(entry) ? 1 : LONG_MEMORY_SHARE);
+}
+
 /* Starting all of an owner's jobs at once would only make each of them late. */
 static bool owner_has_room(const txs_entry *entry)
 {
@@ -113,6 +119,7 @@ static queue_head survey_queue(const txs_scheduler *scheduler, const txs_lane *l
         return head;
     }
     double taken = reserved_before(scheduler, lane);
+    double taken_for_long = reserved(lane, false);
     for (const GList *link = lane->queued.head; link != NULL; link = link->next) {
         txs_entry *entry = link->data;
         if (entry->submission.alone) {
@@ -122,14 +129,15 @@ static queue_head survey_queue(const txs_scheduler *scheduler, const txs_lane *l
                 return (queue_head){.ready = may_start ? entry : NULL};
             }
         } else if (owner_has_room(entry)) {
-            txs_entry **best = fits(entry, taken, 1) ? &head.ready : &head.starved;
+            bool has_memory = fits(entry, taken, 1) && fits_beside_long_jobs(entry, taken_for_long);
+            txs_entry **best = has_memory ? &head.ready : &head.starved;
             *best = goes_before(entry, *best) ? entry : *best;
         }
     }
     /* Memory that comes free is kept for a starved job, unless lending it costs that job nothing.
      */
     if (head.ready != NULL && head.starved != NULL && !goes_before(head.ready, head.starved) &&
-        !(is_quick(head.ready) && !fits(head.starved, reserved(lane, false), 1))) {
+        !(is_quick(head.ready) && !fits_beside_long_jobs(head.starved, taken_for_long))) {
         head.ready = NULL;
     }
     return head;
@@ -161,7 +169,7 @@ txs_claim txs_policy_next(txs_scheduler *scheduler, txs_lane *lane)
             best = (txs_claim){entry, NULL};
             continue;
         }
-        bool may_add_task = head.starved == NULL && fits(entry, taken, TASK_MEMORY_SHARE);
+        bool may_add_task = head.starved == NULL && fits(entry, taken, LONG_MEMORY_SHARE);
         txs_offer *offer = open_offer(entry, may_add_task);
         if (offer != NULL) {
             best = (txs_claim){entry, offer};

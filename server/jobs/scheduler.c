@@ -2,6 +2,8 @@
 #include "server/jobs/cluster.h"
 #include "server/jobs/state.h"
 
+#include <sched.h>
+
 #define IMPORT_WORKERS 2
 
 static void release(txs_entry *entry)
@@ -61,6 +63,14 @@ static void end_unstarted(void *data, void *context)
     txs_entry_free(data);
 }
 
+/* A container or a batch system may allow only some of the machine's. */
+static size_t usable_processors(void)
+{
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed)
+                                                               : g_get_num_processors();
+}
+
 static txs_lane new_lane(size_t workers)
 {
     return (txs_lane){.workers = workers,
@@ -80,8 +90,7 @@ txs_scheduler *txs_scheduler_new(const txs_scheduler_settings *settings, GError 
     g_mutex_init(&scheduler->mutex);
     g_cond_init(&scheduler->emptied);
     scheduler->memory_limit = (double)settings->memory_limit;
-    scheduler->analyses =
-        new_lane(settings->workers > 0 ? settings->workers : g_get_num_processors());
+    scheduler->analyses = new_lane(settings->workers > 0 ? settings->workers : usable_processors());
     scheduler->imports = new_lane(IMPORT_WORKERS);
     scheduler->entries = g_hash_table_new(g_str_hash, g_str_equal);
     scheduler->threads = g_thread_pool_new(txs_answer_calls, scheduler, -1, false, NULL);

@@ -68,6 +68,7 @@ test("takes a spec from standard input, and writes a table", async () => {
   const { stdout, stderr } = await runProgram(["run", "--format=tsv", "-q", "-"], { input });
   assert.match(stdout, /^taxon\t.*\teffect\t/);
   assert.equal(stderr, "");
+  assert.match(await refusal(1, { type: "import", ...files }, "--format=tsv"), /Leave out/);
 });
 
 test("names every fault with its place", async () => {

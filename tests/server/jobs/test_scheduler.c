@@ -145,9 +145,9 @@ END_TEST
 
 START_TEST(later_long_jobs_do_not_starve_one_that_waits_for_memory)
 {
-    g_auto(toy) running = {.id = "a", LONG_JOB(1), .cost.bytes = 40};
+    g_auto(toy) running = {.id = "a", LONG_JOB(1), .cost.bytes = 30};
     g_auto(toy) large = {.id = "b", LONG_JOB(1), .cost.bytes = 90};
-    g_auto(toy) later = {.id = "c", LONG_JOB(1), .cost.bytes = 40};
+    g_auto(toy) later = {.id = "c", LONG_JOB(1), .cost.bytes = 30};
     g_autoptr(txs_scheduler) scheduler = toy_scheduler(4, 100);
     toy_submit(scheduler, &running);
     toy_submit(scheduler, &large);
@@ -156,6 +156,21 @@ START_TEST(later_long_jobs_do_not_starve_one_that_waits_for_memory)
     toy_finish(&running);
     toy_finish(&large);
     toy_finish(&later);
+}
+END_TEST
+
+START_TEST(long_jobs_leave_memory_for_a_quick_one)
+{
+    g_auto(toy) first = {.id = "a", LONG_JOB(1), .cost.bytes = 50};
+    g_auto(toy) second = {.id = "b", LONG_JOB(1), .cost.bytes = 50};
+    g_auto(toy) quick = {.id = "c", .owner = "bob", .num_tasks = 1, .cost.bytes = 25};
+    g_autoptr(txs_scheduler) scheduler = toy_scheduler(4, 100);
+    toy_submit(scheduler, &first);
+    toy_submit(scheduler, &second);
+    toy_submit(scheduler, &quick);
+    toy_finish(&quick);
+    toy_finish(&first);
+    toy_finish(&second);
 }
 END_TEST
 
@@ -334,6 +349,7 @@ void txs_test_cases(TCase *cases)
                         2);
     tcase_add_test(cases, memory_bounds_the_tasks_and_jobs_at_work);
     tcase_add_test(cases, later_long_jobs_do_not_starve_one_that_waits_for_memory);
+    tcase_add_test(cases, long_jobs_leave_memory_for_a_quick_one);
     tcase_add_test(cases, a_job_accepted_under_a_higher_limit_still_runs);
     tcase_add_loop_test(cases, a_suspect_runs_alone, 0, 2);
     tcase_add_test(cases, cancels_running_paused_and_queued_jobs);
