@@ -182,6 +182,40 @@ static void review_pair(review *work, size_t first, size_t second)
     }
 }
 
+/* The subjects that went without it, and were still sampled once others had got it. One that was
+ * treated before its first sample is not exposed, but is no control either. */
+static size_t count_controls(const review *work, size_t d)
+{
+    const txs_study *study = work->study;
+    const txs_intervention *item = &study->interventions[d];
+    g_autofree double *first_doses = g_new(double, study->num_subjects);
+    for (size_t s = 0; s < study->num_subjects; s++) {
+        first_doses[s] = INFINITY;
+    }
+    for (size_t c = 0; c < item->num_courses; c++) {
+        double *first = &first_doses[item->courses[c].subject];
+        *first = fmin(*first, item->courses[c].start);
+    }
+    for (size_t i = 0; item->readings != NULL && i < study->num_samples; i++) {
+        double *first = &first_doses[study->sample_subjects[i]];
+        if (fabs(item->readings[i]) > 0) {
+            *first = fmin(*first, nextafter(study->sample_times[i], -INFINITY));
+        }
+    }
+    double earliest = INFINITY;
+    for (size_t s = 0; s < study->num_subjects; s++) {
+        earliest = fmin(earliest, first_doses[s]);
+    }
+    size_t controls = 0;
+    for (size_t i = 0; i < work->panel->num_series; i++) {
+        const txs_series *series = &work->panel->series[i];
+        double last = series->times[series->num_visits - 1];
+        controls +=
+            series->num_visits > 1 && first_doses[series->subject] >= last && last > earliest;
+    }
+    return controls;
+}
+
 static json_t *review_intervention(review *work, size_t d)
 {
     const char *name = work->prepared.recipe->interventions[d];
@@ -191,6 +225,7 @@ static json_t *review_intervention(review *work, size_t d)
     size_t exposed = 0;
     size_t units = count_units(work, alone, &exposed);
     size_t unexposed = work->num_repeated - exposed;
+    size_t controls = count_controls(work, d);
     double share = exposed > 0 ? work->prepared.time_shares[d] : NAN;
     bool confounded =
         share < TXS_CONFOUNDED_SHARE && work->prepared.own_shares[d] >= TXS_CONFOUNDED_SHARE;
@@ -214,7 +249,7 @@ static json_t *review_intervention(review *work, size_t d)
                       "evidence of no effect."
                     : "Selecting taxa takes three; a model can still describe and forecast them.");
     }
-    if (exposed > 0 && unexposed == 0 && (!input->continuous || input->min == 0)) {
+    if (exposed > 0 && controls == 0 && (!input->continuous || input->min == 0)) {
         find(work, "no_control_arm", confounded ? "warning" : "note",
              "There is no control arm: every subject got %s. %s", name,
              share < TXS_CONFOUNDED_SHARE
@@ -235,10 +270,10 @@ static json_t *review_intervention(review *work, size_t d)
         : share < TXS_CONFOUNDED_SHARE ? "It cannot be told from other interventions."
         : share < TXS_SEPARABLE_SHARE  ? "It can be told from time, but with little to spare."
                                        : "Its effect can be told from time.";
-    return json_pack("{s:s, s:s, s:o, s:o, s:o, s:b, s:o}", "name", name, "kind",
+    return json_pack("{s:s, s:s, s:o, s:o, s:o, s:o, s:b, s:o}", "name", name, "kind",
                      input->continuous ? "continuous" : "on_off", "exposed", txs_json_size(exposed),
-                     "unexposed", txs_json_size(unexposed), "time_share", txs_json_number(share),
-                     "confounded", confounded, "message",
+                     "unexposed", txs_json_size(unexposed), "controls", txs_json_size(controls),
+                     "time_share", txs_json_number(share), "confounded", confounded, "message",
                      json_sprintf("%s changes in %zu of %zu subjects. %s", name, exposed,
                                   work->num_repeated, verdict));
 }

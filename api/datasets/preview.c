@@ -50,7 +50,7 @@ static const char *guess_role(const txs_layout *layout)
         txs_column_glance glance = txs_layout_glance(layout, c);
         if (!txs_names_annotation(name) && !names_lineage_or_rank(name) &&
             !txs_name_is(name, "size")) {
-            numeric += glance.numbers > glance.words;
+            numeric += glance.numbers > 0 && glance.numbers >= glance.words;
             others += glance.numbers < glance.words;
         }
     }

@@ -27,6 +27,7 @@ G_DEFINE_AUTO_CLEANUP_FREE_FUNC(hdf5_id, H5Idec_ref, H5I_INVALID_HID)
 /* In the child. `problem` is the first thing that went wrong. */
 typedef struct {
     hid_t file;
+    size_t max_bytes;
     const char *problem;
     bool too_large;
 } hdf5_reader;
@@ -63,7 +64,8 @@ static void *read_all(hdf5_reader *reader, hid_t dataset, hid_t type, size_t lim
 static void *read_numbers(hdf5_reader *reader, const char *path, hid_t type, size_t *count)
 {
     g_auto(hdf5_id) dataset = H5Dopen2(reader->file, path, H5P_DEFAULT);
-    return read_all(reader, dataset, type, TXS_MAX_ENTRIES, count);
+    return read_all(reader, dataset, type,
+                    MIN(TXS_MAX_ENTRIES, reader->max_bytes / TXS_BYTES_PER_ENTRY), count);
 }
 
 static GPtrArray *read_texts(hdf5_reader *reader, const char *path, size_t limit)
@@ -130,7 +132,7 @@ static void put_table(hdf5_reader *reader, GVariantDict *record)
     txs_record_put_numbers(record, "values", values, values != NULL ? count : 0);
 }
 
-static GBytes *parse_hdf5(GBytes *input)
+static GBytes *parse_hdf5(GBytes *input, txs_sandbox_limits limits)
 {
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     H5PLset_loading_state(0);
@@ -138,7 +140,8 @@ static GBytes *parse_hdf5(GBytes *input)
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_fapl_core(access, 1 << 16, false);
     H5Pset_file_image(access, (void *)g_bytes_get_data(input, NULL), g_bytes_get_size(input));
-    hdf5_reader reader = {.file = H5Fopen("upload", H5F_ACC_RDONLY, access)};
+    hdf5_reader reader = {.file = H5Fopen("upload", H5F_ACC_RDONLY, access),
+                          .max_bytes = limits.bytes};
     H5Pclose(access);
 
     GVariantDict *record = txs_record_new(parser_name, RECORD_VERSION);

@@ -23,7 +23,8 @@ static const char separators[] = "\t;,| ";
 typedef struct {
     size_t counts[NUM_SEPARATORS][SAMPLED_LINES];
     size_t num_lines;
-    bool comma_between_words; /* as opposed to decimal commas */
+    bool comma_between_words;     /* as opposed to decimal commas */
+    bool semicolon_before_number; /* as opposed to those in a lineage */
 } census;
 
 static void count_line(census *found, const char *line, size_t length)
@@ -40,6 +41,8 @@ static void count_line(census *found, const char *line, size_t length)
         const char *kind = quoted ? NULL : strchr(separators, line[i]);
         if (kind != NULL && !(line[i] == ' ' && starts_cell && i > 0 && line[i - 1] != '"')) {
             found->counts[kind - separators][found->num_lines]++;
+            found->semicolon_before_number |=
+                line[i] == ';' && i + 1 < length && g_ascii_isdigit(line[i + 1]);
             found->comma_between_words |=
                 line[i] == ',' && (i == 0 || i + 1 == length || !g_ascii_isdigit(line[i - 1]) ||
                                    !g_ascii_isdigit(line[i + 1]));
@@ -104,9 +107,10 @@ char txs_find_separator(GBytes *text)
     int best = TAB;
     for (int kind = TAB; kind < NUM_SEPARATORS; kind++) {
         scores[kind] = agreement(found.counts[kind], found.num_lines);
-        /* Bars and spaces are common inside cells, and lineages or decimals lack the header. */
+        /* Bars and spaces are common inside cells, so they win only over marks that may be too. */
         bool established = in_most_lines(&found, best) &&
-                           (best == COMMA ? found.comma_between_words : best == SEMICOLON);
+                           (best == COMMA ? found.comma_between_words
+                                          : best == SEMICOLON && found.semicolon_before_number);
         if (scores[kind] > scores[best] && (kind <= COMMA || !established)) {
             best = kind;
         }

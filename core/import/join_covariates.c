@@ -128,7 +128,8 @@ static void check_twin(collector *work, const txs_column *column, const size_t *
     }
 }
 
-/* `field` is the one that asked for the column, or NULL. With `labels`, numbers are categories. */
+/* `field` is the one that asked for the column, or NULL. With `labels`, numbers are categories, and
+ * one category is enough. */
 static void consider(collector *work, const txs_column *column, const char *field, bool labels)
 {
     txs_join *join = work->join;
@@ -139,7 +140,7 @@ static void consider(collector *work, const txs_column *column, const char *fiel
         txs_join_subject_rows(join, column, field, "It must hold one value per subject.");
     g_autoptr(GPtrArray) levels =
         rows != NULL ? txs_column_levels(column, rows, join->study->num_subjects) : NULL;
-    if (levels == NULL || (field == NULL && levels->len < 2)) {
+    if (levels == NULL || (field == NULL && levels->len < (labels ? 1 : 2))) {
         g_ptr_array_add(levels == NULL ? work->varying : work->uniform, (char *)column->name);
         return;
     }
@@ -206,7 +207,7 @@ static void suspect_group(collector *work)
             if (join->study->suspected_group == NULL && is_shared(join, column) &&
                 !g_hash_table_contains(join->used_columns, column)) {
                 join->study->suspected_group = g_strdup(column->name);
-                consider(work, column, NULL, false);
+                consider(work, column, NULL, true);
                 txs_notices_add_for_file(
                     join->notices, sheets[i]->name, "group_suspected",
                     "The column %s seems to say which subjects live together, and those are not "

@@ -64,7 +64,7 @@ static bool confine(txs_sandbox_limits limits)
            lower_limit(RLIMIT_NPROC, 0) && lower_limit(RLIMIT_NOFILE, 0);
 }
 
-void txs_sandbox_serve(const char *parser, GBytes *(*parse)(GBytes *input))
+void txs_sandbox_serve(const char *parser, txs_sandboxed_parser *parse)
 {
     const char *orders = getenv(variable);
     if (orders == NULL || !g_str_has_prefix(orders, parser) || orders[strlen(parser)] != ' ') {
@@ -74,7 +74,7 @@ void txs_sandbox_serve(const char *parser, GBytes *(*parse)(GBytes *input))
     txs_sandbox_limits limits = {.bytes = g_ascii_strtoull(orders + strlen(parser), &rest, 10)};
     limits.seconds = (unsigned)g_ascii_strtoull(rest, NULL, 10);
     GBytes *input = map_all(STDIN_FILENO);
-    GBytes *output = input != NULL && confine(limits) ? parse(input) : NULL;
+    GBytes *output = input != NULL && confine(limits) ? parse(input, limits) : NULL;
     _exit(output != NULL && write_all(STDOUT_FILENO, output) ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 

@@ -17,5 +17,7 @@ typedef struct {
 GBytes *txs_sandbox_run(const char *parser, GBytes *input, txs_sandbox_limits limits,
                         const char *file, txs_control control, GError **error);
 
+typedef GBytes *txs_sandboxed_parser(GBytes *input, txs_sandbox_limits limits);
+
 /* Call from a constructor. In a child that was started for `parser`, runs `parse` and exits. */
-void txs_sandbox_serve(const char *parser, GBytes *(*parse)(GBytes *input));
+void txs_sandbox_serve(const char *parser, txs_sandboxed_parser *parse);
