@@ -1,0 +1,18 @@
+dataset_fixture = declare_dependency(
+  link_with: static_library(
+    'dataset-fixture',
+    'fixture.c',
+    '../../core/import/files.c',
+    dependencies: test_dependencies,
+  ),
+)
+foreach source : [
+  'test_dataset_views.c',
+  'test_import_containers.c',
+  'test_import_metadata.c',
+  'test_import_properties.c',
+  'test_import_reference.c',
+  'test_import_tables.c',
+]
+  unit_tests += {'source': files(source), 'dependencies': [dataset_fixture]}
+endforeach
