@@ -2,6 +2,7 @@
 
 #include "core/base/numeric.h"
 
+#include <gsl/gsl_statistics_double.h>
 #include <string.h>
 
 /* On the sum of squares; just enough to settle terms that the design cannot tell apart. */
@@ -120,6 +121,22 @@ static bool regress_on_design(txs_features *features, const double *design, txs_
     return true;
 }
 
+/* Takes from each target its regression on the subject's past mean of that taxon. */
+static void regress_on_baselines(txs_features *features, const double *baselines, txs_rows *rows)
+{
+    size_t taxa = rows->taxa;
+    for (size_t j = 0; j < taxa && rows->count > 1; j++) {
+        double variance = gsl_stats_variance(baselines + j, taxa, rows->count);
+        double covariance =
+            gsl_stats_covariance(baselines + j, taxa, rows->targets + j, taxa, rows->count);
+        double slope = variance > 0 ? CLAMP(covariance / variance, 0, 1) : 0;
+        features->personal_slopes[j] = slope;
+        for (size_t k = j; k < rows->count * taxa; k += taxa) {
+            rows->targets[k] -= slope * baselines[k];
+        }
+    }
+}
+
 static void describe(txs_features *features, const txs_training *training)
 {
     const txs_panel *panel = training->panel;
@@ -130,6 +147,7 @@ static void describe(txs_features *features, const txs_training *training)
         .covariates = panel->num_covariates,
         .lags = training->options->lags,
         .scales = g_new(double, panel->num_interventions),
+        .personal_slopes = g_new0(double, panel->num_taxa),
         .time = {knots, g_memdup2(training->time->knots, knots * sizeof(double))},
     };
     for (size_t d = 0; d < panel->num_interventions; d++) {
@@ -138,11 +156,14 @@ static void describe(txs_features *features, const txs_training *training)
     if (training->purpose == TXS_PURPOSE_EFFECT) {
         size_t slopes = design_width(features) * (lag_width(features) + features->taxa);
         features->design_slopes = g_new(double, slopes);
+        for (size_t j = 0; j < features->taxa; j++) {
+            features->personal_slopes[j] = 1;
+        }
     }
 }
 
 bool txs_features_learn(txs_features *features, const txs_training *training, size_t subset,
-                        txs_rows *rows, GError **error)
+                        bool personal, txs_rows *rows, GError **error)
 {
     const txs_panel *panel = training->panel;
     const bool *members = training->subsets + subset * panel->num_series;
@@ -157,6 +178,7 @@ bool txs_features_learn(txs_features *features, const txs_training *training, si
     rows->features = g_new(double, count * rows->width);
     rows->targets = g_new(double, (count * taxa));
     g_autofree double *design = g_new(double, (count * design_width(features)));
+    g_autofree double *baselines = g_new0(double, (count * taxa));
 
     g_autoptr(txs_history) history = txs_history_new(panel, features->lags);
     size_t row = 0;
@@ -167,10 +189,14 @@ bool txs_features_learn(txs_features *features, const txs_training *training, si
             write_row(features, history, rows->features + row * rows->width,
                       design + row * design_width(features));
             for (size_t j = 0; j < taxa; j++) {
+                baselines[row * taxa + j] = history->baseline[j];
                 rows->targets[row * taxa + j] =
-                    series->abundance[visit * taxa + j] - (for_effects ? history->baseline[j] : 0);
+                    series->abundance[visit * taxa + j] - features->personal_slopes[j] * history->baseline[j];
             }
         }
+    }
+    if (personal && !for_effects) {
+        regress_on_baselines(features, baselines, rows);
     }
     return !for_effects || regress_on_design(features, design, rows, error);
 }
@@ -187,7 +213,8 @@ double *txs_features_read(const txs_features *features, txs_history *const *hist
         g_assert(histories[i]->taxa.count == taxa);
         write_row(features, histories[i], rows + i * width, design + i * terms);
         for (size_t j = 0; j < taxa; j++) {
-            offsets[i * taxa + j] = features->design_slopes != NULL ? histories[i]->baseline[j] : 0;
+            offsets[i * taxa + j] =
+                features->personal_slopes[j] * histories[i]->baseline[j];
         }
     }
     if (features->design_slopes != NULL) {
@@ -204,6 +231,7 @@ void txs_features_clear(txs_features *features)
     g_free(features->scales);
     g_free(features->time.knots);
     g_free(features->design_slopes);
+    g_free(features->personal_slopes);
 }
 
 void txs_rows_clear(txs_rows *rows)
@@ -226,6 +254,8 @@ void txs_features_put(const txs_features *features, GVariantDict *record)
         txs_record_put_numbers(record, "design_slopes", features->design_slopes,
                                design_width(features) * (lag_width(features) + features->taxa));
     }
+    txs_record_put_numbers(record, "personal_slopes", features->personal_slopes,
+                               features->taxa);
 }
 
 void txs_features_get(txs_features *features, txs_reader *reader)
@@ -243,6 +273,7 @@ void txs_features_get(txs_features *features, txs_reader *reader)
             txs_reader_numbers(reader, "design_slopes",
                                design_width(features) * (lag_width(features) + features->taxa));
     }
+    features->personal_slopes = txs_reader_numbers(reader, "personal_slopes", features->taxa);
 }
 
 txs_cost txs_features_estimate(txs_lags lags, txs_shape shape, double *width)

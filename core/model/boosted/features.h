@@ -22,6 +22,7 @@ typedef struct {
     txs_time_basis time;
     /* [design term][lag and taxon, then the target's taxon]; NULL for forecasts. */
     double *design_slopes;
+    double *personal_slopes; /* [taxon]: the share of the subject's past mean that the target lacks */
 } txs_features;
 
 /* The training rows of one subset. */
@@ -33,9 +34,10 @@ typedef struct {
     double *targets;  /* [row][taxon] */
 } txs_rows;
 
-/* Clearing either is safe after a failure. */
+/* With `personal`, forecasts start from each taxon's regression on the subject's past mean of it.
+ * Clearing either is safe after a failure. */
 bool txs_features_learn(txs_features *features, const txs_training *training, size_t subset,
-                        txs_rows *rows, GError **error);
+                        bool personal, txs_rows *rows, GError **error);
 void txs_features_clear(txs_features *features);
 void txs_rows_clear(txs_rows *rows);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_rows, txs_rows_clear)

@@ -108,7 +108,7 @@ static bool fit_subset(const txs_training *training, size_t subset, txs_control 
     model->num_pairs = (size_t)txs_model_setting(options, "interactions");
     model->pairs = g_new(uint32_t, 2 * model->num_pairs);
     g_auto(txs_rows) rows = {0};
-    if (!txs_features_learn(&model->features, training, subset, &rows, error) ||
+    if (!txs_features_learn(&model->features, training, subset, false, &rows, error) ||
         !txs_screen_pairs(&rows, txs_control_part(control, 0), model->pairs, &model->num_pairs,
                           error)) {
         return false;

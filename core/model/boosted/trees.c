@@ -1,4 +1,5 @@
-/* The learner `boosted_trees`: a forest on the features. */
+/* The learner `boosted_trees`: a forest on the features. Trees see a hundred taxa's lags alike, and
+ * seldom find a subject's own level among them, so their forecasts start from it. */
 #include "core/model/boosted/forest.h"
 
 #include <math.h>
@@ -46,7 +47,7 @@ static bool fit_subset(const txs_training *training, size_t subset, txs_control 
     tree_model *model = model_new();
     *out = &model->base;
     g_auto(txs_rows) rows = {0};
-    return txs_features_learn(&model->features, training, subset, &rows, error) &&
+    return txs_features_learn(&model->features, training, subset, true, &rows, error) &&
            txs_forest_grow(&model->forest, &rows, read_growth(training->options), control, error);
 }
 
