@@ -19,10 +19,10 @@ static size_t exposure_width(const txs_features *features)
     return features->lags.intervention * features->interventions * (1 + features->covariates);
 }
 
-/* Without knots, an intercept stands for time. */
+/* The time terms now, and their means over the subject's past. Without knots, an intercept. */
 static size_t time_width(const txs_features *features)
 {
-    return MAX(features->time.num_knots, 1);
+    return MAX(2 * features->time.num_knots, 1);
 }
 
 /* The exposures, the covariates, the mean past exposures and the time terms. */
@@ -71,6 +71,7 @@ static void write_row(const txs_features *features, const txs_history *history, 
         design = write_inputs(features, history, design);
         time_terms = write_exposures(features, history->past_exposure, history->covariates, design);
         time_terms[0] = 1;
+        txs_history_past_time(history, &features->time, time_terms + features->time.num_knots);
     }
     if (features->time.num_knots > 0) {
         txs_time_basis_evaluate(&features->time, history->step, time_terms);
@@ -190,8 +191,8 @@ bool txs_features_learn(txs_features *features, const txs_training *training, si
                       design + row * design_width(features));
             for (size_t j = 0; j < taxa; j++) {
                 baselines[row * taxa + j] = history->baseline[j];
-                rows->targets[row * taxa + j] =
-                    series->abundance[visit * taxa + j] - features->personal_slopes[j] * history->baseline[j];
+                rows->targets[row * taxa + j] = series->abundance[visit * taxa + j] -
+                                                features->personal_slopes[j] * history->baseline[j];
             }
         }
     }
@@ -213,8 +214,7 @@ double *txs_features_read(const txs_features *features, txs_history *const *hist
         g_assert(histories[i]->taxa.count == taxa);
         write_row(features, histories[i], rows + i * width, design + i * terms);
         for (size_t j = 0; j < taxa; j++) {
-            offsets[i * taxa + j] =
-                features->personal_slopes[j] * histories[i]->baseline[j];
+            offsets[i * taxa + j] = features->personal_slopes[j] * histories[i]->baseline[j];
         }
     }
     if (features->design_slopes != NULL) {
@@ -254,8 +254,7 @@ void txs_features_put(const txs_features *features, GVariantDict *record)
         txs_record_put_numbers(record, "design_slopes", features->design_slopes,
                                design_width(features) * (lag_width(features) + features->taxa));
     }
-    txs_record_put_numbers(record, "personal_slopes", features->personal_slopes,
-                               features->taxa);
+    txs_record_put_numbers(record, "personal_slopes", features->personal_slopes, features->taxa);
 }
 
 void txs_features_get(txs_features *features, txs_reader *reader)

@@ -22,7 +22,8 @@ typedef struct {
     txs_time_basis time;
     /* [design term][lag and taxon, then the target's taxon]; NULL for forecasts. */
     double *design_slopes;
-    double *personal_slopes; /* [taxon]: the share of the subject's past mean that the target lacks */
+    double
+        *personal_slopes; /* [taxon]: the share of the subject's past mean that the target lacks */
 } txs_features;
 
 /* The training rows of one subset. */

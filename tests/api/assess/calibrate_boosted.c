@@ -8,25 +8,25 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-#define SMALL "'taxa': 24, "
-#define DRIFT "'drift_sd': 0.25"
-
+/* Worlds of the main calibration, by name. */
 static const struct {
     const char *name;
-    txs_preset preset;
-    const char *settings;
-    double least_power; /* of the overall list */
+    int responders;
 } worlds[] = {
-    {"no effect, correlated", TXS_PRESET_PAPER, SMALL "'responders': 0, 'alpha': 0.1", 0},
-    {"paper", TXS_PRESET_PAPER, SMALL "'responders': 5, 'links': 'contained'", 0.5},
-    {"drift, no effect", TXS_PRESET_TRIAL, SMALL DRIFT, 0},
-    {"drift", TXS_PRESET_TRIAL, SMALL DRIFT ", 'responders': 5", 0.5},
-    {"arms differ at baseline", TXS_PRESET_TRIAL,
-     SMALL "'arm_sd': 1, 'first_start': 1, 'last_start': 1", 0},
-    {"delayed", TXS_PRESET_TRIAL, SMALL "'responders': 5, 'min_delay': 2, 'max_delay': 2", 0.5},
-    {"six subjects, no effect", TXS_PRESET_TRIAL, SMALL "'subjects': 6, 'controls': 0", 0},
+    {"no effect, correlated", 0},
+    {"paper, links contained", 5},
+    {"six subjects, no effect", 0},
+    {"drift, no effect", 0},
+    {"drift", 5},
+    {"arms differ at baseline", 0},
+    {"starts a step apart", 0},
+    {"delayed", 5},
+    {"treated enrolled late, no effect", 0},
+    {"host factor, two levels", 10},
 };
+static const double least_overall_power = 0.5;
 
 /* Prints the rate of one list with its standard error, and the power. */
 static bool print_list(const repeat_scores *scores, size_t repeats, size_t list, double least_power)
@@ -46,11 +46,19 @@ static bool print_list(const repeat_scores *scores, size_t repeats, size_t list,
 
 static bool calibrate(size_t index, const char *learner, size_t repeats)
 {
-    g_autofree char *select = g_strdup_printf("'model': {'learner': '%s'}, 'splits': 10", learner);
-    calibration_world world = {.name = worlds[index].name,
-                               .preset = worlds[index].preset,
-                               .settings = worlds[index].settings,
-                               .select = select};
+    const calibration_world *original = calibration_worlds;
+    while (strcmp(original->name, worlds[index].name) != 0) {
+        original++;
+    }
+    /* Of two members with one name, the later counts. */
+    g_autofree char *settings = g_strdup_printf("%s, 'taxa': 24, 'responders': %d",
+                                                original->settings, worlds[index].responders);
+    g_autofree char *select =
+        g_strdup_printf("%s, 'model': {'learner': '%s'}, 'splits': 10",
+                        original->select != NULL ? original->select : "'shift': true", learner);
+    calibration_world world = *original;
+    world.settings = settings;
+    world.select = select;
     g_autofree repeat_scores *scores = g_new0(repeat_scores, repeats);
     for (size_t r = 0; r < repeats; r++) {
         g_autoptr(GError) error = NULL;
@@ -60,7 +68,7 @@ static bool calibrate(size_t index, const char *learner, size_t repeats)
     printf("| %s | %s |", world.name, learner);
     bool holds = print_list(scores, repeats, 0, 0);
     holds &= print_list(scores, repeats, 1, 0);
-    holds &= print_list(scores, repeats, OVERALL, worlds[index].least_power);
+    holds &= print_list(scores, repeats, OVERALL, least_overall_power);
     puts(holds ? "" : " FAILED");
     fflush(stdout);
     return holds;

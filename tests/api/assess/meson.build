@@ -1,4 +1,4 @@
-foreach name : ['test_simulate_job.c', 'test_evaluate_job.c', 'test_repeating_jobs.c', 'test_boosted_jobs.c']
+foreach name : ['test_simulate_job.c', 'test_evaluate_job.c', 'test_repeating_jobs.c']
   unit_tests += {'source': files(name, 'jobs.c')}
 endforeach
 
@@ -9,4 +9,15 @@ calibrate_boosted = executable(
   '../../calibration/worlds.c',
   c_args: '-Wno-missing-field-initializers',
   dependencies: test_host,
+)
+foreach learner, quick : {'boosted_linear': ['10', '^drift|arms'], 'boosted_trees': ['3', '^drift$']}
+  test(learner + '_calibration', calibrate_boosted, args: [learner] + quick, suite: 'release', timeout: 900)
+endforeach
+
+# Too slow under the sanitizers.
+test(
+  'test_boosted_jobs',
+  executable('test_boosted_jobs', 'test_boosted_jobs.c', 'jobs.c', dependencies: test_support),
+  suite: 'release',
+  timeout: 900,
 )
