@@ -1,5 +1,6 @@
-/* Measures the promises beside the false discovery rate: that an effect which dies out is seen to,
- * and that bounds cover what they say. Prints a Markdown table, and fails if one is broken. */
+/* Measures the promises beside the false discovery rate: that forecasts beat the alternatives,
+ * that an effect which dies out is seen to, and that bounds cover what they say. Prints a Markdown
+ * table, and fails if one is broken. */
 #include "core/base/numeric.h"
 #include "tests/calibration/repeat.h"
 #include "tests/support/host.h"
@@ -129,11 +130,53 @@ static void check_counterfactual_bounds(size_t repeats)
     }
 }
 
+/* The R package's errors were measured with two lags of each kind, in four folds by subject name.
+ */
+static void check_forecasts(void)
+{
+    static const struct {
+        const char *study;
+        const char *prepare;
+        double r_package;
+    } tests[] = {
+        {"simulated", "'min_prevalence': 0, 'step': 1, 'covariates': ['V1']", 0.678},
+        {"diet", "'min_prevalence': 0.4, 'step': 1", 1.646},
+        {"postpartum", "'min_prevalence': 0.2, 'step': 2", 1.140},
+        {"aquaculture", "'min_prevalence': 0.4, 'step': 1", 2.380},
+    };
+    for (size_t t = 0; t < G_N_ELEMENTS(tests); t++) {
+        g_autoptr(txs_study) study = txs_reference_study(tests[t].study);
+        if (study == NULL) {
+            fprintf(stderr, "skipped without TAXASHIFT_REFERENCE: %s\n", tests[t].study);
+            continue;
+        }
+        g_autofree char *members = g_strdup_printf(
+            "'type': 'evaluate', 'dataset': 'study', 'prepare': {%s}", tests[t].prepare);
+        g_autoptr(json_t) result = run(study, members);
+        const json_t *model = json_array_get(json_object_get(result, "methods"), 0);
+        const struct {
+            const char *field;
+            const char *promise;
+            double least;
+            double most;
+        } rows[] = {{"mae", "Forecast error, against the R package's", 0, tests[t].r_package},
+                    {"ratio", "Forecast error over the better naive forecast's", 0, 1},
+                    {"coverage", "Forecast bounds hold the held-out value", 0.85, 0.95}};
+        for (size_t r = 0; r < G_N_ELEMENTS(rows); r++) {
+            g_autofree char *promise = g_strconcat(rows[r].promise, ": ", tests[t].study, NULL);
+            const json_t *value = json_object_get(model, rows[r].field);
+            report(promise, (tally){json_number_value(value), json_is_number(value)}, rows[r].least,
+                   rows[r].most);
+        }
+    }
+}
+
 int main(int count, char **arguments)
 {
     size_t repeats = count > 1 ? g_ascii_strtoull(arguments[1], NULL, 10) : 200;
     txs_numeric_init();
     printf("| Promise | Measured | Required |\n|---|---|---|\n");
+    check_forecasts();
     check_recovery(repeats);
     check_counterfactual_bounds(repeats);
     return sound ? EXIT_SUCCESS : EXIT_FAILURE;
