@@ -3,10 +3,9 @@
 #include "core/base/notices.h"
 #include "core/base/random.h"
 #include "core/select/shift.h"
-#include "core/study/time_terms.h"
+#include "core/select/vetting.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 void txs_scenario_clear(txs_scenario *scenario)
@@ -31,30 +30,6 @@ static void fill_exposures(txs_experiment *experiment)
             experiment->contrast[k % inputs] |= value != experiment->exposures[k];
         }
     }
-}
-
-/* Chooses time terms for every way in which a scenario departs from the first. */
-static txs_shares choose_time_terms(txs_experiment *experiment)
-{
-    size_t inputs = experiment->prepared->panel->num_interventions;
-    size_t horizon = experiment->question.horizon;
-    g_autofree double *directions =
-        g_new(double, (experiment->question.num_scenarios * horizon * inputs));
-    size_t count = 0;
-    for (size_t row = horizon; row < experiment->question.num_scenarios * horizon; row++) {
-        bool departs = false;
-        for (size_t d = 0; d < inputs; d++) {
-            directions[count * inputs + d] = experiment->exposures[row * inputs + d] -
-                                             experiment->exposures[row % horizon * inputs + d];
-            departs |= directions[count * inputs + d] != 0;
-        }
-        count += departs;
-    }
-    txs_shares shares = txs_time_terms_suit(experiment->prepared, directions, count);
-    if (experiment->prepared->time.num_knots == 0) {
-        experiment->drift = fmax(experiment->prepared->drift - 1, 0);
-    }
-    return count > 0 ? shares : (txs_shares){1, 1};
 }
 
 static void encode_covariates(txs_experiment *experiment, GError **error)
@@ -102,90 +77,6 @@ void txs_report_extrapolation(const txs_recipe *recipe, const double *exposures,
     }
 }
 
-static void check_intervention(const txs_experiment *experiment, size_t d, GError **error)
-{
-    const txs_panel *panel = experiment->prepared->panel;
-    char *const *names = experiment->prepared->recipe->interventions;
-    g_autofree bool *alone = g_new0(bool, panel->num_interventions);
-    alone[d] = true;
-    bool changes = false;
-    for (size_t i = 0; i < panel->num_series && !changes; i++) {
-        changes = txs_series_is_exposed(panel, &panel->series[i], alone);
-    }
-    if (!changes || isnan(experiment->prepared->own_shares[d])) {
-        txs_add_fault(error, (txs_place){0}, "never_changes",
-                      "%s never changes between two samples of a training subject, so its effect "
-                      "cannot be learned.",
-                      names[d]);
-    }
-    long reach = (long)experiment->question.model->lags.intervention - 1;
-    for (size_t other = 0; other < panel->num_interventions && *error == NULL; other++) {
-        long offset =
-            experiment->contrast[other] ? 0 : txs_find_fixed_offset(panel, d, other, reach);
-        if (offset != 0) {
-            txs_add_fault(error, (txs_place){0}, "interventions_confounded",
-                          "%s and %s are always %ld step(s) apart, so their effects cannot be told "
-                          "apart. Switch them together in the scenarios.",
-                          names[d], names[other], labs(offset));
-        }
-    }
-}
-
-static void check_contrast(txs_experiment *experiment, GPtrArray *notices, GError **error)
-{
-    txs_shares shares = choose_time_terms(experiment);
-    g_autofree char *names = txs_contrast_words(experiment);
-    if (shares.own < TXS_CONFOUNDED_SHARE) {
-        txs_add_fault(error, (txs_place){0}, "interventions_confounded",
-                      "In this study %s always changes together with other interventions, so their "
-                      "effects cannot be told apart. Switch them together in the scenarios.",
-                      names);
-    }
-    for (size_t d = 0; d < experiment->prepared->panel->num_interventions; d++) {
-        if (experiment->contrast[d]) {
-            check_intervention(experiment, d, error);
-        }
-    }
-    experiment->causal = shares.time >= TXS_CONFOUNDED_SHARE;
-    if (!experiment->causal) {
-        txs_notices_add(
-            notices, "confounded_with_time",
-            "%s cannot be told from the passing of time: no subjects go without an "
-            "intervention while others get it. The result says what changed during "
-            "%s, not what it caused. A control arm or staggered starts would settle it.",
-            names, names);
-    }
-}
-
-/* The model would share the effect out between the intervention and its product with such a
- * covariate, and report only part of it. */
-static void check_covariate(const txs_experiment *experiment, const txs_encoding *encoding,
-                            GError **error)
-{
-    const txs_panel *panel = experiment->prepared->panel;
-    const double *first = NULL;
-    for (size_t i = 0; i < panel->num_series; i++) {
-        if (txs_series_is_exposed(panel, &panel->series[i], experiment->contrast)) {
-            const double *own = panel->series[i].covariates + encoding->column;
-            first = first != NULL ? first : own;
-            for (size_t c = 0; c < encoding->width; c++) {
-                if (own[c] != first[c]) {
-                    return;
-                }
-            }
-        }
-    }
-    for (size_t c = 0; first != NULL && c < encoding->width; c++) {
-        if (first[c] != 0) {
-            txs_add_fault(error, TXS_FIELD("prepare.covariates"), "covariate_repeats_intervention",
-                          "All exposed subjects have the same %s, so it repeats the intervention "
-                          "and cannot be a covariate. Leave it out.",
-                          encoding->name);
-            return;
-        }
-    }
-}
-
 txs_experiment *txs_experiment_new(const txs_question *question, txs_control control,
                                    GPtrArray *notices, GError **error)
 {
@@ -199,24 +90,16 @@ txs_experiment *txs_experiment_new(const txs_question *question, txs_control con
     const txs_recipe *recipe = experiment->prepared->recipe;
     fill_exposures(experiment);
     encode_covariates(experiment, error);
-    check_contrast(experiment, notices, error);
-    for (size_t e = 0; e < recipe->num_encodings; e++) {
-        check_covariate(experiment, &recipe->encodings[e], error);
-    }
+    txs_experiment_vet(experiment, notices, error);
     if (*error != NULL) {
         return NULL;
     }
     txs_report_extrapolation(recipe, experiment->exposures,
                              question->num_scenarios * question->horizon, notices);
     bool compares = memchr(experiment->contrast, true, recipe->num_interventions) != NULL;
-    txs_split_request request = {question->study,
-                                 experiment->prepared,
-                                 compares ? experiment->contrast : NULL,
-                                 question->group,
-                                 question->moderator,
-                                 {question->moderator_values[0], question->moderator_values[1]},
-                                 question->splits,
-                                 question->seed};
+    txs_split_request request = {.study = question->study, .prepared = experiment->prepared,
+        .contrast = compares ? experiment->contrast : NULL, .group = question->group, .sides = experiment->sides,
+        .wanted = question->splits, .seed = question->seed};
     experiment->splits = txs_splits_new(&request);
     return g_steal_pointer(&experiment);
 }
@@ -228,6 +111,7 @@ void txs_experiment_free(txs_experiment *experiment)
     g_free(experiment->contrast);
     g_free(experiment->exposures);
     g_free(experiment->covariates);
+    g_free(experiment->sides);
     g_free(experiment);
 }
 

@@ -38,6 +38,9 @@ typedef struct {
     bool *contrast;     /* [intervention]: those that differ between the scenarios */
     double *exposures;  /* [scenario][lag][intervention], with rest values filled in */
     double *covariates; /* [scenario][column], encoded; NaN keeps the subject's own */
+    /* [series], with a moderator: how far each subject lies towards its second value (positive) or
+     * its first (negative); 0 if it is at neither. */
+    double *sides;
     bool causal;        /* false if the contrast is confounded with time */
     double drift;       /* as in txs_halves */
 } txs_experiment;

@@ -8,4 +8,5 @@ core_sources += files(
   'selection.c',
   'shift.c',
   'splits.c',
+  'vetting.c',
 )

@@ -1,4 +1,4 @@
-/* Each split halves every stratum: the unexposed units, and the exposed ones on either side of a
+/* Each split halves every stratum: the exposed and the unexposed units, on either side of a
  * moderator. Splits are chosen to be as nearly orthogonal as a short search finds, since two
  * splits that resemble each other measure the same noise twice. */
 #include "core/select/splits.h"
@@ -11,10 +11,12 @@
 #include <string.h>
 
 typedef enum {
-    EXPOSED, /* with a moderator: its smaller group */
+    EXPOSED,        /* with a moderator: on the side that has fewer */
     EXPOSED_LARGER,
-    EXPOSED_OTHER, /* at neither of the levels compared */
+    EXPOSED_OTHER,  /* on neither side */
     UNEXPOSED,
+    UNEXPOSED_LARGER,
+    UNEXPOSED_OTHER,
     NUM_STRATA,
 } stratum;
 
@@ -28,7 +30,7 @@ typedef struct {
     size_t count;
     gssize *of_series; /* -1 for a series that cannot train */
     stratum *strata;
-    double *moderators;
+    double *sides;
     double *weights; /* how far each unit moves the effect */
     size_t sizes[NUM_STRATA];
     size_t firsts[NUM_STRATA]; /* how many of each go to the first half */
@@ -38,7 +40,7 @@ static void unit_list_clear(unit_list *units)
 {
     g_free(units->of_series);
     g_free(units->strata);
-    g_free(units->moderators);
+    g_free(units->sides);
     g_free(units->weights);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(unit_list, unit_list_clear)
@@ -64,14 +66,8 @@ static void find_units(unit_list *units)
             units->strata[unit] = UNEXPOSED;
         }
         units->of_series[i] = (gssize)unit;
+        units->sides[unit] += request->sides != NULL ? request->sides[i] : 0;
         if (txs_series_is_exposed(panel, series, request->contrast)) {
-            if (request->moderator != NULL) {
-                /* A cage that holds both levels informs the contrast by itself; any side will do.
-                 */
-                double value = request->moderator->values[series->subject];
-                bool first = units->strata[unit] == UNEXPOSED;
-                units->moderators[unit] = first || unit % 2 ? value : units->moderators[unit];
-            }
             units->strata[unit] = EXPOSED;
         }
     }
@@ -79,31 +75,25 @@ static void find_units(unit_list *units)
 
 static void divide_by_moderator(unit_list *units)
 {
-    const txs_split_request *request = units->request;
-    double sum = 0;
-    double known = 0;
+    long lead = 0; /* of the exposed units on the positive side */
     for (size_t u = 0; u < units->count; u++) {
-        if (units->strata[u] == EXPOSED && !isnan(units->moderators[u])) {
-            sum += units->moderators[u];
-            known++;
+        /* A cage that holds both sides informs the contrast by itself, and may go to either. */
+        if (units->request->group != NULL && units->sides[u] == 0) {
+            units->sides[u] = lead > 0 ? -1 : 1;
         }
+        lead += units->strata[u] == EXPOSED ? (units->sides[u] > 0) - (units->sides[u] < 0) : 0;
     }
-    bool numeric = request->moderator->levels == NULL;
-    size_t sides[NUM_STRATA] = {0};
+    double squares[NUM_STRATA] = {0};
     for (size_t u = 0; u < units->count; u++) {
-        double value = units->moderators[u];
-        if (units->strata[u] == EXPOSED) {
-            bool low = numeric ? value <= sum / known : value == request->moderator_values[0];
-            bool high = numeric ? value > sum / known : value == request->moderator_values[1];
-            units->strata[u] = low ? EXPOSED : high ? EXPOSED_LARGER : EXPOSED_OTHER;
-            sides[units->strata[u]]++;
-        }
+        bool larger = (units->sides[u] > 0) == (lead > 0);
+        units->strata[u] += units->sides[u] == 0 ? EXPOSED_OTHER : larger ? EXPOSED_LARGER : EXPOSED;
+        squares[units->strata[u]] += units->sides[u] * units->sides[u];
     }
+    bool controlled = units->request->prepared->time.num_columns > 0;
     for (size_t u = 0; u < units->count; u++) {
-        if (sides[EXPOSED] > sides[EXPOSED_LARGER] && units->strata[u] <= EXPOSED_LARGER) {
-            units->strata[u] = units->strata[u] == EXPOSED ? EXPOSED_LARGER : EXPOSED;
+        if (units->sides[u] != 0 && (controlled || units->strata[u] < UNEXPOSED)) {
+            units->weights[u] = fabs(units->sides[u]) / squares[units->strata[u]];
         }
-        units->weights[u] = units->strata[u] == EXPOSED;
     }
 }
 
@@ -288,19 +278,20 @@ txs_splits *txs_splits_new(const txs_split_request *request)
     g_auto(unit_list) units = {.request = request,
                                .of_series = g_new(gssize, most),
                                .strata = g_new(stratum, most),
-                               .moderators = g_new0(double, most),
+                               .sides = g_new0(double, most),
                                .weights = g_new0(double, most)};
     find_units(&units);
-    if (request->moderator != NULL) {
+    if (request->sides != NULL) {
         divide_by_moderator(&units);
     } else {
         weigh_by_leverage(&units);
     }
     double distinct = size_strata(&units);
 
+    size_t unexposed = units.sizes[UNEXPOSED] + units.sizes[UNEXPOSED_LARGER] + units.sizes[UNEXPOSED_OTHER];
     txs_splits *splits = g_new(txs_splits, 1);
-    *splits = (txs_splits){.num_exposed = units.count - units.sizes[UNEXPOSED],
-                           .num_unexposed = units.sizes[UNEXPOSED],
+    *splits = (txs_splits){.num_exposed = units.count - unexposed,
+                           .num_unexposed = unexposed,
                            .num_informative = units.sizes[EXPOSED]};
     if (splits->num_informative >= 2) {
         splits->count = (size_t)MIN((double)request->wanted, distinct);

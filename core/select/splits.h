@@ -9,8 +9,7 @@ typedef struct {
     const txs_prepared *prepared;
     const bool *contrast;           /* [intervention], or NULL for all */
     const txs_covariate *group;     /* or NULL */
-    const txs_covariate *moderator; /* or NULL */
-    double moderator_values[2];     /* the levels compared, if it is categorical */
+    const double *sides; /* [series], as in txs_experiment; or NULL */
     size_t wanted;
     uint64_t seed;
 } txs_split_request;

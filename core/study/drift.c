@@ -5,7 +5,7 @@
 #include <math.h>
 
 enum {
-DRIFT_LAGS = 4
+    DRIFT_LAGS = 4
 };
 
 /* Writes each row's departure from the subject's mean so far, [row][taxon], and that of the visit
@@ -41,7 +41,8 @@ static double pooled_persistence(const txs_panel *panel)
 }
 
 /* Writes a series' rows for the drift test: an intercept, the recent and the mean past
- * interventions, the time terms, and then each taxon's innovation. */
+ * interventions, and the time terms; all those again times each covariate column of the basis; and
+ * then each taxon's innovation. */
 static void write_drift_rows(const txs_prepared *prepared, const txs_series *series,
                              double persistence, size_t size, double *rows)
 {
@@ -65,6 +66,11 @@ static void write_drift_rows(const txs_prepared *prepared, const txs_series *ser
             *cell++ = past[d] / (double)v;
         }
         txs_time_basis_evaluate(&prepared->time, series->steps[v], cell);
+        size_t plain = size / (1 + prepared->time.num_columns);
+        for (size_t k = plain; k < size; k++) {
+            row[k] =
+                row[k % plain] * series->covariates[prepared->time.first_column + k / plain - 1];
+        }
         for (size_t j = 0; j < taxa; j++) {
             row[size + j] = now[(v - 1) * taxa + j] - persistence * before[(v - 1) * taxa + j];
         }
@@ -76,7 +82,8 @@ double txs_measure_drift(const txs_prepared *prepared)
     const txs_panel *panel = prepared->panel;
     size_t taxa = panel->num_taxa;
     size_t untimed = 1 + (DRIFT_LAGS + 1) * panel->num_interventions;
-    size_t size = untimed + prepared->time.num_knots;
+    size_t plain = untimed + prepared->time.num_knots;
+    size_t size = plain * (1 + prepared->time.num_columns);
     size_t width = size + taxa;
     double persistence = pooled_persistence(panel);
     g_autofree double *products = g_new0(double, (size * width));
@@ -96,17 +103,21 @@ double txs_measure_drift(const txs_prepared *prepared)
     g_autofree double *explained = g_new0(double, taxa);
     double time_freedom = 0;
     double freedom = (double)txs_panel_num_rows(panel);
-    for (size_t pivot = 0; pivot < size; pivot++) {
-        if (!txs_sweep(products, size, width, pivot, originals[pivot * width + pivot])) {
+    /* The terms under test are swept last. */
+    for (size_t turn = 0; turn < 2 * size; turn++) {
+        size_t pivot = turn % size;
+        bool tested = pivot % plain >= untimed && (pivot >= plain || size == plain);
+        if (tested != (turn >= size) ||
+            !txs_sweep(products, size, width, pivot, originals[pivot * width + pivot])) {
             continue;
         }
         freedom--;
-        time_freedom += pivot >= untimed;
+        time_freedom += tested;
         for (size_t j = 0; j < taxa; j++) {
             double gain =
                 pow(products[pivot * width + size + j], 2) / products[pivot * width + pivot];
             residuals[j] -= gain;
-            explained[j] += pivot >= untimed ? gain : 0;
+            explained[j] += tested ? gain : 0;
         }
     }
     double sum = 0;
@@ -119,4 +130,3 @@ double txs_measure_drift(const txs_prepared *prepared)
     }
     return count > 0 ? sum / count : INFINITY;
 }
-

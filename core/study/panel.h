@@ -36,6 +36,9 @@ typedef struct {
 typedef struct {
     size_t num_knots;
     double *knots; /* steps, ascending */
+    /* The covariate columns whose hosts may drift apart, which get time terms of their own. */
+    size_t first_column;
+    size_t num_columns;
 } txs_time_basis;
 
 typedef struct {

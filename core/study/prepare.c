@@ -76,38 +76,31 @@ txs_prepared *txs_prepare(const txs_study *study, const txs_prepare_options *opt
     return prepared;
 }
 
-/* The first step, up to the last visit, at which the intervention differs from the step before. */
-static bool find_change(const txs_panel *panel, const txs_series *series, size_t d, long *step)
+long txs_series_first_change(const txs_panel *panel, const txs_series *series, const bool *contrast)
 {
-    for (*step = series->steps[0] + 1; *step <= series->steps[series->num_visits - 1]; ++*step) {
-        if (txs_series_exposure(panel, series, *step)[d] != series->exposure[d]) {
-            return true;
+    for (long step = series->steps[0] + 1; step <= series->steps[series->num_visits - 1]; step++) {
+        const double *exposure = txs_series_exposure(panel, series, step);
+        for (size_t d = 0; d < panel->num_interventions; d++) {
+            if ((contrast == NULL || contrast[d]) && exposure[d] != series->exposure[d]) {
+                return step;
+            }
         }
     }
-    return false;
+    return G_MAXLONG;
 }
 
 bool txs_series_is_exposed(const txs_panel *panel, const txs_series *series, const bool *contrast)
 {
-    long step = 0;
-    for (size_t d = 0; d < panel->num_interventions; d++) {
-        if ((contrast == NULL || contrast[d]) && find_change(panel, series, d, &step)) {
-            return true;
-        }
-    }
-    return false;
+    return txs_series_first_change(panel, series, contrast) != G_MAXLONG;
 }
 
 size_t txs_series_default_origin(const txs_panel *panel, const txs_series *series)
 {
-    long first_change = G_MAXLONG;
+    g_autofree bool *has_off = g_new(bool, panel->num_interventions);
     for (size_t d = 0; d < panel->num_interventions; d++) {
-        long step = 0;
-        bool has_off = panel->inputs[d].min == 0 || !panel->inputs[d].continuous;
-        if (has_off && find_change(panel, series, d, &step)) {
-            first_change = MIN(first_change, step);
-        }
+        has_off[d] = panel->inputs[d].min == 0 || !panel->inputs[d].continuous;
     }
+    long first_change = txs_series_first_change(panel, series, has_off);
     if (first_change == G_MAXLONG) {
         return (series->num_visits - 1) / 2;
     }

@@ -91,7 +91,7 @@ static txs_time_basis place_knots(const txs_panel *panel, const GArray *distinct
         sort_distinct(knots);
     }
     size_t count = knots->len;
-    return (txs_time_basis){count, (double *)g_array_free(knots, FALSE)};
+    return (txs_time_basis){.num_knots = count, .knots = (double *)g_array_free(knots, FALSE)};
 }
 
 /* Returns the cross-products of the first `kept` columns once the others are regressed out. */
@@ -196,7 +196,7 @@ static design measure_design(const txs_panel *panel, const txs_time_basis *time,
                              const GArray *distinct)
 {
     size_t inputs = panel->num_interventions;
-    g_autofree double *plain = design_products(panel, &(txs_time_basis){1, time->knots});
+    g_autofree double *plain = design_products(panel, &(txs_time_basis){.num_knots = 1, .knots = time->knots});
     g_autofree double *timed = design_products(panel, time);
     design found = {panel, g_new(double, inputs), partial_out(plain, inputs + 1, inputs),
                     partial_out(timed, inputs + time->num_knots, inputs), NULL};
@@ -247,9 +247,14 @@ static txs_shares shares_of(const design *found, const double *direction)
                         unhindered / timed};
 }
 
-static txs_shares smaller(txs_shares left, txs_shares right)
+static txs_shares least_shares(const design *found, const double *directions, size_t count)
 {
-    return (txs_shares){fmin(left.own, right.own), fmin(left.time, right.time)};
+    txs_shares least = {1, found->panel->num_series > 1 ? 1 : 0};
+    for (size_t c = 0; c < count; c++) {
+        txs_shares shares = shares_of(found, directions + c * found->panel->num_interventions);
+        least = (txs_shares){fmin(least.own, shares.own), fmin(least.time, shares.time)};
+    }
+    return least;
 }
 
 txs_shares txs_time_terms_suit(txs_prepared *prepared, const double *directions, size_t count)
@@ -263,18 +268,14 @@ txs_shares txs_time_terms_suit(txs_prepared *prepared, const double *directions,
     prepared->own_shares = g_new0(double, inputs);
     g_auto(design) found = measure_design(panel, &prepared->time, distinct);
 
-    txs_shares least = {1, panel->num_series > 1 ? 1 : 0};
+    g_autofree double *alone = g_new0(double, (inputs * inputs));
     for (size_t d = 0; d < inputs; d++) {
-        g_autofree double *alone = g_new0(double, inputs);
-        alone[d] = 1;
-        txs_shares shares = shares_of(&found, alone);
+        alone[d * inputs + d] = 1;
+        txs_shares shares = shares_of(&found, alone + d * inputs);
         prepared->own_shares[d] = shares.own;
         prepared->time_shares[d] = shares.time;
-        least = count == 0 ? smaller(least, shares) : least;
     }
-    for (size_t c = 0; c < count; c++) {
-        least = smaller(least, shares_of(&found, directions + c * inputs));
-    }
+    txs_shares least = count > 0 ? least_shares(&found, directions, count) : least_shares(&found, alone, inputs);
     bool confounded = least.time < TXS_CONFOUNDED_SHARE;
     prepared->drift =
         !confounded && least.time < TXS_SEPARABLE_SHARE ? txs_measure_drift(prepared) : NAN;
@@ -282,6 +283,16 @@ txs_shares txs_time_terms_suit(txs_prepared *prepared, const double *directions,
         prepared->time.num_knots = 0;
     }
     return least;
+}
+
+txs_shares txs_contrast_shares(const txs_panel *panel, const double *directions, size_t count)
+{
+    g_autoptr(GArray) distinct = visited_steps(panel);
+    sort_distinct(distinct);
+    txs_time_basis time = place_knots(panel, distinct);
+    g_auto(design) found = measure_design(panel, &time, distinct);
+    g_free(time.knots);
+    return least_shares(&found, directions, count);
 }
 
 void txs_time_terms_choose(txs_prepared *prepared, const bool *contrast)

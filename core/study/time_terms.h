@@ -18,5 +18,8 @@ txs_shares txs_time_terms_suit(txs_prepared *prepared, const double *directions,
 /* The same for each intervention marked in `contrast`, or for all if it is NULL. */
 void txs_time_terms_choose(txs_prepared *prepared, const bool *contrast);
 
+/* The smallest shares of the contrasts in a panel, which must have a series. */
+txs_shares txs_contrast_shares(const txs_panel *panel, const double *directions, size_t count);
+
 /* The shift of 1 to `most` steps, either way, by which one intervention repeats another; or 0. */
 long txs_find_fixed_offset(const txs_panel *panel, size_t first, size_t second, long most);

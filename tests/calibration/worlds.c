@@ -74,6 +74,23 @@ static void make_taxa_personal(txs_study *study, const txs_world *world, gsl_rng
     lose(study, absent, true);
 }
 
+/* Each taxon has a random walk of its own in the hosts at level B, treated or not. */
+static void drift_hosts_apart(txs_study *study, const txs_world *world, gsl_rng *stream)
+{
+    g_autofree double *walks = g_new0(double, (world->settings.steps * study->num_taxa));
+    for (size_t k = study->num_taxa; k < world->settings.steps * study->num_taxa; k++) {
+        walks[k] = walks[k - study->num_taxa] + gsl_ran_gaussian(stream, 0.25);
+    }
+    txs_abundance *table = &study->abundance;
+    for (size_t i = 0; i < study->num_samples; i++) {
+        const double *walk = walks + (size_t)study->sample_times[i] * study->num_taxa;
+        double level = study->covariates[0].values[study->sample_subjects[i]];
+        for (size_t k = table->starts[i]; k < table->starts[i + 1]; k++) {
+            table->values[k] = ceil(table->values[k] * exp(level * walk[table->taxa[k]]));
+        }
+    }
+}
+
 void add_placebo(txs_study *study, gsl_rng *stream)
 {
     const double length = 4;
@@ -190,6 +207,9 @@ const calibration_world calibration_worlds[] = {
      .select = MODERATOR("['A', 'B']")},
     {"stress", "host factor, no interaction", TRIAL,
      DRIFT ", 'responders': 20, 'host': 'numeric', 'host_share': 0", .select = MODERATOR("[-1, 1]")},
+    {"stress", "hosts drift apart, no interaction", TRIAL,
+     "'subjects': 40, 'controls': 16, 'responders': 20, 'host': 'two_level', 'host_share': 0",
+     .select = MODERATOR("['A', 'B']"), .alter = drift_hosts_apart},
     {"stress", "placebo, postpartum", .placebo_of = "postpartum"},
 
     GRID_ROW(100, 10), GRID_ROW(100, 20), GRID_ROW(100, 40),

@@ -30,10 +30,14 @@ size_t txs_linear_num_exposures(const txs_linear_terms *terms)
     return (terms->lags.intervention + 1) * terms->num_interventions * (1 + terms->num_covariates);
 }
 
+static size_t num_time_terms(const txs_linear_terms *terms)
+{
+    return (terms->past_time ? 2 : 1) * terms->time.num_knots;
+}
+
 size_t txs_linear_num_shared(const txs_linear_terms *terms)
 {
-    return txs_linear_num_exposures(terms) + terms->num_components + 1 +
-           (terms->past_time ? 2 : 1) * terms->time.num_knots;
+    return txs_linear_num_exposures(terms) + terms->num_components + 1 + num_time_terms(terms) * (1 + terms->time.num_columns);
 }
 
 size_t txs_linear_num_own(const txs_linear_terms *terms)
@@ -84,6 +88,10 @@ void txs_linear_write_shared(const txs_linear_terms *terms, const txs_history *h
     txs_time_basis_evaluate(&terms->time, history->step, row);
     if (terms->past_time) {
         txs_history_past_time(history, &terms->time, row + terms->time.num_knots);
+    }
+    size_t count = num_time_terms(terms);
+    for (size_t k = 0; k < count * terms->time.num_columns; k++) {
+        row[count + k] = row[k % count] * history->covariates[terms->time.first_column + k / count];
     }
 }
 
@@ -168,8 +176,10 @@ static GBytes *encode(const txs_model *base, GError **error G_GNUC_UNUSED)
     }
     txs_record_put_size(record, "num_knots", terms->time.num_knots);
     txs_record_put_numbers(record, "knots", terms->time.knots, terms->time.num_knots);
-    if (terms->past_time) {
-        txs_record_put_size(record, "past_time", 1);
+    if (terms->means == NULL) {
+        txs_record_put_size(record, "past_time", terms->past_time);
+        txs_record_put_size(record, "first_time_column", terms->time.first_column);
+        txs_record_put_size(record, "num_time_columns", terms->time.num_columns);
     }
     txs_record_put_numbers(record, "own", model->own, txs_linear_num_own(terms) * taxa);
     txs_record_put_numbers(record, "shared", model->shared, txs_linear_num_shared(terms) * taxa);
@@ -192,8 +202,11 @@ static txs_model *decode(GBytes *bytes, GError **error)
     terms->loadings = txs_reader_numbers(&reader, "loadings", taxa * terms->num_components);
     if (txs_reader_has(&reader, "means")) {
         terms->means = txs_reader_numbers(&reader, "means", taxa);
+    } else {
+        terms->past_time = txs_reader_size(&reader, "past_time") != 0;
+        terms->time.first_column = txs_reader_size(&reader, "first_time_column");
+        terms->time.num_columns = txs_reader_size(&reader, "num_time_columns");
     }
-    terms->past_time = txs_reader_has(&reader, "past_time");
     terms->time.num_knots = txs_reader_size(&reader, "num_knots");
     terms->time.knots = txs_reader_numbers(&reader, "knots", terms->time.num_knots);
     txs_linear_model *model = g_new(txs_linear_model, 1);
