@@ -65,11 +65,9 @@ server_library = static_library(
 server = declare_dependency(link_with: server_library, dependencies: server_libraries)
 
 # The program itself is declared at the top level, so that it lands in the root of the build folder.
-if 'import' in job_types
-  server_sources = [
-    files('cli/accounts.c', 'cli/backup.c', 'cli/commands.c', 'cli/main.c', 'cli/serve.c'),
-    jobs_command_sources,
-    web_sources,
-  ]
-  server_dependencies = [server]
-endif
+server_sources = [
+  files('cli/accounts.c', 'cli/backup.c', 'cli/commands.c', 'cli/main.c', 'cli/serve.c'),
+  jobs_command_sources,
+  web_sources,
+]
+server_dependencies = [server]

@@ -60,7 +60,7 @@ static const setting table[] = {
      "Open requests per user, long polls included"},
     {"max-connections", AT(max_connections), COUNT, "N", "4096", 4, 1000000,
      "Open connections in all"},
-    {"max-crashes", AT(max_crashes), COUNT, "N", "3", 1, ANY,
+    {"max-crashes", AT(max_crashes), COUNT, "N", "2", 1, ANY,
      "Fail a job once the server has died this often while running it alone"},
     {"client-timeout", AT(client_timeout), DURATION, "TIME", "60s", 1, 86400,
      "Drop a client that is silent or sends under 1 KiB/s for this long"},

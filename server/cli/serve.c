@@ -35,6 +35,21 @@ static void prepare_daemon(void)
     txs_log_capture_glib();
 }
 
+static void announce(const txs_settings *settings, txs_service *service, const txs_http *http)
+{
+    txs_log("start",
+            json_pack("{s:s, s:s, s:o, s:o, s:s}", "version", TXS_VERSION, "url",
+                      txs_http_url(http), "workers",
+                      txs_json_size(txs_runner_load(service->runner).workers), "max_memory",
+                      txs_json_size(settings->max_memory), "blas_core", openblas_get_corename()));
+    printf("taxashift is listening on %s\n", txs_http_url(http));
+    g_autofree char *token = g_build_filename(settings->data, TXS_ADMIN_TOKEN_NAME, NULL);
+    if (g_file_test(token, G_FILE_TEST_EXISTS)) {
+        printf("The administrator's token is in %s\n", token);
+    }
+    fflush(stdout);
+}
+
 static bool serve(const txs_settings *settings, GError **error)
 {
     prepare_daemon();
@@ -44,13 +59,7 @@ static bool serve(const txs_settings *settings, GError **error)
         return false;
     }
     if (txs_http_start(http, service, error)) {
-        txs_log("start", json_pack("{s:s, s:s, s:o, s:o, s:s}", "version", TXS_VERSION, "url",
-                                   txs_http_url(http), "workers",
-                                   txs_json_size(txs_runner_load(service->runner).workers),
-                                   "max_memory", txs_json_size(settings->max_memory), "blas_core",
-                                   openblas_get_corename()));
-        printf("taxashift is listening on %s\n", txs_http_url(http));
-        fflush(stdout);
+        announce(settings, service, http);
         while (!stop_asked) {
             g_usleep(TICK_MICROSECONDS);
             txs_http_tick(http);

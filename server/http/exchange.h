@@ -63,6 +63,9 @@ bool txs_exchange_receive(txs_exchange *exchange, const char *data, size_t size)
 /* Authenticates the caller, again if need be. */
 bool txs_exchange_authenticate(txs_exchange *exchange, GError **error);
 
+/* Stops counting the request against its client. */
+void txs_exchange_dismiss(txs_exchange *exchange);
+
 void txs_exchange_free(txs_exchange *exchange);
 
 /* Starts the handler. True if the connection is now suspended, to be resumed when it is done. */

@@ -293,13 +293,19 @@ bool txs_exchange_receive(txs_exchange *exchange, const char *data, size_t size)
     return true;
 }
 
+void txs_exchange_dismiss(txs_exchange *exchange)
+{
+    close_upload(&exchange->request);
+    if (exchange->client != NULL) {
+        txs_gate_dismiss(exchange->http->gate, exchange->client, exchange->counted_bytes);
+        exchange->client = NULL;
+    }
+}
+
 void txs_exchange_free(txs_exchange *exchange)
 {
     txs_request *request = &exchange->request;
-    if (exchange->client != NULL) {
-        txs_gate_dismiss(exchange->http->gate, exchange->client, exchange->counted_bytes);
-    }
-    close_upload(request);
+    txs_exchange_dismiss(exchange);
     txs_caller_clear(&request->caller);
     json_decref(request->query);
     json_decref(request->body);

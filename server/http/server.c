@@ -51,6 +51,13 @@ static enum MHD_Result answer(txs_exchange *exchange)
     txs_watch_pause(watch_of(exchange->connection));
     txs_exchange_continue(exchange);
     mark_answered(exchange);
+    /* A client that has its reply may send the next request at once, and must find room. A large
+     * reply holds memory for as long as it is being read, so it counts until then. */
+    const txs_reply *reply = &exchange->request.reply;
+    if ((reply->bytes != NULL ? g_bytes_get_size(reply->bytes) : reply->blob.size) <=
+        CONNECTION_BYTES) {
+        txs_exchange_dismiss(exchange);
+    }
     return txs_exchange_respond(exchange);
 }
 

@@ -8,6 +8,10 @@
 
 #include <string.h>
 
+/* These crashes prove nothing against a job, since any job beside it may have caused them. One is
+ * too few: after a power cut, a long job would hold up everybody by running alone. */
+#define CRASHES_TO_ISOLATE 2
+
 struct txs_runner {
     txs_store *store;
     txs_study_cache *cache;
@@ -216,9 +220,8 @@ static void take_up(txs_runner *runner, const json_t *record)
     job->id = g_strdup(txs_json_get_text(record, "id"));
     job->cost = (txs_cost){.bytes = txs_json_get_number(record, "cost_bytes"),
                            .operations = txs_json_get_number(record, "cost_operations")};
-    /* The first crash proves nothing: any job that ran beside this one may have caused it. */
     size_t crashes = txs_json_get_size(record, "crashes");
-    if (crashes > settings->max_crashes) {
+    if (crashes >= CRASHES_TO_ISOLATE + settings->max_crashes) {
         txs_fail(&job->failure, TXS_ERROR_INTERNAL,
                  "The server died %zu times while this job was running, so it is not tried again. "
                  "It may need more memory than the machine has.",
@@ -235,7 +238,7 @@ static void take_up(txs_runner *runner, const json_t *record)
         report_end(job, "failed");
         settle(job);
     } else {
-        schedule(job, crashes > 0);
+        schedule(job, crashes >= CRASHES_TO_ISOLATE);
     }
 }
 

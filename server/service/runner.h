@@ -14,8 +14,8 @@ typedef struct txs_runner txs_runner;
 txs_runner *txs_runner_new(txs_store *store, txs_study_cache *cache, txs_waiters *waiters,
                            txs_metrics *metrics, GError **error);
 
-/* Takes up the jobs that the last run left unfinished. One that was running when the server died
- * now runs alone, and fails once the server has died under it --max-crashes more times. */
+/* Takes up the jobs that the last run left unfinished. One under which the server has died twice
+ * runs alone, and fails once the server has died under it --max-crashes more times. */
 bool txs_runner_start(txs_runner *runner, GError **error);
 
 /* Interrupts the running jobs, and queues them for the next start. After this, only

@@ -12,6 +12,7 @@
 #include "server/store/db.h"
 
 #define TXS_DATABASE_NAME "taxashift.db"
+#define TXS_ADMIN_TOKEN_NAME "admin.token"
 
 typedef struct txs_store txs_store;
 

@@ -168,12 +168,13 @@ bool txs_users_bootstrap(txs_store *store, GError **error)
     }
     g_autofree char *id = txs_new_id('u');
     insert_user(db, id, "admin", NULL, true, error);
-    g_autoptr(json_t) token = txs_token_insert(db, id, "admin.token", false, 0, error);
+    g_autoptr(json_t) token = txs_token_insert(db, id, TXS_ADMIN_TOKEN_NAME, false, 0, error);
     if (token == NULL) {
         return false;
     }
     /* The file comes first: after a crash in between, the next start does both again. */
-    g_autofree char *path = g_build_filename(txs_store_settings(store)->data, "admin.token", NULL);
+    g_autofree char *path =
+        g_build_filename(txs_store_settings(store)->data, TXS_ADMIN_TOKEN_NAME, NULL);
     g_autofree char *line = g_strconcat(txs_json_get_text(token, "token"), "\n", NULL);
     remove(path); /* an older file would lend its mode */
     return g_file_set_contents_full(path, line, -1,
