@@ -7,11 +7,19 @@ import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
 
 export const program = resolve(process.env.TAXASHIFT_PROGRAM ?? "build/taxashift");
 
 /** The folder of real studies, or undefined. */
 export const reference = process.env.TAXASHIFT_REFERENCE || undefined;
+
+const suppressions = fileURLToPath(new URL("tsan-suppressions.txt", import.meta.url));
+const sanitizerSettings = {
+  G_SLICE: "always-malloc",
+  UBSAN_OPTIONS: "halt_on_error=1:print_stacktrace=1",
+  TSAN_OPTIONS: `suppressions='${suppressions}':atexit_sleep_ms=0:halt_on_error=1`,
+};
 
 const running = new Set();
 const folders = [];
@@ -176,7 +184,7 @@ export async function startDaemon({ data, args = [], env = {}, wrapper = [], tok
   data ??= join(temporaryFolder(), "data");
   const [command, ...rest] = [...wrapper, program, "serve", "--data", data, "--port", "0", ...args];
   const child = spawn(command, rest, {
-    env: { G_SLICE: "always-malloc", ...process.env, ...env },
+    env: { ...process.env, ...sanitizerSettings, ...env },
     stdio: ["ignore", "pipe", "pipe"],
   });
   running.add(child);

@@ -1,0 +1,43 @@
+node = find_program('node')
+e2e_environment = {
+  'TAXASHIFT_PROGRAM': taxashift.full_path(),
+  'TAXASHIFT_SANITIZER': get_option('b_sanitize'),
+  'TAXASHIFT_WEB': get_option('web').to_string(),
+}
+
+foreach name, suites : {
+  'access': ['e2e', 'threads'],
+  'contract': ['e2e'],
+  'crash': ['release'],
+  'durability': ['e2e', 'threads'],
+  'limits': ['release', 'threads'],
+  'migration': ['e2e'],
+  'operation': ['e2e'],
+  'service': ['e2e', 'threads'],
+  'studies': ['release'],
+}
+  test(
+    name,
+    node,
+    args: files(name + '.test.mjs'),
+    env: e2e_environment,
+    depends: taxashift,
+    suite: suites,
+    timeout: 600,
+  )
+endforeach
+
+foreach name : ['load', 'memory']
+  benchmark(
+    'server_' + name,
+    node,
+    args: files(name + '.bench.mjs'),
+    env: e2e_environment,
+    depends: taxashift,
+    timeout: 1800,
+  )
+endforeach
+
+if import('fs').exists('cluster/meson.build')
+  subdir('cluster')
+endif

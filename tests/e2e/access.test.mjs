@@ -1,0 +1,226 @@
+// Who may do what: every route, as each kind of caller; then passwords and tokens.
+import assert from "node:assert/strict";
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { endlessSelect, importStudy, quickSelect, untilRunning } from "./fixtures.mjs";
+import { Client, runProgram, startDaemon } from "./harness.mjs";
+
+const password = "correct horse battery";
+const admin = await startDaemon();
+const owner = await admin.addUser("owner");
+const reader = await admin.addUser("reader");
+const stranger = await admin.addUser("stranger");
+const readOnly = await owner.withToken({ read_only: true });
+const nobody = new Client(admin.url);
+
+const share = (dataset, sharing) =>
+  owner.expect(200, "PUT", `/datasets/${dataset}/sharing`, sharing);
+const listed = async (client, path) => (await client.get(path)).items.map(({ id }) => id);
+const signIn = (name, attempt) => nobody.request("POST", "/session", { name, password: attempt });
+
+async function sharedStudy() {
+  const { id, spec } = await importStudy(owner);
+  await share(id, { users: ["reader"] });
+  return { dataset: id, spec, fit: (await owner.run({ type: "fit", dataset: id })).id };
+}
+
+test("every route, as nobody, stranger, administrator, reader, read-only token and owner", async () => {
+  const { dataset, spec, fit } = await sharedStudy();
+  const token = await owner.expect(201, "POST", "/tokens", { name: "spare" });
+  const ids = { files: spec.samples, datasets: dataset, jobs: fit, users: "x", tokens: token.id };
+  const again = { abundance: spec.abundance, samples: spec.samples, interventions: ["drug"] };
+  const open = (status) => Array(6).fill(status);
+  const anyToken = (status) => [401, ...Array(5).fill(status)];
+  const writes = (status) => [401, status, status, status, 403, status];
+  const sees = [401, 404, 404, 200, 200, 200];
+  const changes = (status) => [401, 404, 404, 403, 403, status];
+  const manages = (status) => [401, 403, status, 403, 403, 403];
+  const walk = [
+    ["GET /health", open(200)],
+    ["GET /openapi.json", open(200)],
+    ["POST /session", open(422), {}],
+    ...["metrics", "files", "datasets", "jobs", "me", "users", "tokens"].map((name) => [
+      `GET /${name}`,
+      anyToken(200),
+    ]),
+    ["DELETE /session", anyToken(204)],
+    ["POST /files", writes(201), "text"],
+    ["POST /tokens", writes(201), { name: "more" }],
+    ["PUT /me/password", writes(422), { password: "short" }],
+    ["GET /files/{id}", sees],
+    ["GET /files/{id}/content", sees],
+    ["GET /files/{id}/preview", sees],
+    ["GET /datasets/{id}", sees],
+    ["POST /datasets/{id}/design", sees, {}],
+    ["POST /datasets/{id}/series", sees, {}],
+    ["POST /datasets/{id}/table", sees, {}],
+    ["GET /jobs/{id}", sees],
+    ["GET /jobs/{id}/result", sees],
+    ["POST /datasets", changes(201), again],
+    ["POST /jobs", [401, 404, 404, 202, 403, 202], { type: "fit", dataset }],
+    ["PUT /datasets/{id}/sharing", changes(200), { users: ["reader"] }],
+    ["POST /jobs/{id}/cancel", changes(200)],
+    ["DELETE /files/{id}", changes(409)],
+    ["DELETE /jobs/{id}", changes(204)],
+    ["DELETE /datasets/{id}", changes(204)],
+    ["POST /users", manages(201), { name: "x" }],
+    ["PUT /users/{name}/password", manages(204), { password }],
+    ["DELETE /users/{name}", manages(204)],
+    ["DELETE /tokens/{id}", [401, 404, 204, 404, 403, 404]],
+  ];
+  const documented = Object.entries((await nobody.get("/openapi.json")).paths).flatMap(
+    ([path, item]) =>
+      Object.keys(item)
+        .filter((key) => key !== "parameters")
+        .map((method) => `${method.toUpperCase()} ${path}`),
+  );
+  assert.deepEqual(walk.map(([route]) => route).sort(), documented.sort());
+
+  for (const [route, expected, body] of walk) {
+    const [method, pattern] = route.split(" ");
+    const path = pattern.replace(/{\w+}/, ids[pattern.split("/")[1]]);
+    const statuses = [];
+    for (const client of [nobody, stranger, admin, reader, readOnly, owner]) {
+      statuses.push((await client.request(method, path, body)).status);
+    }
+    assert.deepEqual(statuses, expected, route);
+  }
+});
+
+test("to a stranger, what exists looks like what does not", async () => {
+  const { dataset, spec, fit } = await sharedStudy();
+  const own = (await importStudy(stranger)).id;
+  const ownFit = (await stranger.run({ type: "fit", dataset: own })).id;
+  const scenarios = [{ name: "off" }];
+  const probes = [
+    [dataset, (id) => ["GET", `/datasets/${id}`]],
+    [fit, (id) => ["GET", `/jobs/${id}/result?format=tsv`]],
+    [spec.samples, (id) => ["POST", "/datasets", { abundance: id, samples: id }]],
+    [spec.samples, (id) => ["POST", "/jobs", { type: "import", abundance: id, samples: id }]],
+    [dataset, (id) => ["POST", "/jobs", quickSelect(id)]],
+    [dataset, (id) => ["POST", "/jobs", quickSelect(id, { type: "sensitivity" })]],
+    [dataset, (id) => ["POST", "/jobs", { type: "evaluate", dataset: id }]],
+    [fit, (id) => ["POST", "/jobs", { type: "forecast", fit: id }]],
+    [fit, (id) => ["POST", "/jobs", { type: "forecast", fit: id, dataset: own }]],
+    [fit, (id) => ["POST", "/jobs", { type: "counterfactual", fit: id, scenarios }]],
+    [dataset, (id) => ["POST", "/jobs", { type: "forecast", fit: { dataset: id }, dataset: own }]],
+    [dataset, (id) => ["POST", "/jobs", { type: "forecast", fit: ownFit, dataset: id }]],
+  ];
+  for (const [id, probe] of probes) {
+    const unused = "0".repeat(id.length);
+    const hidden = await stranger.expect(404, ...probe(id));
+    const absent = await stranger.expect(404, ...probe(unused));
+    assert.equal(JSON.stringify(hidden).replaceAll(id, unused), JSON.stringify(absent));
+  }
+  assert.deepEqual(await listed(stranger, "/datasets"), [own]);
+  assert.deepEqual(await listed(stranger, "/jobs"), [ownFit]);
+  assert.deepEqual(await listed(stranger, `/jobs?dataset=${dataset}`), []);
+  assert.ok(!(await listed(stranger, "/files")).includes(spec.samples));
+});
+
+test("a job on two datasets is seen only by those who see both", async () => {
+  const { dataset, fit } = await sharedStudy();
+  const own = (await importStudy(reader)).id;
+  await reader.expect(200, "PUT", `/datasets/${own}/sharing`, { users: ["stranger"] });
+  const { id } = await reader.run({ type: "forecast", fit, dataset: own });
+  await owner.expect(404, "GET", `/jobs/${id}`);
+  await stranger.expect(404, "GET", `/jobs/${id}`);
+  await share(dataset, { everyone: true });
+  await stranger.get(`/jobs/${id}/result`);
+  await owner.expect(204, "DELETE", `/datasets/${dataset}`);
+  await reader.expect(404, "GET", `/jobs/${id}`);
+});
+
+test("taking a share back ends a long poll in 404, and passes the job to the owner", async () => {
+  const { dataset } = await sharedStudy();
+  const { id } = await reader.submit(endlessSelect(dataset));
+  const poll = reader.request("GET", `/jobs/${id}?wait=100`);
+  await untilRunning(reader, id);
+  const unknown = await owner.expect(422, "PUT", `/datasets/${dataset}/sharing`, {
+    users: ["who"],
+  });
+  assert.equal(unknown.errors[0].field, "users[0]");
+  await reader.get(`/datasets/${dataset}`);
+  await share(dataset, {});
+  assert.equal((await owner.expect(200, "POST", `/jobs/${id}/cancel`)).owner, "owner");
+  assert.equal((await poll).status, 404);
+});
+
+test("a sign-in ends with sign-out or a new password, and named tokens outlive both", async () => {
+  const named = await admin.addUser("ada", { password });
+  const session = async () => new Client(admin.url, (await signIn("Ada", password)).body.token);
+  const [first, second, third] = [await session(), await session(), await session()];
+  await first.expect(204, "DELETE", "/session");
+  await first.expect(401, "GET", "/me");
+  const change = { password: "another long phrase" };
+  await second.expect(422, "PUT", "/me/password", change);
+  await second.expect(422, "PUT", "/me/password", { ...change, current: "a wrong guess" });
+  await second.expect(204, "PUT", "/me/password", { ...change, current: password });
+  await third.expect(401, "GET", "/me");
+  await second.get("/me");
+  await named.get("/me");
+  assert.equal((await signIn("ada", password)).status, 401);
+  await named.expect(403, "GET", "/tokens?user=owner");
+  await named.expect(403, "POST", "/tokens", { name: "theirs", user: "owner" });
+});
+
+test("wrong passwords are throttled", async () => {
+  let reply;
+  let attempts = 0;
+  while ((reply = await signIn("nobody-by-this-name", "a wrong guess")).status === 401) {
+    assert.ok(++attempts < 12);
+  }
+  assert.ok(attempts >= 5);
+  assert.equal(reply.status, 429);
+  assert.ok(Number(reply.headers.get("retry-after")) >= 1);
+});
+
+test("a user's data is not lost with the user, nor is the last administrator", async () => {
+  const leaver = await admin.addUser("leaver");
+  const { id } = await importStudy(leaver);
+  await admin.expect(409, "DELETE", "/users/leaver");
+  await admin.expect(409, "DELETE", "/users/leaver?heir=leaver");
+  await admin.expect(204, "DELETE", "/users/leaver?heir=reader");
+  await leaver.expect(401, "GET", "/me");
+  assert.equal((await reader.get(`/datasets/${id}`)).owner, "reader");
+  await admin.expect(409, "DELETE", "/users/admin?heir=reader");
+  await admin.expect(409, "POST", "/users", { name: "READER" });
+  await admin.expect(422, "POST", "/users", { name: "two words" });
+});
+
+test("the command line manages users and tokens while the daemon runs", async () => {
+  const command = async (args, input) => {
+    const { code, stdout, stderr } = await runProgram([...args, "--data", admin.data], { input });
+    assert.equal(code, 0, stderr);
+    return stdout;
+  };
+  await command(["user", "add", "grace"], `${password}\n`);
+  assert.equal((await signIn("grace", password)).status, 201);
+  const secret = await command(["token", "create", "grace", "wall screen", "--read-only"]);
+  const client = new Client(admin.url, secret.trim());
+  assert.equal((await client.get("/me")).read_only, true);
+  const [id, name] = (await command(["token", "list", "grace"])).split("\n")[1].split("\t");
+  assert.equal(name, "wall screen");
+  await command(["token", "revoke", id]);
+  await client.expect(401, "GET", "/me");
+  await command(["user", "remove", "grace"]);
+  assert.doesNotMatch(await command(["user", "list"]), /grace/);
+});
+
+test("no secret reaches the log or the database, and only the owner reads the folder", async () => {
+  await nobody.expect(401, "GET", `/me?token=${owner.token}`);
+  await owner.expect(404, "GET", `/jobs/${owner.token}`);
+  await nobody.expect(404, "GET", `/${owner.token}`);
+  await nobody.expect(401, "POST", "/session", { name: password, password });
+  await owner.get("/me");
+  const files = ["taxashift.db", "taxashift.db-wal"].map((name) => join(admin.data, name));
+  const kept = [...admin.log, ...files.map((path) => readFileSync(path, "latin1"))].join("\n");
+  assert.match(kept, /\$argon2id\$/);
+  assert.doesNotMatch(kept, new RegExp(`txs_[0-9a-f]{48}|${password}`));
+  for (const path of [admin.data, join(admin.data, "admin.token"), ...files]) {
+    assert.equal(statSync(path).mode & 0o077, 0, path);
+  }
+});
+
+test("the daemon then stops cleanly", () => admin.stop());

@@ -1,0 +1,173 @@
+// What is stored stays stored, and what is deleted goes.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import {
+  endlessSelect,
+  importStudy,
+  quickSelect,
+  sql,
+  untilRunning,
+  uploadStudy,
+} from "./fixtures.mjs";
+import { runProgram, startDaemon, temporaryFolder, until, withDaemon } from "./harness.mjs";
+
+const folderHas = (data, text) =>
+  readdirSync(data).some((name) => readFileSync(join(data, name)).includes(text));
+
+async function assertRefused(args, cause) {
+  const { code, stderr } = await runProgram(args);
+  assert.equal(code, 1, stderr);
+  assert.match(stderr, cause);
+}
+
+test("a second daemon, a newer database and another program's database are refused", async () => {
+  const serve = (data) => ["serve", "--data", data, "--port", "0"];
+  const data = await withDaemon({}, async (daemon) => {
+    await assertRefused(serve(daemon.data), /already serving/);
+    await daemon.upload("still.txt", "works");
+    return daemon.data;
+  });
+  sql(data, "PRAGMA user_version = 1000");
+  const bytes = readFileSync(join(data, "taxashift.db"));
+  await assertRefused(serve(data), /newer version/);
+  await assertRefused(["user", "list", "--data", data], /newer version/);
+  assert.ok(bytes.equals(readFileSync(join(data, "taxashift.db"))));
+
+  const foreign = temporaryFolder();
+  sql(foreign, "CREATE TABLE recipes (name)");
+  await assertRefused(serve(foreign), /not a taxashift database/);
+});
+
+test("a job under which the daemon keeps dying fails, and the one beside it does not", async () => {
+  const args = ["--workers", "2"];
+  let daemon = await startDaemon({ args });
+  const dataset = (await importStudy(daemon)).id;
+  const killer = (await daemon.submit(endlessSelect(dataset))).id;
+  const bystander = (await daemon.submit(endlessSelect(dataset))).id;
+  for (let crash = 0; crash < 4; crash++) {
+    await untilRunning(daemon, killer);
+    if (crash < 2) await untilRunning(daemon, bystander);
+    else assert.equal((await daemon.get(`/jobs/${bystander}`)).status, "queued");
+    await daemon.kill();
+    daemon = await startDaemon({ data: daemon.data, args });
+  }
+  const failed = await daemon.finish(killer);
+  assert.equal(failed.status, "failed");
+  assert.match(failed.error.detail, /died 4 times/);
+  await untilRunning(daemon, bystander);
+  await daemon.expect(200, "POST", `/jobs/${bystander}/cancel`);
+  await daemon.run(quickSelect(dataset));
+  await daemon.stop();
+});
+
+test("deleting a dataset erases all that came from it, and nothing else", async () => {
+  const data = await withDaemon({}, async (daemon) => {
+    const request = await uploadStudy(daemon, { prefix: "confidential" });
+    const doomed = await daemon.expect(201, "POST", "/datasets", request);
+    const other = { ...(await uploadStudy(daemon)), samples: request.samples };
+    const kept = await daemon.expect(201, "POST", "/datasets", other);
+    const fit = await daemon.run({ type: "fit", dataset: doomed.id });
+    await daemon.run({ type: "forecast", fit: fit.id, taxa: ["confidential1"] });
+    const running = await daemon.submit(endlessSelect(doomed.id));
+    const poll = daemon.request("GET", `/jobs/${running.id}?wait=300`);
+    await untilRunning(daemon, running.id);
+    assert.ok(folderHas(daemon.data, "confidential"));
+
+    await daemon.expect(204, "DELETE", `/datasets/${doomed.id}`);
+    assert.equal((await poll).status, 404);
+    assert.deepEqual((await daemon.get("/jobs")).items, []);
+    await daemon.expect(404, "GET", `/files/${request.abundance}`);
+    await daemon.get(`/files/${request.samples}`);
+    await until(() => !folderHas(daemon.data, "confidential"), "the erasure");
+    await daemon.run(quickSelect(kept.id));
+    return daemon.data;
+  });
+  assert.equal(sql(data, "SELECT count(*) FROM blobs WHERE state <> 'kept'"), "0");
+  assert.equal(sql(data, "PRAGMA foreign_key_check"), "");
+});
+
+test("unused uploads expire, and used ones do not", async () => {
+  const { data, study, unused } = await withDaemon({}, async (daemon) => ({
+    data: daemon.data,
+    study: await importStudy(daemon),
+    unused: await daemon.upload("forgotten.txt", "forgotten bytes ".repeat(200_000)),
+  }));
+  await withDaemon({ data, args: ["--upload-lifetime", "1s"] }, async (daemon) => {
+    await until(() => !folderHas(data, "forgotten"), "the expiry");
+    await daemon.expect(404, "GET", `/files/${unused}`);
+    assert.equal((await daemon.get(`/files/${study.spec.samples}`)).expires, null);
+  });
+  assert.ok(statSync(join(data, "taxashift.db")).size < 1e6, "the space went back to the disk");
+});
+
+test("a full disk gives a clear error, harms nothing, and ends when there is room", async () => {
+  const data = await withDaemon({}, async (daemon) => {
+    const limitFiles = (bytes) =>
+      execFileSync("prlimit", ["--pid", `${daemon.child.pid}`, `--fsize=${bytes}:`]);
+    const dataset = (await importStudy(daemon)).id;
+    const earlier = await daemon.run(quickSelect(dataset));
+    limitFiles(2 << 20);
+    const stored = [];
+    const content = "x".repeat(900_000);
+    let reply;
+    while ((reply = await daemon.request("POST", "/files", content)).status === 201) {
+      assert.ok(stored.push(reply.body.id) < 10);
+    }
+    assert.equal(reply.status, 507);
+    assert.match(reply.body.detail, /disk is full/);
+    await daemon.expect(507, "POST", "/files", "x".repeat(3 << 20));
+    limitFiles(1);
+    await daemon.expect(507, "POST", "/jobs", quickSelect(dataset));
+    assert.deepEqual(await daemon.result(earlier.id), earlier.result);
+
+    limitFiles("unlimited");
+    for (const id of stored) assert.equal(await daemon.get(`/files/${id}/content`), content);
+    assert.equal((await daemon.get("/files")).items.length, stored.length + 2);
+    assert.deepEqual((await daemon.run(quickSelect(dataset))).result, earlier.result);
+    return daemon.data;
+  });
+  assert.equal(sql(data, "PRAGMA integrity_check"), "ok");
+  // The reserve refuses what is new, and keeps room for reading and deleting.
+  await withDaemon({ data, args: ["--min-free-disk", "4000T"] }, async (daemon) => {
+    await daemon.expect(507, "POST", "/files", "x");
+    await daemon.expect(507, "POST", "/jobs", { type: "simulate" });
+    await daemon.expect(204, "DELETE", `/datasets/${(await daemon.get("/datasets")).items[0].id}`);
+  });
+});
+
+test("a backup made while serving restores users, data, models and unfinished jobs", async () => {
+  const backup = join(temporaryFolder(), "backup.db");
+  const original = await withDaemon({}, async (daemon) => {
+    const study = await importStudy(daemon);
+    const fit = await daemon.run({ type: "fit", dataset: study.id });
+    const forecast = await daemon.run({ type: "forecast", fit: fit.id });
+    const running = await daemon.submit(endlessSelect(study.id));
+    let outcome;
+    const command = ["backup", "--data", daemon.data, backup];
+    runProgram(command).then((ended) => (outcome = ended));
+    while (!outcome) await daemon.upload("meanwhile.txt", "x".repeat(10_000));
+    assert.equal(outcome.code, 0, outcome.stderr);
+    await assertRefused(command, /already exists/);
+    await assertRefused(["restore", "--data", daemon.data, backup], /already exists/);
+    return { token: daemon.token, study, fit, forecast, running };
+  });
+  assert.equal(statSync(backup).mode & 0o077, 0);
+
+  const data = join(temporaryFolder(), "restored");
+  const cut = `${backup}.cut`;
+  writeFileSync(cut, readFileSync(backup).subarray(0, 100_000));
+  await assertRefused(["restore", "--data", data, cut], /malformed|damaged/);
+  assert.ok(!existsSync(join(data, "taxashift.db")));
+  assert.equal((await runProgram(["restore", "--data", data, backup])).code, 0);
+  await withDaemon({ data, token: original.token }, async (daemon) => {
+    assert.deepEqual(await daemon.get(`/datasets/${original.study.id}`), original.study);
+    assert.deepEqual(await daemon.result(original.forecast.id), original.forecast.result);
+    await untilRunning(daemon, original.running.id);
+    await daemon.expect(200, "POST", `/jobs/${original.running.id}/cancel`);
+    const again = await daemon.run({ type: "forecast", fit: original.fit.id });
+    assert.deepEqual(again.result, original.forecast.result);
+  });
+});

@@ -1,0 +1,81 @@
+/* The parts that keep one client from holding up the others. */
+#include "server/base/lane.h"
+#include "server/service/throttle.h"
+#include "tests/support/support.h"
+
+#include <semaphore.h>
+#include <stdatomic.h>
+
+START_TEST(waits_double_up_to_five_minutes)
+{
+    txs_throttle *throttle = txs_throttle_new();
+    gint64 now = 0;
+    for (int i = 0; i < 5; i++) {
+        ck_assert_uint_eq(txs_throttle_attempt(throttle, "ada", now), 0);
+    }
+    const unsigned waits[] = {1, 2, 4, 8, 16, 32, 64, 128, 256, 300, 300};
+    for (size_t i = 0; i < G_N_ELEMENTS(waits); i++) {
+        ck_assert_uint_eq(txs_throttle_attempt(throttle, "ADA", now), waits[i]);
+        now += (gint64)waits[i] * G_USEC_PER_SEC;
+        ck_assert_uint_eq(txs_throttle_attempt(throttle, "ada", now - 1), 1);
+        ck_assert_uint_eq(txs_throttle_attempt(throttle, "ada", now), 0);
+    }
+    ck_assert_uint_eq(txs_throttle_attempt(throttle, "grace", now), 0);
+    txs_throttle_prune(throttle, now);
+    ck_assert_uint_eq(txs_throttle_attempt(throttle, "ada", now), 300);
+    if (_i == 0) {
+        txs_throttle_reset(throttle, "Ada");
+    } else {
+        txs_throttle_prune(throttle, now += 2 * G_TIME_SPAN_HOUR);
+    }
+    ck_assert_uint_eq(txs_throttle_attempt(throttle, "ada", now), 0);
+    ck_assert_uint_eq(txs_throttle_attempt(throttle, "ada", now), 0);
+    txs_throttle_free(throttle);
+}
+END_TEST
+
+typedef struct {
+    sem_t started;
+    sem_t may_end;
+    atomic_int ended;
+} errand;
+
+static void run_errand(void *item)
+{
+    errand *work = item;
+    sem_post(&work->started);
+    sem_wait(&work->may_end);
+    work->ended++;
+}
+
+START_TEST(a_backlog_of_one_owner_leaves_a_thread_for_another)
+{
+    errand slow = {0};
+    errand quick = {0};
+    sem_init(&slow.started, 0, 0);
+    sem_init(&slow.may_end, 0, 0);
+    sem_init(&quick.started, 0, 0);
+    sem_init(&quick.may_end, 0, 1);
+    txs_lane *lane = txs_lane_new(run_errand, 3, 2);
+    for (int i = 0; i < 50; i++) {
+        txs_lane_push(lane, "busy", &slow);
+    }
+    sem_wait(&slow.started);
+    sem_wait(&slow.started);
+    txs_lane_push(lane, "other", &quick);
+    sem_wait(&quick.started);
+    ck_assert_int_eq(sem_trywait(&slow.started), -1);
+    for (int i = 0; i < 50; i++) {
+        sem_post(&slow.may_end);
+    }
+    txs_lane_free(lane);
+    ck_assert_int_eq(slow.ended, 50);
+    ck_assert_int_eq(quick.ended, 1);
+}
+END_TEST
+
+void txs_test_cases(TCase *cases)
+{
+    tcase_add_loop_test(cases, waits_double_up_to_five_minutes, 0, 2);
+    tcase_add_test(cases, a_backlog_of_one_owner_leaves_a_thread_for_another);
+}

@@ -1,0 +1,145 @@
+#include "server/service/study_cache.h"
+#include "server/store/blobs.h"
+#include "tests/support/support.h"
+
+#include <glib/gstdio.h>
+#include <string.h>
+
+static txs_settings settings;
+static txs_store *store;
+
+static void open_store(void)
+{
+    g_autoptr(GError) error = NULL;
+    settings = (txs_settings){.data = g_dir_make_tmp("taxashift-test-XXXXXX", NULL)};
+    store = txs_store_open(&settings, TXS_STORE_DAEMON, &error);
+    txs_assert_ok(store != NULL, error);
+}
+
+static void remove_store(void)
+{
+    txs_store_close(store);
+    g_autoptr(GDir) folder = g_dir_open(settings.data, 0, NULL);
+    for (const char *name = g_dir_read_name(folder); name != NULL; name = g_dir_read_name(folder)) {
+        g_autofree char *path = g_build_filename(settings.data, name, NULL);
+        g_unlink(path);
+    }
+    g_rmdir(settings.data);
+    txs_settings_clear(&settings);
+}
+
+static GBytes *random_bytes(GRand *random, size_t size)
+{
+    guint8 *data = g_malloc(size);
+    for (size_t i = 0; i < size; i++) {
+        data[i] = (guint8)g_rand_int(random);
+    }
+    return g_bytes_new_take(data, size);
+}
+
+static int64_t count_chunks(void)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(txs_db) db = txs_store_reader(store, &error);
+    return txs_db_integer(db, TXS_SQL("SELECT count(*) FROM chunks"), &error);
+}
+
+static const size_t sizes[] = {
+    1, TXS_CHUNK_BYTES - 1, TXS_CHUNK_BYTES, TXS_CHUNK_BYTES + 1, 8 * TXS_CHUNK_BYTES + 1,
+};
+
+START_TEST(any_part_of_a_blob_reads_as_it_was_written)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GRand) random = g_rand_new_with_seed((guint32)_i);
+    size_t size = sizes[_i];
+    g_autoptr(GBytes) original = random_bytes(random, size);
+    g_auto(txs_staged_blob) blob = txs_blob_stage(store, original, &error);
+    g_autoptr(GBytes) whole = txs_blob_read(blob, &error);
+    txs_assert_ok(whole != NULL, error);
+    ck_assert(g_bytes_equal(whole, original));
+    g_autofree char *part = g_malloc(size);
+    for (int i = 0; i < 20; i++) {
+        size_t start = (size_t)g_rand_int_range(random, 0, (gint32)size);
+        size_t length = (size_t)g_rand_int_range(random, 1, (gint32)(size - start + 1));
+        txs_assert_ok(txs_blob_read_part(blob, start, part, length, &error), error);
+        ck_assert(memcmp(part, (const char *)g_bytes_get_data(original, NULL) + start, length) ==
+                  0);
+    }
+}
+END_TEST
+
+START_TEST(a_blob_stays_only_if_keeping_it_is_committed)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) content = g_bytes_new_static("content", 7);
+    bool commits = _i == 1;
+    txs_staged_blob blob = txs_blob_stage(store, content, &error);
+    txs_db *db = txs_store_writer(store, TXS_DURABLE, &error);
+    txs_blob_keep(db, &blob, &error);
+    txs_assert_ok(!commits || txs_store_commit(db, &error), error);
+    txs_store_release(db);
+    txs_blob_unstage(&blob);
+    ck_assert_int_eq(count_chunks(), commits);
+    g_autoptr(GBytes) read = txs_blob_read(blob, &error);
+    ck_assert(commits ? read != NULL : g_error_matches(error, TXS_ERROR, TXS_ERROR_NOT_FOUND));
+}
+END_TEST
+
+START_TEST(a_blob_with_a_hole_is_never_read_as_whole)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) content =
+        g_bytes_new_take(g_malloc0(3 * TXS_CHUNK_BYTES), 3 * TXS_CHUNK_BYTES);
+    g_auto(txs_staged_blob) blob = txs_blob_stage(store, content, &error);
+    txs_value hole = txs_sql_size((size_t)_i * TXS_CHUNK_BYTES);
+    ck_assert_uint_eq(txs_store_change(store, TXS_LAZY,
+                                       TXS_SQL("DELETE FROM chunks WHERE start = ?", hole), &error),
+                      1);
+    ck_assert_ptr_null(txs_blob_read(blob, &error));
+    ck_assert_ptr_nonnull(error);
+}
+END_TEST
+
+static txs_study *study_of_one_sample(void)
+{
+    txs_study *study = txs_study_new();
+    study->num_samples = 1;
+    study->abundance.starts = g_new0(size_t, 2);
+    return study;
+}
+
+static bool is_cached(txs_study_cache *cache, const char *id)
+{
+    /* The store has no datasets, so only the cache can answer. */
+    g_autoptr(GError) error = NULL;
+    g_autoptr(txs_study) study = txs_study_cache_open(cache, id, &error);
+    return study != NULL;
+}
+
+START_TEST(the_cache_drops_what_was_used_longest_ago)
+{
+    g_autoptr(txs_study) study = study_of_one_sample();
+    size_t bytes = txs_study_bytes(study);
+    txs_study_cache *cache = txs_study_cache_new(store, 2 * bytes);
+    txs_study_cache_add(cache, "a", study);
+    txs_study_cache_add(cache, "b", study);
+    ck_assert(is_cached(cache, "a"));
+    txs_study_cache_add(cache, "c", study);
+    ck_assert_uint_eq(txs_study_cache_bytes(cache), 2 * bytes);
+    ck_assert(is_cached(cache, "a") && !is_cached(cache, "b") && is_cached(cache, "c"));
+    txs_study_cache_forget(cache, "a");
+    ck_assert(!is_cached(cache, "a"));
+    ck_assert_uint_eq(txs_study_cache_bytes(cache), bytes);
+    txs_study_cache_free(cache);
+}
+END_TEST
+
+void txs_test_cases(TCase *cases)
+{
+    tcase_add_checked_fixture(cases, open_store, remove_store);
+    tcase_add_loop_test(cases, any_part_of_a_blob_reads_as_it_was_written, 0, G_N_ELEMENTS(sizes));
+    tcase_add_loop_test(cases, a_blob_stays_only_if_keeping_it_is_committed, 0, 2);
+    tcase_add_loop_test(cases, a_blob_with_a_hole_is_never_read_as_whole, 0, 3);
+    tcase_add_test(cases, the_cache_drops_what_was_used_longest_ago);
+}
