@@ -202,6 +202,7 @@ static txs_cost estimate(const txs_model_options *options, txs_shape shape, size
     double rounds = txs_model_setting(options, "rounds");
     cost.bytes += 4 * terms * terms + 16 * rows * terms + 3 * 8 * terms * taxa;
     cost.operations += terms * terms * (5 * rows + operations_per_entry * rounds * taxa);
+    cost.bytes *= (double)num_subsets;
     cost.operations *= (double)num_subsets;
     return cost;
 }

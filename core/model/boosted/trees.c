@@ -141,6 +141,7 @@ static txs_cost estimate(const txs_model_options *options, txs_shape shape, size
     cost.operations +=
         trees * (per_tree + per_value_and_level * rows * width * (double)growth.max_depth +
                  per_bin_and_split * bins * splits);
+    cost.bytes *= (double)num_subsets;
     cost.operations *= (double)num_subsets;
     return cost;
 }
