@@ -1,8 +1,8 @@
 test(
   'cluster',
-  find_program('node'),
+  node,
   args: files('cluster.test.mjs'),
-  env: {'TAXASHIFT_PROGRAM': taxashift.full_path()},
+  env: e2e_environment,
   depends: taxashift,
   suite: 'release',
   timeout: 900,

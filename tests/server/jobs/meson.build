@@ -1,6 +1,7 @@
 unit_tests += {'source': files('test_exchange.c'), 'dependencies': [server]}
 
 # toy_job.c stands in for the job types, so the linker takes no job.c from the API's library.
+unit_tests += {'source': files('test_element.c', 'toy_job.c'), 'dependencies': [server]}
 test(
   'test_scheduler',
   executable('test_scheduler', 'test_scheduler.c', 'toy_job.c', dependencies: [test_support, server]),

@@ -12,8 +12,8 @@ static bool perform(toy_work work, toy *job, size_t index, txs_control control, 
 txs_job *txs_job_plan(const json_t *checked_spec, const txs_host *host, txs_control control,
                       GError **error)
 {
-    (void)checked_spec;
-    toy *job = host->context;
+    (void)host;
+    toy *job = (toy *)(intptr_t)json_integer_value(json_object_get(checked_spec, "address"));
     return perform(job->plan, job, 0, control, error) ? g_memdup2(&(txs_job){job}, sizeof(txs_job))
                                                       : NULL;
 }
@@ -80,16 +80,21 @@ static void note_release(void *context)
     g_atomic_int_inc(&((toy *)context)->released);
 }
 
+json_t *toy_spec(toy *job)
+{
+    return json_pack("{s:s, s:I}", "type", job->is_import ? "import" : "toy", "address",
+                     (json_int_t)(intptr_t)job);
+}
+
 void toy_submit(txs_scheduler *scheduler, toy *job)
 {
-    g_autoptr(json_t) spec = txs_test_json("{'type': '%s'}", job->is_import ? "import" : "toy");
+    g_autoptr(json_t) spec = toy_spec(job);
     txs_scheduler_submit(scheduler,
                          &(txs_submission){
                              .id = job->id,
                              .owner = job->owner != NULL ? job->owner : "ann",
                              .spec = spec,
                              .cost = job->cost,
-                             .host.context = job,
                              .alone = job->alone,
                              .hooks = {note_start, note_progress, note_end, note_release},
                              .context = job,

@@ -35,6 +35,7 @@ struct toy {
     GError *error;
 };
 
+json_t *toy_spec(toy *job);
 void toy_submit(txs_scheduler *scheduler, toy *job);
 void toy_clear(toy *job);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(toy, toy_clear)
