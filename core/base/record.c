@@ -73,6 +73,15 @@ void txs_record_put_sizes(GVariantDict *record, const char *name, const size_t *
     put_array(record, name, G_VARIANT_TYPE_UINT64, values, count, sizeof *values);
 }
 
+void txs_record_lend_array(GVariantDict *record, const char *name, const char *element,
+                           const void *values, size_t bytes)
+{
+    g_autofree char *type = g_strconcat("a", element, NULL);
+    g_variant_dict_insert_value(
+        record, name,
+        g_variant_new_from_data(G_VARIANT_TYPE(type), values, bytes, TRUE, NULL, NULL));
+}
+
 GBytes *txs_record_finish(GVariantDict *record)
 {
     g_autoptr(GVariant) fields = g_variant_ref_sink(g_variant_dict_end(record));

@@ -29,6 +29,10 @@ void txs_record_put_indices(GVariantDict *record, const char *name, const uint32
 void txs_record_put_sizes(GVariantDict *record, const char *name, const size_t *values,
                           size_t count);
 
+/* Lends a large array of values of a fixed-size type ("d", "u"), until the record is finished. */
+void txs_record_lend_array(GVariantDict *record, const char *name, const char *element,
+                           const void *values, size_t bytes);
+
 /* Frees the record and returns its bytes. */
 GBytes *txs_record_finish(GVariantDict *record);
 

@@ -16,6 +16,8 @@ static const double caution = 0.5;
 static const double recovered_share = 0.25;
 /* Of all taxa, selected in one direction. With the misses, about 40% then move that way. */
 static const double unclear_share = 0.35;
+static const double rival_share = 0.25;
+static const double rival_p = 0.05;
 
 typedef struct {
     const txs_halves *halves;
@@ -191,6 +193,24 @@ static void judge_taxa(const selecting *work)
     selection->majority_unclear = (double)one_way > unclear_share * (double)taxa;
 }
 
+/* Whether, at some lag, many taxa stand out from the shift only by having stayed where they were.
+ * Then the mode may just as well be the responders, and these the unmoved ones. */
+static bool shift_has_a_rival(const txs_selection *selection)
+{
+    for (size_t lag = 0; lag < selection->horizon; lag++) {
+        size_t rivals = 0;
+        for (size_t j = 0; j < selection->num_taxa; j++) {
+            const txs_effect *effect = &selection->effects[lag * selection->num_taxa + j];
+            rivals += effect->p < rival_p &&
+                      2 * fabs(effect->effect) < fabs(departure(selection, lag, j));
+        }
+        if ((double)rivals >= rival_share * (double)selection->num_taxa) {
+            return true;
+        }
+    }
+    return false;
+}
+
 txs_selection *txs_selection_new(const txs_halves *halves, double fdr, txs_control control,
                                  GError **error)
 {
@@ -206,6 +226,16 @@ txs_selection *txs_selection_new(const txs_halves *halves, double fdr, txs_contr
     selecting work = {halves, fdr, selection};
     if (!txs_parallel_for(control, halves->horizon, select_at_lag, &work, error)) {
         return NULL;
+    }
+    if (shift_has_a_rival(selection)) {
+        txs_halves unshifted = *halves;
+        unshifted.slopes = NULL;
+        txs_selection *plain =
+            txs_selection_new(&unshifted, fdr, txs_control_part(control, 0), error);
+        if (plain != NULL) {
+            plain->majority_unclear = true;
+        }
+        return plain;
     }
     judge_taxa(&work);
     return g_steal_pointer(&selection);

@@ -71,8 +71,10 @@ GBytes *txs_study_encode(const txs_study *study)
     size_t entries = study->abundance.starts[study->num_samples];
     txs_record_put_sizes(record, "abundance.starts", study->abundance.starts,
                          study->num_samples + 1);
-    txs_record_put_indices(record, "abundance.taxa", study->abundance.taxa, entries);
-    txs_record_put_numbers(record, "abundance.values", study->abundance.values, entries);
+    txs_record_lend_array(record, "abundance.taxa", "u", study->abundance.taxa,
+                          entries * sizeof(uint32_t));
+    txs_record_lend_array(record, "abundance.values", "d", study->abundance.values,
+                          entries * sizeof(double));
     txs_record_put_size(record, "num_interventions", study->num_interventions);
     for (size_t i = 0; i < study->num_interventions; i++) {
         put_intervention(record, study, i);

@@ -51,23 +51,27 @@ START_TEST(another_rate_needs_no_refit)
     g_autoptr(txs_study) study = txs_test_trial("'responders': 30, 'effect': 0.3");
     g_auto(txs_output) loose = run(study, SELECT);
     g_auto(txs_output) strict = run(study, SELECT ", 'fdr': 0.01");
-    ck_assert(!json_equal(json_object_get(loose.result, "taxa"), json_object_get(strict.result, "taxa")));
+    ck_assert(
+        !json_equal(json_object_get(loose.result, "taxa"), json_object_get(strict.result, "taxa")));
     g_autoptr(json_t) query = txs_test_json("{'fdr': 0.01}");
     g_autoptr(GError) error = NULL;
-    txs_assert_ok(txs_job_type_find("select")->revise(loose.result, loose.state, query, &error), error);
+    txs_assert_ok(txs_job_type_find("select")->revise(loose.result, loose.state, query, &error),
+                  error);
     ck_assert(json_equal(loose.result, strict.result));
 }
 END_TEST
 
 START_TEST(values_after_the_origin_change_no_forecast)
 {
-    const char *spec = "'type': 'forecast', 'origin': 6, 'subjects': ['S1', 'S16'], 'fit': {'dataset': "
-                       "'study', 'prepare': {'subjects': ['S2', 'S3', 'S4', 'S12', 'S13', 'S14']}}";
+    const char *spec =
+        "'type': 'forecast', 'origin': 6, 'subjects': ['S1', 'S16'], 'fit': {'dataset': "
+        "'study', 'prepare': {'subjects': ['S2', 'S3', 'S4', 'S12', 'S13', 'S14']}}";
     g_autoptr(txs_study) study = txs_test_trial(SMALL ", 'missed': 0.3, 'treated_depth': 0.3");
     g_auto(txs_output) before = run(study, spec);
     for (size_t i = 0; i < study->num_samples; i++) {
         bool hidden = study->sample_subjects[i] % 15 == 0 && study->sample_times[i] > 6;
-        for (size_t k = study->abundance.starts[i]; hidden && k < study->abundance.starts[i + 1]; k++) {
+        for (size_t k = study->abundance.starts[i]; hidden && k < study->abundance.starts[i + 1];
+             k++) {
             study->abundance.values[k] = (double)(1 + k % 977);
         }
     }
@@ -82,15 +86,18 @@ START_TEST(a_counterfactual_follows_pulses_doses_and_covariates)
 {
     g_autoptr(txs_study) study = txs_test_trial(
         "'taxa': 24, 'subjects': 80, 'controls': 20, 'responders': 1, 'upward': true, 'effect': 1, "
-        "'dose': 'per_step', 'host': 'two_level', 'host_share': 1, 'loads': true, 'persistence': 0");
-    g_auto(txs_output) output = run(
-        study, "'type': 'counterfactual', 'fit': {'dataset': 'study', 'prepare': {'covariates': ['host']}}, "
-               "'taxa': ['tax1'], 'horizon': 3, 'scenarios': ["
-               "{'name': 'off', 'interventions': {'treatment': 0}},"
-               "{'name': 'pulse', 'interventions': {'treatment': [0, 1, 0]}},"
-               "{'name': 'double', 'interventions': {'treatment': [0, 2, 0]}},"
-               "{'name': 'A', 'interventions': {'treatment': 1}, 'covariates': {'host': 'A'}},"
-               "{'name': 'B', 'interventions': {'treatment': 1}, 'covariates': {'host': 'B'}, 'against': 'A'}]");
+        "'dose': 'per_step', 'host': 'two_level', 'host_share': 1, 'loads': true, 'persistence': "
+        "0");
+    g_auto(txs_output) output =
+        run(study, "'type': 'counterfactual', 'fit': {'dataset': 'study', 'prepare': "
+                   "{'covariates': ['host']}}, "
+                   "'taxa': ['tax1'], 'horizon': 3, 'scenarios': ["
+                   "{'name': 'off', 'interventions': {'treatment': 0}},"
+                   "{'name': 'pulse', 'interventions': {'treatment': [0, 1, 0]}},"
+                   "{'name': 'double', 'interventions': {'treatment': [0, 2, 0]}},"
+                   "{'name': 'A', 'interventions': {'treatment': 1}, 'covariates': {'host': 'A'}},"
+                   "{'name': 'B', 'interventions': {'treatment': 1}, 'covariates': {'host': 'B'}, "
+                   "'against': 'A'}]");
     double means[12];
     for (size_t i = 0; i < 12; i++) {
         means[i] = txs_json_get_number(txs_test_row(output.result, "differences", i), "mean");
@@ -99,7 +106,8 @@ START_TEST(a_counterfactual_follows_pulses_doses_and_covariates)
     ck_assert_double_eq_tol(means[1], 1.5, 0.6);
     ck_assert_double_eq_tol(means[2], 0, 0.3);
     ck_assert_double_eq_tol(means[4], 2 * means[1], 0.01);
-    ck_assert_str_eq(txs_json_get_text(txs_test_row(output.result, "differences", 9), "against"), "A");
+    ck_assert_str_eq(txs_json_get_text(txs_test_row(output.result, "differences", 9), "against"),
+                     "A");
     ck_assert_double_eq_tol(fabs(means[9]), 1.5, 0.7);
 }
 END_TEST
@@ -113,14 +121,16 @@ START_TEST(a_result_claims_no_more_than_its_design_allows)
     } designs[] = {
         {SMALL, "responded to treatment", NULL},
         {"'controls': 0", "changed during treatment", "confounded_with_time"},
-        {"'taxa': 10", "responded to treatment, relative to the community", "relative_to_community"},
+        {"'taxa': 10", "responded to treatment, relative to the community",
+         "relative_to_community"},
         {"'responders': 45, 'upward': true", "responded to treatment, relative to the community",
          "relative_to_community"},
         {"'responders': 45, 'upward': true, 'loads': true", "responded to treatment", NULL},
     };
     g_autoptr(txs_study) study = txs_test_trial(designs[_i].settings);
     g_auto(txs_output) output = run(study, SELECT);
-    ck_assert_str_eq(txs_json_get_text(json_object_get(output.result, "claim"), "phrase"), designs[_i].phrase);
+    ck_assert_str_eq(txs_json_get_text(json_object_get(output.result, "claim"), "phrase"),
+                     designs[_i].phrase);
     ck_assert_ptr_nonnull(strstr(txs_json_get_text(output.result, "summary"), designs[_i].phrase));
     ck_assert(designs[_i].notice == NULL || has_notice(output.result, designs[_i].notice));
 }
@@ -129,8 +139,10 @@ END_TEST
 START_TEST(a_scenario_outside_the_observed_range_is_noticed)
 {
     g_autoptr(txs_study) study = txs_test_trial(SMALL);
-    g_auto(txs_output) inside = run(study, "'type': 'forecast', " FIT ", 'interventions': {'treatment': 1}");
-    g_auto(txs_output) outside = run(study, "'type': 'forecast', " FIT ", 'interventions': {'treatment': 3}");
+    g_auto(txs_output) inside =
+        run(study, "'type': 'forecast', " FIT ", 'interventions': {'treatment': 1}");
+    g_auto(txs_output) outside =
+        run(study, "'type': 'forecast', " FIT ", 'interventions': {'treatment': 3}");
     ck_assert(!has_notice(inside.result, "extrapolated"));
     ck_assert(has_notice(outside.result, "extrapolated"));
 }
@@ -154,10 +166,12 @@ static const struct {
     {"'subjects': 24, 'controls': 12, 'cage_size': 6", SELECT, "too_few_exposed"},
     {"'controls': 26, 'host': 'two_level'",
      SELECT ", 'moderator': {'covariate': 'host', 'values': ['A', 'B']}", "too_few_exposed"},
-    {"'host': 'two_level'", SELECT ", 'moderator': {'covariate': 'host', 'values': ['A', 'C']}", "unknown_level"},
+    {"'host': 'two_level'", SELECT ", 'moderator': {'covariate': 'host', 'values': ['A', 'C']}",
+     "unknown_level"},
     {SMALL, "'type': 'forecast', " FIT ", 'origin': -5", "no_history"},
     {SMALL, "'type': 'forecast', " FIT ", 'taxa': ['tax99']", "unknown_taxon"},
-    {SMALL, "'type': 'counterfactual', " FIT ", 'scenarios': [{'name': 'a', 'against': 'b'}]", "unknown_scenario"},
+    {SMALL, "'type': 'counterfactual', " FIT ", 'scenarios': [{'name': 'a', 'against': 'b'}]",
+     "unknown_scenario"},
     {"'host': 'numeric'",
      "'type': 'counterfactual', " FIT ", 'scenarios': [{'name': 'a', 'covariates': {'host': 1}}]",
      "covariate_not_modelled"},
@@ -179,8 +193,10 @@ START_TEST(a_column_that_looks_like_a_cage_needs_a_decision)
     ck_assert_str_eq(txs_assert_fault(error, "group_undecided")->choices[0], "cage");
     g_auto(txs_output) caged = run(study, SELECT ", 'group': 'cage'");
     g_auto(txs_output) independent = run(study, SELECT ", 'group': null");
-    ck_assert_uint_eq(txs_json_get_size(json_object_get(caged.result, "design"), "exposed_units"), 4);
-    ck_assert_uint_eq(txs_json_get_size(json_object_get(independent.result, "design"), "exposed_units"), 8);
+    ck_assert_uint_eq(txs_json_get_size(json_object_get(caged.result, "design"), "exposed_units"),
+                      4);
+    ck_assert_uint_eq(
+        txs_json_get_size(json_object_get(independent.result, "design"), "exposed_units"), 8);
 }
 END_TEST
 
@@ -188,7 +204,8 @@ static void add_twin(txs_study *study, long delay)
 {
     g_autofree double *readings = g_new(double, study->num_samples);
     for (size_t i = 0; i < study->num_samples; i++) {
-        readings[i] = study->sample_subjects[i] >= 8 && study->sample_times[i] >= (double)(6 + delay);
+        readings[i] =
+            study->sample_subjects[i] >= 8 && study->sample_times[i] >= (double)(6 + delay);
     }
     txs_test_add_column(study, "twin", readings);
 }
@@ -216,6 +233,24 @@ START_TEST(the_arm_is_no_covariate)
 }
 END_TEST
 
+START_TEST(taxa_that_stay_put_do_not_fall_because_most_others_rise)
+{
+    g_autoptr(txs_study) study = txs_reference_study("postpartum");
+    g_auto(txs_output) output =
+        run(study, "'type': 'select', 'dataset': 'study', 'treated': {'postpartum': 1}");
+    g_autoptr(json_t) directions = json_object();
+    for (size_t j = 0; j < json_array_size(json_object_get(output.result, "taxa")); j++) {
+        const json_t *row = txs_test_row(output.result, "taxa", j);
+        json_object_set(directions, txs_json_get_text(row, "taxon"),
+                        json_object_get(row, "direction"));
+    }
+    ck_assert_pstr_eq(txs_json_get_text(directions, "Lactobacillus"), "down");
+    ck_assert_pstr_eq(txs_json_get_text(directions, "Prevotella"), "up");
+    ck_assert(json_is_null(json_object_get(directions, "Actinomyces")));
+    ck_assert(has_notice(output.result, "relative_to_community"));
+}
+END_TEST
+
 void txs_test_cases(TCase *cases)
 {
     tcase_add_loop_test(cases, results_do_not_depend_on_the_workers, 0, 3);
@@ -224,8 +259,10 @@ void txs_test_cases(TCase *cases)
     tcase_add_test(cases, a_counterfactual_follows_pulses_doses_and_covariates);
     tcase_add_loop_test(cases, a_result_claims_no_more_than_its_design_allows, 0, 5);
     tcase_add_test(cases, a_scenario_outside_the_observed_range_is_noticed);
-    tcase_add_loop_test(cases, a_question_that_cannot_be_answered_is_refused, 0, G_N_ELEMENTS(refusals));
+    tcase_add_loop_test(cases, a_question_that_cannot_be_answered_is_refused, 0,
+                        G_N_ELEMENTS(refusals));
     tcase_add_test(cases, a_column_that_looks_like_a_cage_needs_a_decision);
     tcase_add_loop_test(cases, interventions_that_go_together_are_only_compared_together, 0, 2);
+    txs_test_add_reference(cases, taxa_that_stay_put_do_not_fall_because_most_others_rise);
     txs_test_add_reference(cases, the_arm_is_no_covariate);
 }
