@@ -28,6 +28,12 @@ export function withCovariates(prepare: Training["prepare"], names: string[]) {
   return { ...prepare, covariates: [...new Set([...(prepare.covariates ?? []), ...names])] };
 }
 
+/** Undoes withCovariates, so that a covariate does not outlast the question that brought it in. */
+export function withoutCovariates(training: Training, names: (string | undefined)[]): Training {
+  const covariates = training.prepare.covariates?.filter((name) => !names.includes(name));
+  return { ...training, prepare: { ...training.prepare, covariates } };
+}
+
 interface ValueProps {
   label: string;
   covariate: Covariate;
@@ -70,7 +76,7 @@ export function ModeratorFields({ moderator, none, onChange }: ModeratorProps) {
         ([1, 0] as const).map((side) => (
           <CovariateValue
             key={side}
-            label={side === 1 ? "Response at" : "Minus that at"}
+            label={side === 1 ? "Hosts with" : "Against those with"}
             covariate={chosen}
             value={moderator.values[side]}
             onChange={(value) =>

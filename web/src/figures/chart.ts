@@ -53,7 +53,7 @@ export const THEME: Config = {
     titleFontWeight: "normal",
     titlePadding: 8,
   },
-  axisY: { labelFlush: true },
+
   axisX: { grid: false, labelAngle: 0 },
   header: {
     labelColor: INK,

@@ -192,7 +192,7 @@ export function heatmapChart(observed: Observed, outlined: string[]): Chart {
     rows,
     spec: (width) => ({
       spacing: 10,
-      resolve: { scale: { x: "shared", fill: "shared", stroke: "shared" } },
+      resolve: { scale: { x: "shared", color: "shared" } },
       vconcat: groups.map((group, index) => {
         const own = <T extends { group: string }>(all: T[]) =>
           all.filter((row) => row.group === group);
@@ -218,7 +218,8 @@ export function heatmapChart(observed: Observed, outlined: string[]): Chart {
           layer: [
             {
               data: { values: own(cells) },
-              mark: "rect",
+              // The overlap closes the hairlines between tiles.
+              mark: { type: "rect", x2Offset: 0.6 },
               encoding: { ...encoding, color, tooltip },
             },
             {
@@ -279,7 +280,13 @@ export function scatterChart({ series, index, name }: Observed, intervention: st
       data: { values: rows },
       mark: { type: "circle", size: 26, opacity: 0.6, color: GREY },
       encoding: {
-        x: { field: "dose", type: "quantitative", title: intervention, scale: { zero: false } },
+        x: {
+          field: "dose",
+          type: "quantitative",
+          title: intervention,
+          scale: { zero: false },
+          axis: { tickCount: 8 },
+        },
         y: { field: "value", type: "quantitative", title: abundanceAxis(series.scale) },
         color: subjectColour(series),
         tooltip: [tip("subject", "Subject"), tip("time", "Time", ".5~g")],

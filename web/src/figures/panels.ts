@@ -12,7 +12,7 @@ const AXIS_WIDTH = 34;
 const LETTER_WIDTH = 6.6;
 
 export function withAxisTitles(grid: Grid, xTitle: string, yTitle?: string): TopLevelSpec {
-  const title = yTitle && ({ text: yTitle, orient: "left", anchor: "middle", offset: 6 } as const);
+  const title = yTitle && ({ text: yTitle, orient: "left", anchor: "middle", offset: 12 } as const);
   return {
     title: { text: xTitle, orient: "bottom", anchor: "middle", offset: 8 },
     vconcat: [{ ...grid, title }],
@@ -54,6 +54,10 @@ export function smallMultiples(panels: Panels, width: number): TopLevelSpec {
   const columns = balancedColumns(names.size, inner / narrowest);
   const cell = Math.min(WIDEST, Math.floor(inner / columns) - GAP);
   const headings = new Map([...names].map((name) => [name, twoLines(name, cell / LETTER_WIDTH)]));
+  // Headings of one height keep the panels of a row level.
+  const tall = [...headings.values()].some((text) => text.includes("\n"));
+  for (const [name, text] of headings)
+    if (tall && !text.includes("\n")) headings.set(name, `\u00a0\n${text}`);
   const grid: Grid = {
     data: { values: rows.map((row) => ({ ...row, heading: headings.get(row.name) })) },
     facet: {
@@ -64,11 +68,12 @@ export function smallMultiples(panels: Panels, width: number): TopLevelSpec {
         title: null,
         labelExpr: "split(datum.value, '\\n')",
         labelLimit: cell,
-        labelBaseline: "line-bottom",
+        labelPadding: 2,
       },
     },
     columns,
     spacing: GAP,
+    align: "all",
     resolve: { axis: { x: "independent" }, scale: { y: ownY ? "independent" : "shared" } },
     spec: { width: cell - (ownY ? AXIS_WIDTH : 0), height, layer: layers },
   };

@@ -7,10 +7,11 @@ const MAX_LETTERS = 48;
 const ENDING_LETTERS = 32;
 
 /** The end of a name says the most: the lowest rank, or the id that tells namesakes apart. */
-const clipped = (text: string) =>
-  text.length > MAX_LETTERS
-    ? `${text.slice(0, MAX_LETTERS - ENDING_LETTERS - 1)}…${text.slice(-ENDING_LETTERS)}`
-    : text;
+function clipped(text: string): string {
+  if (text.length <= MAX_LETTERS) return text;
+  const start = text.slice(0, MAX_LETTERS - ENDING_LETTERS - 1).replace(/ \S*$/, " ");
+  return `${start}…${text.slice(-ENDING_LETTERS).replace(/^\S{0,12} /, " ")}`;
+}
 
 /**
  * Names for axes and panels, by id. They are distinct, since a figure would otherwise draw two taxa

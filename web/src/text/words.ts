@@ -75,8 +75,8 @@ export function caveats({ claim, notices }: Pick<Selection, "claim" | "notices">
       "This design cannot tell the intervention from the passing of time. The numbers show what " +
         "changed during it, not what it caused.",
     claim.relative &&
-      "So many taxa moved one way that change is known only relative to the community. Total " +
-        "loads would show which ones moved.",
+      "Change is known only relative to the community: a taxon's share also falls when others " +
+        "grow. Total loads, such as from qPCR, would show which ones moved.",
     ...notices.map(({ code, message }) => LIMITING.includes(code) && message),
   ].filter((text) => text !== false);
 }

@@ -172,7 +172,7 @@ export function agreementChart(result: Evaluation, method: string): Chart {
 }
 
 /** Steps of history drawn before the origin. */
-const HISTORY_STEPS = 20;
+const HISTORY_STEPS = 10;
 const KINDS = {
   Observed: INK,
   Forecast: TEAL,

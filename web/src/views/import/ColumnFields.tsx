@@ -1,4 +1,11 @@
-import { NumberField, type Option, plainOptions, SelectField, TextField } from "../../ui/fields";
+import {
+  CheckList,
+  NumberField,
+  type Option,
+  plainOptions,
+  SelectField,
+  TextField,
+} from "../../ui/fields";
 import { type Column, describedColumns, type Settings, withRole } from "./settings";
 import type { Upload } from "./uploads";
 
@@ -43,18 +50,44 @@ function TimeWords({
   );
 }
 
+interface KeyProps {
+  label: string;
+  none: string;
+  columns: Column[];
+  value: string | string[] | null | undefined;
+  onChange: (names: string[] | null) => void;
+}
+
+/** One column, or several where ids repeat, as cage 1 does in each experiment. */
+function KeyColumns({ label, none, columns, value, onChange }: KeyProps) {
+  const chosen = [value ?? []].flat();
+  const set = (place: number, name: string | undefined) => {
+    const next = new Set(chosen.toSpliced(place, 1, ...(name === undefined ? [] : [name])));
+    onChange(next.size > 0 ? [...next] : null);
+  };
+  return (
+    <div class="fields">
+      {[...chosen, undefined].map((name, place) => (
+        <SelectField<string | undefined>
+          key={place}
+          label={place === 0 ? label : "Its ids repeat across"}
+          value={name}
+          options={[[undefined, place === 0 ? none : "Nothing"], ...names(columns)]}
+          onChange={(next) => set(place, next)}
+        />
+      ))}
+    </div>
+  );
+}
+
 export function ColumnFields({ uploads, settings, onChange }: SettingsProps) {
   const samples = withRole(uploads, "samples")?.preview?.columns ?? [];
   const all = describedColumns(uploads);
   const { columns = {} } = settings;
   const set = (changes: Settings["columns"]) => onChange({ columns: { ...columns, ...changes } });
   const choices: Option<Name>[] = [[undefined, "Choose…"], ...names(samples)];
-  const [subject, within] = [columns.subject ?? []].flat();
+
   const time = samples.find(({ name }) => name === columns.time);
-  const setSubject = (...parts: Name[]) => {
-    const chosen = [...new Set(parts)].filter((part) => typeof part === "string");
-    set({ subject: chosen.length > 1 ? chosen : chosen[0] });
-  };
   return (
     <>
       <div class="fields">
@@ -64,28 +97,6 @@ export function ColumnFields({ uploads, settings, onChange }: SettingsProps) {
           options={choices}
           onChange={(sample) => set({ sample })}
         />
-        <SelectField<Name>
-          label="Subject"
-          value={subject}
-          options={choices}
-          onChange={(name) => setSubject(name, within)}
-        />
-        {subject && (
-          <SelectField<Name>
-            label="Subject ids repeat across"
-            value={within}
-            options={[[undefined, "Nothing: they are unique"], ...names(samples)]}
-            onChange={(name) => setSubject(subject, name)}
-          />
-        )}
-        <SelectField<Name>
-          label="Cage or household"
-          value={[columns.group].flat()[0] ?? undefined}
-          options={[[undefined, "None"], ...names(all)]}
-          onChange={(group) => set({ group: group ?? null })}
-        />
-      </div>
-      <div class="fields">
         <SelectField<Name>
           label="Time"
           value={columns.time}
@@ -113,6 +124,20 @@ export function ColumnFields({ uploads, settings, onChange }: SettingsProps) {
         />
       </div>
       {time?.type === "text" && <TimeWords column={time} settings={settings} onChange={onChange} />}
+      <KeyColumns
+        label="Subject"
+        none="Choose…"
+        columns={samples}
+        value={columns.subject}
+        onChange={(subject) => set({ subject })}
+      />
+      <KeyColumns
+        label="Cage or household"
+        none="None"
+        columns={all}
+        value={columns.group}
+        onChange={(group) => set({ group })}
+      />
     </>
   );
 }
@@ -122,6 +147,9 @@ const FROM_THE_FILE = [null, "Read it from the file"] as const;
 export function ReadingFields({ uploads, settings, onChange }: SettingsProps) {
   const levels = withRole(uploads, "abundance")?.preview?.levels ?? [];
   const numeric = (withRole(uploads, "loads") ?? withRole(uploads, "samples"))?.preview?.columns;
+  const coded = describedColumns(uploads).filter(
+    (one) => one.type === "number" && one.constant_within_subject,
+  );
   const choice = <Key extends keyof Settings>(
     label: string,
     key: Key,
@@ -151,7 +179,9 @@ export function ReadingFields({ uploads, settings, onChange }: SettingsProps) {
       {levels.length > 0 &&
         choice("Level to read", "level", [FROM_THE_FILE, ...plainOptions(levels)])}
       {choice("Match sample ids", "match_ids", [
+        [null, "Exactly, and ask if they look changed"],
         ["exact", "Exactly"],
+        ["case", "In any case"],
         ["r_names", "As R changed them"],
         ["numbers", "As a spreadsheet changed them"],
         ["suffix", "Without a pipeline's suffix"],
@@ -171,6 +201,14 @@ export function ReadingFields({ uploads, settings, onChange }: SettingsProps) {
         ]}
         onChange={(load) => onChange({ columns: { ...settings.columns, load } })}
       />
+      {coded.length > 0 && (
+        <CheckList
+          label="Covariates whose numbers are labels"
+          options={coded.map(({ name }) => name)}
+          value={settings.categorical ?? []}
+          onChange={(categorical) => onChange({ categorical })}
+        />
+      )}
     </div>
   );
 }

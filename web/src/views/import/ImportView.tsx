@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { ApiError, call, route } from "../../api/client";
 import { finishJob } from "../../api/jobs";
 import type { Dataset, Fault, Job } from "../../api/types";
@@ -13,7 +13,15 @@ import { sizeInWords } from "../study/StudyPage";
 import { ColumnFields, ReadingFields } from "./ColumnFields";
 import { DropZone, FileCard } from "./FileCard";
 import { InterventionFields } from "./InterventionFields";
-import { datasetRequest, type Settings, withGuesses, withRole, withValueAt } from "./settings";
+import {
+  datasetRequest,
+  defaultName,
+  lacksLevel,
+  type Settings,
+  withGuesses,
+  withRole,
+  withValueAt,
+} from "./settings";
 import { ROLES, type Upload, useUploads } from "./uploads";
 
 const ENCODINGS = [
@@ -33,6 +41,7 @@ function whyNotReady(uploads: Upload[], settings: Settings): string | false {
   if (twin) return `Two files are marked “${ROLES[twin]}”. Say what each holds, or remove one.`;
   if (!withRole(uploads, "abundance")) return "Add a table of abundances.";
   if (!withRole(uploads, "samples")) return "Add a sheet with a row per sample.";
+  if (settings.interventions?.some(lacksLevel)) return "Say which label means treated.";
   const treated = settings.interventions?.length || withRole(uploads, "schedule");
   return !treated && "Add an intervention.";
 }
@@ -69,7 +78,15 @@ function Faults({ faults, onMend }: FaultsProps) {
   );
 }
 
-function Imported({ dataset, uploads }: { dataset: Dataset; uploads: Upload[] }) {
+interface ImportedProps {
+  dataset: Dataset;
+  uploads: Upload[];
+  onBack: () => void;
+}
+
+function Imported({ dataset, uploads, onBack }: ImportedProps) {
+  const open = useRef<HTMLAnchorElement>(null);
+  useEffect(() => open.current?.focus(), []);
   const notices = dataset.notices ?? [];
   const general = notices.filter(({ file }) => !uploads.some(({ name }) => name === file));
   return (
@@ -82,15 +99,18 @@ function Imported({ dataset, uploads }: { dataset: Dataset; uploads: Upload[] })
               {sizeInWords(dataset)} · {joined(dataset.interventions)}
             </p>
           </div>
-          <a
-            class="button primary"
-            href={href(["studies", dataset.id])}
-            ref={(link) => link?.focus()}
-          >
+          <a class="button primary" href={href(["studies", dataset.id])} ref={open}>
             Open the study <Icon name="right" />
           </a>
         </div>
         <Notices open notices={general} />
+        <p class="caption">
+          Not as you meant?{" "}
+          <button type="button" class="link" onClick={onBack}>
+            Import the same files with other settings
+          </button>
+          . This study stays until you delete it.
+        </p>
       </section>
       {uploads.map((upload) => (
         <FileCard key={upload.key} upload={upload}>
@@ -182,7 +202,7 @@ export function ImportView() {
       <Form action="Import" onSubmit={run} blocked={whyNotReady(uploads, settings)}>
         <TextField
           label="Name of the study"
-          placeholder="Untitled study"
+          placeholder={defaultName(settings)}
           maxLength={200}
           value={settings.name ?? ""}
           onChange={(name) => change({ name })}
@@ -214,7 +234,7 @@ export function ImportView() {
     <div class="page narrow stack">
       <h1>Import a study</h1>
       {dataset ? (
-        <Imported dataset={dataset} uploads={uploads} />
+        <Imported dataset={dataset} uploads={uploads} onBack={() => setDataset(undefined)} />
       ) : (
         <>
           <DropZone onFile={add} compact={uploads.length > 1} />

@@ -1,3 +1,5 @@
+import { joined } from "../../text/format";
+import { Callout } from "../../ui/feedback";
 import { type Option, plainOptions, SelectField, TextField } from "../../ui/fields";
 import { Icon } from "../../ui/Icon";
 import type { SettingsProps } from "./ColumnFields";
@@ -39,7 +41,7 @@ function InterventionRow({ draft, columns, onChange }: RowProps) {
         <SelectField<Label>
           label="Treated means"
           value={draft.level}
-          options={timed ? levels : [[undefined, "Each label but the reference"], ...levels]}
+          options={[[undefined, timed ? "Choose…" : "Each label but the reference"], ...levels]}
           onChange={(level) => set({ level, reference: undefined })}
         />
       )}
@@ -98,6 +100,13 @@ export function InterventionFields({ uploads, settings, onChange }: SettingsProp
   const schedule = withRole(uploads, "schedule");
   const unused = columns.filter(({ name }) => !interventions.some((one) => one.column === name));
   const likely = unused.filter((one) => !one.constant_within_subject || one.role === "arm");
+  const arms = columns.flatMap((column) => {
+    const treated = interventions.flatMap((one) =>
+      one.column === column.name ? (one.level ?? []) : [],
+    );
+    const untreated = column.levels.filter((level) => !treated.includes(level));
+    return treated.length > 0 && untreated.length > 1 ? [{ column, untreated }] : [];
+  });
   const add = (column: Column | undefined) =>
     onChange({
       interventions: [...interventions, column ? interventionFor(column) : { after: "" }],
@@ -110,7 +119,8 @@ export function InterventionFields({ uploads, settings, onChange }: SettingsProp
     <>
       <p class="muted">
         A column of yes and no, of doses or of phases; or an arm, with the time that its treatment
-        began. A sample taken at that time counts as a baseline.
+        began. A sample taken at that time counts as a baseline. For a single dose, give the same
+        time twice; for starts that differ, the name of their column.
         {schedule && ` The courses in ${schedule.name} are added too.`}
       </p>
       {interventions.map((draft, index) => (
@@ -121,7 +131,18 @@ export function InterventionFields({ uploads, settings, onChange }: SettingsProp
           onChange={(next) => replace(index, next)}
         />
       ))}
+      {arms.map(({ column, untreated }) => (
+        <Callout key={column.name} tone="warning">
+          <p>
+            {joined(untreated)} all count as untreated. If one of them is a treatment too, add it.
+          </p>
+          <button type="button" class="link" onClick={() => add(column)}>
+            Add another arm of {column.name}
+          </button>
+        </Callout>
+      ))}
       <div class="row">
+        {" "}
         {likely.slice(0, SUGGESTED).map((column) => (
           <button key={column.name} type="button" class="button" onClick={() => add(column)}>
             <Icon name="plus" /> Add {column.name}

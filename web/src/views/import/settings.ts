@@ -18,9 +18,10 @@ export function describedColumns(uploads: Upload[]): Column[] {
   return [...samples, ...added.map((column) => ({ ...column, constant_within_subject: true }))];
 }
 
+/** Which label of an arm means treated is never guessed: a wrong one would turn every sign. */
 export function interventionFor(column: Column): InterventionDraft {
   return column.constant_within_subject
-    ? { column: column.name, level: column.levels.at(-1), after: "" }
+    ? { column: column.name, after: "" }
     : { column: column.name };
 }
 
@@ -55,6 +56,16 @@ function moment(text: string | number | undefined) {
   return Number.isFinite(Number(text)) ? Number(text) : text.trim();
 }
 
+export const lacksLevel = ({ column, after, level }: InterventionDraft) =>
+  column !== undefined && after !== undefined && level === undefined;
+
+export function defaultName({ interventions = [] }: Settings): string {
+  const [first] = interventions;
+  return `${first?.name?.trim() || (first?.level ?? first?.column ?? "Untitled")} study`.slice(
+    -200,
+  );
+}
+
 export function datasetRequest(uploads: Upload[], settings: Settings) {
   const files = uploads.flatMap(({ role, id }) => (role ? [[role, id] as const] : []));
   const sheets = uploads.flatMap(({ role, preview }) =>
@@ -63,7 +74,7 @@ export function datasetRequest(uploads: Upload[], settings: Settings) {
   return {
     ...settings,
     ...Object.fromEntries(files),
-    name: settings.name?.trim() || undefined,
+    name: settings.name?.trim() || defaultName(settings),
     sheets: Object.fromEntries(sheets),
     interventions: settings.interventions?.map(({ name, after, until, ...rest }) => ({
       ...rest,

@@ -5,7 +5,7 @@ import { cancelJob, isActive } from "../../api/jobs";
 import type { Api, Job, JobType } from "../../api/types";
 import { href, useTitle } from "../../app/router";
 import { useMe } from "../../app/session";
-import { dateTime, duration, MISSING } from "../../text/format";
+import { count, dateTime, duration, MISSING } from "../../text/format";
 import { JOB_NAMES } from "../../text/words";
 import { ConfirmButton } from "../../ui/Dialog";
 import { Await, Problem } from "../../ui/feedback";
@@ -16,6 +16,17 @@ const POLL_MILLISECONDS = 1000;
 const PAGE_SIZE = 50;
 
 export const jobName = (job: Job) => JOB_NAMES[job.type as JobType] ?? job.type;
+
+/** What tells a job from others of its kind. */
+function topic({ spec }: Job): string {
+  if ("treated" in spec) {
+    const names = Object.keys({ ...spec.treated, ...spec.control }).join(", ");
+    return spec.moderator ? `${names} by ${spec.moderator.covariate}` : names;
+  }
+  if ("scenarios" in spec) return count(spec.scenarios.length, "scenario");
+  if (spec.type === "forecast") return spec.subjects?.length === 1 ? spec.subjects.join() : "";
+  return "name" in spec ? (spec.name ?? "") : "";
+}
 
 const timeTaken = ({ started, finished }: Job) =>
   started && finished ? duration((Date.parse(finished) - Date.parse(started)) / 1000) : MISSING;
@@ -81,7 +92,15 @@ export function JobList({ dataset }: { dataset: string | null }) {
     cell: (job) => studies.data?.find(({ id }) => id === job.dataset)?.name ?? MISSING,
   };
   const columns: Column<Job>[] = [
-    { title: "Job", cell: (job) => <a href={href(["jobs", job.id])}>{jobName(job)}</a> },
+    {
+      title: "Job",
+      cell: (job) => (
+        <>
+          <a href={href(["jobs", job.id])}>{jobName(job)}</a>{" "}
+          <span class="muted">{topic(job)}</span>
+        </>
+      ),
+    },
     ...(dataset === null ? [studyColumn] : []),
     { title: "Status", cell: (job) => <Status job={job} /> },
     { title: "By", cell: (job) => job.owner },

@@ -1,6 +1,11 @@
 import { useState } from "preact/hooks";
 import type { Intervention } from "../../api/types";
-import { hostFactors, ModeratorFields, withCovariates } from "../../editors/CovariateFields";
+import {
+  hostFactors,
+  ModeratorFields,
+  withCovariates,
+  withoutCovariates,
+} from "../../editors/CovariateFields";
 import { GroupField, useGroupQuestion } from "../../editors/GroupField";
 import { MAX_HORIZON, ScenarioEditor } from "../../editors/ScenarioEditor";
 import { DesignHint, ExpertSettings, trainingOf } from "../../editors/TrainingFields";
@@ -16,7 +21,9 @@ export function ContrastEditor(props: EditorProps<"select"> & { first: Intervent
   const { spec, onRun, aside, first } = props;
   const study = useStudy();
   const { dataset, timeline } = study;
-  const [training, setTraining] = useState(trainingOf(spec));
+  const [training, setTraining] = useState(
+    withoutCovariates(trainingOf(spec), [spec?.moderator?.covariate]),
+  );
   const [contrast, setContrast] = useState(() =>
     spec ? contrastOf(spec) : usualContrast(study, first, timeline.step),
   );

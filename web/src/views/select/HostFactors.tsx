@@ -6,7 +6,9 @@ import {
   ModeratorFields,
   usualValues,
   withCovariates,
+  withoutCovariates,
 } from "../../editors/CovariateFields";
+import { trainingOf } from "../../editors/TrainingFields";
 import { useStudy } from "../../study/context";
 import { Empty } from "../../ui/feedback";
 import { Form } from "../../ui/Form";
@@ -30,7 +32,8 @@ export function HostFactors({ reading }: { reading: Reading }) {
     );
   }
   const run = async () => {
-    const prepare = withCovariates(spec.prepare ?? {}, [moderator.covariate]);
+    const training = withoutCovariates(trainingOf(spec), [spec.moderator?.covariate]);
+    const prepare = withCovariates(training.prepare, [moderator.covariate]);
     const job = await submitJob({ ...spec, prepare, moderator, fdr: reading.result.fdr });
     navigate(href(["studies", study.dataset.id, "select"], { job: job.id }));
   };
@@ -38,10 +41,10 @@ export function HostFactors({ reading }: { reading: Reading }) {
     <div class="card">
       <Form action="Compare the hosts" onSubmit={run}>
         <div>
-          <h3>Does the response depend on the host?</h3>
+          <h3>Does it depend on the host?</h3>
           <p class="muted">
-            Keeps this contrast, and selects the taxa whose response differs between two values of a
-            covariate. It takes more subjects than finding the response itself.
+            Keeps this contrast, and selects the taxa that moved differently at two values of a
+            covariate. Each side needs three exposed subjects, and many more to find much.
           </p>
         </div>
         <div class="fields">

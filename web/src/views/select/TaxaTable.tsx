@@ -45,12 +45,12 @@ function columnsFor(reading: Reading): Column<SelectedTaxon>[] {
   return [
     {
       title: "Taxon",
-      key: ({ taxon }) => reading.nameOf(taxon),
-      cell: ({ taxon, direction }) => (
+      key: ({ label }) => label,
+      cell: ({ taxon, label, direction }) => (
         <span class="taxon">
           <Direction direction={direction} />
           <button type="button" class="link" title={taxon} onClick={() => setParams({ taxon })}>
-            {reading.nameOf(taxon)}
+            {label}
           </button>
         </span>
       ),
@@ -66,7 +66,7 @@ function columnsFor(reading: Reading): Column<SelectedTaxon>[] {
       ),
     },
     { title: "p", numeric: true, key: ({ p }) => p, cell: ({ p }) => pValue(p) },
-    lag("Onset", "onset", "The first lag at which it is selected"),
+    lag("Onset", "onset", "The first lag at which it is selected; it may have begun earlier"),
     lag("Peak", "peak", "The lag at which it is largest"),
     {
       title: "Recovery",

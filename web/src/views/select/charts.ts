@@ -291,7 +291,7 @@ export function mirrorChart(reading: Reading): Chart {
     title: "Mirror statistics by lag",
     caption:
       `Range, quartiles and median over ${reading.result.splits} splits, for ${chosen.length} ` +
-      `selected taxa and, below them, the ${others.length} others with the largest statistics. ` +
+      `taxa of the overall list and, below them, the ${others.length} others with the largest statistics, which may be selected at single lags. ` +
       "A statistic is large and positive when both halves of the subjects agree." +
       (reading.horizon > MIRROR_LAGS ? ` The first ${MIRROR_LAGS} lags are shown.` : ""),
     rows,

@@ -50,7 +50,7 @@ export function contrastInWords({ dataset }: Study, spec: ContrastSpec, clock: C
     `${scenarioInWords(treated, [control], setting)}, against ` +
     `${scenarioInWords(control, [treated], setting)}.` +
     (spec.moderator
-      ? ` The response where ${spec.moderator.covariate} is ${value(1)}, minus that where it is ${value(0)}.`
+      ? ` Tested is that difference where ${spec.moderator.covariate} is ${value(1)}, minus that where it is ${value(0)}.`
       : "")
   );
 }

@@ -26,9 +26,9 @@ function methods(study: Study, reading: Reading): string {
       `times (seed ${job.spec.seed}), and each half was fitted alone.`,
     hasShift(reading) &&
       "As abundances are compositional, each taxon was tested against the mode of the " +
-        "differences across taxa.",
+        "differences across taxa, scaled down for taxa that were often absent.",
     "A taxon was selected at a lag if mirror statistics aggregated over the splits picked it, and " +
-      "a t test, with its standard error taken from the halves, passed the Benjamini-Hochberg " +
+      "a t test, with its standard error taken from the halves and moderated across taxa where there are 20 or more, passed the Benjamini-Hochberg " +
       `procedure, both at a false discovery rate of ${result.fdr}. The overall list also had to ` +
       "pass that procedure on each taxon's Simes-combined p-value.",
     !result.claim.causal &&

@@ -1,7 +1,7 @@
 import { ticks } from "d3-array";
 import { useState } from "preact/hooks";
 import type { Intervention, Training } from "../../api/types";
-import { withCovariates } from "../../editors/CovariateFields";
+import { withCovariates, withoutCovariates } from "../../editors/CovariateFields";
 import { type Group, GroupField, useGroupQuestion } from "../../editors/GroupField";
 import { MAX_HORIZON } from "../../editors/ScenarioEditor";
 import { DesignHint, ExpertSettings } from "../../editors/TrainingFields";
@@ -33,6 +33,9 @@ interface Range {
   to: number;
   levels: number;
 }
+
+const hostsIn = (scenarios: Named[]) =>
+  scenarios.flatMap(({ covariates = {} }) => Object.keys(covariates));
 
 function usualSweep(study: Study, intervention: Intervention): Range {
   const doses = ticks(...usualRange(study, intervention), 5);
@@ -91,7 +94,9 @@ export function WhatIfEditor(props: EditorProps<"counterfactual"> & { start: Sta
   const { spec, start, onRun, aside } = props;
   const study = useStudy();
   const { dataset } = study;
-  const [training, setTraining] = useState(start.training);
+  const [training, setTraining] = useState(
+    withoutCovariates(start.training, hostsIn(start.scenarios)),
+  );
   const [drawn, setDrawn] = useState(start.scenarios);
   const [range, setRange] = useState(() => startingRange(study, start.scenarios));
   const [mode, setMode] = useState<"draw" | "sweep">(sweepOf(start.scenarios) ? "sweep" : "draw");
@@ -110,8 +115,7 @@ export function WhatIfEditor(props: EditorProps<"counterfactual"> & { start: Sta
   const distinct = new Set(scenarios.map(({ name }) => name)).size === scenarios.length;
 
   const run = () => {
-    const hosts = scenarios.flatMap(({ covariates = {} }) => Object.keys(covariates));
-    const prepare = withCovariates(training.prepare, hosts);
+    const prepare = withCovariates(training.prepare, hostsIn(scenarios));
     return onRun({
       ...spec,
       type: "counterfactual",
