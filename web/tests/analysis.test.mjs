@@ -1,0 +1,358 @@
+// From upload to export. Each step starts where the one before ended.
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { afterEach, describe, it } from "node:test";
+import { promisify } from "node:util";
+import { assertToScale, useSite } from "./browser.mjs";
+import { asFiles, FORMULA, MARKUP, TAXA, trialRows } from "./trial.mjs";
+
+describe("a first analysis", () => {
+  const site = useSite();
+  let dataset, selection, selectionPath;
+
+  const param = (name) => new URLSearchParams(site.visitor.page.url().split("?")[1]).get(name);
+  const shownResult = (name = "job") => site.daemon.get(`/jobs/${param(name)}/result`);
+  const table = () => site.visitor.page.getByRole("table", { name: "Taxa" });
+  const listed = () => table().locator(".taxon button").allTextContents();
+  const selectedIn = ({ taxa }) => taxa.filter((one) => one.selected).map(({ taxon }) => taxon);
+  const effectOf = ({ taxon, lag }) =>
+    selection.effects.find((row) => row.taxon === taxon && row.lag === lag);
+
+  afterEach(() => site.visitor.assertQuiet());
+
+  it("imports two files with the guessed columns", async () => {
+    const { visitor, daemon } = site;
+    assert.ok(!visitor.page.url().includes(daemon.token));
+    await visitor.assertAccessible();
+    await visitor.press("Import a study");
+    await visitor.upload(...asFiles(trialRows()));
+    await visitor.page.reload();
+    await visitor.settle();
+    await visitor.field("Name of the study").fill(`Trial ${MARKUP}`);
+    await visitor.assertAccessible();
+    await visitor.press("Import");
+    await visitor.press("Open the study");
+    [dataset] = (await daemon.get("/datasets")).items;
+    assert.deepEqual(
+      [dataset.num_taxa, dataset.num_subjects, dataset.interventions],
+      [24, 12, ["drug"]],
+    );
+    assert.equal(await visitor.page.locator("h1").textContent(), `Trial ${MARKUP}`);
+  });
+
+  it("draws the samples and any taxon's abundances", async () => {
+    const { visitor, daemon } = site;
+    const dots = await visitor.marks("Sampling timeline", "symbol");
+    assert.equal(dots.length, dataset.num_samples);
+    assertToScale(
+      dots.map(({ row, x }) => ({ value: row.time, at: x })),
+      1,
+    );
+
+    await visitor.page.getByRole("combobox", { name: "Taxa" }).fill("akker");
+    await visitor.page.keyboard.press("Enter");
+    await visitor.field("Group subjects by").selectOption({ label: "sex" });
+    await visitor.settle();
+    const path = `/datasets/${dataset.id}/series`;
+    const { series } = await daemon.expect(200, "POST", path, { taxa: ["Akkermansia"] });
+    const tiles = (await visitor.marks("Akkermansia by", "rect")).filter(
+      ({ row }) => "value" in row,
+    );
+    assert.equal(tiles.length, dataset.num_samples);
+    assert.match(
+      await visitor.figure("Akkermansia by").locator(".role-legend").first().textContent(),
+      /Abundance \(asinh scale\)/,
+    );
+    for (const { row } of tiles) {
+      const { prepared, covariates } = series.find(({ subject }) => subject === row.subject);
+      assert.equal(row.value, prepared.values[prepared.times.indexOf(row.time)][0]);
+      assert.equal(row.group, `sex: ${covariates.sex}`);
+    }
+    await visitor.assertAccessible();
+  });
+
+  it("proposes the course that was given, and says it in words", async () => {
+    const { visitor } = site;
+    await visitor.press("Which and when");
+    const words = visitor.page.locator(".in-words");
+    assert.equal(
+      await words.textContent(),
+      "Over 7 days: drug on for 3 days, then off, against drug off throughout.",
+    );
+    const step = visitor.page.getByRole("button", { name: "drug at lag 0" }).first();
+    await step.press("Space");
+    assert.match(await words.textContent(), /drug off for 1 day, then on for 2 days, then off,/);
+    await step.press("Space");
+    await visitor.page.getByText("Expert settings").click();
+    await visitor.assertAccessible();
+    await visitor.press("Find the taxa");
+    selectionPath = `/jobs/${param("job")}/result`;
+    selection = await shownResult();
+    const { spec } = await site.daemon.get(`/jobs/${param("job")}`);
+    assert.deepEqual(spec.treated, { drug: [1, 1, 1, 0, 0, 0, 0] });
+    for (const taxon of TAXA.slice(0, 4)) assert.ok(selectedIn(selection).includes(taxon), taxon);
+  });
+
+  it("lists and plots the API's selection", async () => {
+    const { visitor } = site;
+    assert.equal(await visitor.page.locator(".finding h2").textContent(), selection.summary);
+    assert.deepEqual((await listed()).sort(), selectedIn(selection).sort());
+    const taxon = selection.taxa.find((one) => one.taxon === "Akkermansia");
+    const cells = await table()
+      .locator("tr", { hasText: "Akkermansia" })
+      .locator("td")
+      .allTextContents();
+    assert.equal(cells[1], `−${(-taxon.effect).toFixed(2)} ± ${taxon.se.toFixed(2)}`);
+    assert.deepEqual(cells.slice(3), [taxon.onset, taxon.peak, taxon.recovery].map(String));
+
+    const rects = await visitor.marks("Effect by taxon and lag", "rect");
+    const [bar, tiles] = [rects.slice(0, 3), rects.slice(3)];
+    assert.deepEqual(
+      bar.map(({ row }) => row.lag),
+      [0, 1, 2],
+    );
+    assert.equal(tiles.length, 7 * selectedIn(selection).length);
+    for (const { row, fill } of tiles) {
+      const { effect, reference } = effectOf(row);
+      assert.equal(row.beyond_reference, effect - reference);
+      const [red, , blue] = fill.match(/\d+/g).map(Number);
+      if (Math.abs(effect - reference) > 1) assert.equal(red > blue, effect > reference);
+    }
+    const dots = await visitor.marks("Effect by taxon and lag", "symbol");
+    const confirmed = tiles.filter(({ row }) => effectOf(row).selected);
+    assert.deepEqual(
+      dots.map(({ row }) => [row.taxon, row.lag]),
+      confirmed.map(({ row }) => [row.taxon, row.lag]),
+    );
+    await visitor.assertAccessible();
+  });
+
+  it("sorts and searches the table", async () => {
+    const { visitor } = site;
+    await visitor.page.getByRole("radio", { name: "All (24)" }).check();
+    await visitor.press("Effect ± SE");
+    const ascending = [...selection.taxa].sort((a, b) => a.effect - b.effect);
+    assert.deepEqual(
+      await listed(),
+      ascending.slice(0, 20).map(({ taxon }) => taxon),
+    );
+    await visitor.field("Search").fill("OTU24");
+    await visitor.settle();
+    assert.deepEqual(await listed(), ["Otu24"]);
+    await visitor.page.getByRole("radio", { name: /^Selected/ }).check();
+  });
+
+  it("opens a taxon named with HTML by keyboard, as text, also after a reload", async () => {
+    const { visitor } = site;
+    await table().getByRole("button", { name: MARKUP }).press("Enter");
+    await visitor.page.reload();
+    await visitor.settle();
+    assert.equal(await visitor.page.locator("dialog h2").textContent(), MARKUP);
+    const points = await visitor.marks("effect by lag", "symbol");
+    assertToScale(
+      points.map(({ row, y }) => ({ value: effectOf(row).effect, at: y })),
+      -1,
+    );
+    assert.ok(points.every(({ row }) => row.reference === effectOf(row).reference));
+    await visitor.page.mouse.move(points[0].x, points[0].y);
+    assert.equal(await visitor.page.locator(".tooltip dd").first().textContent(), MARKUP);
+    assert.equal(await visitor.page.locator("img[src=x]").count(), 0);
+    assert.ok((await visitor.marks("by subject and time", "rect")).length >= dataset.num_samples);
+    await visitor.assertAccessible();
+    await visitor.page.keyboard.press("Escape");
+    await visitor.settle();
+    assert.equal(param("taxon"), null);
+  });
+
+  it("selects again at another rate without a new job", async () => {
+    const { visitor, daemon } = site;
+    const jobs = (await daemon.get("/jobs")).items.length;
+    await visitor.page.getByRole("slider").press("Home");
+    await visitor.page.waitForURL(/q=0\.01/);
+    await visitor.settle();
+    selection = await daemon.get(`${selectionPath}?fdr=0.01`);
+    assert.equal(await visitor.page.locator(".finding h2").textContent(), selection.summary);
+    assert.deepEqual((await listed()).sort(), selectedIn(selection).sort());
+    assert.equal((await daemon.get("/jobs")).items.length, jobs);
+  });
+
+  it("exports figures, tables and a working command", async () => {
+    const { visitor, daemon } = site;
+    const heatmap = visitor.figure("Effect by taxon and lag");
+    const svg = await visitor.save("SVG", heatmap);
+    assert.equal(svg.name, "effect-by-taxon-and-lag.svg");
+    assert.match(String(svg.content), /^<svg .*&lt;img src=x onerror=alert\(1\)&gt;&amp;amp;/s);
+    const png = (await visitor.save("PNG", heatmap)).content;
+    assert.equal(png.toString("latin1", 1, 4), "PNG");
+    assert.ok(png.readUInt32BE(16) > 3 * Number(/width="(\d+)"/.exec(svg.content)[1]));
+
+    const tsv = await visitor.save("TSV", visitor.page.getByRole("region", { name: "Taxa" }));
+    const [header, ...rows] = String(tsv.content)
+      .trim()
+      .split("\n")
+      .map((line) => line.split("\t"));
+    assert.equal(
+      Number(rows.find(([taxon]) => taxon === `'${FORMULA}`)[header.indexOf("effect")]),
+      selection.taxa.find(({ taxon }) => taxon === FORMULA).effect,
+    );
+    const full = await visitor.save("Full table");
+    assert.equal(String(full.content), await daemon.get(`${selectionPath}?fdr=0.01&format=tsv`));
+
+    await visitor.press("curl");
+    const commands = await visitor.field("Command").textContent();
+    assert.ok(!commands.includes(daemon.token));
+    const env = { ...process.env, TAXASHIFT_TOKEN: daemon.token, no_proxy: "*" };
+    const [again, anew] = await Promise.all(
+      commands.split("\n\n").map((text) => promisify(execFile)("sh", ["-c", text], { env })),
+    );
+    assert.deepEqual(JSON.parse(again.stdout), selection);
+    assert.deepEqual(
+      await daemon.result(JSON.parse(anew.stdout).id),
+      await daemon.get(selectionPath),
+    );
+    await visitor.press("Close");
+  });
+
+  it("writes a report that stands alone", async () => {
+    const { visitor, browser } = site;
+    const { content } = await visitor.save("Report");
+    const page = await browser.newPage({ offline: true });
+    await page.setContent(String(content));
+    const widths = await page
+      .locator("img")
+      .evaluateAll((all) => all.map((one) => one.naturalWidth));
+    assert.equal(widths.filter((width) => width > 300).length, 3);
+    assert.equal(widths.length, 3);
+    const text = await page.locator("body").innerText();
+    for (const part of [
+      MARKUP,
+      selection.summary,
+      `taxashift ${selection.version}`,
+      "rate of 0.01",
+      "fdr\t0.01",
+    ]) {
+      assert.ok(text.includes(part), part);
+    }
+    await page.close();
+  });
+
+  it("shows mirror statistics, sensitivity and host factors", async () => {
+    const { visitor, daemon } = site;
+    await visitor.press("Mirror statistics");
+    const { effects } = await daemon.get(`${selectionPath}?fdr=0.01&mirrors=true`);
+    const ranges = (await visitor.marks("Mirror", "rule")).filter(({ row }) => row.lag === 1);
+    assert.ok(ranges.length > 8);
+    for (const { row } of ranges) {
+      const { mirrors, selected } = effects.find((one) => one.taxon === row.taxon && one.lag === 1);
+      assert.deepEqual([row.min, row.max], [Math.min(...mirrors), Math.max(...mirrors)]);
+      assert.equal(row.status.startsWith("Selected"), selected);
+    }
+
+    await visitor.press("Sensitivity");
+    await visitor.press("Test the settings");
+    await visitor.figure("Selection under each variant").waitFor();
+    const [job] = (await daemon.get("/jobs?type=sensitivity")).items;
+    const { summary } = await daemon.result(job.id);
+    assert.equal(await visitor.page.getByRole("heading", { name: summary }).count(), 1);
+
+    const first = visitor.page.url();
+    await visitor.press("Host factors");
+    await visitor.press("Compare the hosts");
+    const { spec } = await daemon.get(`/jobs/${param("job")}`);
+    assert.deepEqual(spec.moderator, { covariate: "sex", values: ["F", "M"] });
+    await visitor.figure("Difference in effect by taxon and lag").waitFor();
+    await visitor.page.goto(first);
+  });
+
+  it("tells the spread across subjects from the uncertainty of the mean", async () => {
+    const { visitor } = site;
+    await visitor.press("What if");
+    await visitor.press("Add a scenario");
+    const third = visitor.page.getByRole("group", { name: "Scenario 3" });
+    await visitor.field("drug", third).selectOption({ label: "Repeated pulses" });
+    await visitor.field("Set a covariate", third).selectOption({ label: "sex" });
+    await visitor.assertAccessible();
+    await visitor.press("Forecast the scenarios");
+    const { differences } = await shownResult();
+    for (const [band, line, bounds] of [
+      ["Uncertainty of the mean", "mean", ["lower", "upper"]],
+      ["Spread across subjects", "median", ["q25", "q75"]],
+    ]) {
+      await visitor.field(band).check();
+      await visitor.settle();
+      const expected = differences.filter(({ taxon }) => taxon === FORMULA);
+      const drawn = await visitor
+        .figure("Differences")
+        .locator(".mark-area path")
+        .evaluateAll((paths) =>
+          paths.flatMap((path) =>
+            path.__data__.mark.items.map(({ datum, y, y2 }) => ({ row: { ...datum }, y, y2 })),
+          ),
+        );
+      const dots = await visitor.marks("Differences", "symbol");
+      const value = (row, field) =>
+        expected.find((one) => one.scenario === row.scenario && one.lag === row.lag)[field];
+      const own = (marks) => marks.filter(({ row }) => row.taxon === FORMULA);
+      assert.equal(own(dots).length, 16);
+      assertToScale(
+        own(dots).map(({ row, y }) => ({ value: value(row, line), at: y })),
+        -1,
+      );
+      assertToScale(
+        own(drawn).flatMap(({ row, y, y2 }) => [
+          { value: value(row, bounds[0]), at: y },
+          { value: value(row, bounds[1]), at: y2 },
+        ]),
+        -1,
+      );
+    }
+  });
+
+  it("checks the model on subjects that it never saw", async () => {
+    const { visitor, daemon } = site;
+    await visitor.press("Model check");
+    await visitor.press("Check the model");
+    const { errors, points } = await shownResult();
+    const dots = await visitor.marks("Forecast error", "symbol");
+    const byHorizon = errors.filter(({ horizon }) => horizon !== null).map(({ mae }) => mae);
+    assert.deepEqual(dots.map(({ row }) => row.mae).sort(), byHorizon.sort());
+    assertToScale(
+      dots.map(({ row, y }) => ({ value: row.mae, at: y })),
+      -1,
+    );
+
+    await visitor.press("Predicted against observed");
+    const drawn = await visitor.marks("Predicted against", "symbol");
+    assert.equal(drawn.length, points.filter(({ method }) => method === "linear").length);
+
+    await visitor.press("Forecasts");
+    await visitor.figure("Forecasts for mouse1").waitFor();
+    await visitor.field("Subject").selectOption({ label: "mouse9" });
+    await visitor.press("Hold out and forecast");
+    const { spec } = await daemon.get(`/jobs/${param("forecast")}`);
+    assert.equal(spec.origin, 3);
+    assert.ok(!spec.fit.prepare.subjects.includes("mouse9"));
+    const { taxa, series } = await shownResult("forecast");
+    const tsv = await visitor.save("TSV", visitor.figure("Forecasts for mouse9"));
+    const rows = String(tsv.content)
+      .split("\n")
+      .map((line) => line.split("\t"));
+    const [taxon, , , , time, value] = rows.findLast(
+      (row) => /^Otu/.test(row[0]) && row[3] === "Forecast",
+    );
+    assert.equal(
+      Number(value),
+      series[0].mean[series[0].times.indexOf(Number(time))][taxa.indexOf(taxon)],
+    );
+    await visitor.assertAccessible();
+  });
+
+  it("fits a window of 1024 pixels", async () => {
+    const { visitor } = site;
+    await visitor.page.setViewportSize({ width: 1024, height: 768 });
+    for (const view of ["Study", "Which and when", "What if", "Model check", "Jobs"]) {
+      await visitor.press(view, visitor.field("Views of the study"));
+      await visitor.assertFitsWindow();
+    }
+  });
+});

@@ -1,0 +1,171 @@
+// Drives the front end of a real daemon in the Chromium on PATH.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { readFile } from "node:fs/promises";
+import { after, before } from "node:test";
+import axe from "axe-core";
+import { chromium } from "playwright-core";
+import { startDaemon } from "../../tests/e2e/harness.mjs";
+
+const PATIENCE_MILLISECONDS = 120_000;
+
+export function launch() {
+  const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" });
+  return chromium.launch({ executablePath: executablePath.trim() });
+}
+
+/** One browser profile. It notes every console error, policy violation and outside request. */
+export class Visitor {
+  static async arrive(browser, url, options = {}) {
+    const context = await browser.newContext({
+      viewport: { width: 1440, height: 900 },
+      ...options,
+    });
+    context.setDefaultTimeout(PATIENCE_MILLISECONDS);
+    const page = await context.newPage();
+    const visitor = Object.assign(new Visitor(), { url, page, complaints: [] });
+    page.on("console", (message) => {
+      if (["error", "warning"].includes(message.type())) visitor.complaints.push(message.text());
+    });
+    page.on("pageerror", (error) => visitor.complaints.push(error.stack));
+    page.on("dialog", (dialog) => {
+      visitor.complaints.push(`a script opened a dialog: ${dialog.message()}`);
+      return dialog.dismiss();
+    });
+    page.on("request", (request) => {
+      if (
+        !request
+          .url()
+          .replace(/^blob:/, "")
+          .startsWith(url)
+      ) {
+        visitor.complaints.push(`an outside request: ${request.url()}`);
+      }
+    });
+    await page.addInitScript(() =>
+      addEventListener("securitypolicyviolation", (event) =>
+        console.error(`a policy violation: ${event.violatedDirective}`),
+      ),
+    );
+    return visitor;
+  }
+
+  async open(fragment) {
+    await this.page.goto(`${this.url}/#${fragment}`);
+    await this.settle();
+  }
+
+  /** Waits until nothing has been loading, running or drawing for a few frames. */
+  settle() {
+    return this.page.evaluate(async (patience) => {
+      const deadline = Date.now() + patience;
+      for (let calm = 0; calm < 8; calm++) {
+        await new Promise(requestAnimationFrame);
+        if (document.querySelector("[aria-busy=true], #app:empty")) calm = 0;
+        if (Date.now() > deadline) throw new Error("the page is still busy");
+      }
+    }, PATIENCE_MILLISECONDS);
+  }
+
+  /** Clicks a button or a link, and waits for what follows. */
+  async press(name, within = this.page) {
+    const options = { name, exact: true };
+    await within.getByRole("button", options).or(within.getByRole("link", options)).first().click();
+    await this.settle();
+  }
+
+  field(label, within = this.page) {
+    return within.getByLabel(label, { exact: true });
+  }
+
+  figure(name) {
+    return this.page.getByRole("figure", { name });
+  }
+
+  /** Gives {name, content} of the file that a button saves. */
+  async save(name, within = this.page) {
+    const saved = this.page.waitForEvent("download");
+    await within.getByRole("button", { name, exact: true }).click();
+    const file = await saved;
+    return { name: file.suggestedFilename(), content: await readFile(await file.path()) };
+  }
+
+  /** Chooses files, given as paths or as {name, content}. */
+  async upload(...files) {
+    const payload = (file) =>
+      typeof file === "string"
+        ? file
+        : { name: file.name, mimeType: "text/plain", buffer: Buffer.from(file.content) };
+    await this.page.locator("input[type=file]").setInputFiles(files.map(payload));
+    await this.settle();
+  }
+
+  /** The marks of one kind in a figure: the row that each stands for, and where it is drawn. */
+  marks(name, kind) {
+    return this.figure(name)
+      .locator(`.mark-${kind}.role-mark > *`)
+      .evaluateAll((nodes) =>
+        nodes.map((node) => {
+          const { x, y, width, height } = node.getBoundingClientRect();
+          const centre = { x: x + width / 2, y: y + height / 2 };
+          return { ...centre, fill: node.getAttribute("fill"), row: { ...node.__data__.datum } };
+        }),
+      );
+  }
+
+  async assertAccessible() {
+    if (!(await this.page.evaluate(() => "axe" in window))) await this.page.evaluate(axe.source);
+    const { violations } = await this.page.evaluate(() =>
+      // The insides of a figure are hidden from assistive software, and slow to check.
+      window.axe.run({ exclude: [".plot svg"] }, { preload: false, resultTypes: ["violations"] }),
+    );
+    const serious = violations
+      .filter(({ impact }) => impact === "serious" || impact === "critical")
+      .map(({ id, nodes }) => `${id}: ${nodes.map(({ html }) => html).join(" ")}`);
+    assert.deepEqual(serious, [], this.page.url());
+  }
+
+  async assertFitsWindow() {
+    const spare = await this.page.evaluate(() => innerWidth - document.documentElement.scrollWidth);
+    assert.ok(spare >= 0, `${this.page.url()} is ${-spare} pixels too wide`);
+  }
+
+  /** Chromium logs each refused request, so a test lists the statuses that it provoked. */
+  assertQuiet(...statuses) {
+    const heard = this.complaints
+      .splice(0)
+      .map((text) => Number(/^Failed to load resource.* status of (\d+)/.exec(text)?.[1]) || text);
+    assert.deepEqual(heard, statuses);
+  }
+
+  leave() {
+    return this.page.context().close();
+  }
+}
+
+/** Gives the tests of a file one daemon, one browser and a visitor who is its administrator. */
+export function useSite(options) {
+  const site = {};
+  before(async () => {
+    [site.daemon, site.browser] = await Promise.all([startDaemon(options), launch()]);
+    site.visitor = await Visitor.arrive(site.browser, site.daemon.url);
+    await site.visitor.open(`token=${site.daemon.token}`);
+  });
+  after(async () => {
+    await site.browser?.close();
+    await site.daemon?.stop();
+  });
+  return site;
+}
+
+/** Asserts that positions on the screen are a straight-line function of values. */
+export function assertToScale(points, direction) {
+  const sorted = [...points].sort((a, b) => a.value - b.value);
+  const [low, high] = [sorted[0], sorted.at(-1)];
+  const slope = (high.at - low.at) / (high.value - low.value);
+  assert.equal(Math.sign(slope), direction);
+  for (const { value, at } of points) {
+    const expected = low.at + slope * (value - low.value);
+    assert.ok(Math.abs(at - expected) < 0.5, `${value} is drawn at ${at}, not ${expected}`);
+  }
+}

@@ -1,0 +1,136 @@
+// Studies and jobs other than the usual: confounded, continuous, wide, planned, failed, cancelled.
+import assert from "node:assert/strict";
+import { afterEach, describe, it } from "node:test";
+import { assertToScale, useSite } from "./browser.mjs";
+
+describe("other designs", () => {
+  const site = useSite();
+  const shownJob = () => /job=([^&]+)/.exec(site.visitor.page.url())[1];
+
+  async function analysed(world) {
+    const { result } = await site.daemon.run({ type: "simulate", ...world });
+    const { dataset, treated, horizon } = result;
+    const selection = await site.daemon.run({
+      type: "select",
+      dataset,
+      treated,
+      horizon,
+      splits: 10,
+    });
+    await site.visitor.open(`/jobs/${selection.id}`);
+    return selection.result;
+  }
+
+  afterEach(() => site.visitor.assertQuiet());
+
+  it("claims only change when treatment is confounded with time", async () => {
+    const { visitor } = site;
+    const { claim } = await analysed({ controls: 0, first_start: 5, last_start: 5, missed: 0 });
+    assert.equal(claim.causal, false);
+    const shown = async () => await visitor.page.locator("main").innerText();
+    assert.match(await shown(), /cannot tell the intervention from the passing of time/);
+    assert.doesNotMatch(await shown(), /effect|respon/i);
+    await visitor.page.locator(".taxon button").first().click();
+    await visitor.settle();
+    assert.doesNotMatch(await shown(), /effect|respon/i);
+    await visitor.press("Close");
+    assert.match(
+      String((await visitor.save("Report")).content),
+      /change during it, not its effect/,
+    );
+  });
+
+  it("sweeps a dose", async () => {
+    const { visitor, daemon } = site;
+    const { result } = await daemon.run({ type: "simulate", dose: "per_step", taxa: 20 });
+    await visitor.open(`/studies/${result.dataset}/what-if`);
+    await visitor.field("A sweep of doses").check();
+    for (const [label, value] of Object.entries({ From: "0", To: "3", Levels: "4" })) {
+      await visitor.field(label).fill(value);
+    }
+    await visitor.press("Forecast the scenarios");
+    const { trajectories } = await daemon.result(shownJob());
+    const dots = await visitor.marks("Forecast against", "symbol");
+    const own = dots.filter(({ row }) => row.order === 0);
+    assert.deepEqual(
+      own.map(({ row }) => row.dose),
+      [0, 1, 2, 3],
+    );
+    const mean = ({ taxon, dose }) =>
+      trajectories.findLast((row) => row.taxon === taxon && row.scenario.endsWith(`= ${dose}`))
+        .mean;
+    assertToScale(
+      own.map(({ row, y }) => ({ value: mean(row), at: y })),
+      -1,
+    );
+    assert.match(
+      await visitor.page.locator(".finding .warning").last().innerText(),
+      /outside|beyond/,
+    );
+  });
+
+  it("keeps the page small with 2,000 taxa", async () => {
+    const { visitor } = site;
+    const { taxa } = await analysed({ taxa: 2000, responders: 400 });
+    assert.ok(taxa.length > 1900 && taxa.filter((one) => one.selected).length > 100);
+    await visitor.page.getByRole("radio", { name: /^All \(/ }).check();
+    await visitor.settle();
+    assert.ok((await visitor.page.locator("*").count()) < 2000);
+    await visitor.field("Search").fill(taxa.at(-1).taxon);
+    await visitor.settle();
+    assert.equal(
+      await visitor.page.locator(".taxon button").getAttribute("title"),
+      taxa.at(-1).taxon,
+    );
+  });
+
+  it("draws the power curve", async () => {
+    const { visitor, daemon } = site;
+    await visitor.open("/plan");
+    await visitor.field("Numbers of subjects to try").fill("8, 16 32");
+    await visitor.page.getByText("Expert settings").click();
+    await visitor.field("Simulations per size").fill("4");
+    await visitor.press("Estimate the power");
+    const { curve } = await daemon.result(shownJob());
+    const dots = (await visitor.marks("Power curve", "symbol")).filter(
+      ({ row }) => row.measure === "Power",
+    );
+    assertToScale(
+      dots.map(({ y }, size) => ({ value: curve[size].power, at: y })),
+      -1,
+    );
+    assertToScale(
+      dots.map(({ x }, size) => ({ value: [8, 16, 32][size], at: x })),
+      1,
+    );
+    await visitor.assertAccessible();
+  });
+
+  it("shows progress, and cancels", async () => {
+    const { visitor, daemon } = site;
+    const { id } = await daemon.submit({ type: "power", repeats: 10000 });
+    await visitor.page.goto(`${daemon.url}/#/jobs/${id}`);
+    await visitor.page.getByRole("progressbar").waitFor();
+    await visitor.press("Cancel");
+    assert.equal((await daemon.finish(id)).status, "cancelled");
+    assert.ok(await visitor.page.getByText("This job was cancelled.").isVisible());
+  });
+
+  it("gives the reason for a failure, in its view and in the history", async () => {
+    const { visitor, daemon } = site;
+    const content = await daemon.upload("notes.csv", "just,some\nwords,here\n");
+    const request = { abundance: content, samples: content };
+    const { id } = await daemon.expect(202, "POST", "/datasets", request, {
+      Prefer: "respond-async",
+    });
+    const { error } = await daemon.finish(id);
+    await visitor.open("/jobs");
+    const row = visitor.page.getByRole("row", { name: "Failed" });
+    assert.ok((await row.innerText()).includes(error.detail.split("\n")[0]));
+    await visitor.assertAccessible();
+    await visitor.press("Import", row);
+    assert.ok(
+      (await visitor.page.getByRole("alert").innerText()).includes(error.errors[0].message),
+    );
+  });
+});
