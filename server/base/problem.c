@@ -3,7 +3,11 @@
 #include <errno.h>
 #include <microhttpd.h>
 
-G_DEFINE_QUARK(txs_refusal, txs_refusal)
+/* G_DEFINE_QUARK would cache it in a variable that threads race to set. */
+GQuark txs_refusal_quark(void)
+{
+    return g_quark_from_static_string("txs_refusal");
+}
 
 bool txs_refuse(GError **error, txs_refusal status, const char *format, ...)
 {

@@ -131,7 +131,7 @@ static char **parse_origins(const char *list, GError **error)
 
 txs_http *txs_http_new(const txs_settings *settings, GError **error)
 {
-    g_autoptr(txs_http) http = g_new0(txs_http, 1);
+    txs_http *http = g_new0(txs_http, 1);
     http->listener = -1;
     http->gate = txs_gate_new(settings->max_requests);
     http->watchdog = txs_watchdog_new(settings->client_timeout);
@@ -143,7 +143,10 @@ txs_http *txs_http_new(const txs_settings *settings, GError **error)
     if (*error == NULL) {
         http->listener = txs_listener_open(settings, &http->url, error);
     }
-    return *error == NULL ? g_steal_pointer(&http) : NULL;
+    if (*error != NULL) {
+        g_clear_pointer(&http, txs_http_free);
+    }
+    return http;
 }
 
 bool txs_http_start(txs_http *http, txs_service *service, GError **error)

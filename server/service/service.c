@@ -73,7 +73,7 @@ txs_service *txs_service_open(const txs_settings *settings, void (*wake)(void *c
     if (store == NULL) {
         return NULL;
     }
-    g_autoptr(txs_service) service = g_new(txs_service, 1);
+    txs_service *service = g_new(txs_service, 1);
     *service = (txs_service){
         .settings = settings,
         .store = store,
@@ -89,7 +89,10 @@ txs_service *txs_service_open(const txs_settings *settings, void (*wake)(void *c
         service->runner =
             txs_runner_new(store, service->cache, service->waiters, service->metrics, error);
     }
-    return service->runner != NULL ? g_steal_pointer(&service) : NULL;
+    if (service->runner == NULL) {
+        g_clear_pointer(&service, txs_service_close);
+    }
+    return service;
 }
 
 bool txs_service_start(txs_service *service, GError **error)

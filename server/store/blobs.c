@@ -48,7 +48,7 @@ txs_staged_blob txs_blob_stage(txs_store *store, GBytes *bytes, GError **error)
 txs_staged_blob txs_blob_stage_file(txs_store *store, int file, size_t size, GError **error)
 {
     txs_staged_blob blob = {.store = store, .size = size};
-    g_autofree char *batch = g_malloc(MIN(BATCH_BYTES, size));
+    char *batch = g_malloc(MIN(BATCH_BYTES, size));
     for (size_t start = 0; start < size && *error == NULL; start += BATCH_BYTES) {
         size_t length = MIN(BATCH_BYTES, size - start);
         if (pread(file, batch, length, (off_t)start) != (ssize_t)length) {
@@ -56,6 +56,7 @@ txs_staged_blob txs_blob_stage_file(txs_store *store, int file, size_t size, GEr
         }
         write_batch(&blob, start, batch, length, error);
     }
+    g_free(batch);
     return blob;
 }
 
@@ -138,14 +139,16 @@ GBytes *txs_blob_read(txs_blob blob, GError **error)
     if (*error != NULL || blob.id == 0) {
         return NULL;
     }
-    g_autofree char *data = g_try_malloc(MAX(blob.size, 1));
+    char *data = g_try_malloc(MAX(blob.size, 1));
     if (data == NULL) {
         txs_refuse(error, TXS_UNAVAILABLE, "The server is out of memory. Try again later.");
         return NULL;
     }
-    return txs_blob_read_part(blob, 0, data, blob.size, error)
-               ? g_bytes_new_take(g_steal_pointer(&data), blob.size)
-               : NULL;
+    if (!txs_blob_read_part(blob, 0, data, blob.size, error)) {
+        g_free(data);
+        return NULL;
+    }
+    return g_bytes_new_take(data, blob.size);
 }
 
 #define SOME_DEAD "(SELECT id FROM blobs WHERE state = 'dead' ORDER BY id LIMIT 16)"

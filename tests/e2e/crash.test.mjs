@@ -25,8 +25,9 @@ async function allItems(daemon, path, after = "~") {
   return next ? [...items, ...(await allItems(daemon, path, next))] : items;
 }
 
-test(`what was acknowledged survives ${kills} kills`, async () => {
+test(`what was acknowledged survives ${kills} kills`, async (t) => {
   let daemon = await startDaemon();
+  t.after(() => daemon.child.kill("SIGKILL"));
   const request = await uploadStudy(daemon, { taxa: 60 });
   const study = await daemon.expect(201, "POST", "/datasets", request);
   const specs = [1, 2, 3].map((seed) => quickSelect(study.id, { seed, splits: 25 * seed ** 2 }));

@@ -41,9 +41,10 @@ test("a second daemon, a newer database and another program's database are refus
   await assertRefused(serve(foreign), /not a taxashift database/);
 });
 
-test("a job under which the daemon keeps dying fails, and the one beside it does not", async () => {
+test("a job under which the daemon keeps dying fails, and the one beside it does not", async (t) => {
   const args = ["--workers", "2"];
   let daemon = await startDaemon({ args });
+  t.after(() => daemon.child.kill("SIGKILL"));
   const dataset = (await importStudy(daemon)).id;
   const killer = (await daemon.submit(endlessSelect(dataset))).id;
   const bystander = (await daemon.submit(endlessSelect(dataset))).id;

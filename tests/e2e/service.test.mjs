@@ -1,7 +1,17 @@
 // The daemon's everyday behaviour: jobs, lists, retries, bad input, logs and stopping.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { endlessSelect, importStudy, quickSelect, untilRunning, uploadStudy } from "./fixtures.mjs";
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  endlessSelect,
+  importStudy,
+  openSocket,
+  quickSelect,
+  randomStream,
+  requestHead,
+  untilRunning,
+  uploadStudy,
+} from "./fixtures.mjs";
 import { startDaemon, until, withDaemon } from "./harness.mjs";
 
 const daemon = await startDaemon({ args: ["--workers", "2"] });
@@ -193,10 +203,11 @@ test("a restart keeps everything, and one worker gives the results of two", asyn
   });
 });
 
-test("SIGTERM answers long polls, and blames no job however often it comes", async () => {
+test("SIGTERM answers long polls, and blames no job however often it comes", async (t) => {
   let data, id;
   for (let round = 0; round < 4; round++) {
     const client = await startDaemon({ data, args: ["--max-crashes", "1", "--max-requests", "2"] });
+    t.after(() => client.child.kill("SIGKILL"));
     data = client.data;
     id ??= (await client.submit(endlessSelect((await importStudy(client)).id))).id;
     await untilRunning(client, id);
@@ -207,6 +218,42 @@ test("SIGTERM answers long polls, and blames no job however often it comes", asy
     const statuses = (await Promise.all(polls)).map(({ status }) => status);
     assert.ok(statuses.includes(200), `${statuses}`);
   }
+});
+
+test("clients that hang up at any point, and SIGTERM amid them, upset nothing", async (t) => {
+  const client = await startDaemon();
+  t.after(() => client.child.kill("SIGKILL"));
+  const request = await uploadStudy(client);
+  const { id } = await client.expect(201, "POST", "/datasets", request);
+  const finished = (await client.run(quickSelect(id))).id;
+  const running = (await client.submit(endlessSelect(id))).id;
+  const calls = [
+    ["POST", "/files", "x".repeat(300_000)],
+    ["POST", "/datasets", JSON.stringify(request)],
+    ["POST", `/datasets/${id}/table`, "{}"],
+    ["GET", `/jobs/${running}?wait=300`, ""],
+    ["GET", `/jobs/${finished}/result?fdr=0.1`, ""],
+    ["GET", `/files/${request.abundance}/content`, ""],
+  ];
+  const random = randomStream(3);
+  let hangUps = 0;
+  const pester = async ([method, path, body]) => {
+    for (let open; (open = await openSocket(client).catch(() => null)); hangUps++) {
+      open.socket.write(requestHead(client, method, path, `Content-Length: ${body.length}`));
+      open.socket.write(random() < 0.3 ? body.slice(0, body.length / 2) : body);
+      await sleep(40 * random());
+      open.socket.destroy();
+      if (client.child.killed) return;
+    }
+  };
+  const pests = calls.map(pester);
+  await until(() => hangUps >= 60, "the hang-ups");
+  await client.get("/me");
+  await Promise.all([client.stop(), ...pests]);
+  assert.deepEqual(
+    client.log.filter((line) => /"status":500|"warning"/.test(line)),
+    [],
+  );
 });
 
 test("the daemon then stops cleanly", () => daemon.stop());
