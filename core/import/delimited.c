@@ -7,6 +7,7 @@ enum {
     SAMPLED_LINES = 30,
     SAMPLED_BYTES = 1 << 18, /* enough, once there are a few lines */
     CHUNK_BYTES = 1 << 16,
+    SHORT_CELL = 8,
 };
 
 /* In order of preference. */
@@ -191,6 +192,13 @@ static bool swallowed_rows(const char *cell, size_t length, char separator)
            (memchr(cell, '\n', length) != NULL || memchr(cell, '\r', length) != NULL);
 }
 
+/* True of nearly all abundances, which then need no closer look. */
+static bool is_short_and_bare(const char *cell, size_t length)
+{
+    return length > 0 && length <= SHORT_CELL && g_ascii_isdigit(cell[0]) &&
+           g_ascii_isdigit(cell[length - 1]);
+}
+
 static void on_cell(void *data, size_t length, void *context)
 {
     scanner *scan = context;
@@ -198,7 +206,7 @@ static void on_cell(void *data, size_t length, void *context)
     if (scan->stopped) {
         return;
     }
-    if (length != 1 || *cell < '0') {
+    if (!is_short_and_bare(cell, length)) {
         txs_trim(&cell, &length);
         if (length == 0 && scan->separator == ' ') {
             return;

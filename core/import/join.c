@@ -39,8 +39,7 @@ const txs_column *txs_join_choose(txs_join *join, const txs_sheet *sheet,
                                   const GPtrArray *candidates, const char *usual, const char *field)
 {
     if (candidates->len != 1) {
-        g_autofree char *what = g_strconcat("the ", usual, NULL);
-        txs_sheet_ask(sheet, candidates, field, what, join->error);
+        txs_sheet_ask(sheet, candidates, field, usual, join->error);
         return NULL;
     }
     const txs_column *column = candidates->pdata[0];

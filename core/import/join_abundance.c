@@ -216,8 +216,8 @@ static bool gather(txs_join *join, const size_t *taxon_places)
         table->starts[i + 1] = table->starts[i] + counts[place];
     }
     size_t total = table->starts[study->num_samples];
-    table->taxa = g_try_new(uint32_t, total);
-    table->values = g_try_new(double, total);
+    table->taxa = txs_resize_large(NULL, total, sizeof(uint32_t));
+    table->values = txs_resize_large(NULL, total, sizeof(double));
     if (table->taxa == NULL || table->values == NULL) {
         return txs_fail(join->error, TXS_ERROR_LIMIT, "%s does not fit in memory.", matrix->name);
     }

@@ -52,8 +52,8 @@ static void keep_labels(collector *work, const char *name, const char *const *la
     }
     g_array_append_val(work->kept, item);
     g_autoptr(GPtrArray) twins = txs_case_twins(levels);
-    g_autofree char *lead =
-        g_strdup_printf("Levels of %s that differ only in case were kept apart", name);
+    g_autofree char *lead = g_strdup_printf(
+        "Levels of %s that differ only in case or a full stop were kept apart", name);
     txs_note_names(work->join->notices, NULL, "differ_in_case", twins, lead);
 }
 
@@ -245,11 +245,13 @@ static void consider_all(collector *work, const txs_sheet *sheet)
     g_autoptr(GPtrArray) columns = sheet != NULL ? txs_sheet_select(sheet, any_name) : NULL;
     for (guint c = 0; columns != NULL && c < columns->len; c++) {
         const txs_column *column = columns->pdata[c];
-        if (column->repeated || !column->named || work->kept->len >= TXS_MAX_COVARIATES) {
-            if (!g_hash_table_contains(work->join->used_columns, column)) {
-                g_ptr_array_add(work->uniform, (char *)column->name);
-            }
-        } else if (!g_hash_table_contains(work->join->used_columns, column)) {
+        if (g_hash_table_contains(work->join->used_columns, column)) {
+            continue;
+        }
+        if (column->repeated || !column->named || work->kept->len >= TXS_MAX_COVARIATES ||
+            c >= TXS_MAX_COVARIATE_CANDIDATES) {
+            g_ptr_array_add(work->uniform, (char *)column->name);
+        } else {
             consider(work, column, NULL, false);
         }
     }

@@ -255,10 +255,11 @@ static bool check_cells(const entry *item, const GPtrArray *levels, column_kind 
     g_autoptr(GPtrArray) twins = txs_case_twins(levels);
     g_autofree char *examples = txs_name_examples(kind == LABELS && twins->len > 0 ? twins : gaps);
     if (kind == LABELS && twins->len > 0) {
-        return txs_add_fault(join->error, column_place(item, &field), "differ_in_case",
-                             "The column %s has labels that differ only in case: %s. Spell each "
-                             "label one way.",
-                             name, examples);
+        return txs_add_fault(
+            join->error, column_place(item, &field), "differ_in_case",
+            "The column %s has labels that differ only in case or a full stop: %s. Spell each "
+            "label one way.",
+            name, examples);
     }
     if (levels->len == 0 || (item->starts != NULL && gaps->len > 0)) {
         return txs_add_fault(join->error, column_place(item, &field), "empty_cell",

@@ -7,6 +7,7 @@
 
 enum {
     MAX_CANDIDATES = 8,
+    MAX_SEARCHED_COLUMNS = 200,
     /* No stool or water sample holds so few cells, so loads below this are likely logarithms. */
     LARGEST_LOGARITHM = 20,
 };
@@ -66,7 +67,9 @@ static GPtrArray *best_columns(const txs_join *join, const GPtrArray *candidates
 static GPtrArray *unnamed_candidates(const txs_join *join)
 {
     GPtrArray *columns = g_ptr_array_new();
-    for (size_t c = 0; c < join->samples->num_columns && columns->len < MAX_CANDIDATES; c++) {
+    for (size_t c = 0;
+         c < MIN(join->samples->num_columns, MAX_SEARCHED_COLUMNS) && columns->len < MAX_CANDIDATES;
+         c++) {
         const txs_column *column = &join->samples->columns[c];
         g_autoptr(GHashTable) repeated =
             txs_repeated_names((char **)column->cells->pdata, column->cells->len);
@@ -125,8 +128,7 @@ static key find_key(txs_join *join)
         return (key){0};
     }
     if (tied->len > 1 || (guessed && named->len > 0 && best.column != &sheet->columns[0])) {
-        txs_sheet_ask(sheet, tied, "columns.sample", "the ids that the abundances have",
-                      join->error);
+        txs_sheet_ask(sheet, tied, "columns.sample", "ids that the abundances have", join->error);
         return (key){0};
     }
     if (guessed && best.column->named) {

@@ -168,6 +168,10 @@ static double read_dose(txs_join *join, const txs_column *doses, size_t row)
 
 static void read_file(txs_join *join, GArray *rows)
 {
+    if (join->schedule->num_columns > TXS_MAX_SCHEDULE_COLUMNS) {
+        txs_fail_limit(join->error, join->schedule->name, TXS_MAX_SCHEDULE_COLUMNS, "columns");
+        return;
+    }
     const txs_column *names = find_column(join, names_name, "name", true);
     const txs_column *starts = find_column(join, txs_names_start, "start", true);
     const txs_column *ends = find_column(join, names_end, "end", true);
@@ -287,10 +291,10 @@ static bool check_rows(txs_join *join, const GArray *rows, const char *file)
     }
     g_autoptr(GPtrArray) twins = txs_case_twins(names);
     g_autofree char *examples = txs_name_examples(twins);
-    return twins->len == 0 ||
-           txs_add_fault(join->error, TXS_FIELD("schedule"), "differ_in_case",
-                         "The schedule has names that differ only in case: %s. Spell each one way.",
-                         examples);
+    return twins->len == 0 || txs_add_fault(join->error, TXS_FIELD("schedule"), "differ_in_case",
+                                            "The schedule has names that differ only in case or a "
+                                            "full stop: %s. Spell each one way.",
+                                            examples);
 }
 
 void txs_join_read_schedule(txs_join *join)

@@ -180,7 +180,7 @@ static void note_subjects(txs_join *join)
     g_autoptr(GPtrArray) ids = txs_join_subject_ids(join);
     g_autoptr(GPtrArray) similar = txs_case_twins(ids);
     txs_note_names(join->notices, join->samples->name, "differ_in_case", similar,
-                   "Subjects whose names differ only in case were kept apart");
+                   "Subjects whose names differ only in case or a full stop were kept apart");
 }
 
 bool txs_join_find_subjects(txs_join *join)

@@ -3,6 +3,7 @@
 #include "core/import/lineage.h"
 #include "core/import/roles.h"
 
+#include <math.h>
 #include <string.h>
 
 static bool names_rank(const char *name)
@@ -41,8 +42,10 @@ static GPtrArray *find_lineage_columns(txs_join *join, const txs_column *keys)
         g_ptr_array_set_size(columns,
                              (int)(others[i] == names_level ? columns->len : MIN(columns->len, 1)));
     }
-    if (columns->len == 0 && sheet->num_columns == 2) {
-        g_ptr_array_add(columns, &sheet->columns[keys == &sheet->columns[0]]);
+    txs_column *other =
+        sheet->num_columns == 2 ? &sheet->columns[keys == &sheet->columns[0]] : NULL;
+    if (columns->len == 0 && other != NULL && isnan(txs_cell_number(other, 0))) {
+        g_ptr_array_add(columns, other);
     }
     if (columns->len == 0) {
         txs_add_fault(join->error, (txs_place){.field = "taxonomy", .file = sheet->name},

@@ -6,7 +6,9 @@
 #include <string.h>
 
 enum {
-    MAX_CELL_FAULTS = 20
+    MAX_CELL_FAULTS = 20,
+    FIRST_SERIAL_DAY = 30000, /* 1982 */
+    LAST_SERIAL_DAY = 70000,
 };
 
 static GPtrArray *time_candidates(const txs_join *join, bool (*usual)(const char *name))
@@ -214,6 +216,11 @@ static txs_instant read_instant(txs_join *join, const char *text, txs_mark mark,
         /* A sample from the day of the first dose is a baseline, whatever its hour. */
         bool whole_day = clock->has_hours && strchr(text, ':') == NULL;
         return (txs_instant){seconds + (whole_day ? TXS_SECONDS_PER_DAY - 1 : 0), false};
+    }
+    if (clock->dates && number > FIRST_SERIAL_DAY && number < LAST_SERIAL_DAY &&
+        clock->unit >= TXS_SECONDS_PER_DAY) {
+        /* No study lasts so long: a spreadsheet lost this date's format. */
+        return (txs_instant){read_date(join, text, order, place), false};
     }
     if (isnan(number) && clock->known) {
         g_autofree char *where = describe_place(place);

@@ -12,7 +12,9 @@
 #define TXS_MAX_CELL_BYTES ((size_t)1 << 17)
 #define TXS_MAX_INTERVENTIONS ((size_t)32)
 #define TXS_MAX_COURSES ((size_t)5000000)
+#define TXS_MAX_SCHEDULE_COLUMNS ((size_t)100)
 #define TXS_MAX_COVARIATES ((size_t)256)
+#define TXS_MAX_COVARIATE_CANDIDATES ((size_t)2000) /* columns of one table */
 
 /* The memory that one abundance takes while the table and the study both exist. */
 #define TXS_BYTES_PER_ENTRY ((size_t)32)

@@ -1,9 +1,12 @@
 #include "core/import/matrix.h"
 
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum {
-    MAX_ID_FAULTS = 20
+    MAX_ID_FAULTS = 20,
+    LARGE_BYTES = 32 << 20,
 };
 
 static txs_matrix_reader *const readers[] = {
@@ -86,11 +89,22 @@ void txs_matrix_free(txs_matrix *matrix)
     g_free(matrix);
 }
 
+void *txs_resize_large(void *memory, size_t count, size_t size)
+{
+    char *resized = g_try_realloc_n(memory, count, size);
+    if (resized != NULL && count * size >= LARGE_BYTES) {
+        size_t offset = (uintptr_t)resized % (uintptr_t)sysconf(_SC_PAGESIZE);
+        madvise(resized - offset, offset + count * size, MADV_HUGEPAGE);
+    }
+    return resized;
+}
+
 bool txs_matrix_grow(txs_matrix *matrix, GError **error)
 {
     size_t capacity = MIN(2 * matrix->capacity + 1024, matrix->max_entries);
-    txs_entry *larger =
-        capacity > matrix->capacity ? g_try_renew(txs_entry, matrix->entries, capacity) : NULL;
+    txs_entry *larger = capacity > matrix->capacity
+                            ? txs_resize_large(matrix->entries, capacity, sizeof(txs_entry))
+                            : NULL;
     if (larger == NULL) {
         return txs_fail_limit(error, matrix->name, matrix->capacity,
                               "abundances that are not zero");

@@ -93,3 +93,7 @@ txs_matrix_reader txs_read_table, txs_read_biom_json, txs_read_biom_hdf5;
 
 /* Where the taxa are clades at several ranks, as MetaPhlAn writes them, keeps those of one. */
 bool txs_matrix_unstack(txs_matrix *matrix, const char *level, GPtrArray *notices, GError **error);
+
+/* g_try_realloc_n for the large arrays of an import. It asks for huge pages, since faulting in
+ * small ones would take as long as parsing. */
+void *txs_resize_large(void *memory, size_t count, size_t size);

@@ -12,6 +12,7 @@
 enum {
     MAX_FLAWS = 1000000,
     ENOUGH_VOTES = 1000,
+    MAX_COUNT_DIGITS = 15,
 };
 #define NONE SIZE_MAX
 
@@ -279,8 +280,14 @@ static void tell_homonyms_apart(table_reader *reader)
 static bool add_cell(table_reader *reader, uint32_t row, uint32_t column, const char *cell)
 {
     txs_matrix *matrix = reader->matrix;
-    double value = txs_parse_number(cell, reader->mark);
-    if (isnan(value) || reader->votes.point + reader->votes.comma < ENOUGH_VOTES) {
+    uint64_t count = 0;
+    size_t digits = 0;
+    for (; digits < MAX_COUNT_DIGITS && cell[digits] >= '0' && cell[digits] <= '9'; digits++) {
+        count = count * 10 + (uint64_t)(cell[digits] - '0');
+    }
+    bool whole = digits > 0 && cell[digits] == '\0';
+    double value = whole ? (double)count : txs_parse_number(cell, reader->mark);
+    if (!whole && (isnan(value) || reader->votes.point + reader->votes.comma < ENOUGH_VOTES)) {
         txs_mark_vote(&reader->votes, cell);
     }
     if (!isnan(value)) {

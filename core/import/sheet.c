@@ -231,22 +231,18 @@ bool txs_sheet_ask(const txs_sheet *sheet, const GPtrArray *candidates, const ch
 {
     g_autoptr(GPtrArray) names = names_of(sheet, candidates);
     g_autofree char *examples = txs_name_examples(names);
-    g_autofree char *advice = g_str_has_prefix(field, "columns.")
-                                  ? g_strdup_printf("Set %s to one of", field)
-                                  : g_strdup("Give just one column that name, of");
+    bool several = candidates != NULL && candidates->len > 0;
+    const char *code = several ? "ambiguous_column" : "missing_column";
     txs_place place = {.field = field, .file = sheet->name};
-    if (candidates != NULL && candidates->len > 0) {
-        txs_add_fault(error, place, "ambiguous_column",
-                      "In %s, it is not clear which column holds %s. %s: %s.", sheet->name, what,
-                      advice, examples);
-    } else {
-        txs_add_fault(error, place, "missing_column",
-                      "In %s, no column has a usual name for %s. %s: %s.", sheet->name, what,
-                      advice, examples);
+    if (!g_str_has_prefix(field, "columns.")) {
+        return txs_add_fault(error, place, code,
+                             "%s needs exactly one column named %s. It has: %s.", sheet->name, what,
+                             examples);
     }
-    if (g_str_has_prefix(field, "columns.")) {
-        txs_offer_names(*error, names);
-    }
+    txs_add_fault(error, place, code, "In %s, %s the %s. Set %s to one of: %s.", sheet->name,
+                  several ? "it is not clear which column holds" : "no column has a usual name for",
+                  what, field, examples);
+    txs_offer_names(*error, names);
     return false;
 }
 

@@ -42,7 +42,7 @@ const txs_column *txs_sheet_require(const txs_sheet *sheet, const char *name, co
 GPtrArray *txs_sheet_select(const txs_sheet *sheet, bool (*test)(const char *name));
 
 /* Adds a fault that asks for `field`, and offers the candidates or, if there are none, all
- * columns. `what` is such as "the time". Returns false. */
+ * columns. `what` is such as "time". Returns false. */
 bool txs_sheet_ask(const txs_sheet *sheet, const GPtrArray *candidates, const char *field,
                    const char *what, GError **error);
 

@@ -173,7 +173,8 @@ bool txs_source_scan(const txs_source *source, txs_row_handler handler, void *co
 
 txs_mark txs_source_mark(const txs_source *source, txs_mark_votes votes, bool may_be_counts)
 {
-    if (source->workbook != NULL) {
+    /* Otherwise, any marks in a workbook are in cells of text, and are judged as in a text file. */
+    if (source->workbook != NULL && source->workbook->stores_fractions) {
         return TXS_MARK_PLAIN;
     }
     if (votes.point != votes.comma) {

@@ -240,7 +240,15 @@ const char *txs_keep_text(GStringChunk *store, const char *text)
     /* Composing takes quadratic time in a run of accents, and no id is this long. */
     g_autofree char *composed =
         strlen(valid) < 1000 ? g_utf8_normalize(valid, -1, G_NORMALIZE_NFC) : NULL;
-    return g_string_chunk_insert(store, composed != NULL ? composed : valid);
+    char *kept = g_string_chunk_insert(store, composed != NULL ? composed : valid);
+    char *out = kept;
+    for (const char *in = kept; *in != '\0'; in++) {
+        bool no_break = in[0] == '\xc2' && in[1] == '\xa0';
+        *out++ = (char)(no_break ? ' ' : *in);
+        in += no_break;
+    }
+    *out = '\0';
+    return kept;
 }
 
 txs_excerpt txs_excerpt_of(const char *text)
@@ -330,7 +338,8 @@ GPtrArray *txs_case_twins(const GPtrArray *names)
 {
     g_auto(GStrv) folded = g_new0(char *, names->len + 1);
     for (guint i = 0; i < names->len; i++) {
-        folded[i] = g_utf8_casefold(names->pdata[i], -1);
+        const char *name = names->pdata[i];
+        folded[i] = g_utf8_casefold(name, (gssize)strlen(name) - g_str_has_suffix(name, "."));
     }
     g_autoptr(GHashTable) repeated = txs_repeated_names(folded, names->len);
     GPtrArray *twins = g_ptr_array_new();

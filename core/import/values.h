@@ -45,7 +45,7 @@ bool txs_is_one_of(const char *word, const char *words);
 /* Whether the folded `name` is one of `words`. */
 bool txs_name_is(const char *name, const char *words);
 
-/* Stores valid UTF-8 in its composed form, so that equal-looking ids are equal. */
+/* Stores valid UTF-8 composed and with plain spaces, so that equal-looking ids are equal. */
 const char *txs_keep_text(GStringChunk *store, const char *text);
 
 /* The start of a long text, for a message. */
@@ -74,5 +74,5 @@ GHashTable *txs_name_table_new(void);
 /* The set of the names that occur more than once. */
 GHashTable *txs_repeated_names(char *const *names, size_t count);
 
-/* Those of the distinct `names` that differ from another only in upper and lower case. */
+/* Those of the distinct `names` that differ from another only in case, or by a final full stop. */
 GPtrArray *txs_case_twins(const GPtrArray *names);

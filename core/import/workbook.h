@@ -13,6 +13,7 @@ typedef struct {
     GStringChunk *store;
     GArray *date_styles; /* bool, by style */
     bool from_1904;
+    bool stores_fractions; /* whether a scan has met one that is stored as a number */
 } txs_workbook;
 
 bool txs_is_workbook(const GPtrArray *paths);
@@ -24,5 +25,5 @@ txs_workbook *txs_workbook_open(GBytes *zip, const GPtrArray *paths, const txs_u
 void txs_workbook_free(txs_workbook *workbook);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_workbook, txs_workbook_free)
 
-bool txs_workbook_scan(const txs_workbook *workbook, txs_row_handler handler, void *context,
+bool txs_workbook_scan(txs_workbook *workbook, txs_row_handler handler, void *context,
                        txs_control control, GError **error);

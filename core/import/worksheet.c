@@ -15,7 +15,7 @@ enum {
 };
 
 typedef struct {
-    const txs_workbook *workbook;
+    txs_workbook *workbook;
     txs_budget budget; /* shared strings and left-out cells inflate a sheet too */
     txs_row_handler handler;
     void *context;
@@ -92,6 +92,7 @@ static const char *number_text(sheet_reader *reader, const char *stored)
     if (reader->is_date && value >= 0 && value <= LAST_SERIAL_DAY) {
         return date_text(reader, value);
     }
+    reader->workbook->stores_fractions |= value != floor(value);
     char typed[G_ASCII_DTOSTR_BUF_SIZE];
     g_ascii_formatd(typed, sizeof typed, "%.15g", value);
     return g_ascii_strtod(typed, NULL) == value ? g_string_chunk_insert(reader->store, typed)
@@ -151,7 +152,7 @@ static void on_end(txs_xml *xml, const char *name)
     }
 }
 
-bool txs_workbook_scan(const txs_workbook *workbook, txs_row_handler handler, void *context,
+bool txs_workbook_scan(txs_workbook *workbook, txs_row_handler handler, void *context,
                        txs_control control, GError **error)
 {
     g_autoptr(GPtrArray) cells = g_ptr_array_new();

@@ -16,3 +16,9 @@ foreach source : [
 ]
   unit_tests += {'source': files(source), 'dependencies': [dataset_fixture]}
 endforeach
+
+benchmark(
+  'import',
+  executable('bench_import', 'bench_import.c', dependencies: api, build_by_default: false),
+  timeout: 600,
+)

@@ -85,6 +85,11 @@ START_TEST(workbooks_equal_their_text)
                   (txs_case){"notes first", .notice = "sheet_chosen", .says = "Sheet2"});
     check_abundance(workbook_of("id,t1,t2\na1,,1\na2,1,1", NULL),
                     (txs_case){"a cell left out", .fault = "empty_cell", .row = 2, .column = "t1"});
+    g_autofree char *xml = txs_test_sheet_xml("id,t1\na1,_\na2,500");
+    g_autoptr(GString) as_text = g_string_new(xml);
+    g_string_replace(as_text, "_", "1.234", 1);
+    check_abundance(txs_test_workbook((const char *const[]){as_text->str, NULL}, false),
+                    (txs_case){"a point in text may not be", .fault = "ambiguous_number"});
     check_abundance(workbook_of("id,t1,t2\na1,1.234,1\na2,500,1", NULL),
                     (txs_case){"a point is a point", .spec = "'decimal_mark': ','",
                                .lines = "sample a1 m1 0: t1=1.234 t2=1"});

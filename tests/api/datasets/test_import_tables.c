@@ -146,6 +146,10 @@ static const txs_case pipelines[] = {
      .lines = "labels P|Q|R"},
     {"lineages of unknown ranks", .taxonomy = "id,taxonomy\nt1,A;B\nt2,A;C\n",
      .lines = "ranks level1|level2"},
+    {"no-break spaces in a lineage", .taxonomy = "id,taxon\nt1,k__B;\u00a0g__G\u00a0x\n",
+     .lines = "ranks kingdom|genus\nlineage B|G x"},
+    {"a taxonomy without lineages", .taxonomy = "id,Confidence\nt1,0.9\n",
+     .fault = "missing_column"},
     {"names alone", .taxonomy = "OTU,Taxonomy\nt1,A\nt2,B\n", .lines = "!ranks\nlabels A|B|t3"},
     {"another study's taxonomy", .taxonomy = "id,taxon\nx1,A;B\nx2,A;C\n", .fault = "no_ids_match"},
 };
