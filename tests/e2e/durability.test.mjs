@@ -17,6 +17,10 @@ import { runProgram, startDaemon, temporaryFolder, until, withDaemon } from "./h
 const folderHas = (data, text) =>
   readdirSync(data).some((name) => readFileSync(join(data, name)).includes(text));
 
+/** Past this size of a file, the daemon's writes fail as on a full disk. */
+const limitFiles = (daemon, bytes) =>
+  execFileSync("prlimit", ["--pid", `${daemon.child.pid}`, `--fsize=${bytes}:`]);
+
 async function assertRefused(args, cause) {
   const { code, stderr } = await runProgram(args);
   assert.equal(code, 1, stderr);
@@ -106,11 +110,9 @@ test("unused uploads expire, and used ones do not", async () => {
 
 test("a full disk gives a clear error, harms nothing, and ends when there is room", async () => {
   const data = await withDaemon({}, async (daemon) => {
-    const limitFiles = (bytes) =>
-      execFileSync("prlimit", ["--pid", `${daemon.child.pid}`, `--fsize=${bytes}:`]);
     const dataset = (await importStudy(daemon)).id;
     const earlier = await daemon.run(quickSelect(dataset));
-    limitFiles(2 << 20);
+    limitFiles(daemon, 2 << 20);
     const stored = [];
     const content = "x".repeat(900_000);
     let reply;
@@ -120,11 +122,11 @@ test("a full disk gives a clear error, harms nothing, and ends when there is roo
     assert.equal(reply.status, 507);
     assert.match(reply.body.detail, /disk is full/);
     await daemon.expect(507, "POST", "/files", "x".repeat(3 << 20));
-    limitFiles(1);
+    limitFiles(daemon, 1);
     await daemon.expect(507, "POST", "/jobs", quickSelect(dataset));
     assert.deepEqual(await daemon.result(earlier.id), earlier.result);
 
-    limitFiles("unlimited");
+    limitFiles(daemon, "unlimited");
     for (const id of stored) assert.equal(await daemon.get(`/files/${id}/content`), content);
     assert.equal((await daemon.get("/files")).items.length, stored.length + 2);
     assert.deepEqual((await daemon.run(quickSelect(dataset))).result, earlier.result);
@@ -138,6 +140,21 @@ test("a full disk gives a clear error, harms nothing, and ends when there is roo
     await daemon.expect(204, "DELETE", `/datasets/${(await daemon.get("/datasets")).items[0].id}`);
   });
 });
+
+test("a job that ends on a full disk is marked failed once there is room", () =>
+  // The short lifetime makes the daemon tidy up every second.
+  withDaemon({ args: ["--upload-lifetime", "1s"] }, async (daemon) => {
+    const job = await until(async () => {
+      const { id } = await daemon.submit({ type: "simulate", taxa: 200 });
+      limitFiles(daemon, 1);
+      await until(() => daemon.log.some((line) => line.includes(`"job","id":"${id}"`)), "its end");
+      limitFiles(daemon, "unlimited");
+      // One that was stored before the limit came shows nothing, and another is tried.
+      const ended = await daemon.finish(id);
+      return ended.status !== "succeeded" && ended;
+    });
+    assert.deepEqual([job.status, job.error.status, job.dataset], ["failed", 507, null]);
+  }));
 
 test("a backup made while serving restores users, data, models and unfinished jobs", async () => {
   const backup = join(temporaryFolder(), "backup.db");

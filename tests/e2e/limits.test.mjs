@@ -54,6 +54,7 @@ test("the default limits", () =>
       [3600, 404, (n) => ["GET", `/jobs/0?wait=${n}`]],
       [255, 201, (n) => ["POST", `/files?name=${"x".repeat(n)}`, "text"]],
       [255, 201, (n) => ["POST", "/files", "text", { "Idempotency-Key": "k".repeat(n) }]],
+      [100, 201, (n) => ["POST", "/tokens", { name: "t".repeat(n) }]],
       [64, 201, (n) => ["POST", "/users", { name: "u".repeat(n) }]],
       [1024, 204, (n) => ["PUT", "/me/password", { password: "p".repeat(n) }]],
     ];

@@ -1,5 +1,7 @@
 #include "server/service/study_cache.h"
 #include "server/store/blobs.h"
+#include "server/store/tokens.h"
+#include "server/store/users.h"
 #include "tests/support/support.h"
 
 #include <glib/gstdio.h>
@@ -135,6 +137,60 @@ START_TEST(the_cache_drops_what_was_used_longest_ago)
 }
 END_TEST
 
+static char *add_user(void)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_t) request = txs_test_json("{'name': 'ada'}");
+    char *user = txs_user_add(store, &(txs_creator){0}, request, &error);
+    txs_assert_ok(user != NULL, error);
+    return user;
+}
+
+static bool is_accepted(const json_t *token)
+{
+    g_autoptr(GError) error = NULL;
+    txs_caller caller;
+    bool accepted =
+        txs_token_authenticate(store, txs_json_get_text(token, "token"), &caller, &error);
+    txs_caller_clear(&caller);
+    return accepted;
+}
+
+START_TEST(a_user_keeps_the_latest_hundred_sign_ins)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *user = add_user();
+    g_autoptr(json_t) tokens = json_array();
+    settings.session_lifetime = 3600;
+    for (int i = 0; i < 101; i++) {
+        json_array_append_new(tokens, txs_token_sign_in(store, user, &error));
+    }
+    ck_assert(!is_accepted(json_array_get(tokens, 0)));
+    ck_assert(is_accepted(json_array_get(tokens, 1)));
+}
+END_TEST
+
+START_TEST(an_idempotency_key_is_forgotten_after_a_day)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *user = add_user();
+    const txs_creator creator = {user, "key", "fingerprint"};
+    bool is_old = _i == 1;
+    txs_db *db = txs_store_writer(store, TXS_LAZY, &error);
+    txs_creation_record(db, &creator, "made", &error);
+    txs_db_run(db,
+               TXS_SQL("UPDATE idempotency_keys SET created = " TXS_SQL_TIME("created, ?"),
+                       txs_sql_text(is_old ? "-25 hours" : "-23 hours")),
+               &error);
+    txs_assert_ok(txs_store_commit(db, &error), error);
+    txs_store_release(db);
+    txs_creation_keys_expire(store, &error);
+    g_autofree char *made = txs_creation_recall(store, &creator, &error);
+    ck_assert_ptr_null(error);
+    ck_assert_pstr_eq(made, is_old ? NULL : "made");
+}
+END_TEST
+
 void txs_test_cases(TCase *cases)
 {
     tcase_add_checked_fixture(cases, open_store, remove_store);
@@ -142,4 +198,6 @@ void txs_test_cases(TCase *cases)
     tcase_add_loop_test(cases, a_blob_stays_only_if_keeping_it_is_committed, 0, 2);
     tcase_add_loop_test(cases, a_blob_with_a_hole_is_never_read_as_whole, 0, 3);
     tcase_add_test(cases, the_cache_drops_what_was_used_longest_ago);
+    tcase_add_test(cases, a_user_keeps_the_latest_hundred_sign_ins);
+    tcase_add_loop_test(cases, an_idempotency_key_is_forgotten_after_a_day, 0, 2);
 }
