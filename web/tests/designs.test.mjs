@@ -7,7 +7,7 @@ describe("other designs", () => {
   const site = useSite();
   const shownJob = () => /job=([^&]+)/.exec(site.visitor.page.url())[1];
 
-  async function analysed(world) {
+  async function analysed(world, fdr) {
     const { result } = await site.daemon.run({ type: "simulate", ...world });
     const { dataset, treated, horizon } = result;
     const selection = await site.daemon.run({
@@ -16,6 +16,7 @@ describe("other designs", () => {
       treated,
       horizon,
       splits: 10,
+      fdr,
     });
     await site.visitor.open(`/jobs/${selection.id}`);
     return selection.result;
@@ -38,6 +39,19 @@ describe("other designs", () => {
       String((await visitor.save("Report")).content),
       /change during it, not its effect/,
     );
+  });
+
+  it("never presents the closest taxa as findings when there are none", async () => {
+    const { visitor } = site;
+    const { taxa } = await analysed({ responders: 0 }, 0.001);
+    assert.ok(taxa.every((one) => !one.selected));
+    assert.match(await visitor.figure("by taxon and lag").innerText(), /No taxon was selected/);
+    assert.equal(await visitor.page.locator(".taxon .direction[role=img]").count(), 0);
+    await visitor.page.locator(".taxon button").first().click();
+    await visitor.settle();
+    assert.match(await visitor.page.locator("dialog").innerText(), /Not selected at q = 0.001/);
+    await visitor.press("Close");
+    assert.doesNotMatch(String((await visitor.save("Report")).content), /Selected taxa/);
   });
 
   it("sweeps a dose", async () => {

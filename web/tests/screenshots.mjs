@@ -65,7 +65,7 @@ const TOURS = {
     await visitor.press("Try an example");
     await visitor.figure("by taxon and lag").waitFor();
     await shoot(visitor, "example");
-    await visitor.page.setViewportSize({ width: 1280, height: 900 });
+    await visitor.page.setViewportSize({ width: 1280, height: 1050 });
     await visitor.page.waitForTimeout(400);
     await visitor.settle();
     await visitor.page.screenshot({ path: join(folder, "analysis.png") });

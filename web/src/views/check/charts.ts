@@ -115,7 +115,10 @@ export function agreementChart(result: Evaluation, method: string): Chart {
     title: `Predicted against observed: ${methodName(method)}`,
     caption:
       "A random sample of the held-out values, by steps ahead and by the taxa's mean abundance. " +
-      "A perfect forecast would lie on the diagonal.",
+      "A perfect forecast would lie on the diagonal." +
+      (result.points.some(({ horizon }) => horizon > MOST_HORIZONS)
+        ? ` The first ${MOST_HORIZONS} steps are shown.`
+        : ""),
     rows,
     spec: (width) => {
       const side = Math.min(190, Math.floor((width - 110) / Math.max(1, horizons)) - 20);

@@ -141,7 +141,7 @@ export function WhatIfEditor(props: EditorProps<"counterfactual"> & { start: Sta
           <h2>What if?</h2>
           <p class="muted">
             The model carries each subject forward under every scenario, from just before its first
-            intervention.
+            intervention, or else from the middle of its series.
           </p>
         </div>
         <div class="fields">

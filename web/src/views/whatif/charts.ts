@@ -67,7 +67,7 @@ function scenarioColour({ spec }: WhatIf, shown: Set<string>) {
     type: "nominal" as const,
     title: null,
     scale: { domain: kept.map(({ name }) => name), range: kept.map(({ colour }) => colour) },
-    legend: { symbolType: "stroke", symbolStrokeWidth: 3, columns: 6 },
+    legend: { symbolType: "stroke", symbolStrokeWidth: 3, columns: 7 },
   };
 }
 
@@ -182,7 +182,7 @@ export function doseChart(whatIf: WhatIf): Chart | null {
     title: `Forecast against ${sweep.intervention}`,
     caption:
       `At lag ${last}, with ${sweep.intervention} held throughout. ${bandSentence(whatIf)} ` +
-      `The linear learners give a straight line by construction.${scope}`,
+      `A straight line is no evidence of one: the linear learners assume it.${scope}`,
     rows,
     spec: (width) =>
       smallMultiples(
