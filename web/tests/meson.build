@@ -9,7 +9,7 @@ foreach name : ['access', 'analysis', 'designs', 'import']
     'web_' + name,
     find_program('node'),
     args: files(name + '.test.mjs'),
-    suite: 'release',
+    suite: ['release', 'web'],
     is_parallel: false,
     kwargs: browser_options,
   )
