@@ -145,6 +145,9 @@ static bool follows(const txs_panel *panel, size_t earlier, size_t later, long g
         const txs_series *series = &panel->series[i];
         for (size_t visit = 0; series->num_visits > 1 && visit < series->num_visits; visit++) {
             long step = series->steps[visit];
+            if (step - gap < series->steps[0]) {
+                continue; /* What came before the first sample is not known. */
+            }
             double first = txs_series_exposure(panel, series, step - gap)[earlier] - means[0];
             double second = txs_series_exposure(panel, series, step)[later] - means[1];
             double weight = count / (count + 1);

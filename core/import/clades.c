@@ -16,7 +16,8 @@ static char rank_of(const char *id)
 {
     const char *divider = last_divider(id);
     const char *name = divider != NULL ? divider + 1 + (divider[1] == ' ') : id;
-    return txs_rank_name(name[0]) != NULL && name[1] == '_' && name[2] == '_' ? name[0] : '\0';
+    bool prefixed = txs_rank_name(name[0]) != NULL && name[1] == '_' && name[2] == '_';
+    return (char)(prefixed ? name[0] : '\0');
 }
 
 /* With semicolons, a short lineage may instead hold the reads that were resolved no further. It is

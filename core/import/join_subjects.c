@@ -17,7 +17,7 @@ static int compare_picks(const void *left, const void *right)
 
 /* The samples that share a subject and a time with an earlier one, or have a time and no subject.
  */
-static size_t count_clashes(const txs_join *join, const txs_column *column)
+static size_t count_clashes(const txs_join *join, const txs_column *column, const txs_column *site)
 {
     g_autoptr(GHashTable) seen = txs_name_table_new();
     g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
@@ -30,11 +30,34 @@ static size_t count_clashes(const txs_join *join, const txs_column *column)
             missing += !txs_is_missing(time);
             continue;
         }
-        char *key = g_strconcat(txs_cell(column, row), "\n", time, NULL);
+        char *key = g_strconcat(txs_cell(column, row), "\n", time, "\n",
+                                site != NULL ? txs_cell(site, row) : "", NULL);
         g_ptr_array_add(keys, key);
         clashes += !g_hash_table_add(seen, key);
     }
     return clashes + missing;
+}
+
+static bool names_site(const char *name)
+{
+    return txs_name_is(name, "bodysite samplesite samplingsite site tissue sampletype bodyhabitat "
+                             "hostbodysite compartment");
+}
+
+/* A gut and a skin sample from one day are two series, and must not be averaged as repeats. */
+static void check_one_site(txs_join *join, const txs_column *column)
+{
+    g_autoptr(GPtrArray) sites = txs_sheet_select(join->samples, names_site);
+    const txs_column *site = sites->len > 0 && join->time_column != NULL ? sites->pdata[0] : NULL;
+    if (site != NULL && count_clashes(join, column, site) < count_clashes(join, column, NULL)) {
+        txs_add_fault(
+            join->error, (txs_place){"columns.subject", join->samples->name, 0, site->name},
+            "several_sites",
+            "Samples of one subject and time differ in %s, and would be averaged. Keep "
+            "the rows of one site, or set columns.subject to [\"%s\", \"%s\"] for a series "
+            "per site, or to \"%s\" to average them.",
+            site->name, column->name, site->name, column->name);
+    }
 }
 
 static const txs_column *guess_subject_column(txs_join *join)
@@ -43,7 +66,7 @@ static const txs_column *guess_subject_column(txs_join *join)
     g_autoptr(GPtrArray) fitting = g_ptr_array_new();
     for (guint c = 0; c < named->len; c++) {
         const txs_column *column = named->pdata[c];
-        size_t clashes = join->time_column != NULL ? count_clashes(join, column) : 0;
+        size_t clashes = join->time_column != NULL ? count_clashes(join, column, NULL) : 0;
         /* Alone, a column may have some repeats. With many, mouse 1 is likely a mouse per cage. */
         bool tolerable = named->len == 1 && (5 * clashes <= join->picks->len ||
                                              txs_name_is(column->name, "subject subjectid"));
@@ -64,8 +87,12 @@ static const txs_column *guess_subject_column(txs_join *join)
     if (join->time_column == NULL && named->len > 1) {
         return NULL; /* The time may settle it. */
     }
-    return txs_join_choose(join, join->samples, fitting->len > 0 ? fitting : named, "subject",
-                           "columns.subject");
+    const txs_column *chosen = txs_join_choose(
+        join, join->samples, fitting->len > 0 ? fitting : named, "subject", "columns.subject");
+    if (chosen != NULL) {
+        check_one_site(join, chosen);
+    }
+    return chosen;
 }
 
 /* Empty after a fault. */

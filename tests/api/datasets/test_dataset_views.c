@@ -186,6 +186,23 @@ START_TEST(the_design_check_agrees_with_the_jobs)
 }
 END_TEST
 
+START_TEST(a_late_entry_is_no_control_and_hides_no_fixed_gap)
+{
+    g_autoptr(txs_study) study = txs_must_import(&(txs_case){
+        .abundance = "id,t1,t2\na,1,2\nb,3,4\nc,5,6\nd,7,8\ne,9,1\nf,2,3\ng,4,5\nh,6,7\n",
+        .samples =
+            "id,subject,day\na,m1,0\nb,m1,1\nc,m1,2\nd,m1,3\ne,m2,2\nf,m2,3\ng,m3,3\nh,m3,4\n",
+        .schedule = "name,start,end\nabx,0,0\nspores,1,1\n",
+        .spec = "'interventions': []"});
+    g_autoptr(json_t) reply = check_design(study, "'step': 1");
+    assert_holds(reply, "{'interventions': [{'exposed': 1, 'unexposed': 2, 'controls': 0}, {}]}");
+    const json_t *finding =
+        txs_find_item(json_object_get(reply, "findings"), "code", "interventions_confounded");
+    ck_assert(finding != NULL && strstr(txs_json_get_text(finding, "message"),
+                                        "spores always comes 1 step after abx") != NULL);
+}
+END_TEST
+
 START_TEST(the_design_check_sees_an_arm_among_the_covariates)
 {
     g_autoptr(txs_study) study = import_trial(&trials[0]);
@@ -317,6 +334,7 @@ void txs_test_cases(TCase *cases)
 {
     tcase_add_loop_test(cases, a_preview_guesses_roles, 0, G_N_ELEMENTS(previews));
     tcase_add_loop_test(cases, the_design_check_agrees_with_the_jobs, 0, G_N_ELEMENTS(trials));
+    tcase_add_test(cases, a_late_entry_is_no_control_and_hides_no_fixed_gap);
     tcase_add_test(cases, the_design_check_sees_an_arm_among_the_covariates);
     tcase_add_test(cases, a_filter_that_leaves_nothing_names_a_value_that_works);
     tcase_add_test(cases, a_dose_never_given_is_extrapolated);
