@@ -11,7 +11,7 @@ enum {
     DEFAULT_HORIZON = 8,
     SHARED_SPLITS = 25,
     COSTLY_SPLITS = 5,
-    VALUES_PER_ROW = 11,
+    VALUES_PER_ROW = 12,
 };
 static const double shift_fdr = 0.2; /* decides only whether many taxa moved one way */
 
@@ -225,8 +225,10 @@ static GBytes *run_task(const void *data, size_t index, txs_control control, GEr
     return txs_counterfactual_run_task(&plan->counterfactual, index, control, error);
 }
 
+/* `judged` gives a difference its reference, and may be NULL. */
 static void append_rows(json_t *rows, const counterfactual_plan *plan,
-                        const txs_trajectories *trajectories, size_t scenario, size_t against)
+                        const txs_trajectories *trajectories, size_t scenario, size_t against,
+                        const txs_selection *judged)
 {
     const txs_recipe *recipe = plan->experiment->prepared->recipe;
     for (size_t k = 0; k < plan->taxa->len * plan->question.horizon; k++) {
@@ -243,27 +245,34 @@ static void append_rows(json_t *rows, const counterfactual_plan *plan,
         txs_json_set_number(row, "q75", summary.q75);
         txs_json_set_number(row, "lower", summary.lower);
         txs_json_set_number(row, "upper", summary.upper);
+        if (judged != NULL) {
+            txs_json_set_number(row, "reference",
+                                judged->effects[lag * recipe->num_taxa + j].reference);
+        }
         json_array_append_new(rows, row);
     }
 }
 
-/* Sets a compared scenario's shift, and *unclear if it cannot be trusted. */
-static bool find_shift(json_t *shifts, const counterfactual_plan *plan,
-                       const txs_trajectories *trajectories, size_t s, txs_control control,
-                       bool *unclear, GError **error)
+/* Adds a compared scenario's differences and shift. Sets *unclear if that cannot be trusted. */
+static bool add_comparison(json_t *result, const counterfactual_plan *plan,
+                           const txs_trajectories *trajectories, size_t s, txs_control control,
+                           bool *unclear, GError **error)
 {
-    if (plan->experiment->splits->count == 0) {
-        *unclear = true;
-        return true;
+    g_autoptr(txs_halves) halves = NULL;
+    g_autoptr(txs_selection) judged = NULL;
+    if (plan->experiment->splits->count > 0) {
+        halves = txs_trajectories_halves(trajectories, s, plan->against[s]);
+        judged = txs_selection_new(halves, shift_fdr, control, error);
+        if (judged == NULL) {
+            return false;
+        }
+        json_object_set_new(json_object_get(result, "shift"), scenario_name(plan->spec, s),
+                            txs_json_numbers(judged->shift, judged->horizon));
     }
-    g_autoptr(txs_halves) halves = txs_trajectories_halves(trajectories, s, plan->against[s]);
-    g_autoptr(txs_selection) selection = txs_selection_new(halves, shift_fdr, control, error);
-    if (selection != NULL) {
-        *unclear |= halves->slopes == NULL || selection->majority_unclear;
-        json_object_set_new(shifts, scenario_name(plan->spec, s),
-                            txs_json_numbers(selection->shift, selection->horizon));
-    }
-    return selection != NULL;
+    *unclear |= judged == NULL || halves->slopes == NULL || judged->majority_unclear;
+    append_rows(json_object_get(result, "differences"), plan, trajectories, s, plan->against[s],
+                judged);
+    return true;
 }
 
 static bool merge(void *data, GBytes *const *task_outputs, txs_control control, txs_output *output,
@@ -287,15 +296,11 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control, 
     bool unclear = false;
     size_t count = plan->question.num_scenarios;
     for (size_t s = 0; s < count; s++) {
-        append_rows(json_object_get(result, "trajectories"), plan, trajectories, s,
-                    TXS_NO_SCENARIO);
-        if (plan->against[s] == s) {
-            continue;
-        }
-        append_rows(json_object_get(result, "differences"), plan, trajectories, s,
-                    plan->against[s]);
-        if (!find_shift(json_object_get(result, "shift"), plan, trajectories, s,
-                        txs_control_part(control, 1.0 / (double)count), &unclear, error)) {
+        append_rows(json_object_get(result, "trajectories"), plan, trajectories, s, TXS_NO_SCENARIO,
+                    NULL);
+        if (plan->against[s] != s &&
+            !add_comparison(result, plan, trajectories, s,
+                            txs_control_part(control, 1.0 / (double)count), &unclear, error)) {
             return false;
         }
     }
@@ -322,6 +327,9 @@ static json_t *table(const json_t *result)
         for (size_t i = 0; i < json_array_size(part); i++) {
             json_t *row = json_pack("{s:n, s:n}", "scenario", "against");
             json_object_update(row, json_array_get(part, i));
+            if (json_object_get(row, "reference") == NULL) {
+                json_object_set_new(row, "reference", json_null());
+            }
             json_array_append_new(rows, row);
         }
     }

@@ -92,8 +92,11 @@ GBytes *txs_record_finish(GVariantDict *record)
 bool txs_reader_open(txs_reader *reader, GBytes *bytes, const char *kind, uint32_t newest,
                      GError **error)
 {
-    GVariant *fields = g_variant_new_from_bytes(G_VARIANT_TYPE_VARDICT, bytes, FALSE);
-    *reader = (txs_reader){.fields = g_variant_ref_sink(fields), .kind = kind};
+    g_autoptr(GVariant) fields =
+        g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE_VARDICT, bytes, FALSE));
+    *reader = (txs_reader){.fields = g_variant_dict_new(fields),
+                           .num_fields = g_variant_n_children(fields),
+                           .kind = kind};
     g_autofree char *found = txs_reader_text(reader, "kind");
     size_t version = txs_reader_size(reader, "version");
     reader->damaged |= g_strcmp0(found, kind) != 0;
@@ -107,18 +110,17 @@ bool txs_reader_open(txs_reader *reader, GBytes *bytes, const char *kind, uint32
 
 void txs_reader_clear(txs_reader *reader)
 {
-    g_clear_pointer(&reader->fields, g_variant_unref);
+    g_clear_pointer(&reader->fields, g_variant_dict_unref);
 }
 
 bool txs_reader_has(const txs_reader *reader, const char *name)
 {
-    g_autoptr(GVariant) value = g_variant_lookup_value(reader->fields, name, NULL);
-    return value != NULL;
+    return g_variant_dict_contains(reader->fields, name);
 }
 
 static GVariant *field(txs_reader *reader, const char *name, const char *type)
 {
-    GVariant *value = g_variant_lookup_value(reader->fields, name, G_VARIANT_TYPE(type));
+    GVariant *value = g_variant_dict_lookup_value(reader->fields, name, G_VARIANT_TYPE(type));
     reader->damaged |= value == NULL;
     return value;
 }
@@ -132,7 +134,7 @@ size_t txs_reader_size(txs_reader *reader, const char *name)
 size_t txs_reader_item_count(txs_reader *reader, const char *name)
 {
     size_t count = txs_reader_size(reader, name);
-    reader->damaged |= count > g_variant_n_children(reader->fields);
+    reader->damaged |= count > reader->num_fields;
     return reader->damaged ? 0 : count;
 }
 
@@ -166,7 +168,22 @@ static GVariant *array_field(txs_reader *reader, const char *name, const char *t
 char **txs_reader_texts(txs_reader *reader, const char *name, size_t count)
 {
     g_autoptr(GVariant) value = array_field(reader, name, "as", count);
-    return value != NULL ? g_variant_dup_strv(value, NULL) : NULL;
+    if (value == NULL) {
+        return NULL;
+    }
+    /* g_variant_dup_strv takes quadratic time on bytes that it does not trust. The format puts the
+     * strings first, back to back, each with its zero. */
+    const char *next = g_variant_get_data(value);
+    size_t left = g_variant_get_size(value);
+    char **texts = g_new0(char *, count + 1);
+    for (size_t i = 0; i < count && !reader->damaged; i++) {
+        size_t length = strnlen(next, left);
+        reader->damaged = length == left || !g_utf8_validate_len(next, length, NULL);
+        texts[i] = g_strndup(next, length);
+        next += MIN(length + 1, left);
+        left -= MIN(length + 1, left);
+    }
+    return texts;
 }
 
 GBytes *txs_reader_bytes(txs_reader *reader, const char *name)

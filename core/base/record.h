@@ -39,7 +39,8 @@ GBytes *txs_record_finish(GVariantDict *record);
 /* A record being read. A missing or misshapen field gives zero or NULL and marks the reader as
  * damaged, so a caller reads several fields and then asks txs_reader_check before using them. */
 typedef struct {
-    GVariant *fields;
+    GVariantDict *fields;
+    size_t num_fields;
     const char *kind;
     uint32_t version;
     bool damaged;

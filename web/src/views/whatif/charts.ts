@@ -81,11 +81,9 @@ interface Panels {
 }
 
 function lagPanels(whatIf: WhatIf, { title, caption, yTitle, source, shifted }: Panels): Chart {
-  const { result, spec, band } = whatIf;
+  const { spec, band } = whatIf;
   const { scope, rows: plain } = panelRows(whatIf, source);
-  const rows = shifted
-    ? plain.map((row) => ({ ...row, shift: result.shift[row.scenario]?.[row.lag] ?? 0 }))
-    : plain;
+  const rows = shifted ? plain.map((row) => ({ ...row, shift: row.reference ?? 0 })) : plain;
   const { line, low, high } = BANDS[band];
   const x = { field: "lag", ...stepAxis((spec.horizon ?? 1) - 1) };
   const y = (field: string) =>
@@ -157,7 +155,7 @@ export function differencesChart(whatIf: WhatIf): Chart {
   const shifted = Object.values(result.shift).some((lags) => lags.some((value) => value !== 0));
   return lagPanels(whatIf, {
     title: "Differences between scenarios",
-    caption: `${compared} The dashed line is ${shifted ? "the shift of a typical taxon" : "no difference"}.`,
+    caption: `${compared} The dashed line is ${shifted ? "what the shift of the whole community alone would give" : "no difference"}.`,
     yTitle: `Difference (${scaleName(result.scale)})`,
     source: result.differences,
     shifted: true,
