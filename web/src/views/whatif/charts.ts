@@ -81,7 +81,7 @@ interface Panels {
 }
 
 function lagPanels(whatIf: WhatIf, { title, caption, yTitle, source, shifted }: Panels): Chart {
-  const { spec, band } = whatIf;
+  const { result, spec, band } = whatIf;
   const { scope, rows: plain } = panelRows(whatIf, source);
   const rows = shifted ? plain.map((row) => ({ ...row, shift: row.reference ?? 0 })) : plain;
   const { line, low, high } = BANDS[band];
