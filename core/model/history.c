@@ -61,7 +61,8 @@ static void remember(txs_history *history, const double *abundance)
 {
     double share = 1.0 / (double)++history->num_past;
     blend(history->baseline, history->baseline, abundance, share, history->taxa.count);
-    blend(history->recent, history->recent, abundance, MAX(share, recent_share), history->taxa.count);
+    blend(history->recent, history->recent, abundance, MAX(share, recent_share),
+          history->taxa.count);
     blend(history->past_exposure, history->past_exposure, history->exposure, share,
           history->lags.intervention * history->panel->num_interventions);
 }

@@ -29,7 +29,7 @@ typedef struct {
     double *covariates;    /* [column]; a scenario may overwrite them */
     size_t num_past;       /* the visits and forecast steps before t */
     double *baseline;      /* [taxon]: the mean abundance over those */
-    double *recent; /* [taxon]: the same, but each new value weighs at least 30% */
+    double *recent;        /* [taxon]: the same, but each new value weighs at least 30% */
     double *past_exposure; /* [q][intervention]: the mean of w[s-q] over those steps s */
     size_t visits_seen;
 } txs_history;

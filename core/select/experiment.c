@@ -97,9 +97,13 @@ txs_experiment *txs_experiment_new(const txs_question *question, txs_control con
     txs_report_extrapolation(recipe, experiment->exposures,
                              question->num_scenarios * question->horizon, notices);
     bool compares = memchr(experiment->contrast, true, recipe->num_interventions) != NULL;
-    txs_split_request request = {.study = question->study, .prepared = experiment->prepared,
-        .contrast = compares ? experiment->contrast : NULL, .group = question->group, .sides = experiment->sides,
-        .wanted = question->splits, .seed = question->seed};
+    txs_split_request request = {.study = question->study,
+                                 .prepared = experiment->prepared,
+                                 .contrast = compares ? experiment->contrast : NULL,
+                                 .group = question->group,
+                                 .sides = experiment->sides,
+                                 .wanted = question->splits,
+                                 .seed = question->seed};
     experiment->splits = txs_splits_new(&request);
     return g_steal_pointer(&experiment);
 }

@@ -41,8 +41,8 @@ typedef struct {
     /* [series], with a moderator: how far each subject lies towards its second value (positive) or
      * its first (negative); 0 if it is at neither. */
     double *sides;
-    bool causal;        /* false if the contrast is confounded with time */
-    double drift;       /* as in txs_halves */
+    bool causal;  /* false if the contrast is confounded with time */
+    double drift; /* as in txs_halves */
 } txs_experiment;
 
 /* Fails if the training data cannot speak to the contrast at all. `notices` may be NULL. */

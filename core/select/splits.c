@@ -11,9 +11,9 @@
 #include <string.h>
 
 typedef enum {
-    EXPOSED,        /* with a moderator: on the side that has fewer */
+    EXPOSED, /* with a moderator: on the side that has fewer */
     EXPOSED_LARGER,
-    EXPOSED_OTHER,  /* on neither side */
+    EXPOSED_OTHER, /* on neither side */
     UNEXPOSED,
     UNEXPOSED_LARGER,
     UNEXPOSED_OTHER,
@@ -86,7 +86,9 @@ static void divide_by_moderator(unit_list *units)
     double squares[NUM_STRATA] = {0};
     for (size_t u = 0; u < units->count; u++) {
         bool larger = (units->sides[u] > 0) == (lead > 0);
-        units->strata[u] += units->sides[u] == 0 ? EXPOSED_OTHER : larger ? EXPOSED_LARGER : EXPOSED;
+        units->strata[u] += units->sides[u] == 0 ? EXPOSED_OTHER
+                            : larger             ? EXPOSED_LARGER
+                                                 : EXPOSED;
         squares[units->strata[u]] += units->sides[u] * units->sides[u];
     }
     bool controlled = units->request->prepared->time.num_columns > 0;
@@ -288,7 +290,8 @@ txs_splits *txs_splits_new(const txs_split_request *request)
     }
     double distinct = size_strata(&units);
 
-    size_t unexposed = units.sizes[UNEXPOSED] + units.sizes[UNEXPOSED_LARGER] + units.sizes[UNEXPOSED_OTHER];
+    size_t unexposed =
+        units.sizes[UNEXPOSED] + units.sizes[UNEXPOSED_LARGER] + units.sizes[UNEXPOSED_OTHER];
     txs_splits *splits = g_new(txs_splits, 1);
     *splits = (txs_splits){.num_exposed = units.count - unexposed,
                            .num_unexposed = unexposed,

@@ -7,9 +7,9 @@
 typedef struct {
     const txs_study *study;
     const txs_prepared *prepared;
-    const bool *contrast;           /* [intervention], or NULL for all */
-    const txs_covariate *group;     /* or NULL */
-    const double *sides; /* [series], as in txs_experiment; or NULL */
+    const bool *contrast;       /* [intervention], or NULL for all */
+    const txs_covariate *group; /* or NULL */
+    const double *sides;        /* [series], as in txs_experiment; or NULL */
     size_t wanted;
     uint64_t seed;
 } txs_split_request;

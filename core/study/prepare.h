@@ -139,7 +139,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_prepared, txs_prepared_free)
 bool txs_series_is_exposed(const txs_panel *panel, const txs_series *series, const bool *contrast);
 
 /* The first step at which one does, or G_MAXLONG. */
-long txs_series_first_change(const txs_panel *panel, const txs_series *series, const bool *contrast);
+long txs_series_first_change(const txs_panel *panel, const txs_series *series,
+                             const bool *contrast);
 
 /* The last visit before the first change of an on/off intervention; the middle one if the series
  * has no such change. */

@@ -196,7 +196,8 @@ static design measure_design(const txs_panel *panel, const txs_time_basis *time,
                              const GArray *distinct)
 {
     size_t inputs = panel->num_interventions;
-    g_autofree double *plain = design_products(panel, &(txs_time_basis){.num_knots = 1, .knots = time->knots});
+    g_autofree double *plain =
+        design_products(panel, &(txs_time_basis){.num_knots = 1, .knots = time->knots});
     g_autofree double *timed = design_products(panel, time);
     design found = {panel, g_new(double, inputs), partial_out(plain, inputs + 1, inputs),
                     partial_out(timed, inputs + time->num_knots, inputs), NULL};
@@ -275,7 +276,8 @@ txs_shares txs_time_terms_suit(txs_prepared *prepared, const double *directions,
         prepared->own_shares[d] = shares.own;
         prepared->time_shares[d] = shares.time;
     }
-    txs_shares least = count > 0 ? least_shares(&found, directions, count) : least_shares(&found, alone, inputs);
+    txs_shares least =
+        count > 0 ? least_shares(&found, directions, count) : least_shares(&found, alone, inputs);
     bool confounded = least.time < TXS_CONFOUNDED_SHARE;
     prepared->drift =
         !confounded && least.time < TXS_SEPARABLE_SHARE ? txs_measure_drift(prepared) : NAN;

@@ -85,7 +85,8 @@ static bool holds(const world_run *run)
             if (cell.rate > calibration_rates[rate] + (own ? 2 : 3) * cell.error ||
                 (own && cell.power < run->world->least_power)) {
                 fprintf(stderr, "FAILED %s, list %zu, q = %g: rate %.3f ±%.3f, power %.3f\n",
-                        run->world->name, list, calibration_rates[rate], cell.rate, cell.error, cell.power);
+                        run->world->name, list, calibration_rates[rate], cell.rate, cell.error,
+                        cell.power);
                 sound = false;
             }
         }

@@ -21,5 +21,6 @@ typedef struct {
 /* Ends with a row without a name. */
 extern const calibration_world calibration_worlds[];
 
-/* Adds the intervention TXS_SIMULATED_INTERVENTION: four steps from a random time in each subject. */
+/* Adds the intervention TXS_SIMULATED_INTERVENTION: four steps from a random time in each subject.
+ */
 void add_placebo(txs_study *study, gsl_rng *stream);

@@ -42,18 +42,23 @@ txs_study *txs_test_study(const char *samples, txs_scale scale, size_t taxa, con
 
 static void add(txs_study *study, txs_intervention intervention)
 {
-    study->interventions = g_renew(txs_intervention, study->interventions, study->num_interventions + 1);
+    study->interventions =
+        g_renew(txs_intervention, study->interventions, study->num_interventions + 1);
     study->interventions[study->num_interventions++] = intervention;
 }
 
 void txs_test_add_column(txs_study *study, const char *name, const double *readings)
 {
-    add(study, (txs_intervention){g_strdup(name), g_memdup2(readings, study->num_samples * sizeof *readings), NULL, 0});
+    add(study,
+        (txs_intervention){g_strdup(name),
+                           g_memdup2(readings, study->num_samples * sizeof *readings), NULL, 0});
 }
 
-void txs_test_add_schedule(txs_study *study, const char *name, const txs_course *courses, size_t count)
+void txs_test_add_schedule(txs_study *study, const char *name, const txs_course *courses,
+                           size_t count)
 {
-    add(study, (txs_intervention){g_strdup(name), NULL, g_memdup2(courses, count * sizeof *courses), count});
+    add(study, (txs_intervention){g_strdup(name), NULL, g_memdup2(courses, count * sizeof *courses),
+                                  count});
 }
 
 txs_study *txs_test_trial(const char *members)
@@ -67,7 +72,8 @@ txs_study *txs_test_trial(const char *members)
     return txs_world_study(world, (txs_control){0}, &error);
 }
 
-txs_prepared *txs_test_prepare(const txs_study *study, txs_prepare_options options, GPtrArray *notices)
+txs_prepared *txs_test_prepare(const txs_study *study, txs_prepare_options options,
+                               GPtrArray *notices)
 {
     g_autoptr(GError) error = NULL;
     txs_prepared *prepared = txs_prepare(study, &options, NULL, (txs_control){0}, notices, &error);

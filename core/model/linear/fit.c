@@ -163,7 +163,8 @@ txs_cost txs_linear_estimate(const txs_model_options *options, txs_shape shape, 
                               .num_covariates = shape.covariates,
                               .lags = options->lags,
                               .num_components = (size_t)txs_model_setting(options, "components"),
-                              .time = {.num_knots = MIN(most_knots, shape.rows), .num_columns = MIN(shape.covariates, 8)}};
+                              .time = {.num_knots = MIN(most_knots, shape.rows),
+                                       .num_columns = MIN(shape.covariates, 8)}};
     double width = (double)txs_linear_num_shared(&terms);
     double subsets = (double)num_subsets;
     double cells = width * (double)((options->lags.abundance + 2) * shape.taxa);

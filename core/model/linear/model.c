@@ -37,7 +37,8 @@ static size_t num_time_terms(const txs_linear_terms *terms)
 
 size_t txs_linear_num_shared(const txs_linear_terms *terms)
 {
-    return txs_linear_num_exposures(terms) + terms->num_components + 1 + num_time_terms(terms) * (1 + terms->time.num_columns);
+    return txs_linear_num_exposures(terms) + terms->num_components + 1 +
+           num_time_terms(terms) * (1 + terms->time.num_columns);
 }
 
 size_t txs_linear_num_own(const txs_linear_terms *terms)

@@ -387,12 +387,11 @@ bool txs_ridge_init(txs_ridge *work, const txs_training *training, txs_model **m
     const txs_panel *panel = training->panel;
     size_t subsets = training->num_subsets;
     txs_linear_terms *terms = txs_linear_terms_new();
-    *terms = (txs_linear_terms){
-        .num_taxa = panel->num_taxa,
-        .num_interventions = panel->num_interventions,
-        .num_covariates = panel->num_covariates,
-        .lags = training->options->lags,
-        .time = *training->time};
+    *terms = (txs_linear_terms){.num_taxa = panel->num_taxa,
+                                .num_interventions = panel->num_interventions,
+                                .num_covariates = panel->num_covariates,
+                                .lags = training->options->lags,
+                                .time = *training->time};
     terms->time.knots = g_memdup2(terms->time.knots, terms->time.num_knots * sizeof(double));
     *work = (txs_ridge){.training = training,
                         .terms = terms,

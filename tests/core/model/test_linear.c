@@ -23,7 +23,8 @@ static txs_model *train(const txs_prepared *prepared, txs_purpose purpose)
 START_TEST(a_series_that_is_its_own_time_index_lines_up)
 {
     const double times[] = {0, 1, 2, 5, 6};
-    g_autoptr(txs_study) study = txs_test_study("a:0 a:1 a:2 a:5 a:6", TXS_SCALE_TRANSFORMED, 1, times);
+    g_autoptr(txs_study) study =
+        txs_test_study("a:0 a:1 a:2 a:5 a:6", TXS_SCALE_TRANSFORMED, 1, times);
     txs_test_add_column(study, "clock", times);
     txs_prepare_options prepare = txs_prepare_defaults();
     prepare.step = 1;
@@ -63,7 +64,8 @@ START_TEST(a_forecast_step_builds_the_features_of_a_training_step)
         txs_history_push(pushed, series->abundance + 3 * step);
         txs_history_expose(pushed, txs_series_exposure(prepared->panel, series, step + 1));
         txs_history_seek(sought, series, step + 1);
-        ck_assert_mem_eq(pushed->abundance, sought->abundance, (size_t)(sought->covariates - sought->abundance) * sizeof(double));
+        ck_assert_mem_eq(pushed->abundance, sought->abundance,
+                         (size_t)(sought->covariates - sought->abundance) * sizeof(double));
     }
 }
 END_TEST
@@ -90,10 +92,12 @@ static gsl_matrix *slow_products(const txs_panel *panel, const txs_linear_terms 
                 double *score = &row[own + txs_linear_num_exposures(terms) + c];
                 *score = 0;
                 for (size_t j = 0; j < panel->num_taxa; j++) {
-                    *score += (history->abundance[j] - history->baseline[j]) * terms->loadings[j * terms->num_components + c];
+                    *score += (history->abundance[j] - history->baseline[j]) *
+                              terms->loadings[j * terms->num_components + c];
                 }
             }
-            row[size - 1] = series->abundance[v * panel->num_taxa + taxon] - history->baseline[taxon];
+            row[size - 1] =
+                series->abundance[v * panel->num_taxa + taxon] - history->baseline[taxon];
             for (size_t k = 0; k < size * size; k++) {
                 products->data[k] += row[k / size] * row[k % size];
             }
@@ -103,8 +107,10 @@ static gsl_matrix *slow_products(const txs_panel *panel, const txs_linear_terms 
 }
 
 /* At the optimum the residuals' products with each term equal its penalty's pull. That gives the
- * shared coefficients outright, and for the own ones a prior, which all taxa must have in common. */
-static void assert_optimal(const txs_panel *panel, const txs_linear_model *model, const bool *subset)
+ * shared coefficients outright, and for the own ones a prior, which all taxa must have in common.
+ */
+static void assert_optimal(const txs_panel *panel, const txs_linear_model *model,
+                           const bool *subset)
 {
     const txs_linear_terms *terms = model->terms;
     size_t own = txs_linear_num_own(terms);
@@ -118,14 +124,18 @@ static void assert_optimal(const txs_panel *panel, const txs_linear_model *model
         for (size_t a = 0; a < size; a++) {
             double pull = gsl_matrix_get(products, a, size);
             for (size_t b = 0; b < size; b++) {
-                pull -= gsl_matrix_get(products, a, b) * (b < own ? model->own[b * taxa + j] : model->shared[(b - own) * taxa + j]);
+                pull -= gsl_matrix_get(products, a, b) *
+                        (b < own ? model->own[b * taxa + j] : model->shared[(b - own) * taxa + j]);
             }
             if (a >= own) {
-                double penalty = a - own < exposures ? 0.15 : a - own < exposures + terms->num_components ? 300 : 1e-4;
+                double penalty = a - own < exposures                           ? 0.15
+                                 : a - own < exposures + terms->num_components ? 300
+                                                                               : 1e-4;
                 ck_assert_double_eq_tol(pull, penalty * model->shared[(a - own) * taxa + j], 1e-6);
                 continue;
             }
-            double variance = MAX(gsl_matrix_get(products, a, a), gsl_matrix_get(products, size, size)) / rows;
+            double variance =
+                MAX(gsl_matrix_get(products, a, a), gsl_matrix_get(products, size, size)) / rows;
             double prior = model->own[a * taxa + j] - pull / (30 * variance);
             priors[a] = j == 0 ? prior : priors[a];
             ck_assert_double_eq_tol(prior, priors[a], 1e-6);
@@ -140,8 +150,9 @@ START_TEST(every_subset_gets_its_own_ridge_optimum)
     enum {
         SUBJECTS = 40
     };
-    g_autoptr(txs_study) study = txs_test_trial(
-        "'taxa': 37, 'subjects': 40, 'responders': 5, 'missed': 0.2, 'host': 'numeric', 'drift_sd': 0.2");
+    g_autoptr(txs_study) study =
+        txs_test_trial("'taxa': 37, 'subjects': 40, 'responders': 5, 'missed': 0.2, 'host': "
+                       "'numeric', 'drift_sd': 0.2");
     txs_prepare_options prepare = txs_prepare_defaults();
     prepare.num_covariates = 1;
     prepare.covariates = (size_t[]){0};
@@ -152,7 +163,8 @@ START_TEST(every_subset_gets_its_own_ridge_optimum)
         subsets[1][i] = i % 3 != 0 && i != 7;
     }
     g_autoptr(GError) error = NULL;
-    txs_training training = {prepared->panel, &options, &prepared->time, TXS_PURPOSE_EFFECT, 1, 2, subsets[0]};
+    txs_training training = {prepared->panel, &options, &prepared->time, TXS_PURPOSE_EFFECT, 1, 2,
+                             subsets[0]};
     g_autoptr(GPtrArray) models = txs_train(&training, (txs_control){0}, &error);
     for (size_t s = 0; s < 2; s++) {
         assert_optimal(prepared->panel, models->pdata[s], subsets[s]);
@@ -183,7 +195,8 @@ START_TEST(components_find_the_leading_direction)
     const txs_linear_terms *terms = ((txs_linear_model *)model)->terms;
     double alignment = 0;
     for (size_t j = 0; j < TAXA; j++) {
-        alignment += terms->loadings[j * terms->num_components] * scatter[(size_t)(TAXA - 1) * TAXA + j];
+        alignment +=
+            terms->loadings[j * terms->num_components] * scatter[(size_t)(TAXA - 1) * TAXA + j];
     }
     ck_assert_double_eq_tol(fabs(alignment) * sqrt(variances[TAXA - 1]), 1, 1e-4);
 }
@@ -208,17 +221,20 @@ START_TEST(a_stored_model_forecasts_the_same_and_keeps_a_large_effect)
         ck_assert(txs_forecast(&forecaster, paths, 2, (txs_control){0}, values[m][0], &error));
     }
     ck_assert_mem_eq(values[0], values[1], sizeof values[0]);
-    ck_assert_double_eq_tol((values[0][0][0] - values[0][1][0]) / (values[2][0][0] - values[2][1][0]), 1, 0.15);
+    ck_assert_double_eq_tol(
+        (values[0][0][0] - values[0][1][0]) / (values[2][0][0] - values[2][1][0]), 1, 0.15);
 }
 END_TEST
 
 START_TEST(one_subject_gets_bounds_from_its_later_times)
 {
-    g_autoptr(txs_study) study = txs_test_trial("'taxa': 8, 'subjects': 1, 'controls': 0, 'steps': 40");
+    g_autoptr(txs_study) study =
+        txs_test_trial("'taxa': 8, 'subjects': 1, 'controls': 0, 'steps': 40");
     g_autoptr(txs_prepared) prepared = txs_test_prepare(study, txs_prepare_defaults(), NULL);
     g_autoptr(GError) error = NULL;
     txs_held_out_errors errors;
-    g_autoptr(txs_bounds) bounds = txs_bounds_learn(prepared, &options, 1, (txs_control){0}, &errors, &error);
+    g_autoptr(txs_bounds) bounds =
+        txs_bounds_learn(prepared, &options, 1, (txs_control){0}, &errors, &error);
     const double *forecast = prepared->panel->series[0].abundance;
     double lower[8];
     double upper[8];

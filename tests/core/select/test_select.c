@@ -36,14 +36,16 @@ START_TEST(the_threshold_matches_its_definition)
             mirrors[j] = repeat % 2 ? round(value) : value;
         }
         double q = gsl_rng_uniform(stream) / 2;
-        ck_assert_double_eq(txs_mirror_threshold(mirrors, count, q), slow_threshold(mirrors, count, q));
+        ck_assert_double_eq(txs_mirror_threshold(mirrors, count, q),
+                            slow_threshold(mirrors, count, q));
     }
 }
 END_TEST
 
 START_TEST(an_empty_split_or_a_tie_does_not_empty_the_list)
 {
-    const double mirrors[] = {5, 5, 5, 5, 5, 5, 1, -1, 5, 5, 5, 5, 5, 5, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
+    const double mirrors[] = {5, 5, 5,  5,  5,  5,  1,  -1, 5,  5,  5,  5,
+                              5, 5, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
     double inclusion[8];
     bool selected[8];
     txs_mirror_select(mirrors, 3, 8, 0.1, inclusion, selected);
@@ -90,7 +92,8 @@ START_TEST(the_shift_is_the_mode_and_follows_the_slopes)
     for (size_t j = 0; j < 200; j++) {
         errors[j] = 0.1;
         slopes[j] = j % 2 ? 1 : 0.2;
-        effects[j] = -0.5 * slopes[j] + gsl_ran_gaussian(stream, 0.1) + (j < 70 ? 1 + gsl_rng_uniform(stream) : 0);
+        effects[j] = -0.5 * slopes[j] + gsl_ran_gaussian(stream, 0.1) +
+                     (j < 70 ? 1 + gsl_rng_uniform(stream) : 0);
     }
     ck_assert_double_eq_tol(txs_shift_mode(effects, errors, slopes, 200, weights), -0.5, 0.05);
 }
@@ -118,7 +121,8 @@ START_TEST(few_subjects_use_every_distinct_split_with_welchs_freedom)
         {"'subjects': 4, 'controls': 0", 3, 3},
         {"'subjects': 6, 'controls': 0", 10, 5},
         {"'subjects': 8, 'controls': 4", 18, 6},
-        {"'subjects': 10, 'controls': 4", 60, (1 / 6.0 + 1 / 4.0) * (1 / 6.0 + 1 / 4.0) / (1 / 180.0 + 1 / 48.0)},
+        {"'subjects': 10, 'controls': 4", 60,
+         (1 / 6.0 + 1 / 4.0) * (1 / 6.0 + 1 / 4.0) / (1 / 180.0 + 1 / 48.0)},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(designs); i++) {
         g_autoptr(txs_prepared) prepared = NULL;
@@ -132,7 +136,8 @@ END_TEST
 START_TEST(splits_balance_the_arms_and_keep_cages_whole)
 {
     g_autoptr(txs_prepared) prepared = NULL;
-    g_autoptr(txs_splits) splits = split("'subjects': 32, 'controls': 16, 'cage_size': 2", 25, &prepared);
+    g_autoptr(txs_splits) splits =
+        split("'subjects': 32, 'controls': 16, 'cage_size': 2", 25, &prepared);
     ck_assert_uint_eq(splits->num_exposed, 8);
     for (size_t s = 0; s < splits->count; s++) {
         const bool *first = splits->halves + 2 * s * 32;

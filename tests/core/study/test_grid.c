@@ -31,12 +31,9 @@ START_TEST(the_default_step_is_round_and_keeps_samples_apart)
         double start;
         double step;
     } designs[] = {
-        {"a:0 a:1 a:2 a:3", 1, 1},
-        {"a:0 a:7 a:14 a:21", 7, 7},
-        {"a:0 a:9 a:18 a:27", 9, 9},
-        {"a:0 a:0.5 a:1 a:1.5", 0.5, 0.5},
-        {"a:0 a:0 a:10 a:10 a:20", 0, 10},
-        {"a:0 a:1 a:3 a:5 a:8 a:13 a:19 a:25 a:31", 0, 2},
+        {"a:0 a:1 a:2 a:3", 1, 1},         {"a:0 a:7 a:14 a:21", 7, 7},
+        {"a:0 a:9 a:18 a:27", 9, 9},       {"a:0 a:0.5 a:1 a:1.5", 0.5, 0.5},
+        {"a:0 a:0 a:10 a:10 a:20", 0, 10}, {"a:0 a:1 a:3 a:5 a:8 a:13 a:19 a:25 a:31", 0, 2},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(designs); i++) {
         g_autoptr(txs_study) study = txs_test_study(designs[i].samples, TXS_SCALE_COUNTS, 1, NULL);
@@ -69,7 +66,8 @@ START_TEST(samples_on_one_step_are_averaged_and_a_tie_goes_later)
     g_autoptr(GPtrArray) notices = txs_notices_new();
     g_autoptr(txs_prepared) prepared = on_grid(study, 2, notices);
     ck_assert_uint_eq(prepared->panel->series[0].num_visits, 3);
-    ck_assert_mem_eq(prepared->panel->series[0].abundance, ((double[]){1, 4, 8}), 3 * sizeof(double));
+    ck_assert_mem_eq(prepared->panel->series[0].abundance, ((double[]){1, 4, 8}),
+                     3 * sizeof(double));
     ck_assert_ptr_nonnull(txs_notices_find(notices, "samples_averaged"));
 }
 END_TEST
@@ -142,7 +140,8 @@ START_TEST(time_terms_follow_what_the_design_affords)
         {"'controls': 0, 'last_start': 7", false, false},
         {"'controls': 0, 'last_start': 7, 'drift_sd': 0.25", false, true},
         {"'controls': 0, 'steps': 200, 'first_start': 90, 'last_start': 90, 'min_length': 1, "
-         "'max_length': 1, 'taxa': 5", true, false},
+         "'max_length': 1, 'taxa': 5",
+         true, false},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(designs); i++) {
         g_autoptr(txs_study) study = txs_test_trial(designs[i].settings);

@@ -21,7 +21,8 @@ static void assert_same_values(const txs_panel *left, const txs_panel *right, do
     for (size_t i = 0; i < left->num_series; i++) {
         ck_assert_uint_eq(left->series[i].num_visits, right->series[i].num_visits);
         for (size_t k = 0; k < left->series[i].num_visits * left->num_taxa; k++) {
-            ck_assert_double_eq_tol(left->series[i].abundance[k], right->series[i].abundance[k], tolerance);
+            ck_assert_double_eq_tol(left->series[i].abundance[k], right->series[i].abundance[k],
+                                    tolerance);
         }
     }
 }
@@ -54,7 +55,8 @@ END_TEST
 START_TEST(each_transform_gives_its_formula)
 {
     g_autoptr(txs_study) study = small_study(TXS_SCALE_COUNTS);
-    /* The references of t0 and t1 are cbrt(400) and cbrt(3200), so both give each sample's median. */
+    /* The references of t0 and t1 are cbrt(400) and cbrt(3200), so both give each sample's median.
+     */
     double factors[] = {10 / cbrt(400), 40 / cbrt(400), 1 / cbrt(400)};
     double factor = factors[0] / cbrt(factors[0] * factors[1] * factors[2]);
     const double expected[] = {
@@ -123,7 +125,8 @@ START_TEST(a_stored_recipe_gives_the_training_panel_again)
 
     g_autoptr(GBytes) bytes = txs_recipe_encode(prepared->recipe);
     g_autoptr(txs_recipe) recipe = txs_recipe_decode(bytes, &error);
-    g_autoptr(txs_panel) panel = txs_recipe_apply(recipe, study, (txs_window){0}, (txs_control){0}, NULL, &error);
+    g_autoptr(txs_panel) panel =
+        txs_recipe_apply(recipe, study, (txs_window){0}, (txs_control){0}, NULL, &error);
     assert_same_values(prepared->panel, panel, 1e-300);
     ck_assert_double_eq(panel->series[0].covariates[0], -0.5);
     ck_assert_double_eq(panel->series[1].covariates[0], 0.5);
@@ -164,7 +167,8 @@ START_TEST(taxa_are_summed_to_a_rank_by_their_whole_lineage)
     g_autoptr(txs_prepared) prepared = txs_test_prepare(study, options, NULL);
     g_autofree char *names = g_strjoinv(",", prepared->recipe->taxa);
     ck_assert_str_eq(names, "E;G,F;G,unclassified E");
-    ck_assert_mem_eq(prepared->panel->series[0].abundance, ((double[]){0, 30, 5}), 3 * sizeof(double));
+    ck_assert_mem_eq(prepared->panel->series[0].abundance, ((double[]){0, 30, 5}),
+                     3 * sizeof(double));
 }
 END_TEST
 
