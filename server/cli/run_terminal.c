@@ -68,11 +68,13 @@ void txs_print_notices(const json_t *result)
 
 static void print_fault(const txs_fault *fault, const char *parent)
 {
-    g_autoptr(GString) text = g_string_new(fault->file);
-    if (fault->row > 0) {
+    /* The importer's sentences say themselves where in a file the fault lies. */
+    bool placed = fault->file != NULL && strstr(fault->message, fault->file) != NULL;
+    g_autoptr(GString) text = g_string_new(placed ? NULL : fault->file);
+    if (!placed && fault->row > 0) {
         g_string_append_printf(text, "%srow %zu", text->len > 0 ? ", " : "", fault->row);
     }
-    if (fault->column != NULL) {
+    if (!placed && fault->column != NULL) {
         g_string_append_printf(text, "%scolumn %s", text->len > 0 ? ", " : "", fault->column);
     }
     if (fault->field != NULL && fault->field[0] != '\0') {

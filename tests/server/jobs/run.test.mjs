@@ -93,6 +93,7 @@ test("names every fault with its place", async () => {
   fs.writeFileSync(file("bad.csv"), rows.join("\n"));
   const cell = await refusal(1, { ...select, dataset: { ...files, abundance: "bad.csv" } });
   assert.match(cell, /^error: bad\.csv, row 3, column /);
+  assert.doesNotMatch(cell, /row 3.*row 3/);
   assert.ok(!cell.includes("\u001b"));
 });
 
