@@ -130,11 +130,18 @@ static bool note_composition(json_t *notices, const txs_select_state *state,
     if (!state->compositional || !(unshifted || selection->majority_unclear)) {
         return false;
     }
+    bool shifted = false;
+    for (size_t lag = 0; lag < selection->horizon; lag++) {
+        shifted |= selection->shift[lag] != 0;
+    }
     g_autofree char *message = g_strconcat(
         unshifted ? "No composition shift was applied (it needs 20 taxa, and `shift` on)"
                   : "A large part of the taxa moved the same way",
         ", so these abundances cannot say which taxa truly changed and which were pushed aside. "
         "The result is relative to the community. Total loads would settle it.",
+        shifted ? " Up and down are against the typical taxon, so one that fell less than most "
+                  "counts as up."
+                : "",
         NULL);
     json_array_append_new(notices,
                           json_pack("{s:s, s:s}", "code", relative_code, "message", message));
