@@ -82,7 +82,8 @@ static gsl_matrix *slow_products(const txs_panel *panel, const txs_linear_terms 
     *num_rows = 0;
     for (size_t i = 0; i < panel->num_series; i++) {
         const txs_series *series = &panel->series[i];
-        for (size_t v = 1; subset[i] && v < series->num_visits; v++, ++*num_rows) {
+        for (size_t v = 1; subset[i] && v < series->num_visits; v++) {
+            ++*num_rows;
             txs_history_seek(history, series, series->steps[v]);
             for (size_t p = 0; p < own; p++) {
                 row[p] = history->abundance[p * panel->num_taxa + taxon] - history->baseline[taxon];
