@@ -8,31 +8,37 @@
 
 enum {
     MAX_NUMBER_LENGTH = 120,
-    EXACT_DIGITS = 15,
     EXCERPT_CHARACTERS = 60,
     MAX_EXAMPLES = 10,
     MAX_CHOICES = 200,
 };
 
-/* Up to 15 digits and a power of ten are both exact, so their quotient is correctly rounded. */
+/* Up to 15 significant digits and a power of ten up to 1e22 are both exact, so their quotient is
+ * correctly rounded. */
 static bool parse_short(const char *text, char mark, double *value)
 {
-    uint64_t digits = 0;
-    uint64_t divisor = 0;
-    int count = 0;
+    static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                    1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                    1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    const int64_t most_before_a_digit = 100000000000000;
+    int64_t digits = 0;
+    size_t count = 0;
+    size_t mark_at = SIZE_MAX;
     for (; *text != '\0'; text++) {
-        if (*text >= '0' && *text <= '9' && count < EXACT_DIGITS) {
-            digits = digits * 10 + (uint64_t)(*text - '0');
-            divisor *= 10;
+        if (*text >= '0' && *text <= '9' && digits < most_before_a_digit) {
+            digits = digits * 10 + (*text - '0');
             count++;
-        } else if (*text == mark && divisor == 0) {
-            divisor = 1;
+        } else if (*text == mark && mark_at == SIZE_MAX) {
+            mark_at = count;
         } else {
             return false;
         }
     }
-    *value = divisor > 1 ? (double)digits / (double)divisor : (double)digits;
-    return count > 0;
+    if (count == 0 || count >= G_N_ELEMENTS(powers)) {
+        return false;
+    }
+    *value = mark_at < count ? (double)digits / powers[count - mark_at] : (double)digits;
+    return true;
 }
 
 static size_t count_digits(const char *text)
