@@ -28,20 +28,11 @@ subdir('core')
 subdir('api')
 subdir('web')
 subdir('server')
-if is_variable('server_sources')
-  taxashift = executable(
-    'taxashift',
-    server_sources,
-    dependencies: server_dependencies,
-    install: true,
-  )
-endif
-if import('fs').exists('deploy/meson.build')
-  subdir('deploy')
-endif
+taxashift = executable('taxashift', server_sources, dependencies: server_dependencies, install: true)
+subdir('deploy')
 if get_option('tests')
   subdir('tests')
-  if get_option('web') and import('fs').exists('web/tests/meson.build')
+  if get_option('web')
     subdir('web/tests')
   endif
 endif

@@ -16,13 +16,14 @@ test_support = declare_dependency(
 # Rows of {'source': files(...)}, with optional 'dependencies'. The first source names the test.
 unit_tests = []
 
+subdir('calibration')
 foreach folder : ['base', 'study', 'import', 'model', 'select', 'simulate', 'assess']
   subdir('core' / folder)
 endforeach
 foreach folder : ['base', 'datasets', 'analysis', 'assess']
   subdir('api' / folder)
 endforeach
-foreach folder : ['server', 'e2e', 'calibration', 'bench', 'fuzz']
+foreach folder : ['server', 'e2e', 'bench', 'fuzz']
   subdir(folder)
 endforeach
 

@@ -38,6 +38,4 @@ foreach name : ['load', 'memory']
   )
 endforeach
 
-if import('fs').exists('cluster/meson.build')
-  subdir('cluster')
-endif
+subdir('cluster')

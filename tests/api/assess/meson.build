@@ -2,14 +2,7 @@ foreach name : ['test_simulate_job.c', 'test_evaluate_job.c', 'test_repeating_jo
   unit_tests += {'source': files(name, 'jobs.c')}
 endforeach
 
-calibrate_boosted = executable(
-  'calibrate_boosted',
-  'calibrate_boosted.c',
-  '../../calibration/repeat.c',
-  '../../calibration/worlds.c',
-  c_args: '-Wno-missing-field-initializers',
-  dependencies: test_host,
-)
+calibrate_boosted = executable('calibrate_boosted', 'calibrate_boosted.c', dependencies: calibration)
 foreach learner, quick : {'boosted_linear': ['10', '^drift|arms'], 'boosted_trees': ['3', '^drift$']}
   test(learner + '_calibration', calibrate_boosted, args: [learner] + quick, suite: 'release', timeout: 900)
 endforeach
