@@ -386,12 +386,21 @@ void txs_timeline_expose(const txs_timeline *timeline, const size_t *interventio
     series->num_exposure_steps =
         (size_t)(last_visit - series->steps[0]) + 1 + (size_t)CLAMP(ahead, 0, MAX_STEPS_AHEAD);
     series->exposure = g_new0(double, MAX(series->num_exposure_steps * count, 1));
+    series->earlier_exposure = g_new0(double, MAX(TXS_EARLIER_STEPS * count, 1));
     g_autofree double *times = step_times(series, step);
     for (size_t d = 0; d < count; d++) {
         const track *filled = &timeline->tracks[interventions[d]];
         if (filled->courses == NULL) {
             expose_to_column(timeline, filled, series, times, step, series->exposure + d, count);
+            for (size_t back = 0; back < TXS_EARLIER_STEPS; back++) {
+                series->earlier_exposure[back * count + d] = series->exposure[d];
+            }
             continue;
+        }
+        for (size_t back = 0; back < TXS_EARLIER_STEPS; back++) {
+            double to = times[0] - (double)(back + 1) * step;
+            series->earlier_exposure[back * count + d] =
+                dose_between(filled->courses[series->subject], to - step, to);
         }
         for (size_t k = 0; k < series->num_exposure_steps; k++) {
             double from = k > 0 ? times[k - 1] : times[0] - step;

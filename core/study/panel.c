@@ -8,6 +8,7 @@ void txs_series_clear(txs_series *series)
     g_free(series->times);
     g_free(series->abundance);
     g_free(series->exposure);
+    g_free(series->earlier_exposure);
     g_free(series->covariates);
 }
 
@@ -23,6 +24,10 @@ void txs_panel_free(txs_panel *panel)
 
 const double *txs_series_exposure(const txs_panel *panel, const txs_series *series, long step)
 {
+    if (step < series->steps[0] && series->earlier_exposure != NULL) {
+        size_t back = (size_t)MIN(series->steps[0] - step, TXS_EARLIER_STEPS);
+        return series->earlier_exposure + (back - 1) * panel->num_interventions;
+    }
     long row = CLAMP(step - series->steps[0], 0, (long)series->num_exposure_steps - 1);
     return series->exposure + (size_t)row * panel->num_interventions;
 }

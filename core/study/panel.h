@@ -9,6 +9,9 @@ typedef enum {
     TXS_INTERPOLATE_CONSTANT,
 } txs_interpolation;
 
+/* As far back as a model's intervention lags may reach. */
+#define TXS_EARLIER_STEPS 24
+
 /* One subject. A visit is a step with at least one sample. */
 typedef struct {
     size_t subject; /* its index in the study */
@@ -20,6 +23,9 @@ typedef struct {
      * the last reading or scheduled change. */
     double *exposure;
     size_t num_exposure_steps;
+    /* The same for the TXS_EARLIER_STEPS steps before the first visit, the latest first: a schedule
+     * may have begun by then. May be NULL. */
+    double *earlier_exposure;
     double *covariates; /* [column]: centred and scaled, one indicator per level but the first */
 } txs_series;
 

@@ -106,6 +106,21 @@ START_TEST(a_course_covers_the_times_after_its_start_up_to_its_end)
 }
 END_TEST
 
+START_TEST(a_dose_before_the_first_sample_is_known_and_not_repeated)
+{
+    g_autoptr(txs_study) study = txs_test_study("a:0 a:1 b:1 b:2", TXS_SCALE_COUNTS, 1, NULL);
+    txs_test_add_schedule(study, "w", (txs_course[]){{0, -1, -1, 1}, {1, -1, -1, 1}}, 2);
+    g_autoptr(txs_prepared) prepared = on_grid(study, 1, NULL);
+    for (size_t i = 0; i < 2; i++) {
+        for (long step = -3; step < 3; step++) {
+            ck_assert_double_eq(
+                *txs_series_exposure(prepared->panel, &prepared->panel->series[i], step),
+                step == 0);
+        }
+    }
+}
+END_TEST
+
 START_TEST(switches_stay_on_or_off_and_continuous_readings_are_interpolated)
 {
     g_autoptr(txs_study) switched = txs_test_study("a:0 a:2 a:3 a:5", TXS_SCALE_COUNTS, 1, NULL);
@@ -159,6 +174,7 @@ void txs_test_cases(TCase *cases)
     tcase_add_test(cases, samples_on_one_step_are_averaged_and_a_tie_goes_later);
     tcase_add_test(cases, samples_are_never_averaged_across_a_switch);
     tcase_add_test(cases, a_course_covers_the_times_after_its_start_up_to_its_end);
+    tcase_add_test(cases, a_dose_before_the_first_sample_is_known_and_not_repeated);
     tcase_add_test(cases, switches_stay_on_or_off_and_continuous_readings_are_interpolated);
     tcase_add_test(cases, a_step_far_too_small_is_refused);
     tcase_add_test(cases, time_terms_follow_what_the_design_affords);
