@@ -135,15 +135,3 @@ txs_cost txs_select_cost(const txs_select_setup *select, txs_shape shape)
                        (double)(shape.subjects * question->num_scenarios);
     return cost;
 }
-
-txs_selection *txs_select_run(const txs_select_setup *select, txs_control control,
-                              GPtrArray *notices, txs_experiment **experiment, GError **error)
-{
-    txs_control silent = txs_control_part(control, 0);
-    *experiment = txs_effects_plan(&select->question, silent, notices, error);
-    if (*experiment == NULL) {
-        return NULL;
-    }
-    g_autoptr(txs_halves) halves = txs_effects_run(*experiment, select->shift, control, error);
-    return halves != NULL ? txs_selection_new(halves, select->fdr, silent, error) : NULL;
-}

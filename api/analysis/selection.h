@@ -25,8 +25,3 @@ void txs_select_setup_clear(txs_select_setup *select);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_select_setup, txs_select_setup_clear)
 
 txs_cost txs_select_cost(const txs_select_setup *select, txs_shape shape);
-
-/* A whole selection in one call, by the same steps as the select job. Sets *experiment, which the
- * caller frees, and whose recipe names the taxa. `notices` may be NULL. */
-txs_selection *txs_select_run(const txs_select_setup *select, txs_control control,
-                              GPtrArray *notices, txs_experiment **experiment, GError **error);

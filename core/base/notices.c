@@ -64,14 +64,6 @@ void txs_notices_add_list(GPtrArray *notices, const char *code, const GPtrArray 
     }
 }
 
-void txs_notices_extend(GPtrArray *notices, const GPtrArray *source)
-{
-    for (size_t i = 0; i < source->len; i++) {
-        const txs_notice *notice = source->pdata[i];
-        txs_notices_add_for_file(notices, notice->file, notice->code, "%s", notice->message);
-    }
-}
-
 const txs_notice *txs_notices_find(const GPtrArray *notices, const char *code)
 {
     for (size_t i = 0; i < notices->len; i++) {

@@ -22,9 +22,6 @@ void txs_notices_add_for_file(GPtrArray *notices, const char *file, const char *
 void txs_notices_add_list(GPtrArray *notices, const char *code, const GPtrArray *names,
                           const char *lead);
 
-/* Appends copies of the notices in `source`. */
-void txs_notices_extend(GPtrArray *notices, const GPtrArray *source);
-
 /* The first notice with this code, borrowed, or NULL. */
 const txs_notice *txs_notices_find(const GPtrArray *notices, const char *code);
 

@@ -69,8 +69,6 @@ struct txs_learner {
     const char *name;
     /* True if many subsets cost little more than one, and so belong in one call. */
     bool shares_work;
-    /* True if fitting for either purpose gives the same model. */
-    bool ignores_purpose;
     txs_cost (*estimate)(const txs_model_options *options, txs_shape shape, size_t num_subsets);
     /* Fills models[subset]. The caller frees those that are set, also after a failure. */
     bool (*fit)(const txs_training *training, txs_control control, txs_model **models,
