@@ -76,6 +76,17 @@ const char *txs_json_get_text(const json_t *object, const char *key)
     return json_string_value(json_object_get(object, key));
 }
 
+const char **txs_json_get_texts(const json_t *object, const char *key)
+{
+    const json_t *list = json_object_get(object, key);
+    const char **texts =
+        json_is_array(list) ? g_new0(const char *, json_array_size(list) + 1) : NULL;
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        texts[i] = json_string_value(json_array_get(list, i));
+    }
+    return texts;
+}
+
 json_t *txs_json_parse(GBytes *text, GError **error)
 {
     size_t size = 0;

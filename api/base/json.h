@@ -19,6 +19,8 @@ json_t *txs_json_notices(const GPtrArray *notices);
 double txs_json_get_number(const json_t *object, const char *key);
 size_t txs_json_get_size(const json_t *object, const char *key);
 const char *txs_json_get_text(const json_t *object, const char *key);
+/* A new list of the borrowed texts, which ends with NULL. */
+const char **txs_json_get_texts(const json_t *object, const char *key);
 
 /* Parses a request or a spec; duplicate keys are an error. */
 json_t *txs_json_parse(GBytes *text, GError **error);

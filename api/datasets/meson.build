@@ -10,4 +10,4 @@ api_sources += files(
   'view.c',
 )
 job_types += 'import'
-openapi_parts += files('schemas.json')
+openapi_parts += files('schemas.json', 'view_schemas.json')

@@ -1,6 +1,7 @@
 core_sources += files(
   'covariates.c',
   'drift.c',
+  'exclusion.c',
   'grid.c',
   'panel.c',
   'prepare.c',

@@ -14,6 +14,16 @@ txs_study *txs_study_ref(const txs_study *study)
     return g_atomic_rc_box_acquire((txs_study *)study);
 }
 
+static void free_columns(txs_covariate *columns, size_t count)
+{
+    for (size_t i = 0; columns != NULL && i < count; i++) {
+        g_free(columns[i].name);
+        g_free(columns[i].values);
+        g_strfreev(columns[i].levels);
+    }
+    g_free(columns);
+}
+
 static void study_clear(void *data)
 {
     txs_study *study = data;
@@ -36,12 +46,8 @@ static void study_clear(void *data)
         g_free(study->interventions[i].courses);
     }
     g_free(study->interventions);
-    for (size_t i = 0; study->covariates != NULL && i < study->num_covariates; i++) {
-        g_free(study->covariates[i].name);
-        g_free(study->covariates[i].values);
-        g_strfreev(study->covariates[i].levels);
-    }
-    g_free(study->covariates);
+    free_columns(study->covariates, study->num_covariates);
+    free_columns(study->sample_columns, study->num_sample_columns);
     g_free(study->group);
     g_free(study->suspected_group);
 }
@@ -90,14 +96,33 @@ gssize txs_study_find_intervention(const txs_study *study, const char *name)
     return -1;
 }
 
-gssize txs_study_find_covariate(const txs_study *study, const char *name)
+static gssize find_column(const txs_covariate *columns, size_t count, const char *name)
 {
-    for (size_t i = 0; i < study->num_covariates; i++) {
-        if (strcmp(study->covariates[i].name, name) == 0) {
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(columns[i].name, name) == 0) {
             return (gssize)i;
         }
     }
     return -1;
+}
+
+gssize txs_study_find_covariate(const txs_study *study, const char *name)
+{
+    return find_column(study->covariates, study->num_covariates, name);
+}
+
+gssize txs_study_find_sample_column(const txs_study *study, const char *name)
+{
+    return find_column(study->sample_columns, study->num_sample_columns, name);
+}
+
+bool txs_names_batch(const char *name)
+{
+    /* A whole word of seq_run, "PCR plate" or RunID, but not of run_in or platelets. */
+    static const char pattern[] =
+        "(^|[^[:alpha:]]|(?<=[a-z])(?=[A-Z]))(?i:(seq|sequencing|pcr|extraction|miseq)?"
+        "(batch|run|plate|lane|flow.?cell))((?i:[^[:alnum:]]?(id|no|nr|num|number|name))|\\d*)$";
+    return g_regex_match_simple(pattern, name, 0, 0);
 }
 
 int txs_compare_names(const char *left, const char *right)

@@ -45,9 +45,10 @@ typedef struct {
     size_t num_courses;
 } txs_intervention;
 
+/* A column of the metadata, by subject or by sample. */
 typedef struct {
     char *name;
-    double *values; /* [subject]: the number, or the index of the level; NaN where missing */
+    double *values; /* the number, or the index of the level; NaN where missing */
     char **levels;  /* NULL if numeric */
     size_t num_levels;
 } txs_covariate;
@@ -76,7 +77,9 @@ typedef struct {
     size_t num_interventions;
     txs_intervention *interventions;
     size_t num_covariates;
-    txs_covariate *covariates;
+    txs_covariate *covariates; /* values by subject */
+    size_t num_sample_columns;
+    txs_covariate *sample_columns; /* those that vary within subjects; values by sample */
 
     /* The covariate that names each subject's cage or household, or NULL. */
     char *group;
@@ -100,6 +103,10 @@ double txs_study_total(const txs_study *study);
 gssize txs_study_find_subject(const txs_study *study, const char *name);
 gssize txs_study_find_intervention(const txs_study *study, const char *name);
 gssize txs_study_find_covariate(const txs_study *study, const char *name);
+gssize txs_study_find_sample_column(const txs_study *study, const char *name);
+
+/* Whether a column is named like a batch, a sequencing run or a plate. */
+bool txs_names_batch(const char *name);
 
 /* The stored form. Decoding checks every index, and keeps no reference to the bytes. */
 GBytes *txs_study_encode(const txs_study *study);
