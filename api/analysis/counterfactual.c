@@ -318,7 +318,7 @@ static void free_plan(void *plan)
 }
 
 /* The trajectories, then the differences; `against` tells them apart. */
-static json_t *table(const json_t *result)
+static json_t *table(const json_t *result, const json_t *query G_GNUC_UNUSED)
 {
     const char *parts[] = {"trajectories", "differences"};
     json_t *rows = json_array();

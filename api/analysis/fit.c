@@ -158,7 +158,7 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control G
     return true;
 }
 
-static json_t *table(const json_t *result)
+static json_t *table(const json_t *result, const json_t *query G_GNUC_UNUSED)
 {
     json_t *errors = json_object_get(result, "errors");
     json_t *rows = json_array();

@@ -221,7 +221,7 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control, 
     return true;
 }
 
-static json_t *table(const json_t *result)
+static json_t *table(const json_t *result, const json_t *query G_GNUC_UNUSED)
 {
     const json_t *taxa = json_object_get(result, "taxa");
     const json_t *all = json_object_get(result, "series");

@@ -91,7 +91,7 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control, 
     return txs_select_result_write(output->result, &state, plan->select.fdr, false, control, error);
 }
 
-static json_t *table(const json_t *result)
+static json_t *table(const json_t *result, const json_t *query G_GNUC_UNUSED)
 {
     json_t *rows = json_object_get(result, "effects");
     json_t *flat = json_array();

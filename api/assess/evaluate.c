@@ -280,7 +280,7 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control, 
     return true;
 }
 
-static json_t *table(const json_t *result)
+static json_t *table(const json_t *result, const json_t *query G_GNUC_UNUSED)
 {
     return json_copy(json_object_get(result, "errors"));
 }

@@ -292,7 +292,7 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control G
     return true;
 }
 
-static json_t *table(const json_t *result)
+static json_t *table(const json_t *result, const json_t *query G_GNUC_UNUSED)
 {
     json_t *rows = json_deep_copy(json_object_get(result, "taxa"));
     for (size_t j = 0; j < json_array_size(rows); j++) {

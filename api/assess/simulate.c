@@ -137,7 +137,7 @@ static void free_plan(void *world)
     txs_world_free(world);
 }
 
-static json_t *table(const json_t *result)
+static json_t *table(const json_t *result, const json_t *query G_GNUC_UNUSED)
 {
     json_t *rows = json_array();
     const json_t *truth = json_object_get(result, "truth");

@@ -48,9 +48,11 @@ typedef struct {
     bool (*merge)(void *plan, GBytes *const *task_outputs, txs_control control, txs_output *output,
                   GError **error);
     void (*free_plan)(void *plan);
-    /* The result's main table, as a new list of flat objects; NULL if the type has none. */
-    json_t *(*table)(const json_t *result);
-    /* Changes a stored result as a query asks (`fdr`, `mirrors`); NULL if the type takes none. */
+    /* The result's main table, or the one that the query's `table` names, as a new list of flat
+     * objects; NULL if the type has none. The result may be one of any earlier format. */
+    json_t *(*table)(const json_t *result, const json_t *query);
+    /* Changes a stored result as a query asks (`fdr`, `confidence`, `mirrors`); NULL if the type
+     * takes no parameter but `format`. */
     bool (*revise)(json_t *result, GBytes *state, const json_t *query, GError **error);
 } txs_job_type;
 
@@ -78,7 +80,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_job, txs_job_free)
 bool txs_job_run(json_t *spec, const txs_host *host, txs_control control, txs_output *output,
                  GError **error);
 
+/* Whether a ResultQuery asks for other numbers than the stored ones, and so needs the state. */
+bool txs_query_revises(const json_t *query);
+
 /* A stored result as a query asks for it. `query` fits the ResultQuery schema, with its defaults
- * filled in. `state` may be NULL unless the query has more than `format`. */
+ * filled in. `state` may be NULL unless the query revises. */
 GBytes *txs_job_render(const txs_job_type *type, GBytes *result, GBytes *state, const json_t *query,
                        GError **error);

@@ -118,7 +118,7 @@ bool txs_get_result(txs_request *request, GError **error)
     if (!txs_request_asks_rendering(request)) {
         return txs_reply_blob(request, TXS_JSON_TYPE, output.result);
     }
-    bool revises = json_object_size(request->query) > 1 && output.type->revise != NULL;
+    bool revises = txs_query_revises(request->query) && output.type->revise != NULL;
     g_autoptr(GBytes) result = txs_blob_read(output.result, error);
     g_autoptr(GBytes) state = revises ? txs_blob_read(output.state, error) : NULL;
     GBytes *text =
