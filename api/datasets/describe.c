@@ -40,18 +40,18 @@ static json_t *describe_intervention(const txs_study *study, const txs_intervent
     return facts;
 }
 
-static json_t *describe_covariate(const txs_study *study, const txs_covariate *item)
+static json_t *describe_column(const txs_covariate *item, size_t length)
 {
     json_t *facts = json_pack("{s:s, s:s}", "name", item->name, "type",
                               item->levels != NULL ? "categorical" : "numeric");
-    g_autofree double *values = g_memdup2(item->values, study->num_subjects * sizeof(double));
-    size_t known = set_range(facts, values, study->num_subjects);
+    g_autofree double *values = g_memdup2(item->values, length * sizeof(double));
+    size_t known = set_range(facts, values, length);
     if (item->levels != NULL) {
         json_object_del(facts, "min");
         json_object_del(facts, "max");
         json_object_set_new(facts, "levels", txs_json_texts(item->levels, item->num_levels));
     }
-    json_object_set_new(facts, "missing", txs_json_size(study->num_subjects - known));
+    json_object_set_new(facts, "missing", txs_json_size(length - known));
     return facts;
 }
 
@@ -66,19 +66,25 @@ json_t *txs_dataset_describe(const txs_study *study)
     }
     json_t *covariates = json_array();
     for (size_t k = 0; k < study->num_covariates; k++) {
-        json_array_append_new(covariates, describe_covariate(study, &study->covariates[k]));
+        json_array_append_new(covariates,
+                              describe_column(&study->covariates[k], study->num_subjects));
+    }
+    json_t *sample_columns = json_array();
+    for (size_t k = 0; k < study->num_sample_columns; k++) {
+        json_array_append_new(sample_columns,
+                              describe_column(&study->sample_columns[k], study->num_samples));
     }
     json_t *time = json_pack("{s:s?}", "unit", study->time_unit);
     g_autofree double *times = g_memdup2(study->sample_times, study->num_samples * sizeof(double));
     set_range(time, times, study->num_samples);
     return json_pack(
-        "{s:o, s:o, s:o, s:o, s:s, s:b, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:s?, s:s?}", "num_taxa",
-        txs_json_size(study->num_taxa), "num_samples", txs_json_size(study->num_samples),
-        "num_subjects", txs_json_size(study->num_subjects), "total",
-        txs_json_number(txs_study_total(study)), "scale", txs_scale_names[study->scale],
+        "{s:o, s:o, s:o, s:o, s:s, s:b, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:s?, s:s?}",
+        "num_taxa", txs_json_size(study->num_taxa), "num_samples",
+        txs_json_size(study->num_samples), "num_subjects", txs_json_size(study->num_subjects),
+        "total", txs_json_number(txs_study_total(study)), "scale", txs_scale_names[study->scale],
         "has_loads", study->loads != NULL, "has_labels", study->labels != NULL, "subjects",
         txs_json_texts(study->subjects, study->num_subjects), "time", time, "interventions", names,
-        "intervention_details", interventions, "covariates", covariates, "ranks",
-        txs_json_texts(study->ranks, study->num_ranks), "group", study->group, "suspected_group",
-        study->suspected_group);
+        "intervention_details", interventions, "covariates", covariates, "sample_columns",
+        sample_columns, "ranks", txs_json_texts(study->ranks, study->num_ranks), "group",
+        study->group, "suspected_group", study->suspected_group);
 }

@@ -42,6 +42,40 @@ static json_t *column_name(const char *name)
     return json_sprintf("%s%s", guard_of(name), name);
 }
 
+static void append_value(GString *out, const txs_covariate *column, size_t index)
+{
+    if (column->levels != NULL && !isnan(column->values[index])) {
+        append_text(out, column->levels[(size_t)column->values[index]]);
+    } else {
+        append_number(out, column->values[index]);
+    }
+}
+
+static void append_headers(GString *out, const txs_covariate *columns, size_t count,
+                           json_t *request)
+{
+    for (size_t k = 0; k < count; k++) {
+        append_text(out, columns[k].name);
+        if (columns[k].levels != NULL) {
+            json_array_append_new(json_object_get(request, "categorical"),
+                                  column_name(columns[k].name));
+        }
+    }
+}
+
+/* Heads a column after its role, with underscores added while the study uses that name. */
+static void append_role(GString *out, const txs_study *study, const char *role, json_t *request)
+{
+    g_autoptr(GString) name = g_string_new(role);
+    while (txs_study_find_sample_column(study, name->str) >= 0 ||
+           txs_study_find_covariate(study, name->str) >= 0 ||
+           txs_study_find_intervention(study, name->str) >= 0) {
+        g_string_append_c(name, '_');
+    }
+    append_text(out, name->str);
+    json_object_set_new(json_object_get(request, "columns"), role, json_string(name->str));
+}
+
 static void write_counts(GString *out, const txs_study *study, json_t *request)
 {
     json_object_set_new(request, "scale", json_string(txs_scale_names[study->scale]));
@@ -66,14 +100,21 @@ static void write_samples(GString *out, const txs_study *study, json_t *request)
 {
     json_t *names = json_array();
     json_object_set_new(request, "interventions", names);
-    g_string_append(out,
-                    study->loads != NULL ? "sample,subject,time,load," : "sample,subject,time,");
+    append_role(out, study, "sample", request);
+    append_role(out, study, "subject", request);
+    append_role(out, study, "time", request);
+    if (study->loads != NULL) {
+        append_role(out, study, "load", request);
+    }
     for (size_t d = 0; d < study->num_interventions; d++) {
         if (study->interventions[d].readings != NULL) {
             append_text(out, study->interventions[d].name);
-            json_array_append_new(names, column_name(study->interventions[d].name));
+            json_array_append_new(names, json_pack("{s:o, s:s}", "column",
+                                                   column_name(study->interventions[d].name),
+                                                   "first_sample", "treated"));
         }
     }
+    append_headers(out, study->sample_columns, study->num_sample_columns, request);
     end_row(out);
     for (size_t i = 0; i < study->num_samples; i++) {
         append_text(out, study->samples[i]);
@@ -87,6 +128,9 @@ static void write_samples(GString *out, const txs_study *study, json_t *request)
                 append_number(out, study->interventions[d].readings[i]);
             }
         }
+        for (size_t k = 0; k < study->num_sample_columns; k++) {
+            append_value(out, &study->sample_columns[k], i);
+        }
         end_row(out);
     }
 }
@@ -96,25 +140,13 @@ static void write_subjects(GString *out, const txs_study *study, json_t *request
     if (study->num_covariates == 0) {
         return;
     }
-    json_t *categorical = json_array();
-    json_object_set_new(request, "categorical", categorical);
-    append_text(out, "subject");
-    for (size_t k = 0; k < study->num_covariates; k++) {
-        append_text(out, study->covariates[k].name);
-        if (study->covariates[k].levels != NULL) {
-            json_array_append_new(categorical, column_name(study->covariates[k].name));
-        }
-    }
+    append_role(out, study, "subject", request);
+    append_headers(out, study->covariates, study->num_covariates, request);
     end_row(out);
     for (size_t s = 0; s < study->num_subjects; s++) {
         append_text(out, study->subjects[s]);
         for (size_t k = 0; k < study->num_covariates; k++) {
-            const txs_covariate *item = &study->covariates[k];
-            if (item->levels != NULL && !isnan(item->values[s])) {
-                append_text(out, item->levels[(size_t)item->values[s]]);
-            } else {
-                append_number(out, item->values[s]);
-            }
+            append_value(out, &study->covariates[k], s);
         }
         end_row(out);
     }
@@ -169,14 +201,13 @@ json_t *txs_dataset_export(const txs_study *study, txs_file_sink sink, void *con
         {"subjects", "subjects.csv", write_subjects}, {"taxonomy", "taxonomy.csv", write_taxonomy},
         {"schedule", "schedule.csv", write_schedule},
     };
-    json_t *columns = json_pack("{s:s, s:s, s:s, s:s*}", "sample", "sample", "subject", "subject",
-                                "time", "time", "load", study->loads != NULL ? "load" : NULL);
+    json_t *columns = json_object();
     if (study->suspected_group == NULL) {
         json_object_set_new(columns, "group",
                             study->group != NULL ? column_name(study->group) : json_null());
     }
-    g_autoptr(json_t) request =
-        json_pack("{s:o, s:s*}", "columns", columns, "time_unit", study->time_unit);
+    g_autoptr(json_t) request = json_pack("{s:o, s:[], s:s*}", "columns", columns, "categorical",
+                                          "time_unit", study->time_unit);
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         GString *text = g_string_new(NULL);
         files[i].write(text, study, request);

@@ -65,24 +65,9 @@ static bool open_files(txs_import_plan *plan, const json_t *spec, const txs_host
     return true;
 }
 
-/* One name or several as a list; NULL for null or nothing. */
-static const char *const *names_of(txs_import_plan *plan, const json_t *value)
-{
-    if (!json_is_string(value) && !json_is_array(value)) {
-        return NULL;
-    }
-    const char **names = own(plan, g_new0(const char *, json_array_size(value) + 2));
-    names[0] = json_string_value(value);
-    for (size_t i = 0; i < json_array_size(value); i++) {
-        names[i] = json_string_value(json_array_get(value, i));
-    }
-    return names;
-}
-
 /* A label that the request may give as a number. */
-static const char *label_of(txs_import_plan *plan, const json_t *object, const char *key)
+static const char *label_in(txs_import_plan *plan, const json_t *value)
 {
-    const json_t *value = json_object_get(object, key);
     if (!json_is_number(value)) {
         return json_is_string(value)
                    ? own(plan, g_utf8_normalize(json_string_value(value), -1, G_NORMALIZE_NFC))
@@ -90,6 +75,25 @@ static const char *label_of(txs_import_plan *plan, const json_t *object, const c
     }
     char *text = own(plan, g_malloc(G_ASCII_DTOSTR_BUF_SIZE));
     return g_ascii_formatd(text, G_ASCII_DTOSTR_BUF_SIZE, "%.15g", json_number_value(value));
+}
+
+static const char *label_of(txs_import_plan *plan, const json_t *object, const char *key)
+{
+    return label_in(plan, json_object_get(object, key));
+}
+
+/* One name or several as a list; NULL for null or nothing. */
+static const char *const *names_of(txs_import_plan *plan, const json_t *value)
+{
+    if (value == NULL || json_is_null(value)) {
+        return NULL;
+    }
+    const char **names = own(plan, g_new0(const char *, json_array_size(value) + 2));
+    names[0] = label_in(plan, value);
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        names[i] = label_in(plan, json_array_get(value, i));
+    }
+    return names;
 }
 
 static txs_moment moment_of(const json_t *object, const char *key)
@@ -133,22 +137,29 @@ static void read_columns(txs_import_plan *plan, const json_t *spec)
     request->sample_column = txs_json_get_text(columns, "sample");
     request->subject_columns = names_of(plan, json_object_get(columns, "subject"));
     request->time_column = txs_json_get_text(columns, "time");
+    request->period_column = txs_json_get_text(columns, "period");
     request->load_column = txs_json_get_text(columns, "load");
     request->group_columns = json_is_null(group) ? no_group : names_of(plan, group);
     request->covariates = names_of(plan, json_object_get(spec, "covariates"));
     request->categorical = names_of(plan, json_object_get(spec, "categorical"));
 }
 
+static GHashTable *times_of(txs_import_plan *plan, json_t *map)
+{
+    GHashTable *times = txs_name_table_new();
+    for (void *i = json_object_iter(map); i != NULL; i = json_object_iter_next(map, i)) {
+        double time = json_number_value(json_object_iter_value(i));
+        g_hash_table_insert(times, (char *)json_object_iter_key(i),
+                            own(plan, g_memdup2(&time, sizeof time)));
+    }
+    return times;
+}
+
 static void read_times(txs_import_plan *plan, const json_t *spec)
 {
     txs_import_request *request = &plan->request;
-    json_t *map = json_object_get(spec, "time_map");
-    request->time_map = txs_name_table_new();
-    for (void *i = json_object_iter(map); i != NULL; i = json_object_iter_next(map, i)) {
-        double time = json_number_value(json_object_iter_value(i));
-        g_hash_table_insert(request->time_map, (char *)json_object_iter_key(i),
-                            own(plan, g_memdup2(&time, sizeof time)));
-    }
+    request->time_map = times_of(plan, json_object_get(spec, "time_map"));
+    request->period_starts = times_of(plan, json_object_get(spec, "period_starts"));
     const json_t *align = json_object_get(spec, "align");
     request->align = json_is_object(align);
     request->align_column = txs_json_get_text(align, "column");
@@ -157,6 +168,7 @@ static void read_times(txs_import_plan *plan, const json_t *spec)
 
 static void read_interventions(txs_import_plan *plan, const json_t *spec)
 {
+    static const char *const firsts[] = {"", "baseline", "treated", NULL};
     txs_import_request *request = &plan->request;
     const json_t *list = json_object_get(spec, "interventions");
     request->num_interventions = json_array_size(list);
@@ -164,14 +176,16 @@ static void read_interventions(txs_import_plan *plan, const json_t *spec)
         own(plan, g_new(txs_intervention_request, request->num_interventions));
     for (size_t i = 0; i < request->num_interventions; i++) {
         const json_t *item = json_array_get(list, i);
-        items[i] = (txs_intervention_request){.name = txs_json_get_text(item, "name"),
-                                              .column = json_is_string(item)
-                                                            ? json_string_value(item)
-                                                            : txs_json_get_text(item, "column"),
-                                              .level = label_of(plan, item, "level"),
-                                              .reference = label_of(plan, item, "reference"),
-                                              .after = moment_of(item, "after"),
-                                              .until = moment_of(item, "until")};
+        items[i] = (txs_intervention_request){
+            .name = txs_json_get_text(item, "name"),
+            .column =
+                json_is_string(item) ? json_string_value(item) : txs_json_get_text(item, "column"),
+            .level = label_of(plan, item, "level"),
+            .references = names_of(plan, json_object_get(item, "reference")),
+            .first_sample =
+                (txs_first_sample)choice_of(item, "first_sample", firsts, TXS_FIRST_UNSTATED),
+            .after = moment_of(item, "after"),
+            .until = moment_of(item, "until")};
     }
     request->interventions = items;
 
@@ -205,6 +219,7 @@ void txs_import_plan_free(txs_import_plan *plan)
         g_bytes_unref(upload_of(plan, i)->bytes);
     }
     g_hash_table_unref(plan->request.time_map);
+    g_hash_table_unref(plan->request.period_starts);
     g_ptr_array_unref(plan->owned);
     g_free(plan);
 }

@@ -16,12 +16,20 @@ typedef struct {
     const char *text; /* or NULL */
 } txs_moment;
 
-/* Any text may be NULL. */
+/* What the first sample is of a period whose rows all bear its treatment. */
+typedef enum {
+    TXS_FIRST_UNSTATED,
+    TXS_FIRST_BASELINE,
+    TXS_FIRST_TREATED,
+} txs_first_sample;
+
+/* Any text or list may be NULL. */
 typedef struct {
     const char *name;
     const char *column;
     const char *level;
-    const char *reference;
+    const char *const *references;
+    txs_first_sample first_sample;
     txs_moment after;
     txs_moment until;
 } txs_intervention_request;
@@ -52,13 +60,15 @@ typedef struct {
     const char *sample_column;
     const char *const *subject_columns;
     const char *time_column;
+    const char *period_column;
     const char *load_column;
     const char *const *group_columns; /* an empty list says that there is no group */
     const char *const *covariates;
     const char *const *categorical;
 
     txs_date_order date_order;
-    GHashTable *time_map; /* word to double *; or NULL */
+    GHashTable *time_map;      /* word to double *; or NULL */
+    GHashTable *period_starts; /* label to double *; or NULL */
     const char *time_unit;
     bool align;
     const char *align_column;

@@ -12,7 +12,8 @@ typedef struct {
     size_t row;   /* in the samples table */
     size_t place; /* on the matrix's sample side, if the two were joined */
     const char *subject;
-    double time; /* as the column has it; dates are in seconds */
+    double time;         /* as the column has it; dates are in seconds */
+    double period_start; /* the part of the time that its period added */
     double load;
 } txs_pick;
 
@@ -41,8 +42,9 @@ typedef struct {
     bool joined; /* whether the picks have places */
     GArray *picks;
     const txs_column *time_column;
-    GHashTable *used_columns; /* those with a role, which are no covariates */
-    size_t *subject_rows;     /* [subject]: its row in the subjects table, or TXS_NO_MATCH */
+    const txs_column *period_column; /* if the time starts again with each of its labels */
+    GHashTable *used_columns;        /* those with a role, which are no covariates */
+    size_t *subject_rows;            /* [subject]: its row in the subjects table, or TXS_NO_MATCH */
     txs_clock clock;
     GArray *interventions; /* txs_intervention */
     GStringChunk *store;
@@ -121,6 +123,22 @@ const txs_column *txs_join_find_time(txs_join *join);
 
 /* Sets each pick's time, and the clock but for its zeros. */
 void txs_join_read_times(txs_join *join);
+
+/* The column that holds the periods of a crossover, or NULL. With a `field` that needs it, its
+ * absence is a fault. */
+const txs_column *txs_join_find_period(txs_join *join, const char *field);
+
+/* Adds to each pick's time the start of its period, if there is a period column. */
+void txs_join_add_period_starts(txs_join *join);
+
+/* Where a period's treatment also stands on its baseline row, sets that reading to zero, or asks.
+ * `field` is the intervention's first_sample. */
+void txs_join_clear_baselines(txs_join *join, const txs_column *column, double *readings,
+                              txs_first_sample stated, const char *field);
+
+/* Each subject's cage, from the columns that name it together; NULL where it is unknown. Subjects
+ * that ever share a cage get one name. The caller frees the list. */
+const char **txs_join_group_labels(txs_join *join, const GPtrArray *columns, bool *moved);
 
 /* A moment that was read, and can be put on any subject's time axis. */
 typedef struct {

@@ -1,4 +1,5 @@
-/* Covariates: the columns that hold one value per subject. One of them may name the cage. */
+/* The other columns of the metadata. Those that hold one value per subject are covariates, and one
+ * of them may name the cage. Those that vary within subjects are kept by sample. */
 #include "core/import/join.h"
 #include "core/import/roles.h"
 
@@ -12,25 +13,44 @@ enum {
 
 typedef struct {
     txs_join *join;
-    GArray *kept;        /* txs_covariate */
+    GArray *by_subject; /* txs_covariate */
+    GArray *by_sample;
     GHashTable *settled; /* the columns that were kept or refused */
-    GPtrArray *varying;
+    GPtrArray *id_like;
     GPtrArray *uniform;
 } collector;
 
 static void collector_clear(collector *work)
 {
-    g_array_unref(work->kept);
+    g_array_unref(work->by_subject);
+    g_array_unref(work->by_sample);
     g_hash_table_unref(work->settled);
-    g_ptr_array_unref(work->varying);
+    g_ptr_array_unref(work->id_like);
     g_ptr_array_unref(work->uniform);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(collector, collector_clear)
 
-/* `labels` is by subject, with NULL where one is missing. */
-static void keep_labels(collector *work, const char *name, const char *const *labels)
+/* The subjects or the samples, and the list that takes their columns. */
+typedef struct {
+    GArray *kept;
+    char *const *names;
+    size_t count;
+} axis;
+
+static axis subjects_of(const collector *work)
 {
-    size_t count = work->join->study->num_subjects;
+    return (axis){work->by_subject, work->join->study->subjects, work->join->study->num_subjects};
+}
+
+static axis samples_of(const collector *work)
+{
+    return (axis){work->by_sample, work->join->study->samples, work->join->study->num_samples};
+}
+
+/* `labels` has NULL where one is missing. */
+static void keep_labels(collector *work, axis along, const char *name, const char *const *labels)
+{
+    size_t count = along.count;
     g_autoptr(GHashTable) places = txs_name_table_new();
     g_autoptr(GPtrArray) levels = g_ptr_array_new();
     for (size_t s = 0; s < count; s++) {
@@ -50,31 +70,38 @@ static void keep_labels(collector *work, const char *name, const char *const *la
                              ? (double)GPOINTER_TO_UINT(g_hash_table_lookup(places, labels[s]))
                              : NAN;
     }
-    g_array_append_val(work->kept, item);
+    g_array_append_val(along.kept, item);
     g_autoptr(GPtrArray) twins = txs_case_twins(levels);
     g_autofree char *lead = g_strdup_printf(
         "Levels of %s that differ only in case or a full stop were kept apart", name);
     txs_note_names(work->join->notices, NULL, "differ_in_case", twins, lead);
 }
 
-static void keep_as_labels(collector *work, const txs_column *column, const size_t *rows)
+static const char *cell_or_null(const txs_column *column, size_t row)
 {
-    size_t count = work->join->study->num_subjects;
-    g_autofree const char **labels = g_new(const char *, count);
-    for (size_t s = 0; s < count; s++) {
-        labels[s] = rows[s] != TXS_NO_MATCH ? txs_cell(column, rows[s]) : NULL;
-    }
-    keep_labels(work, column->name, labels);
+    return row != TXS_NO_MATCH && !txs_is_missing(txs_cell(column, row)) ? txs_cell(column, row)
+                                                                         : NULL;
 }
 
-static void keep_as_numbers(collector *work, const txs_column *column, const size_t *rows,
-                            bool wanted)
+static void keep_as_labels(collector *work, axis along, const txs_column *column,
+                           const size_t *rows)
+{
+    g_autofree const char **labels = g_new(const char *, along.count);
+    for (size_t s = 0; s < along.count; s++) {
+        labels[s] = cell_or_null(column, rows[s]);
+    }
+    keep_labels(work, along, column->name, labels);
+}
+
+static void keep_as_numbers(collector *work, axis along, const txs_column *column,
+                            const size_t *rows, bool wanted)
 {
     txs_join *join = work->join;
-    g_autofree double *values = g_new(double, join->study->num_subjects);
-    for (size_t s = 0; s < join->study->num_subjects; s++) {
-        values[s] = rows[s] != TXS_NO_MATCH ? txs_cell_number(column, rows[s]) : NAN;
-        if (rows[s] == TXS_NO_MATCH || !isnan(values[s])) {
+    g_autofree double *values = g_new(double, along.count);
+    for (size_t s = 0; s < along.count; s++) {
+        bool known = cell_or_null(column, rows[s]) != NULL;
+        values[s] = known ? txs_cell_number(column, rows[s]) : NAN;
+        if (!known || !isnan(values[s])) {
             continue;
         }
         const char *cell = txs_cell(column, rows[s]);
@@ -84,15 +111,15 @@ static void keep_as_numbers(collector *work, const txs_column *column, const siz
         } else {
             txs_notices_add_for_file(
                 join->notices, column->sheet->name, "covariate_unreadable",
-                "The column %s was left out: it holds numbers, but the subject %s has \"%s\". "
+                "The column %s was left out: it holds numbers, but %s has \"%s\". "
                 "Correct that, or %s.",
-                column->name, join->study->subjects[s], txs_excerpt_of(cell).text,
+                column->name, along.names[s], txs_excerpt_of(cell).text,
                 txs_is_ambiguous_number(cell) ? "set decimal_mark" : "list it in `categorical`");
         }
         return;
     }
     txs_covariate item = {.name = g_strdup(column->name), .values = g_steal_pointer(&values)};
-    g_array_append_val(work->kept, item);
+    g_array_append_val(along.kept, item);
 }
 
 static bool holds_numbers(const GPtrArray *levels)
@@ -103,6 +130,30 @@ static bool holds_numbers(const GPtrArray *levels)
                    txs_is_ambiguous_number(levels->pdata[k]);
     }
     return 2 * numbers > levels->len;
+}
+
+static bool holds_labels(const txs_column *column, const GPtrArray *levels)
+{
+    return column->categorical || txs_names_group(column->name) || txs_names_batch(column->name) ||
+           !holds_numbers(levels);
+}
+
+/* Labels that are seldom repeated are ids, dates or remarks, and nothing can be adjusted for them.
+ */
+static void keep_by_sample(collector *work, const txs_column *column, bool labels)
+{
+    axis samples = samples_of(work);
+    g_autofree size_t *rows = txs_join_sample_rows(work->join, column);
+    g_autoptr(GPtrArray) levels = txs_column_levels(column, rows, samples.count);
+    if (!labels && work->by_sample->len >= TXS_MAX_SAMPLE_COLUMNS) {
+        g_ptr_array_add(work->uniform, (char *)column->name);
+    } else if (!labels && !holds_labels(column, levels)) {
+        keep_as_numbers(work, samples, column, rows, false);
+    } else if (!labels && 2 * levels->len > samples.count) {
+        g_ptr_array_add(work->id_like, (char *)column->name);
+    } else {
+        keep_as_labels(work, samples, column, rows);
+    }
 }
 
 /* A column that both tables have must say the same in each. */
@@ -137,11 +188,20 @@ static void consider(collector *work, const txs_column *column, const char *fiel
         return;
     }
     g_autofree size_t *rows =
-        txs_join_subject_rows(join, column, field, "It must hold one value per subject.");
-    g_autoptr(GPtrArray) levels =
-        rows != NULL ? txs_column_levels(column, rows, join->study->num_subjects) : NULL;
-    if (levels == NULL || (field == NULL && levels->len < (labels ? 1 : 2))) {
-        g_ptr_array_add(levels == NULL ? work->varying : work->uniform, (char *)column->name);
+        txs_join_subject_rows(join, column, labels ? NULL : field,
+                              "A covariate holds one value per subject. Leave this column out of "
+                              "`covariates`; it is kept by sample.");
+    if (rows == NULL) {
+        keep_by_sample(work, column, labels);
+        return;
+    }
+    g_autoptr(GPtrArray) levels = txs_column_levels(column, rows, join->study->num_subjects);
+    if (field == NULL && (levels->len < (labels ? 1 : 2) ||
+                          (!labels && (join->request->covariates != NULL ||
+                                       work->by_subject->len >= TXS_MAX_COVARIATES)))) {
+        if (join->request->covariates == NULL) {
+            g_ptr_array_add(work->uniform, (char *)column->name);
+        }
         return;
     }
     if (levels->len == 0) {
@@ -150,49 +210,44 @@ static void consider(collector *work, const txs_column *column, const char *fiel
         return;
     }
     check_twin(work, column, rows);
-    if (column->categorical || labels || txs_names_group(column->name) || !holds_numbers(levels)) {
-        keep_as_labels(work, column, rows);
+    if (labels || holds_labels(column, levels)) {
+        keep_as_labels(work, subjects_of(work), column, rows);
     } else {
-        keep_as_numbers(work, column, rows, field != NULL);
+        keep_as_numbers(work, subjects_of(work), column, rows, field != NULL);
     }
 }
 
-static void combine_group(collector *work, const char *const *names)
+/* Keeps the group that the columns name. `field` is NULL if it is only suspected; then it is not
+ * kept unless two subjects share it. */
+static bool keep_group(collector *work, const GPtrArray *columns, const char *name,
+                       const char *field)
 {
     txs_join *join = work->join;
-    size_t count = join->study->num_subjects;
-    g_autofree const char **labels = g_new0(const char *, count);
-    for (size_t c = 0; names[c] != NULL; c++) {
-        const txs_column *column = txs_join_column(join, names[c], "columns.group");
-        g_autofree size_t *rows =
-            column == NULL ? NULL
-                           : txs_join_subject_rows(join, column, "columns.group",
-                                                   "It must hold one value per subject.");
-        for (size_t s = 0; rows != NULL && s < count; s++) {
-            bool known = rows[s] != TXS_NO_MATCH && (c == 0 || labels[s] != NULL);
-            g_autofree char *label = known ? g_strconcat(c > 0 ? labels[s] : "", c > 0 ? ":" : "",
-                                                         txs_cell(column, rows[s]), NULL)
-                                           : NULL;
-            labels[s] = known ? g_string_chunk_insert(join->store, label) : NULL;
-        }
+    bool moved = false;
+    g_autofree const char **labels = txs_join_group_labels(join, columns, &moved);
+    g_autoptr(GHashTable) groups = txs_name_table_new();
+    bool shared = false;
+    for (size_t s = 0; s < join->study->num_subjects; s++) {
+        shared |= labels[s] != NULL && !g_hash_table_add(groups, (char *)labels[s]);
     }
-    join->study->group = g_strjoinv(":", (char **)names);
-    keep_labels(work, join->study->group, labels);
-}
-
-/* Whether two subjects share a value of the column; also true if one subject has several. */
-static bool is_shared(txs_join *join, const txs_column *column)
-{
-    g_autofree size_t *rows = txs_join_subject_rows(join, column, NULL, NULL);
-    if (rows == NULL) {
+    if (field == NULL && !shared) {
+        return false;
+    }
+    if (columns->len == 1 && !moved) {
+        consider(work, columns->pdata[0], field, true);
         return true;
     }
-    size_t known = 0;
-    for (size_t s = 0; s < join->study->num_subjects; s++) {
-        known += rows[s] != TXS_NO_MATCH;
+    if (columns->len == 1) {
+        g_hash_table_add(work->settled, columns->pdata[0]);
     }
-    g_autoptr(GPtrArray) levels = txs_column_levels(column, rows, join->study->num_subjects);
-    return levels->len < known;
+    keep_labels(work, subjects_of(work), name, labels);
+    if (moved) {
+        txs_notices_add(join->notices, "groups_merged",
+                        "Subjects change their %s. Those that ever shared one, directly or through "
+                        "others, count as one group: %zu subjects make %u.",
+                        name, join->study->num_subjects, g_hash_table_size(groups));
+    }
+    return true;
 }
 
 static void suspect_group(collector *work)
@@ -204,10 +259,12 @@ static void suspect_group(collector *work)
             sheets[i] ? txs_sheet_select(sheets[i], txs_names_group) : NULL;
         for (guint c = 0; columns != NULL && c < columns->len; c++) {
             const txs_column *column = columns->pdata[c];
-            if (join->study->suspected_group == NULL && is_shared(join, column) &&
-                !g_hash_table_contains(join->used_columns, column)) {
+            g_autoptr(GPtrArray) alone = g_ptr_array_new();
+            g_ptr_array_add(alone, (txs_column *)column);
+            if (join->study->suspected_group == NULL &&
+                !g_hash_table_contains(join->used_columns, column) &&
+                keep_group(work, alone, column->name, NULL)) {
                 join->study->suspected_group = g_strdup(column->name);
-                consider(work, column, NULL, true);
                 txs_notices_add_for_file(
                     join->notices, sheets[i]->name, "group_suspected",
                     "The column %s seems to say which subjects live together, and those are not "
@@ -224,14 +281,18 @@ static void read_group(collector *work)
     const char *const *names = work->join->request->group_columns;
     if (names == NULL) {
         suspect_group(work);
-    } else if (names[0] != NULL && names[1] != NULL) {
-        combine_group(work, names);
-    } else if (names[0] != NULL) {
-        const txs_column *column = txs_join_column(work->join, names[0], "columns.group");
-        if (column != NULL) {
-            work->join->study->group = g_strdup(column->name);
-            consider(work, column, "columns.group", true);
-        }
+        return;
+    }
+    g_autoptr(GPtrArray) columns = g_ptr_array_new();
+    for (size_t c = 0; names[c] != NULL; c++) {
+        g_ptr_array_add(columns,
+                        (txs_column *)txs_join_column(work->join, names[c], "columns.group"));
+    }
+    if (columns->len > 0 && !g_ptr_array_find(columns, NULL, NULL)) {
+        const txs_column *first = columns->pdata[0];
+        char *name = columns->len == 1 ? g_strdup(first->name) : g_strjoinv(":", (char **)names);
+        work->join->study->group = name;
+        keep_group(work, columns, name, "columns.group");
     }
 }
 
@@ -240,16 +301,16 @@ static bool any_name(const char *name G_GNUC_UNUSED)
     return true;
 }
 
-static void consider_all(collector *work, const txs_sheet *sheet)
+static void consider_all(collector *work, const txs_sheet *sheet, bool (*test)(const char *name))
 {
-    g_autoptr(GPtrArray) columns = sheet != NULL ? txs_sheet_select(sheet, any_name) : NULL;
+    g_autoptr(GPtrArray) columns = sheet != NULL ? txs_sheet_select(sheet, test) : NULL;
     for (guint c = 0; columns != NULL && c < columns->len; c++) {
         const txs_column *column = columns->pdata[c];
-        if (g_hash_table_contains(work->join->used_columns, column)) {
+        if (g_hash_table_contains(work->join->used_columns, column) ||
+            g_hash_table_contains(work->settled, column)) {
             continue;
         }
-        if (column->repeated || !column->named || work->kept->len >= TXS_MAX_COVARIATES ||
-            c >= TXS_MAX_COVARIATE_CANDIDATES) {
+        if (column->repeated || !column->named || c >= TXS_MAX_COVARIATE_CANDIDATES) {
             g_ptr_array_add(work->uniform, (char *)column->name);
         } else {
             consider(work, column, NULL, false);
@@ -288,12 +349,19 @@ static void note_covariates(const collector *work)
                    "Covariates were read as categories");
     txs_note_names(join->notices, NULL, "covariates_incomplete", incomplete,
                    "Covariates are missing for some subjects, which were kept");
-    txs_note_names(join->notices, join->samples->name, "columns_varying", work->varying,
-                   "Columns that change within a subject are no covariates, and were left out");
+    g_autoptr(GPtrArray) varying = g_ptr_array_new();
+    for (size_t k = 0; k < study->num_sample_columns; k++) {
+        g_ptr_array_add(varying, study->sample_columns[k].name);
+    }
+    txs_note_names(
+        join->notices, join->samples->name, "columns_varying", varying,
+        "Columns that change within a subject were kept by sample, and can be adjusted for");
+    txs_note_names(join->notices, join->samples->name, "columns_like_ids", work->id_like,
+                   "Columns of labels that differ in most samples were left out");
     txs_note_names(
         join->notices, NULL, "columns_ignored", work->uniform,
         "Columns were left out that are the same for all subjects, have no name of their "
-        "own, or are past the limit of covariates");
+        "own, or are past the limit of columns");
 }
 
 static int compare_covariates(const void *left, const void *right)
@@ -306,24 +374,27 @@ void txs_join_read_covariates(txs_join *join)
 {
     const txs_import_request *request = join->request;
     g_auto(collector) work = {.join = join,
-                              .kept = g_array_new(FALSE, FALSE, sizeof(txs_covariate)),
+                              .by_subject = g_array_new(FALSE, FALSE, sizeof(txs_covariate)),
+                              .by_sample = g_array_new(FALSE, FALSE, sizeof(txs_covariate)),
                               .settled = g_hash_table_new(NULL, NULL),
-                              .varying = g_ptr_array_new(),
+                              .id_like = g_ptr_array_new(),
                               .uniform = g_ptr_array_new()};
+    read_group(&work);
     for (size_t i = 0; request->categorical != NULL && request->categorical[i] != NULL; i++) {
         consider(&work, txs_join_column(join, request->categorical[i], "categorical"),
                  "categorical", true);
     }
-    read_group(&work);
     for (size_t i = 0; request->covariates != NULL && request->covariates[i] != NULL; i++) {
         consider(&work, txs_join_column(join, request->covariates[i], "covariates"), "covariates",
                  false);
     }
-    if (request->covariates == NULL) {
-        consider_all(&work, join->subjects);
-        consider_all(&work, join->samples);
-    }
-    g_array_sort(work.kept, compare_covariates);
-    join->study->covariates = g_array_steal(work.kept, &join->study->num_covariates);
+    consider_all(&work, join->subjects, any_name);
+    consider_all(&work, join->samples, txs_names_batch); /* first, lest the limit be reached */
+    consider_all(&work, join->samples, any_name);
+    g_array_sort(work.by_subject, compare_covariates);
+    g_array_sort(work.by_sample, compare_covariates);
+    txs_study *study = join->study;
+    study->covariates = g_array_steal(work.by_subject, &study->num_covariates);
+    study->sample_columns = g_array_steal(work.by_sample, &study->num_sample_columns);
     note_covariates(&work);
 }

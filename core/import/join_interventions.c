@@ -1,5 +1,6 @@
 /* Interventions from columns: readings, phase labels, and arms with a start. */
 #include "core/import/join.h"
+#include "core/import/roles.h"
 
 #include <math.h>
 #include <string.h>
@@ -33,7 +34,14 @@ void txs_join_add_intervention(txs_join *join, txs_intervention intervention, co
     g_array_append_val(list, intervention);
 }
 
-/* One entry of the request, read by sample or, for an arm, by subject. */
+/* A subject's time in one arm: all of it, or one period of a crossover. */
+typedef struct {
+    size_t subject;
+    txs_instant start;
+    txs_instant end;
+} stint;
+
+/* One entry of the request, read by sample or, for an arm, by stint. */
 typedef struct {
     txs_join *join;
     const txs_intervention_request *request;
@@ -41,8 +49,7 @@ typedef struct {
     const txs_column *column;
     const size_t *rows;
     size_t count;
-    const txs_instant *starts; /* [subject], for an arm */
-    const txs_instant *ends;
+    const stint *stints; /* for an arm */
 } entry;
 
 static const char *cell_at(const entry *item, size_t i)
@@ -61,10 +68,12 @@ static void add_arm(const entry *item, const char *name, const double *doses)
     GArray *courses = g_array_new(FALSE, FALSE, sizeof(txs_course));
     g_autoptr(GPtrArray) unstarted = g_ptr_array_new();
     for (size_t s = 0; s < item->count; s++) {
-        txs_course course = {s, txs_join_time(join, item->starts[s], s),
-                             txs_join_time(join, item->ends[s], s), doses != NULL ? doses[s] : 1};
+        stint part = item->stints[s];
+        txs_course course = {part.subject, txs_join_time(join, part.start, part.subject),
+                             txs_join_time(join, part.end, part.subject),
+                             doses != NULL ? doses[s] : 1};
         if (course.dose != 0 && course.start == INFINITY) {
-            g_ptr_array_add(unstarted, join->study->subjects[s]);
+            g_ptr_array_add(unstarted, join->study->subjects[part.subject]);
         } else if (course.dose != 0) {
             g_array_append_val(courses, course);
         }
@@ -84,11 +93,13 @@ static void add_arm(const entry *item, const char *name, const double *doses)
 /* Takes over the values. */
 static void add_values(const entry *item, const char *name, double *values)
 {
-    if (item->starts != NULL) {
+    if (item->stints != NULL) {
         add_arm(item, name, values);
         g_free(values);
         return;
     }
+    txs_join_clear_baselines(item->join, item->column, values, item->request->first_sample,
+                             field_of(item->index, "first_sample").text);
     txs_join_add_intervention(item->join,
                               (txs_intervention){.name = g_strdup(name), .readings = values},
                               field_of(item->index, "name").text);
@@ -122,26 +133,46 @@ static const char *earliest_level(const entry *item)
     return level;
 }
 
-static const char *find_reference(const entry *item, GPtrArray *levels)
+static void ask_for_reference(const entry *item, GPtrArray *levels)
 {
-    txs_join *join = item->join;
     field_name field = field_of(item->index, "reference");
-    const char *reference = item->request->reference;
-    if (reference != NULL) {
-        bool found = txs_join_check_level(join, item->column, item->rows, item->count, reference,
-                                          field.text);
-        return found ? reference : NULL;
+    g_autofree char *examples = txs_name_examples(levels);
+    txs_add_fault(item->join->error, column_place(item, &field), "ambiguous_reference",
+                  "It is not clear which label of the column %s means untreated. Set %s to one, or "
+                  "a list, of: %s.",
+                  item->column->name, field.text, examples);
+    txs_offer_names(*item->join->error, levels);
+}
+
+static bool check_references(const entry *item)
+{
+    bool found = true;
+    for (const char *const *at = item->request->references; at != NULL && *at != NULL; at++) {
+        found &= txs_join_check_level(item->join, item->column, item->rows, item->count, *at,
+                                      field_of(item->index, "reference").text);
     }
-    reference = item->starts == NULL ? earliest_level(item) : NULL;
-    if (reference == NULL && (item->starts != NULL || join->clock.known)) {
-        g_autofree char *examples = txs_name_examples(levels);
-        txs_add_fault(join->error, column_place(item, &field), "ambiguous_reference",
-                      "It is not clear which label of the column %s means untreated. Set %s to one "
-                      "of: %s.",
-                      item->column->name, field.text, examples);
-        txs_offer_names(*join->error, levels);
+    return found;
+}
+
+static bool is_among(const entry *item, const char *level, const char *const *labels)
+{
+    for (; labels != NULL && *labels != NULL; labels++) {
+        if (strcmp(level, *labels) == 0 || txs_parse_number(level, item->column->mark) ==
+                                               txs_parse_number(*labels, TXS_MARK_PLAIN)) {
+            return true;
+        }
     }
-    return reference;
+    return false;
+}
+
+/* The name of the intervention that a label becomes. `stem` may be NULL. */
+static char *name_label(const entry *item, const char *stem, const char *level)
+{
+    bool vague =
+        !isnan(txs_parse_number(level, item->column->mark)) || !isnan(txs_parse_switch(level));
+    return stem != NULL || vague
+               ? g_strjoin("_", stem != NULL ? stem : item->column->name, level, NULL)
+               : g_strdup(level);
 }
 
 static void add_labels(const entry *item, GPtrArray *levels)
@@ -155,25 +186,26 @@ static void add_labels(const entry *item, GPtrArray *levels)
                       item->column->name, levels->len, TXS_MAX_INTERVENTIONS, field.text);
         return;
     }
-    const char *reference = find_reference(item, levels);
+    const char *earliest[] = {item->stints == NULL ? earliest_level(item) : NULL, NULL};
+    const char *const *references =
+        item->request->references != NULL ? item->request->references : earliest;
+    const char *reference = references[0];
     if (reference == NULL) {
+        if (item->stints != NULL || join->clock.known) {
+            ask_for_reference(item, levels);
+        }
         return;
     }
     const char *given = item->request->name;
+    bool alone = levels->len == g_strv_length((char **)references) + 1;
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     for (guint k = 0; k < levels->len; k++) {
         const char *level = levels->pdata[k];
-        double number = txs_parse_number(level, item->column->mark);
-        if (strcmp(level, reference) == 0 ||
-            number == txs_parse_number(reference, TXS_MARK_PLAIN)) {
-            continue;
+        if (!is_among(item, level, references)) {
+            char *name = given != NULL && alone ? g_strdup(given) : name_label(item, given, level);
+            g_ptr_array_add(names, name);
+            add_indicator(item, name, level);
         }
-        char *name = given != NULL && levels->len == 2 ? g_strdup(given)
-                     : given != NULL || !isnan(number) || !isnan(txs_parse_switch(level))
-                         ? g_strjoin("_", given != NULL ? given : item->column->name, level, NULL)
-                         : g_strdup(level);
-        g_ptr_array_add(names, name);
-        add_indicator(item, name, level);
     }
     g_autofree char *examples = txs_name_examples(names);
     if (names->len == 0) {
@@ -185,6 +217,88 @@ static void add_labels(const entry *item, GPtrArray *levels)
                              "The column %s became on/off interventions, against the reference %s: "
                              "%s.",
                              item->column->name, reference, examples);
+}
+
+/* Whether a label is given in place of the entry's level, as another arm or another period of a
+ * crossover is. A mere phase comes on the same side of the level in the subjects that have both. */
+static bool is_rival(const entry *item, const char *label)
+{
+    const size_t *subjects = item->join->study->sample_subjects;
+    size_t orders[2] = {0};
+    size_t holders = 0;
+    for (size_t i = 0; i < item->count;) {
+        size_t ours = SIZE_MAX;
+        size_t theirs = SIZE_MAX;
+        for (size_t subject = subjects[i]; i < item->count && subjects[i] == subject; i++) {
+            ours = txs_cell_is(item->column, item->rows[i], item->request->level) ? MIN(ours, i)
+                                                                                  : ours;
+            theirs = strcmp(cell_at(item, i), label) == 0 ? MIN(theirs, i) : theirs;
+        }
+        holders += theirs != SIZE_MAX;
+        orders[ours < theirs] += ours != SIZE_MAX && theirs != SIZE_MAX;
+    }
+    return holders >= 2 && (orders[0] + orders[1] == 0 || 5 * MIN(orders[0], orders[1]) > holders);
+}
+
+/* What the request's entries for this column say of a label. */
+typedef struct {
+    bool treated;
+    bool untreated;
+    size_t first_with_reference; /* the index of an entry, or SIZE_MAX */
+} claims;
+
+static claims find_claims(const entry *item, const char *label)
+{
+    const txs_import_request *request = item->join->request;
+    claims found = {.first_with_reference = SIZE_MAX};
+    for (size_t d = request->num_interventions; d-- > 0;) {
+        const txs_intervention_request *other = &request->interventions[d];
+        const char *name = other->column != NULL ? other->column : other->name;
+        if (name != NULL && txs_sheet_find(item->column->sheet, name) == item->column) {
+            found.treated |= is_among(item, label, (const char *const[]){other->level, NULL});
+            found.untreated |= is_among(item, label, other->references);
+            found.first_with_reference = other->references != NULL ? d : found.first_with_reference;
+        }
+    }
+    return found;
+}
+
+/* The labels beside an entry's level. Another treatment must never pass for a control. */
+static void settle_other_labels(const entry *item, const GPtrArray *levels)
+{
+    g_autoptr(GPtrArray) rest = g_ptr_array_new();
+    g_autoptr(GPtrArray) rivals = g_ptr_array_new();
+    size_t owner = SIZE_MAX;
+    for (guint k = 0; k < levels->len; k++) {
+        char *label = levels->pdata[k];
+        claims found = find_claims(item, label);
+        owner = found.first_with_reference;
+        if (!found.treated) {
+            bool rival = !found.untreated && (item->stints != NULL ||
+                                              (levels->len <= TXS_MAX_INTERVENTIONS &&
+                                               !txs_means_rest(label) && is_rival(item, label)));
+            g_ptr_array_add(rival ? rivals : rest, label);
+        }
+    }
+    if (owner == SIZE_MAX && rivals->len > 0 && rivals->len + rest->len > 1) {
+        g_ptr_array_extend(rivals, rest, NULL, NULL);
+        ask_for_reference(item, rivals);
+        return;
+    }
+    const char *file = item->column->sheet->name;
+    for (guint k = 0; owner == item->index && k < MIN(rivals->len, TXS_MAX_INTERVENTIONS); k++) {
+        g_autofree char *name = name_label(item, NULL, rivals->pdata[k]);
+        add_indicator(item, name, rivals->pdata[k]);
+    }
+    if (owner == item->index) {
+        txs_note_names(item->join->notices, file, "labels_encoded", rivals,
+                       "Other treatments became interventions of their own");
+    }
+    if (rest->len > 1) {
+        g_autofree char *lead = g_strdup_printf(
+            "These labels of the column %s all count as untreated", item->column->name);
+        txs_note_names(item->join->notices, file, "labels_pooled", rest, lead);
+    }
 }
 
 static void add_numbers(const entry *item, bool switches)
@@ -249,7 +363,9 @@ static bool check_cells(const entry *item, const GPtrArray *levels, column_kind 
     g_autoptr(GPtrArray) gaps = g_ptr_array_new();
     for (size_t i = 0; i < item->count; i++) {
         if (txs_is_missing(cell_at(item, i))) {
-            g_ptr_array_add(gaps, (item->starts ? join->study->subjects : join->study->samples)[i]);
+            g_ptr_array_add(gaps, item->stints != NULL
+                                      ? join->study->subjects[item->stints[i].subject]
+                                      : join->study->samples[i]);
         }
     }
     g_autoptr(GPtrArray) twins = txs_case_twins(levels);
@@ -261,18 +377,18 @@ static bool check_cells(const entry *item, const GPtrArray *levels, column_kind 
             "label one way.",
             name, examples);
     }
-    if (levels->len == 0 || (item->starts != NULL && gaps->len > 0)) {
+    if (levels->len == 0 || (item->stints != NULL && gaps->len > 0)) {
         return txs_add_fault(join->error, column_place(item, &field), "empty_cell",
                              "The column %s says nothing of %s. Fill in whether they were treated.",
                              name, examples);
     }
-    if (item->starts == NULL && gaps->len > 0 && levels->len == 1) {
+    if (item->stints == NULL && gaps->len > 0 && levels->len == 1) {
         return txs_add_fault(join->error, column_place(item, &field), "empty_cell",
                              "The column %s holds only %s and empty cells, which mean unknown. "
                              "Write 0, no or a label in the untreated samples: %s.",
                              name, txs_excerpt_of(levels->pdata[0]).text, examples);
     }
-    if (item->starts == NULL && is_arm(item, levels)) {
+    if (item->stints == NULL && is_arm(item, levels)) {
         field = field_of(item->index, "after");
         return txs_add_fault(
             join->error, column_place(item, &field), "arm_without_start",
@@ -291,8 +407,8 @@ static void read_column(const entry *item)
 {
     const txs_intervention_request *request = item->request;
     g_autoptr(GPtrArray) levels = txs_column_levels(item->column, item->rows, item->count);
-    column_kind kind = request->reference != NULL ? LABELS : find_kind(item);
-    if (!check_cells(item, levels, kind)) {
+    column_kind kind = request->references != NULL ? LABELS : find_kind(item);
+    if (!check_cells(item, levels, kind) || !check_references(item)) {
         return;
     }
     if (request->level != NULL) {
@@ -301,13 +417,7 @@ static void read_column(const entry *item)
         if (txs_join_check_level(item->join, item->column, item->rows, item->count, request->level,
                                  field_of(item->index, "level").text)) {
             add_indicator(item, request->name != NULL ? request->name : name, request->level);
-        }
-        if (levels->len > 2) {
-            g_autofree char *lead =
-                g_strdup_printf("Only %s counts as treated, of the labels in the column %s",
-                                request->level, item->column->name);
-            txs_note_names(item->join->notices, item->column->sheet->name, "labels_pooled", levels,
-                           lead);
+            settle_other_labels(item, levels);
         }
     } else if (kind == LABELS) {
         add_labels(item, levels);
@@ -346,6 +456,35 @@ static txs_instant *read_moments(txs_join *join, txs_moment moment, const char *
     return g_steal_pointer(&instants);
 }
 
+/* A stint for each subject and period, with its row. Its times count from the period's start.
+ * Without `until`, it ends at the period's last sample. */
+static bool list_periods(const entry *item, const txs_instant *starts, const txs_instant *ends,
+                         GArray *stints, GArray *rows)
+{
+    txs_join *join = item->join;
+    const size_t *subjects = join->study->sample_subjects;
+    for (size_t i = 0; i < join->picks->len; i++) {
+        const txs_pick *pick = txs_join_pick(join, i);
+        size_t s = subjects[i];
+        if (i == 0 || s != subjects[i - 1] || pick->period_start != pick[-1].period_start) {
+            g_array_append_vals(
+                stints,
+                &(stint){.subject = s, .start = {starts[s].value + pick->period_start, false}}, 1);
+            g_array_append_vals(rows, &pick->row, 1);
+        } else if (!txs_cells_agree(item->column, pick->row, item->column, pick[-1].row)) {
+            return txs_cell_fault(join->error, item->column, pick->row,
+                                  field_of(item->index, "after").text, "changes_within_subject",
+                                  "the treatment changes within a period. To take the column as it "
+                                  "is, leave out `after`.");
+        }
+        stint *last = &g_array_index(stints, stint, stints->len - 1);
+        double end = item->request->until.given ? ends[s].value + pick->period_start
+                                                : fmax(pick->time, last->start.value);
+        last->end = (txs_instant){end, false};
+    }
+    return true;
+}
+
 static void read_arm(entry *item)
 {
     txs_join *join = item->join;
@@ -354,20 +493,36 @@ static void read_arm(entry *item)
         read_moments(join, request->after, field_of(item->index, "after").text);
     g_autofree txs_instant *ends =
         read_moments(join, request->until, field_of(item->index, "until").text);
-    g_autofree size_t *rows =
+    if (starts == NULL || ends == NULL) {
+        return;
+    }
+    g_autoptr(GArray) stints = g_array_new(FALSE, FALSE, sizeof(stint));
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(size_t));
+    bool by_period =
+        join->period_column != NULL && item->column != NULL && item->column->sheet == join->samples;
+    g_autofree size_t *constant =
         item->column == NULL
             ? NULL
-            : txs_join_subject_rows(join, item->column, field_of(item->index, "after").text,
+            : txs_join_subject_rows(join, item->column,
+                                    by_period ? NULL : field_of(item->index, "after").text,
                                     "An arm never changes; to take the column as it is, leave out "
                                     "`after`.");
+    if (item->column != NULL && constant == NULL) {
+        if (!by_period || !list_periods(item, starts, ends, stints, rows)) {
+            return;
+        }
+    } else {
+        for (size_t s = 0; s < join->study->num_subjects; s++) {
+            g_array_append_vals(stints, &(stint){s, starts[s], ends[s]}, 1);
+        }
+    }
     entry arm = *item;
-    arm.rows = rows;
-    arm.count = join->study->num_subjects;
-    arm.starts = starts;
-    arm.ends = ends;
-    if (starts != NULL && ends != NULL && item->column == NULL) {
+    arm.rows = constant != NULL ? constant : (const size_t *)(void *)rows->data;
+    arm.count = stints->len;
+    arm.stints = (const stint *)(void *)stints->data;
+    if (item->column == NULL) {
         add_arm(&arm, request->name, NULL);
-    } else if (starts != NULL && ends != NULL && rows != NULL) {
+    } else {
         read_column(&arm);
     }
 }
@@ -378,22 +533,20 @@ static bool open_entry(txs_join *join, size_t index, entry *item)
     const txs_intervention_request *request = &join->request->interventions[index];
     *item = (entry){.join = join, .request = request, .index = index};
     const char *name = request->column != NULL ? request->column : request->name;
-    bool bare = !request->after.given && request->level == NULL && request->reference == NULL;
+    bool bare = !request->after.given && request->level == NULL && request->references == NULL;
     if (request->until.given && !request->after.given) {
         return txs_add_fault(join->error, TXS_FIELD(field_of(index, "after").text), "missing_field",
                              "%s has `until`, and so needs `after`.", field_of(index, "").text);
     }
-    if (name == NULL || (request->level != NULL && request->reference != NULL)) {
-        return txs_add_fault(
-            join->error, TXS_FIELD(field_of(index, "").text), "invalid_value",
-            "%s needs a column or a name, and takes either a level or a reference.",
-            field_of(index, "").text);
+    if (name == NULL) {
+        return txs_add_fault(join->error, TXS_FIELD(field_of(index, "").text), "invalid_value",
+                             "%s needs a column or a name.", field_of(index, "").text);
     }
     if (bare && txs_join_is_scheduled(join, name)) {
         return false;
     }
     if (request->column == NULL && request->after.given && request->level == NULL &&
-        request->reference == NULL && txs_sheet_find(join->samples, name) == NULL &&
+        request->references == NULL && txs_sheet_find(join->samples, name) == NULL &&
         txs_sheet_find(join->subjects, name) == NULL) {
         return true;
     }

@@ -30,8 +30,9 @@ static size_t count_clashes(const txs_join *join, const txs_column *column, cons
             missing += !txs_is_missing(time);
             continue;
         }
-        char *key = g_strconcat(txs_cell(column, row), "\n", time, "\n",
-                                site != NULL ? txs_cell(site, row) : "", NULL);
+        char *key = g_strconcat(
+            txs_cell(column, row), "\n", time, "\n", site != NULL ? txs_cell(site, row) : "", "\n",
+            join->period_column != NULL ? txs_cell(join->period_column, row) : "", NULL);
         g_ptr_array_add(keys, key);
         clashes += !g_hash_table_add(seen, key);
     }
@@ -60,9 +61,56 @@ static void check_one_site(txs_join *join, const txs_column *column)
     }
 }
 
+/* Whether `divider` tells apart many samples that share a subject and a time. */
+static bool divides(const txs_join *join, const txs_column *column, const txs_column *divider)
+{
+    if (divider == NULL || join->time_column == NULL) {
+        return false;
+    }
+    size_t clashes = count_clashes(join, column, NULL);
+    return 10 * clashes > join->picks->len && 2 * count_clashes(join, column, divider) < clashes;
+}
+
+/* Week 4 of the first period and of the second must not be averaged as repeats. */
+static bool check_one_clock(txs_join *join, const txs_column *column)
+{
+    const txs_column *period = txs_join_find_period(join, NULL);
+    if (divides(join, column, period)) {
+        g_autoptr(GPtrArray) periods = txs_column_levels(period, NULL, 0);
+        g_autofree char *examples = txs_name_examples(periods);
+        txs_add_fault(join->error,
+                      (txs_place){"period_starts", join->samples->name, 0, period->name},
+                      "time_restarts",
+                      "The column %s starts again in each %s. In period_starts, give the %s of the "
+                      "study at which each began, washouts included: %s.",
+                      join->time_column->name, period->name, join->time_column->name, examples);
+        txs_offer_names(*join->error, periods);
+        return false;
+    }
+    for (size_t d = 0; d < join->request->num_interventions; d++) {
+        const char *name = join->request->interventions[d].column;
+        const txs_column *treatment = name != NULL ? txs_sheet_find(join->samples, name) : NULL;
+        if (divides(join, column, treatment)) {
+            txs_add_fault(
+                join->error,
+                (txs_place){"columns.subject", join->samples->name, 0, treatment->name},
+                "ambiguous_column",
+                "Samples of one %s and time differ in %s. If they are different subjects, "
+                "set columns.subject to [\"%s\", \"%s\"]. If the time starts again in each "
+                "period of a crossover, set columns.period and period_starts.",
+                column->name, treatment->name, treatment->name, column->name);
+            return false;
+        }
+    }
+    return true;
+}
+
 static const txs_column *guess_subject_column(txs_join *join)
 {
     g_autoptr(GPtrArray) named = txs_sheet_select(join->samples, txs_names_subject);
+    if (named->len == 1 && !check_one_clock(join, named->pdata[0])) {
+        return NULL;
+    }
     g_autoptr(GPtrArray) fitting = g_ptr_array_new();
     for (guint c = 0; c < named->len; c++) {
         const txs_column *column = named->pdata[c];
@@ -107,7 +155,8 @@ static GPtrArray *find_subject_columns(txs_join *join)
         g_ptr_array_add(columns, (txs_column *)txs_sheet_require(join->samples, names[i],
                                                                  "columns.subject", join->error));
     }
-    if (g_ptr_array_find(columns, NULL, NULL)) {
+    if (g_ptr_array_find(columns, NULL, NULL) ||
+        (names != NULL && columns->len == 1 && !check_one_clock(join, columns->pdata[0]))) {
         g_ptr_array_set_size(columns, 0);
     } else if (columns->len == 1) {
         txs_join_use(join, columns->pdata[0]);
@@ -213,11 +262,16 @@ static void note_subjects(txs_join *join)
 bool txs_join_find_subjects(txs_join *join)
 {
     join->time_column = txs_join_find_time(join);
+    GHashTable *starts = join->request->period_starts;
+    if (starts != NULL && g_hash_table_size(starts) > 0) {
+        join->period_column = txs_join_find_period(join, "period_starts");
+    }
     g_autoptr(GPtrArray) columns = find_subject_columns(join);
     if (columns->len > 0) {
         drop_unplaced(join, columns);
     }
     txs_join_read_times(join);
+    txs_join_add_period_starts(join);
     if (columns->len == 0 || join->picks->len == 0) {
         return false;
     }

@@ -14,6 +14,7 @@
 #define TXS_MAX_COURSES ((size_t)5000000)
 #define TXS_MAX_SCHEDULE_COLUMNS ((size_t)100)
 #define TXS_MAX_COVARIATES ((size_t)256)
+#define TXS_MAX_SAMPLE_COLUMNS ((size_t)64)
 #define TXS_MAX_COVARIATE_CANDIDATES ((size_t)2000) /* columns of one table */
 
 /* The memory that one abundance takes while the table and the study both exist. */

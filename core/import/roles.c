@@ -97,6 +97,29 @@ bool txs_names_start(const char *name)
     return txs_name_is(name, "start begin from after starttime startday startdate");
 }
 
+bool txs_names_period(const char *name)
+{
+    return has_word(name, "period periods") || names_noun(name, "phase round cycle leg block");
+}
+
+bool txs_means_baseline(const char *label)
+{
+    g_autofree char *folded = txs_fold_name(label);
+    folded[strcspn(folded, "0123456789")] = '\0';
+    return txs_is_one_of(
+               folded, "baseline base bl pre before start pretreatment predose preintervention") ||
+           has_word(label, "baseline pre before");
+}
+
+bool txs_means_rest(const char *label)
+{
+    return txs_means_baseline(label) || txs_parse_switch(label) == 0 ||
+           has_word(label,
+                    "control ctrl ctl placebo vehicle sham none untreated washout post after "
+                    "recovery followup rest chow water saline pbs habitual") ||
+           txs_name_is(label, "runin washout followup");
+}
+
 const char *txs_time_unit_in(const char *name)
 {
     static const char *const units[][2] = {

@@ -11,6 +11,11 @@ bool txs_names_taxon(const char *name);
 bool txs_names_lineage(const char *name);
 bool txs_names_treatment(const char *name);
 bool txs_names_start(const char *name);
+bool txs_names_period(const char *name);
+
+/* Labels, not columns: one such as "Baseline" or "pre_2", and any that means untreated. */
+bool txs_means_baseline(const char *label);
+bool txs_means_rest(const char *label);
 
 /* An elapsed time, such as day or days_since_start. */
 bool txs_names_time(const char *name);

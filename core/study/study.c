@@ -62,7 +62,7 @@ size_t txs_study_bytes(const txs_study *study)
     const size_t bytes_per_name = 64;
     size_t names = study->num_taxa * (2 + study->num_ranks) + study->num_samples;
     return study->abundance.starts[study->num_samples] * (sizeof(uint32_t) + sizeof(double)) +
-           names * bytes_per_name;
+           study->num_sample_columns * study->num_samples * sizeof(double) + names * bytes_per_name;
 }
 
 double txs_study_total(const txs_study *study)

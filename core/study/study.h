@@ -1,7 +1,7 @@
 /* A study as the user gave it, after the join: nothing filtered, transformed or put on a grid.
  *
  * Whoever builds one puts it in canonical order, so that the order of a file never changes a
- * result: taxa, subjects, covariates and levels by txs_compare_names; samples by subject, then
+ * result: taxa, subjects, columns and levels by txs_compare_names; samples by subject, then
  * time, then name. After that it is immutable, and shared between threads by reference. It owns
  * all that it points to (g_free); lists of names end with NULL. */
 #pragma once

@@ -3,8 +3,8 @@
 #include "core/study/study.h"
 
 enum {
-    STUDY_VERSION = 1,
-    COURSE_FIELDS = 4 /* subject, start, end, dose */
+    STUDY_VERSION = 2, /* 1 has no sample columns */
+    COURSE_FIELDS = 4  /* subject, start, end, dose */
 };
 
 static void put_intervention(GVariantDict *record, const txs_study *study, size_t i)
@@ -30,17 +30,22 @@ static void put_intervention(GVariantDict *record, const txs_study *study, size_
                            item->num_courses * COURSE_FIELDS);
 }
 
-static void put_covariate(GVariantDict *record, const txs_study *study, size_t i)
+static void put_columns(GVariantDict *record, const char *list, const txs_covariate *items,
+                        size_t count, size_t length)
 {
-    const txs_covariate *item = &study->covariates[i];
-    txs_record_put_text(record, txs_item_field("covariates", i, "name").text, item->name);
-    txs_record_put_numbers(record, txs_item_field("covariates", i, "values").text, item->values,
-                           study->num_subjects);
-    if (item->levels != NULL) {
-        txs_record_put_size(record, txs_item_field("covariates", i, "num_levels").text,
-                            item->num_levels);
-        txs_record_put_texts(record, txs_item_field("covariates", i, "levels").text, item->levels,
-                             item->num_levels);
+    g_autofree char *counter = g_strconcat("num_", list, NULL);
+    txs_record_put_size(record, counter, count);
+    for (size_t i = 0; i < count; i++) {
+        const txs_covariate *item = &items[i];
+        txs_record_put_text(record, txs_item_field(list, i, "name").text, item->name);
+        txs_record_put_numbers(record, txs_item_field(list, i, "values").text, item->values,
+                               length);
+        if (item->levels != NULL) {
+            txs_record_put_size(record, txs_item_field(list, i, "num_levels").text,
+                                item->num_levels);
+            txs_record_put_texts(record, txs_item_field(list, i, "levels").text, item->levels,
+                                 item->num_levels);
+        }
     }
 }
 
@@ -79,10 +84,10 @@ GBytes *txs_study_encode(const txs_study *study)
     for (size_t i = 0; i < study->num_interventions; i++) {
         put_intervention(record, study, i);
     }
-    txs_record_put_size(record, "num_covariates", study->num_covariates);
-    for (size_t i = 0; i < study->num_covariates; i++) {
-        put_covariate(record, study, i);
-    }
+    put_columns(record, "covariates", study->covariates, study->num_covariates,
+                study->num_subjects);
+    put_columns(record, "sample_columns", study->sample_columns, study->num_sample_columns,
+                study->num_samples);
     txs_record_put_text(record, "time_unit", study->time_unit);
     txs_record_put_text(record, "group", study->group);
     txs_record_put_text(record, "suspected_group", study->suspected_group);
@@ -112,21 +117,27 @@ static void read_intervention(txs_reader *reader, txs_study *study, size_t i)
     }
 }
 
-static void read_covariate(txs_reader *reader, txs_study *study, size_t i)
+static txs_covariate *read_columns(txs_reader *reader, const char *list, size_t length,
+                                   size_t *count)
 {
-    txs_covariate *item = &study->covariates[i];
-    item->name = txs_reader_text(reader, txs_item_field("covariates", i, "name").text);
-    item->values = txs_reader_numbers(reader, txs_item_field("covariates", i, "values").text,
-                                      study->num_subjects);
-    txs_field_name levels = txs_item_field("covariates", i, "levels");
-    if (txs_reader_has(reader, levels.text)) {
-        item->num_levels =
-            txs_reader_size(reader, txs_item_field("covariates", i, "num_levels").text);
-        item->levels = txs_reader_texts(reader, levels.text, item->num_levels);
-        for (size_t s = 0; s < study->num_subjects && !reader->damaged; s++) {
-            reader->damaged = item->values[s] < 0 || item->values[s] >= (double)item->num_levels;
+    g_autofree char *counter = g_strconcat("num_", list, NULL);
+    *count = txs_reader_item_count(reader, counter);
+    txs_covariate *items = g_new0(txs_covariate, *count);
+    for (size_t i = 0; i < *count; i++) {
+        txs_covariate *item = &items[i];
+        item->name = txs_reader_text(reader, txs_item_field(list, i, "name").text);
+        item->values = txs_reader_numbers(reader, txs_item_field(list, i, "values").text, length);
+        txs_field_name levels = txs_item_field(list, i, "levels");
+        if (txs_reader_has(reader, levels.text)) {
+            item->num_levels = txs_reader_size(reader, txs_item_field(list, i, "num_levels").text);
+            item->levels = txs_reader_texts(reader, levels.text, item->num_levels);
+            for (size_t s = 0; s < length && !reader->damaged; s++) {
+                reader->damaged =
+                    item->values[s] < 0 || item->values[s] >= (double)item->num_levels;
+            }
         }
     }
+    return items;
 }
 
 static void read_abundance(txs_reader *reader, txs_study *study)
@@ -184,10 +195,11 @@ txs_study *txs_study_decode(GBytes *bytes, GError **error)
     for (size_t i = 0; i < study->num_interventions; i++) {
         read_intervention(&reader, study, i);
     }
-    study->num_covariates = txs_reader_item_count(&reader, "num_covariates");
-    study->covariates = g_new0(txs_covariate, study->num_covariates);
-    for (size_t i = 0; i < study->num_covariates; i++) {
-        read_covariate(&reader, study, i);
+    study->covariates =
+        read_columns(&reader, "covariates", study->num_subjects, &study->num_covariates);
+    if (reader.version >= 2) {
+        study->sample_columns =
+            read_columns(&reader, "sample_columns", study->num_samples, &study->num_sample_columns);
     }
     study->time_unit = txs_reader_optional_text(&reader, "time_unit");
     study->group = txs_reader_optional_text(&reader, "group");

@@ -96,10 +96,11 @@ static bool has_letter(GBytes *settings, char letter)
 /* The first part's letters choose the settings. */
 static bool import_text(GBytes *const *parts)
 {
+    static const char *const control[] = {"a", NULL};
     static const txs_intervention_request interventions[] = {
         {.column = "drug"},
         {.column = "arm", .level = "b", .after = {.given = true, .number = 1}},
-        {.column = "arm", .reference = "a", .after = {.given = true, .text = "began"}},
+        {.column = "arm", .references = control, .after = {.given = true, .text = "began"}},
     };
     GBytes *settings = parts[0];
     txs_import_request request = txs_import_defaults();

@@ -99,6 +99,10 @@ static void add_design(GString *out, const txs_study *study)
         const txs_covariate *item = &study->covariates[k];
         add_values(out, "covariate", item->name, item->values, study->num_subjects, item->levels);
     }
+    for (size_t k = 0; k < study->num_sample_columns; k++) {
+        const txs_covariate *item = &study->sample_columns[k];
+        add_values(out, "column", item->name, item->values, study->num_samples, item->levels);
+    }
     add_names(out, "group ", &study->group, study->group != NULL);
     add_names(out, "suspected ", &study->suspected_group, study->suspected_group != NULL);
     add_names(out, "unit ", &study->time_unit, study->time_unit != NULL);

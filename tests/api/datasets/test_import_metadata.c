@@ -10,6 +10,30 @@
 #define ARMS WITH("diet", "Inulin", "Inulin", "Control", "Control")
 #define NO_COLUMNS "'interventions': []"
 
+/* Four subjects, with two samples each or four. */
+#define EIGHT                                                                                      \
+    .abundance = "id,t1,t2\na,1,2\nb,1,2\nc,1,2\nd,1,2\ne,1,2\nf,1,2\ng,1,2\nh,1,2\n"              \
+                 "i,1,2\nj,1,2\nk,1,2\nl,1,2\nm,1,2\nn,1,2\no,1,2\np,1,2\n"
+#define MOVING                                                                                     \
+    EIGHT, .samples =                                                                              \
+               "id,subject,time,drug,cage\na,m1,0,0,A\nb,m1,1,1,A\nc,m2,0,0,A\nd,m2,1,0,B\n"       \
+               "e,m3,0,0,C\nf,m3,1,1,B\ng,m4,0,0,D\nh,m4,1,0,D\n"
+#define FOUR_ARMS                                                                                  \
+    EIGHT, .samples =                                                                              \
+               "id,subject,time,diet\na,m1,0,chow\nb,m1,1,chow\nc,m2,0,fibre\nd,m2,1,fibre\n"      \
+               "e,m3,0,fat\nf,m3,1,fat\ng,m4,0,water\nh,m4,1,water\n"
+#define PERIODS(subject, a, b, c, d, one, two, t2, t3, before)                                     \
+    a "," subject ",0,1," one "," before "\n" b "," subject ",4,1," one ",end\n" c "," subject     \
+      "," t2 ",2," two "," before "\n" d "," subject "," t3 ",2," two ",end\n"
+#define CROSSOVER(other, t2, t3, before)                                                           \
+    EIGHT, .samples = "id,participant,week,period,diet,stage\n" PERIODS(                           \
+               "m1", "a", "b", "c", "d", "fibre", "placebo", t2, t3, before)                       \
+               PERIODS("m2", "e", "f", "g", "h", "placebo", "fibre", t2, t3, before)               \
+                   PERIODS("m3", "i", "j", "k", "l", "fibre", other, t2, t3, before)               \
+                       PERIODS("m4", "m", "n", "o", "p", other, "fibre", t2, t3, before)
+#define FIBRE(more) "'interventions': [{'column': 'diet', 'level': 'fibre'" more "}]"
+#define CROSSED "intervention fibre: 0 1 0 0 0 0 0 1 0 1 0 0 0 0 0 1"
+
 static const txs_case times[] = {
     {"negative and fractional", TIMES("time", "-2", "-0.25", "\u22121", "1e1"),
      .lines = "all times: -2 -0.25 -1 10\n!unit"},
@@ -128,6 +152,41 @@ static const txs_case interventions[] = {
      .fault = "unknown_level", .field = "interventions[0].level", .choice = "Inulin"},
     {"arms without a reference", ARMS, .spec = "'interventions': [{'column': 'diet', 'after': 0}]",
      .fault = "ambiguous_reference", .choice = "Control"},
+    {"one arm of four", FOUR_ARMS, .spec = FIBRE(", 'after': 0"), .fault = "ambiguous_reference",
+     .field = "interventions[0].reference", .choice = "chow"},
+    {"one arm of four, and its control", FOUR_ARMS,
+     .spec = FIBRE(", 'after': 0, 'reference': 'chow'"),
+     .lines =
+         "course fibre m2: 0 to inf x1\ncourse fat m3: 0 to inf x1\ncourse water m4: 0 to inf x1"},
+    {"two control arms", FOUR_ARMS, .spec = FIBRE(", 'after': 0, 'reference': ['chow', 'water']"),
+     .lines = "course fat m3: 0 to inf x1\n!course water", .notice = "labels_pooled",
+     .says = "chow and water"},
+    {"an entry for each active arm", FOUR_ARMS,
+     .spec = FIBRE(", 'after': 0}, {'column': 'diet', 'level': 'fat', 'after': 0}, {'column': "
+                   "'diet', 'level': 'water', 'after': 1"),
+     .lines = "course water m4: 1 to inf x1"},
+    {"a third treatment in a crossover", CROSSOVER("fat", "8", "12", "baseline"), .spec = FIBRE(""),
+     .fault = "ambiguous_reference", .choice = "placebo"},
+    {"a period's label on its baseline", CROSSOVER("placebo", "8", "12", "Baseline"),
+     .spec = FIBRE(""), .lines = CROSSED, .notice = "baselines_untreated", .says = "a, g, i and o"},
+    {"a period's label on all its rows", CROSSOVER("placebo", "8", "12", "first"),
+     .spec = FIBRE(""), .fault = "baseline_or_treated", .field = "interventions[0].first_sample",
+     .choice = "baseline"},
+    {"periods that open with a baseline", CROSSOVER("placebo", "8", "12", "first"),
+     .spec = FIBRE(", 'first_sample': 'baseline'"), .lines = CROSSED},
+    {"periods that open under treatment", CROSSOVER("placebo", "8", "12", "baseline"),
+     .spec = FIBRE(", 'first_sample': 'treated'"),
+     .lines = "intervention fibre: 1 1 0 0 0 0 1 1 1 1 0 0 0 0 1 1"},
+    {"weeks that start again", CROSSOVER("placebo", "0", "4", "first"),
+     .spec = FIBRE(", 'after': 0"), .fault = "time_restarts", .field = "period_starts",
+     .choice = "2"},
+    {"weeks that start again, and when", CROSSOVER("placebo", "0", "4", "first"),
+     .spec = FIBRE(", 'after': 0") ", 'period_starts': {'1': 0, '2': 10}",
+     .lines = "all times: 0 4 10 14 0 4 10 14 0 4 10 14 0 4 10 14\ncourse fibre m1: 0 to 4 "
+              "x1\ncourse fibre m2: 10 to 14 x1"},
+    {"a period without a start", CROSSOVER("placebo", "0", "4", "first"),
+     .spec = FIBRE(", 'after': 0") ", 'period_starts': {'1': 0}", .fault = "unknown_level",
+     .field = "period_starts"},
     {"an arm of doses in the subjects table", .subjects = "subject,mg\nm1,5\nm2,0\n",
      .spec = "'interventions': [{'column': 'mg', 'after': 0, 'until': 1}]",
      .lines = "course mg m1: 0 to 1 x5\n!course mg m2"},
@@ -194,8 +253,8 @@ static const txs_case covariates[] = {
      .notice = "covariates_incomplete", .says = "age for 1"},
     {"constant columns of the samples table",
      WITH("drug,sex,weight", "0,f,20", "1,,21", "0,m,19", "0,m,19"),
-     .lines = "covariate sex: [f] [m]\n!covariate weight", .notice = "columns_varying",
-     .says = "weight"},
+     .lines = "covariate sex: [f] [m]\n!covariate weight\ncolumn weight: 20 21 19 19",
+     .notice = "columns_varying", .says = "weight"},
     {"a column that changes, asked for", WITH("drug,weight", "0,20", "1,21", "0,19", "0,19"),
      .spec = "'covariates': ['weight']", .fault = "changes_within_subject", .row = 3},
     {"tables that disagree", WITH("drug,sex", "0,f", "1,f", "0,m", "0,m"),
@@ -212,6 +271,21 @@ static const txs_case covariates[] = {
      .lines = "!covariate", .notice = "covariate_unreadable", .says = "5y"},
     {"a cage", WITH("drug,Cage No", "0,7", "1,7", "0,7", "0,7"),
      .lines = "suspected Cage No\ncovariate Cage No: [7] [7]\n!group", .notice = "group_suspected"},
+    {"batches, and an id",
+     WITH("drug,plate,run,tube", "0,1,7,x1", "1,2,7,x2", "0,NA,8,x3", "0,2,8,x4"),
+     .lines = "column plate: [1] [2] NA [2]\ncovariate run: [7] [8]\n!column tube",
+     .notice = "columns_like_ids", .says = "tube"},
+    {"a batch beside chosen covariates", WITH("drug,plate,sex", "0,1,f", "1,2,f", "0,1,m", "0,2,m"),
+     .spec = "'covariates': []", .lines = "column plate: [1] [2] [1] [2]\n!covariate"},
+    {"varying numbers that are labels", WITH("drug,kit", "0,1", "1,2", "0,1", "0,1"),
+     .spec = "'categorical': ['kit']", .lines = "column kit: [1] [2] [1] [1]"},
+    {"mice that change cages", MOVING, .spec = "'columns': {'group': 'cage'}",
+     .lines = "group cage\ncovariate cage: [A+B+C] [A+B+C] [A+B+C] [D]\n!column",
+     .notice = "groups_merged", .says = "4 subjects make 2"},
+    {"mice that change cages, unasked", MOVING,
+     .lines = "suspected cage\ncovariate cage: [A+B+C] [A+B+C] [A+B+C] [D]",
+     .notice = "group_suspected"},
+    {"mice that move alone", WITH("drug,cage", "0,1", "1,2", "0,3", "0,4"), .lines = "!suspected"},
     {"a cage ruled out", WITH("drug,cage", "0,7", "1,7", "0,7", "0,7"),
      .spec = "'columns': {'group': null}", .lines = "!suspected\n!group"},
     {"a cage each", WITH("drug,cage", "0,7", "1,7", "0,8", "0,8"), .lines = "!suspected"},

@@ -48,7 +48,7 @@ function InterventionRow({ draft, columns, onChange }: RowProps) {
       {column?.type === "text" && !timed && draft.level === undefined && (
         <SelectField<Label>
           label="Reference"
-          value={draft.reference}
+          value={[draft.reference].flat()[0]}
           options={[[undefined, "The earliest, or “no”"], ...levels]}
           onChange={(reference) => set({ reference })}
         />
@@ -133,9 +133,7 @@ export function InterventionFields({ uploads, settings, onChange }: SettingsProp
       ))}
       {arms.map(({ column, untreated }) => (
         <Callout key={column.name} tone="warning">
-          <p>
-            {joined(untreated)} all count as untreated. If one of them is a treatment too, add it.
-          </p>
+          <p>If one of {joined(untreated)} is a treatment too, add it.</p>
           <button type="button" class="link" onClick={() => add(column)}>
             Add another arm of {column.name}
           </button>
