@@ -18,9 +18,9 @@ migration_resources = gnome.compile_resources(
 server_library = static_library(
   'taxashift-server',
   files(
-    'base/lane.c',
     'base/log.c',
     'base/metrics.c',
+    'base/pool.c',
     'base/problem.c',
     'base/settings.c',
     'http/account_routes.c',

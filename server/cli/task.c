@@ -1,7 +1,7 @@
 #include "server/cli/task.h"
 
 #include "server/cli/commands.h"
-#include "server/jobs/exchange.h"
+#include "server/jobs/array_files.h"
 
 #define MAX_WORKERS 4096
 
@@ -29,7 +29,7 @@ int txs_command_task(int argc, char **argv)
                    error != NULL ? error->message : "Give a folder and an element's number.");
         return TXS_EXIT_USAGE;
     }
-    if (!txs_exchange_run_element(argv[1], element, allotted_processors(), &error)) {
+    if (!txs_array_run_element(argv[1], element, allotted_processors(), &error)) {
         g_printerr("taxashift task: %s\n", error->message);
         return 1;
     }

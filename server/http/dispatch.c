@@ -103,7 +103,7 @@ static void run_handler(txs_exchange *exchange)
     txs_gate_leave(exchange->http->gate, TXS_STAGE_HANDLER);
 }
 
-void txs_exchange_run_on_lane(void *exchange)
+void txs_exchange_run_on_pool(void *exchange)
 {
     run_handler(exchange);
     txs_request_release(exchange);
@@ -128,11 +128,11 @@ bool txs_exchange_dispatch(txs_exchange *exchange)
     }
     request->holds = 1;
     request->released = resume;
-    txs_lane_name lane =
-        route->renders && txs_request_asks_rendering(request) ? TXS_LANE_VIEW : route->lane;
-    if (lane != TXS_NO_LANE) {
+    txs_pool_name pool =
+        route->renders && txs_request_asks_rendering(request) ? TXS_POOL_VIEW : route->pool;
+    if (pool != TXS_NO_POOL) {
         MHD_suspend_connection(exchange->connection);
-        txs_lane_push(exchange->http->lanes[lane], exchange->client, exchange);
+        txs_pool_push(exchange->http->pools[pool], exchange->client, exchange);
         return true;
     }
     run_handler(exchange);

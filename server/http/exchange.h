@@ -1,11 +1,11 @@
 /* A request as the server sees it. Private to server/http.
  *
  * intake.c    headers and body: the route, the token and the limits
- * dispatch.c  access, parsing, retries and the handler, on the route's lane
+ * dispatch.c  access, parsing, retries and the handler, on the route's pool
  * respond.c   the reply, with its headers; the log line */
 #pragma once
 
-#include "server/base/lane.h"
+#include "server/base/pool.h"
 #include "server/http/gate.h"
 #include "server/http/routes.h"
 #include "server/http/watchdog.h"
@@ -17,7 +17,7 @@ typedef struct txs_http {
     txs_service *service;
     txs_gate *gate;
     txs_watchdog *watchdog;
-    txs_lane *lanes[TXS_NUM_LANES];
+    txs_pool *pools[TXS_NUM_POOLS];
     char **origins;
     char *url;
     int listener;
@@ -71,8 +71,8 @@ void txs_exchange_free(txs_exchange *exchange);
 /* Starts the handler. True if the connection is now suspended, to be resumed when it is done. */
 bool txs_exchange_dispatch(txs_exchange *exchange);
 
-/* Runs the handler of an exchange that was pushed to a lane. */
-void txs_exchange_run_on_lane(void *exchange);
+/* Runs the handler of an exchange that was pushed to a pool. */
+void txs_exchange_run_on_pool(void *exchange);
 
 /* Runs what a deferred handler left to do. */
 void txs_exchange_continue(txs_exchange *exchange);

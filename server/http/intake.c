@@ -130,7 +130,7 @@ static bool admit(txs_exchange *exchange, GError **error)
     const char *user = exchange->request.caller.user;
     const char *client = user != NULL ? user : exchange->address;
     /* Sign-ins from one address must not crowd out its health checks. */
-    if (user == NULL && exchange->route->lane == TXS_NO_LANE) {
+    if (user == NULL && exchange->route->pool == TXS_NO_POOL) {
         return true;
     }
     if (!txs_gate_admit(exchange->http->gate, client, error)) {

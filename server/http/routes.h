@@ -12,16 +12,16 @@ typedef enum {
     TXS_ADMINISTRATORS,
 } txs_audience;
 
-/* Where a handler runs. The lanes are apart, so that one kind of work never waits for another. */
+/* Where a handler runs. The pools are apart, so that one kind of work never waits for another. */
 typedef enum {
-    TXS_LANE_STORE,    /* lists and short writes */
-    TXS_LANE_BULK,     /* writes and deletions of any size */
-    TXS_LANE_CHECK,    /* checks of job specs */
-    TXS_LANE_VIEW,     /* previews, design checks, series and renderings */
-    TXS_LANE_PASSWORD, /* Argon2id */
-    TXS_NUM_LANES,
-    TXS_NO_LANE = TXS_NUM_LANES, /* the HTTP thread: a few reads by key */
-} txs_lane_name;
+    TXS_POOL_STORE,    /* lists and short writes */
+    TXS_POOL_BULK,     /* writes and deletions of any size */
+    TXS_POOL_CHECK,    /* checks of job specs */
+    TXS_POOL_VIEW,     /* previews, design checks, series and renderings */
+    TXS_POOL_PASSWORD, /* Argon2id */
+    TXS_NUM_POOLS,
+    TXS_NO_POOL = TXS_NUM_POOLS, /* the HTTP thread: a few reads by key */
+} txs_pool_name;
 
 #define TXS_RAW_BODY "raw"
 
@@ -30,7 +30,7 @@ typedef struct {
     const char *path; /* below /api/v1, with at most one variable part */
     txs_handler handler;
     txs_audience audience;
-    txs_lane_name lane;
+    txs_pool_name pool;
     /* The object that the variable part names, and the right to it that the caller needs. */
     txs_object_kind object;
     txs_right right;
@@ -40,7 +40,7 @@ typedef struct {
     /* For a route that honours Idempotency-Key: replies with what the request made, whose id it
      * finds in the request. */
     txs_handler replay;
-    /* Moves to TXS_LANE_VIEW if txs_request_asks_rendering. */
+    /* Moves to TXS_POOL_VIEW if txs_request_asks_rendering. */
     bool renders;
 } txs_route;
 

@@ -15,9 +15,9 @@ enum {
 static const struct {
     int threads;
     int per_user;
-} lane_sizes[TXS_NUM_LANES] = {
-    [TXS_LANE_STORE] = {4, 2}, [TXS_LANE_BULK] = {3, 2},     [TXS_LANE_CHECK] = {4, 2},
-    [TXS_LANE_VIEW] = {4, 2},  [TXS_LANE_PASSWORD] = {2, 1},
+} pool_sizes[TXS_NUM_POOLS] = {
+    [TXS_POOL_STORE] = {4, 2}, [TXS_POOL_BULK] = {3, 2},     [TXS_POOL_CHECK] = {4, 2},
+    [TXS_POOL_VIEW] = {4, 2},  [TXS_POOL_PASSWORD] = {2, 1},
 };
 
 static txs_watch *watch_of(struct MHD_Connection *connection)
@@ -153,9 +153,9 @@ bool txs_http_start(txs_http *http, txs_service *service, GError **error)
 {
     const txs_settings *settings = service->settings;
     http->service = service;
-    for (size_t i = 0; i < TXS_NUM_LANES; i++) {
-        http->lanes[i] =
-            txs_lane_new(txs_exchange_run_on_lane, lane_sizes[i].threads, lane_sizes[i].per_user);
+    for (size_t i = 0; i < TXS_NUM_POOLS; i++) {
+        http->pools[i] =
+            txs_pool_new(txs_exchange_run_on_pool, pool_sizes[i].threads, pool_sizes[i].per_user);
     }
     bool secure = http->tls_cert != NULL;
     struct MHD_OptionItem options[] = {
@@ -202,8 +202,8 @@ void txs_http_stop(txs_http *http)
     /* libmicrohttpd aborts if it is stopped with a connection suspended. */
     txs_gate_drain(http->gate, TXS_STAGE_REPLY, 0);
     txs_gate_drain(http->gate, TXS_STAGE_SENDING, SECONDS_TO_SEND_AT_STOP);
-    for (size_t i = 0; i < TXS_NUM_LANES; i++) {
-        g_clear_pointer(&http->lanes[i], txs_lane_free);
+    for (size_t i = 0; i < TXS_NUM_POOLS; i++) {
+        g_clear_pointer(&http->pools[i], txs_pool_free);
     }
     g_clear_pointer(&http->daemon, MHD_stop_daemon);
 }

@@ -1,7 +1,7 @@
 /* The HTTP server.
  *
  * Its own threads only move bytes and read single rows. Whatever parses, computes or writes runs on
- * a lane while the connection is suspended, and a long poll holds no thread at all. */
+ * a pool while the connection is suspended, and a long poll holds no thread at all. */
 #pragma once
 
 #include "server/service/service.h"

@@ -1,6 +1,6 @@
 #include "server/jobs/array.h"
 
-#include "server/jobs/exchange.h"
+#include "server/jobs/array_files.h"
 #include "server/jobs/slurm.h"
 
 #include <glib/gstdio.h>
@@ -30,7 +30,7 @@ static double seconds_now(void)
 
 static size_t first_task(const txs_array *array, size_t element)
 {
-    return txs_exchange_first_task(array->num_tasks, array->num_elements, element);
+    return txs_array_first_task(array->num_tasks, array->num_elements, element);
 }
 
 static size_t tasks_in(const txs_array *array, size_t element)
@@ -51,9 +51,9 @@ static bool collect(array_watch *watch, size_t element, const char *name, GError
 {
     const txs_array *array = watch->array;
     g_autoptr(GError) failure = NULL;
-    if (txs_exchange_read_output(array->folder, element, array->checksum,
-                                 watch->outputs + first_task(array, element),
-                                 tasks_in(array, element), &failure)) {
+    if (txs_array_read_output(array->folder, element, array->checksum,
+                              watch->outputs + first_task(array, element), tasks_in(array, element),
+                              &failure)) {
         watch->collected[element] = true;
         watch->num_collected++;
         raise_progress(watch, element, 1);
@@ -87,8 +87,7 @@ static bool read_folder(array_watch *watch, GError **error)
             continue;
         }
         if (g_str_equal(suffix, ".progress")) {
-            raise_progress(watch, element,
-                           txs_exchange_read_progress(watch->array->folder, element));
+            raise_progress(watch, element, txs_array_read_progress(watch->array->folder, element));
         } else if (g_str_equal(suffix, ".output") && !collect(watch, element, name, error)) {
             return false;
         }
@@ -99,7 +98,7 @@ static bool read_folder(array_watch *watch, GError **error)
 static void log_loss(const array_watch *watch, size_t element)
 {
     g_autofree char *name = g_strdup_printf("%zu.log", element);
-    g_autoptr(GBytes) log = txs_exchange_read(watch->array->folder, name, NULL);
+    g_autoptr(GBytes) log = txs_array_file_read(watch->array->folder, name, NULL);
     size_t size = 0;
     const char *text = log != NULL ? g_bytes_get_data(log, &size) : "";
     g_autofree char *tail = g_utf8_make_valid(text + size - MIN(size, LOG_TAIL_BYTES), -1);
@@ -114,7 +113,7 @@ static bool submit(array_watch *watch, const bool *wanted, GError **error)
     const txs_array *array = watch->array;
     g_autoptr(GBytes) counts = g_bytes_new(watch->attempts, array->num_elements);
     g_autoptr(GError) failure = NULL;
-    if (txs_exchange_write(array->folder, "attempts", counts, &failure) &&
+    if (txs_array_file_write(array->folder, "attempts", counts, &failure) &&
         txs_slurm_submit(array->name, array->folder, array->program, array->sbatch_options, wanted,
                          array->num_elements, watch->control, &failure)) {
         return true;
@@ -206,7 +205,7 @@ bool txs_array_run(const txs_array *array, txs_control control, GBytes **outputs
     g_autofree bool *flags = g_new0(bool, 3 * count);
     g_autofree double *progress = g_new0(double, count);
     g_autofree guint8 *attempts = g_new0(guint8, count);
-    g_autoptr(GBytes) counts = txs_exchange_read(array->folder, "attempts", NULL);
+    g_autoptr(GBytes) counts = txs_array_file_read(array->folder, "attempts", NULL);
     if (counts != NULL && g_bytes_get_size(counts) == count) {
         memcpy(attempts, g_bytes_get_data(counts, NULL), count);
     }
@@ -222,6 +221,6 @@ bool txs_array_run(const txs_array *array, txs_control control, GBytes **outputs
         return false;
     }
     g_autoptr(GBytes) nothing = g_bytes_new_static("", 0);
-    txs_exchange_write(array->folder, TXS_ARRAY_COMPLETE, nothing, NULL);
+    txs_array_file_write(array->folder, TXS_ARRAY_COMPLETE, nothing, NULL);
     return true;
 }

@@ -2,7 +2,7 @@
 #include "server/jobs/cluster.h"
 
 #include "server/jobs/array.h"
-#include "server/jobs/exchange.h"
+#include "server/jobs/array_files.h"
 #include "server/jobs/slurm.h"
 
 #include <errno.h>
@@ -171,24 +171,24 @@ static char *place_input(const txs_cluster *cluster, const txs_cluster_job *job,
                          const txs_array *array, GError **error)
 {
     g_autoptr(GBytes) input =
-        txs_exchange_encode_input(job->spec, job->loans, job->num_tasks, array->num_elements);
-    g_autoptr(GBytes) earlier = txs_exchange_read(array->folder, "input", NULL);
+        txs_array_encode_input(job->spec, job->snapshot, job->num_tasks, array->num_elements);
+    g_autoptr(GBytes) earlier = txs_array_file_read(array->folder, "input", NULL);
     if (earlier != NULL && g_bytes_equal(input, earlier)) {
         g_message("Job %s picks up its Slurm array %s.", job->id, array->name);
-        return txs_exchange_checksum(input);
+        return txs_array_checksum(input);
     }
     discard(cluster, array->name);
     g_autoptr(GError) failure = NULL;
     if (!make_private_folder(cluster->folder, &failure) ||
         !make_private_folder(array->folder, &failure) ||
-        !txs_exchange_write(array->folder, "input", input, &failure)) {
+        !txs_array_file_write(array->folder, "input", input, &failure)) {
         g_warning("%s", failure->message);
         txs_fail(error, TXS_ERROR_INTERNAL,
                  "The cluster's shared folder cannot be written. The server's log says why.");
         return NULL;
     }
     g_message("Job %s goes to Slurm as %s.", job->id, array->name);
-    return txs_exchange_checksum(input);
+    return txs_array_checksum(input);
 }
 
 bool txs_cluster_run(const txs_cluster *cluster, const txs_cluster_job *job, txs_control control,

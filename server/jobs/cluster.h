@@ -6,14 +6,14 @@
 #pragma once
 
 #include "server/jobs/cluster_settings.h"
-#include "server/jobs/loans.h"
+#include "server/jobs/snapshot.h"
 
 typedef struct txs_cluster txs_cluster;
 
 typedef struct {
     const char *id;
     const json_t *spec;
-    const txs_loans *loans;
+    const txs_snapshot *snapshot;
     txs_cost cost;
     size_t num_tasks;
 } txs_cluster_job;

@@ -1,13 +1,13 @@
 jobs_sources = files(
   'array.c',
+  'array_files.c',
   'cluster.c',
-  'exchange.c',
-  'loans.c',
   'policy.c',
   'scheduler.c',
-  'seats.c',
   'slurm.c',
+  'snapshot.c',
   'stages.c',
+  'threads.c',
 )
 jobs_command_sources = files(
   '../cli/run.c',

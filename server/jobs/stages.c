@@ -26,7 +26,7 @@ typedef struct {
 static bool checkpoint(void *context)
 {
     const job_part *part = context;
-    return txs_seat_checkpoint(part->run->entry);
+    return txs_thread_checkpoint(part->run->entry);
 }
 
 static void advance(void *context, double fraction)
@@ -47,13 +47,13 @@ static void advance(void *context, double fraction)
 static void share(void *context, txs_loop *loop)
 {
     (void)context;
-    txs_seat_share(loop, false);
+    txs_thread_share(loop, false);
 }
 
 static void share_tasks(void *context, txs_loop *loop)
 {
     (void)context;
-    txs_seat_share(loop, true);
+    txs_thread_share(loop, true);
 }
 
 static txs_control control_of(job_part *part)
@@ -102,16 +102,16 @@ static bool run_tasks_here(job_run *run, GError **error)
     return done;
 }
 
-static bool run_tasks_on_cluster(job_run *run, const txs_loans *loans, GError **error)
+static bool run_tasks_on_cluster(job_run *run, const txs_snapshot *snapshot, GError **error)
 {
     const txs_submission *submission = &run->entry->submission;
     job_part part = {run, TASKS_WEIGHT};
-    txs_cluster_job job = {submission->id, submission->spec, loans, submission->cost,
+    txs_cluster_job job = {submission->id, submission->spec, snapshot, submission->cost,
                            txs_job_num_tasks(run->job)};
-    txs_seat_set_remote(true);
+    txs_thread_set_remote(true);
     bool done = txs_cluster_run(run->entry->scheduler->cluster, &job, control_of(&part),
                                 run->outputs, error);
-    txs_seat_set_remote(false);
+    txs_thread_set_remote(false);
     return done;
 }
 
@@ -121,8 +121,8 @@ static bool run_stages(job_run *run, txs_output *output, GError **error)
     const txs_submission *submission = &entry->submission;
     bool for_cluster = entry->lane == &entry->scheduler->analyses &&
                        txs_cluster_takes(entry->scheduler->cluster, submission->cost);
-    g_autoptr(txs_loans) loans = for_cluster ? txs_loans_record(&submission->host) : NULL;
-    txs_host host = for_cluster ? txs_loans_host(loans) : submission->host;
+    g_autoptr(txs_snapshot) snapshot = for_cluster ? txs_snapshot_record(&submission->host) : NULL;
+    txs_host host = for_cluster ? txs_snapshot_host(snapshot) : submission->host;
 
     job_part plan = {run, PLAN_WEIGHT};
     if (!txs_control_check(control_of(&plan), error)) {
@@ -139,7 +139,7 @@ static bool run_stages(job_run *run, txs_output *output, GError **error)
     g_ptr_array_set_size(outputs, (int)num_tasks);
     run->job = job;
     run->outputs = (GBytes **)outputs->pdata;
-    if (for_cluster && num_tasks > 0 ? !run_tasks_on_cluster(run, loans, error)
+    if (for_cluster && num_tasks > 0 ? !run_tasks_on_cluster(run, snapshot, error)
                                      : !run_tasks_here(run, error)) {
         return false;
     }

@@ -1,5 +1,5 @@
 /* The scheduler's private state, shared by scheduler.c (arrivals and ends), stages.c (plan, tasks,
- * merge), seats.c (threads and loops) and policy.c (who goes next).
+ * merge), threads.c (threads and loops) and policy.c (who goes next).
  *
  * A worker is a permit to compute, not a thread. Each started job has a thread that takes it from
  * plan to merge, and offers its loops to helpers; its tasks are one such loop. A thread that gives
@@ -33,23 +33,23 @@ typedef struct {
     bool cancelled;     /* by the user */
     int stopping;       /* atomic: cancelled, failed in a task, or shut down */
     size_t extra_tasks; /* running beside the first, each with memory of its own */
-    GQueue paused;      /* txs_seat, waiting for a worker */
+    GQueue paused;      /* txs_thread, waiting for a worker */
     GQueue offers;      /* txs_offer, outermost first */
 } txs_entry;
 
-/* A thread's place in a job. */
-typedef struct txs_seat txs_seat;
+/* A thread that works on a job. */
+typedef struct txs_thread txs_thread;
 
 /* A running loop that helpers may join. */
 typedef struct {
     txs_loop *loop;
-    txs_seat *host; /* of the thread that began it */
+    txs_thread *host; /* of the thread that began it */
     bool of_tasks;
     size_t helpers; /* called or at work */
     bool awaited;   /* the host has run out of iterations, and sleeps */
 } txs_offer;
 
-struct txs_seat {
+struct txs_thread {
     txs_entry *entry;
     txs_offer *offer; /* NULL for the job's own thread */
     bool working;     /* holds a worker */
@@ -65,7 +65,7 @@ struct txs_scheduler {
     txs_lane analyses;
     txs_lane imports;
     GHashTable *entries; /* id -> txs_entry */
-    GQueue calls;        /* txs_seat, with a worker and as yet no thread */
+    GQueue calls;        /* txs_thread, with a worker and as yet no thread */
     size_t waking;       /* threads on their way to those */
     GThreadPool *threads;
     GThreadPool *sweeper; /* ends the jobs that were cancelled in the queue */
@@ -86,14 +86,14 @@ bool txs_policy_should_shed_task(txs_entry *entry);
 void txs_policy_charge(txs_entry *entry, double seconds);
 double txs_policy_reserved(const txs_lane *lane);
 
-/* seats.c */
+/* threads.c */
 void txs_dispatch(txs_scheduler *scheduler);
 void txs_answer_calls(void *unused, void *scheduler); /* a pool thread's body; takes the mutex */
 void txs_entry_stop(txs_entry *entry);
-/* These act on the calling thread's seat, and take the mutex. */
-bool txs_seat_checkpoint(txs_entry *entry);
-void txs_seat_share(txs_loop *loop, bool of_tasks);
-void txs_seat_set_remote(bool remote);
+/* These act on the calling thread, and take the mutex. */
+bool txs_thread_checkpoint(txs_entry *entry);
+void txs_thread_share(txs_loop *loop, bool of_tasks);
+void txs_thread_set_remote(bool remote);
 
 /* stages.c; without the mutex */
 bool txs_entry_compute(txs_entry *entry, txs_output *output, GError **error);

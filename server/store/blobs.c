@@ -91,7 +91,7 @@ txs_blob txs_blob_find(txs_db *db, const json_t *row, const char *column, GError
     if (*error != NULL) {
         return (txs_blob){0};
     }
-    txs_blob blob = {.store = db->lender, .id = json_integer_value(json_object_get(row, column))};
+    txs_blob blob = {.store = db->store, .id = json_integer_value(json_object_get(row, column))};
     g_autoptr(json_t) found = txs_db_row(
         db, TXS_SQL("SELECT bytes FROM blobs WHERE id = ?", txs_sql_integer(blob.id)), error);
     if (blob.id != 0 && found == NULL) {

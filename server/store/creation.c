@@ -69,7 +69,7 @@ bool txs_storage_check(txs_db *db, const char *user, size_t bytes, GError **erro
     if (*error != NULL) {
         return false;
     }
-    size_t limit = txs_store_settings(db->lender)->max_storage;
+    size_t limit = txs_store_settings(db->store)->max_storage;
     if (stored + bytes <= limit) {
         return true;
     }

@@ -15,7 +15,7 @@
 typedef struct {
     sqlite3 *handle;
     GHashTable *statements; /* by the address of their text */
-    struct txs_store *lender;
+    struct txs_store *store;
 } txs_db;
 
 /* `flags` are those of sqlite3_open_v2. */

@@ -84,7 +84,7 @@ static bool open_writer(txs_store *store, txs_store_role role, GError **error)
     if (store->writer == NULL) {
         return false;
     }
-    store->writer->lender = store;
+    store->writer->store = store;
     int version = txs_format_check(store->writer, error);
     if (role == TXS_STORE_GUEST && version < txs_format_current()) {
         txs_fail(error, TXS_ERROR_CONFLICT,
@@ -166,7 +166,7 @@ txs_db *txs_store_reader(txs_store *store, GError **error)
         txs_db_close(db);
         return NULL;
     }
-    db->lender = store;
+    db->store = store;
     return db;
 }
 
@@ -190,7 +190,7 @@ bool txs_store_commit(txs_db *writer, GError **error)
 
 void txs_store_release(txs_db *db)
 {
-    txs_store *store = db->lender;
+    txs_store *store = db->store;
     if (!sqlite3_get_autocommit(db->handle)) {
         sqlite3_exec(db->handle, "ROLLBACK", NULL, NULL, NULL);
     }

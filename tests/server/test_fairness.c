@@ -1,5 +1,5 @@
 /* The parts that keep one client from holding up the others. */
-#include "server/base/lane.h"
+#include "server/base/pool.h"
 #include "server/service/throttle.h"
 #include "tests/support/support.h"
 
@@ -56,19 +56,19 @@ START_TEST(a_backlog_of_one_owner_leaves_a_thread_for_another)
     sem_init(&slow.may_end, 0, 0);
     sem_init(&quick.started, 0, 0);
     sem_init(&quick.may_end, 0, 1);
-    txs_lane *lane = txs_lane_new(run_errand, 3, 2);
+    txs_pool *pool = txs_pool_new(run_errand, 3, 2);
     for (int i = 0; i < 50; i++) {
-        txs_lane_push(lane, "busy", &slow);
+        txs_pool_push(pool, "busy", &slow);
     }
     sem_wait(&slow.started);
     sem_wait(&slow.started);
-    txs_lane_push(lane, "other", &quick);
+    txs_pool_push(pool, "other", &quick);
     sem_wait(&quick.started);
     ck_assert_int_eq(sem_trywait(&slow.started), -1);
     for (int i = 0; i < 50; i++) {
         sem_post(&slow.may_end);
     }
-    txs_lane_free(lane);
+    txs_pool_free(pool);
     ck_assert_int_eq(slow.ended, 50);
     ck_assert_int_eq(quick.ended, 1);
 }

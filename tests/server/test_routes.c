@@ -62,7 +62,7 @@ END_TEST
 START_TEST(no_body_is_parsed_on_an_http_thread)
 {
     for (const txs_route *route = txs_routes; route->method != NULL; route++) {
-        ck_assert_msg(route->lane != TXS_NO_LANE || strcmp(route->method, "GET") == 0, "%s %s",
+        ck_assert_msg(route->pool != TXS_NO_POOL || strcmp(route->method, "GET") == 0, "%s %s",
                       route->method, route->path);
     }
 }

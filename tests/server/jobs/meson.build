@@ -1,4 +1,4 @@
-unit_tests += {'source': files('test_exchange.c'), 'dependencies': [server]}
+unit_tests += {'source': files('test_array_files.c'), 'dependencies': [server]}
 
 # toy_job.c stands in for the job types, so the linker takes no job.c from the API's library.
 unit_tests += {'source': files('test_element.c', 'toy_job.c'), 'dependencies': [server]}

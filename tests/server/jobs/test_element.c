@@ -1,5 +1,5 @@
 /* An element whose tasks go wrong. */
-#include "server/jobs/exchange.h"
+#include "server/jobs/array_files.h"
 #include "tests/server/jobs/toy_job.h"
 
 #include <glib/gstdio.h>
@@ -11,10 +11,10 @@ static char *send(toy *job, size_t num_tasks)
 {
     folder = g_dir_make_tmp("taxashift-element-XXXXXX", NULL);
     g_autoptr(json_t) spec = toy_spec(job);
-    g_autoptr(txs_loans) loans = txs_loans_record(&(txs_host){0});
-    g_autoptr(GBytes) input = txs_exchange_encode_input(spec, loans, num_tasks, 1);
-    ck_assert(txs_exchange_write(folder, "input", input, NULL));
-    return txs_exchange_checksum(input);
+    g_autoptr(txs_snapshot) snapshot = txs_snapshot_record(&(txs_host){0});
+    g_autoptr(GBytes) input = txs_array_encode_input(spec, snapshot, num_tasks, 1);
+    ck_assert(txs_array_file_write(folder, "input", input, NULL));
+    return txs_array_checksum(input);
 }
 
 static void remove_folder(void)
@@ -44,9 +44,9 @@ START_TEST(a_fault_in_the_job_reaches_the_server)
     toy job = {.num_tasks = 2, .task = find_fault};
     g_autofree char *checksum = send(&job, 2);
     g_autoptr(GError) error = NULL;
-    txs_assert_ok(txs_exchange_run_element(folder, 0, 1, &error), error);
+    txs_assert_ok(txs_array_run_element(folder, 0, 1, &error), error);
     GBytes *outputs[2] = {0};
-    ck_assert(!txs_exchange_read_output(folder, 0, checksum, outputs, 2, &error));
+    ck_assert(!txs_array_read_output(folder, 0, checksum, outputs, 2, &error));
     ck_assert(g_error_matches(error, TXS_ERROR, TXS_ERROR_INVALID));
     ck_assert_str_eq(error->message, "Too few rows.");
     ck_assert_str_eq(txs_assert_fault(error, "too_few_rows")->field, "model");
@@ -59,16 +59,16 @@ START_TEST(a_node_that_plans_otherwise_writes_no_output)
     toy job = {.num_tasks = 3};
     g_autofree char *checksum = send(&job, 2);
     g_autoptr(GError) error = NULL;
-    ck_assert(!txs_exchange_run_element(folder, 0, 1, &error));
+    ck_assert(!txs_array_run_element(folder, 0, 1, &error));
     ck_assert(g_error_matches(error, TXS_ERROR, TXS_ERROR_CONFLICT));
-    ck_assert_ptr_null(txs_exchange_read(folder, "0.output", NULL));
+    ck_assert_ptr_null(txs_array_file_read(folder, "0.output", NULL));
 }
 END_TEST
 
 static bool lose_folder(toy *job, size_t index, txs_control control, GError **error)
 {
     txs_control_advance(control, 0.25);
-    while (txs_exchange_read_progress(folder, 0) != 0.25) {
+    while (txs_array_read_progress(folder, 0) != 0.25) {
         ck_assert(txs_control_check(control, error));
         g_usleep(10000);
     }
@@ -81,7 +81,7 @@ START_TEST(reports_progress_and_stops_when_its_folder_is_gone)
     toy job = {.num_tasks = 1, .task = lose_folder};
     g_autofree char *checksum = send(&job, 1);
     g_autoptr(GError) error = NULL;
-    ck_assert(!txs_exchange_run_element(folder, 0, 1, &error));
+    ck_assert(!txs_array_run_element(folder, 0, 1, &error));
     ck_assert(g_error_matches(error, TXS_ERROR, TXS_ERROR_CANCELLED));
 }
 END_TEST

@@ -4,81 +4,81 @@
 /* A working thread asks this often whether it should give way. */
 #define QUANTUM_MICROSECONDS 5000
 
-static _Thread_local txs_seat *own_seat;
+static _Thread_local txs_thread *own_thread;
 
-static void take_worker(txs_seat *seat)
+static void take_worker(txs_thread *thread)
 {
-    seat->working = true;
-    seat->charged = g_get_monotonic_time();
-    seat->entry->lane->busy++;
+    thread->working = true;
+    thread->charged = g_get_monotonic_time();
+    thread->entry->lane->busy++;
 }
 
-static void charge(txs_seat *seat)
+static void charge(txs_thread *thread)
 {
     gint64 now = g_get_monotonic_time();
-    txs_policy_charge(seat->entry, (double)(now - seat->charged) / G_USEC_PER_SEC);
-    seat->charged = now;
+    txs_policy_charge(thread->entry, (double)(now - thread->charged) / G_USEC_PER_SEC);
+    thread->charged = now;
 }
 
-static void return_worker(txs_seat *seat)
+static void return_worker(txs_thread *thread)
 {
-    charge(seat);
-    seat->working = false;
-    seat->entry->lane->busy--;
+    charge(thread);
+    thread->working = false;
+    thread->entry->lane->busy--;
 }
 
-static void resume(txs_seat *seat)
+static void resume(txs_thread *thread)
 {
-    take_worker(seat);
-    g_cond_signal(&seat->wake);
+    take_worker(thread);
+    g_cond_signal(&thread->wake);
 }
 
 /* A stopping job only unwinds, so it does not wait its turn. */
-static void ask_for_worker(txs_seat *seat)
+static void ask_for_worker(txs_thread *thread)
 {
-    if (g_atomic_int_get(&seat->entry->stopping)) {
-        resume(seat);
+    if (g_atomic_int_get(&thread->entry->stopping)) {
+        resume(thread);
     } else {
-        g_queue_push_tail(&seat->entry->paused, seat);
+        g_queue_push_tail(&thread->entry->paused, thread);
     }
 }
 
-static void wait_for_worker(txs_seat *seat)
+static void wait_for_worker(txs_thread *thread)
 {
-    txs_scheduler *scheduler = seat->entry->scheduler;
+    txs_scheduler *scheduler = thread->entry->scheduler;
     txs_dispatch(scheduler);
-    while (!seat->working) {
-        g_cond_wait(&seat->wake, &scheduler->mutex);
+    while (!thread->working) {
+        g_cond_wait(&thread->wake, &scheduler->mutex);
     }
 }
 
 static void call_thread(txs_entry *entry, txs_offer *offer)
 {
     txs_scheduler *scheduler = entry->scheduler;
-    txs_seat *seat = g_new0(txs_seat, 1);
-    seat->entry = entry;
-    seat->offer = offer;
-    g_cond_init(&seat->wake);
-    take_worker(seat);
-    g_queue_push_tail(&scheduler->calls, seat);
+    txs_thread *thread = g_new0(txs_thread, 1);
+    thread->entry = entry;
+    thread->offer = offer;
+    g_cond_init(&thread->wake);
+    take_worker(thread);
+    g_queue_push_tail(&scheduler->calls, thread);
     if (scheduler->waking < scheduler->calls.length) {
         scheduler->waking++;
         g_thread_pool_push(scheduler->threads, scheduler, NULL);
     }
 }
 
-static void vacate(txs_seat *seat)
+static void vacate(txs_thread *thread)
 {
-    txs_offer *offer = seat->offer;
-    return_worker(seat);
+    txs_offer *offer = thread->offer;
+    return_worker(thread);
     if (offer != NULL) {
-        seat->entry->extra_tasks -= offer->of_tasks;
+        thread->entry->extra_tasks -= offer->of_tasks;
         if (--offer->helpers == 0 && offer->awaited) {
             ask_for_worker(offer->host);
         }
     }
-    g_cond_clear(&seat->wake);
-    g_free(seat);
+    g_cond_clear(&thread->wake);
+    g_free(thread);
 }
 
 static void grant(txs_claim claim)
@@ -123,25 +123,25 @@ void txs_entry_stop(txs_entry *entry)
     }
 }
 
-static bool should_leave(const txs_seat *seat)
+static bool should_leave(const txs_thread *thread)
 {
-    if (!seat->offer->of_tasks) {
+    if (!thread->offer->of_tasks) {
         return false;
     }
-    g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&seat->entry->scheduler->mutex);
-    return txs_policy_should_shed_task(seat->entry);
+    g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&thread->entry->scheduler->mutex);
+    return txs_policy_should_shed_task(thread->entry);
 }
 
-static void occupy(txs_seat *seat)
+static void occupy(txs_thread *thread)
 {
-    own_seat = seat;
-    if (seat->offer == NULL) {
-        txs_entry_run(seat->entry);
+    own_thread = thread;
+    if (thread->offer == NULL) {
+        txs_entry_run(thread->entry);
     } else {
-        while (txs_loop_step(seat->offer->loop) && !should_leave(seat)) {
+        while (txs_loop_step(thread->offer->loop) && !should_leave(thread)) {
         }
     }
-    own_seat = NULL;
+    own_thread = NULL;
 }
 
 void txs_answer_calls(void *unused, void *data)
@@ -150,13 +150,13 @@ void txs_answer_calls(void *unused, void *data)
     txs_scheduler *scheduler = data;
     g_mutex_lock(&scheduler->mutex);
     while (scheduler->calls.length > 0) {
-        txs_seat *seat = g_queue_pop_head(&scheduler->calls);
-        txs_entry *ended = seat->offer == NULL ? seat->entry : NULL;
+        txs_thread *thread = g_queue_pop_head(&scheduler->calls);
+        txs_entry *ended = thread->offer == NULL ? thread->entry : NULL;
         scheduler->waking--;
         g_mutex_unlock(&scheduler->mutex);
-        occupy(seat);
+        occupy(thread);
         g_mutex_lock(&scheduler->mutex);
-        vacate(seat);
+        vacate(thread);
         if (ended != NULL) {
             g_queue_unlink(&ended->lane->started, &ended->link);
             txs_entry_free(ended);
@@ -169,17 +169,17 @@ void txs_answer_calls(void *unused, void *data)
     g_mutex_unlock(&scheduler->mutex);
 }
 
-bool txs_seat_checkpoint(txs_entry *entry)
+bool txs_thread_checkpoint(txs_entry *entry)
 {
-    txs_seat *seat = own_seat;
-    if (seat != NULL && seat->working &&
-        g_get_monotonic_time() - seat->charged >= QUANTUM_MICROSECONDS) {
+    txs_thread *thread = own_thread;
+    if (thread != NULL && thread->working &&
+        g_get_monotonic_time() - thread->charged >= QUANTUM_MICROSECONDS) {
         g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&entry->scheduler->mutex);
-        charge(seat);
+        charge(thread);
         if (txs_policy_should_give_way(entry)) {
-            return_worker(seat);
-            ask_for_worker(seat);
-            wait_for_worker(seat);
+            return_worker(thread);
+            ask_for_worker(thread);
+            wait_for_worker(thread);
         }
     }
     return !g_atomic_int_get(&entry->stopping);
@@ -190,20 +190,20 @@ static void withdraw_calls(txs_scheduler *scheduler, const txs_offer *offer)
 {
     for (GList *link = scheduler->calls.head, *next; link != NULL; link = next) {
         next = link->next;
-        txs_seat *seat = link->data;
-        if (seat->offer == offer) {
+        txs_thread *thread = link->data;
+        if (thread->offer == offer) {
             g_queue_delete_link(&scheduler->calls, link);
-            vacate(seat);
+            vacate(thread);
         }
     }
 }
 
-void txs_seat_share(txs_loop *loop, bool of_tasks)
+void txs_thread_share(txs_loop *loop, bool of_tasks)
 {
-    txs_seat *seat = own_seat;
-    txs_entry *entry = seat->entry;
+    txs_thread *thread = own_thread;
+    txs_entry *entry = thread->entry;
     txs_scheduler *scheduler = entry->scheduler;
-    txs_offer offer = {.loop = loop, .host = seat, .of_tasks = of_tasks};
+    txs_offer offer = {.loop = loop, .host = thread, .of_tasks = of_tasks};
 
     g_mutex_lock(&scheduler->mutex);
     g_queue_push_tail(&entry->offers, &offer);
@@ -218,22 +218,22 @@ void txs_seat_share(txs_loop *loop, bool of_tasks)
     withdraw_calls(scheduler, &offer);
     if (offer.helpers > 0) {
         offer.awaited = true;
-        return_worker(seat);
+        return_worker(thread);
     }
-    wait_for_worker(seat);
+    wait_for_worker(thread);
     g_mutex_unlock(&scheduler->mutex);
 }
 
-void txs_seat_set_remote(bool remote)
+void txs_thread_set_remote(bool remote)
 {
-    txs_seat *seat = own_seat;
-    g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&seat->entry->scheduler->mutex);
-    seat->entry->remote = remote;
+    txs_thread *thread = own_thread;
+    g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&thread->entry->scheduler->mutex);
+    thread->entry->remote = remote;
     if (remote) {
-        return_worker(seat);
-        txs_dispatch(seat->entry->scheduler);
+        return_worker(thread);
+        txs_dispatch(thread->entry->scheduler);
     } else {
-        ask_for_worker(seat);
-        wait_for_worker(seat);
+        ask_for_worker(thread);
+        wait_for_worker(thread);
     }
 }

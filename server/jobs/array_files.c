@@ -1,4 +1,4 @@
-#include "server/jobs/exchange.h"
+#include "server/jobs/array_files.h"
 
 #include "core/base/record.h"
 
@@ -8,12 +8,12 @@
 /* A long element reports more rarely, to spare the shared disk. */
 #define MAX_REPORT_SECONDS 15
 
-size_t txs_exchange_first_task(size_t num_tasks, size_t num_elements, size_t element)
+size_t txs_array_first_task(size_t num_tasks, size_t num_elements, size_t element)
 {
     return num_tasks * element / num_elements;
 }
 
-GBytes *txs_exchange_read(const char *folder, const char *name, GError **error)
+GBytes *txs_array_file_read(const char *folder, const char *name, GError **error)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
     char *contents = NULL;
@@ -22,7 +22,7 @@ GBytes *txs_exchange_read(const char *folder, const char *name, GError **error)
                                                                 : NULL;
 }
 
-bool txs_exchange_write(const char *folder, const char *name, GBytes *bytes, GError **error)
+bool txs_array_file_write(const char *folder, const char *name, GBytes *bytes, GError **error)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
     return g_file_set_contents_full(path, g_bytes_get_data(bytes, NULL),
@@ -30,7 +30,7 @@ bool txs_exchange_write(const char *folder, const char *name, GBytes *bytes, GEr
                                     0600, error);
 }
 
-char *txs_exchange_checksum(GBytes *input)
+char *txs_array_checksum(GBytes *input)
 {
     return g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, input);
 }
@@ -50,23 +50,23 @@ static json_t *read_json(txs_reader *reader, const char *name)
     return value;
 }
 
-GBytes *txs_exchange_encode_input(const json_t *spec, const txs_loans *loans, size_t num_tasks,
-                                  size_t num_elements)
+GBytes *txs_array_encode_input(const json_t *spec, const txs_snapshot *snapshot, size_t num_tasks,
+                               size_t num_elements)
 {
     GVariantDict *record = txs_record_new(INPUT_KIND, VERSION);
-    g_autoptr(GBytes) lent = txs_loans_encode(loans);
+    g_autoptr(GBytes) lent = txs_snapshot_encode(snapshot);
     txs_record_put_text(record, "program", TXS_VERSION);
     put_json(record, "spec", spec);
-    txs_record_put_bytes(record, "loans", lent);
+    txs_record_put_bytes(record, "snapshot", lent);
     txs_record_put_size(record, "tasks", num_tasks);
     txs_record_put_size(record, "elements", num_elements);
     return txs_record_finish(record);
 }
 
-double txs_exchange_read_progress(const char *folder, size_t element)
+double txs_array_read_progress(const char *folder, size_t element)
 {
     g_autofree char *name = g_strdup_printf("%zu.progress", element);
-    g_autoptr(GBytes) text = txs_exchange_read(folder, name, NULL);
+    g_autoptr(GBytes) text = txs_array_file_read(folder, name, NULL);
     double fraction = text != NULL ? g_ascii_strtod(g_bytes_get_data(text, NULL), NULL) : 0;
     return fraction > 0 ? MIN(fraction, 1) : 0;
 }
@@ -112,12 +112,12 @@ static char *checksum_of_outputs(const char *input_checksum, GBytes *const *outp
     return g_strdup(g_checksum_get_string(sum));
 }
 
-bool txs_exchange_read_output(const char *folder, size_t element, const char *checksum,
-                              GBytes **outputs, size_t count, GError **error)
+bool txs_array_read_output(const char *folder, size_t element, const char *checksum,
+                           GBytes **outputs, size_t count, GError **error)
 {
     g_autofree char *name = g_strdup_printf("%zu.output", element);
     g_autoptr(GError) failure = NULL;
-    g_autoptr(GBytes) bytes = txs_exchange_read(folder, name, &failure);
+    g_autoptr(GBytes) bytes = txs_array_file_read(folder, name, &failure);
     if (bytes == NULL) {
         return txs_fail(error, TXS_ERROR_CORRUPT, "%s", failure->message);
     }
@@ -169,7 +169,7 @@ static bool report_progress(void *context)
         g_autoptr(GBytes) bytes = g_bytes_new(text, strlen(text));
         g_autofree char *name = g_strdup_printf("%zu.progress", run->element);
         g_autoptr(GError) error = NULL;
-        txs_exchange_write(run->folder, name, bytes, &error);
+        txs_array_file_write(run->folder, name, bytes, &error);
         run->abandoned = g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOENT);
         int seconds = MIN(1 + run->reports / 10, MAX_REPORT_SECONDS);
         run->next_report = g_get_monotonic_time() + seconds * G_TIME_SPAN_SECOND;
@@ -229,7 +229,7 @@ static bool run_tasks(element_run *run, const char *checksum, GError **error)
     txs_record_put_text(record, "checksum", seal);
     g_autoptr(GBytes) bytes = txs_record_finish(record);
     g_autofree char *name = g_strdup_printf("%zu.output", run->element);
-    return txs_exchange_write(run->folder, name, bytes, error);
+    return txs_array_file_write(run->folder, name, bytes, error);
 }
 
 static txs_job *plan_again(element_run *run, GBytes *input, GError **error)
@@ -240,7 +240,7 @@ static txs_job *plan_again(element_run *run, GBytes *input, GError **error)
     }
     g_autofree char *program = txs_reader_text(&reader, "program");
     g_autoptr(json_t) spec = read_json(&reader, "spec");
-    g_autoptr(GBytes) lent = txs_reader_bytes(&reader, "loans");
+    g_autoptr(GBytes) lent = txs_reader_bytes(&reader, "snapshot");
     size_t num_tasks = txs_reader_size(&reader, "tasks");
     size_t num_elements = txs_reader_size(&reader, "elements");
     if (!txs_reader_check(&reader, error)) {
@@ -255,30 +255,30 @@ static txs_job *plan_again(element_run *run, GBytes *input, GError **error)
         txs_fail(error, TXS_ERROR_INVALID, "The job has only %zu elements.", num_elements);
         return NULL;
     }
-    g_autoptr(txs_loans) loans = txs_loans_decode(lent, error);
-    if (loans == NULL) {
+    g_autoptr(txs_snapshot) snapshot = txs_snapshot_decode(lent, error);
+    if (snapshot == NULL) {
         return NULL;
     }
-    txs_host host = txs_loans_host(loans);
+    txs_host host = txs_snapshot_host(snapshot);
     g_autoptr(txs_job) job = txs_job_plan(spec, &host, control_of(run, 0), error);
     if (job != NULL && txs_job_num_tasks(job) != num_tasks) {
         txs_fail(error, TXS_ERROR_CONFLICT, "The server planned %zu tasks, and this node %zu.",
                  num_tasks, txs_job_num_tasks(job));
         return NULL;
     }
-    run->first_task = txs_exchange_first_task(num_tasks, num_elements, run->element);
+    run->first_task = txs_array_first_task(num_tasks, num_elements, run->element);
     run->num_tasks =
-        txs_exchange_first_task(num_tasks, num_elements, run->element + 1) - run->first_task;
+        txs_array_first_task(num_tasks, num_elements, run->element + 1) - run->first_task;
     return g_steal_pointer(&job);
 }
 
-bool txs_exchange_run_element(const char *folder, size_t element, int workers, GError **error)
+bool txs_array_run_element(const char *folder, size_t element, int workers, GError **error)
 {
-    g_autoptr(GBytes) input = txs_exchange_read(folder, "input", error);
+    g_autoptr(GBytes) input = txs_array_file_read(folder, "input", error);
     if (input == NULL) {
         return false;
     }
-    g_autofree char *checksum = txs_exchange_checksum(input);
+    g_autofree char *checksum = txs_array_checksum(input);
     element_run run = {.idle_workers = workers - 1, .folder = folder, .element = element};
     g_mutex_init(&run.mutex);
     g_autoptr(txs_job) job = plan_again(&run, input, error);

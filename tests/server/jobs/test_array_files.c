@@ -1,5 +1,5 @@
 /* The files of a cluster job, with the elements run in this process. */
-#include "server/jobs/exchange.h"
+#include "server/jobs/array_files.h"
 #include "tests/support/support.h"
 
 #include <glib/gstdio.h>
@@ -68,15 +68,15 @@ static txs_job *send(json_t *spec, char **checksum)
     g_autoptr(GError) error = NULL;
     txs_cost cost;
     txs_assert_ok(txs_job_check(spec, &host, &cost, &error), error);
-    g_autoptr(txs_loans) loans = txs_loans_record(&host);
-    txs_host recorder = txs_loans_host(loans);
+    g_autoptr(txs_snapshot) snapshot = txs_snapshot_record(&host);
+    txs_host recorder = txs_snapshot_host(snapshot);
     txs_job *job = txs_job_plan(spec, &recorder, (txs_control){0}, &error);
     txs_assert_ok(job != NULL, error);
     size_t count = txs_job_num_tasks(job);
     ck_assert_uint_ge(count, 1);
-    g_autoptr(GBytes) input = txs_exchange_encode_input(spec, loans, count, count);
-    txs_assert_ok(txs_exchange_write(folder, "input", input, &error), error);
-    *checksum = txs_exchange_checksum(input);
+    g_autoptr(GBytes) input = txs_array_encode_input(spec, snapshot, count, count);
+    txs_assert_ok(txs_array_file_write(folder, "input", input, &error), error);
+    *checksum = txs_array_checksum(input);
     return job;
 }
 
@@ -93,8 +93,8 @@ START_TEST(elements_give_the_local_result)
     g_autoptr(GPtrArray) outputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     for (size_t i = 0; i < txs_job_num_tasks(job); i++) {
         GBytes *output = NULL;
-        txs_assert_ok(txs_exchange_run_element(folder, i, 2, &error), error);
-        txs_assert_ok(txs_exchange_read_output(folder, i, checksum, &output, 1, &error), error);
+        txs_assert_ok(txs_array_run_element(folder, i, 2, &error), error);
+        txs_assert_ok(txs_array_read_output(folder, i, checksum, &output, 1, &error), error);
         g_ptr_array_add(outputs, output);
     }
     g_auto(txs_output) remote = {0};
@@ -110,7 +110,7 @@ static void assert_refused(size_t element, const char *checksum)
 {
     g_autoptr(GError) error = NULL;
     GBytes *output = NULL;
-    ck_assert(!txs_exchange_read_output(folder, element, checksum, &output, 1, &error));
+    ck_assert(!txs_array_read_output(folder, element, checksum, &output, 1, &error));
     ck_assert(g_error_matches(error, TXS_ERROR, TXS_ERROR_CORRUPT));
     ck_assert_ptr_null(output);
 }
@@ -121,22 +121,22 @@ START_TEST(an_output_that_is_damaged_or_answers_another_question_is_refused)
     g_autoptr(json_t) spec = selection();
     g_autofree char *checksum = NULL;
     g_autoptr(txs_job) job = send(spec, &checksum);
-    txs_assert_ok(txs_exchange_run_element(folder, 0, 1, &error), error);
+    txs_assert_ok(txs_array_run_element(folder, 0, 1, &error), error);
     assert_refused(0, "another input");
 
-    g_autoptr(GBytes) whole = txs_exchange_read(folder, "0.output", NULL);
+    g_autoptr(GBytes) whole = txs_array_file_read(folder, "0.output", NULL);
     size_t size = g_bytes_get_size(whole);
     g_autoptr(GBytes) cut = g_bytes_new_from_bytes(whole, 0, size / 2);
-    txs_exchange_write(folder, "0.output", cut, NULL);
+    txs_array_file_write(folder, "0.output", cut, NULL);
     assert_refused(0, checksum);
 
     guint8 *bytes = g_memdup2(g_bytes_get_data(whole, NULL), size);
     bytes[size / 2] ^= 1;
     g_autoptr(GBytes) changed = g_bytes_new_take(bytes, size);
-    txs_exchange_write(folder, "0.output", changed, NULL);
+    txs_array_file_write(folder, "0.output", changed, NULL);
     assert_refused(0, checksum);
 
-    ck_assert(!txs_exchange_run_element(folder, txs_job_num_tasks(job), 1, &error));
+    ck_assert(!txs_array_run_element(folder, txs_job_num_tasks(job), 1, &error));
 }
 END_TEST
 
@@ -144,11 +144,11 @@ START_TEST(elements_share_the_tasks_evenly)
 {
     for (size_t tasks = 1; tasks < 40; tasks++) {
         for (size_t elements = 1; elements <= tasks; elements++) {
-            ck_assert(txs_exchange_first_task(tasks, elements, 0) == 0 &&
-                      txs_exchange_first_task(tasks, elements, elements) == tasks);
+            ck_assert(txs_array_first_task(tasks, elements, 0) == 0 &&
+                      txs_array_first_task(tasks, elements, elements) == tasks);
             for (size_t i = 0; i < elements; i++) {
-                size_t count = txs_exchange_first_task(tasks, elements, i + 1) -
-                               txs_exchange_first_task(tasks, elements, i);
+                size_t count = txs_array_first_task(tasks, elements, i + 1) -
+                               txs_array_first_task(tasks, elements, i);
                 ck_assert(count - tasks / elements <= 1);
             }
         }
