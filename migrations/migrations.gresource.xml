@@ -2,5 +2,6 @@
 <gresources>
   <gresource prefix="/migrations">
     <file>0001_initial.sql</file>
+    <file>0002_revisions.sql</file>
   </gresource>
 </gresources>

@@ -40,6 +40,7 @@ server_library = static_library(
     'http/status_routes.c',
     'http/watchdog.c',
     'service/job_host.c',
+    'service/revision.c',
     'service/runner.c',
     'service/service.c',
     'service/study_cache.c',

@@ -1,10 +1,7 @@
 #include "api/base/job.h"
 
 #include "api/base/schema.h"
-#include "api/base/tsv.h"
 #include "api/job_table.h"
-
-#include <string.h>
 
 #define DECLARE(name) extern const txs_job_type txs_job_##name;
 #define ADDRESS(name) &txs_job_##name,
@@ -143,40 +140,4 @@ bool txs_job_run(json_t *spec, const txs_host *host, txs_control control, txs_ou
     }
     g_free(loop.outputs);
     return done;
-}
-
-bool txs_query_revises(const json_t *query)
-{
-    return json_object_get(query, "fdr") != NULL || json_object_get(query, "confidence") != NULL ||
-           json_is_true(json_object_get(query, "mirrors"));
-}
-
-GBytes *txs_job_render(const txs_job_type *type, GBytes *result, GBytes *state, const json_t *query,
-                       GError **error)
-{
-    bool as_table = strcmp(txs_json_get_text(query, "format"), "tsv") == 0;
-    bool revised = txs_query_revises(query);
-    if (as_table && type->table == NULL) {
-        txs_add_fault(error, TXS_FIELD("format"), "invalid_value",
-                      "The result of a %s job has no table.", type->name);
-    }
-    if (json_object_size(query) > 1 && type->revise == NULL) {
-        txs_add_fault(error, (txs_place){0}, "unknown_field",
-                      "The result of a %s job takes no parameter but format.", type->name);
-    }
-    if (*error != NULL) {
-        return NULL;
-    }
-    if (!as_table && !revised) {
-        return g_bytes_ref(result);
-    }
-    g_autoptr(json_t) tree = txs_json_parse(result, error);
-    if (tree == NULL || (revised && !type->revise(tree, state, query, error))) {
-        return NULL;
-    }
-    if (!as_table) {
-        return txs_json_dump(tree);
-    }
-    g_autoptr(json_t) rows = type->table(tree, query);
-    return txs_tsv_from_rows(rows);
 }

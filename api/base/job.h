@@ -54,6 +54,8 @@ typedef struct {
     /* Changes a stored result as a query asks (`fdr`, `confidence`, `mirrors`); NULL if the type
      * takes no parameter but `format`. */
     bool (*revise)(json_t *result, GBytes *state, const json_t *query, GError **error);
+    /* A new list of the ids of the uploads that a spec names; NULL if the type reads none. */
+    json_t *(*files)(const json_t *spec);
 } txs_job_type;
 
 /* NULL if there is none of that name. */
@@ -79,11 +81,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_job, txs_job_free)
 /* Check, plan, tasks and merge in one call. */
 bool txs_job_run(json_t *spec, const txs_host *host, txs_control control, txs_output *output,
                  GError **error);
-
-/* Whether a ResultQuery asks for other numbers than the stored ones, and so needs the state. */
-bool txs_query_revises(const json_t *query);
-
-/* A stored result as a query asks for it. `query` fits the ResultQuery schema, with its defaults
- * filled in. `state` may be NULL unless the query revises. */
-GBytes *txs_job_render(const txs_job_type *type, GBytes *result, GBytes *state, const json_t *query,
-                       GError **error);

@@ -1,2 +1,2 @@
-api_sources += files('job.c', 'json.c', 'schema.c', 'tsv.c')
+api_sources += files('job.c', 'json.c', 'result.c', 'schema.c', 'tsv.c')
 openapi_parts += files('schemas.json')

@@ -47,6 +47,6 @@ const txs_job_type txs_job_import = {.name = "import",
                                      .schema = "ImportSpec",
                                      .check = check,
                                      .plan = plan,
-
                                      .merge = merge,
-                                     .free_plan = free_plan};
+                                     .free_plan = free_plan,
+                                     .files = txs_dataset_file_ids};

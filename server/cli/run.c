@@ -1,5 +1,6 @@
 #include "server/cli/run.h"
 
+#include "api/base/result.h"
 #include "server/base/settings.h"
 #include "server/cli/commands.h"
 #include "server/cli/run_session.h"
@@ -78,7 +79,8 @@ static bool print_result(const txs_output *output, const run_options *options, G
     const txs_job_type *type = txs_job_type_find(txs_json_get_text(output->result, "type"));
     g_autoptr(json_t) query = json_pack("{s:s}", "format", options->format);
     g_autoptr(GBytes) stored = txs_json_dump(output->result);
-    g_autoptr(GBytes) text = txs_job_render(type, stored, output->state, query, error);
+    g_autoptr(GBytes) text =
+        txs_result_render(&(txs_stored_result){.type = type, .text = stored}, query, error);
     if (text == NULL) {
         return false;
     }

@@ -130,6 +130,7 @@ static GBytes *open_fit(void *context, const char *id, json_t **spec, GError **e
 }
 
 typedef struct {
+    const json_t *spec;
     txs_progress_bar bar;
     txs_output *output;
     GError *error;
@@ -137,6 +138,11 @@ typedef struct {
     GCond changed;
     bool released;
 } awaited_job;
+
+static const json_t *give_spec(void *context, GError **error G_GNUC_UNUSED)
+{
+    return ((const awaited_job *)context)->spec;
+}
 
 static void show_progress(void *context, double fraction)
 {
@@ -163,14 +169,14 @@ static void wake_waiter(void *context)
     g_cond_signal(&job->changed);
 }
 
-static bool submit_and_wait(txs_session *session, txs_submission submission, txs_output *output,
-                            GError **error)
+static bool submit_and_wait(txs_session *session, txs_submission submission, const json_t *spec,
+                            txs_output *output, GError **error)
 {
-    awaited_job job = {.output = output};
+    awaited_job job = {.spec = spec, .output = output};
     g_mutex_init(&job.mutex);
     g_cond_init(&job.changed);
     job.bar = txs_progress_bar_begin(submission.id, session->options.quiet);
-    submission.hooks = (txs_job_hooks){NULL, show_progress, take_outcome, wake_waiter};
+    submission.hooks = (txs_job_hooks){give_spec, show_progress, take_outcome, wake_waiter};
     submission.context = &job;
     txs_scheduler_submit(session->scheduler, &submission);
     g_mutex_lock(&job.mutex);
@@ -229,12 +235,11 @@ static bool run_job(txs_session *session, json_t *spec, const char *base, txs_ou
 {
     txs_submission submission = {
         .owner = "",
-        .spec = spec,
         .host = {session, open_study, open_file, open_fit, session->options.memory_limit}};
     session->base = base;
     bool done = txs_job_check(spec, &submission.host, &submission.cost, error);
     submission.id = txs_json_get_text(spec, "type");
-    done = done && submit_and_wait(session, submission, output, error);
+    done = done && submit_and_wait(session, submission, spec, output, error);
     g_hash_table_remove_all(session->files);
     if (done && output->study != NULL) {
         json_object_set_new(output->result, "dataset", json_string("dataset.json"));

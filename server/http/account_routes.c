@@ -112,9 +112,12 @@ bool txs_created_user(txs_request *request, GError **error)
 
 bool txs_delete_user(txs_request *request, GError **error)
 {
-    return txs_user_remove(request->service->store, request->id,
-                           txs_json_get_text(request->query, "heir"), error) &&
-           txs_reply_empty(request);
+    if (!txs_user_remove(request->service->store, request->id,
+                         txs_json_get_text(request->query, "heir"), error)) {
+        return false;
+    }
+    txs_runner_drop_ended(request->service->runner);
+    return txs_reply_empty(request);
 }
 
 bool txs_reset_password(txs_request *request, GError **error)

@@ -1,32 +1,32 @@
 #include "api/datasets/datasets.h"
 #include "server/http/handlers.h"
+#include "server/service/revision.h"
 #include "server/store/datasets.h"
 
-static void on_imported(void *context, const char *dataset, const GError *error)
+static bool keep_dataset(txs_request *request, const json_t *spec, txs_job_inputs inputs,
+                         txs_output *output, GError **error)
 {
-    txs_request *request = context;
-    request->id = g_strdup(dataset);
-    request->error = error != NULL ? g_error_copy(error) : NULL;
-    txs_request_release(request);
+    request->id = txs_dataset_add(request->service->store, &request->creator, spec, inputs.files,
+                                  output, error);
+    return request->id != NULL;
 }
 
 bool txs_create_dataset(txs_request *request, GError **error)
 {
-    txs_runner *runner = request->service->runner;
-    g_autoptr(json_t) spec = txs_dataset_import_spec(request->body, error);
+    txs_service *service = request->service;
+    g_autoptr(json_t) spec =
+        txs_revision_complete(service->store, request->caller.user, request->body, error)
+            ? txs_dataset_import_spec(request->body, error)
+            : NULL;
     if (spec == NULL) {
         return false;
     }
     if (request->prefers_async) {
-        request->id = txs_runner_submit(runner, &request->creator, spec, error);
+        request->id = txs_runner_submit(service->runner, &request->creator, spec, error);
         return request->id != NULL && txs_created_dataset(request, error);
     }
-    txs_request_defer(request, txs_created_dataset);
-    if (!txs_runner_import(runner, &request->creator, spec, on_imported, request, error)) {
-        txs_request_release(request);
-        return false;
-    }
-    return true;
+    return txs_request_await(request, spec, keep_dataset, TXS_POOL_STORE, txs_created_dataset,
+                             error);
 }
 
 bool txs_created_dataset(txs_request *request, GError **error)
@@ -52,16 +52,20 @@ bool txs_list_datasets(txs_request *request, GError **error)
     return datasets != NULL && txs_reply_page(request, datasets);
 }
 
+bool txs_rename_dataset(txs_request *request, GError **error)
+{
+    return txs_dataset_rename(request->service->store, request->id,
+                              txs_json_get_text(request->body, "name"), error) &&
+           txs_get_dataset(request, error);
+}
+
 bool txs_delete_dataset(txs_request *request, GError **error)
 {
     txs_service *service = request->service;
-    g_autoptr(json_t) jobs = txs_dataset_remove(service->store, request->id, error);
-    if (jobs == NULL) {
+    if (!txs_dataset_remove(service->store, request->id, error)) {
         return false;
     }
-    for (size_t i = 0; i < json_array_size(jobs); i++) {
-        txs_runner_abandon(service->runner, txs_json_get_text(json_array_get(jobs, i), "id"));
-    }
+    txs_runner_drop_ended(service->runner);
     txs_study_cache_forget(service->cache, request->id);
     txs_service_erase(service);
     return txs_reply_empty(request);
@@ -70,6 +74,7 @@ bool txs_delete_dataset(txs_request *request, GError **error)
 bool txs_share_dataset(txs_request *request, GError **error)
 {
     json_t *sharing = txs_dataset_share(request->service->store, request->id, request->body, error);
+    txs_runner_drop_ended(request->service->runner);
     return sharing != NULL && txs_reply_json(request, 200, sharing);
 }
 

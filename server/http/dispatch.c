@@ -30,9 +30,8 @@ static bool parse_body(txs_exchange *exchange, GError **error)
     g_autoptr(GBytes) text =
         g_bytes_new_static(exchange->json_text->data, exchange->json_text->len);
     request->body = request->body_size > 0 ? txs_json_parse(text, error) : json_object();
-    /* Which schema a job's spec has is for txs_job_check to find. */
     return request->body != NULL &&
-           (strcmp(schema, "JobSpec") == 0 || txs_schema_apply(schema, request->body, "", error));
+           (exchange->route->checks_body || txs_schema_apply(schema, request->body, "", error));
 }
 
 /* What makes two requests the same. A fast hash of a password must not be stored. */
@@ -96,10 +95,25 @@ static void handle(txs_exchange *exchange, GError **error)
     }
 }
 
+/* The token or the sharing may have been revoked during a long wait. */
+static void run_continuation(txs_exchange *exchange, GError **error)
+{
+    txs_request *request = &exchange->request;
+    txs_handler continuation = request->continuation;
+    request->continuation = NULL;
+    if (txs_exchange_authenticate(exchange, error) && check_access(exchange, error)) {
+        continuation(request, error);
+    }
+}
+
 /* The request's own error belongs to whoever a handler deferred to, so this one is kept apart. */
 static void run_handler(txs_exchange *exchange)
 {
-    handle(exchange, &exchange->handler_error);
+    if (exchange->request.continuation != NULL) {
+        run_continuation(exchange, &exchange->handler_error);
+    } else {
+        handle(exchange, &exchange->handler_error);
+    }
     txs_gate_leave(exchange->http->gate, TXS_STAGE_HANDLER);
 }
 
@@ -109,9 +123,18 @@ void txs_exchange_run_on_pool(void *exchange)
     txs_request_release(exchange);
 }
 
-static void resume(txs_request *request)
+static void on_released(txs_request *request)
 {
-    MHD_resume_connection(((txs_exchange *)request)->connection);
+    txs_exchange *exchange = (txs_exchange *)request;
+    if (request->continuation != NULL && request->continuation_pool != TXS_NO_POOL &&
+        request->error == NULL && exchange->handler_error == NULL &&
+        (txs_gate_enter_again(exchange->http->gate) || refuse_stopping(&request->error))) {
+        request->holds = 1;
+        txs_pool_push(exchange->http->pools[request->continuation_pool], exchange->client,
+                      exchange);
+    } else {
+        MHD_resume_connection(exchange->connection);
+    }
 }
 
 bool txs_exchange_dispatch(txs_exchange *exchange)
@@ -127,12 +150,10 @@ bool txs_exchange_dispatch(txs_exchange *exchange)
         return refuse_stopping(&request->error);
     }
     request->holds = 1;
-    request->released = resume;
-    txs_pool_name pool =
-        route->renders && txs_request_asks_rendering(request) ? TXS_POOL_VIEW : route->pool;
-    if (pool != TXS_NO_POOL) {
+    request->released = on_released;
+    if (route->pool != TXS_NO_POOL) {
         MHD_suspend_connection(exchange->connection);
-        txs_pool_push(exchange->http->pools[pool], exchange->client, exchange);
+        txs_pool_push(exchange->http->pools[route->pool], exchange->client, exchange);
         return true;
     }
     run_handler(exchange);
@@ -155,12 +176,10 @@ void txs_exchange_continue(txs_exchange *exchange)
         *error = g_steal_pointer(&exchange->handler_error);
     } else if (*error != NULL) {
         yield_to_twin(exchange, error);
-    } else if (request->continuation != NULL && request->reply.status == 0 &&
-               txs_exchange_authenticate(exchange, error) && check_access(exchange, error)) {
-        /* The token or the sharing may have been revoked during a long wait. */
-        request->continuation(request, error);
+    } else if (request->continuation != NULL && request->reply.status == 0) {
+        run_continuation(exchange, error);
     }
-    if (g_error_matches(*error, TXS_ERROR, TXS_ERROR_CANCELLED)) {
+    if (g_error_matches(*error, TXS_ERROR, TXS_ERROR_CANCELLED) && *request->stopping) {
         g_clear_error(error);
         refuse_stopping(error);
     }

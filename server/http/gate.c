@@ -78,6 +78,13 @@ bool txs_gate_enter(txs_gate *gate)
     return !gate->closed;
 }
 
+bool txs_gate_enter_again(txs_gate *gate)
+{
+    TXS_LOCKED(&gate->mutex);
+    gate->in_stage[TXS_STAGE_HANDLER] += !gate->closed;
+    return !gate->closed;
+}
+
 void txs_gate_leave(txs_gate *gate, txs_stage stage)
 {
     TXS_LOCKED(&gate->mutex);

@@ -28,6 +28,8 @@ void txs_gate_dismiss(txs_gate *gate, const char *client, size_t bytes);
 
 /* Begins all stages of a request, unless the gate has closed. Each is ended on its own. */
 bool txs_gate_enter(txs_gate *gate);
+/* Begins the handler's stage once more, unless the gate has closed. */
+bool txs_gate_enter_again(txs_gate *gate);
 void txs_gate_leave(txs_gate *gate, txs_stage stage);
 
 void txs_gate_close(txs_gate *gate);

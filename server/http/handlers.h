@@ -15,7 +15,8 @@ txs_handler_function txs_upload_file, txs_created_file, txs_list_files, txs_get_
 
 /* dataset_routes.c */
 txs_handler_function txs_create_dataset, txs_created_dataset, txs_list_datasets, txs_get_dataset,
-    txs_delete_dataset, txs_share_dataset, txs_check_design, txs_get_series, txs_get_table;
+    txs_rename_dataset, txs_delete_dataset, txs_share_dataset, txs_check_design, txs_get_series,
+    txs_get_table;
 
 /* job_routes.c */
 txs_handler_function txs_create_job, txs_created_job, txs_list_jobs, txs_get_job, txs_cancel_job,

@@ -30,7 +30,8 @@ static bool takes_upload(const txs_exchange *exchange)
 
 static const char *known_method(const char *method)
 {
-    static const char *const methods[] = {"GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS", NULL};
+    static const char *const methods[] = {"GET",   "HEAD",   "POST",    "PUT",
+                                          "PATCH", "DELETE", "OPTIONS", NULL};
     gssize row = txs_find_name(methods, method);
     return row >= 0 ? methods[row] : "other";
 }

@@ -1,4 +1,5 @@
 #include "server/http/handlers.h"
+#include "server/store/access.h"
 #include "server/store/job_records.h"
 
 #include <math.h>
@@ -48,9 +49,17 @@ bool txs_create_job(txs_request *request, GError **error)
     return request->id != NULL && txs_created_job(request, error);
 }
 
+static bool may_see_job(const txs_request *request, GError **error)
+{
+    g_autoptr(txs_db) db = txs_store_reader(request->service->store, error);
+    return txs_access_check(db, request->caller.user, TXS_SEE, TXS_JOB, request->id, error);
+}
+
+/* By the time of a retry, the caller may have lost sight of the job. */
 bool txs_created_job(txs_request *request, GError **error)
 {
-    return reply_with_job(request, error) && txs_reply_created(request, 202, "jobs", request->id);
+    return may_see_job(request, error) && reply_with_job(request, error) &&
+           txs_reply_created(request, 202, "jobs", request->id);
 }
 
 bool txs_get_job(txs_request *request, GError **error)
@@ -61,7 +70,7 @@ bool txs_get_job(txs_request *request, GError **error)
     if (record == NULL || seconds == 0 || has_ended(record)) {
         return record != NULL && reply_with_record(request, record);
     }
-    txs_request_defer(request, reply_with_job);
+    txs_request_defer(request, TXS_NO_POOL, reply_with_job);
     txs_waiters_add(service->waiters, request->id, seconds, request->socket, request);
     /* It may have ended before we began to wait. */
     g_autoptr(json_t) again = txs_job_record_get(service->store, request->id, error);
@@ -104,24 +113,50 @@ bool txs_delete_job(txs_request *request, GError **error)
     if (!txs_job_record_remove(request->service->store, request->id, error)) {
         return false;
     }
-    txs_runner_abandon(request->service->runner, request->id);
+    txs_runner_drop_ended(request->service->runner);
     txs_service_erase(request->service);
     return txs_reply_empty(request);
+}
+
+static bool find_output(const txs_request *request, txs_stored_output *output, GError **error)
+{
+    return txs_job_record_output(request->service->store, request->id,
+                                 txs_query_revises(request->query), output, error) &&
+           txs_query_check(request->query, output->type, error);
+}
+
+static bool keep_refit(txs_request *request, const json_t *spec G_GNUC_UNUSED,
+                       txs_job_inputs inputs G_GNUC_UNUSED, txs_output *output, GError **error)
+{
+    return txs_job_record_keep_refit(request->service->store, request->id, output, error);
+}
+
+static bool render_result(txs_request *request, GError **error)
+{
+    txs_stored_output output;
+    if (!find_output(request, &output, error)) {
+        return false;
+    }
+    bool revises = txs_query_revises(request->query);
+    if (revises && output.origin == TXS_RESULT_OUTDATED) {
+        g_autoptr(json_t) spec = txs_job_record_spec(request->service->store, request->id, error);
+        return spec != NULL &&
+               txs_request_await(request, spec, keep_refit, TXS_POOL_VIEW, render_result, error);
+    }
+    g_autoptr(GBytes) result = txs_blob_read(output.result, error);
+    g_autoptr(GBytes) state = revises ? txs_blob_read(output.state, error) : NULL;
+    txs_stored_result stored = {output.type, output.origin, result, state};
+    GBytes *text = *error == NULL ? txs_result_render(&stored, request->query, error) : NULL;
+    return text != NULL && txs_reply_bytes(request, txs_format_type(request->query), text);
 }
 
 bool txs_get_result(txs_request *request, GError **error)
 {
     txs_stored_output output;
-    if (!txs_job_record_output(request->service->store, request->id, &output, error)) {
+    if (!find_output(request, &output, error)) {
         return false;
     }
-    if (!txs_request_asks_rendering(request)) {
-        return txs_reply_blob(request, TXS_JSON_TYPE, output.result);
-    }
-    bool revises = txs_query_revises(request->query) && output.type->revise != NULL;
-    g_autoptr(GBytes) result = txs_blob_read(output.result, error);
-    g_autoptr(GBytes) state = revises ? txs_blob_read(output.state, error) : NULL;
-    GBytes *text =
-        *error == NULL ? txs_job_render(output.type, result, state, request->query, error) : NULL;
-    return text != NULL && txs_reply_bytes(request, txs_format_type(request->query), text);
+    return txs_result_serves(output.origin, request->query)
+               ? txs_reply_blob(request, TXS_JSON_TYPE, output.result)
+               : txs_request_move(request, TXS_POOL_VIEW, render_result);
 }

@@ -32,9 +32,13 @@ bool txs_reply_page(txs_request *request, json_t *rows)
 {
     size_t limit = txs_request_page(request).limit;
     json_t *next = json_array_remove(rows, limit) == 0
-                       ? json_object_get(json_array_get(rows, limit - 1), "id")
+                       ? json_object_get(json_array_get(rows, limit - 1), "cursor")
                        : NULL;
-    return txs_reply_json(request, 200, json_pack("{s:o, s:O?}", "items", rows, "next", next));
+    json_t *page = json_pack("{s:o, s:O?}", "items", rows, "next", next);
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        json_object_del(json_array_get(rows, i), "cursor");
+    }
+    return txs_reply_json(request, 200, page);
 }
 
 bool txs_reply_created(txs_request *request, unsigned status, const char *collection,
@@ -59,12 +63,6 @@ const char *txs_format_type(const json_t *object)
                : TXS_JSON_TYPE;
 }
 
-bool txs_request_asks_rendering(const txs_request *request)
-{
-    return json_object_size(request->query) > 1 ||
-           g_strcmp0(txs_json_get_text(request->query, "format"), "json") != 0;
-}
-
 txs_page txs_request_page(const txs_request *request)
 {
     return (txs_page){txs_json_get_text(request->query, "after"),
@@ -73,7 +71,8 @@ txs_page txs_request_page(const txs_request *request)
 
 static bool is_wanted(void *context)
 {
-    return !*((txs_request *)context)->stopping;
+    const txs_request *request = context;
+    return !*request->stopping && !txs_peer_has_left(request->socket);
 }
 
 txs_control txs_request_control(txs_request *request)
@@ -81,8 +80,9 @@ txs_control txs_request_control(txs_request *request)
     return (txs_control){.context = request, .checkpoint = is_wanted};
 }
 
-void txs_request_defer(txs_request *request, txs_handler continuation)
+void txs_request_defer(txs_request *request, txs_pool_name pool, txs_handler continuation)
 {
+    request->continuation_pool = pool;
     request->continuation = continuation;
     request->holds++;
 }
@@ -93,4 +93,38 @@ void txs_request_release(void *request)
     if (--held->holds == 0) {
         held->released(held);
     }
+}
+
+bool txs_request_move(txs_request *request, txs_pool_name pool, txs_handler continuation)
+{
+    txs_request_defer(request, pool, continuation);
+    txs_request_release(request);
+    return true;
+}
+
+static bool keep_output(void *context, const json_t *spec, txs_job_inputs inputs,
+                        txs_output *output, GError **error)
+{
+    txs_request *request = context;
+    return request->keep(request, spec, inputs, output, error);
+}
+
+static void on_job_done(void *context, const GError *error)
+{
+    txs_request *request = context;
+    request->error = error != NULL ? g_error_copy(error) : NULL;
+    txs_request_release(request);
+}
+
+bool txs_request_await(txs_request *request, const json_t *spec, txs_output_keeper keep,
+                       txs_pool_name pool, txs_handler continuation, GError **error)
+{
+    request->keep = keep;
+    txs_request_defer(request, pool, continuation);
+    if (!txs_runner_await(request->service->runner, request->caller.user, spec,
+                          (txs_awaiter){request, is_wanted, keep_output, on_job_done}, error)) {
+        txs_request_release(request);
+        return false;
+    }
+    return true;
 }

@@ -11,8 +11,23 @@
 
 typedef struct txs_request txs_request;
 
+/* Where a handler runs. The pools are apart, so that one kind of work never waits for another. */
+typedef enum {
+    TXS_POOL_STORE,    /* lists and short writes */
+    TXS_POOL_BULK,     /* writes and deletions of any size */
+    TXS_POOL_CHECK,    /* checks of job specs */
+    TXS_POOL_VIEW,     /* previews, design checks, series and renderings */
+    TXS_POOL_PASSWORD, /* Argon2id */
+    TXS_NUM_POOLS,
+    TXS_NO_POOL = TXS_NUM_POOLS, /* the HTTP thread: a few reads by key */
+} txs_pool_name;
+
 /* Sets the reply, or fails. */
 typedef bool (*txs_handler)(txs_request *request, GError **error);
+
+/* Stores what an awaited job made. */
+typedef bool (*txs_output_keeper)(txs_request *request, const json_t *spec, txs_job_inputs inputs,
+                                  txs_output *output, GError **error);
 
 /* The content is `bytes`, or else `blob`, or else empty. */
 typedef struct {
@@ -44,6 +59,8 @@ struct txs_request {
     atomic_int holds;
     void (*released)(txs_request *request);
     txs_handler continuation;
+    txs_pool_name continuation_pool;
+    txs_output_keeper keep;
 };
 
 /* All return true, and take the reference to their content. */
@@ -52,7 +69,7 @@ bool txs_reply_bytes(txs_request *request, const char *type, GBytes *content);
 bool txs_reply_blob(txs_request *request, const char *type, txs_blob content);
 bool txs_reply_empty(txs_request *request);
 
-/* `{items, next}` from a list with one row more than the page, if there is one. */
+/* `{items, next}` from rows that have a `cursor`, with one more than the page if there is one. */
 bool txs_reply_page(txs_request *request, json_t *rows);
 
 /* Turns a reply of 200 into `status`, with the Location /api/v1/COLLECTION/ID. */
@@ -66,15 +83,20 @@ void txs_reply_header(txs_request *request, const char *name, const char *value)
 /* The media type for a checked `format`. */
 const char *txs_format_type(const json_t *object);
 
-/* Whether a ResultQuery asks for anything but the stored JSON. */
-bool txs_request_asks_rendering(const txs_request *request);
-
 txs_page txs_request_page(const txs_request *request);
 
-/* Cancels work that is done for this request when the server stops. */
+/* Cancels work that is done for this request when its client leaves or the server stops. */
 txs_control txs_request_control(txs_request *request);
 
 /* Delays the reply until txs_request_release is called, from any thread. `continuation` then runs
- * on an HTTP thread, unless the request's error was set meanwhile. */
-void txs_request_defer(txs_request *request, txs_handler continuation);
+ * on the pool, unless the request's error was set meanwhile. */
+void txs_request_defer(txs_request *request, txs_pool_name pool, txs_handler continuation);
 void txs_request_release(void *request);
+
+/* Goes on with `continuation` on the pool. Returns true. */
+bool txs_request_move(txs_request *request, txs_pool_name pool, txs_handler continuation);
+
+/* Runs a job for as long as the client waits. If it succeeds, `keep` gets its output on the job's
+ * thread, and the request then goes on as in txs_request_move. */
+bool txs_request_await(txs_request *request, const json_t *spec, txs_output_keeper keep,
+                       txs_pool_name pool, txs_handler continuation, GError **error);

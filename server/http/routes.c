@@ -24,8 +24,10 @@ const txs_route txs_routes[] = {
 
     {"GET", "/datasets", txs_list_datasets, TXS_READERS, TXS_POOL_STORE, .query = "PageQuery"},
     {"POST", "/datasets", txs_create_dataset, TXS_WRITERS, TXS_POOL_CHECK,
-     .body = "DatasetRequest", .replay = txs_created_dataset},
+     .body = "NewDataset", .checks_body = true, .replay = txs_created_dataset},
     {"GET", "/datasets/{id}", txs_get_dataset, TXS_READERS, TXS_POOL_STORE, SEES(TXS_DATASET)},
+    {"PATCH", "/datasets/{id}", txs_rename_dataset, TXS_WRITERS, TXS_POOL_STORE,
+     CHANGES(TXS_DATASET), .body = "DatasetChange"},
     {"DELETE", "/datasets/{id}", txs_delete_dataset, TXS_WRITERS, TXS_POOL_BULK,
      CHANGES(TXS_DATASET)},
     {"PUT", "/datasets/{id}/sharing", txs_share_dataset, TXS_WRITERS, TXS_POOL_STORE,
@@ -39,13 +41,13 @@ const txs_route txs_routes[] = {
 
     {"GET", "/jobs", txs_list_jobs, TXS_READERS, TXS_POOL_STORE, .query = "JobsQuery"},
     {"POST", "/jobs", txs_create_job, TXS_WRITERS, TXS_POOL_CHECK, .body = "JobSpec",
-     .replay = txs_created_job},
+     .checks_body = true, .replay = txs_created_job},
     {"GET", "/jobs/{id}", txs_get_job, TXS_READERS, TXS_NO_POOL, SEES(TXS_JOB),
      .query = "WaitQuery"},
     {"DELETE", "/jobs/{id}", txs_delete_job, TXS_WRITERS, TXS_POOL_BULK, CHANGES(TXS_JOB)},
     {"POST", "/jobs/{id}/cancel", txs_cancel_job, TXS_WRITERS, TXS_POOL_STORE, CHANGES(TXS_JOB)},
     {"GET", "/jobs/{id}/result", txs_get_result, TXS_READERS, TXS_NO_POOL, SEES(TXS_JOB),
-     .query = "ResultQuery", .renders = true},
+     .query = "ResultQuery"},
 
     {"POST", "/session", txs_sign_in, TXS_ANYONE, TXS_POOL_PASSWORD, .body = "SignIn"},
     {"DELETE", "/session", txs_sign_out, TXS_READERS, .pool = TXS_POOL_STORE},

@@ -12,17 +12,6 @@ typedef enum {
     TXS_ADMINISTRATORS,
 } txs_audience;
 
-/* Where a handler runs. The pools are apart, so that one kind of work never waits for another. */
-typedef enum {
-    TXS_POOL_STORE,    /* lists and short writes */
-    TXS_POOL_BULK,     /* writes and deletions of any size */
-    TXS_POOL_CHECK,    /* checks of job specs */
-    TXS_POOL_VIEW,     /* previews, design checks, series and renderings */
-    TXS_POOL_PASSWORD, /* Argon2id */
-    TXS_NUM_POOLS,
-    TXS_NO_POOL = TXS_NUM_POOLS, /* the HTTP thread: a few reads by key */
-} txs_pool_name;
-
 #define TXS_RAW_BODY "raw"
 
 typedef struct {
@@ -40,8 +29,8 @@ typedef struct {
     /* For a route that honours Idempotency-Key: replies with what the request made, whose id it
      * finds in the request. */
     txs_handler replay;
-    /* Moves to TXS_POOL_VIEW if txs_request_asks_rendering. */
-    bool renders;
+    /* The body's schema has branches, and the handler finds and applies the right one. */
+    bool checks_body;
 } txs_route;
 
 /* Ends with a row that has no method. */

@@ -51,6 +51,9 @@ static enum MHD_Result answer(txs_exchange *exchange)
     txs_watch_pause(watch_of(exchange->connection));
     txs_exchange_continue(exchange);
     mark_answered(exchange);
+    if (g_error_matches(exchange->request.error, TXS_ERROR, TXS_ERROR_CANCELLED)) {
+        return MHD_NO; /* the client has left */
+    }
     /* A client that has its reply may send the next request at once, and must find room. A large
      * reply holds memory for as long as it is being read, so it counts until then. */
     const txs_reply *reply = &exchange->request.reply;
@@ -190,6 +193,7 @@ const char *txs_http_url(const txs_http *http)
 void txs_http_tick(txs_http *http)
 {
     txs_waiters_tick(http->service->waiters);
+    txs_runner_tick(http->service->runner);
     txs_watchdog_tick(http->watchdog);
 }
 

@@ -16,7 +16,6 @@ static void release(txs_entry *entry)
 void txs_entry_free(txs_entry *entry)
 {
     g_free((char *)entry->submission.id);
-    json_decref((json_t *)entry->submission.spec);
     g_free(entry);
 }
 
@@ -35,12 +34,10 @@ static void end(txs_entry *entry, txs_output *output, const GError *error)
 void txs_entry_run(txs_entry *entry)
 {
     txs_scheduler *scheduler = entry->scheduler;
-    if (entry->submission.hooks.started != NULL) {
-        entry->submission.hooks.started(entry->submission.context);
-    }
     g_auto(txs_output) output = {0};
     g_autoptr(GError) error = NULL;
-    bool done = txs_entry_compute(entry, &output, &error);
+    entry->spec = entry->submission.hooks.started(entry->submission.context, &error);
+    bool done = entry->spec != NULL && txs_entry_compute(entry, &output, &error);
 
     g_mutex_lock(&scheduler->mutex);
     g_hash_table_remove(scheduler->entries, entry->submission.id);
@@ -110,13 +107,11 @@ void txs_scheduler_start(txs_scheduler *scheduler)
 
 void txs_scheduler_submit(txs_scheduler *scheduler, const txs_submission *submission)
 {
-    bool is_import = g_strcmp0(txs_json_get_text(submission->spec, "type"), "import") == 0;
-    txs_lane *lane = is_import ? &scheduler->imports : &scheduler->analyses;
+    txs_lane *lane = submission->reads_uploads ? &scheduler->imports : &scheduler->analyses;
     txs_entry *entry = g_new(txs_entry, 1);
     *entry = (txs_entry){
         .scheduler = scheduler, .lane = lane, .submission = *submission, .link.data = entry};
     entry->submission.id = g_strdup(submission->id);
-    entry->submission.spec = json_deep_copy(submission->spec);
     entry->submission.owner = NULL;
 
     g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&scheduler->mutex);

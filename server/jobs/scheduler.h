@@ -23,10 +23,11 @@ typedef struct {
 } txs_scheduler_settings;
 
 /* Hooks run on the scheduler's threads, with none of its locks held, so they may block and may
- * call it. All but `ended` may be NULL. */
+ * call it. All but `started` and `ended` may be NULL. */
 typedef struct {
-    /* Before any of the job's own code runs. */
-    void (*started)(void *context);
+    /* Comes before any of the job's own code runs. Returns its spec as txs_job_check left it,
+     * borrowed until `release`, so that a queued job need hold none; or NULL to fail the job. */
+    const json_t *(*started)(void *context, GError **error);
     /* The fraction done, in rising steps of at least 0.001. One call at a time; keep it short. */
     void (*progressed)(void *context, double fraction);
     /* Either `output` or `error` is set; both are borrowed, but fields may be stolen from the
@@ -41,7 +42,7 @@ typedef struct {
 typedef struct {
     const char *id;     /* unique, and the same after a restart */
     const char *owner;  /* jobs of one owner share one turn */
-    const json_t *spec; /* as txs_job_check left it; the type "import" has the imports' workers */
+    bool reads_uploads; /* and so has the imports' workers */
     txs_cost cost;
     txs_host host;
     /* For a job suspected of killing the process: no other analysis, and no other such job, runs

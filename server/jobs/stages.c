@@ -106,7 +106,7 @@ static bool run_tasks_on_cluster(job_run *run, const txs_snapshot *snapshot, GEr
 {
     const txs_submission *submission = &run->entry->submission;
     job_part part = {run, TASKS_WEIGHT};
-    txs_cluster_job job = {submission->id, submission->spec, snapshot, submission->cost,
+    txs_cluster_job job = {submission->id, run->entry->spec, snapshot, submission->cost,
                            txs_job_num_tasks(run->job)};
     txs_thread_set_remote(true);
     bool done = txs_cluster_run(run->entry->scheduler->cluster, &job, control_of(&part),
@@ -128,7 +128,7 @@ static bool run_stages(job_run *run, txs_output *output, GError **error)
     if (!txs_control_check(control_of(&plan), error)) {
         return false;
     }
-    g_autoptr(txs_job) job = txs_job_plan(submission->spec, &host, control_of(&plan), error);
+    g_autoptr(txs_job) job = txs_job_plan(entry->spec, &host, control_of(&plan), error);
     if (job == NULL) {
         return false;
     }

@@ -24,7 +24,8 @@ typedef struct {
 typedef struct {
     txs_scheduler *scheduler;
     txs_lane *lane;
-    txs_submission submission; /* owns its id and spec */
+    txs_submission submission; /* owns its id */
+    const json_t *spec;        /* once it has started */
     GList link;                /* in one of the lane's queues */
     double *account;
     double seconds; /* of work given to this job */

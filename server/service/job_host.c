@@ -1,6 +1,5 @@
 #include "server/service/job_host.h"
 
-#include "api/datasets/datasets.h"
 #include "server/store/access.h"
 #include "server/store/files.h"
 
@@ -15,7 +14,7 @@ static bool may(const txs_job_host *self, txs_right right, txs_object_kind kind,
 
 static void note_dataset(txs_job_host *self, const char *id)
 {
-    json_array_append_new(self->inputs.datasets, json_string(id));
+    json_array_append_new(self->read.datasets, json_string(id));
 }
 
 static txs_study *open_study(void *context, const char *id, GError **error)
@@ -61,7 +60,7 @@ static GBytes *open_fit(void *context, const char *id, json_t **spec, GError **e
         note_dataset(self, txs_json_get_text(json_array_get(sources, i), "dataset"));
     }
     txs_stored_output output = {0};
-    txs_job_record_output(self->store, id, &output, error);
+    txs_job_record_output(self->store, id, false, &output, error);
     GBytes *state = txs_blob_read(output.state, error);
     if (state != NULL) {
         *spec = json_loads(txs_json_get_text(job, "spec"), 0, NULL);
@@ -70,17 +69,27 @@ static GBytes *open_fit(void *context, const char *id, json_t **spec, GError **e
 }
 
 txs_host txs_job_host_init(txs_job_host *self, txs_store *store, txs_study_cache *cache,
-                           const char *user, const json_t *spec)
+                           const char *user)
 {
-    bool imports = g_strcmp0(txs_json_get_text(spec, "type"), "import") == 0;
-    g_autoptr(json_t) files = imports ? txs_dataset_file_ids(spec) : NULL;
-    *self = (txs_job_host){store, cache, g_strdup(user), {json_array(), json_deep_copy(files)}};
+    *self = (txs_job_host){store, cache, g_strdup(user), {json_array(), json_array()}};
     return (txs_host){self, open_study, open_file, open_fit, txs_store_settings(store)->max_memory};
+}
+
+bool txs_job_host_note_files(txs_job_host *self, const txs_job_type *type, const json_t *spec,
+                             GError **error)
+{
+    json_decref(self->read.files);
+    self->read.files = type->files != NULL ? type->files(spec) : json_array();
+    for (size_t i = 0; i < json_array_size(self->read.files); i++) {
+        may(self, TXS_CHANGE, TXS_FILE, json_string_value(json_array_get(self->read.files, i)),
+            error);
+    }
+    return *error == NULL;
 }
 
 void txs_job_host_clear(txs_job_host *self)
 {
-    json_decref(self->inputs.datasets);
-    json_decref(self->inputs.files);
+    json_decref(self->read.datasets);
+    json_decref(self->read.files);
     g_free(self->user);
 }

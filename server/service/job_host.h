@@ -9,11 +9,16 @@ typedef struct {
     txs_store *store;
     txs_study_cache *cache;
     char *user;
-    txs_job_inputs inputs;
+    txs_job_inputs read;
 } txs_job_host;
 
 /* The returned host points to `self`. */
 txs_host txs_job_host_init(txs_job_host *self, txs_store *store, txs_study_cache *cache,
-                           const char *user, const json_t *spec);
+                           const char *user);
+
+/* Notes the uploads that a checked spec names, which must be the user's. */
+bool txs_job_host_note_files(txs_job_host *self, const txs_job_type *type, const json_t *spec,
+                             GError **error);
+
 void txs_job_host_clear(txs_job_host *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_job_host, txs_job_host_clear)

@@ -1,10 +1,10 @@
 #include "server/service/runner.h"
 
-#include "api/base/schema.h"
 #include "server/base/lock.h"
 #include "server/base/log.h"
 #include "server/service/job_host.h"
-#include "server/store/datasets.h"
+#include "server/service/revision.h"
+#include "server/store/files.h"
 
 #include <string.h>
 
@@ -28,49 +28,55 @@ struct txs_runner {
 typedef struct {
     txs_runner *runner;
     char *id;
-    json_t *spec;
-    txs_job_host lender;
+    char *submitter; /* whose turn it takes */
+    const txs_job_type *type;
+    json_t *spec; /* NULL while a stored job is queued */
+    txs_job_host inputs;
     txs_host host;
     txs_cost cost;
+    bool alone;
+    txs_awaiter awaiter; /* zeroed for a stored job */
     gint64 started;
     _Atomic double progress;
+    bool succeeded;
     GError *failure;
-
-    /* For an import that has no record. */
-    txs_import_done done;
-    void *done_context;
-    txs_creator creator;
-    char *dataset;
 } live_job;
 
-static live_job *live_job_new(txs_runner *runner, const char *owner, const json_t *spec)
+static live_job *live_job_new(txs_runner *runner, const char *owner)
 {
     live_job *job = g_new0(live_job, 1);
     job->runner = runner;
-    job->spec = json_deep_copy(spec);
-    job->host = txs_job_host_init(&job->lender, runner->store, runner->cache, owner, spec);
+    job->submitter = g_strdup(owner);
+    job->host = txs_job_host_init(&job->inputs, runner->store, runner->cache, owner);
     return job;
 }
 
 static void live_job_free(live_job *job)
 {
-    txs_job_host_clear(&job->lender);
+    txs_job_host_clear(&job->inputs);
     g_clear_error(&job->failure);
     json_decref(job->spec);
-    g_free(job->dataset);
+    g_free(job->submitter);
     g_free(job->id);
     g_free(job);
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(live_job, live_job_free)
 
-static void report_end(const live_job *job, const char *status)
+static bool is_awaited(const live_job *job)
 {
-    const char *type = txs_json_get_text(job->spec, "type");
+    return job->awaiter.done != NULL;
+}
+
+static void report_end(const live_job *job)
+{
+    const char *status = job->succeeded         ? "succeeded"
+                         : job->failure != NULL ? "failed"
+                                                : "cancelled";
     double seconds =
         job->started != 0 ? (double)(g_get_monotonic_time() - job->started) / G_USEC_PER_SEC : 0;
-    txs_metrics_count_job(job->runner->metrics, type, status, seconds);
-    json_t *fields = json_pack("{s:s, s:s, s:s, s:s, s:f}", "id", job->id, "type", type, "user_id",
-                               job->lender.user, "status", status, "seconds", seconds);
+    txs_metrics_count_job(job->runner->metrics, job->type->name, status, seconds);
+    json_t *fields = json_pack("{s:s, s:s, s:s, s:s, s:f}", "id", job->id, "type", job->type->name,
+                               "user_id", job->submitter, "status", status, "seconds", seconds);
     if (job->failure != NULL) {
         /* Only the server's own faults: a message about input may quote a user's data. */
         g_autoptr(json_t) problem = txs_problem_for(job->failure);
@@ -81,16 +87,28 @@ static void report_end(const live_job *job, const char *status)
     txs_log("job", fields);
 }
 
-static void on_started(void *context)
+/* The job may have changed hands while it was queued, and reads as its present owner. */
+static bool load_record(live_job *job, GError **error)
+{
+    txs_store *store = job->runner->store;
+    g_autoptr(GError) unwritten = NULL;
+    txs_job_record_start(store, job->id, &unwritten);
+    char *owner = txs_job_record_owner(store, job->id, error);
+    if (owner == NULL) {
+        return txs_fail(error, TXS_ERROR_CANCELLED, "The job has ended.");
+    }
+    g_free(job->inputs.user);
+    job->inputs.user = owner;
+    json_decref(job->spec);
+    job->spec = txs_job_record_spec(store, job->id, error);
+    return job->spec != NULL && txs_job_host_note_files(&job->inputs, job->type, job->spec, error);
+}
+
+static const json_t *on_started(void *context, GError **error)
 {
     live_job *job = context;
     job->started = g_get_monotonic_time();
-    g_autoptr(GError) error = NULL;
-    if (job->done == NULL && !txs_job_record_start(job->runner->store, job->id, &error) &&
-        error == NULL) {
-        /* It was cancelled or removed on its way to the scheduler. */
-        txs_scheduler_cancel(job->runner->scheduler, job->id);
-    }
+    return is_awaited(job) || load_record(job, error) ? job->spec : NULL;
 }
 
 static void on_progressed(void *context, double fraction)
@@ -98,33 +116,29 @@ static void on_progressed(void *context, double fraction)
     ((live_job *)context)->progress = CLAMP(fraction, 0, 1);
 }
 
-static bool store_output(live_job *job, txs_output *output)
+static bool keep_output(live_job *job, txs_output *output)
 {
     txs_runner *runner = job->runner;
-    bool stored = false;
-    if (job->done != NULL) {
-        job->dataset = txs_dataset_add(runner->store, &job->creator, job->spec,
-                                       job->lender.inputs.files, output, &job->failure);
-        stored = job->dataset != NULL;
-    } else {
-        stored = txs_job_record_succeed(runner->store, job->id, job->spec, job->lender.inputs,
-                                        output, &job->failure);
-    }
-    if (stored && output->study != NULL) {
+    txs_job_inputs inputs = job->inputs.read;
+    bool kept = is_awaited(job) ? job->awaiter.keep(job->awaiter.context, job->spec, inputs, output,
+                                                    &job->failure)
+                                : txs_job_record_succeed(runner->store, job->id, job->spec, inputs,
+                                                         output, &job->failure);
+    if (kept && output->study != NULL) {
         txs_study_cache_add(runner->cache, txs_json_get_text(output->result, "dataset"),
                             output->study);
     }
-    return stored;
+    return kept;
 }
 
 static void on_ended(void *context, txs_output *output, const GError *error)
 {
     live_job *job = context;
-    bool succeeded = error == NULL && store_output(job, output);
+    job->succeeded = error == NULL && keep_output(job, output);
     if (error != NULL && !g_error_matches(error, TXS_ERROR, TXS_ERROR_CANCELLED)) {
         job->failure = g_error_copy(error);
     }
-    report_end(job, succeeded ? "succeeded" : job->failure != NULL ? "failed" : "cancelled");
+    report_end(job);
 }
 
 /* Takes the job, and frees it unless its failure has to wait for room on the disk. */
@@ -132,7 +146,12 @@ static void settle(live_job *job)
 {
     txs_runner *runner = job->runner;
     g_autoptr(GError) error = NULL;
-    if (job->failure != NULL) {
+    if (is_awaited(job)) {
+        if (!job->succeeded) {
+            txs_fail(&job->failure, TXS_ERROR_CANCELLED, "The job was cancelled.");
+        }
+        job->awaiter.done(job->awaiter.context, job->failure);
+    } else if (job->failure != NULL) {
         txs_job_record_fail(runner->store, job->id, job->progress, job->failure, &error);
     }
     if (error != NULL) {
@@ -150,34 +169,52 @@ static void on_release(void *context)
     pthread_mutex_lock(&job->runner->mutex);
     g_hash_table_remove(job->runner->live, job->id);
     pthread_mutex_unlock(&job->runner->mutex);
-    if (job->done == NULL) {
-        settle(job);
-        return;
-    }
-    if (job->dataset == NULL) {
-        txs_refuse(&job->failure, TXS_UNAVAILABLE, "The server is stopping. Try again soon.");
-    }
-    job->done(job->done_context, job->dataset, job->failure);
-    live_job_free(job);
+    settle(job);
 }
 
-static void schedule(live_job *job, bool alone)
+static void schedule(live_job *job)
 {
     txs_runner *runner = job->runner;
+    if (!is_awaited(job)) {
+        g_clear_pointer(&job->spec, json_decref);
+    }
     pthread_mutex_lock(&runner->mutex);
     g_hash_table_insert(runner->live, job->id, job);
     pthread_mutex_unlock(&runner->mutex);
     txs_scheduler_submit(runner->scheduler,
                          &(txs_submission){
                              .id = job->id,
-                             .owner = job->lender.user,
-                             .spec = job->spec,
+                             .owner = job->submitter,
+                             .reads_uploads = job->type->files != NULL,
                              .cost = job->cost,
                              .host = job->host,
-                             .alone = alone,
+                             .alone = job->alone,
                              .hooks = {on_started, on_progressed, on_ended, on_release},
                              .context = job,
                          });
+}
+
+static bool check(live_job *job, GError **error)
+{
+    if (!txs_job_check(job->spec, &job->host, &job->cost, error)) {
+        return false;
+    }
+    job->type = txs_job_type_find(txs_json_get_text(job->spec, "type"));
+    return txs_job_host_note_files(&job->inputs, job->type, job->spec, error);
+}
+
+static live_job *checked_job(txs_runner *runner, const char *user, const json_t *spec,
+                             GError **error)
+{
+    g_autoptr(live_job) job = live_job_new(runner, user);
+    job->spec = json_deep_copy(spec);
+    if (!txs_revision_complete(runner->store, user, job->spec, error) || !check(job, error)) {
+        return NULL;
+    }
+    if (json_array_size(job->inputs.read.files) > 1) {
+        txs_files_associate(runner->store, user, job->inputs.read.files, error);
+    }
+    return *error == NULL ? g_steal_pointer(&job) : NULL;
 }
 
 txs_runner *txs_runner_new(txs_store *store, txs_study_cache *cache, txs_waiters *waiters,
@@ -215,30 +252,32 @@ txs_runner *txs_runner_new(txs_store *store, txs_study_cache *cache, txs_waiters
 static void take_up(txs_runner *runner, const json_t *record)
 {
     const txs_settings *settings = txs_store_settings(runner->store);
-    live_job *job =
-        live_job_new(runner, txs_json_get_text(record, "owner"), json_object_get(record, "spec"));
+    live_job *job = live_job_new(runner, txs_json_get_text(record, "owner"));
     job->id = g_strdup(txs_json_get_text(record, "id"));
+    job->type = txs_job_type_find(txs_json_get_text(record, "type"));
     job->cost = (txs_cost){.bytes = txs_json_get_number(record, "cost_bytes"),
                            .operations = txs_json_get_number(record, "cost_operations")};
     size_t crashes = txs_json_get_size(record, "crashes");
+    job->alone = crashes >= CRASHES_TO_ISOLATE;
     if (crashes >= CRASHES_TO_ISOLATE + settings->max_crashes) {
         txs_fail(&job->failure, TXS_ERROR_INTERNAL,
                  "The server died %zu times while this job was running, so it is not tried again. "
                  "It may need more memory than the machine has.",
                  crashes);
+    } else if (json_is_true(json_object_get(record, "outdated"))) {
+        job->spec = txs_job_record_spec(runner->store, job->id, &job->failure);
+        if (job->spec != NULL && check(job, &job->failure)) {
+            txs_job_record_update(runner->store, job->id, job->spec, job->cost, &job->failure);
+        }
     } else if (job->cost.bytes > (double)settings->max_memory) {
         txs_fail(&job->failure, TXS_ERROR_LIMIT,
                  "This job needs more memory than the server has allowed since its restart.");
-    } else {
-        /* A newer version may have more defaults to fill in. */
-        const txs_job_type *type = txs_job_type_find(txs_json_get_text(job->spec, "type"));
-        txs_schema_apply(type->schema, job->spec, "", &job->failure);
     }
     if (job->failure != NULL) {
-        report_end(job, "failed");
+        report_end(job);
         settle(job);
     } else {
-        schedule(job, crashes >= CRASHES_TO_ISOLATE);
+        schedule(job);
     }
 }
 
@@ -287,63 +326,102 @@ void txs_runner_free(txs_runner *runner)
 char *txs_runner_submit(txs_runner *runner, const txs_creator *creator, const json_t *spec,
                         GError **error)
 {
-    g_autoptr(live_job) job = live_job_new(runner, creator->user, spec);
-    if (!txs_job_check(job->spec, &job->host, &job->cost, error)) {
-        return NULL;
-    }
-    char *id =
-        txs_job_record_add(runner->store, creator, job->spec, job->cost, job->lender.inputs, error);
+    g_autoptr(live_job) job = checked_job(runner, creator->user, spec, error);
+    char *id = job != NULL ? txs_job_record_add(runner->store, creator, job->spec, job->cost,
+                                                job->inputs.read, error)
+                           : NULL;
     if (id != NULL) {
         job->id = g_strdup(id);
-        schedule(g_steal_pointer(&job), false);
+        schedule(g_steal_pointer(&job));
     }
     return id;
 }
 
-static size_t count_imports(txs_runner *runner, const char *owner)
+typedef bool (*job_test)(const live_job *job, const void *data);
+
+/* The ids of the live jobs that pass the test, as a new set. */
+static GHashTable *find_live(txs_runner *runner, job_test test, const void *data)
 {
+    GHashTable *ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     TXS_LOCKED(&runner->mutex);
     GHashTableIter each;
-    void *value = NULL;
-    size_t count = 0;
+    void *job = NULL;
     g_hash_table_iter_init(&each, runner->live);
-    while (g_hash_table_iter_next(&each, NULL, &value)) {
-        const live_job *job = value;
-        count += job->done != NULL && strcmp(job->lender.user, owner) == 0;
+    while (g_hash_table_iter_next(&each, NULL, &job)) {
+        if (test(job, data)) {
+            g_hash_table_add(ids, g_strdup(((const live_job *)job)->id));
+        }
     }
-    return count;
+    return ids;
 }
 
-bool txs_runner_import(txs_runner *runner, const txs_creator *creator, const json_t *spec,
-                       txs_import_done done, void *context, GError **error)
+static bool is_awaited_by(const live_job *job, const void *user)
 {
-    if (count_imports(runner, creator->user) >= txs_store_settings(runner->store)->max_queued) {
+    return is_awaited(job) && strcmp(job->submitter, user) == 0;
+}
+
+static bool is_unwanted(const live_job *job, const void *data G_GNUC_UNUSED)
+{
+    return is_awaited(job) && !job->awaiter.wanted(job->awaiter.context);
+}
+
+static bool is_stored(const live_job *job, const void *data G_GNUC_UNUSED)
+{
+    return !is_awaited(job);
+}
+
+bool txs_runner_await(txs_runner *runner, const char *user, const json_t *spec, txs_awaiter awaiter,
+                      GError **error)
+{
+    g_autoptr(GHashTable) others = find_live(runner, is_awaited_by, user);
+    if (g_hash_table_size(others) >= txs_store_settings(runner->store)->max_queued) {
         return txs_refuse_full_queue(runner->store, error);
     }
-    g_autoptr(live_job) job = live_job_new(runner, creator->user, spec);
-    if (!txs_job_check(job->spec, &job->host, &job->cost, error)) {
+    live_job *job = checked_job(runner, user, spec, error);
+    if (job == NULL) {
         return false;
     }
     job->id = txs_new_id('j');
-    job->creator = *creator;
-    job->done = done;
-    job->done_context = context;
-    schedule(g_steal_pointer(&job), false);
+    job->awaiter = awaiter;
+    schedule(job);
     return true;
+}
+
+static void drop(void *id, void *unused G_GNUC_UNUSED, void *data)
+{
+    txs_runner *runner = data;
+    txs_scheduler_cancel(runner->scheduler, id);
+    txs_waiters_notify(runner->waiters, id);
+}
+
+void txs_runner_tick(txs_runner *runner)
+{
+    g_autoptr(GHashTable) unwanted = find_live(runner, is_unwanted, NULL);
+    g_hash_table_foreach(unwanted, drop, runner);
 }
 
 bool txs_runner_cancel(txs_runner *runner, const char *id, GError **error)
 {
     if (txs_job_record_cancel(runner->store, id, txs_runner_progress(runner, id, 0), error)) {
-        txs_runner_abandon(runner, id);
+        drop((char *)id, NULL, runner);
     }
     return *error == NULL;
 }
 
-void txs_runner_abandon(txs_runner *runner, const char *id)
+void txs_runner_drop_ended(txs_runner *runner)
 {
-    txs_scheduler_cancel(runner->scheduler, id);
-    txs_waiters_notify(runner->waiters, id);
+    /* A job is stored before it is live, so one that arrives in between is not taken for ended. */
+    g_autoptr(GHashTable) ended = find_live(runner, is_stored, NULL);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_t) unfinished = txs_job_records_unfinished(runner->store, &error);
+    if (unfinished == NULL) {
+        g_warning("%s", error->message);
+        return;
+    }
+    for (size_t i = 0; i < json_array_size(unfinished); i++) {
+        g_hash_table_remove(ended, txs_json_get_text(json_array_get(unfinished, i), "id"));
+    }
+    g_hash_table_foreach(ended, drop, runner);
 }
 
 double txs_runner_progress(txs_runner *runner, const char *id, double otherwise)

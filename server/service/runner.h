@@ -6,7 +6,7 @@
 #include "server/jobs/scheduler.h"
 #include "server/service/study_cache.h"
 #include "server/service/waiters.h"
-#include "server/store/creation.h"
+#include "server/store/job_records.h"
 
 typedef struct txs_runner txs_runner;
 
@@ -27,19 +27,30 @@ void txs_runner_free(txs_runner *runner);
 char *txs_runner_submit(txs_runner *runner, const txs_creator *creator, const json_t *spec,
                         GError **error);
 
-/* Gets the id of the new dataset or else an error, both borrowed. */
-typedef void (*txs_import_done)(void *context, const char *dataset, const GError *error);
+/* A request that waits for a job, and stands in for its record. Hooks run on any thread. */
+typedef struct {
+    void *context;
+    /* The job is cancelled once this is false. Must be quick, and not call the runner. */
+    bool (*wanted)(void *context);
+    bool (*keep)(void *context, const json_t *spec, txs_job_inputs inputs, txs_output *output,
+                 GError **error);
+    /* The last call. `error` is borrowed, and NULL if the output was kept. */
+    void (*done)(void *context, const GError *error);
+} txs_awaiter;
 
-/* Runs an import that leaves no job behind. If this succeeds, `done` is called once, from any
- * thread; the creator's texts must live until then. */
-bool txs_runner_import(txs_runner *runner, const txs_creator *creator, const json_t *spec,
-                       txs_import_done done, void *context, GError **error);
+/* Checks and runs a job like any other, but leaves no record of it. If this fails, no hook is
+ * called. */
+bool txs_runner_await(txs_runner *runner, const char *user, const json_t *spec, txs_awaiter awaiter,
+                      GError **error);
+
+/* Cancels the awaited jobs that are no longer wanted. Call it several times a second. */
+void txs_runner_tick(txs_runner *runner);
 
 /* Does nothing to a job that has ended. */
 bool txs_runner_cancel(txs_runner *runner, const char *id, GError **error);
 
-/* Stops the work on a job whose record has been removed. */
-void txs_runner_abandon(txs_runner *runner, const char *id);
+/* Stops the work on every job whose record has been removed or ended. */
+void txs_runner_drop_ended(txs_runner *runner);
 
 /* The fraction done of a job that the scheduler holds, or else `otherwise`. */
 double txs_runner_progress(txs_runner *runner, const char *id, double otherwise);

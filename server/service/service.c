@@ -30,6 +30,8 @@ static void tidy(txs_service *service)
 {
     g_autoptr(GError) error = NULL;
     txs_runner_retry_failures(service->runner);
+    /* A command may have removed a user. */
+    txs_runner_drop_ended(service->runner);
     txs_throttle_prune(service->throttle, g_get_monotonic_time());
     bool expired = txs_files_expire(service->store, &error);
     txs_tokens_expire(service->store, &error);

@@ -35,7 +35,7 @@ void txs_waiters_free(txs_waiters *waiters)
     g_free(waiters);
 }
 
-static bool has_left(int socket)
+bool txs_peer_has_left(int socket)
 {
     struct pollfd peer = {.fd = socket, .events = POLLRDHUP};
     return poll(&peer, 1, 0) > 0;
@@ -49,8 +49,9 @@ static void wake_some(txs_waiters *waiters, const char *job)
     pthread_mutex_lock(&waiters->mutex);
     for (guint i = waiters->list->len; i-- > 0;) {
         waiter *item = &g_array_index(waiters->list, waiter, i);
-        if (job != NULL ? strcmp(item->job, job) == 0
-                        : waiters->closed || item->deadline <= now || has_left(item->socket)) {
+        if (job != NULL
+                ? strcmp(item->job, job) == 0
+                : waiters->closed || item->deadline <= now || txs_peer_has_left(item->socket)) {
             g_ptr_array_add(due, item->context);
             g_free(item->job);
             g_array_remove_index_fast(waiters->list, i);

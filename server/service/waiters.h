@@ -9,6 +9,8 @@ typedef struct txs_waiters txs_waiters;
 txs_waiters *txs_waiters_new(void (*wake)(void *context));
 void txs_waiters_free(txs_waiters *waiters);
 
+bool txs_peer_has_left(int socket);
+
 /* The wait also ends when the peer of `socket` hangs up. */
 void txs_waiters_add(txs_waiters *waiters, const char *job, double seconds, int socket,
                      void *context);

@@ -35,6 +35,35 @@ bool txs_access_install(txs_db *db, GError **error)
     return txs_db_script(db, views, error);
 }
 
+#define SEEN_BY(user)                                                                              \
+    "EXISTS (SELECT 1 FROM job_rights r WHERE r.id = jobs.id AND r.user = " user ")"
+#define OWNERS_WHO_SEE                                                                             \
+    "SELECT d.owner FROM job_datasets l JOIN datasets d ON d.id = l.dataset"                       \
+    " WHERE l.job = jobs.id AND " SEEN_BY("d.owner")
+#define OF_FAMILY                                                                                  \
+    "id IN (SELECT l.job FROM datasets d JOIN job_datasets l ON l.dataset = d.id"                  \
+    "       WHERE d.family = ifnull(?1, d.family))"
+
+bool txs_access_settle_jobs(txs_db *writer, const char *family, GError **error)
+{
+    txs_value scope = txs_sql_text(family);
+    txs_db_run(writer,
+               TXS_SQL("UPDATE jobs SET owner = (" OWNERS_WHO_SEE ") WHERE " OF_FAMILY
+                       " AND NOT " SEEN_BY("jobs.owner") " AND EXISTS (" OWNERS_WHO_SEE ")",
+                       scope),
+               error);
+    txs_db_run(writer,
+               TXS_SQL("UPDATE jobs SET dormant = NOT dormant WHERE " OF_FAMILY
+                       " AND dormant = " SEEN_BY("jobs.owner"),
+                       scope),
+               error);
+    txs_db_run(writer,
+               TXS_SQL("UPDATE jobs INDEXED BY jobs_unfinished SET status = 'cancelled', finished "
+                       "= " TXS_SQL_NOW " WHERE finished IS NULL AND dormant"),
+               error);
+    return *error == NULL;
+}
+
 bool txs_access_missing(txs_object_kind kind, const char *id, GError **error)
 {
     return txs_fail(error, TXS_ERROR_NOT_FOUND, "There is no %s with the id \"%.64s\".",

@@ -30,5 +30,10 @@ bool txs_access_install(txs_db *db, GError **error);
 bool txs_access_check(txs_db *db, const char *user, txs_right right, txs_object_kind kind,
                       const char *id, GError **error);
 
+/* Call it when sharing or owners change, for one family of datasets or, with NULL, for all. A job
+ * that its owner no longer sees passes to an owner of its datasets who does. If there is none it is
+ * dormant until there is: it is kept but charged to nobody, and cancelled if it has not ended. */
+bool txs_access_settle_jobs(txs_db *writer, const char *family, GError **error);
+
 /* The error for something that does not exist. Returns false. */
 bool txs_access_missing(txs_object_kind kind, const char *id, GError **error);

@@ -30,7 +30,7 @@ bool txs_storage_check(txs_db *db, const char *user, size_t bytes, GError **erro
 /* The same check and that of the disk, before the work of staging. */
 bool txs_storage_precheck(txs_store *store, const char *user, size_t bytes, GError **error);
 
-/* A page of a list: the newest `limit` items with ids before `after`, which may be NULL. */
+/* A page of a list: the newest `limit` items that come after the cursor `after`, or NULL. */
 typedef struct {
     const char *after;
     size_t limit;

@@ -10,9 +10,10 @@
     "json_object('everyone', json(iif(d.everyone, 'true', 'false')), 'users',"                     \
     " (SELECT json_group_array(name) FROM (SELECT name FROM users WHERE id IN"                     \
     "  (SELECT user FROM shares WHERE dataset = d.id) ORDER BY name))) AS 'sharing:json'"
-#define SELECT_DATASETS(facts)                                                                     \
-    "SELECT d.id, d.name, u.name AS owner, d.created, " SHARING ", " facts " AS 'facts:json'"      \
+#define SELECT_DATASETS(columns)                                                                   \
+    "SELECT d.id, d.name, u.name AS owner, d.created, " SHARING ", " columns                       \
     " FROM datasets d JOIN users u ON u.id = d.owner"
+#define LATEST "(SELECT max(id) FROM datasets WHERE family = d.family)"
 
 static char *summarise(const json_t *facts)
 {
@@ -34,6 +35,7 @@ bool txs_dataset_stage(txs_dataset_draft *draft, txs_store *store, const char *o
     *draft = (txs_dataset_draft){
         .id = txs_new_id('d'),
         .name = g_strdup(txs_json_get_text(spec, "name")),
+        .revises = g_strdup(txs_json_get_text(spec, "revises")),
         .summary = summarise(details),
         .details = txs_db_json(details),
         .files = json_incref(files),
@@ -45,6 +47,24 @@ bool txs_dataset_stage(txs_dataset_draft *draft, txs_store *store, const char *o
     return *error == NULL;
 }
 
+static void join_family(txs_db *writer, const txs_dataset_draft *draft, const char *owner,
+                        GError **error)
+{
+    txs_value id = txs_sql_text(draft->id);
+    txs_value revised = txs_sql_text(draft->revises);
+    txs_access_check(writer, owner, TXS_CHANGE, TXS_DATASET, draft->revises, error);
+    txs_db_run(writer,
+               TXS_SQL("UPDATE datasets SET (revises, family, everyone) ="
+                       " (SELECT id, family, everyone FROM datasets WHERE id = ?2) WHERE id = ?1",
+                       id, revised),
+               error);
+    txs_db_run(
+        writer,
+        TXS_SQL("INSERT INTO shares (dataset, user) SELECT ?, user FROM shares WHERE dataset = ?",
+                id, revised),
+        error);
+}
+
 bool txs_dataset_insert(txs_db *writer, const txs_dataset_draft *draft, const char *owner,
                         GError **error)
 {
@@ -53,11 +73,14 @@ bool txs_dataset_insert(txs_db *writer, const txs_dataset_draft *draft, const ch
     txs_value study = txs_blob_keep(writer, &draft->study, error);
     txs_db_run(writer,
                TXS_SQL("INSERT INTO datasets (id, owner, name, created, bytes, study, summary,"
-                       " details) VALUES (?, ?, ?, " TXS_SQL_NOW ", ?, ?, ?, ?)",
+                       " details, family) VALUES (?, ?, ?, " TXS_SQL_NOW ", ?, ?, ?, ?, ?1)",
                        txs_sql_text(draft->id), txs_sql_text(owner), txs_sql_text(draft->name),
                        txs_sql_size(bytes), study, txs_sql_text(draft->summary),
                        txs_sql_text(draft->details)),
                error);
+    if (draft->revises != NULL) {
+        join_family(writer, draft, owner, error);
+    }
     return txs_files_use(writer, owner, draft->files, draft->id, NULL, error);
 }
 
@@ -67,6 +90,7 @@ void txs_dataset_draft_clear(txs_dataset_draft *draft)
     json_decref(draft->files);
     g_free(draft->details);
     g_free(draft->summary);
+    g_free(draft->revises);
     g_free(draft->name);
     g_free(draft->id);
 }
@@ -88,29 +112,85 @@ static void spread_facts(json_t *dataset)
     json_object_del(dataset, "facts");
 }
 
+static json_t *read_files(txs_db *db, const char *id, GError **error)
+{
+    return txs_db_rows(
+        db,
+        TXS_SQL("SELECT e.key AS field, f.id, f.name, f.bytes"
+                " FROM datasets d, json_each(d.details, '$.spec') e JOIN files f ON f.id = e.atom"
+                " WHERE d.id = ?1 AND e.key <> 'name'"
+                " AND f.id IN (SELECT file FROM file_uses WHERE dataset = ?1) ORDER BY e.id",
+                txs_sql_text(id)),
+        error);
+}
+
+static json_t *read_versions(txs_db *db, const char *id, GError **error)
+{
+    return txs_db_rows(
+        db,
+        TXS_SQL("SELECT id, name, created FROM datasets"
+                " WHERE family = (SELECT family FROM datasets WHERE id = ?) ORDER BY id DESC",
+                txs_sql_text(id)),
+        error);
+}
+
 json_t *txs_dataset_get(txs_store *store, const char *id, GError **error)
 {
     g_autoptr(txs_db) db = txs_store_reader(store, error);
-    json_t *dataset = txs_db_row(
-        db, TXS_SQL(SELECT_DATASETS("d.details") " WHERE d.id = ?", txs_sql_text(id)), error);
+    g_autoptr(json_t) dataset = txs_db_row(
+        db,
+        TXS_SQL(
+            SELECT_DATASETS("d.revises, nullif(" LATEST
+                            ", d.id) AS revised_by, d.details AS 'facts:json'") " WHERE d.id = ?",
+            txs_sql_text(id)),
+        error);
     if (dataset == NULL) {
         txs_access_missing(TXS_DATASET, id, error);
         return NULL;
     }
     spread_facts(dataset);
-    return dataset;
+    json_object_set_new(dataset, "files", read_files(db, id, error));
+    json_object_set_new(dataset, "versions", read_versions(db, id, error));
+    return *error == NULL ? g_steal_pointer(&dataset) : NULL;
+}
+
+json_t *txs_dataset_source(txs_store *store, const char *id, GError **error)
+{
+    g_autoptr(txs_db) db = txs_store_reader(store, error);
+    g_autoptr(json_t) row =
+        txs_db_row(db,
+                   TXS_SQL("SELECT json_set(details -> 'spec', '$.name', name) AS 'spec:json'"
+                           " FROM datasets WHERE id = ?",
+                           txs_sql_text(id)),
+                   error);
+    if (row == NULL) {
+        txs_access_missing(TXS_DATASET, id, error);
+    }
+    return json_incref(json_object_get(row, "spec"));
+}
+
+bool txs_dataset_rename(txs_store *store, const char *id, const char *name, GError **error)
+{
+    return txs_store_change(store, TXS_DURABLE,
+                            TXS_SQL("UPDATE datasets SET name = ? WHERE id = ?", txs_sql_text(name),
+                                    txs_sql_text(id)),
+                            error) > 0 ||
+           txs_access_missing(TXS_DATASET, id, error);
 }
 
 json_t *txs_dataset_list(txs_store *store, const char *user, txs_page page, GError **error)
 {
     g_autoptr(txs_db) db = txs_store_reader(store, error);
-    json_t *datasets =
-        txs_db_rows(db,
-                    TXS_SQL(SELECT_DATASETS("d.summary") " JOIN dataset_rights r ON r.id = d.id"
-                                                         " WHERE r.user = ? AND d.id < ?"
-                                                         " ORDER BY d.id DESC LIMIT ?",
-                            txs_sql_text(user), TXS_PAGE_VALUES(page)),
-                    error);
+    json_t *datasets = txs_db_rows(
+        db,
+        TXS_SQL(SELECT_DATASETS(
+                    "d.family AS cursor, d.summary AS 'facts:json'") " JOIN dataset_rights r ON "
+                                                                     "r.id = d.id WHERE r.user = ? "
+                                                                     "AND d.id = " LATEST
+                                                                     " AND d.family < ? ORDER BY "
+                                                                     "d.family DESC LIMIT ?",
+                txs_sql_text(user), TXS_PAGE_VALUES(page)),
+        error);
     for (size_t i = 0; i < json_array_size(datasets); i++) {
         spread_facts(json_array_get(datasets, i));
     }
@@ -134,16 +214,18 @@ txs_study *txs_dataset_load(txs_store *store, const char *id, GError **error)
     return encoded != NULL ? txs_study_decode(encoded, error) : NULL;
 }
 
-static void add_shares(txs_db *writer, const char *id, const json_t *names, GError **error)
+static void add_shares(txs_db *writer, const char *family, const json_t *names, GError **error)
 {
     g_autoptr(GError) unknown = NULL;
     for (size_t i = 0; i < json_array_size(names) && *error == NULL; i++) {
         const char *name = json_string_value(json_array_get(names, i));
-        if (txs_db_run(writer,
-                       TXS_SQL("INSERT OR REPLACE INTO shares (dataset, user)"
-                               " SELECT ?, id FROM users WHERE name = ?",
-                               txs_sql_text(id), txs_sql_text(name)),
-                       error) == 0) {
+        if (txs_db_run(
+                writer,
+                TXS_SQL(
+                    "INSERT OR REPLACE INTO shares (dataset, user)"
+                    " SELECT d.id, u.id FROM datasets d, users u WHERE d.family = ? AND u.name = ?",
+                    txs_sql_text(family), txs_sql_text(name)),
+                error) == 0) {
             g_autofree char *field = g_strdup_printf("users[%zu]", i);
             txs_add_fault(&unknown, TXS_FIELD(field), "unknown_user",
                           "There is no user named \"%s\".", name);
@@ -158,45 +240,39 @@ json_t *txs_dataset_share(txs_store *store, const char *id, const json_t *sharin
 {
     txs_value dataset = txs_sql_text(id);
     g_autoptr(txs_db) db = txs_store_writer(store, TXS_DURABLE, error);
-    if (txs_db_run(db,
-                   TXS_SQL("UPDATE datasets SET everyone = ? WHERE id = ?",
-                           txs_sql_integer(json_is_true(json_object_get(sharing, "everyone"))),
-                           dataset),
-                   error) == 0) {
+    g_autofree char *family =
+        txs_db_text(db, TXS_SQL("SELECT family FROM datasets WHERE id = ?", dataset), error);
+    if (family == NULL) {
         txs_access_missing(TXS_DATASET, id, error);
     }
-    txs_db_run(db, TXS_SQL("DELETE FROM shares WHERE dataset = ?", dataset), error);
-    add_shares(db, id, json_object_get(sharing, "users"), error);
-    /* Otherwise they would go on paying for jobs that they can neither see nor delete. */
     txs_db_run(db,
-               TXS_SQL("UPDATE jobs SET owner = (SELECT owner FROM datasets WHERE id = ?1)"
-                       " WHERE id IN (SELECT job FROM job_datasets WHERE dataset = ?1)"
-                       " AND owner NOT IN (SELECT user FROM dataset_rights WHERE id = ?1)",
-                       dataset),
+               TXS_SQL("UPDATE datasets SET everyone = ? WHERE family = ?",
+                       txs_sql_integer(json_is_true(json_object_get(sharing, "everyone"))),
+                       txs_sql_text(family)),
                error);
+    txs_db_run(
+        db,
+        TXS_SQL("DELETE FROM shares WHERE dataset IN (SELECT id FROM datasets WHERE family = ?)",
+                txs_sql_text(family)),
+        error);
+    add_shares(db, family, json_object_get(sharing, "users"), error);
+    txs_access_settle_jobs(db, family, error);
     g_autoptr(json_t) row =
         txs_db_row(db, TXS_SQL("SELECT " SHARING " FROM datasets d WHERE id = ?", dataset), error);
     return txs_store_commit(db, error) ? json_incref(json_object_get(row, "sharing")) : NULL;
 }
 
-json_t *txs_dataset_remove(txs_store *store, const char *id, GError **error)
+bool txs_dataset_remove(txs_store *store, const char *id, GError **error)
 {
     txs_value dataset = txs_sql_text(id);
     g_autoptr(txs_db) db = txs_store_writer(store, TXS_DURABLE, error);
     txs_db_script(db, "PRAGMA defer_foreign_keys = ON", error);
-    g_autoptr(json_t) jobs =
-        txs_db_rows(db,
-                    TXS_SQL("DELETE FROM jobs WHERE id IN"
-                            " (SELECT job FROM job_datasets WHERE dataset = ?) RETURNING id",
-                            dataset),
-                    error);
     txs_db_run(
         db,
-        TXS_SQL("DELETE FROM files WHERE id IN (SELECT file FROM file_uses WHERE dataset = ?1)"
-                " AND NOT EXISTS (SELECT 1 FROM file_uses"
-                "                 WHERE file = files.id AND dataset IS NOT ?1)",
+        TXS_SQL("DELETE FROM jobs WHERE id IN (SELECT job FROM job_datasets WHERE dataset = ?)",
                 dataset),
         error);
+    txs_files_remove_with(db, id, error);
     txs_db_run(db, TXS_SQL("DELETE FROM datasets WHERE id = ?", dataset), error);
-    return txs_store_commit(db, error) ? g_steal_pointer(&jobs) : NULL;
+    return txs_store_commit(db, error);
 }

@@ -9,6 +9,7 @@
 typedef struct {
     char *id;
     char *name;
+    char *revises; /* the id of a dataset, or NULL */
     char *summary;
     char *details;
     json_t *files;
@@ -24,19 +25,24 @@ bool txs_dataset_insert(txs_db *writer, const txs_dataset_draft *draft, const ch
 void txs_dataset_draft_clear(txs_dataset_draft *draft);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_dataset_draft, txs_dataset_draft_clear)
 
-/* Stages and inserts, for an import that has no job. Returns the new id. */
+/* Stages and inserts, for a job that has no record. Returns the new id. */
 char *txs_dataset_add(txs_store *store, const txs_creator *creator, const json_t *spec,
                       json_t *files, txs_output *output, GError **error);
 
-/* A Dataset of the API, or a list of DatasetListItems. */
+/* A Dataset of the API, or a list of DatasetListItems with the latest of each family, each with
+ * its `cursor`. */
 json_t *txs_dataset_get(txs_store *store, const char *id, GError **error);
 json_t *txs_dataset_list(txs_store *store, const char *user, txs_page page, GError **error);
 
 txs_study *txs_dataset_load(txs_store *store, const char *id, GError **error);
 
-/* Replaces the sharing, and returns it as stored. The jobs of those who lose sight of the dataset
- * pass to its owner. */
+/* The spec that made it, with its present name. */
+json_t *txs_dataset_source(txs_store *store, const char *id, GError **error);
+
+bool txs_dataset_rename(txs_store *store, const char *id, const char *name, GError **error);
+
+/* Replaces the sharing of the dataset and all its revisions, and returns it as stored. */
 json_t *txs_dataset_share(txs_store *store, const char *id, const json_t *sharing, GError **error);
 
-/* Removes it with its jobs and the files that only it uses. Returns the jobs, as rows with `id`. */
-json_t *txs_dataset_remove(txs_store *store, const char *id, GError **error);
+/* Removes it with its jobs and the files that only it uses. Its other revisions stay. */
+bool txs_dataset_remove(txs_store *store, const char *id, GError **error);

@@ -4,8 +4,8 @@
 
 #define UNUSED "NOT EXISTS (SELECT 1 FROM file_uses WHERE file = f.id)"
 #define EXPIRY TXS_SQL_TIME("f.created, ?1 || ' seconds'")
-#define SELECT_FILES                                                                               \
-    "SELECT f.id, f.name, f.bytes, u.name AS owner, f.created,"                                    \
+#define SELECT_FILES(more)                                                                         \
+    "SELECT " more "f.id, f.name, f.bytes, u.name AS owner, f.created,"                            \
     " iif(" UNUSED ", " EXPIRY ", NULL) AS expires FROM files f JOIN users u ON u.id = f.owner"
 
 static txs_value lifetime(const txs_store *store)
@@ -36,7 +36,7 @@ json_t *txs_file_get(txs_store *store, const char *id, GError **error)
 {
     g_autoptr(txs_db) db = txs_store_reader(store, error);
     json_t *file = txs_db_row(
-        db, TXS_SQL(SELECT_FILES " WHERE f.id = ?2", lifetime(store), txs_sql_text(id)), error);
+        db, TXS_SQL(SELECT_FILES("") " WHERE f.id = ?2", lifetime(store), txs_sql_text(id)), error);
     if (file == NULL) {
         txs_access_missing(TXS_FILE, id, error);
     }
@@ -46,12 +46,14 @@ json_t *txs_file_get(txs_store *store, const char *id, GError **error)
 json_t *txs_file_list(txs_store *store, const char *user, txs_page page, GError **error)
 {
     g_autoptr(txs_db) db = txs_store_reader(store, error);
-    return txs_db_rows(db,
-                       TXS_SQL(SELECT_FILES " JOIN file_rights r ON r.id = f.id AND r.may_change"
-                                            " WHERE r.user = ?2 AND f.id < ?3"
-                                            " ORDER BY f.id DESC LIMIT ?4",
-                               lifetime(store), txs_sql_text(user), TXS_PAGE_VALUES(page)),
-                       error);
+    return txs_db_rows(
+        db,
+        TXS_SQL(
+            SELECT_FILES("f.id AS cursor, ") " JOIN file_rights r ON r.id = f.id AND r.may_change"
+                                             " WHERE r.user = ?2 AND f.id < ?3"
+                                             " ORDER BY f.id DESC LIMIT ?4",
+            lifetime(store), txs_sql_text(user), TXS_PAGE_VALUES(page)),
+        error);
 }
 
 txs_blob txs_file_content(txs_store *store, const char *id, char **name, GError **error)
@@ -91,6 +93,43 @@ bool txs_files_use(txs_db *writer, const char *user, const json_t *files, const 
                            txs_sql_text(file), txs_sql_text(dataset), txs_sql_text(job)),
                    error);
     }
+    return *error == NULL;
+}
+
+void txs_files_associate(txs_store *store, const char *user, const json_t *files, GError **error)
+{
+    g_autofree char *list = txs_db_json(files);
+    txs_store_change(
+        store, TXS_LAZY,
+        TXS_SQL("WITH named AS (SELECT id FROM files WHERE id IN (SELECT atom FROM json_each(?))"
+                " AND owner = ?)"
+                " INSERT OR IGNORE INTO file_companions"
+                " SELECT a.id, b.id FROM named a, named b WHERE a.id <> b.id",
+                txs_sql_text(list), txs_sql_text(user)),
+        error);
+}
+
+#define NO_OTHER_USE(file)                                                                         \
+    "NOT EXISTS (SELECT 1 FROM file_uses o WHERE o.file = " file " AND o.dataset IS NOT ?1)"
+#define WITH_DOOMED                                                                                \
+    "WITH RECURSIVE doomed (id) AS ("                                                              \
+    " SELECT u.file FROM file_uses u WHERE u.dataset = ?1 AND " NO_OTHER_USE(                      \
+        "u.file") " UNION SELECT c.companion FROM doomed JOIN file_companions c ON c.file = "      \
+                  "doomed.id"                                                                      \
+                  " WHERE " NO_OTHER_USE("c.companion") ") "
+
+bool txs_files_remove_with(txs_db *writer, const char *dataset, GError **error)
+{
+    txs_value id = txs_sql_text(dataset);
+    txs_db_run(writer,
+               TXS_SQL(WITH_DOOMED
+                       "DELETE FROM jobs"
+                       " WHERE owner = (SELECT owner FROM datasets WHERE id = ?1)"
+                       " AND dataset IS NULL AND status IN ('failed', 'cancelled')"
+                       " AND EXISTS (SELECT 1 FROM doomed WHERE instr(jobs.spec, doomed.id))",
+                       id),
+               error);
+    txs_db_run(writer, TXS_SQL(WITH_DOOMED "DELETE FROM files WHERE id IN doomed", id), error);
     return *error == NULL;
 }
 

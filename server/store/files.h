@@ -8,7 +8,7 @@
 char *txs_file_add(txs_store *store, const txs_creator *creator, const char *name, int content,
                    size_t size, GError **error);
 
-/* A File of the API, or a list of the user's own. */
+/* A File of the API, or a list of the user's own, each with its `cursor`. */
 json_t *txs_file_get(txs_store *store, const char *id, GError **error);
 json_t *txs_file_list(txs_store *store, const char *user, txs_page page, GError **error);
 
@@ -21,6 +21,15 @@ bool txs_file_remove(txs_store *store, const char *id, GError **error);
 /* Records that a dataset or else a job uses these files (a list of ids), which `user` must own. */
 bool txs_files_use(txs_db *writer, const char *user, const json_t *files, const char *dataset,
                    const char *job, GError **error);
+
+/* Notes that one import named these files (a list of ids), of which it ignores all but the user's.
+ */
+void txs_files_associate(txs_store *store, const char *user, const json_t *files, GError **error);
+
+/* Removes the files that only this dataset uses, the unused ones that were tried together with
+ * them, and the failed imports of any of those, whose errors quote them. The writer must defer its
+ * foreign keys until the dataset is removed too. */
+bool txs_files_remove_with(txs_db *writer, const char *dataset, GError **error);
 
 /* Removes the unused files that are older than --upload-lifetime. False if there were none. */
 bool txs_files_expire(txs_store *store, GError **error);

@@ -7,8 +7,8 @@
 #include <string.h>
 
 #define SELECT_JOBS                                                                                \
-    "SELECT j.id, j.type, j.status, j.progress, u.name AS owner, j.dataset, j.created, j.started," \
-    " j.finished, j.spec, j.error FROM jobs j JOIN users u ON u.id = j.owner"
+    "SELECT j.id, j.type, j.status, j.progress, u.name AS owner, j.author, j.dataset, j.created,"  \
+    " j.started, j.finished, j.spec, j.error FROM jobs j JOIN users u ON u.id = j.owner"
 #define FILTERED                                                                                   \
     " JOIN job_rights r ON r.id = j.id AND r.user = ?1"                                            \
     " WHERE j.type = ifnull(?2, j.type) AND j.status = ifnull(?3, j.status)"
@@ -64,8 +64,9 @@ char *txs_job_record_add(txs_store *store, const txs_creator *creator, const jso
     txs_db_run(
         db,
         TXS_SQL("INSERT INTO jobs (id, owner, type, status, dataset, created, cost_operations,"
-                " cost_bytes, bytes, spec)"
-                " VALUES (?, ?, ?, 'queued', ?, " TXS_SQL_NOW ", ?, ?, ?, ?)",
+                " cost_bytes, bytes, spec, author)"
+                " VALUES (?, ?, ?, 'queued', ?, " TXS_SQL_NOW ", ?, ?, ?, ?,"
+                " (SELECT name FROM users WHERE id = ?2))",
                 txs_sql_text(id), txs_sql_text(creator->user),
                 txs_sql_text(txs_json_get_text(spec, "type")), txs_sql_text(dataset),
                 txs_sql_real(cost.operations), txs_sql_real(cost.bytes), txs_sql_size(strlen(text)),
@@ -116,16 +117,27 @@ json_t *txs_job_record_datasets(txs_store *store, const char *id, GError **error
         db, TXS_SQL("SELECT dataset FROM job_datasets WHERE job = ?", txs_sql_text(id)), error);
 }
 
-bool txs_job_record_output(txs_store *store, const char *id, txs_stored_output *output,
-                           GError **error)
+json_t *txs_job_record_spec(txs_store *store, const char *id, GError **error)
 {
     g_autoptr(txs_db) db = txs_store_reader(store, error);
-    g_autoptr(json_t) job =
-        txs_db_row(db,
-                   TXS_SQL("SELECT type, status, result, state, error ->> 'detail' AS reason"
-                           " FROM jobs WHERE id = ?",
-                           txs_sql_text(id)),
-                   error);
+    g_autoptr(json_t) job = txs_db_row(
+        db, TXS_SQL("SELECT spec AS 'spec:json' FROM jobs WHERE id = ?", txs_sql_text(id)), error);
+    if (job == NULL) {
+        txs_access_missing(TXS_JOB, id, error);
+    }
+    return json_incref(json_object_get(job, "spec"));
+}
+
+bool txs_job_record_output(txs_store *store, const char *id, bool prefers_refit,
+                           txs_stored_output *output, GError **error)
+{
+    g_autoptr(txs_db) db = txs_store_reader(store, error);
+    g_autoptr(json_t) job = txs_db_row(
+        db,
+        TXS_SQL("SELECT type, status, result, state, outdated, refit_result, refit_state,"
+                " error ->> 'detail' AS reason FROM jobs WHERE id = ?",
+                txs_sql_text(id)),
+        error);
     if (job == NULL) {
         return txs_access_missing(TXS_JOB, id, error);
     }
@@ -136,18 +148,36 @@ bool txs_job_record_output(txs_store *store, const char *id, txs_stored_output *
                         id, status, reason != NULL ? " " : "", reason != NULL ? reason : "");
     }
     output->type = txs_job_type_find(txs_json_get_text(job, "type"));
-    output->result = txs_blob_find(db, job, "result", error);
-    output->state = txs_blob_find(db, job, "state", error);
+    bool refit = prefers_refit && txs_json_get_size(job, "refit_result") != 0;
+    output->origin = refit                                     ? TXS_RESULT_REFITTED
+                     : txs_json_get_size(job, "outdated") != 0 ? TXS_RESULT_OUTDATED
+                                                               : TXS_RESULT_CURRENT;
+    output->result = txs_blob_find(db, job, refit ? "refit_result" : "result", error);
+    output->state = txs_blob_find(db, job, refit ? "refit_state" : "state", error);
     return *error == NULL;
+}
+
+bool txs_job_record_update(txs_store *store, const char *id, const json_t *spec, txs_cost cost,
+                           GError **error)
+{
+    g_autofree char *text = txs_db_json(spec);
+    return txs_store_change(
+               store, TXS_LAZY,
+               TXS_SQL("UPDATE jobs SET spec = ?, bytes = ?, cost_operations = ?, cost_bytes = ?,"
+                       " outdated = 0 WHERE id = ? AND finished IS NULL",
+                       txs_sql_text(text), txs_sql_size(strlen(text)),
+                       txs_sql_real(cost.operations), txs_sql_real(cost.bytes), txs_sql_text(id)),
+               error) > 0;
 }
 
 bool txs_job_record_start(txs_store *store, const char *id, GError **error)
 {
-    return txs_store_change(store, TXS_LAZY,
-                            TXS_SQL("UPDATE jobs SET status = 'running', started = " TXS_SQL_NOW
-                                    " WHERE id = ? AND finished IS NULL",
-                                    txs_sql_text(id)),
-                            error) > 0;
+    return txs_store_change(
+               store, TXS_LAZY,
+               TXS_SQL("UPDATE jobs SET status = 'running', started = ifnull(started, " TXS_SQL_NOW
+                       ") WHERE id = ? AND finished IS NULL",
+                       txs_sql_text(id)),
+               error) > 0;
 }
 
 static char *owner_if_unfinished(txs_db *db, const char *id, GError **error)
@@ -157,16 +187,62 @@ static char *owner_if_unfinished(txs_db *db, const char *id, GError **error)
         error);
 }
 
-static char *read_owner_if_unfinished(txs_store *store, const char *id, GError **error)
+char *txs_job_record_owner(txs_store *store, const char *id, GError **error)
 {
     g_autoptr(txs_db) db = txs_store_reader(store, error);
     return owner_if_unfinished(db, id, error);
 }
 
+typedef struct {
+    txs_staged_blob result;
+    txs_staged_blob state;
+} staged_output;
+
+static void staged_output_clear(staged_output *staged)
+{
+    txs_blob_unstage(&staged->result);
+    txs_blob_unstage(&staged->state);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(staged_output, staged_output_clear)
+
+/* Returns its size. The storage of `payer` is checked unless that is NULL. */
+static size_t stage_output(staged_output *staged, txs_store *store, const char *payer,
+                           const txs_output *output, GError **error)
+{
+    g_autoptr(GBytes) text = txs_json_dump(output->result);
+    size_t bytes =
+        g_bytes_get_size(text) + (output->state != NULL ? g_bytes_get_size(output->state) : 0);
+    if (payer != NULL) {
+        txs_storage_precheck(store, payer, bytes, error);
+    }
+    staged->result = txs_blob_stage(store, text, error);
+    staged->state = txs_blob_stage(store, output->state, error);
+    return bytes;
+}
+
+bool txs_job_record_keep_refit(txs_store *store, const char *id, const txs_output *output,
+                               GError **error)
+{
+    g_auto(staged_output) staged = {0};
+    size_t bytes = stage_output(&staged, store, NULL, output, error);
+    g_autoptr(txs_db) db = txs_store_writer(store, TXS_LAZY, error);
+    txs_value result = txs_blob_keep(db, &staged.result, error);
+    txs_value state = txs_blob_keep(db, &staged.state, error);
+    /* Another request's refit may have come first. */
+    if (txs_db_run(db,
+                   TXS_SQL("UPDATE jobs SET refit_result = ?, refit_state = ?, bytes = bytes + ?"
+                           " WHERE id = ? AND refit_result IS NULL",
+                           result, state, txs_sql_size(bytes), txs_sql_text(id)),
+                   error) > 0) {
+        txs_store_commit(db, error);
+    }
+    return *error == NULL;
+}
+
 bool txs_job_record_succeed(txs_store *store, const char *id, const json_t *spec,
                             txs_job_inputs inputs, txs_output *output, GError **error)
 {
-    g_autofree char *payer = read_owner_if_unfinished(store, id, error);
+    g_autofree char *payer = txs_job_record_owner(store, id, error);
     if (payer == NULL) {
         return false;
     }
@@ -174,12 +250,8 @@ bool txs_job_record_succeed(txs_store *store, const char *id, const json_t *spec
     if (output->study != NULL) {
         txs_dataset_stage(&dataset, store, payer, spec, inputs.files, output, error);
     }
-    g_autoptr(GBytes) text = txs_json_dump(output->result);
-    size_t bytes =
-        g_bytes_get_size(text) + (output->state != NULL ? g_bytes_get_size(output->state) : 0);
-    txs_storage_precheck(store, payer, bytes, error);
-    g_auto(txs_staged_blob) result = txs_blob_stage(store, text, error);
-    g_auto(txs_staged_blob) state = txs_blob_stage(store, output->state, error);
+    g_auto(staged_output) staged = {0};
+    size_t bytes = stage_output(&staged, store, payer, output, error);
 
     /* While that was written, the job may have ended or changed hands. */
     g_autoptr(txs_db) db = txs_store_writer(store, TXS_DURABLE, error);
@@ -193,8 +265,8 @@ bool txs_job_record_succeed(txs_store *store, const char *id, const json_t *spec
         link_dataset(db, id, dataset.id, error);
     }
     txs_storage_check(db, owner, bytes, error);
-    txs_value kept_result = txs_blob_keep(db, &result, error);
-    txs_value kept_state = txs_blob_keep(db, &state, error);
+    txs_value kept_result = txs_blob_keep(db, &staged.result, error);
+    txs_value kept_state = txs_blob_keep(db, &staged.state, error);
     txs_db_run(db,
                TXS_SQL("UPDATE jobs SET status = 'succeeded', progress = 1, finished = " TXS_SQL_NOW
                        ", dataset = ifnull(?, dataset), bytes = bytes + ?, result = ?, state = ?"
@@ -250,8 +322,8 @@ json_t *txs_job_records_unfinished(txs_store *store, GError **error)
 {
     g_autoptr(txs_db) db = txs_store_reader(store, error);
     return txs_db_rows(db,
-                       TXS_SQL("SELECT id, owner, spec AS 'spec:json', cost_operations, cost_bytes,"
-                               " crashes FROM jobs INDEXED BY jobs_unfinished"
+                       TXS_SQL("SELECT id, owner, type, cost_operations, cost_bytes, crashes,"
+                               " outdated AS 'outdated:flag' FROM jobs INDEXED BY jobs_unfinished"
                                " WHERE finished IS NULL ORDER BY id"),
                        error);
 }

@@ -3,7 +3,7 @@
  * A job goes from queued to running to one of its three ends, and the first end wins. */
 #pragma once
 
-#include "api/base/job.h"
+#include "api/base/result.h"
 #include "server/store/blobs.h"
 #include "server/store/creation.h"
 
@@ -26,20 +26,31 @@ json_t *txs_job_record_get(txs_store *store, const char *id, GError **error);
 json_t *txs_job_record_list(txs_store *store, const char *user, const json_t *filter, txs_page page,
                             GError **error);
 
+json_t *txs_job_record_spec(txs_store *store, const char *id, GError **error);
+
 /* Rows with the `dataset` of each that the job reads. */
 json_t *txs_job_record_datasets(txs_store *store, const char *id, GError **error);
 
 typedef struct {
     const txs_job_type *type;
+    txs_result_origin origin;
     txs_blob result;
     txs_blob state;
 } txs_stored_output;
 
 /* Fails with TXS_ERROR_CONFLICT unless the job has succeeded. */
-bool txs_job_record_output(txs_store *store, const char *id, txs_stored_output *output,
-                           GError **error);
+bool txs_job_record_output(txs_store *store, const char *id, bool prefers_refit,
+                           txs_stored_output *output, GError **error);
 
-/* These four return false, with no error, if the job has ended or is gone. */
+/* Keeps what running an outdated job again gave, beside its result. */
+bool txs_job_record_keep_refit(txs_store *store, const char *id, const txs_output *output,
+                               GError **error);
+
+/* These six return false or NULL, with no error, if the job has ended or is gone. */
+char *txs_job_record_owner(txs_store *store, const char *id, GError **error);
+/* Replaces an outdated spec by the one that was checked again. */
+bool txs_job_record_update(txs_store *store, const char *id, const json_t *spec, txs_cost cost,
+                           GError **error);
 bool txs_job_record_start(txs_store *store, const char *id, GError **error);
 /* Also stores the output's study as a dataset. */
 bool txs_job_record_succeed(txs_store *store, const char *id, const json_t *spec,
@@ -53,6 +64,6 @@ bool txs_job_record_remove(txs_store *store, const char *id, GError **error);
 /* Queues the running jobs again. After a crash, each of them is a suspect. */
 bool txs_job_records_requeue(txs_store *store, bool crashed, GError **error);
 
-/* The unfinished jobs, oldest first: id, owner (an id), spec, cost_operations, cost_bytes, crashes.
- */
+/* The unfinished jobs, oldest first: id, owner (an id), type, cost_operations, cost_bytes, crashes
+ * and outdated. */
 json_t *txs_job_records_unfinished(txs_store *store, GError **error);

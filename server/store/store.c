@@ -100,7 +100,8 @@ static bool open_writer(txs_store *store, txs_store_role role, GError **error)
                   error);
     return txs_format_upgrade(store->writer, version, error) &&
            txs_db_script(store->writer, "PRAGMA foreign_keys = ON", error) &&
-           txs_access_install(store->writer, error);
+           txs_access_install(store->writer, error) &&
+           (version == txs_format_current() || txs_access_settle_jobs(store->writer, NULL, error));
 }
 
 txs_store *txs_store_open(const txs_settings *settings, txs_store_role role, GError **error)

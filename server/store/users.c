@@ -1,5 +1,6 @@
 #include "server/store/users.h"
 
+#include "server/store/access.h"
 #include "server/store/tokens.h"
 
 #include <sodium.h>
@@ -157,6 +158,7 @@ bool txs_user_remove(txs_store *store, const char *name, const char *heir_name, 
                         "This user owns datasets, files or jobs. Name another user as the heir.");
     }
     txs_db_run(db, TXS_SQL("DELETE FROM users WHERE id = ?", user), error);
+    txs_access_settle_jobs(db, NULL, error);
     return txs_store_commit(db, error);
 }
 

@@ -4,7 +4,7 @@ import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { endlessSelect, importStudy, quickSelect, untilRunning } from "./fixtures.mjs";
-import { Client, runProgram, startDaemon } from "./harness.mjs";
+import { Client, runProgram, startDaemon, until, withDaemon } from "./harness.mjs";
 
 const password = "correct horse battery";
 const admin = await startDaemon();
@@ -60,6 +60,7 @@ test("every route, as nobody, stranger, administrator, reader, read-only token a
     ["POST /datasets", changes(201), again],
     ["POST /jobs", [401, 404, 404, 202, 403, 202], { type: "fit", dataset }],
     ["PUT /datasets/{id}/sharing", changes(200), { users: ["reader"] }],
+    ["PATCH /datasets/{id}", changes(200), { name: "renamed" }],
     ["POST /jobs/{id}/cancel", changes(200)],
     ["DELETE /files/{id}", changes(409)],
     ["DELETE /jobs/{id}", changes(204)],
@@ -98,6 +99,8 @@ test("to a stranger, what exists looks like what does not", async () => {
     [fit, (id) => ["GET", `/jobs/${id}/result?format=tsv`]],
     [spec.samples, (id) => ["POST", "/datasets", { abundance: id, samples: id }]],
     [spec.samples, (id) => ["POST", "/jobs", { type: "import", abundance: id, samples: id }]],
+    [dataset, (id) => ["POST", "/datasets", { revises: id }]],
+    [dataset, (id) => ["POST", "/jobs", { type: "import", revises: id }]],
     [dataset, (id) => ["POST", "/jobs", quickSelect(id)]],
     [dataset, (id) => ["POST", "/jobs", quickSelect(id, { type: "sensitivity" })]],
     [dataset, (id) => ["POST", "/jobs", { type: "evaluate", dataset: id }]],
@@ -143,9 +146,52 @@ test("taking a share back ends a long poll in 404, and passes the job to the own
   assert.equal(unknown.errors[0].field, "users[0]");
   await reader.get(`/datasets/${dataset}`);
   await share(dataset, {});
-  assert.equal((await owner.expect(200, "POST", `/jobs/${id}/cancel`)).owner, "owner");
+  const job = await owner.expect(200, "POST", `/jobs/${id}/cancel`);
+  assert.deepEqual([job.owner, job.author], ["owner", "reader"]);
   assert.equal((await poll).status, 404);
 });
+
+test("a retry does not show a job that its sender no longer sees", async () => {
+  const { dataset } = await sharedStudy();
+  const retry = ["POST", "/jobs", { type: "fit", dataset }, { "Idempotency-Key": "fit" }];
+  await reader.result((await reader.expect(202, ...retry)).id);
+  await share(dataset, {});
+  await reader.expect(404, ...retry);
+});
+
+test("a job that nobody sees is charged to nobody, and comes back with the share", async () => {
+  const { dataset, fit } = await sharedStudy();
+  const own = (await importStudy(reader)).id;
+  const stored = () =>
+    Promise.all([owner, reader].map(async (user) => (await user.get("/me")).stored_bytes));
+  const without = await stored();
+  const { id, result } = await reader.run({ type: "forecast", fit, dataset: own });
+  const withJob = await stored();
+  assert.ok(withJob[1] > without[1]);
+  await share(dataset, {});
+  for (const user of [owner, reader]) await user.expect(404, "GET", `/jobs/${id}`);
+  assert.deepEqual(await stored(), without);
+  await share(dataset, { users: ["reader"] });
+  assert.deepEqual(await reader.result(id), result);
+  assert.deepEqual(await stored(), withJob);
+});
+
+test("a removed user's queued jobs run for their heir", () =>
+  withDaemon({ args: ["--workers", "1"] }, async (daemon) => {
+    const leaver = await daemon.addUser("leaver");
+    const dataset = (await importStudy(leaver)).id;
+    const first = await leaver.submit(endlessSelect(dataset));
+    await untilRunning(leaver, first.id);
+    const { id } = await leaver.submit(endlessSelect(dataset));
+    await daemon.expect(204, "DELETE", "/users/leaver?heir=admin");
+    assert.equal((await daemon.get(`/jobs/${id}`)).status, "queued");
+    await daemon.expect(200, "POST", `/jobs/${first.id}/cancel`);
+    const job = await until(async () => {
+      const now = await daemon.get(`/jobs/${id}`);
+      return (now.finished || now.progress > 0) && now;
+    });
+    assert.deepEqual([job.status, job.owner, job.author], ["running", "admin", "leaver"]);
+  }));
 
 test("a sign-in ends with sign-out or a new password, and named tokens outlive both", async () => {
   const named = await admin.addUser("ada", { password });

@@ -78,6 +78,8 @@ async function visitData(api) {
   for (const path of [...paths, `/files/${request.abundance}/preview`, `/datasets/${id}`]) {
     await api.get(path);
   }
+  await api.expect(200, "PATCH", `/datasets/${id}`, { name: "renamed" });
+  await api.expect(201, "POST", "/datasets", { revises: id });
   await api.expect(200, "PUT", `/datasets/${id}/sharing`, { everyone: true });
   await api.expect(200, "POST", `/datasets/${id}/design`, {});
   for (const format of ["json", "tsv"]) {

@@ -94,6 +94,38 @@ test("deleting a dataset erases all that came from it, and nothing else", async 
   assert.equal(sql(data, "PRAGMA foreign_key_check"), "");
 });
 
+test("deleting a dataset also erases its failed imports and the uploads that were replaced", () =>
+  withDaemon({}, async (daemon) => {
+    const later = { Prefer: "respond-async" };
+    const faulty = (name) =>
+      daemon.upload("samples.csv", `sample,subject,time,drug\ns1t0,${name},${name},0\n`);
+    const fail = async (request) => {
+      const job = await daemon.finish(
+        (await daemon.expect(202, "POST", "/datasets", request, later)).id,
+      );
+      assert.equal(job.status, "failed");
+      return job.id;
+    };
+    const request = await uploadStudy(daemon);
+    await daemon.expect(422, "POST", "/datasets", {
+      ...request,
+      samples: await faulty("patient-1"),
+    });
+    await fail({ ...request, samples: await faulty("patient-2") });
+    const unrelated = { ...(await uploadStudy(daemon)), samples: await faulty("other") };
+    const kept = await fail(unrelated);
+    const { id } = await daemon.expect(201, "POST", "/datasets", request);
+    await fail({ revises: id, samples: await faulty("patient-3") });
+
+    await daemon.expect(204, "DELETE", `/datasets/${id}`);
+    assert.deepEqual(
+      (await daemon.get("/jobs")).items.map((job) => job.id),
+      [kept],
+    );
+    await daemon.get(`/files/${unrelated.samples}`);
+    await until(() => !folderHas(daemon.data, "patient-"), "the erasure");
+  }));
+
 test("unused uploads expire, and used ones do not", async () => {
   const { data, study, unused } = await withDaemon({}, async (daemon) => ({
     data: daemon.data,

@@ -13,6 +13,7 @@ foreach name, suites : {
   'limits': ['release', 'threads'],
   'migration': ['e2e'],
   'operation': ['e2e'],
+  'revisions': ['e2e'],
   'service': ['e2e', 'threads'],
   'studies': ['release'],
 }

@@ -33,8 +33,8 @@ sql(
   data,
   `DELETE FROM tokens WHERE name = 'admin.token';
    UPDATE tokens SET secret_hash = '${hash}';
-   INSERT INTO jobs (id, owner, type, status, dataset, created, cost_operations, cost_bytes, bytes, spec)
-     SELECT id || 'q', owner, type, 'queued', dataset, created, cost_operations, cost_bytes, length(spec), spec
+   INSERT INTO jobs (id, owner, type, status, dataset, created, cost_operations, cost_bytes, bytes, spec, author)
+     SELECT id || 'q', owner, type, 'queued', dataset, created, cost_operations, cost_bytes, length(spec), spec, author
      FROM jobs WHERE type = 'select';
    INSERT INTO job_datasets SELECT id, dataset FROM jobs WHERE status = 'queued';
    VACUUM`,

@@ -55,9 +55,12 @@ void txs_output_clear(txs_output *output)
     g_clear_pointer(&output->result, json_decref);
 }
 
-static void note_start(void *context)
+static const json_t *note_start(void *context, GError **error G_GNUC_UNUSED)
 {
-    g_atomic_int_inc(&((toy *)context)->started);
+    toy *job = context;
+    job->spec = toy_spec(job);
+    g_atomic_int_inc(&job->started);
+    return job->spec;
 }
 
 static void note_progress(void *context, double fraction)
@@ -82,18 +85,16 @@ static void note_release(void *context)
 
 json_t *toy_spec(toy *job)
 {
-    return json_pack("{s:s, s:I}", "type", job->is_import ? "import" : "toy", "address",
-                     (json_int_t)(intptr_t)job);
+    return json_pack("{s:s, s:I}", "type", "toy", "address", (json_int_t)(intptr_t)job);
 }
 
 void toy_submit(txs_scheduler *scheduler, toy *job)
 {
-    g_autoptr(json_t) spec = toy_spec(job);
     txs_scheduler_submit(scheduler,
                          &(txs_submission){
                              .id = job->id,
                              .owner = job->owner != NULL ? job->owner : "ann",
-                             .spec = spec,
+                             .reads_uploads = job->is_import,
                              .cost = job->cost,
                              .alone = job->alone,
                              .hooks = {note_start, note_progress, note_end, note_release},
@@ -103,6 +104,7 @@ void toy_submit(txs_scheduler *scheduler, toy *job)
 
 void toy_clear(toy *job)
 {
+    json_decref(job->spec);
     g_free(job->merged);
     g_clear_error(&job->error);
 }

@@ -29,6 +29,7 @@ struct toy {
     int ended;
     int released;
     /* Readable once released. */
+    json_t *spec;
     double progress;
     bool progress_fell;
     char *merged; /* the outputs' indices, in the order that the merge got them */
