@@ -2,7 +2,7 @@
  * about an upload or a study. They are thread-safe, and may take seconds on large input.
  *
  * Each checks its `request` against the schema named, and fills in the defaults in place. HDF5 is
- * read in a child process that needs nothing from main; see core/import/sandbox.h. */
+ * read in a child process that main must start; see core/import/sandbox.h. */
 #pragma once
 
 #include "api/base/job.h"

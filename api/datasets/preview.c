@@ -2,10 +2,10 @@
 #include "api/base/schema.h"
 #include "api/datasets/datasets.h"
 #include "core/base/notices.h"
-#include "core/import/dates.h"
 #include "core/import/matrix.h"
-#include "core/import/roles.h"
 #include "core/import/sheet.h"
+#include "core/import/text/dates.h"
+#include "core/import/text/roles.h"
 
 #include <math.h>
 #include <string.h>

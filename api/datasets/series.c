@@ -2,7 +2,7 @@
 #include "api/base/tsv.h"
 #include "api/datasets/datasets.h"
 #include "api/datasets/view.h"
-#include "core/import/values.h"
+#include "core/import/text/names.h"
 #include "core/study/grid.h"
 #include "core/study/taxon_groups.h"
 #include "core/study/transform.h"

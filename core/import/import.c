@@ -1,4 +1,4 @@
-#include "core/import/join.h"
+#include "core/import/join/join.h"
 
 txs_import_request txs_import_defaults(void)
 {

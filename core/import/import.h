@@ -4,9 +4,9 @@
  * fault that can be found. Whatever is dropped, merged or guessed gets a notice. */
 #pragma once
 
-#include "core/import/dates.h"
-#include "core/import/ids.h"
 #include "core/import/matrix.h"
+#include "core/import/text/dates.h"
+#include "core/import/text/ids.h"
 #include "core/study/study.h"
 
 /* A time, or the text of a date or of a word in the time map. */

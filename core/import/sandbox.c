@@ -17,9 +17,6 @@ enum {
     WALL_TIME_FACTOR = 10,
 };
 
-/* Holds "PARSER BYTES SECONDS". */
-static const char variable[] = "TAXASHIFT_SANDBOX";
-
 typedef int descriptor;
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(descriptor, close, -1)
 
@@ -64,29 +61,28 @@ static bool confine(txs_sandbox_limits limits)
            lower_limit(RLIMIT_NPROC, 0) && lower_limit(RLIMIT_NOFILE, 0);
 }
 
-void txs_sandbox_serve(const char *parser, txs_sandboxed_parser *parse)
+void txs_sandbox_serve(int argc, char **argv, txs_sandboxed_parser *parse)
 {
-    const char *orders = getenv(variable);
-    if (orders == NULL || !g_str_has_prefix(orders, parser) || orders[strlen(parser)] != ' ') {
-        return;
+    if (argc != 3) {
+        _exit(EXIT_FAILURE);
     }
-    char *rest = NULL;
-    txs_sandbox_limits limits = {.bytes = g_ascii_strtoull(orders + strlen(parser), &rest, 10)};
-    limits.seconds = (unsigned)g_ascii_strtoull(rest, NULL, 10);
+    txs_sandbox_limits limits = {g_ascii_strtoull(argv[1], NULL, 10),
+                                 (unsigned)g_ascii_strtoull(argv[2], NULL, 10)};
     GBytes *input = map_all(STDIN_FILENO);
     GBytes *output = input != NULL && confine(limits) ? parse(input, limits) : NULL;
     _exit(output != NULL && write_all(STDOUT_FILENO, output) ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
 /* Returns 0 or an errno. The child sees none of the parent's descriptors or secrets. */
-static int start_child(pid_t *child, const char *parser, txs_sandbox_limits limits, int in, int out)
+static int start_child(pid_t *child, const char *command, txs_sandbox_limits limits, int in,
+                       int out)
 {
-    g_autofree char *orders =
-        g_strdup_printf("%s=%s %zu %u", variable, parser, limits.bytes, limits.seconds);
+    g_autofree char *bytes = g_strdup_printf("%zu", limits.bytes);
+    g_autofree char *seconds = g_strdup_printf("%u", limits.seconds);
     const char *path = g_getenv("LD_LIBRARY_PATH");
     g_autofree char *libraries = path != NULL ? g_strconcat("LD_LIBRARY_PATH=", path, NULL) : NULL;
-    char *environment[] = {orders, "OPENBLAS_NUM_THREADS=1", libraries, NULL};
-    char *arguments[] = {"taxashift-sandbox", NULL};
+    char *environment[] = {"OPENBLAS_NUM_THREADS=1", libraries, NULL};
+    char *arguments[] = {"taxashift", (char *)command, bytes, seconds, NULL};
 
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -123,14 +119,14 @@ static bool await_child(pid_t child, unsigned seconds, const char *file, txs_con
                                             "memory or time"));
 }
 
-GBytes *txs_sandbox_run(const char *parser, GBytes *input, txs_sandbox_limits limits,
+GBytes *txs_sandbox_run(const char *command, GBytes *input, txs_sandbox_limits limits,
                         const char *file, txs_control control, GError **error)
 {
     g_auto(descriptor) in = memfd_create("input", MFD_CLOEXEC);
     g_auto(descriptor) out = memfd_create("output", MFD_CLOEXEC);
     pid_t child = 0;
     bool ready = in >= 0 && out >= 0 && write_all(in, input);
-    int failure = ready ? start_child(&child, parser, limits, in, out) : errno;
+    int failure = ready ? start_child(&child, command, limits, in, out) : errno;
     if (!ready || failure != 0) {
         txs_fail(error, TXS_ERROR_INTERNAL, "The reader of %s could not start: %s.", file,
                  g_strerror(failure));

@@ -1,6 +1,6 @@
 #include "core/import/source.h"
 
-#include "core/import/delimited.h"
+#include "core/import/formats/delimited.h"
 
 #include <string.h>
 

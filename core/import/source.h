@@ -1,7 +1,7 @@
 /* An upload with its wrappers taken off. The content decides what it is, never the name. */
 #pragma once
 
-#include "core/import/workbook.h"
+#include "core/import/formats/workbook.h"
 
 typedef enum {
     TXS_CONTENT_TEXT,

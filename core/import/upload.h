@@ -3,7 +3,9 @@
 
 #include "core/base/control.h"
 #include "core/import/limits.h"
-#include "core/import/values.h"
+#include "core/import/text/cells.h"
+#include "core/import/text/names.h"
+#include "core/import/text/numbers.h"
 
 typedef struct {
     GBytes *bytes;     /* NULL for a file that was not given */
@@ -43,6 +45,3 @@ bool txs_fail_limit(GError **error, const char *file, size_t limit, const char *
 
 /* Adds the fault that a file is damaged, for the reason given. Returns false. */
 bool txs_fail_damaged(GError **error, const char *file, const char *reason);
-
-/* Narrows a text to leave out the white space around it, no-break spaces included. */
-void txs_trim(const char **text, size_t *length);

@@ -1,4 +1,5 @@
 #include "core/base/numeric.h"
+#include "core/import/sandbox.h"
 #include "server/cli/commands.h"
 #include "server/cli/run.h"
 #include "server/cli/task.h"
@@ -13,7 +14,7 @@
 static const struct {
     const char *name;
     int (*run)(int argc, char **argv);
-    const char *summary;
+    const char *summary; /* NULL for a hidden command */
 } commands[] = {
     {"serve", txs_command_serve, "Serve the REST API and the front end"},
     {"run", txs_command_run, "Run one job without a server"},
@@ -22,6 +23,7 @@ static const struct {
     {"backup", txs_command_backup, "Copy the database to one file, even while it is served"},
     {"restore", txs_command_restore, "Make a new data folder from a backup"},
     {"task", txs_command_task, "Run one element of a cluster array (started by the server)"},
+    {TXS_HDF5_COMMAND, txs_command_read_hdf5, NULL},
 };
 
 static void print_usage(FILE *out)
@@ -30,7 +32,9 @@ static void print_usage(FILE *out)
           "Finds which taxa an intervention moved, when, and in which hosts.\n\nCommands:\n",
           out);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        fprintf(out, "  %-12s%s\n", commands[i].name, commands[i].summary);
+        if (commands[i].summary != NULL) {
+            fprintf(out, "  %-12s%s\n", commands[i].name, commands[i].summary);
+        }
     }
     fputs("\nOptions:\n  -h, --help  Show this text; after a command, show its options\n"
           "  --version   Show the version\n",

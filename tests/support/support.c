@@ -1,6 +1,7 @@
 #include "tests/support/support.h"
 
 #include "core/base/numeric.h"
+#include "core/import/sandbox.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,8 +46,11 @@ const txs_fault *txs_assert_fault(const GError *error, const char *code)
     ck_abort_msg("expected the fault %s, but got: %s", code, error->message);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    if (argc > 1 && g_str_equal(argv[1], TXS_HDF5_COMMAND)) {
+        return txs_command_read_hdf5(argc - 1, argv + 1);
+    }
     txs_numeric_init();
     TCase *cases = tcase_create("all");
     tcase_set_timeout(cases, 300);

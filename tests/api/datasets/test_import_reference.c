@@ -1,5 +1,5 @@
 /* Files as real tools wrote them, and two studies as they were published. */
-#include "core/import/values.h"
+#include "core/import/text/cells.h"
 #include "tests/api/datasets/fixture.h"
 #include "tests/support/host.h"
 

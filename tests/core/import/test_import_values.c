@@ -1,6 +1,6 @@
 /* Numbers, dates and the sandbox, each against an independent answer. */
-#include "core/import/dates.h"
 #include "core/import/sandbox.h"
+#include "core/import/text/dates.h"
 #include "tests/support/support.h"
 
 #include <fcntl.h>
@@ -84,9 +84,12 @@ static GBytes *misbehave(GBytes *input, txs_sandbox_limits limits)
     return g_bytes_new_static("ok", stopped ? 2 : 1);
 }
 
-__attribute__((constructor)) static void serve_if_child(void)
+/* The test's own subcommand. glibc hands a constructor the program's arguments. */
+__attribute__((constructor)) static void serve_if_child(int argc, char **argv)
 {
-    txs_sandbox_serve("misbehave", misbehave);
+    if (argc > 1 && g_str_equal(argv[1], "misbehave")) {
+        txs_sandbox_serve(argc - 1, argv + 1, misbehave);
+    }
 }
 
 static GBytes *confined(const char *order, unsigned seconds, txs_control control, GError **error)

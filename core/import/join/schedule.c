@@ -1,6 +1,6 @@
 /* Interventions as courses: rows of name, start, end, subject and dose, in a file or inline. */
-#include "core/import/join.h"
-#include "core/import/roles.h"
+#include "core/import/join/join.h"
+#include "core/import/text/roles.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The parts around a worksheet: the list of sheets, the shared strings and the date styles. */
-#include "core/import/workbook.h"
+#include "core/import/formats/workbook.h"
 
-#include "core/import/xml.h"
+#include "core/import/formats/xml.h"
 
 #include <string.h>
 

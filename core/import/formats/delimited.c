@@ -1,4 +1,4 @@
-#include "core/import/delimited.h"
+#include "core/import/formats/delimited.h"
 
 #include <csv.h>
 #include <string.h>

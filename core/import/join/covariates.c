@@ -1,7 +1,7 @@
 /* The other columns of the metadata. Those that hold one value per subject are covariates, and one
  * of them may name the cage. Those that vary within subjects are kept by sample. */
-#include "core/import/join.h"
-#include "core/import/roles.h"
+#include "core/import/join/join.h"
+#include "core/import/text/roles.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* The study's time axis: numbers, dates or mapped words, counted from each subject's event. */
-#include "core/import/join.h"
-#include "core/import/roles.h"
+#include "core/import/join/join.h"
+#include "core/import/text/roles.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Crossovers, as their case report forms have them: a clock that starts again in each period, and a
  * period's treatment written on all its rows, the baseline too. */
-#include "core/import/join.h"
-#include "core/import/roles.h"
+#include "core/import/join/join.h"
+#include "core/import/text/roles.h"
 
 #include <math.h>
 

@@ -17,7 +17,7 @@ enum {
     BYTES_PER_SECOND = 2 << 20,
 };
 
-static const char parser_name[] = "biom_hdf5";
+static const char record_kind[] = "biom_hdf5";
 static const char *const id_fields[] = {"taxa", "samples"};
 static const char *const count_fields[] = {"num_taxa", "num_samples"};
 
@@ -144,7 +144,7 @@ static GBytes *parse_hdf5(GBytes *input, txs_sandbox_limits limits)
                           .max_bytes = limits.bytes};
     H5Pclose(access);
 
-    GVariantDict *record = txs_record_new(parser_name, RECORD_VERSION);
+    GVariantDict *record = txs_record_new(record_kind, RECORD_VERSION);
     if (reader.file < 0) {
         fail(&reader, "it does not open as HDF5");
     } else {
@@ -156,9 +156,9 @@ static GBytes *parse_hdf5(GBytes *input, txs_sandbox_limits limits)
     return txs_record_finish(record);
 }
 
-__attribute__((constructor)) static void serve_if_child(void)
+int txs_command_read_hdf5(int argc, char **argv)
 {
-    txs_sandbox_serve(parser_name, parse_hdf5);
+    txs_sandbox_serve(argc, argv, parse_hdf5);
 }
 
 /* In the parent. */
@@ -205,9 +205,9 @@ bool txs_read_biom_hdf5(txs_matrix *matrix, const txs_source *source, txs_contro
             MIN(size * MAX_INFLATION, matrix->max_entries * TXS_BYTES_PER_ENTRY),
         (unsigned)(BASE_SECONDS + size / BYTES_PER_SECOND)};
     g_autoptr(GBytes) output =
-        txs_sandbox_run(parser_name, source->bytes, limits, matrix->name, control, error);
+        txs_sandbox_run(TXS_HDF5_COMMAND, source->bytes, limits, matrix->name, control, error);
     g_auto(txs_reader) record = {0};
-    if (output == NULL || !txs_reader_open(&record, output, parser_name, RECORD_VERSION, error)) {
+    if (output == NULL || !txs_reader_open(&record, output, record_kind, RECORD_VERSION, error)) {
         return false;
     }
     if (txs_reader_has(&record, "too_large")) {

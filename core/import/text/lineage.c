@@ -1,7 +1,8 @@
-#include "core/import/lineage.h"
+#include "core/import/text/lineage.h"
 
-#include "core/import/roles.h"
-#include "core/import/upload.h"
+#include "core/import/text/cells.h"
+#include "core/import/text/names.h"
+#include "core/import/text/roles.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Matching the abundances to the rows of the samples table, and to their loads. */
-#include "core/import/join.h"
-#include "core/import/roles.h"
+#include "core/import/join/join.h"
+#include "core/import/text/roles.h"
 
 #include <math.h>
 #include <string.h>

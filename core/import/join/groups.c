@@ -1,5 +1,5 @@
 /* Who lived with whom. Subjects that ever share a cage are linked, directly or through others. */
-#include "core/import/join.h"
+#include "core/import/join/join.h"
 
 #include <string.h>
 

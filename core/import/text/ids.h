@@ -2,7 +2,7 @@
  * were changed. */
 #pragma once
 
-#include "core/import/values.h"
+#include "core/import/text/names.h"
 
 #include <stdint.h>
 

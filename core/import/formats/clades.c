@@ -1,7 +1,7 @@
 /* Tables that list each clade beside its own sub-clades, and so count every read once per rank. */
 #include "core/base/notices.h"
 #include "core/import/matrix.h"
-#include "core/import/roles.h"
+#include "core/import/text/roles.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "core/import/dates.h"
+#include "core/import/text/dates.h"
 
 #include <glib.h>
 #include <math.h>

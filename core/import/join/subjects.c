@@ -1,6 +1,6 @@
 /* Which subject each sample belongs to. This puts the samples in their final order. */
-#include "core/import/join.h"
-#include "core/import/roles.h"
+#include "core/import/join/join.h"
+#include "core/import/text/roles.h"
 
 #include <string.h>
 

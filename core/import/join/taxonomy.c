@@ -1,7 +1,7 @@
 /* Each taxon's lineage: from the taxonomy file, else from the table, else from its id. */
-#include "core/import/join.h"
-#include "core/import/lineage.h"
-#include "core/import/roles.h"
+#include "core/import/join/join.h"
+#include "core/import/text/lineage.h"
+#include "core/import/text/roles.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,7 @@
-#include "core/import/ids.h"
+#include "core/import/text/ids.h"
 
 #include "core/base/notices.h"
+#include "core/import/text/numbers.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* What the stages have in common: finding columns, and reading them by sample or by subject. */
-#include "core/import/join.h"
+#include "core/import/join/join.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
-#include "core/import/roles.h"
+#include "core/import/text/roles.h"
 
-#include "core/import/values.h"
+#include "core/import/text/cells.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* From the file's matrix to the study's abundances: the scale, and the canonical order. */
-#include "core/import/join.h"
+#include "core/import/join/join.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The cells of a worksheet. Empty ones are left out of the XML, so each is placed by its name. */
-#include "core/import/dates.h"
-#include "core/import/workbook.h"
-#include "core/import/xml.h"
+#include "core/import/formats/workbook.h"
+#include "core/import/formats/xml.h"
+#include "core/import/text/dates.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "core/import/xml.h"
+#include "core/import/formats/xml.h"
 
 #include <expat.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Interventions from columns: readings, phase labels, and arms with a start. */
-#include "core/import/join.h"
-#include "core/import/roles.h"
+#include "core/import/join/join.h"
+#include "core/import/text/roles.h"
 
 #include <math.h>
 #include <string.h>

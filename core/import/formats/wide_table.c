@@ -1,9 +1,9 @@
 /* Abundances in text or a workbook. Classic BIOM, DADA2, mothur, MetaPhlAn and Bracken differ only
  * in the columns that stand beside the numbers. */
 #include "core/base/notices.h"
-#include "core/import/lineage.h"
 #include "core/import/matrix.h"
-#include "core/import/roles.h"
+#include "core/import/text/lineage.h"
+#include "core/import/text/roles.h"
 #include "core/study/study.h"
 
 #include <math.h>
