@@ -42,11 +42,15 @@ static double poisson_by_rejection(const gsl_rng *stream, double mean)
     }
 }
 
-double txs_draw_count(const gsl_rng *stream, double mean, double size)
+double txs_draw_poisson(const gsl_rng *stream, double rate)
 {
-    double rate = gsl_ran_gamma(stream, size, mean / size);
     if (rate > 1e9) {
         return round(rate);
     }
     return rate < 16 ? poisson_by_inversion(stream, rate) : poisson_by_rejection(stream, rate);
+}
+
+double txs_draw_count(const gsl_rng *stream, double mean, double size)
+{
+    return txs_draw_poisson(stream, gsl_ran_gamma(stream, size, mean / size));
 }

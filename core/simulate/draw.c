@@ -211,7 +211,7 @@ static void sequence(drawing *draw, size_t subject, const double *theta, size_t 
     }
 }
 
-static char **numbered(const char *prefix, size_t count)
+char **txs_numbered(const char *prefix, size_t count)
 {
     char **names = g_new0(char *, count + 1);
     for (size_t i = 0; i < count; i++) {
@@ -228,7 +228,7 @@ static void add_covariates(txs_study *study, const txs_simulation *settings)
         txs_covariate *cage = &study->covariates[study->num_covariates++];
         cage->name = g_strdup(TXS_SIMULATED_GROUP);
         cage->num_levels = (settings->subjects - 1) / settings->cage_size + 1;
-        cage->levels = numbered("cage", cage->num_levels);
+        cage->levels = txs_numbered("cage", cage->num_levels);
         cage->values = g_new(double, settings->subjects);
         for (size_t i = 0; i < settings->subjects; i++) {
             size_t level = i / settings->cage_size;
@@ -254,9 +254,9 @@ static txs_study *empty_study(const txs_simulation *settings, bool scheduled)
     txs_study *study = txs_study_new();
     study->scale = TXS_SCALE_COUNTS;
     study->num_taxa = settings->taxa;
-    study->taxa = numbered("tax", settings->taxa);
+    study->taxa = txs_numbered("tax", settings->taxa);
     study->num_subjects = settings->subjects;
-    study->subjects = numbered("S", settings->subjects);
+    study->subjects = txs_numbered("S", settings->subjects);
     study->samples = g_new0(char *, samples + 1);
     study->sample_subjects = g_new(size_t, samples);
     study->sample_times = g_new(double, samples);

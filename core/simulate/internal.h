@@ -9,6 +9,11 @@ static inline double txs_draw_normal(const gsl_rng *stream, double sd)
     return sd > 0 ? gsl_ran_gaussian_ziggurat(stream, sd) : 0;
 }
 
+/* The prefix with 1 to `count`, in a list that ends with NULL. */
+char **txs_numbered(const char *prefix, size_t count);
+
+double txs_draw_poisson(const gsl_rng *stream, double rate);
+
 /* A negative binomial count. */
 double txs_draw_count(const gsl_rng *stream, double mean, double size);
 

@@ -1,8 +1,12 @@
 # A world names only the members that it needs.
 calibration_library = static_library(
   'calibration',
+  'plans.c',
+  'real_worlds.c',
   'repeat.c',
-  'worlds.c',
+  'series_worlds.c',
+  'trial_worlds.c',
+  'truth.c',
   c_args: '-Wno-missing-field-initializers',
   dependencies: test_host,
 )
@@ -11,7 +15,15 @@ calibration = declare_dependency(link_with: calibration_library, dependencies: t
 calibrate = executable('calibrate', 'calibrate.c', dependencies: calibration)
 promises = executable('promises', 'promises.c', dependencies: calibration)
 
-foreach name, repeats : {'method': '100', 'stress': '40', 'grid': '8'}
+foreach name, repeats : {
+  'designs': '60',
+  'strains': '20',
+  'untried': '20',
+  'permuted': '30',
+  'method': '50',
+  'stress': '20',
+  'grid': '4',
+}
   test(
     'calibration_' + name,
     calibrate,

@@ -2,7 +2,7 @@
  * that an effect which dies out is seen to, and that bounds cover what they say. Prints a Markdown
  * table, and fails if one is broken. */
 #include "core/base/numeric.h"
-#include "tests/calibration/repeat.h"
+#include "tests/calibration/truth.h"
 #include "tests/support/host.h"
 
 #include <math.h>
@@ -26,7 +26,7 @@ static void report(const char *promise, tally measured, double least, double mos
 
 static json_t *run(const txs_study *study, const char *members)
 {
-    g_autoptr(json_t) spec = parse_members(members);
+    g_autoptr(json_t) spec = txs_test_members(members);
     g_autoptr(GError) error = NULL;
     g_auto(txs_output) output = {0};
     txs_host host = txs_test_host(study);

@@ -1,173 +1,273 @@
 #include "tests/calibration/repeat.h"
 
-#include "api/assess/world.h"
-#include "api/base/schema.h"
-#include "core/select/mirror.h"
+#include "tests/calibration/truth.h"
 #include "tests/support/host.h"
 
-#include <gsl/gsl_cdf.h>
 #include <math.h>
+#include <string.h>
 
 const double calibration_rates[NUM_RATES] = {0.05, 0.1, 0.2};
 
-json_t *parse_members(const char *members)
-{
-    g_autofree char *text =
-        g_strdelimit(g_strconcat("{", members != NULL ? members : "", "}", NULL), "'", '"');
-    json_t *object = json_loads(text, 0, NULL);
-    g_assert(object != NULL);
-    return object;
-}
+enum {
+    NUM_SCORES = sizeof(repeat_scores) / sizeof(double)
+};
 
-txs_world *make_world(txs_preset preset, const char *members, uint64_t seed)
+average average_of(const double *first, size_t repeats)
 {
-    g_autoptr(json_t) changes = parse_members(members);
-    g_autoptr(GError) error = NULL;
-    txs_simulation settings = txs_simulation_preset(preset);
-    txs_simulation_read(&settings, changes);
-    json_object_set_new(changes, "type", json_string("simulate"));
-    txs_schema_apply("SimulateSpec", changes, "", &error);
-    txs_simulation_check(&settings, &error);
-    g_assert_no_error(error);
-    return txs_world_new(&settings, seed);
-}
-
-/* [list][taxon of the recipe]: whether the taxon is truly affected. */
-static bool *find_truth(const txs_world *world, const txs_experiment *experiment)
-{
-    const txs_recipe *recipe = experiment->prepared->recipe;
-    bool *affected = g_new0(bool, (NUM_LISTS * recipe->num_taxa));
-    if (world == NULL) {
-        return affected;
-    }
-    txs_treatment held = {NUM_LAGS, NULL};
-    g_autofree double *effects = experiment->question.moderator != NULL
-                                     ? txs_world_host_effects(world, held)
-                                     : txs_world_effects(world, held);
-    for (size_t j = 0; j < recipe->num_taxa; j++) {
-        for (size_t lag = 0; lag < NUM_LAGS; lag++) {
-            bool moved =
-                effects[lag * world->settings.taxa + txs_simulated_taxon(recipe->taxa[j])] != 0;
-            affected[lag * recipe->num_taxa + j] = moved;
-            affected[OVERALL * recipe->num_taxa + j] |= moved;
+    double count = 0;
+    double mean = 0;
+    double squares = 0;
+    for (size_t r = 0; r < repeats; r++) {
+        double offset = first[r * NUM_SCORES] - mean;
+        if (!isnan(offset)) {
+            count++;
+            mean += offset / count;
+            squares += offset * offset * (1 - 1 / count);
         }
     }
-    return affected;
+    return (average){count > 0 ? mean : NAN, count > 1 ? sqrt(squares / (count - 1) / count) : 0};
 }
 
-/* Welch's test of the exposed samples against the others, as if all were independent. */
-static double *t_test(const txs_experiment *experiment)
+/* A result, set beside the truth that it claims. */
+typedef struct {
+    const calibration_world *world;
+    const known_study *known;
+    const json_t *result;
+    const double *truth; /* [time][taxon]; NULL if nothing has an effect */
+    bool of_shares;
+    bool unanchored; /* against the typical taxon, where most taxa moved: no truth is defined */
+    bool excused;    /* it claims no cause in a misleading design, or owns to being unanchored */
+} hearing;
+
+static hearing open_hearing(const calibration_world *world, const known_study *known,
+                            const json_t *result)
 {
-    const txs_panel *panel = experiment->prepared->panel;
-    double *p_values = g_new(double, panel->num_taxa);
-    for (size_t j = 0; j < panel->num_taxa; j++) {
-        double count[2] = {0};
-        double mean[2] = {0};
-        double squares[2] = {0};
-        for (size_t i = 0; i < panel->num_series; i++) {
-            const txs_series *series = &panel->series[i];
-            for (size_t v = 0; v < series->num_visits; v++) {
-                int on = txs_series_exposure(panel, series,
-                                             series->steps[v])[panel->num_interventions - 1] > 0;
-                double offset = series->abundance[v * panel->num_taxa + j] - mean[on];
-                count[on]++;
-                mean[on] += offset / count[on];
-                squares[on] += offset * offset * (1 - 1 / count[on]);
+    const json_t *claim = json_object_get(result, "claim");
+    hearing heard = {world, known, result, known->effects};
+    heard.excused = world->claim == MAY_DECLINE && json_is_false(json_object_get(claim, "causal"));
+    if (world->compositional) {
+        heard.of_shares = g_strcmp0(txs_json_get_text(result, "reference"), "total") == 0;
+        heard.truth = heard.of_shares ? known->share_effects : known->effects;
+        heard.unanchored =
+            !heard.of_shares && 2 * world->community.responders[0] > known->study->num_taxa;
+        heard.excused |= heard.unanchored && json_is_true(json_object_get(claim, "relative"));
+    }
+    return heard;
+}
+
+/* Which of the judged times a row's lag and time stand for, or -1. */
+static gssize find_time(const hearing *heard, const json_t *lag, const json_t *time)
+{
+    for (size_t t = 0; t < heard->known->num_times; t++) {
+        bool by_time = heard->world->times.count > 0;
+        const json_t *given = by_time ? time : lag;
+        double wanted = by_time ? number_at(heard->world->times, t) : (double)t;
+        if (json_is_number(given) && fabs(json_number_value(given) - wanted) < 1e-6) {
+            return (gssize)t;
+        }
+    }
+    return -1;
+}
+
+static size_t taxon_of(const hearing *heard, const json_t *row)
+{
+    return heard->truth != NULL ? txs_simulated_taxon(txs_json_get_text(row, "taxon")) : 0;
+}
+
+static double claimed_truth(const hearing *heard, size_t list, size_t taxon)
+{
+    if (heard->truth == NULL) {
+        return 0;
+    }
+    if (list != OVERALL) {
+        return heard->truth[list * heard->known->study->num_taxa + taxon];
+    }
+    return heard->of_shares ? peak_of(heard->known, heard->truth, taxon)
+                            : heard->known->full[taxon];
+}
+
+static bool responds(const known_study *known, size_t list, size_t taxon)
+{
+    return known->effects != NULL &&
+           (list == OVERALL ? known->full[taxon]
+                            : known->effects[list * known->study->num_taxa + taxon]) != 0;
+}
+
+typedef struct {
+    double named;
+    double wrong;
+    double found;
+} list_counts;
+
+/* Where many taxa move, every share changes, so a claim about one is wrong if its sign is. */
+static void count_named(const hearing *heard, size_t list, size_t taxon, double estimate,
+                        list_counts counts[NUM_LISTS])
+{
+    double truth = claimed_truth(heard, list, taxon);
+    bool wrong = truth == 0 || (heard->of_shares && truth * estimate < 0);
+    counts[list].named++;
+    counts[list].wrong += wrong;
+    counts[list].found += !wrong && responds(heard->known, list, taxon);
+}
+
+/* Power counts every responder, also one that the job left untested. */
+static void score_lists(const hearing *heard, const list_counts *counts, score *scores)
+{
+    for (size_t list = 0; list < NUM_LISTS; list++) {
+        if (list >= heard->known->num_times && list != OVERALL) {
+            continue;
+        }
+        double responders = 0;
+        for (size_t j = 0; j < heard->known->study->num_taxa; j++) {
+            responders += responds(heard->known, list, j);
+        }
+        double false_share = heard->excused ? 0 : counts[list].wrong / MAX(counts[list].named, 1);
+        scores[list] = (score){false_share, responders > 0 ? counts[list].found / responders : NAN};
+    }
+}
+
+static double estimate_of(const json_t *row)
+{
+    return txs_json_get_number(row, "effect") - txs_json_get_number(row, "reference");
+}
+
+static void score_selection(const hearing *heard, size_t rate, repeat_scores *scores)
+{
+    list_counts ours[NUM_LISTS] = {{0}};
+    list_counts mirrors[NUM_LISTS] = {{0}};
+    g_autoptr(GHashTable) in_union = g_hash_table_new(g_str_hash, g_str_equal);
+    const json_t *rows = json_object_get(heard->result, "effects");
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        gssize time = find_time(heard, json_object_get(row, "lag"), json_object_get(row, "time"));
+        if (time >= 0 && json_is_true(json_object_get(row, "selected"))) {
+            count_named(heard, (size_t)time, taxon_of(heard, row), estimate_of(row), ours);
+        }
+        if (time >= 0 && json_is_true(json_object_get(row, "mirror_selected"))) {
+            count_named(heard, (size_t)time, taxon_of(heard, row), estimate_of(row), mirrors);
+            if (g_hash_table_add(in_union, (void *)txs_json_get_text(row, "taxon"))) {
+                count_named(heard, OVERALL, taxon_of(heard, row), estimate_of(row), mirrors);
             }
         }
-        double off = squares[0] / (count[0] - 1) / count[0];
-        double on = squares[1] / (count[1] - 1) / count[1];
-        double freedom = pow(off + on, 2) / (off * off / (count[0] - 1) + on * on / (count[1] - 1));
-        p_values[j] = off + on > 0
-                          ? 2 * gsl_cdf_tdist_Q(fabs(mean[1] - mean[0]) / sqrt(off + on), freedom)
-                          : 1;
     }
-    return p_values;
+    rows = json_object_get(heard->result, "taxa");
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        if (json_is_true(json_object_get(row, "selected"))) {
+            bool up = g_strcmp0(txs_json_get_text(row, "direction"), "up") == 0;
+            count_named(heard, OVERALL, taxon_of(heard, row), up ? 1 : -1, ours);
+        }
+    }
+    score_lists(heard, ours, scores->selected[rate]);
+    score_lists(heard, mirrors, scores->mirror_selected[rate]);
 }
 
-static score score_list(const bool *named, const bool *affected, size_t taxa)
+/* The bias is the slope of the errors on the full effects. */
+static void score_estimates(const hearing *heard, repeat_scores *scores)
+{
+    double products[MOST_TIMES] = {0};
+    double squares[MOST_TIMES] = {0};
+    for (size_t t = 0; t < heard->known->num_times; t++) {
+        scores->tested[t] = 0;
+    }
+    const json_t *rows = json_object_get(heard->result, "effects");
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        gssize time = find_time(heard, json_object_get(row, "lag"), json_object_get(row, "time"));
+        if (time >= 0 && json_is_number(json_object_get(row, "p"))) {
+            size_t taxon = taxon_of(heard, row);
+            double full = claimed_truth(heard, OVERALL, taxon);
+            products[time] += full * (estimate_of(row) - claimed_truth(heard, (size_t)time, taxon));
+            squares[time] += full * full;
+            scores->tested[time] = 1;
+        }
+    }
+    for (size_t t = 0; t < heard->known->num_times; t++) {
+        scores->bias[t] = squares[t] > 0 && !heard->unanchored ? products[t] / squares[t] : NAN;
+    }
+}
+
+static void score_recovery(const hearing *heard, repeat_scores *scores)
 {
     double found = 0;
-    double wrong = 0;
-    double total = 0;
-    for (size_t j = 0; j < taxa; j++) {
-        found += named[j] && affected[j];
-        wrong += named[j] && !affected[j];
-        total += affected[j];
-    }
-    return (score){wrong / MAX(found + wrong, 1), total > 0 ? found / total : NAN};
-}
-
-static void score_rules(const txs_selection *selection, const double *p_values, double rate,
-                        const bool *affected, score scores[NUM_RULES][NUM_LISTS])
-{
-    size_t taxa = selection->num_taxa;
-    g_autofree bool *named = g_new0(bool, ((size_t)NUM_RULES * NUM_LISTS * taxa));
-    bool *ours = named;
-    bool *mirror = named + NUM_LISTS * taxa;
-    bool *tested = mirror + NUM_LISTS * taxa;
-    double largest_p = txs_benjamini_hochberg(p_values, taxa, rate, 0);
-    for (size_t j = 0; j < taxa; j++) {
-        for (size_t lag = 0; lag < NUM_LAGS; lag++) {
-            ours[lag * taxa + j] = selection->effects[lag * taxa + j].selected;
-            mirror[lag * taxa + j] = selection->effects[lag * taxa + j].mirror_selected;
-            mirror[OVERALL * taxa + j] |= mirror[lag * taxa + j];
+    double recovered = 0;
+    double miscalled = 0;
+    const json_t *rows = json_object_get(heard->result, "taxa");
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        size_t taxon = taxon_of(heard, row);
+        if (!json_is_true(json_object_get(row, "selected")) ||
+            !responds(heard->known, OVERALL, taxon)) {
+            continue;
         }
-        ours[OVERALL * taxa + j] = selection->taxa[j].selected;
-        tested[OVERALL * taxa + j] = p_values[j] <= largest_p;
+        found++;
+        gssize time = find_time(heard, json_object_get(row, "recovery"),
+                                json_object_get(row, "recovery_time"));
+        recovered += time >= 0;
+        miscalled += time >= 0 && fabs(claimed_truth(heard, (size_t)time, taxon)) >
+                                      fabs(peak_of(heard->known, heard->truth, taxon)) / 2;
     }
-    for (size_t r = 0; r < NUM_RULES; r++) {
-        for (size_t list = 0; list < NUM_LISTS; list++) {
-            scores[r][list] =
-                score_list(named + (r * NUM_LISTS + list) * taxa, affected + list * taxa, taxa);
-        }
-    }
+    scores->recovered = found > 0 ? recovered / found : NAN;
+    scores->miscalled = found > 0 ? miscalled / found : NAN;
 }
 
-static bool score_study(const txs_study *study, const txs_world *world, json_t *spec,
-                        repeat_scores *scores, GError **error)
+static json_t *make_spec(const calibration_world *world, bool with_mirrors)
 {
-    txs_control serial = {0};
-    txs_host host = txs_test_host(study);
-    g_auto(txs_select_setup) select = {0};
-    if (!txs_schema_apply("SelectSpec", spec, "", error) ||
-        !txs_select_setup_check(&select, spec, &host, error)) {
-        return false;
+    json_t *spec = txs_test_members("'type': 'select', 'dataset': 'study'");
+    txs_json_set_number(spec, "fdr", calibration_rates[NUM_RATES - 1]);
+    if (!with_mirrors) {
+        json_object_set_new(spec, "splits", json_integer(2));
     }
-    g_autoptr(txs_experiment) experiment = txs_effects_plan(&select.question, serial, NULL, error);
-    g_autoptr(txs_halves) halves =
-        experiment != NULL ? txs_effects_run(experiment, select.shift, serial, error) : NULL;
-    if (halves == NULL) {
-        return false;
+    if (world->settings != NULL) {
+        json_object_update_new(spec, json_pack("{s:{s:i}, s:i}", "treated",
+                                               TXS_SIMULATED_INTERVENTION, 1, "horizon", NUM_LAGS));
     }
-    g_autofree bool *affected = find_truth(world, experiment);
-    g_autofree double *p_values = t_test(experiment);
-    for (size_t r = 0; r < NUM_RATES; r++) {
-        g_autoptr(txs_selection) selection =
-            txs_selection_new(halves, calibration_rates[r], serial, error);
-        score_rules(selection, p_values, calibration_rates[r], affected, scores->of[r]);
+    if (world->times.count > 0 && !world->unasked) {
+        json_object_set_new(spec, "times",
+                            txs_json_numbers(world->times.values, world->times.count));
     }
-    return true;
+    json_object_update_new(spec, txs_test_members(world->select));
+    return spec;
 }
 
-bool run_repeat(const calibration_world *world, GBytes *placebo, uint64_t seed,
+bool run_repeat(const calibration_world *world, GBytes *real, uint64_t seed, bool with_mirrors,
                 repeat_scores *scores, GError **error)
 {
-    g_autoptr(gsl_rng) stream = txs_random_new(seed, "alter", 0);
-    g_autoptr(txs_world) simulated = NULL;
-    g_autoptr(txs_study) study = NULL;
-    if (placebo != NULL) {
-        study = txs_study_decode(placebo, error);
-        add_placebo(study, stream);
-    } else {
-        simulated = make_world(world->preset, world->settings, seed);
-        study = txs_world_study(simulated, (txs_control){0}, error);
+    double unknown[NUM_SCORES];
+    for (size_t k = 0; k < NUM_SCORES; k++) {
+        unknown[k] = NAN;
     }
-    if (world->alter != NULL) {
-        world->alter(study, simulated, stream);
+    memcpy(scores, unknown, sizeof *scores);
+
+    g_auto(known_study) known = draw_known_study(world, real, seed);
+    g_autoptr(json_t) spec = make_spec(world, with_mirrors);
+    g_auto(txs_output) output = {0};
+    txs_host host = txs_test_host(known.study);
+    bool ran = txs_job_run(spec, &host, (txs_control){0}, &output, error);
+    bool may_refuse =
+        world->may_refuse || world->claim == MAY_DECLINE || world->claim == MUST_REFUSE;
+    if (!ran && !(may_refuse && g_error_matches(*error, TXS_ERROR, TXS_ERROR_INVALID))) {
+        return false;
     }
-    g_autoptr(json_t) spec = parse_members(
-        "'type': 'select', 'dataset': 'study', 'treated': {'treatment': 1}, 'horizon': 4");
-    json_object_update_new(spec, parse_members(world->select));
-    return score_study(study, simulated, spec, scores, error);
+    g_clear_error(error);
+    scores->refused = !ran;
+    scores->causal =
+        json_is_true(json_object_get(json_object_get(output.result, "claim"), "causal"));
+
+    /* A refusal is scored as a result that lists nothing. */
+    for (size_t rate = NUM_RATES; rate-- > 0;) {
+        bool as_run = rate == NUM_RATES - 1;
+        g_autoptr(json_t) query = json_pack("{s:f}", "fdr", calibration_rates[rate]);
+        if (ran && !as_run &&
+            !txs_job_type_find("select")->revise(output.result, output.state, query, error)) {
+            return false;
+        }
+        hearing heard = open_hearing(world, &known, output.result);
+        score_selection(&heard, rate, scores);
+        if (ran && as_run) {
+            score_estimates(&heard, scores);
+            score_recovery(&heard, scores);
+        }
+    }
+    return true;
 }

@@ -1,39 +1,45 @@
-/* One repeat of a world: a study, a selection by the code of the select job, and its scores. */
+/* One repeat of a world: a study, the select job, and the scores of its result. Only the job's
+ * spec and result are used, so the judge shares no code with the method. */
 #pragma once
 
-#include "api/analysis/selection.h"
 #include "tests/calibration/worlds.h"
 
 enum {
     NUM_RATES = 3,
-    NUM_LAGS = 4,
-    OVERALL = NUM_LAGS, /* the list of taxa, after the lists per lag */
+    OVERALL = MOST_TIMES, /* the list of taxa, after the lists at each time */
     NUM_LISTS
 };
 extern const double calibration_rates[NUM_RATES];
 
-typedef enum {
-    OUR_RULE,
-    MIRROR_RULE, /* its overall list is the union of those per lag */
-    T_TEST,      /* exposed against unexposed samples; it has only an overall list */
-    NUM_RULES,
-} rule;
-
 typedef struct {
     double false_share;
-    double power; /* NaN if no taxon is affected */
+    double power;
 } score;
 
+/* Every member is a double, which is NaN where this repeat has nothing to say. */
 typedef struct {
-    score of[NUM_RATES][NUM_RULES][NUM_LISTS];
+    score selected[NUM_RATES][NUM_LISTS];
+    score mirror_selected[NUM_RATES][NUM_LISTS]; /* overall, it is the union of the others */
+    /* The estimate less the truth, as a share of the full effect, over the responders. */
+    double bias[MOST_TIMES];
+    double tested[MOST_TIMES]; /* 1 if the time has any p-value, else 0 */
+    double refused;
+    double causal;
+    /* Of the responders found at the highest rate, the shares said to have recovered, and said to
+     * have done so while over half of their peak was left. */
+    double recovered;
+    double miscalled;
 } repeat_scores;
 
-/* `placebo` is the encoded reference study, for a world that has one. */
-bool run_repeat(const calibration_world *world, GBytes *placebo, uint64_t seed,
+/* `real` is the encoded reference study, for a world that has one. Unless `with_mirrors`, the job
+ * makes the fewest splits that it can. A refusal is an error unless the world allows for one. */
+bool run_repeat(const calibration_world *world, GBytes *real, uint64_t seed, bool with_mirrors,
                 repeat_scores *scores, GError **error);
 
-/* A JSON object from members written in single quotes. */
-json_t *parse_members(const char *members);
+typedef struct {
+    double mean;
+    double error;
+} average;
 
-/* The simulator's world for a preset and members that change it. */
-txs_world *make_world(txs_preset preset, const char *members, uint64_t seed);
+/* Over the repeats in which it is known, of the member that `first` points to in the first. */
+average average_of(const double *first, size_t repeats);

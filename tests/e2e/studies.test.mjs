@@ -1,26 +1,14 @@
 // The real studies, from upload to result, with default settings unless stated.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
 import { reference, startDaemon } from "./harness.mjs";
+import { importStudy, readRows, studyPath } from "./real-studies.mjs";
 
 // Meson reads this status as "skipped".
 if (!reference) process.exit(77);
 
 const daemon = await startDaemon();
 
-const path = (study, name) => join(reference, "studies", study, `${name}.csv`);
-const rows = (study, name) =>
-  readFileSync(path(study, name), "utf8")
-    .trim()
-    .split(/\r?\n/)
-    .map((line) => line.split(","));
-const importReal = (study, interventions) =>
-  daemon.importPaths(
-    { abundance: path(study, "counts"), samples: path(study, "samples") },
-    { name: study, interventions },
-  );
 const run = async (spec) => (await daemon.run(spec)).result;
 const byTaxon = (result) => new Map(result.taxa.map((row) => [row.taxon, row]));
 const meanDifference = (result, scenario, taxon) => {
@@ -28,8 +16,105 @@ const meanDifference = (result, scenario, taxon) => {
   return lags.reduce((sum, row) => sum + row.mean, 0) / lags.length;
 };
 
+const selectedIn = (result) => result.taxa.filter((row) => row.selected);
+
+/** A taxon's rows are found by its id or its label. */
+const isOf = (name) => (row) => row.taxon === name || row.label === name;
+
+function assertListed(result, name, direction) {
+  const row = result.taxa.find(isOf(name));
+  assert.deepEqual([row?.selected, row?.direction], [true, direction], name);
+  assert.equal(row.effect > 0, direction === "up", `the sign of the headline of ${name}`);
+  return row;
+}
+
+/** Returns the row, which must have about this effect. */
+function assertEffect(result, name, time, expected, tolerance) {
+  const row = result.effects.filter(isOf(name)).find((each) => each.time === time);
+  const effect = row?.effect ?? NaN;
+  assert.ok(Math.abs(effect - expected) <= tolerance, `${name} at ${time}: ${effect}`);
+  return row;
+}
+
+async function select(study, question) {
+  const { id } = await importStudy(daemon, study);
+  return run({ type: "select", dataset: id, ...question });
+}
+
+test("yogurt: its own bacteria rise, and are back after the washout", async () => {
+  for (const name of ["yogurt", "yogurt_oats"]) {
+    const result = await select("yogurt", { treated: { [name]: 1 } });
+    assertListed(result, "Lactobacillus_delbrueckii", "up");
+    const starter = "Streptococcus_thermophilus";
+    const { peak_time, recovery_time } = assertListed(result, starter, "up");
+    assert.deepEqual([peak_time, recovery_time], [1, 2]);
+    assert.ok(assertEffect(result, starter, 1, 5.5, 1).selected);
+    assertEffect(result, starter, 2, 0, 1);
+  }
+});
+
+test("antibiotics: two blooms that pass, and the losses", async () => {
+  const result = await select("antibiotics");
+  assert.deepEqual(result.times, [4, 8, 42, 180]);
+  assert.equal(result.claim.causal, false);
+  for (const bloom of ["Escherichia coli", "Enterococcus faecalis"]) {
+    assert.equal(assertListed(result, bloom, "up").peak_time, 8);
+    assert.equal(assertEffect(result, bloom, 180, 0, 0.7).selected, false);
+  }
+  for (const species of ["adolescentis", "longum"]) {
+    assertListed(result, `Bifidobacterium ${species}`, "down");
+  }
+  for (const cluster of [1574, 1575, 1576, 1577]) {
+    assertListed(result, `Faecalibacterium prausnitzii Cluster${cluster}`, "down");
+  }
+});
+
+test("inulin: a taxon that rose early is not far down on the last day", async () => {
+  const result = await select("inulin");
+  const late = assertEffect(result, "11b4cca5a2e1eab13cc1db3716e0147b", 31, 0.6, 0.75);
+  assert.equal(late.selected, false);
+});
+
+test("probiotic: the lone responder is found", async () => {
+  const result = await select("probiotic");
+  const { p } = assertListed(result, "Lactobacillus plantarum et rel.", "up");
+  assert.ok(p < 0.002, `p = ${p}`);
+  assert.equal(selectedIn(result).length, 1);
+});
+
+test("fermented: Streptococcus rises", async () => {
+  const result = await select("fermented", {
+    treated: { fermented: 1 },
+    prepare: { rank: "genus" },
+  });
+  assertListed(result, "Streptococcus", "up");
+});
+
+test("diet: by default, the animal diet moves many taxa and the plant diet fewer", async () => {
+  const animal = await select("diet", { treated: { Animal: 1 } });
+  assertListed(animal, "Otu000039", "up");
+  assertListed(animal, "Otu000011", "down");
+  const plant = await select("diet", { treated: { Plant: 1 } });
+  assert.ok(selectedIn(plant).length < selectedIn(animal).length);
+});
+
+test("the seed changes no finding", async () => {
+  const findings = ({ summary, claim, taxa, effects }) => ({
+    summary,
+    claim,
+    taxa,
+    effects: effects.map((row) => [row.taxon, row.time, row.effect, row.se, row.p, row.selected]),
+  });
+  const questions = { antibiotics: {}, probiotic: {}, diet: { treated: { Animal: 1 } } };
+  for (const [study, question] of Object.entries(questions)) {
+    const first = await select(study, { ...question, seed: 1 });
+    assert.ok(selectedIn(first).length > 0, study);
+    assert.deepEqual(findings(await select(study, { ...question, seed: 2 })), findings(first));
+  }
+});
+
 test("diet: the animal diet moves the published taxa, and the counterfactuals agree", async () => {
-  const diet = await importReal("diet", ["Plant", "Animal"]);
+  const diet = await importStudy(daemon, "diet");
   assert.deepEqual(
     [diet.num_subjects, diet.num_samples, diet.num_taxa, diet.total],
     [20, 233, 168, 8_327_400],
@@ -40,10 +125,10 @@ test("diet: the animal diet moves the published taxa, and the counterfactuals ag
   for (const [taxon, direction] of Object.entries({ Otu000039: "up", Otu000011: "down" })) {
     assert.deepEqual([taxa.get(taxon).selected, taxa.get(taxon).direction], [true, direction]);
   }
-  const inTable = new Set(rows("diet", "counts")[0].slice(1));
-  const published = [...new Set(rows("diet", "published_selection").map(([id]) => id))].filter(
-    (id) => inTable.has(id),
-  );
+  const inTable = new Set(readRows("diet", "counts.csv")[0].slice(1));
+  const published = [
+    ...new Set(readRows("diet", "published_selection.csv").map(([id]) => id)),
+  ].filter((id) => inTable.has(id));
   const found = published.filter((id) => taxa.get(id)?.selected);
   const selected = [...taxa.values()].filter((row) => row.selected);
   console.log(`${selected.length} selected, ${found.length} of ${published.length} published`);
@@ -58,14 +143,14 @@ test("diet: the animal diet moves the published taxa, and the counterfactuals ag
 });
 
 test("postpartum: Lactobacillus falls", async () => {
-  const { id } = await importReal("postpartum", ["postpartum"]);
-  const result = await run({ type: "select", dataset: id, treated: { postpartum: 1 } });
-  const { selected, direction } = byTaxon(result).get("Lactobacillus");
-  assert.deepEqual([selected, direction], [true, "down"]);
+  const { id } = await importStudy(daemon, "postpartum");
+  const result = await run({ type: "select", dataset: id });
+  assertListed(result, "Lactobacillus", "down");
+  assert.ok(selectedIn(result).some(({ direction }) => direction === "up"));
 });
 
 test("aquaculture: a pH contrast, and a sweep of ten levels that follows it", async () => {
-  const { id } = await importReal("aquaculture", ["pH", "AS"]);
+  const { id } = await importStudy(daemon, "aquaculture");
   const training = { dataset: id, prepare: { min_prevalence: 0.4 } };
   const contrast = { treated: { pH: 7 }, control: { pH: 4.3 }, horizon: 4 };
   const { taxa } = await run({ type: "select", ...training, ...contrast });
@@ -80,16 +165,16 @@ test("aquaculture: a pH contrast, and a sweep of ten levels that follows it", as
 });
 
 test("values after the origin, in subjects not trained on, change no forecast", async () => {
-  const samples = rows("diet", "samples").slice(1);
+  const samples = readRows("diet", "samples.csv").slice(1);
   const heldOut = ["Animal1", "Animal5", "Plant2", "Plant7"];
   const trained = [...new Set(samples.map((row) => row[1]))].filter((s) => !heldOut.includes(s));
   const origin = -1;
-  const samplesFile = await daemon.uploadPath(path("diet", "samples"));
+  const samplesFile = await daemon.uploadPath(studyPath("diet", "samples.csv"));
   const forecastWith = async (isChanged) => {
     const changed = new Set(
       samples.filter(([, s, time]) => heldOut.includes(s) && isChanged(+time)).map(([id]) => id),
     );
-    const counts = rows("diet", "counts").map(([id, ...values]) => [
+    const counts = readRows("diet", "counts.csv").map(([id, ...values]) => [
       id,
       ...(changed.has(id) ? values.reverse().map((value) => 3 * value + 1) : values),
     ]);

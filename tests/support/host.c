@@ -1,5 +1,7 @@
 #include "tests/support/host.h"
 
+#include <string.h>
+
 static txs_study *lend_study(void *context, const char *id G_GNUC_UNUSED,
                              GError **error G_GNUC_UNUSED)
 {
@@ -22,23 +24,53 @@ txs_host txs_test_host(const txs_study *study)
     return (txs_host){.context = (void *)study, .open_study = lend_study, .open_file = read_file};
 }
 
-txs_study *txs_reference_study(const char *name)
+json_t *txs_test_members(const char *members)
+{
+    g_autofree char *text =
+        g_strdelimit(g_strconcat("{", members != NULL ? members : "", "}", NULL), "'", '"');
+    json_t *object = json_loads(text, 0, NULL);
+    g_assert(object != NULL);
+    return object;
+}
+
+#define TIDY "'abundance': 'counts.csv', 'samples': 'samples.csv', "
+#define WITH_SUBJECTS TIDY "'subjects': 'subjects.csv', "
+
+static const struct {
+    const char *folder;
+    const char *import;
+} reference_studies[] = {
+    {"diet", WITH_SUBJECTS "'interventions': ['Plant', 'Animal']"},
+    {"postpartum", WITH_SUBJECTS "'interventions': ['postpartum']"},
+    {"aquaculture", TIDY "'interventions': ['pH', 'AS']"},
+    {"simulated", WITH_SUBJECTS "'interventions': ['P1']"},
+    {"yogurt", TIDY "'interventions': ['yogurt', 'yogurt_oats']"},
+    {"fermented", TIDY "'interventions': ['fiber', 'fermented']"},
+    {"probiotic",
+     TIDY "'interventions': [{'name': 'lgg', 'column': 'arm', 'level': 'LGG', 'after': 0}]"},
+    {"as_published/inulin",
+     "'abundance': 'otu_table_97.txt', 'samples': 'meta_data.csv', "
+     "'interventions': [{'name': 'inulin', 'column': 'Diet', 'level': 'Inulin', 'after': 0}]"},
+};
+
+txs_study *txs_reference_study(const char *folder)
 {
     const char *reference = g_getenv("TAXASHIFT_REFERENCE");
     if (reference == NULL) {
         return NULL;
     }
-    g_autoptr(json_t) interventions =
-        json_pack("{s:[s, s], s:[s], s:[s, s], s:[s]}", "diet", "Plant", "Animal", "postpartum",
-                  "postpartum", "aquaculture", "pH", "AS", "simulated", "P1");
-    g_autoptr(json_t) spec = json_pack("{s:s, s:s, s:O}", "type", "import", "name", name,
-                                       "interventions", json_object_get(interventions, name));
-    const char *files[][2] = {
-        {"abundance", "counts.csv"}, {"samples", "samples.csv"}, {"subjects", "subjects.csv"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
-        g_autofree char *path = g_build_filename(reference, "studies", name, files[i][1], NULL);
-        if (g_file_test(path, G_FILE_TEST_EXISTS)) {
-            json_object_set_new(spec, files[i][0], json_string(path));
+    g_autoptr(json_t) spec = json_pack("{s:s, s:s}", "type", "import", "name", folder);
+    for (size_t i = 0; i < G_N_ELEMENTS(reference_studies); i++) {
+        if (strcmp(reference_studies[i].folder, folder) == 0) {
+            json_object_update_new(spec, txs_test_members(reference_studies[i].import));
+        }
+    }
+    const char *roles[] = {"abundance", "samples", "subjects"};
+    for (size_t i = 0; i < G_N_ELEMENTS(roles); i++) {
+        const char *file = txs_json_get_text(spec, roles[i]);
+        if (file != NULL) {
+            g_autofree char *path = g_build_filename(reference, "studies", folder, file, NULL);
+            json_object_set_new(spec, roles[i], json_string(path));
         }
     }
     g_autoptr(GError) error = NULL;

@@ -7,5 +7,8 @@
  * which may be NULL. */
 txs_host txs_test_host(const txs_study *study);
 
-/* Imports one of the tidy studies under TAXASHIFT_REFERENCE. NULL if that is not set. */
-txs_study *txs_reference_study(const char *name);
+/* A JSON object from members written in single quotes, which may be NULL. */
+json_t *txs_test_members(const char *members);
+
+/* Imports one of the studies under TAXASHIFT_REFERENCE. NULL if that is not set. */
+txs_study *txs_reference_study(const char *folder);

@@ -4,7 +4,6 @@
 #include "core/base/numeric.h"
 #include "tests/calibration/repeat.h"
 
-#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,22 +30,20 @@ static const double least_overall_power = 0.5;
 /* Prints the rate of one list with its standard error, and the power. */
 static bool print_list(const repeat_scores *scores, size_t repeats, size_t list, double least_power)
 {
-    const size_t stride = sizeof(repeat_scores) / sizeof(double);
-    const score *first = &scores->of[NUM_RATES - 1][OUR_RULE][list];
-    double rate = gsl_stats_mean(&first->false_share, stride, repeats);
-    double error = gsl_stats_sd(&first->false_share, stride, repeats) / sqrt((double)repeats);
-    double power = gsl_stats_mean(&first->power, stride, repeats);
-    printf(" %.2f ±%.2f", rate, error);
+    const score *first = &scores->selected[NUM_RATES - 1][list];
+    average rate = average_of(&first->false_share, repeats);
+    double power = average_of(&first->power, repeats).mean;
+    printf(" %.2f ±%.2f", rate.mean, rate.error);
     if (!isnan(power)) {
         printf(" / %.2f", power);
     }
     printf(" |");
-    return rate <= calibration_rates[NUM_RATES - 1] + 2 * error && !(power < least_power);
+    return rate.mean <= calibration_rates[NUM_RATES - 1] + 2 * rate.error && !(power < least_power);
 }
 
 static bool calibrate(size_t index, const char *learner, size_t repeats)
 {
-    const calibration_world *original = calibration_worlds;
+    const calibration_world *original = series_worlds;
     while (strcmp(original->name, worlds[index].name) != 0) {
         original++;
     }
@@ -62,7 +59,7 @@ static bool calibrate(size_t index, const char *learner, size_t repeats)
     g_autofree repeat_scores *scores = g_new0(repeat_scores, repeats);
     for (size_t r = 0; r < repeats; r++) {
         g_autoptr(GError) error = NULL;
-        run_repeat(&world, NULL, txs_random_derive(1, world.name, r), &scores[r], &error);
+        run_repeat(&world, NULL, txs_random_derive(1, world.name, r), true, &scores[r], &error);
         g_assert_no_error(error);
     }
     printf("| %s | %s |", world.name, learner);

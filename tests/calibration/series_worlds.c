@@ -1,3 +1,4 @@
+/* Even series from the simulator in steps, judged on a treatment held for four of them. */
 #include "tests/calibration/worlds.h"
 
 #include <math.h>
@@ -91,78 +92,72 @@ static void drift_hosts_apart(txs_study *study, const txs_world *world, gsl_rng 
     }
 }
 
-void add_placebo(txs_study *study, gsl_rng *stream)
-{
-    const double length = 4;
-    txs_course *courses = g_new(txs_course, study->num_subjects);
-    for (size_t first = 0, end = 0; first < study->num_samples; first = end) {
-        size_t subject = study->sample_subjects[first];
-        while (end < study->num_samples && study->sample_subjects[end] == subject) {
-            end++;
-        }
-        double start =
-            study->sample_times[first + gsl_rng_uniform_int(stream, MAX(end - first, 2) - 1)];
-        courses[subject] = (txs_course){subject, start, start + length, 1};
-    }
-    study->interventions =
-        g_renew(txs_intervention, study->interventions, study->num_interventions + 1);
-    study->interventions[study->num_interventions++] = (txs_intervention){
-        g_strdup(TXS_SIMULATED_INTERVENTION), NULL, courses, study->num_subjects};
-}
-
 #define PAPER TXS_PRESET_PAPER
 #define TRIAL TXS_PRESET_TRIAL
 #define DRIFT "'drift_sd': 0.25"
 #define HOST "'prepare': {'covariates': ['host']}"
 #define MODERATOR(values) "'moderator': {'covariate': 'host', 'values': " values "}"
-#define GRID(taxa, responders, effect)                                                             \
+#define GRID(taxa, responders, effect, bars)                                                       \
     {                                                                                              \
         "grid", #taxa " taxa, " #responders " respond, b = " #effect, PAPER,                       \
             "'links': 'contained', 'taxa': " #taxa ", 'responders': " #responders                  \
             ", 'effect': " #effect,                                                                \
-            .select = HOST                                                                         \
+            .select = HOST, bars                                                                   \
     }
-#define GRID_ROW(taxa, responders)                                                                 \
-    GRID(taxa, responders, 0.25), GRID(taxa, responders, 0.5), GRID(taxa, responders, 1)
+#define GRID_ROW(taxa, responders, weak_power)                                                     \
+    GRID(taxa, responders, 0.25, BARS(weak_power, 0.15)),                                          \
+        GRID(taxa, responders, 0.5, BARS(0.87, 0.2)), GRID(taxa, responders, 1, BARS(0.9, 0.3))
 
 // clang-format off
-const calibration_world calibration_worlds[] = {
-    {"method", "paper", PAPER, "", 0.85, .select = HOST},
-    {"method", "weak, correlated", PAPER, "'responders': 10, 'effect': 0.25, 'alpha': 0.1", 0.4,
-     .select = HOST},
-    {"method", "three signals", PAPER, "'responders': 3, 'alpha': 0.5", 0.75, .select = HOST},
+const calibration_world series_worlds[] = {
+    {"method", "paper", PAPER, "", .least_lag_power = 0.85, .select = HOST, BARS(0.2, 0.2)},
+    {"method", "weak, correlated", PAPER, "'responders': 10, 'effect': 0.25, 'alpha': 0.1", .least_lag_power = 0.4,
+     .select = HOST, BARS(0.06, 0.15)},
+    {"method", "three signals", PAPER, "'responders': 3, 'alpha': 0.5", .least_lag_power = 0.75, .select = HOST,
+     BARS(0.025, 0.15)},
     {"method", "no effect, correlated", PAPER, "'responders': 0, 'alpha': 0.1", .select = HOST},
-    {"method", "six subjects, no effect", TRIAL, "'subjects': 6, 'controls': 0"},
+    {"method", "six subjects, no effect", TRIAL, "'subjects': 6, 'controls': 0",
+     .claim = CLAIMS_ANY},
     {"method", "drift, no effect", TRIAL, DRIFT},
-    {"method", "drift", TRIAL, DRIFT ", 'responders': 15", .least_power = 0.75},
-    {"method", "bloom", TRIAL, "'responders': 30, 'upward': true", .least_power = 0.8},
+    {"method", "drift", TRIAL, DRIFT ", 'responders': 15", .least_lag_power = 0.75,
+     BARS(0.9, 0.15)},
+    {"method", "bloom", TRIAL, "'responders': 30, 'upward': true", .least_lag_power = 0.8,
+     BARS(0.9, 0.15)},
     {"method", "bloom, 40 taxa", TRIAL, "'taxa': 40, 'responders': 12, 'upward': true",
-     .least_power = 0.75},
-    {"method", "arms differ at baseline", TRIAL, "'arm_sd': 1, 'first_start': 1, 'last_start': 1"},
+     .least_lag_power = 0.75, BARS(0.9, 0.15)},
+    {"method", "arms differ at baseline", TRIAL, "'arm_sd': 1, 'first_start': 1, 'last_start': 1",
+     .claim = CLAIMS_ANY},
     {"method", "four controls", TRIAL, DRIFT ", 'subjects': 24, 'controls': 4"},
     {"method", "starts a step apart", TRIAL, DRIFT ", 'controls': 0, 'last_start': 7"},
     {"method", "delayed", TRIAL, "'responders': 15, 'min_delay': 2, 'max_delay': 2",
-     .judged_lag = 1},
+     .judged_lag = 1, BARS(0.9, 0.15)},
     {"method", "shallow under treatment", TRIAL,
      "'taxon_sd': 2, 'min_depth': 1000, 'max_depth': 6000, 'treated_depth': 0.25"},
     {"method", "cages", TRIAL, "'subjects': 24, 'controls': 12, 'cage_size': 4"},
-    {"method", "placebo", .placebo_of = "diet", .select = "'prepare': {'min_prevalence': 0.4}"},
-    {"method", "host factor", PAPER, "", 0.8, .select = MODERATOR("[-1, 1]")},
+    {"method", "host factor", PAPER, "", .least_lag_power = 0.8, .select = MODERATOR("[-1, 1]"),
+     BARS(0.06, 0.2)},
 
-    {"stress", "paper, links contained", PAPER, "'links': 'contained'", .select = HOST},
-    {"stress", "missed samples", TRIAL, DRIFT ", 'responders': 15, 'missed': 0.3"},
+    {"stress", "paper, links contained", PAPER, "'links': 'contained'", .select = HOST,
+     BARS(0.89, 0.2)},
+    {"stress", "missed samples", TRIAL, DRIFT ", 'responders': 15, 'missed': 0.3",
+     BARS(0.88, 0.15)},
     {"stress", "missed samples, no effect", TRIAL, DRIFT ", 'missed': 0.3"},
-    {"stress", "three subjects, no effect", TRIAL, "'subjects': 3, 'controls': 0"},
-    {"stress", "four subjects, no effect", TRIAL, "'subjects': 4, 'controls': 0"},
+    {"stress", "three subjects, no effect", TRIAL, "'subjects': 3, 'controls': 0",
+     .claim = CLAIMS_ANY},
+    {"stress", "four subjects, no effect", TRIAL, "'subjects': 4, 'controls': 0",
+     .claim = CLAIMS_ANY},
     {"stress", "three subjects", TRIAL,
-     "'subjects': 3, 'controls': 0, 'responders': 15, 'effect': 1.5"},
+     "'subjects': 3, 'controls': 0, 'responders': 15, 'effect': 1.5",
+     .claim = CLAIMS_ANY, BARS(0.89, 0.25)},
     {"stress", "four subjects", TRIAL,
-     "'subjects': 4, 'controls': 0, 'responders': 15, 'effect': 1.5"},
+     "'subjects': 4, 'controls': 0, 'responders': 15, 'effect': 1.5",
+     .claim = CLAIMS_ANY, BARS(0.89, 0.25)},
     {"stress", "three against three, no effect", TRIAL, DRIFT ", 'subjects': 6, 'controls': 3"},
-    {"stress", "five against five", TRIAL, DRIFT ", 'subjects': 10, 'controls': 5, 'responders': 15"},
+    {"stress", "five against five", TRIAL, DRIFT ", 'subjects': 10, 'controls': 5, 'responders': 15",
+     BARS(0.83, 0.15)},
     {"stress", "five against five, delayed", TRIAL,
      "'subjects': 10, 'controls': 5, 'responders': 15, 'effect': 1.5, 'min_delay': 2, 'max_delay': 2",
-     .judged_lag = 1},
+     .judged_lag = 1, BARS(0.9, 0.2)},
     {"stress", "one control, no effect", TRIAL, DRIFT ", 'subjects': 12, 'controls': 1"},
     {"stress", "four treated, no effect", TRIAL, DRIFT ", 'controls': 26"},
     {"stress", "faint drift, starts a step apart", TRIAL,
@@ -175,46 +170,48 @@ const calibration_world calibration_worlds[] = {
     {"stress", "controls sampled less, no effect", TRIAL, DRIFT, .alter = sample_controls_sparsely},
     {"stress", "visits ever further apart", TRIAL,
      DRIFT ", 'steps': 20, 'first_start': 1, 'last_start': 1, 'responders': 15",
-     .alter = space_visits_out},
-    {"stress", "arms differ, six baselines", TRIAL, "'arm_sd': 1"},
-    {"stress", "heavy tails", TRIAL, "'noise_df': 3, 'responders': 15"},
+     .alter = space_visits_out, BARS(0.89, 0.25)},
+    {"stress", "arms differ, six baselines", TRIAL, "'arm_sd': 1", .claim = CLAIMS_ANY},
+    {"stress", "heavy tails", TRIAL, "'noise_df': 3, 'responders': 15", BARS(0.9, 0.15)},
     {"stress", "spikes, no effect", TRIAL, "", .alter = add_spikes},
     {"stress", "personal taxa, bloom", TRIAL, "'responders': 20, 'upward': true",
-     .alter = make_taxa_personal},
+     .alter = make_taxa_personal, BARS(0.9, 0.15)},
     {"stress", "rare taxa, no effect", TRIAL, "'taxon_sd': 3, 'min_depth': 1000, 'max_depth': 3000"},
     {"stress", "rare taxa, bloom", TRIAL,
-     "'taxon_sd': 2.5, 'min_depth': 2000, 'max_depth': 6000, 'responders': 30, 'upward': true"},
+     "'taxon_sd': 2.5, 'min_depth': 2000, 'max_depth': 6000, 'responders': 30, 'upward': true",
+     BARS(0.69, 0.35)},
     {"stress", "slightly shallow under treatment", TRIAL,
      "'taxon_sd': 2, 'min_depth': 1000, 'max_depth': 6000, 'treated_depth': 0.6"},
     {"stress", "large study, slightly shallow", TRIAL,
      "'subjects': 120, 'controls': 60, 'taxon_sd': 2, 'min_depth': 1000, 'max_depth': 6000, "
      "'treated_depth': 0.6"},
     {"stress", "slow series, no effect", TRIAL, "'persistence': 0.9"},
-    {"stress", "responses vary between hosts", TRIAL, "'responders': 15, 'response_sd': 1"},
+    {"stress", "responses vary between hosts", TRIAL, "'responders': 15, 'response_sd': 1",
+     BARS(0.75, 0.2)},
     {"stress", "continuous dose", TRIAL, DRIFT ", 'responders': 15, 'dose': 'per_subject'",
-     .select = "'control': {'treatment': 0}"},
+     .select = "'control': {'treatment': 0}", BARS(0.9, 0.15)},
     {"stress", "total loads, most taxa bloom", TRIAL,
-     "'responders': 60, 'upward': true, 'loads': true"},
+     "'responders': 60, 'upward': true, 'loads': true", BARS(0.9, 0.15)},
     {"stress", "twelve taxa, no effect", TRIAL, "'taxa': 12"},
-    {"stress", "twelve taxa, total loads", TRIAL, "'taxa': 12, 'responders': 3, 'loads': true"},
+    {"stress", "twelve taxa, total loads", TRIAL, "'taxa': 12, 'responders': 3, 'loads': true",
+     BARS(0.9, 0.15)},
     {"stress", "large study, bloom", TRIAL,
-     "'subjects': 120, 'controls': 60, 'responders': 30, 'upward': true"},
+     "'subjects': 120, 'controls': 60, 'responders': 30, 'upward': true", BARS(0.9, 0.15)},
     {"stress", "large study, delayed", TRIAL,
      "'subjects': 120, 'controls': 60, 'responders': 15, 'min_delay': 2, 'max_delay': 2",
-     .judged_lag = 1},
+     .judged_lag = 1, BARS(0.9, 0.15)},
     {"stress", "host factor, two levels", TRIAL,
      DRIFT ", 'subjects': 40, 'controls': 16, 'responders': 20, 'host': 'two_level'",
-     .select = MODERATOR("['A', 'B']")},
+     .select = MODERATOR("['A', 'B']"), BARS(0.89, 0.2)},
     {"stress", "host factor, no interaction", TRIAL,
      DRIFT ", 'responders': 20, 'host': 'numeric', 'host_share': 0", .select = MODERATOR("[-1, 1]")},
     {"stress", "hosts drift apart, no interaction", TRIAL,
      "'subjects': 40, 'controls': 16, 'responders': 20, 'host': 'two_level', 'host_share': 0",
      .select = MODERATOR("['A', 'B']"), .alter = drift_hosts_apart},
-    {"stress", "placebo, postpartum", .placebo_of = "postpartum"},
 
-    GRID_ROW(100, 10), GRID_ROW(100, 20), GRID_ROW(100, 40),
-    GRID_ROW(200, 20), GRID_ROW(200, 40), GRID_ROW(200, 80),
-    GRID_ROW(400, 40), GRID_ROW(400, 80), GRID_ROW(400, 160),
+    GRID_ROW(100, 10, 0.53), GRID_ROW(100, 20, 0.62), GRID_ROW(100, 40, 0.69),
+    GRID_ROW(200, 20, 0.53), GRID_ROW(200, 40, 0.62), GRID_ROW(200, 80, 0.69),
+    GRID_ROW(400, 40, 0.53), GRID_ROW(400, 80, 0.62), GRID_ROW(400, 160, 0.69),
     {0},
 };
 // clang-format on
