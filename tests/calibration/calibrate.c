@@ -178,7 +178,7 @@ static void print_cell(double value)
 static void print_heading(const calibration *run)
 {
     printf("## %s\n\n| World | q = 0.05 | q = 0.1 | q = 0.2 | By time, q = %g | Bias | Cause | "
-           "Recovered | Miscalled |%s\n|---|---|---|---|---|---|---|---|---|%s\n",
+           "Refused | Recovered | Miscalled |%s\n|---|---|---|---|---|---|---|---|---|---|%s\n",
            run->set->name, calibration_rates[run->set->rate],
            run->with_mirrors ? " Mirror rule | Mirror rule, overall |" : "",
            run->with_mirrors ? "---|---|" : "");
@@ -206,6 +206,7 @@ static void print_row(const calibration *run)
     printf(" |");
     print_cell(worst_bias);
     print_cell(average_of(&first->causal, run->repeats).mean);
+    print_cell(average_of(&first->refused, run->repeats).mean);
     print_cell(average_of(&first->recovered, run->repeats).mean);
     print_cell(average_of(&first->miscalled, run->repeats).mean);
     const size_t lists[] = {run->world->judged_lag, OVERALL};

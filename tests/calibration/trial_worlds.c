@@ -3,9 +3,11 @@
 
 #include <math.h>
 
+// NOLINTBEGIN(bugprone-macro-parentheses): an initialiser in braces takes none
 #define ARMS_OF(count, given, days, start, end)                                                    \
     .subjects = (count), .treated = (given), .visits = days, .starts = LIST(start),                \
     .lengths = LIST((end) - (start))
+// NOLINTEND(bugprone-macro-parentheses)
 #define FIVE LIST(0, 7, 14, 28, 56)
 #define FIVE_AND_LATE LIST(0, 7, 14, 28, 56, 180)
 #define WEEKLY EVERY(7, 0, 77)
@@ -170,7 +172,7 @@ const calibration_world trial_worlds[] = {
     {"strains", "fast drift, arms null", .plan = {ARMS_OF(10, 5, EVERY(1, 0, 59), 20, 25)},
      .times = LIST(1, 5, 20), .community = {SIXTY, .day_sd = 0.7}},
     {"strains", "fast drift, waves null", .plan = {ARMS, 10, 10, EVERY(1, 0, 69), LIST(20, 40), LIST(3)},
-     .times = LIST(1, 3, 10), .community = {SIXTY, .day_sd = 0.7}, .claim = MAY_DECLINE},
+     .times = LIST(1, 3, 10), .community = {SIXTY, .day_sd = 0.7}},
     {"strains", "probiotic", .plan = {ARMS_OF(30, 15, LIST(-7, 0, 7, 14, 28, 56), 0, 14)}, FOUR_TIMES,
      .community = {SIXTY, .probiotic = true}, BARS(0.9, 0.15)},
     {"strains", "probiotic, long", .plan = {ARMS_OF(30, 15, LIST(0, 7, 14, 21, 28, 56), 0, 28)},

@@ -19,16 +19,19 @@ function sizeFactors(table) {
 
 /** The samples, each with `values` of these taxa on a result's scale. */
 export function onScale({ taxa, samples }, kept, scale) {
-  // Shares have no reads, so their smallest stands for one.
+  const totals = samples.map(({ counts }) => sum(counts));
+  // Where there are no reads, the usual smallest amount stands for one; shares get 10,000 at least.
   const isCounts = samples.every(({ counts }) => counts.every(Number.isInteger));
+  const smallest = median(samples.map(({ counts }) => Math.min(...counts.filter(Boolean))));
   const read = isCounts
     ? 1
-    : median(samples.map(({ counts }) => Math.min(...counts.filter(Boolean))));
+    : Math.min(smallest, scale === "asinh" ? Infinity : median(totals) / 1e4);
   const columns = kept.map((taxon) => taxa.indexOf(taxon));
   const table = samples.map(({ counts }) => columns.map((j) => counts[j] / read));
   const sizes = {
     size_factor_asinh: () => sizeFactors(table),
-    share_asinh: () => samples.map(({ counts }) => sum(counts)),
+    share_asinh: () => totals,
+    asinh: () => totals.map(() => 1),
   }[scale]();
   const usual = Math.exp(mean(sizes.map(Math.log)));
   return samples.map((sample, i) => ({

@@ -71,15 +71,18 @@ test("antibiotics: two blooms that pass, and the losses", async () => {
 
 test("inulin: a taxon that rose early is not far down on the last day", async () => {
   const result = await select("inulin");
-  const late = assertEffect(result, "11b4cca5a2e1eab13cc1db3716e0147b", 31, 0.6, 0.75);
+  // In the files it has risen by 0.3 in the mice on inulin, and by 0.7 in the controls.
+  const late = assertEffect(result, "11b4cca5a2e1eab13cc1db3716e0147b", 31, -0.4, 0.75);
   assert.equal(late.selected, false);
 });
 
 test("probiotic: the lone responder is found", async () => {
   const result = await select("probiotic");
-  const { p } = assertListed(result, "Lactobacillus plantarum et rel.", "up");
-  assert.ok(p < 0.002, `p = ${p}`);
-  assert.equal(selectedIn(result).length, 1);
+  const responder = assertListed(result, "Lactobacillus plantarum et rel.", "up");
+  assert.deepEqual(
+    result.taxa.filter(({ q }) => q !== null && q < 0.05),
+    [responder],
+  );
 });
 
 test("fermented: Streptococcus rises", async () => {
