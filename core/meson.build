@@ -1,6 +1,7 @@
 # OpenBLAS comes before GSL: otherwise cblas_dgemm binds to GSL's twenty times slower reference code.
 core_dependencies = [
   dependency('openblas', include_type: 'system'),
+  dependency('lapacke', include_type: 'system'),
   dependency('gsl', include_type: 'system'),
   dependency('glib-2.0', include_type: 'system'),
   dependency('threads'),
@@ -11,7 +12,7 @@ core_sources = []
 # Each name N stands for a `const txs_learner txs_learner_N`.
 learners = []
 
-foreach folder : ['base', 'study', 'import', 'model', 'select', 'simulate', 'assess']
+foreach folder : ['base', 'study', 'import', 'design', 'model', 'select', 'simulate', 'assess']
   subdir(folder)
 endforeach
 

@@ -1,4 +1,4 @@
-/* The counterfactual job. It trains the fit's spec again as a model of effects, as `select` does,
+/* The counterfactual job. It fits response curves with the fit's settings, as `select` does,
  * because a model tuned for forecasts would turn a difference between the arms into an effect. */
 #include "core/select/counterfactual.h"
 #include "api/analysis/fit.h"
@@ -9,37 +9,31 @@
 
 enum {
     DEFAULT_HORIZON = 8,
-    SHARED_SPLITS = 25,
-    COSTLY_SPLITS = 5,
-    VALUES_PER_ROW = 12,
+    DEFAULT_SPLITS = 5,
+    VALUES_PER_ROW = 14,
 };
-static const double shift_fdr = 0.2; /* decides only whether many taxa moved one way */
+#define NO_SCENARIO SIZE_MAX
 
 typedef struct {
     const json_t *spec;
     json_t *fit_spec;
     txs_setup setup;
     txs_question question;
-    txs_scenario *scenarios;
-    size_t *against; /* [scenario] */
     GPtrArray *notices;
-    txs_experiment *experiment;
-    txs_origins origins;
-    txs_counterfactual counterfactual;
+    txs_analysis *analysis;
+    txs_panel *subjects;
+    double *origins;
     GArray *taxa;
 } counterfactual_plan;
 
 static void plan_free(counterfactual_plan *plan)
 {
-    for (size_t s = 0; s < plan->question.num_scenarios; s++) {
-        txs_scenario_clear(&plan->scenarios[s]);
-    }
-    g_free(plan->scenarios);
-    g_free(plan->against);
     g_clear_pointer(&plan->notices, g_ptr_array_unref);
-    g_clear_pointer(&plan->experiment, txs_experiment_free);
+    g_clear_pointer(&plan->analysis, txs_analysis_free);
+    g_clear_pointer(&plan->subjects, txs_panel_free);
     g_clear_pointer(&plan->taxa, g_array_unref);
-    txs_origins_clear(&plan->origins);
+    g_free(plan->origins);
+    txs_question_clear(&plan->question);
     txs_setup_clear(&plan->setup);
     json_decref(plan->fit_spec);
     g_free(plan);
@@ -53,12 +47,12 @@ static const char *scenario_name(const json_t *spec, size_t index)
 
 static size_t find_scenario(const counterfactual_plan *plan, const char *name)
 {
-    for (size_t s = 0; s < plan->question.num_scenarios; s++) {
+    for (size_t s = 0; s < json_array_size(json_object_get(plan->spec, "scenarios")); s++) {
         if (strcmp(scenario_name(plan->spec, s), name) == 0) {
             return s;
         }
     }
-    return TXS_NO_SCENARIO;
+    return NO_SCENARIO;
 }
 
 static double *read_overrides(const txs_setup *setup, json_t *given, const char *path,
@@ -90,17 +84,18 @@ static void read_scenario(counterfactual_plan *plan, size_t s, GError **error)
     g_autofree char **names = txs_intervention_names(plan->setup.study);
     g_autofree char *path = g_strdup_printf("scenarios[%zu]", s);
     g_autofree char *field = g_strconcat(path, ".interventions", NULL);
-    plan->scenarios[s] = (txs_scenario){
-        txs_exposure_read(json_object_get(item, "interventions"), names, plan->question.horizon,
-                          field, error),
-        read_overrides(&plan->setup, json_object_get(item, "covariates"), path, error)};
+    txs_scenario *scenario = txs_question_add_scenario(&plan->question);
+    txs_prescriptions_read(plan->spec, json_object_get(item, "interventions"), names,
+                           plan->setup.prepare.step, field, scenario->prescriptions, error);
+    scenario->covariates =
+        read_overrides(&plan->setup, json_object_get(item, "covariates"), path, error);
     if (find_scenario(plan, scenario_name(plan->spec, s)) != s) {
         txs_add_fault(error, TXS_FIELD(path), "repeated", "Two scenarios are named \"%s\".",
                       scenario_name(plan->spec, s));
     }
     const char *against = txs_json_get_text(item, "against");
-    plan->against[s] = against != NULL ? find_scenario(plan, against) : 0;
-    if (plan->against[s] == TXS_NO_SCENARIO) {
+    scenario->against = against != NULL ? find_scenario(plan, against) : 0;
+    if (scenario->against == NO_SCENARIO) {
         txs_add_fault(error, TXS_FIELD(path), "unknown_scenario",
                       "%s is against \"%s\", but no scenario has that name.", path, against);
     }
@@ -117,17 +112,11 @@ static counterfactual_plan *read_plan(const json_t *spec, json_t *fit_spec, cons
         return NULL;
     }
     size_t count = json_array_size(json_object_get(spec, "scenarios"));
-    plan->scenarios = g_new0(txs_scenario, count);
-    plan->against = g_new0(size_t, count);
-    plan->question = (txs_question){.study = plan->setup.study,
-                                    .prepare = &plan->setup.prepare,
-                                    .model = &plan->setup.model,
-                                    .scenarios = plan->scenarios,
-                                    .num_scenarios = count,
-                                    .horizon = txs_json_get_size(spec, "horizon"),
-                                    .group = txs_group_read(spec, plan->setup.study, error),
-                                    .splits = txs_json_get_size(spec, "splits"),
-                                    .seed = txs_json_get_size(spec, "seed")};
+    plan->question = txs_question_new();
+    plan->question.group = txs_group_read(spec, plan->setup.study, error);
+    plan->question.randomised = json_is_true(json_object_get(spec, "randomised"));
+    txs_times_read(spec, plan->setup.prepare.step, plan->question.times);
+    plan->setup.prepare.planned = txs_json_get_texts(spec, "taxa");
     for (size_t s = 0; s < count; s++) {
         read_scenario(plan, s, error);
     }
@@ -139,8 +128,7 @@ static void fill_in(json_t *spec, const counterfactual_plan *plan)
 {
     const txs_study *study = plan->setup.study;
     if (json_is_null(json_object_get(spec, "splits"))) {
-        bool cheap = plan->setup.model.learner->shares_work;
-        json_object_set_new(spec, "splits", json_integer(cheap ? SHARED_SPLITS : COSTLY_SPLITS));
+        json_object_set_new(spec, "splits", json_integer(DEFAULT_SPLITS));
     }
     if (json_object_get(spec, "group") == NULL) {
         /* A column that may be a cage only widens the bounds, so it is safe to assume. */
@@ -148,23 +136,21 @@ static void fill_in(json_t *spec, const counterfactual_plan *plan)
         bool known = group != NULL && txs_study_find_covariate(study, group) >= 0;
         json_object_set_new(spec, "group", known ? json_string(group) : json_null());
     }
-    for (size_t s = 0; s < plan->question.num_scenarios; s++) {
-        json_object_set_new(json_array_get(json_object_get(spec, "scenarios"), s), "against",
-                            json_string(scenario_name(spec, plan->against[s])));
+    for (size_t s = 0; s < plan->question.scenarios->len; s++) {
+        json_object_set_new(
+            json_array_get(json_object_get(spec, "scenarios"), s), "against",
+            json_string(scenario_name(spec, txs_question_scenario(&plan->question, s)->against)));
     }
 }
 
 static bool check(json_t *spec, const txs_host *host, txs_cost *cost, GError **error)
 {
-    const double operations_per_forecast = 500;
     const json_t *scenarios = json_object_get(spec, "scenarios");
-    size_t listed = 0;
+    g_autoptr(json_t) courses = json_array();
     for (size_t s = 0; s < json_array_size(scenarios); s++) {
-        size_t length =
-            txs_scenario_length(json_object_get(json_array_get(scenarios, s), "interventions"));
-        listed = MAX(listed, length);
+        json_array_append(courses, json_object_get(json_array_get(scenarios, s), "interventions"));
     }
-    size_t horizon = txs_horizon_fill_in(spec, listed, DEFAULT_HORIZON);
+    txs_horizon_fill_in(spec, courses, DEFAULT_HORIZON, false);
     g_autoptr(counterfactual_plan) plan =
         read_plan(spec, txs_fit_reference_check(spec, host, cost, error), host, error);
     if (plan == NULL) {
@@ -172,18 +158,20 @@ static bool check(json_t *spec, const txs_host *host, txs_cost *cost, GError **e
     }
     fill_in(spec, plan);
     txs_shape shape = txs_setup_shape(&plan->setup);
-    size_t halves = 2 * txs_json_get_size(spec, "splits");
-    double steps = (double)(json_array_size(scenarios) * horizon);
+    const double operations_per_value = 500;
+    double count = (double)json_array_size(scenarios);
+    double steps = count * (double)txs_times_estimate(&plan->question, &plan->setup);
     double cells = steps * (double)shape.taxa;
     double subjects = (double)txs_origins_check(spec, plan->setup.study, error);
-    *cost = txs_setup_cost(&plan->setup, shape, halves + 1);
-    cost->bytes += sizeof(double) * (2 * cells * (subjects + (double)halves) +
-                                     (double)(plan->setup.study->num_samples * shape.taxa));
-    cost->operations += operations_per_forecast * cells * subjects * (double)halves;
+    *cost = txs_analysis_cost(
+        &plan->setup, shape, cells,
+        plan->setup.model.learner->adds_to_curves ? txs_json_get_size(spec, "splits") : 0);
+    cost->bytes += sizeof(double) * (double)shape.taxa *
+                   ((count + 3) * subjects + (double)plan->setup.study->num_samples);
+    cost->operations += operations_per_value * cells * subjects;
     size_t taxa = json_array_size(json_object_get(spec, "taxa"));
     return txs_result_size_check(2 * VALUES_PER_ROW * (taxa > 0 ? steps * (double)taxa : cells),
-                                 "List fewer taxa or scenarios, or shorten the horizon.", cost,
-                                 error);
+                                 "List fewer taxa, scenarios or times.", cost, error);
 }
 
 static void *make_plan(const json_t *spec, const txs_host *host, txs_control control,
@@ -196,119 +184,99 @@ static void *make_plan(const json_t *spec, const txs_host *host, txs_control con
         return NULL;
     }
     plan->notices = txs_notices_new();
-    plan->experiment =
-        txs_experiment_new(&plan->question, txs_control_part(control, 0.6), plan->notices, error);
-    if (plan->experiment == NULL) {
+    txs_analysis_options options = {plan->setup.study,
+                                    &plan->setup.prepare,
+                                    &plan->question,
+                                    &plan->setup.model,
+                                    txs_json_get_size(spec, "splits"),
+                                    false,
+                                    txs_json_get_size(spec, "seed")};
+    plan->analysis = txs_analysis_new(options, TXS_BLOCKS_EFFECTS, txs_control_part(control, 0.8),
+                                      plan->notices, error);
+    if (plan->analysis == NULL) {
         return NULL;
     }
-    const txs_recipe *recipe = plan->experiment->prepared->recipe;
+    const txs_recipe *recipe = plan->analysis->design->recipe;
     plan->taxa = txs_reported_taxa(spec, recipe, error);
-    if (plan->taxa == NULL ||
-        !txs_origins_init(&plan->origins, spec, plan->setup.study, recipe,
-                          TXS_FROM_BEFORE_INTERVENTION, txs_control_part(control, 0.4),
-                          plan->notices, error)) {
-        return NULL;
-    }
-    if (plan->experiment->splits->count == 0) {
-        txs_notices_add(plan->notices, "no_bounds",
-                        "Bounds need at least two exposed subjects or groups, so there are none.");
-    }
-    plan->counterfactual =
-        (txs_counterfactual){plan->experiment, plan->origins.panel, plan->origins.paths};
-    *num_tasks = txs_counterfactual_num_tasks(&plan->counterfactual);
-    return g_steal_pointer(&plan);
+    plan->subjects = plan->taxa == NULL ? NULL
+                                        : txs_origins_panel(spec, plan->setup.study, recipe, false,
+                                                            txs_control_part(control, 0.2),
+                                                            &plan->origins, plan->notices, error);
+    *num_tasks = txs_analysis_num_tasks(plan->analysis);
+    return plan->subjects != NULL ? g_steal_pointer(&plan) : NULL;
 }
 
 static GBytes *run_task(const void *data, size_t index, txs_control control, GError **error)
 {
     const counterfactual_plan *plan = data;
-    return txs_counterfactual_run_task(&plan->counterfactual, index, control, error);
+    return txs_analysis_run_task(plan->analysis, index, control, error);
 }
 
-/* `judged` gives a difference its reference, and may be NULL. */
-static void append_rows(json_t *rows, const counterfactual_plan *plan,
-                        const txs_trajectories *trajectories, size_t scenario, size_t against,
-                        const txs_selection *judged)
+/* `summaries` are the levels, or the differences against a scenario. */
+static void append_rows(json_t *rows, const counterfactual_plan *plan, const txs_summary *summaries,
+                        size_t scenario, size_t against)
 {
-    const txs_recipe *recipe = plan->experiment->prepared->recipe;
-    for (size_t k = 0; k < plan->taxa->len * plan->question.horizon; k++) {
-        size_t j = g_array_index(plan->taxa, size_t, k / plan->question.horizon);
-        size_t lag = k % plan->question.horizon;
-        txs_summary summary = txs_trajectories_summarise(trajectories, scenario, against, lag, j);
-        json_t *row =
-            json_pack("{s:s, s:s*, s:s, s:s, s:I}", "scenario", scenario_name(plan->spec, scenario),
-                      "against", scenario_name(plan->spec, against), "taxon", recipe->taxa[j],
-                      "label", recipe->labels[j], "lag", (json_int_t)lag);
-        txs_json_set_number(row, "mean", summary.mean);
-        txs_json_set_number(row, "median", summary.median);
-        txs_json_set_number(row, "q25", summary.q25);
-        txs_json_set_number(row, "q75", summary.q75);
-        txs_json_set_number(row, "lower", summary.lower);
-        txs_json_set_number(row, "upper", summary.upper);
-        if (judged != NULL) {
-            txs_json_set_number(row, "reference",
-                                judged->effects[lag * recipe->num_taxa + j].reference);
-        }
+    const txs_design *design = plan->analysis->design;
+    for (size_t k = 0; k < plan->taxa->len * design->num_reported; k++) {
+        size_t place = k / design->num_reported;
+        size_t j = g_array_index(plan->taxa, size_t, place);
+        size_t lag = k % design->num_reported;
+        const txs_summary *summary =
+            &summaries[(lag * design->num_scenarios + scenario) * plan->taxa->len + place];
+        json_t *row = json_pack(
+            "{s:s, s:s*, s:s, s:s, s:I}", "scenario", scenario_name(plan->spec, scenario),
+            "against", scenario_name(plan->spec, against), "taxon", design->recipe->taxa[j],
+            "label", design->recipe->labels[j], "lag", (json_int_t)lag);
+        txs_json_set_number(row, "mean", summary->mean);
+        txs_json_set_number(row, "median", summary->median);
+        txs_json_set_number(row, "q25", summary->q25);
+        txs_json_set_number(row, "q75", summary->q75);
+        txs_json_set_number(row, "lower", summary->lower);
+        txs_json_set_number(row, "upper", summary->upper);
+        txs_json_set_number(row, "reference", summary->reference);
+        txs_json_set_number(row, "time", design->times.at[design->reported[lag]]);
+        json_object_set_new(row, "extrapolated", json_boolean(summary->extrapolated));
         json_array_append_new(rows, row);
     }
-}
-
-/* Adds a compared scenario's differences and shift. Sets *unclear if that cannot be trusted. */
-static bool add_comparison(json_t *result, const counterfactual_plan *plan,
-                           const txs_trajectories *trajectories, size_t s, txs_control control,
-                           bool *unclear, GError **error)
-{
-    g_autoptr(txs_halves) halves = NULL;
-    g_autoptr(txs_selection) judged = NULL;
-    if (plan->experiment->splits->count > 0) {
-        halves = txs_trajectories_halves(trajectories, s, plan->against[s]);
-        judged = txs_selection_new(halves, shift_fdr, control, error);
-        if (judged == NULL) {
-            return false;
-        }
-        json_object_set_new(json_object_get(result, "shift"), scenario_name(plan->spec, s),
-                            txs_json_numbers(judged->shift, judged->horizon));
-    }
-    *unclear |= judged == NULL || halves->slopes == NULL || judged->majority_unclear;
-    append_rows(json_object_get(result, "differences"), plan, trajectories, s, plan->against[s],
-                judged);
-    return true;
 }
 
 static bool merge(void *data, GBytes *const *task_outputs, txs_control control, txs_output *output,
                   GError **error)
 {
     const counterfactual_plan *plan = data;
-    g_autoptr(txs_trajectories) trajectories =
-        txs_trajectories_join(&plan->counterfactual, task_outputs, error);
-    if (trajectories == NULL) {
+    const txs_design *design = plan->analysis->design;
+    txs_counterfactual request = {plan->analysis, task_outputs, plan->subjects, plan->origins,
+                                  plan->taxa};
+    g_auto(txs_trajectories) found = {0};
+    if (!txs_trajectories_init(&found, &request, control, plan->notices, error)) {
         return false;
     }
-    const txs_recipe *recipe = plan->experiment->prepared->recipe;
-    json_t *result = output->result = txs_result_new(plan->setup.study, recipe, plan->notices);
-    json_object_update_new(result, json_pack("{s:n, s:[], s:{}, s:[], s:[]}", "claim", "subjects",
+    json_t *result = output->result =
+        txs_result_new(plan->setup.study, design->recipe, plan->notices);
+    json_object_update_new(result, json_pack("{s:o, s:s, s:o, s:[], s:[], s:{}, s:[], s:[]}",
+                                             "claim", txs_claim_json(&found.claim), "reference",
+                                             txs_reference_names[design->reference], "times",
+                                             txs_times_json(design), "scenarios", "subjects",
                                              "shift", "trajectories", "differences"));
-    const txs_panel *panel = plan->origins.panel;
-    for (size_t i = 0; i < panel->num_series; i++) {
-        json_array_append_new(json_object_get(result, "subjects"),
-                              json_string(plan->setup.study->subjects[panel->series[i].subject]));
+    for (size_t i = 0; i < plan->subjects->num_series; i++) {
+        json_array_append_new(
+            json_object_get(result, "subjects"),
+            json_string(plan->setup.study->subjects[plan->subjects->series[i].subject]));
     }
-    bool unclear = false;
-    size_t count = plan->question.num_scenarios;
-    for (size_t s = 0; s < count; s++) {
-        append_rows(json_object_get(result, "trajectories"), plan, trajectories, s, TXS_NO_SCENARIO,
-                    NULL);
-        if (plan->against[s] != s &&
-            !add_comparison(result, plan, trajectories, s,
-                            txs_control_part(control, 1.0 / (double)count), &unclear, error)) {
-            return false;
+    for (size_t s = 0; s < design->num_scenarios; s++) {
+        const char *name = scenario_name(plan->spec, s);
+        json_array_append_new(
+            json_object_get(result, "scenarios"),
+            json_pack("{s:s, s:o}", "name", name, "interventions", txs_scenario_json(design, s)));
+        append_rows(json_object_get(result, "trajectories"), plan, found.levels, s, NO_SCENARIO);
+        if (txs_design_against(design, s) != s) {
+            append_rows(json_object_get(result, "differences"), plan, found.differences, s,
+                        txs_design_against(design, s));
+            json_object_set_new(
+                json_object_get(result, "shift"), name,
+                txs_json_numbers(found.shifts + s * design->num_reported, design->num_reported));
         }
     }
-    g_autofree char *contrast = txs_contrast_words(plan->experiment);
-    json_object_set_new(result, "claim",
-                        txs_claim_json(plan->experiment->causal,
-                                       unclear && txs_recipe_is_compositional(recipe), contrast,
-                                       NULL));
     return true;
 }
 

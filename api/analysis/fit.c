@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum {
-    STATE_VERSION = 1,
+    STATE_VERSION = 2,
     NUM_FITS = 5, /* the model, and four folds */
 };
 
@@ -19,7 +19,7 @@ enum {
 typedef struct {
     txs_setup setup;
     GPtrArray *notices;
-    txs_prepared *prepared;
+    txs_design *design;
 } fit_plan;
 
 static bool check(json_t *spec, const txs_host *host, txs_cost *cost, GError **error)
@@ -39,7 +39,7 @@ static bool check(json_t *spec, const txs_host *host, txs_cost *cost, GError **e
 static void free_plan(void *data)
 {
     fit_plan *plan = data;
-    g_clear_pointer(&plan->prepared, txs_prepared_free);
+    g_clear_pointer(&plan->design, txs_design_free);
     txs_setup_clear(&plan->setup);
     g_ptr_array_unref(plan->notices);
     g_free(plan);
@@ -51,10 +51,10 @@ static void *make_plan(const json_t *spec, const txs_host *host, txs_control con
     fit_plan *plan = g_new0(fit_plan, 1);
     plan->notices = txs_notices_new();
     if (txs_setup_read(&plan->setup, spec, host, error)) {
-        plan->prepared = txs_prepare(plan->setup.study, &plan->setup.prepare, NULL, control,
-                                     plan->notices, error);
+        plan->design = txs_design_for_forecasts(plan->setup.study, &plan->setup.prepare, control,
+                                                plan->notices, error);
     }
-    if (plan->prepared == NULL) {
+    if (plan->design == NULL) {
         free_plan(plan);
         return NULL;
     }
@@ -67,17 +67,16 @@ static GBytes *run_task(const void *data, size_t index, txs_control control, GEr
     const fit_plan *plan = data;
     const txs_setup *setup = &plan->setup;
     if (index == MODEL_TASK) {
-        txs_training training = {.panel = plan->prepared->panel,
+        txs_training training = {.panel = plan->design->panel,
                                  .options = &setup->model,
-                                 .time = &plan->prepared->time,
-                                 .purpose = TXS_PURPOSE_FORECAST,
+                                 .drift = &plan->design->drift_steps,
                                  .seed = setup->seed};
-        g_autoptr(txs_model) model = txs_train_on_all(training, control, error);
+        g_autoptr(txs_model) model = txs_train(&training, control, error);
         return model != NULL ? model->learner->encode(model, error) : NULL;
     }
     txs_held_out_errors errors;
     g_autoptr(txs_bounds) bounds =
-        txs_bounds_learn(plan->prepared, &setup->model, setup->seed, control, &errors, error);
+        txs_bounds_learn(plan->design, &setup->model, setup->seed, control, &errors, error);
     if (bounds == NULL) {
         return NULL;
     }
@@ -122,13 +121,13 @@ void txs_report_naive_loss(txs_held_out_errors errors, GPtrArray *notices)
 
 static json_t *summary_json(const fit_plan *plan, txs_held_out_errors errors)
 {
-    const txs_recipe *recipe = plan->prepared->recipe;
-    const txs_panel *panel = plan->prepared->panel;
+    const txs_recipe *recipe = plan->design->recipe;
+    const txs_panel *panel = plan->design->panel;
     return json_pack("{s:s, s:o, s:o, s:o, s:o, s:{s:o, s:o, s:o}, s:o, s:o}", "learner",
                      plan->setup.model.learner->name, "num_taxa", txs_json_size(recipe->num_taxa),
                      "num_subjects", txs_json_size(panel->num_series), "num_rows",
                      txs_json_size(txs_panel_num_rows(panel)), "time_terms",
-                     txs_json_size(plan->prepared->time.num_knots), "errors", "model",
+                     txs_json_size(plan->design->drift_steps.count), "errors", "model",
                      txs_json_number(errors.model), "last_value",
                      txs_json_number(errors.last_value), "subject_mean",
                      txs_json_number(errors.subject_mean), "taxa",
@@ -145,10 +144,10 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control G
         return false;
     }
     txs_report_naive_loss(fitted.errors, plan->notices);
-    output->result = txs_result_new(plan->setup.study, plan->prepared->recipe, plan->notices);
+    output->result = txs_result_new(plan->setup.study, plan->design->recipe, plan->notices);
     json_object_update_new(output->result, summary_json(plan, fitted.errors));
 
-    g_autoptr(GBytes) recipe = txs_recipe_encode(plan->prepared->recipe);
+    g_autoptr(GBytes) recipe = txs_recipe_encode(plan->design->recipe);
     GVariantDict *record = txs_record_new("fit", STATE_VERSION);
     txs_record_put_text(record, "learner", plan->setup.model.learner->name);
     txs_record_put_bytes(record, "recipe", recipe);
@@ -209,6 +208,14 @@ void txs_fitted_clear(txs_fitted *fitted)
     g_clear_pointer(&fitted->bounds, txs_bounds_free);
 }
 
+static bool is_current(GBytes *state)
+{
+    g_autoptr(GError) ignored = NULL;
+    g_auto(txs_reader) reader = {0};
+    return !txs_reader_open(&reader, state, "fit", STATE_VERSION, &ignored) ||
+           reader.version == STATE_VERSION;
+}
+
 json_t *txs_fit_reference_open(const json_t *spec, const txs_host *host, GBytes **state,
                                GError **error)
 {
@@ -218,7 +225,13 @@ json_t *txs_fit_reference_open(const json_t *spec, const txs_host *host, GBytes 
     }
     json_t *fit_spec = NULL;
     *state = host->open_fit(host->context, json_string_value(reference), &fit_spec, error);
-    return *state != NULL ? fit_spec : NULL;
+    if (*state == NULL) {
+        return NULL;
+    }
+    if (!is_current(*state)) {
+        g_clear_pointer(state, g_bytes_unref);
+    }
+    return fit_spec;
 }
 
 json_t *txs_fit_reference_check(json_t *spec, const txs_host *host, txs_cost *cost, GError **error)

@@ -24,6 +24,7 @@ void txs_report_naive_loss(txs_held_out_errors errors, GPtrArray *notices);
  * cost of making that fit if it is inline. */
 json_t *txs_fit_reference_check(json_t *spec, const txs_host *host, txs_cost *cost, GError **error);
 
-/* The same for a checked spec. Sets *state if the fit is stored, and else leaves it alone. */
+/* The same for a checked spec. Sets *state if the fit is stored in a form that still serves; else
+ * it must be made from its spec. */
 json_t *txs_fit_reference_open(const json_t *spec, const txs_host *host, GBytes **state,
                                GError **error);

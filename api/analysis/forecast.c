@@ -2,6 +2,7 @@
 #include "api/analysis/fit.h"
 #include "api/analysis/origins.h"
 #include "api/analysis/scenario.h"
+#include "core/design/review.h"
 
 #include <math.h>
 
@@ -33,9 +34,13 @@ static bool check(json_t *spec, const txs_host *host, txs_cost *cost, GError **e
         return false;
     }
     const json_t *scenario = json_object_get(spec, "interventions");
-    size_t horizon = txs_horizon_fill_in(spec, txs_scenario_length(scenario), DEFAULT_HORIZON);
+    g_autoptr(json_t) scenarios = json_pack("[O]", scenario);
+    txs_horizon_fill_in(spec, scenarios, DEFAULT_HORIZON, true);
+    size_t horizon = txs_json_get_size(spec, "horizon");
     g_autofree char **names = txs_intervention_names(setup.study);
-    g_free(txs_exposure_read(scenario, names, horizon, "interventions", error));
+    g_autoptr(GArray) prescriptions = g_array_new(FALSE, FALSE, sizeof(txs_prescription));
+    txs_prescriptions_read(spec, scenario, names, setup.prepare.step, "interventions",
+                           prescriptions, error);
     double steps = (double)(txs_origins_check(spec, study, error) * horizon);
 
     double taxa = (double)txs_setup_shape(&setup).taxa;
@@ -93,12 +98,28 @@ static double *read_scenario(const json_t *spec, const txs_recipe *recipe, GPtrA
     }
     size_t horizon = txs_json_get_size(spec, "horizon");
     size_t inputs = recipe->num_interventions;
-    double *exposure =
-        txs_exposure_read(scenario, recipe->interventions, horizon, "interventions", error);
-    for (size_t k = 0; k < horizon * inputs; k++) {
-        exposure[k] = isnan(exposure[k]) ? recipe->inputs[k % inputs].rest : exposure[k];
+    g_autoptr(GArray) prescriptions = g_array_new(FALSE, FALSE, sizeof(txs_prescription));
+    txs_prescriptions_read(spec, scenario, recipe->interventions, recipe->step, "interventions",
+                           prescriptions, error);
+    double *exposure = g_new(double, horizon *inputs + 1);
+    for (size_t d = 0; d < inputs; d++) {
+        const txs_input *input = &recipe->inputs[d];
+        g_autoptr(GArray) courses = txs_course_list_new();
+        for (size_t k = 0; k < prescriptions->len; k++) {
+            const txs_prescription *own = &g_array_index(prescriptions, txs_prescription, k);
+            txs_course course = {0, own->from, own->to, isnan(own->dose) ? input->max : own->dose};
+            g_array_append_vals(courses, &course, own->intervention == d);
+            if (own->intervention == d && (course.dose < input->min || course.dose > input->max)) {
+                txs_notices_add(notices, "extrapolated", TXS_OUTSIDE_RANGE,
+                                recipe->interventions[d], course.dose, input->min, input->max);
+            }
+        }
+        for (size_t lag = 0; lag < horizon; lag++) {
+            exposure[lag * inputs + d] =
+                txs_dose_between(courses, txs_step_time((long)lag, recipe->step),
+                                 txs_step_time((long)lag + 1, recipe->step), input->rest);
+        }
     }
-    txs_report_extrapolation(recipe, exposure, horizon, notices);
     return exposure;
 }
 
@@ -150,9 +171,8 @@ static json_t *forecast(const forecast_plan *plan, const txs_fitted *fitted, txs
     g_autofree double *exposure = read_scenario(plan->spec, recipe, notices, error);
     g_autoptr(GArray) taxa = txs_reported_taxa(plan->spec, recipe, error);
     g_auto(txs_origins) origins = {0};
-    if (taxa == NULL ||
-        !txs_origins_init(&origins, plan->spec, plan->study, recipe, TXS_FROM_LAST_SAMPLE,
-                          txs_control_part(control, 0.3), notices, error)) {
+    if (taxa == NULL || !txs_origins_init(&origins, plan->spec, plan->study, recipe,
+                                          txs_control_part(control, 0.3), notices, error)) {
         return NULL;
     }
     size_t count = origins.panel->num_series;

@@ -2,11 +2,12 @@ api_sources += files(
   'counterfactual.c',
   'fit.c',
   'forecast.c',
+  'methods.c',
   'origins.c',
   'scenario.c',
   'select.c',
   'select_result.c',
-  'selection.c',
+  'select_spec.c',
   'training.c',
 )
 job_types += ['fit', 'forecast', 'counterfactual', 'select']

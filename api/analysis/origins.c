@@ -61,16 +61,28 @@ static bool account_for_absent(const txs_panel *panel, const txs_study *study, c
     return true;
 }
 
-bool txs_origins_init(txs_origins *origins, const json_t *spec, const txs_study *study,
-                      const txs_recipe *recipe, txs_origin_default fallback, txs_control control,
-                      GPtrArray *notices, GError **error)
+txs_panel *txs_origins_panel(const json_t *spec, const txs_study *study, const txs_recipe *recipe,
+                             bool on_grid, txs_control control, double **times, GPtrArray *notices,
+                             GError **error)
 {
     g_autofree bool *named = named_subjects(spec, study, error);
-    g_autofree double *times = origin_times(spec, study);
+    *times = origin_times(spec, study);
+    g_autoptr(txs_panel) panel = txs_recipe_apply(
+        recipe, study, (txs_window){named, *times, on_grid}, control, notices, error);
+    return panel != NULL && account_for_absent(panel, study, named, notices, error)
+               ? g_steal_pointer(&panel)
+               : NULL;
+}
+
+bool txs_origins_init(txs_origins *origins, const json_t *spec, const txs_study *study,
+                      const txs_recipe *recipe, txs_control control, GPtrArray *notices,
+                      GError **error)
+{
+    g_autofree double *times = NULL;
     *origins = (txs_origins){
-        txs_recipe_apply(recipe, study, (txs_window){named, times}, control, notices, error), NULL};
+        txs_origins_panel(spec, study, recipe, true, control, &times, notices, error), NULL};
     const txs_panel *panel = origins->panel;
-    if (panel == NULL || !account_for_absent(panel, study, named, notices, error)) {
+    if (panel == NULL) {
         return false;
     }
     origins->paths = g_new0(txs_path, panel->num_series);
@@ -80,9 +92,6 @@ bool txs_origins_init(txs_origins *origins, const json_t *spec, const txs_study 
         txs_path *path = &origins->paths[i];
         *path = (txs_path){.series = series, .origin = series->num_visits - 1};
         if (isinf(times[series->subject])) {
-            path->origin = fallback == TXS_FROM_LAST_SAMPLE
-                               ? path->origin
-                               : txs_series_default_origin(panel, series);
             continue;
         }
         double gap = txs_nearest_step(times[series->subject], panel->step) -
@@ -111,27 +120,6 @@ void txs_origins_clear(txs_origins *origins)
 
 GArray *txs_reported_taxa(const json_t *spec, const txs_recipe *recipe, GError **error)
 {
-    const json_t *names = json_object_get(spec, "taxa");
-    g_autoptr(GArray) indices = g_array_new(FALSE, FALSE, sizeof(size_t));
-    g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t j = 0; j < recipe->num_taxa; j++) {
-        g_hash_table_insert(places, recipe->taxa[j], &recipe->taxa[j]);
-        if (!json_is_array(names)) {
-            g_array_append_val(indices, j);
-        }
-    }
-    for (size_t i = 0; i < json_array_size(names); i++) {
-        const char *name = json_string_value(json_array_get(names, i));
-        char **entry = g_hash_table_lookup(places, name);
-        if (entry == NULL) {
-            txs_add_fault(error, TXS_FIELD("taxa"), "unknown_taxon",
-                          "The model has no taxon \"%s\". Either the dataset lacks it, or "
-                          "prepare.min_prevalence filtered it out.",
-                          name);
-            continue;
-        }
-        size_t j = (size_t)(entry - recipe->taxa);
-        g_array_append_val(indices, j);
-    }
-    return *error == NULL ? g_steal_pointer(&indices) : NULL;
+    g_autofree const char **names = txs_json_get_texts(spec, "taxa");
+    return txs_recipe_find_taxa(recipe, names, error);
 }

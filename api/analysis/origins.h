@@ -13,15 +13,16 @@ typedef struct {
     txs_path *paths; /* [series], with the recorded interventions */
 } txs_origins;
 
-typedef enum {
-    TXS_FROM_LAST_SAMPLE,
-    TXS_FROM_BEFORE_INTERVENTION,
-} txs_origin_default;
+/* Prepares the subjects that the spec asks for, up to the origins that it gives. Sets *times to a
+ * new [subject] of those, with INFINITY where it gives none. */
+txs_panel *txs_origins_panel(const json_t *spec, const txs_study *study, const txs_recipe *recipe,
+                             bool on_grid, txs_control control, double **times, GPtrArray *notices,
+                             GError **error);
 
 /* Clearing is safe after a failure. */
 bool txs_origins_init(txs_origins *origins, const json_t *spec, const txs_study *study,
-                      const txs_recipe *recipe, txs_origin_default fallback, txs_control control,
-                      GPtrArray *notices, GError **error);
+                      const txs_recipe *recipe, txs_control control, GPtrArray *notices,
+                      GError **error);
 void txs_origins_clear(txs_origins *origins);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_origins, txs_origins_clear)
 

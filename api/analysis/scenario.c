@@ -1,78 +1,236 @@
 #include "api/analysis/scenario.h"
 
+#include "core/base/numeric.h"
+
 #include <math.h>
 
-size_t txs_scenario_length(const json_t *scenario)
+enum {
+    MOST_REPEATS = 10000 /* of a pulse */
+};
+
+static bool counts_in_steps(const json_t *course)
 {
-    json_t *object = (json_t *)scenario;
-    size_t length = 0;
-    for (void *i = json_object_iter(object); i != NULL; i = json_object_iter_next(object, i)) {
-        length = MAX(length, json_array_size(json_object_iter_value(i)));
-    }
-    return length;
+    return txs_json_get_size(course, "start") + txs_json_get_size(course, "length") +
+               txs_json_get_size(course, "every") >
+           0;
 }
 
-size_t txs_horizon_fill_in(json_t *spec, size_t listed, size_t fallback)
+static bool lists_steps(const json_t *value)
 {
-    if (json_object_get(spec, "horizon") == NULL) {
+    return json_is_number(json_array_get(value, 0));
+}
+
+void txs_horizon_fill_in(json_t *spec, const json_t *scenarios, size_t fallback, bool needed)
+{
+    size_t listed = 0;
+    for (size_t s = 0; s < json_array_size(scenarios); s++) {
+        json_t *object = json_array_get(scenarios, s);
+        for (void *i = json_object_iter(object); i != NULL; i = json_object_iter_next(object, i)) {
+            const json_t *value = json_object_iter_value(i);
+            listed = MAX(listed, lists_steps(value) ? json_array_size(value) : 0);
+            needed |= counts_in_steps(value);
+        }
+    }
+    needed &= !json_is_array(json_object_get(spec, "times"));
+    if (json_object_get(spec, "horizon") == NULL && (listed > 0 || needed)) {
         json_object_set_new(spec, "horizon", txs_json_size(listed > 0 ? listed : fallback));
     }
-    return txs_json_get_size(spec, "horizon");
 }
 
-static double value_at(const json_t *course, size_t lag)
+void txs_times_read(const json_t *spec, double step, GArray *times)
 {
-    if (!json_is_object(course)) {
-        return json_number_value(json_is_array(course) ? json_array_get(course, lag) : course);
+    const json_t *given = json_object_get(spec, "times");
+    size_t count =
+        json_is_array(given) ? json_array_size(given) : txs_json_get_size(spec, "horizon");
+    for (size_t k = 0; k < count; k++) {
+        double time = json_is_array(given) ? json_number_value(json_array_get(given, k))
+                                           : txs_step_time((long)k + 1, step);
+        g_array_append_val(times, time);
     }
+}
+
+/* One intervention of a scenario. */
+typedef struct {
+    size_t intervention;
+    const char *field;
+    size_t horizon; /* 0 if the spec has none */
+    double last_time;
+    double step;
+    GArray *prescriptions;
+    GError **error;
+} course_reader;
+
+static void add_steps(const course_reader *reader, size_t first, size_t length, double dose)
+{
+    txs_prescription course = {
+        reader->intervention, txs_step_time((long)first, reader->step),
+        length > 0 ? txs_step_time((long)(first + length), reader->step) : INFINITY, dose, true};
+    g_array_append_val(reader->prescriptions, course);
+}
+
+static void read_dose(const course_reader *reader, double dose)
+{
+    txs_prescription given = txs_prescription_as_given(reader->intervention);
+    given.dose = dose;
+    if (reader->horizon > 0) {
+        add_steps(reader, 0, 0, isnan(dose) ? 1 : dose);
+    } else {
+        g_array_append_val(reader->prescriptions, given);
+    }
+}
+
+static void read_steps(const course_reader *reader, const json_t *list)
+{
+    size_t count = json_array_size(list);
+    if (count != reader->horizon) {
+        txs_add_fault(reader->error, TXS_FIELD(reader->field), "wrong_length",
+                      "%s has %zu values, but the horizon is %zu steps. Give one value per step.",
+                      reader->field, count, reader->horizon);
+    }
+    for (size_t first = 0, end = 1; end <= count; end++) {
+        double dose = json_number_value(json_array_get(list, first));
+        if (end == count || json_number_value(json_array_get(list, end)) != dose) {
+            add_steps(reader, first, end - first, dose);
+            first = end;
+        }
+    }
+}
+
+static void read_pulses(const course_reader *reader, const json_t *course, double dose)
+{
     size_t start = txs_json_get_size(course, "start");
     size_t length = txs_json_get_size(course, "length");
     size_t every = txs_json_get_size(course, "every");
-    bool on =
-        lag >= start && (length == 0 || (every > 0 ? (lag - start) % every : lag - start) < length);
-    return on ? txs_json_get_number(course, "dose") : NAN;
-}
-
-static void check_course(const json_t *course, size_t horizon, const char *field, GError **error)
-{
-    size_t every = txs_json_get_size(course, "every");
-    size_t length = txs_json_get_size(course, "length");
-    if (json_is_array(course) && json_array_size(course) != horizon) {
-        txs_add_fault(error, TXS_FIELD(field), "wrong_length",
-                      "%s has %zu values, but the horizon is %zu steps. Give one value per step.",
-                      field, json_array_size(course), horizon);
-    } else if (txs_json_get_size(course, "start") >= horizon) {
-        txs_add_fault(error, TXS_FIELD(field), "out_of_range",
-                      "%s starts after the horizon of %zu steps ends.", field, horizon);
+    if (reader->horizon > 0 && start >= reader->horizon) {
+        txs_add_fault(reader->error, TXS_FIELD(reader->field), "out_of_range",
+                      "%s starts after the horizon of %zu steps ends.", reader->field,
+                      reader->horizon);
     } else if (every > 0 && (length == 0 || length >= every)) {
-        txs_add_fault(error, TXS_FIELD(field), "out_of_range",
-                      "%s repeats every %zu steps, so it needs a length below that.", field, every);
+        txs_add_fault(reader->error, TXS_FIELD(reader->field), "out_of_range",
+                      "%s repeats every %zu steps, so it needs a length below that.", reader->field,
+                      every);
+    }
+    size_t repeats = 0;
+    do {
+        add_steps(reader, start, length, isnan(dose) ? 1 : dose);
+        start += every;
+    } while (every > 0 && (double)start * reader->step < reader->last_time &&
+             ++repeats < MOST_REPEATS);
+}
+
+static void read_course(const course_reader *reader, const json_t *course)
+{
+    const json_t *to = json_object_get(course, "to");
+    const json_t *given = json_object_get(course, "dose");
+    double dose = given != NULL ? json_number_value(given) : NAN;
+    txs_prescription timed = {reader->intervention, txs_json_get_number(course, "from"),
+                              json_is_number(to) ? json_number_value(to) : INFINITY, dose, false};
+    if (json_object_get(course, "from") == NULL && to == NULL) {
+        (counts_in_steps(course) ? read_pulses(reader, course, dose) : read_dose(reader, dose));
+    } else if (counts_in_steps(course)) {
+        txs_add_fault(reader->error, TXS_FIELD(reader->field), "invalid_value",
+                      "%s takes either from and to, in the study's time, or start, length and "
+                      "every, in steps.",
+                      reader->field);
+    } else if (timed.to < timed.from) {
+        txs_add_fault(reader->error, TXS_FIELD(reader->field), "out_of_range",
+                      "%s ends before it starts.", reader->field);
+    } else {
+        g_array_append_val(reader->prescriptions, timed);
     }
 }
 
-double *txs_exposure_read(const json_t *scenario, char *const *names, size_t horizon,
-                          const char *field, GError **error)
+static void read_list(const course_reader *reader, const json_t *list)
 {
-    size_t inputs = g_strv_length((char **)names);
-    double *exposure = g_new(double, horizon *inputs + 1);
-    for (size_t k = 0; k < horizon * inputs; k++) {
-        exposure[k] = NAN;
+    for (size_t k = 0; k < json_array_size(list); k++) {
+        if (json_is_number(json_array_get(list, k)) != lists_steps(list)) {
+            txs_add_fault(reader->error, TXS_FIELD(reader->field), "wrong_type",
+                          "%s must hold either a number per step, or courses.", reader->field);
+            return;
+        }
+        if (!lists_steps(list)) {
+            read_course(reader, json_array_get(list, k));
+        }
     }
+    if (lists_steps(list)) {
+        read_steps(reader, list);
+    }
+}
+
+void txs_prescriptions_read(const json_t *spec, const json_t *scenario, char *const *names,
+                            double step, const char *field, GArray *prescriptions, GError **error)
+{
+    g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(double));
+    txs_times_read(spec, step, times);
+    double last_time = txs_quantile((double *)times->data, times->len, 1);
     json_t *object = (json_t *)scenario;
     for (void *i = json_object_iter(object); i != NULL; i = json_object_iter_next(object, i)) {
         const char *name = json_object_iter_key(i);
+        const json_t *value = json_object_iter_value(i);
         g_autofree char *path = g_strconcat(field, ".", name, NULL);
         gssize d = txs_find_name((const char *const *)names, name);
+        course_reader reader = {(size_t)d, path, txs_json_get_size(spec, "horizon"),
+                                last_time, step, prescriptions,
+                                error};
         if (d < 0) {
             txs_refuse_name(path, "intervention", name, names, error);
-            continue;
-        }
-        check_course(json_object_iter_value(i), horizon, path, error);
-        for (size_t lag = 0; lag < horizon; lag++) {
-            exposure[lag * inputs + (size_t)d] = value_at(json_object_iter_value(i), lag);
+        } else if (json_is_number(value)) {
+            read_dose(&reader, json_number_value(value));
+        } else if (json_is_object(value)) {
+            read_course(&reader, value);
+        } else {
+            read_list(&reader, value);
         }
     }
-    return exposure;
+}
+
+size_t txs_times_estimate(const txs_question *question, const txs_setup *setup)
+{
+    const size_t fewest = 8;
+    if (question->times->len > 0) {
+        return question->times->len;
+    }
+    g_autofree bool *used = txs_training_samples(setup->study, &setup->prepare);
+    g_auto(txs_units) units = txs_units_of(setup->study, question->group, used);
+    txs_dosing *dosings = txs_dosings_new(setup->study, &units, used);
+    size_t count = 0;
+    for (size_t d = 0; d < setup->study->num_interventions; d++) {
+        count += dosings[d].visits.count;
+    }
+    txs_dosings_free(dosings, setup->study->num_interventions);
+    return MAX(count, fewest);
+}
+
+json_t *txs_courses_json(txs_courses courses)
+{
+    json_t *list = json_array();
+    for (const txs_course *own = courses.items; own < courses.items + courses.count; own++) {
+        json_array_append_new(
+            list, json_pack("{s:o, s:o, s:o}", "from", txs_json_number(own->start), "to",
+                            txs_json_number(own->end), "dose", txs_json_number(own->dose)));
+    }
+    return list;
+}
+
+json_t *txs_scenario_json(const txs_design *design, size_t scenario)
+{
+    json_t *object = json_object();
+    for (size_t d = 0; d < design->recipe->num_interventions; d++) {
+        txs_courses own = txs_design_courses(design, scenario)[d];
+        json_object_set_new(object, design->recipe->interventions[d],
+                            own.count > 0 ? txs_courses_json(own)
+                                          : txs_json_number(design->recipe->inputs[d].rest));
+    }
+    return object;
+}
+
+json_t *txs_times_json(const txs_design *design)
+{
+    json_t *times = json_array();
+    for (size_t k = 0; k < design->num_reported; k++) {
+        json_array_append_new(times, txs_json_number(design->times.at[design->reported[k]]));
+    }
+    return times;
 }
 
 char **txs_intervention_names(const txs_study *study)
@@ -128,11 +286,8 @@ bool txs_group_is_undecided(const json_t *spec, const txs_study *study)
            study->suspected_group != NULL;
 }
 
-json_t *txs_claim_json(bool causal, bool relative, const char *contrast, const char *moderator)
+json_t *txs_claim_json(const txs_claim *claim)
 {
-    g_autofree char *phrase = g_strconcat(
-        causal ? "responded" : "changed", moderator != NULL ? " differently" : "",
-        causal ? " to " : " during ", contrast, moderator != NULL ? " depending on " : "",
-        moderator != NULL ? moderator : "", relative ? ", relative to the community" : "", NULL);
-    return json_pack("{s:b, s:b, s:s}", "causal", causal, "relative", relative, "phrase", phrase);
+    return json_pack("{s:b, s:b, s:s}", "causal", claim->causal, "relative", claim->relative,
+                     "phrase", claim->phrase);
 }

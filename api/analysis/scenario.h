@@ -1,19 +1,31 @@
-/* Scenarios, groups and claims: what selections and counterfactuals share in their specs. */
+/* Scenarios, times, groups and claims: what selections and counterfactuals share in their specs. */
 #pragma once
 
 #include "api/analysis/training.h"
-#include "core/select/experiment.h"
+#include "core/select/claim.h"
 
-/* The length of the longest list in a Scenario, or 0. */
-size_t txs_scenario_length(const json_t *scenario);
+/* If the spec has no horizon, sets it to the length of the lists in its `scenarios`. Without lists
+ * it is `fallback`, if that is `needed` or a scenario counts in steps and no times are given. */
+void txs_horizon_fill_in(json_t *spec, const json_t *scenarios, size_t fallback, bool needed);
 
-/* Returns the spec's horizon. If it has none, first sets it to `listed`, or else `fallback`. */
-size_t txs_horizon_fill_in(json_t *spec, size_t listed, size_t fallback);
+/* Appends the spec's `times`, or else those of its horizon, to a list of doubles. */
+void txs_times_read(const json_t *spec, double step, GArray *times);
 
-/* Reads a Scenario into a new [lag][intervention] array, with NaN for the rest value. Adds faults,
- * and returns the array all the same. `names` are the interventions, and end with NULL. */
-double *txs_exposure_read(const json_t *scenario, char *const *names, size_t horizon,
-                          const char *field, GError **error);
+/* Appends the courses of one of the spec's Scenario objects to a list of txs_prescription. `names`
+ * are the interventions, and end with NULL. */
+void txs_prescriptions_read(const json_t *spec, const json_t *scenario, char *const *names,
+                            double step, const char *field, GArray *prescriptions, GError **error);
+
+/* How many times a question will report, at most. */
+size_t txs_times_estimate(const txs_question *question, const txs_setup *setup);
+
+/* A design's scenario as it was computed: a Scenario with courses, or a rest value, for each
+ * intervention. */
+json_t *txs_scenario_json(const txs_design *design, size_t scenario);
+json_t *txs_courses_json(txs_courses courses);
+
+/* The times that a design reports. */
+json_t *txs_times_json(const txs_design *design);
 
 /* The study's interventions, borrowed, in a new list that ends with NULL. */
 char **txs_intervention_names(const txs_study *study);
@@ -31,5 +43,4 @@ const txs_covariate *txs_group_read(const json_t *spec, const txs_study *study, 
 /* Whether the study has a column that looks like a cage, and nobody has said if it is one. */
 bool txs_group_is_undecided(const json_t *spec, const txs_study *study);
 
-/* A Claim. `moderator` may be NULL. */
-json_t *txs_claim_json(bool causal, bool relative, const char *contrast, const char *moderator);
+json_t *txs_claim_json(const txs_claim *claim);

@@ -1,36 +1,37 @@
 /* The select job: which taxa an intervention moved, and when. A task is a batch of splits. */
+#include "api/analysis/methods.h"
 #include "api/analysis/select_result.h"
-#include "api/analysis/selection.h"
+#include "api/analysis/select_spec.h"
+
+#include <math.h>
 
 enum {
-    VALUES_PER_EFFECT = 13
+    VALUES_PER_EFFECT = 16
 };
-static const char remedy[] = "Ask for fewer steps, splits or taxa.";
+static const char remedy[] = "Ask for fewer times, splits or taxa.";
 
 typedef struct {
-    txs_select_setup select;
+    txs_select_spec select;
     GPtrArray *notices;
-    txs_experiment *experiment;
+    txs_analysis *analysis;
 } select_plan;
 
 static bool check(json_t *spec, const txs_host *host, txs_cost *cost, GError **error)
 {
-    g_auto(txs_select_setup) select;
-    if (!txs_select_setup_check(&select, spec, host, error)) {
+    g_auto(txs_select_spec) select;
+    if (!txs_select_spec_check(&select, spec, host, error)) {
         return false;
     }
-    txs_setup_fill_in(&select.setup, spec);
-    txs_shape shape = txs_setup_shape(&select.setup);
-    *cost = txs_select_cost(&select, shape);
-    double effects = (double)select.question.horizon * (double)shape.taxa;
+    double effects = 0;
+    *cost = txs_select_cost(&select, &effects);
     return txs_result_size_check(VALUES_PER_EFFECT * effects, remedy, cost, error);
 }
 
 static void free_plan(void *data)
 {
     select_plan *plan = data;
-    g_clear_pointer(&plan->experiment, txs_experiment_free);
-    txs_select_setup_clear(&plan->select);
+    g_clear_pointer(&plan->analysis, txs_analysis_free);
+    txs_select_spec_clear(&plan->select);
     g_ptr_array_unref(plan->notices);
     g_free(plan);
 }
@@ -40,60 +41,80 @@ static void *make_plan(const json_t *spec, const txs_host *host, txs_control con
 {
     select_plan *plan = g_new0(select_plan, 1);
     plan->notices = txs_notices_new();
-    if (txs_select_setup_read(&plan->select, spec, host, error)) {
-        plan->experiment = txs_effects_plan(&plan->select.question, control, plan->notices, error);
+    if (txs_select_spec_read(&plan->select, spec, host, error)) {
+        plan->analysis =
+            txs_selection_plan(txs_select_options(&plan->select), control, plan->notices, error);
     }
-    if (plan->experiment == NULL) {
+    if (plan->analysis == NULL) {
         free_plan(plan);
         return NULL;
     }
-    *num_tasks = txs_experiment_num_batches(plan->experiment);
+    *num_tasks = txs_analysis_num_tasks(plan->analysis);
     return plan;
 }
 
 static GBytes *run_task(const void *data, size_t index, txs_control control, GError **error)
 {
     const select_plan *plan = data;
-    return txs_effects_run_batch(plan->experiment, index, control, error);
+    return txs_analysis_run_task(plan->analysis, index, control, error);
 }
 
-static json_t *design_json(const txs_experiment *experiment)
+static json_t *design_json(const txs_design *design, const txs_evidence *evidence)
 {
-    const txs_splits *splits = experiment->splits;
-    return json_pack("{s:o, s:o, s:o, s:o}", "exposed_units", txs_json_size(splits->num_exposed),
-                     "unexposed_units", txs_json_size(splits->num_unexposed), "degrees_of_freedom",
-                     txs_json_number(splits->degrees_of_freedom), "time_terms",
-                     txs_json_size(experiment->prepared->time.num_knots));
+    size_t exposed = txs_design_count_units(design, design->exposed);
+    g_autoptr(GArray) freedoms = g_array_new(FALSE, FALSE, sizeof(double));
+    for (size_t t = 0; t < evidence->num_times; t++) {
+        g_array_append_vals(freedoms, &evidence->times[t].freedom,
+                            isnan(evidence->effects[t * evidence->num_taxa].p) ? 0U : 1U);
+    }
+    json_t *adjusted = json_array();
+    for (size_t k = 0; k < design->terms.adjustments->len; k++) {
+        json_array_append_new(
+            adjusted,
+            json_string(g_array_index(design->terms.adjustments, txs_adjustment, k).column->name));
+    }
+    return json_pack("{s:o, s:o, s:f, s:o, s:o}", "exposed_units", txs_json_size(exposed),
+                     "unexposed_units",
+                     txs_json_size(txs_design_count_units(design, NULL) - exposed),
+                     "degrees_of_freedom", freedoms->len > 0 ? txs_middle_value(freedoms) : 0,
+                     "time_terms", txs_json_size(design->terms.drift.count), "adjusted", adjusted);
 }
 
 static bool merge(void *data, GBytes *const *task_outputs, txs_control control, txs_output *output,
                   GError **error)
 {
     select_plan *plan = data;
-    const txs_experiment *experiment = plan->experiment;
-    const txs_recipe *recipe = experiment->prepared->recipe;
-    const txs_covariate *moderator = experiment->question.moderator;
+    const txs_design *design = plan->analysis->design;
+    txs_control half = txs_control_part(control, 0.5);
     g_auto(txs_select_state) state = {
-        .halves = txs_effects_join(experiment, task_outputs, plan->select.shift, error),
-        .taxa = g_strdupv(recipe->taxa),
-        .labels = g_strdupv(recipe->labels),
-        .contrast = txs_contrast_words(experiment),
-        .moderator = moderator != NULL ? g_strdup(moderator->name) : NULL,
-        .causal = experiment->causal,
-        .compositional = txs_recipe_is_compositional(recipe)};
-    if (state.halves == NULL) {
+        txs_evidence_new(plan->analysis, task_outputs, half, plan->notices, error), NULL};
+    if (state.evidence == NULL) {
         return false;
     }
+    state.methods = txs_methods_of(plan->analysis, state.evidence);
     output->state = txs_select_state_encode(&state);
-    output->result = txs_result_new(plan->select.setup.study, recipe, plan->notices);
-    json_object_set_new(output->result, "splits", txs_json_size(experiment->splits->count));
-    json_object_set_new(output->result, "design", design_json(experiment));
-    return txs_select_result_write(output->result, &state, plan->select.fdr, false, control, error);
+    output->result = txs_result_new(design->study, design->recipe, plan->notices);
+    json_t *shift = json_array();
+    for (size_t t = 0; t < state.evidence->num_times; t++) {
+        json_array_append_new(shift, txs_json_number(state.evidence->times[t].shift));
+    }
+    json_object_update_new(output->result,
+                           json_pack("{s:o, s:s, s:o, s:o, s:o, s:o, s:o, s:o}", "claim",
+                                     txs_claim_json(&state.evidence->claim), "reference",
+                                     txs_reference_names[design->reference], "treated",
+                                     txs_scenario_json(design, TXS_TREATED), "control",
+                                     txs_scenario_json(design, TXS_CONTROL), "times",
+                                     txs_times_json(design), "splits",
+                                     txs_json_size(state.evidence->num_splits), "design",
+                                     design_json(design, state.evidence), "shift", shift));
+    txs_select_view view = {plan->select.fdr, TXS_DEFAULT_CONFIDENCE, false};
+    return txs_select_result_write(output->result, &state, view, half, error);
 }
 
-static json_t *table(const json_t *result, const json_t *query G_GNUC_UNUSED)
+static json_t *table(const json_t *result, const json_t *query)
 {
-    json_t *rows = json_object_get(result, "effects");
+    const char *name = txs_json_get_text(query, "table");
+    json_t *rows = json_object_get(result, name != NULL ? name : "effects");
     json_t *flat = json_array();
     for (size_t i = 0; i < json_array_size(rows); i++) {
         json_t *row = json_copy(json_array_get(rows, i));
@@ -114,12 +135,15 @@ static bool revise(json_t *result, GBytes *bytes, const json_t *query, GError **
     if (!txs_select_state_decode(&state, bytes, error)) {
         return false;
     }
-    bool with_mirrors = json_is_true(json_object_get(query, "mirrors"));
-    const txs_halves *halves = state.halves;
-    double mirrors = (double)(halves->num_splits * halves->horizon * halves->num_taxa);
-    double fdr = txs_json_get_number(json_object_get(query, "fdr") != NULL ? query : result, "fdr");
-    return txs_result_size_check(with_mirrors ? mirrors : 0, remedy, &(txs_cost){0}, error) &&
-           txs_select_result_write(result, &state, fdr, with_mirrors, (txs_control){0}, error);
+    txs_select_view view = {
+        txs_json_get_number(json_object_get(query, "fdr") != NULL ? query : result, "fdr"),
+        txs_json_get_number(json_object_get(query, "confidence") != NULL ? query : result,
+                            "confidence"),
+        json_is_true(json_object_get(query, "mirrors"))};
+    const txs_evidence *evidence = state.evidence;
+    double mirrors = (double)(evidence->num_splits * evidence->num_times * evidence->num_taxa);
+    return txs_result_size_check(view.mirrors ? mirrors : 0, remedy, &(txs_cost){0}, error) &&
+           txs_select_result_write(result, &state, view, (txs_control){0}, error);
 }
 
 const txs_job_type txs_job_select = {

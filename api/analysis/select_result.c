@@ -1,33 +1,27 @@
 #include "api/analysis/select_result.h"
 
-#include "api/analysis/scenario.h"
+#include "api/analysis/methods.h"
 #include "core/base/record.h"
+#include "core/select/lists.h"
+
+#include <math.h>
 
 enum {
-    STATE_VERSION = 1
+    STATE_VERSION = 2
 };
-static const char relative_code[] = "relative_to_community";
 
 void txs_select_state_clear(txs_select_state *state)
 {
-    g_clear_pointer(&state->halves, txs_halves_free);
-    g_strfreev(state->taxa);
-    g_strfreev(state->labels);
-    g_free(state->contrast);
-    g_free(state->moderator);
+    g_clear_pointer(&state->evidence, txs_evidence_free);
+    g_free(state->methods);
 }
 
 GBytes *txs_select_state_encode(const txs_select_state *state)
 {
-    g_autoptr(GBytes) halves = txs_halves_encode(state->halves);
+    g_autoptr(GBytes) evidence = txs_evidence_encode(state->evidence);
     GVariantDict *record = txs_record_new("selection", STATE_VERSION);
-    txs_record_put_bytes(record, "halves", halves);
-    txs_record_put_texts(record, "taxa", state->taxa, state->halves->num_taxa);
-    txs_record_put_texts(record, "labels", state->labels, state->halves->num_taxa);
-    txs_record_put_text(record, "contrast", state->contrast);
-    txs_record_put_text(record, "moderator", state->moderator);
-    txs_record_put_size(record, "causal", state->causal);
-    txs_record_put_size(record, "compositional", state->compositional);
+    txs_record_put_bytes(record, "evidence", evidence);
+    txs_record_put_text(record, "methods", state->methods);
     return txs_record_finish(record);
 }
 
@@ -38,138 +32,142 @@ bool txs_select_state_decode(txs_select_state *state, GBytes *bytes, GError **er
     if (!txs_reader_open(&reader, bytes, "selection", STATE_VERSION, error)) {
         return false;
     }
-    g_autoptr(GBytes) halves = txs_reader_bytes(&reader, "halves");
-    state->halves = txs_reader_check(&reader, error) ? txs_halves_decode(halves, error) : NULL;
-    if (state->halves == NULL) {
-        return false;
-    }
-    state->taxa = txs_reader_texts(&reader, "taxa", state->halves->num_taxa);
-    state->labels = txs_reader_texts(&reader, "labels", state->halves->num_taxa);
-    state->contrast = txs_reader_text(&reader, "contrast");
-    state->moderator = txs_reader_optional_text(&reader, "moderator");
-    state->causal = txs_reader_size(&reader, "causal") != 0;
-    state->compositional = txs_reader_size(&reader, "compositional") != 0;
-    return txs_reader_check(&reader, error);
+    g_autoptr(GBytes) evidence = txs_reader_bytes(&reader, "evidence");
+    state->methods = txs_reader_text(&reader, "methods");
+    state->evidence =
+        txs_reader_check(&reader, error) ? txs_evidence_decode(evidence, error) : NULL;
+    return state->evidence != NULL;
 }
 
-static json_t *mirrors_json(const txs_selection *selection, size_t lag, size_t taxon)
+typedef struct {
+    const txs_evidence *evidence;
+    txs_lists lists;
+    double *margin_factors; /* [time] */
+    bool with_mirrors;
+} writing;
+
+static json_t *mirrors_json(const txs_evidence *evidence, size_t time, size_t taxon)
 {
     json_t *mirrors = json_array();
-    for (size_t split = 0; split < selection->num_splits; split++) {
-        size_t row = lag * selection->num_splits + split;
-        json_array_append_new(
-            mirrors, txs_json_number(selection->mirrors[row * selection->num_taxa + taxon]));
+    for (size_t split = 0; split < evidence->num_splits; split++) {
+        size_t row = time * evidence->num_splits + split;
+        json_array_append_new(mirrors,
+                              txs_json_number(evidence->mirrors[row * evidence->num_taxa + taxon]));
     }
     return mirrors;
 }
 
-static json_t *effects_json(const txs_select_state *state, const txs_selection *selection,
-                            bool with_mirrors)
+static void set_estimate(json_t *row, const writing *work, size_t time, size_t taxon)
 {
-    json_t *rows = json_array();
-    for (size_t j = 0; j < selection->num_taxa; j++) {
-        for (size_t lag = 0; lag < selection->horizon; lag++) {
-            const txs_effect *effect = &selection->effects[lag * selection->num_taxa + j];
-            json_t *row = json_pack("{s:s, s:s, s:I}", "taxon", state->taxa[j], "label",
-                                    state->labels[j], "lag", (json_int_t)lag);
-            txs_json_set_number(row, "effect", effect->effect);
-            txs_json_set_number(row, "se", effect->se);
-            txs_json_set_number(row, "lower", effect->effect - effect->margin);
-            txs_json_set_number(row, "upper", effect->effect + effect->margin);
-            txs_json_set_number(row, "reference", effect->reference);
-            txs_json_set_number(row, "p", effect->p);
-            txs_json_set_number(row, "mirror", effect->mirror);
-            txs_json_set_number(row, "inclusion", effect->inclusion);
-            json_object_set_new(row, "mirror_selected", json_boolean(effect->mirror_selected));
-            json_object_set_new(row, "selected", json_boolean(effect->selected));
-            if (with_mirrors) {
-                json_object_set_new(row, "mirrors", mirrors_json(selection, lag, j));
-            }
-            json_array_append_new(rows, row);
-        }
-    }
-    return rows;
+    const txs_effect *own = &work->evidence->effects[time * work->evidence->num_taxa + taxon];
+    double margin = work->margin_factors[time] * own->se;
+    double to_log2 = txs_log2_factor(work->evidence, taxon);
+    txs_json_set_number(row, "effect", own->effect);
+    txs_json_set_number(row, "se", own->se);
+    txs_json_set_number(row, "lower", own->effect - margin);
+    txs_json_set_number(row, "upper", own->effect + margin);
+    txs_json_set_number(row, "reference", own->reference);
+    txs_json_set_number(row, "observed", own->observed);
+    txs_json_set_number(row, "log2_fold_change", to_log2 * (own->effect - own->reference));
+    txs_json_set_number(row, "log2_lower", to_log2 * (own->effect - own->reference - margin));
+    txs_json_set_number(row, "log2_upper", to_log2 * (own->effect - own->reference + margin));
 }
 
-static json_t *lag_json(long lag)
+static json_t *effect_json(const writing *work, size_t time, size_t taxon)
 {
-    return lag != TXS_NO_LAG ? json_integer(lag) : json_null();
+    const txs_evidence *evidence = work->evidence;
+    const txs_listing *listed = &work->lists.listings[time * evidence->num_taxa + taxon];
+    json_t *row = json_pack("{s:s, s:s, s:I, s:f}", "taxon", evidence->taxa[taxon], "label",
+                            evidence->labels[taxon], "lag", (json_int_t)time, "time",
+                            evidence->times[time].time);
+    set_estimate(row, work, time, taxon);
+    txs_json_set_number(row, "p", evidence->effects[time * evidence->num_taxa + taxon].p);
+    txs_json_set_number(row, "mirror", listed->mirror);
+    txs_json_set_number(row, "inclusion", listed->inclusion);
+    json_object_set_new(row, "mirror_selected", json_boolean(listed->mirror_selected));
+    json_object_set_new(row, "selected", json_boolean(listed->selected));
+    json_object_set_new(row, "extrapolated", json_boolean(evidence->times[time].extrapolated != 0));
+    if (work->with_mirrors) {
+        json_object_set_new(row, "mirrors", mirrors_json(evidence, time, taxon));
+    }
+    return row;
 }
 
-static json_t *taxa_json(const txs_select_state *state, const txs_selection *selection)
+static json_t *lag_json(long time)
 {
-    json_t *rows = json_array();
-    for (size_t j = 0; j < selection->num_taxa; j++) {
-        const txs_verdict *verdict = &selection->taxa[j];
-        const txs_effect *largest = &selection->effects[verdict->largest * selection->num_taxa + j];
-        const char *direction = largest->effect > largest->reference ? "up" : "down";
-        json_t *row = json_pack("{s:s, s:s, s:b, s:s?}", "taxon", state->taxa[j], "label",
-                                state->labels[j], "selected", verdict->selected, "direction",
-                                verdict->selected ? direction : NULL);
-        txs_json_set_number(row, "effect", largest->effect);
-        txs_json_set_number(row, "se", largest->se);
-        txs_json_set_number(row, "p", verdict->p);
-        json_object_set_new(row, "onset", lag_json(verdict->onset));
-        json_object_set_new(row, "peak", lag_json(verdict->peak));
-        json_object_set_new(row, "recovery", lag_json(verdict->recovery));
-        json_array_append_new(rows, row);
-    }
-    return rows;
+    return time != TXS_NO_TIME ? json_integer(time) : json_null();
 }
 
-/* Returns whether change is known only relative to the community, and says why in a notice. */
-static bool note_composition(json_t *notices, const txs_select_state *state,
-                             const txs_selection *selection)
+static double time_at(const txs_evidence *evidence, long time)
 {
-    for (size_t i = json_array_size(notices); i-- > 0;) {
-        if (g_strcmp0(txs_json_get_text(json_array_get(notices, i), "code"), relative_code) == 0) {
-            json_array_remove(notices, i);
-        }
+    return time != TXS_NO_TIME ? evidence->times[time].time : NAN;
+}
+
+static json_t *taxon_json(const writing *work, size_t taxon)
+{
+    const txs_evidence *evidence = work->evidence;
+    const txs_verdict *verdict = &work->lists.taxa[taxon];
+    const txs_taxon_facts *facts = &evidence->overall[taxon];
+    const char *directions[] = {"down", NULL, "up"};
+    json_t *row = json_pack("{s:s, s:s, s:b, s:s?}", "taxon", evidence->taxa[taxon], "label",
+                            evidence->labels[taxon], "selected", verdict->direction != 0,
+                            "direction", directions[1 + verdict->direction]);
+    set_estimate(row, work, (size_t)facts->peak, taxon);
+    txs_json_set_number(row, "p", facts->p);
+    txs_json_set_number(row, "q", verdict->q);
+    txs_json_set_number(row, "onset_time", time_at(evidence, verdict->onset));
+    txs_json_set_number(row, "peak_time", time_at(evidence, (long)facts->peak));
+    txs_json_set_number(row, "recovery_time", time_at(evidence, verdict->recovery));
+    txs_json_set_number(row, "share_before", facts->shares[0]);
+    txs_json_set_number(row, "share_at_peak", facts->shares[1]);
+    txs_json_set_number(row, "prevalence_before", facts->prevalences[0]);
+    txs_json_set_number(row, "prevalence_at_peak", facts->prevalences[1]);
+    json_object_set_new(row, "causal", json_boolean(facts->causal != 0));
+    json_object_set_new(row, "onset", lag_json(verdict->onset));
+    json_object_set_new(row, "peak", lag_json(verdict->peak));
+    json_object_set_new(row, "recovery", lag_json(verdict->recovery));
+    return row;
+}
+
+static json_t *summary_json(const txs_evidence *evidence, size_t selected, double fdr)
+{
+    if (isnan(evidence->overall[0].p)) {
+        return json_string(
+            "No taxon could be tested, because the study does not show this comparison at any "
+            "of the times asked. The notices say why.");
     }
-    bool unshifted = state->halves->slopes == NULL;
-    if (!state->compositional || !(unshifted || selection->majority_unclear)) {
+    return selected > 0 ? json_sprintf("%zu of %zu taxa %s, at a false discovery rate of %g.",
+                                       selected, evidence->num_taxa, evidence->claim.phrase, fdr)
+                        : json_sprintf("None of the %zu taxa could be shown to have %s, at a false "
+                                       "discovery rate of %g.",
+                                       evidence->num_taxa, evidence->claim.phrase, fdr);
+}
+
+bool txs_select_result_write(json_t *result, const txs_select_state *state, txs_select_view view,
+                             txs_control control, GError **error)
+{
+    const txs_evidence *evidence = state->evidence;
+    g_auto(txs_lists) lists = {0};
+    if (!txs_lists_init(&lists, evidence, view.fdr, control, error)) {
         return false;
     }
-    bool shifted = false;
-    for (size_t lag = 0; lag < selection->horizon; lag++) {
-        shifted |= selection->shift[lag] != 0;
+    g_autofree double *factors = g_new(double, evidence->num_times);
+    for (size_t t = 0; t < evidence->num_times; t++) {
+        factors[t] = txs_margin_factor(evidence, t, view.confidence);
     }
-    g_autofree char *message = g_strconcat(
-        unshifted ? "No composition shift was applied (it needs 20 taxa, and `shift` on)"
-                  : "A large part of the taxa moved the same way",
-        ", so these abundances cannot say which taxa truly changed and which were pushed aside. "
-        "The result is relative to the community. Total loads would settle it.",
-        shifted ? " Up and down are against the typical taxon, so one that fell less than most "
-                  "counts as up."
-                : "",
-        NULL);
-    json_array_append_new(notices,
-                          json_pack("{s:s, s:s}", "code", relative_code, "message", message));
-    return true;
-}
-
-bool txs_select_result_write(json_t *result, const txs_select_state *state, double fdr,
-                             bool with_mirrors, txs_control control, GError **error)
-{
-    g_autoptr(txs_selection) selection = txs_selection_new(state->halves, fdr, control, error);
-    if (selection == NULL) {
-        return false;
+    writing work = {evidence, lists, factors, view.mirrors};
+    json_t *taxa = json_array();
+    json_t *effects = json_array();
+    for (size_t j = 0; j < evidence->num_taxa; j++) {
+        json_array_append_new(taxa, taxon_json(&work, j));
+        for (size_t t = 0; t < evidence->num_times; t++) {
+            json_array_append_new(effects, effect_json(&work, t, j));
+        }
     }
-    bool relative = note_composition(json_object_get(result, "notices"), state, selection);
-    json_t *claim = txs_claim_json(state->causal, relative, state->contrast, state->moderator);
-    const char *phrase = txs_json_get_text(claim, "phrase");
-    g_autofree char *summary =
-        selection->num_selected > 0
-            ? g_strdup_printf("%zu of %zu taxa %s, at a false discovery rate of %g.",
-                              selection->num_selected, selection->num_taxa, phrase, fdr)
-            : g_strdup_printf("None of the %zu taxa could be shown to have %s, at a false "
-                              "discovery rate of %g.",
-                              selection->num_taxa, phrase, fdr);
-    json_object_set_new(result, "summary", json_string(summary));
-    json_object_set_new(result, "claim", claim);
-    txs_json_set_number(result, "fdr", fdr);
-    json_object_set_new(result, "shift", txs_json_numbers(selection->shift, selection->horizon));
-    json_object_set_new(result, "taxa", taxa_json(state, selection));
-    json_object_set_new(result, "effects", effects_json(state, selection, with_mirrors));
+    g_autofree char *methods = txs_methods_finish(state->methods, view.fdr, view.confidence);
+    json_object_update_new(result, json_pack("{s:o, s:s, s:f, s:f, s:o, s:o}", "summary",
+                                             summary_json(evidence, lists.num_selected, view.fdr),
+                                             "methods", methods, "fdr", view.fdr, "confidence",
+                                             view.confidence, "taxa", taxa, "effects", effects));
     return true;
 }

@@ -1,6 +1,7 @@
 #include "api/analysis/training.h"
 
 #include "api/base/schema.h"
+#include "core/design/terms.h"
 #include "core/study/covariates.h"
 #include "core/study/grid.h"
 #include "core/study/taxon_groups.h"
@@ -78,6 +79,18 @@ bool txs_prepare_options_read(txs_prepare_options *options, const json_t *prepar
     options->subjects =
         txs_subjects_read(json_object_get(prepare, "subjects"), study, "prepare.subjects", error);
 
+    if (json_is_number(json_object_get(prepare, "min_reads"))) {
+        options->min_reads = txs_json_get_number(prepare, "min_reads");
+    }
+    const json_t *exclude = json_object_get(prepare, "exclude");
+    options->exclusion =
+        (txs_exclusion){txs_json_get_texts(exclude, "taxa"), txs_json_get_texts(exclude, "samples"),
+                        txs_json_get_texts(exclude, "subjects")};
+    g_free(txs_excluded_taxa(study, options->exclusion, "prepare.exclude", error));
+    g_free(txs_excluded_samples(study, options->exclusion, "prepare.exclude", error));
+    options->adjust = txs_json_get_texts(prepare, "adjust");
+    g_ptr_array_unref(txs_adjusted_columns(study, options->adjust, error));
+
     const json_t *names = json_object_get(prepare, "covariates");
     size_t *covariates = g_new(size_t, json_array_size(names));
     options->covariates = covariates;
@@ -93,8 +106,16 @@ bool txs_prepare_options_read(txs_prepare_options *options, const json_t *prepar
 
 void txs_prepare_options_clear(txs_prepare_options *options)
 {
-    g_free((bool *)options->subjects);
-    g_free((size_t *)options->covariates);
+    const void *arrays[] = {options->subjects,
+                            options->covariates,
+                            options->exclusion.taxa,
+                            options->exclusion.samples,
+                            options->exclusion.subjects,
+                            options->adjust,
+                            options->planned};
+    for (size_t k = 0; k < G_N_ELEMENTS(arrays); k++) {
+        g_free((void *)arrays[k]);
+    }
     *options = (txs_prepare_options){0};
 }
 
@@ -138,7 +159,11 @@ bool txs_setup_read(txs_setup *setup, const json_t *spec, const txs_host *host, 
     setup->model = txs_model_options_read(json_object_get(spec, "model"));
     txs_prepare_options_read(&setup->prepare, json_object_get(spec, "prepare"), setup->study,
                              error);
-    setup->prepare.seed = setup->seed;
+    if (setup->prepare.step == 0) {
+        g_autoptr(txs_timeline) timeline = txs_timeline_new(setup->study);
+        g_autofree bool *used = txs_training_samples(setup->study, &setup->prepare);
+        setup->prepare.step = txs_timeline_choose_step(timeline, used);
+    }
     return *error == NULL;
 }
 
@@ -158,11 +183,7 @@ void txs_setup_fill_in(const txs_setup *setup, json_t *spec)
     json_t *prepare = json_object_get(spec, "prepare");
     json_object_set_new(prepare, "transform",
                         json_string(txs_transform_names[setup->prepare.transform]));
-    if (setup->prepare.step == 0) {
-        g_autoptr(txs_timeline) timeline = txs_timeline_new(setup->study);
-        g_autofree bool *used = txs_training_samples(setup->study, &setup->prepare);
-        json_object_set_new(prepare, "step", json_real(txs_timeline_choose_step(timeline, used)));
-    }
+    json_object_set_new(prepare, "step", json_real(setup->prepare.step));
 }
 
 void txs_setup_clear(txs_setup *setup)
@@ -216,13 +237,32 @@ txs_shape txs_setup_shape(const txs_setup *setup)
 txs_cost txs_setup_cost(const txs_setup *setup, txs_shape shape, size_t num_fits)
 {
     const double operations_per_value = 2000;
-    const txs_learner *learner = setup->model.learner;
-    size_t at_once = MIN(num_fits, learner->shares_work ? TXS_MOST_SHARED_FITS : 2);
-    txs_cost cost = learner->estimate(&setup->model, shape, MAX(at_once, 1));
+    const size_t fits_at_once = 2;
+    txs_cost cost = setup->model.learner->estimate(&setup->model, shape);
     double values = (double)shape.rows * (double)shape.taxa;
-    cost.operations *= (double)num_fits / (double)MAX(at_once, 1);
+    cost.bytes *= (double)MIN(num_fits, fits_at_once);
+    cost.operations *= (double)num_fits;
     cost.operations += operations_per_value * values;
     cost.bytes += sizeof(double) * values;
+    return cost;
+}
+
+txs_cost txs_analysis_cost(const txs_setup *setup, txs_shape shape, double cells, size_t splits)
+{
+    const double usual_terms = 60;
+    const double operations_per_cell = 3e4;
+    const double copies_of_terms = 4;
+    bool boosted = setup->model.learner->adds_to_curves;
+    txs_cost cost = txs_setup_cost(setup, shape, boosted ? 2 * splits : 0);
+    double rows = (double)shape.rows;
+    double terms = MIN(usual_terms * (double)((1 + shape.covariates) * (1 + shape.interventions)),
+                       MIN(rows, TXS_MOST_TERMS));
+    double halves = 2 * (double)splits;
+    cost.bytes +=
+        sizeof(double) * (rows * ((1 + boosted) * (double)shape.taxa + copies_of_terms * terms) +
+                          cells * (10 + (2 + 2 * boosted) * halves));
+    cost.operations += rows * terms * (12 * (double)shape.taxa + 40 * terms) +
+                       cells * (operations_per_cell + 3000 * halves);
     return cost;
 }
 

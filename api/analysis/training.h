@@ -52,6 +52,10 @@ txs_shape txs_setup_shape(const txs_setup *setup);
 /* The cost of preparing the study and making `num_fits` fits on it. */
 txs_cost txs_setup_cost(const txs_setup *setup, txs_shape shape, size_t num_fits);
 
+/* The cost of response curves with so many `cells` (times by taxa by comparisons), and their
+ * splits. */
+txs_cost txs_analysis_cost(const txs_setup *setup, txs_shape shape, double cells, size_t splits);
+
 #define TXS_MAX_RESULT_VALUES 20000000
 
 /* Adds the cost of a result with so many values, or refuses it and names the `remedy`. */

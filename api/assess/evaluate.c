@@ -265,8 +265,8 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control, 
     }
     /* Only for its notices, which then speak of the whole study and not of one fold. */
     g_autoptr(GPtrArray) notices = txs_notices_new();
-    g_autoptr(txs_prepared) whole =
-        txs_prepare(evaluation->study, evaluation->prepare, NULL, control, notices, error);
+    g_autoptr(txs_design) whole =
+        txs_design_for_forecasts(evaluation->study, evaluation->prepare, control, notices, error);
     if (whole == NULL) {
         return false;
     }

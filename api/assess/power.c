@@ -1,7 +1,7 @@
 /* The power job: simulates a planned trial, and selects in each. A task is a range of repeats at
  * one size. Repeat r has the same world at every size, which keeps the curve smooth. */
+#include "core/assess/power.h"
 #include "api/analysis/training.h"
-#include "api/assess/repeat.h"
 #include "api/assess/world.h"
 #include "core/base/numeric.h"
 #include "core/base/random.h"
@@ -53,7 +53,7 @@ static void *make_plan(const json_t *spec, const txs_host *host G_GNUC_UNUSED,
                        GError **error G_GNUC_UNUSED)
 {
     const json_t *sizes = json_object_get(spec, "subjects");
-    bool quick = txs_model_options_read(json_object_get(spec, "model")).learner->shares_work;
+    bool quick = !txs_model_options_read(json_object_get(spec, "model")).learner->adds_to_curves;
     power_plan *plan = g_new(power_plan, 1);
     *plan = (power_plan){.spec = spec,
                          .num_sizes = json_array_size(sizes),
@@ -79,15 +79,13 @@ static size_t fill_in(json_t *spec, const char *name, size_t fallback)
 
 static txs_cost repeat_cost(const json_t *spec, const txs_simulation *trial)
 {
-    const double operations_per_effect = 1e6;
     txs_setup setup = {.model = txs_model_options_read(json_object_get(spec, "model"))};
     txs_shape shape = {trial->subjects * trial->steps, trial->subjects, trial->taxa, 1, 0};
-    size_t halves = 2 * txs_json_get_size(spec, "splits");
     double effects = (double)(trial->taxa * txs_json_get_size(spec, "horizon"));
-    txs_cost fits = txs_setup_cost(&setup, shape, halves);
+    txs_cost fits = txs_analysis_cost(&setup, shape, effects, txs_json_get_size(spec, "splits"));
     txs_cost cost = txs_simulation_cost(trial);
-    cost.bytes += fits.bytes + effects * (2000 + 32 * (double)halves);
-    cost.operations += fits.operations + operations_per_effect * effects;
+    cost.bytes += fits.bytes;
+    cost.operations += fits.operations;
     return cost;
 }
 
@@ -115,35 +113,6 @@ static bool check(json_t *spec, const txs_host *host G_GNUC_UNUSED, txs_cost *co
     return sound;
 }
 
-static json_t *select_spec(const json_t *spec)
-{
-    json_t *select = json_pack("{s:{s:i}}", "treated", TXS_SIMULATED_INTERVENTION, 1);
-    const char *shared[] = {"seed", "model", "horizon", "fdr", "splits"};
-    for (size_t i = 0; i < G_N_ELEMENTS(shared); i++) {
-        json_object_set_new(select, shared[i], json_deep_copy(json_object_get(spec, shared[i])));
-    }
-    return select;
-}
-
-/* A responder that is selected in the wrong direction is neither found nor false. */
-static void judge(const txs_world *world, const json_t *taxa, double *measures)
-{
-    double found = 0;
-    double wrong = 0;
-    for (size_t k = 0; k < json_array_size(taxa); k++) {
-        const json_t *row = json_array_get(taxa, k);
-        if (json_is_true(json_object_get(row, "selected"))) {
-            double input = world->inputs[txs_simulated_taxon(txs_json_get_text(row, "taxon"))];
-            bool rises = g_strcmp0(txs_json_get_text(row, "direction"), "up") == 0;
-            measures[SELECTED]++;
-            found += rises ? input > 0 : input < 0;
-            wrong += input == 0;
-        }
-    }
-    measures[POWER] = found / (double)world->settings.responders;
-    measures[FALSE_SHARE] = wrong / fmax(measures[SELECTED], 1);
-}
-
 static size_t repeats_in(const power_plan *plan, size_t task)
 {
     size_t first = task % plan->tasks_per_size * plan->repeats_per_task;
@@ -158,24 +127,22 @@ static GBytes *run_task(const void *data, size_t task, txs_control control, GErr
     size_t count = repeats_in(plan, task);
     double measures[REPEATS_PER_QUICK_TASK][NUM_MEASURES] = {0};
     g_autofree char *reason = NULL;
+    txs_model_options model = txs_model_options_read(json_object_get(plan->spec, "model"));
+    txs_planned_analysis analysis = {&model, txs_json_get_size(plan->spec, "horizon"),
+                                     txs_json_get_size(plan->spec, "splits"),
+                                     txs_json_get_number(plan->spec, "fdr")};
     for (size_t r = 0; r < count; r++) {
-        uint64_t seed = txs_json_get_size(plan->spec, "seed");
-        g_autoptr(txs_world) world =
-            txs_world_new(&trial, txs_random_derive(seed, "power", first + r));
-        g_autoptr(txs_study) study = txs_world_study(world, txs_control_part(control, 0), error);
-        if (study == NULL) {
+        g_autoptr(txs_world) world = txs_world_new(
+            &trial, txs_random_derive(txs_json_get_size(plan->spec, "seed"), "power", first + r));
+        txs_yield found = {0};
+        measures[r][REFUSED] = !txs_power_repeat(
+            world, analysis, txs_control_part(control, 1 / (double)count), &found, error);
+        if (*error != NULL && !txs_take_refusal(error, &reason)) {
             return NULL;
         }
-        g_autoptr(json_t) result = txs_repeat_select(
-            study, select_spec(plan->spec), txs_control_part(control, 1 / (double)count), error);
-        if (result == NULL) {
-            g_clear_pointer(&reason, g_free);
-            if (!txs_take_refusal(error, &reason)) {
-                return NULL;
-            }
-        }
-        measures[r][REFUSED] = result == NULL;
-        judge(world, json_object_get(result, "taxa"), measures[r]);
+        measures[r][POWER] = found.power;
+        measures[r][FALSE_SHARE] = found.false_share;
+        measures[r][SELECTED] = found.selected;
     }
     GVariantDict *record = txs_record_new(record_kind, 1);
     txs_record_put_numbers(record, "measures", &measures[0][0], count * NUM_MEASURES);

@@ -1,6 +1,6 @@
 /* The sensitivity job: one selection under many reasonable settings. A task is a variant. */
-#include "api/analysis/selection.h"
-#include "api/assess/repeat.h"
+#include "api/analysis/select_spec.h"
+#include "core/select/lists.h"
 
 #include <math.h>
 #include <string.h>
@@ -22,8 +22,7 @@ static const struct {
 };
 
 typedef struct {
-    const json_t *spec;
-    txs_study *study;
+    txs_select_spec select;
     json_t *variants;
 } sensitivity_plan;
 
@@ -52,9 +51,11 @@ static json_t *usual_choices(const txs_setup *setup)
     }
     int p = (int)setup->model.lags.abundance;
     int q = (int)setup->model.lags.intervention;
-    return json_pack("{s:o, s:o, s:[i, i], s:[i, i]}", "transform", transforms, "min_prevalence",
-                     prevalences, "abundance_lags", p, p == 1 ? 2 : 1, "intervention_lags", q,
-                     q == 2 ? 4 : 2);
+    /* The curves alone have no lags. */
+    bool lagged = setup->model.learner->adds_to_curves;
+    return json_pack("{s:o, s:o, s:[i, o*], s:[i, o*]}", "transform", transforms, "min_prevalence",
+                     prevalences, "abundance_lags", p, lagged ? json_integer(p == 1 ? 2 : 1) : NULL,
+                     "intervention_lags", q, lagged ? json_integer(q == 2 ? 4 : 2) : NULL);
 }
 
 /* The spec's own settings, then every other combination. */
@@ -89,12 +90,11 @@ static json_t *list_variants(const json_t *spec)
 
 static bool check(json_t *spec, const txs_host *host, txs_cost *cost, GError **error)
 {
-    g_auto(txs_select_setup) select;
-    if (!txs_select_setup_check(&select, spec, host, error)) {
+    g_auto(txs_select_spec) select;
+    if (!txs_select_spec_check(&select, spec, host, error)) {
         return false;
     }
     txs_setup *setup = &select.setup;
-    txs_setup_fill_in(setup, spec);
     json_object_update_missing_new(json_object_get(spec, "vary"), usual_choices(setup));
     g_autoptr(json_t) variants = list_variants(spec);
     size_t count = json_array_size(variants);
@@ -113,67 +113,80 @@ static bool check(json_t *spec, const txs_host *host, txs_cost *cost, GError **e
         setup->prepare.min_prevalence =
             fmin(setup->prepare.min_prevalence, txs_json_get_number(variant, "min_prevalence"));
     }
-    txs_shape shape = txs_setup_shape(setup);
-    *cost = txs_select_cost(&select, shape);
+    double effects = 0;
+    *cost = txs_select_cost(&select, &effects);
     cost->operations *= (double)count;
-    double values_per_taxon = (double)(13 * select.question.horizon + 4 * count);
-    return txs_result_size_check(values_per_taxon * (double)shape.taxa,
-                                 "Ask for fewer steps, variants or taxa.", cost, error);
-}
-
-static void *make_plan(const json_t *spec, const txs_host *host, txs_control control G_GNUC_UNUSED,
-                       size_t *num_tasks, GError **error)
-{
-    txs_study *study = host->open_study(host->context, txs_json_get_text(spec, "dataset"), error);
-    if (study == NULL) {
-        return NULL;
-    }
-    sensitivity_plan *plan = g_new(sensitivity_plan, 1);
-    *plan = (sensitivity_plan){spec, study, list_variants(spec)};
-    *num_tasks = json_array_size(plan->variants);
-    return plan;
+    return txs_result_size_check(4 * (double)(count * txs_setup_shape(setup).taxa),
+                                 "Ask for fewer variants or taxa.", cost, error);
 }
 
 static void free_plan(void *data)
 {
     sensitivity_plan *plan = data;
-    txs_study_unref(plan->study);
+    txs_select_spec_clear(&plan->select);
     json_decref(plan->variants);
     g_free(plan);
 }
 
-/* Writes the head of the select result, with `taxa` as rows of id, label and outcome; or `error`.
- * Only the spec's own settings have to work. */
+static void *make_plan(const json_t *spec, const txs_host *host, txs_control control G_GNUC_UNUSED,
+                       size_t *num_tasks, GError **error)
+{
+    sensitivity_plan *plan = g_new0(sensitivity_plan, 1);
+    plan->variants = list_variants(spec);
+    *num_tasks = json_array_size(plan->variants);
+    if (!txs_select_spec_read(&plan->select, spec, host, error)) {
+        g_clear_pointer(&plan, free_plan);
+    }
+    return plan;
+}
+
+/* The head of a select result, with `taxa` as rows of id, label and outcome. */
+static json_t *select_variant(const txs_select_spec *select, const json_t *variant,
+                              txs_control control, GError **error)
+{
+    txs_prepare_options prepare = select->setup.prepare;
+    txs_model_options model = select->setup.model;
+    prepare.transform =
+        (txs_transform)txs_find_name(txs_transform_names, txs_json_get_text(variant, "transform"));
+    prepare.min_prevalence = txs_json_get_number(variant, "min_prevalence");
+    model.lags = (txs_lags){txs_json_get_size(variant, "abundance_lags"),
+                            txs_json_get_size(variant, "intervention_lags")};
+    txs_analysis_options options = txs_select_options(select);
+    options.prepare = &prepare;
+    options.model = &model;
+    options.mirrors = false;
+    g_autoptr(GPtrArray) notices = txs_notices_new();
+    g_autoptr(txs_analysis) analysis = NULL;
+    g_autoptr(txs_evidence) evidence = txs_select(options, control, notices, &analysis, error);
+    g_auto(txs_lists) lists = {0};
+    if (evidence == NULL ||
+        !txs_lists_init(&lists, evidence, select->fdr, txs_control_part(control, 0), error)) {
+        return NULL;
+    }
+    json_t *taxa = json_array();
+    for (size_t j = 0; j < evidence->num_taxa; j++) {
+        const char *outcomes[] = {"down", "unselected", "up"};
+        json_array_append_new(taxa, json_pack("[s, s, s]", evidence->taxa[j], evidence->labels[j],
+                                              outcomes[1 + lists.taxa[j].direction]));
+    }
+    json_t *head = txs_result_new(options.study, analysis->design->recipe, notices);
+    json_object_update_new(
+        head, json_pack("{s:o, s:o, s:n, s:o}", "claim", txs_claim_json(&evidence->claim), "times",
+                        txs_times_json(analysis->design), "error", "taxa", taxa));
+    return head;
+}
+
+/* Only the spec's own settings have to work. */
 static GBytes *run_task(const void *data, size_t index, txs_control control, GError **error)
 {
     const sensitivity_plan *plan = data;
-    const json_t *variant = json_array_get(plan->variants, index);
-    json_t *spec = json_deep_copy(plan->spec);
-    json_object_del(spec, "vary");
-    for (size_t c = 0; c < G_N_ELEMENTS(choices); c++) {
-        json_object_set_new(json_object_get(spec, choices[c].part), choices[c].name,
-                            json_deep_copy(json_object_get(variant, choices[c].name)));
-    }
-    g_autoptr(json_t) result = txs_repeat_select(plan->study, spec, control, error);
+    g_autoptr(json_t) output =
+        select_variant(&plan->select, json_array_get(plan->variants, index), control, error);
     g_autofree char *reason = NULL;
-    if (result == NULL && (index == 0 || !txs_take_refusal(error, &reason))) {
-        return NULL;
+    if (output == NULL && index > 0 && txs_take_refusal(error, &reason)) {
+        output = json_pack("{s:s}", "error", reason);
     }
-    g_autoptr(json_t) output = json_pack("{s:s?, s:[]}", "error", reason, "taxa");
-    const char *kept[] = {"scale", "step", "time_unit", "notices", "claim"};
-    for (size_t k = 0; index == 0 && k < G_N_ELEMENTS(kept); k++) {
-        json_object_set(output, kept[k], json_object_get(result, kept[k]));
-    }
-    const json_t *taxa = json_object_get(result, "taxa");
-    for (size_t j = 0; j < json_array_size(taxa); j++) {
-        const json_t *taxon = json_array_get(taxa, j);
-        const char *direction = txs_json_get_text(taxon, "direction");
-        json_array_append_new(json_object_get(output, "taxa"),
-                              json_pack("[O, O, s]", json_object_get(taxon, "taxon"),
-                                        json_object_get(taxon, "label"),
-                                        direction != NULL ? direction : "unselected"));
-    }
-    return txs_json_dump(output);
+    return output != NULL ? txs_json_dump(output) : NULL;
 }
 
 /* Enters one variant's outcomes in `rows`, a map from taxon to its row. Returns those selected. */

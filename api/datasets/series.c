@@ -22,7 +22,7 @@ typedef struct {
     bool *subjects;   /* [subject] to show, or NULL for all */
     size_t num_taxa;  /* chosen */
     size_t *chosen;   /* their places in the recipe */
-    uint32_t *places; /* [taxon of the study]: its place in the recipe, or TXS_NO_COLUMN */
+    uint32_t *places; /* [taxon of the study]: its place in the recipe, if it has one */
     json_t **series;  /* [subject], borrowed from `list`; NULL if not shown */
     json_t *list;
     double *sums; /* [taxon of the recipe] over the visits */
@@ -54,11 +54,7 @@ static bool choose_taxa(observation *work, const json_t *names, GError **error)
     for (size_t j = 0; j < recipe->num_taxa; j++) {
         g_hash_table_insert(kept, recipe->taxa[j], &recipe->taxa[j]);
     }
-    work->places = g_new(uint32_t, study->num_taxa);
-    for (size_t j = 0; j < study->num_taxa; j++) {
-        char **entry = g_hash_table_lookup(kept, groups.ids[groups.columns[j]]);
-        work->places[j] = entry != NULL ? (uint32_t)(entry - recipe->taxa) : TXS_NO_COLUMN;
-    }
+    work->places = txs_recipe_columns(recipe, study, error);
     work->num_taxa = json_array_size(names);
     work->chosen = g_new0(size_t, work->num_taxa + 1);
     for (size_t k = 0; k < work->num_taxa; k++) {
@@ -100,7 +96,7 @@ static json_t *raw_values(const observation *work, size_t sample, double *sums)
     }
     for (size_t i = table->starts[sample]; work->num_taxa > 0 && i < table->starts[sample + 1];
          i++) {
-        if (work->places[table->taxa[i]] != TXS_NO_COLUMN) {
+        if (work->places[table->taxa[i]] < TXS_EXCLUDED) {
             sums[work->places[table->taxa[i]]] += table->values[i];
         }
     }
@@ -188,7 +184,7 @@ static void add_visits(observation *work, const txs_panel *panel, const txs_seri
         }
         json_array_append_new(json_object_get(prepared, "values"), values);
         json_array_append_new(json_object_get(prepared, "times"),
-                              txs_json_number((double)series->steps[visit] * panel->step));
+                              txs_json_number(txs_view_time(panel, series, visit)));
         for (size_t j = 0; j < panel->num_taxa; j++) {
             work->sums[j] += row[j];
         }
@@ -210,8 +206,9 @@ static bool add_prepared(observation *work, txs_control control, GError **error)
             samples += json_array_size(json_object_get(work->series[next], "samples"));
         }
         txs_control part = txs_control_part(control, (double)samples / (double)study->num_samples);
-        g_autoptr(txs_panel) panel = txs_recipe_apply(
-            view->recipe, study, (txs_window){batch, NULL}, part, view->notices, error);
+        g_autoptr(txs_panel) panel =
+            txs_recipe_apply(view->recipe, study, (txs_window){batch, NULL, view->options.step > 0},
+                             part, view->notices, error);
         if (panel == NULL) {
             return false;
         }
@@ -237,7 +234,7 @@ static double *find_prevalences(const observation *work)
         samples++;
         for (size_t e = study->abundance.starts[i]; e < study->abundance.starts[i + 1]; e++) {
             uint32_t place = work->places[study->abundance.taxa[e]];
-            if (place != TXS_NO_COLUMN && last_seen[place] != samples) {
+            if (place < TXS_EXCLUDED && last_seen[place] != samples) {
                 last_seen[place] = samples;
                 shares[place]++;
             }

@@ -2,6 +2,7 @@
 #include "api/base/tsv.h"
 #include "api/datasets/datasets.h"
 #include "api/datasets/view.h"
+#include "core/study/grid.h"
 
 static void append_numbers(GString *out, const double *values, size_t count)
 {
@@ -44,12 +45,16 @@ static void append_header(GString *out, const txs_view *view)
     g_string_append(out, ",\"rows\":[");
 }
 
-static void append_visit(GString *out, const txs_view *view, const txs_panel *panel,
-                         const txs_series *series, size_t visit)
+static void append_visit(GString *out, const txs_view *view, const txs_timeline *timeline,
+                         const txs_panel *panel, const txs_series *series, size_t visit)
 {
     const char *subject = view->study->subjects[series->subject];
-    double time = (double)series->steps[visit] * panel->step;
-    const double *exposure = txs_series_exposure(panel, series, series->steps[visit]);
+    double time = txs_view_time(panel, series, visit);
+    g_autofree double *exposure = g_new0(double, panel->num_interventions + 1);
+    for (size_t d = 0; d < panel->num_interventions; d++) {
+        exposure[d] = panel->step > 0 ? txs_series_exposure(panel, series, series->steps[visit])[d]
+                                      : txs_timeline_value(timeline, d, series->samples[visit]);
+    }
     const double *values = series->abundance + visit * panel->num_taxa;
     if (view->as_tsv) {
         txs_tsv_append_text(out, subject);
@@ -80,10 +85,11 @@ GBytes *txs_dataset_table(const txs_study *study, json_t *request, txs_control c
         return NULL;
     }
     g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(txs_timeline) timeline = txs_timeline_new(study);
     append_header(out, &view);
     for (size_t i = 0; i < panel->num_series; i++) {
         for (size_t visit = 0; visit < panel->series[i].num_visits; visit++) {
-            append_visit(out, &view, panel, &panel->series[i], visit);
+            append_visit(out, &view, timeline, panel, &panel->series[i], visit);
         }
         if (!txs_control_check(control, error)) {
             return NULL;

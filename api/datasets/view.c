@@ -1,6 +1,7 @@
 #include "api/datasets/view.h"
 
 #include "api/base/schema.h"
+#include "core/design/design.h"
 
 bool txs_view_open(txs_view *view, const txs_study *study, const char *schema, json_t *request,
                    txs_control control, GError **error)
@@ -11,9 +12,8 @@ bool txs_view_open(txs_view *view, const txs_study *study, const char *schema, j
                                   error)) {
         return false;
     }
-    view->options.seed = txs_json_get_size(request, "seed");
     view->as_tsv = g_strcmp0(txs_json_get_text(request, "format"), "tsv") == 0;
-    view->recipe = txs_recipe_learn(study, &view->options, control, view->notices, error);
+    view->recipe = txs_design_recipe(study, &view->options, control, view->notices, error);
     return view->recipe != NULL;
 }
 
@@ -40,12 +40,14 @@ bool txs_view_check_size(const txs_view *view, double limit, GError **error)
 
 txs_panel *txs_view_panel(const txs_view *view, txs_control control, GError **error)
 {
-    g_autofree double *until = g_new(double, view->study->num_subjects);
-    for (size_t s = 0; s < view->study->num_subjects; s++) {
-        until[s] = view->options.until;
-    }
-    return txs_recipe_apply(view->recipe, view->study, (txs_window){view->options.subjects, until},
-                            control, view->notices, error);
+    return txs_training_panel(view->recipe, view->study, &view->options, view->options.step > 0,
+                              control, view->notices, error);
+}
+
+double txs_view_time(const txs_panel *panel, const txs_series *series, size_t visit)
+{
+    return panel->step > 0 ? txs_step_time(series->steps[visit], panel->step)
+                           : series->times[visit];
 }
 
 json_t *txs_view_reply(const txs_view *view)

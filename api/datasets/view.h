@@ -21,8 +21,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_view, txs_view_clear)
 /* Refuses a panel of the training samples that would hold more than `limit` values. */
 bool txs_view_check_size(const txs_view *view, double limit, GError **error);
 
-/* The panel of the training samples. */
+/* The panel of the training samples. It is on the grid only if the request gives a step. */
 txs_panel *txs_view_panel(const txs_view *view, txs_control control, GError **error);
+
+double txs_view_time(const txs_panel *panel, const txs_series *series, size_t visit);
 
 /* A new reply with `scale`, `step`, `time_unit`, `version` and `notices`. */
 json_t *txs_view_reply(const txs_view *view);

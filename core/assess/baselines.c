@@ -29,10 +29,10 @@ static void model_free(txs_model *model)
 
 static const txs_learner naive = {.name = "naive", .predict = predict, .free = model_free};
 
-txs_model *txs_baseline_fit(txs_baseline baseline, const txs_prepared *prepared, GError **error)
+txs_model *txs_baseline_fit(txs_baseline baseline, const txs_design *design, GError **error)
 {
     if (baseline == TXS_BASELINE_LOTKA_VOLTERRA) {
-        return txs_lotka_volterra_fit(prepared, error);
+        return txs_lotka_volterra_fit(design, error);
     }
     naive_model *model = g_new(naive_model, 1);
     *model = (naive_model){{&naive}, baseline == TXS_BASELINE_SUBJECT_MEAN};

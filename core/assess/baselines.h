@@ -2,8 +2,8 @@
  * are never stored, so their learners have only `predict` and `free`. */
 #pragma once
 
+#include "core/design/design.h"
 #include "core/model/learner.h"
-#include "core/study/prepare.h"
 
 typedef enum {
     TXS_BASELINE_LAST_VALUE,
@@ -16,8 +16,8 @@ extern const char *const txs_baseline_names[TXS_NUM_BASELINES];
 
 #define TXS_BASELINE_LAGS ((txs_lags){1, 1})
 
-txs_model *txs_baseline_fit(txs_baseline baseline, const txs_prepared *prepared, GError **error);
+txs_model *txs_baseline_fit(txs_baseline baseline, const txs_design *design, GError **error);
 
 /* Regresses each taxon's growth in log abundance on its own abundance, and what is left, with a
  * ridge penalty, on the abundances of the commonest taxa and on the interventions. */
-txs_model *txs_lotka_volterra_fit(const txs_prepared *prepared, GError **error);
+txs_model *txs_lotka_volterra_fit(const txs_design *design, GError **error);

@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     const txs_evaluation *evaluation;
-    txs_prepared *training;
+    txs_design *training;
     txs_panel *held_out;
     GArray *paths;     /* txs_path */
     GArray *targets;   /* target */
@@ -27,7 +27,7 @@ typedef struct {
 
 static void fold_work_clear(fold_work *work)
 {
-    g_clear_pointer(&work->training, txs_prepared_free);
+    g_clear_pointer(&work->training, txs_design_free);
     g_clear_pointer(&work->held_out, txs_panel_free);
     g_array_unref(work->paths);
     g_array_unref(work->targets);
@@ -44,7 +44,7 @@ static bool prepare_fold(fold_work *work, size_t fold, txs_control control, GErr
     txs_prepare_options options = *evaluation->prepare;
     options.subjects = evaluation->folds->trained + fold * study->num_subjects;
     options.until = evaluation->folds->cuts[fold];
-    work->training = txs_prepare(study, &options, NULL, control, NULL, error);
+    work->training = txs_design_for_forecasts(study, &options, control, NULL, error);
     if (work->training == NULL) {
         return false;
     }
@@ -52,7 +52,7 @@ static bool prepare_fold(fold_work *work, size_t fold, txs_control control, GErr
     for (size_t s = 0; s < study->num_subjects; s++) {
         until[s] = evaluation->prepare->until;
     }
-    txs_window window = {evaluation->folds->scored + fold * study->num_subjects, until};
+    txs_window window = {evaluation->folds->scored + fold * study->num_subjects, until, true};
     work->held_out = txs_recipe_apply(work->training->recipe, study, window, control, NULL, error);
     return work->held_out != NULL;
 }
@@ -176,10 +176,9 @@ static bool score_model(fold_work *work, size_t index, txs_control control, GErr
     const txs_model_options *options = &work->evaluation->models[index];
     txs_training training = {.panel = work->training->panel,
                              .options = options,
-                             .time = &work->training->time,
-                             .purpose = TXS_PURPOSE_FORECAST,
+                             .drift = &work->training->drift_steps,
                              .seed = work->evaluation->seed};
-    g_autoptr(txs_model) model = txs_train_on_all(training, txs_control_part(control, 0.25), error);
+    g_autoptr(txs_model) model = txs_train(&training, txs_control_part(control, 0.25), error);
     if (model == NULL) {
         return false;
     }

@@ -1,6 +1,7 @@
 #include "core/assess/folds.h"
 
 #include "core/base/numeric.h"
+#include "core/design/units.h"
 
 #include <math.h>
 
@@ -36,34 +37,12 @@ static opening *find_openings(const txs_study *study, const txs_prepare_options 
     return openings;
 }
 
-/* Numbers the subjects that can be forecast, or their groups, in units[subject]. The others get
- * SIZE_MAX, unless their group has a number. */
-static size_t number_units(const txs_study *study, const opening *openings, size_t *units)
-{
-    gssize group = study->group != NULL ? txs_study_find_covariate(study, study->group) : -1;
-    const double *groups = group >= 0 ? study->covariates[group].values : NULL;
-    size_t count = 0;
-    for (size_t s = 0; s < study->num_subjects; s++) {
-        units[s] = SIZE_MAX;
-    }
-    for (size_t s = 0; s < study->num_subjects; s++) {
-        if (units[s] != SIZE_MAX || isnan(openings[s].second)) {
-            continue;
-        }
-        for (size_t mate = 0; groups != NULL && mate < study->num_subjects; mate++) {
-            units[mate] = groups[mate] == groups[s] ? count : units[mate];
-        }
-        units[s] = count++;
-    }
-    return count;
-}
-
-static bool split_subjects(txs_folds *folds, const txs_study *study, const opening *openings,
+static bool split_subjects(txs_folds *folds, const txs_study *study, const bool *used,
                            GError **error)
 {
     size_t subjects = study->num_subjects;
-    g_autofree size_t *units = g_new(size_t, subjects);
-    size_t num_units = number_units(study, openings, units);
+    g_auto(txs_units) units = txs_units_of(study, txs_study_group(study), used);
+    size_t num_units = units.count;
     if (folds->count < 2) {
         return txs_add_fault(error, TXS_FIELD("folds"), "out_of_range",
                              "Holding out subjects takes at least 2 folds.");
@@ -72,14 +51,14 @@ static bool split_subjects(txs_folds *folds, const txs_study *study, const openi
         txs_add_fault(error, TXS_FIELD("holdout"), "too_few_subjects",
                       "Holding out subjects takes at least two %s with repeated samples, and this "
                       "study has %zu. Hold out later times instead.",
-                      study->group != NULL ? "groups" : "subjects", num_units);
+                      txs_units_noun(&units), num_units);
         txs_error_offer(*error, (const char *[]){"times", NULL});
         return false;
     }
     folds->count = MIN(folds->count, num_units);
     for (size_t s = 0; s < subjects; s++) {
-        if (units[s] != SIZE_MAX) {
-            size_t at = units[s] % folds->count * subjects + s;
+        if (units.of_subject[s] != TXS_NO_UNIT) {
+            size_t at = units.of_subject[s] % folds->count * subjects + s;
             folds->scored[at] = folds->trained[at];
             folds->trained[at] = false;
         }
@@ -136,7 +115,7 @@ txs_folds *txs_folds_new(const txs_study *study, const txs_prepare_options *opti
     g_autofree bool *used = txs_training_samples(study, options);
     g_autofree opening *openings = find_openings(study, options, used);
     bool made = holdout == TXS_HOLD_OUT_SUBJECTS
-                    ? split_subjects(folds, study, openings, error)
+                    ? split_subjects(folds, study, used, error)
                     : split_times(folds, study, options, used, openings, error);
     return made ? g_steal_pointer(&folds) : NULL;
 }

@@ -88,11 +88,10 @@ static void model_free(txs_model *base)
 static const txs_learner learner = {
     .name = "lotka_volterra", .predict = predict, .free = model_free};
 
-static double linear_unit(const txs_prepared *prepared)
+static double linear_unit(const txs_design *design)
 {
-    const txs_panel *panel = prepared->panel;
-    if (prepared->recipe->transform == TXS_TRANSFORM_SIZE_FACTOR_ASINH ||
-        prepared->recipe->transform == TXS_TRANSFORM_ASINH || !isfinite(panel->floor)) {
+    const txs_panel *panel = design->panel;
+    if (txs_transform_is_logarithmic(design->recipe->transform) || !isfinite(panel->floor)) {
         return 0;
     }
     double smallest = G_MAXDOUBLE;
@@ -165,9 +164,9 @@ static void remove_limitation(lotka_volterra *model, size_t rows, double *growth
     }
 }
 
-txs_model *txs_lotka_volterra_fit(const txs_prepared *prepared, GError **error)
+txs_model *txs_lotka_volterra_fit(const txs_design *design, GError **error)
 {
-    const txs_panel *panel = prepared->panel;
+    const txs_panel *panel = design->panel;
     size_t taxa = panel->num_taxa;
     size_t rows = txs_panel_num_rows(panel);
     size_t partners = MIN(taxa, MOST_PARTNERS);
@@ -175,7 +174,7 @@ txs_model *txs_lotka_volterra_fit(const txs_prepared *prepared, GError **error)
     lotka_volterra *model = g_new(lotka_volterra, 1);
     *model = (lotka_volterra){.base = {&learner},
                               .taxa = taxa,
-                              .unit = linear_unit(prepared),
+                              .unit = linear_unit(design),
                               .populations = g_new(population, taxa),
                               .num_partners = partners,
                               .terms = width,

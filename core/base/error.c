@@ -103,3 +103,14 @@ void txs_error_nest_fields(GError *error, const char *parent)
         fault->field = g_strjoin(".", parent, field, NULL);
     }
 }
+
+bool txs_take_refusal(GError **error, char **reason)
+{
+    if (!g_error_matches(*error, TXS_ERROR, TXS_ERROR_INVALID)) {
+        return false;
+    }
+    g_free(*reason);
+    *reason = g_strdup((*error)->message);
+    g_clear_error(error);
+    return true;
+}

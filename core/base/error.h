@@ -58,3 +58,7 @@ size_t txs_error_fault_count(const GError *error);
 
 /* Moves every fault's field under `parent`, for a spec that stands inside another. */
 void txs_error_nest_fields(GError *error, const char *parent);
+
+/* Whether the error says that the input cannot answer the question. If so, moves its sentence to
+ * *reason, in place of any that was there, and clears it. The caller frees the reason. */
+bool txs_take_refusal(GError **error, char **reason);

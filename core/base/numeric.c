@@ -4,17 +4,9 @@
 #include <glib.h>
 #include <gsl/gsl_errno.h>
 #include <gsl/gsl_sort_double.h>
+#include <lapacke.h>
 #include <math.h>
 #include <stdint.h>
-
-/* Fortran LAPACK, from OpenBLAS. The trailing sizes are the lengths of the character arguments. */
-void dpotrf_(const char *triangle, const int *size, double *matrix, const int *stride, int *info,
-             size_t);
-void dpotri_(const char *triangle, const int *size, double *matrix, const int *stride, int *info,
-             size_t);
-void dsyev_(const char *job, const char *triangle, const int *size, double *matrix,
-            const int *stride, double *eigenvalues, double *work, const int *work_size, int *info,
-            size_t, size_t);
 
 void txs_numeric_init(void)
 {
@@ -34,30 +26,73 @@ void txs_multiply(size_t rows, size_t columns, size_t inner, txs_operand left, t
                 keep, out, (int)out_stride);
 }
 
+/* The matrices are symmetric, so they are passed as column-major, which LAPACKE does not copy. */
+bool txs_cholesky(double *matrix, size_t size)
+{
+    int order = (int)size;
+    return size == 0 || LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', order, matrix, order) == 0;
+}
+
+void txs_cholesky_solve(const double *factor, size_t size, double *rows, size_t count)
+{
+    int order = (int)size;
+    if (size > 0 && count > 0) {
+        LAPACKE_dpotrs_work(LAPACK_COL_MAJOR, 'U', order, (int)count, factor, order, rows, order);
+    }
+}
+
 bool txs_invert_positive(double *matrix, size_t size)
 {
     int order = (int)size;
-    int info = 0;
-    dpotrf_("L", &order, matrix, &order, &info, 1);
-    if (info == 0) {
-        dpotri_("L", &order, matrix, &order, &info, 1);
-    }
+    bool inverted = txs_cholesky(matrix, size) &&
+                    LAPACKE_dpotri_work(LAPACK_COL_MAJOR, 'U', order, matrix, order) == 0;
     for (size_t row = 0; row < size; row++) {
         for (size_t column = 0; column < row; column++) {
-            matrix[row * size + column] = matrix[column * size + row];
+            matrix[column * size + row] = matrix[row * size + column];
         }
     }
-    return info == 0;
+    return inverted;
 }
 
 bool txs_eigen_symmetric(double *matrix, size_t size, double *eigenvalues)
 {
     int order = (int)size;
-    int work_size = 34 * order;
-    int info = 0;
-    g_autofree double *work = g_new(double, (size_t)work_size);
-    dsyev_("V", "L", &order, matrix, &order, eigenvalues, work, &work_size, &info, 1, 1);
-    return info == 0;
+    return size == 0 ||
+           LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', order, matrix, order, eigenvalues) == 0;
+}
+
+double *txs_gram(const double *matrix, size_t rows, size_t columns)
+{
+    double *gram = txs_zeros(columns * columns);
+    txs_multiply(columns, columns, rows, TXS_TRANSPOSED(matrix, columns),
+                 TXS_PLAIN(matrix, columns), 0, gram, columns);
+    return gram;
+}
+
+double *txs_zeros(size_t count)
+{
+    return g_new0(double, MAX(count, 1));
+}
+
+double txs_dot(const double *left, const double *right, size_t count)
+{
+    return cblas_ddot((int)count, left, 1, right, 1);
+}
+
+TXS_VECTORISED void txs_add_scaled(double *restrict sum, double factor, const double *values,
+                                   size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        sum[i] += factor * values[i];
+    }
+}
+
+TXS_VECTORISED void txs_add_products(double *restrict sum, double factor, const double *left,
+                                     const double *right, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        sum[i] += factor * left[i] * right[i];
+    }
 }
 
 double txs_mean(const double *values, size_t count)
@@ -168,19 +203,4 @@ TXS_VECTORISED void txs_asinh_each(double *values, size_t count)
 void txs_sort(double *values, size_t count)
 {
     gsl_sort(values, 1, count);
-}
-
-bool txs_sweep(double *products, size_t size, size_t width, size_t pivot, double original)
-{
-    const double *pivot_row = products + pivot * width;
-    if (pivot_row[pivot] <= 1e-9 * original) {
-        return false;
-    }
-    for (size_t row = 0; row < size; row++) {
-        double factor = products[row * width + pivot] / pivot_row[pivot];
-        for (size_t column = 0; row != pivot && factor != 0 && column < width; column++) {
-            products[row * width + column] -= factor * pivot_row[column];
-        }
-    }
-    return true;
 }

@@ -29,15 +29,30 @@ typedef struct {
 void txs_multiply(size_t rows, size_t columns, size_t inner, txs_operand left, txs_operand right,
                   double keep, double *out, size_t out_stride);
 
-/* Replaces a symmetric positive definite matrix by its inverse. False if it is not one. */
-bool txs_invert_positive(double *matrix, size_t size);
+/* A new array of zeros, which is never NULL. */
+double *txs_zeros(size_t count);
+
+/* The new matrix of cross-products of the columns. */
+double *txs_gram(const double *matrix, size_t rows, size_t columns);
+
+double txs_dot(const double *left, const double *right, size_t count);
+
+/* sum += factor * values, and sum += factor * left * right, value by value. */
+void txs_add_scaled(double *restrict sum, double factor, const double *values, size_t count);
+void txs_add_products(double *restrict sum, double factor, const double *left, const double *right,
+                      size_t count);
+
+/* Replaces the lower triangle of a symmetric positive definite matrix by its Cholesky factor, or
+ * the whole by its inverse. False if it is not such a matrix. */
+bool txs_cholesky(double *matrix, size_t size) __attribute__((warn_unused_result));
+bool txs_invert_positive(double *matrix, size_t size) __attribute__((warn_unused_result));
+
+/* Multiplies each of `count` rows by the inverse of the matrix whose factor is given. */
+void txs_cholesky_solve(const double *factor, size_t size, double *rows, size_t count);
 
 /* Replaces a symmetric matrix by its eigenvectors, one per row, with eigenvalues ascending. */
-bool txs_eigen_symmetric(double *matrix, size_t size, double *eigenvalues);
-
-/* Takes column `pivot` out of all others, in cross-products of `width` columns whose first `size`
- * are the rows too. False if earlier sweeps left next to nothing of its `original` squares. */
-bool txs_sweep(double *products, size_t size, size_t width, size_t pivot, double original);
+bool txs_eigen_symmetric(double *matrix, size_t size, double *eigenvalues)
+    __attribute__((warn_unused_result));
 
 double txs_mean(const double *values, size_t count);
 

@@ -230,3 +230,17 @@ size_t txs_reader_choice(txs_reader *reader, const char *name, const char *const
     reader->damaged = true;
     return 0;
 }
+
+void txs_record_put_list(GVariantDict *record, const char *name, char *const *texts)
+{
+    g_autofree char *length = g_strconcat("num_", name, NULL);
+    size_t count = g_strv_length((char **)texts);
+    txs_record_put_size(record, length, count);
+    txs_record_put_texts(record, name, texts, count);
+}
+
+char **txs_reader_list(txs_reader *reader, const char *name)
+{
+    g_autofree char *length = g_strconcat("num_", name, NULL);
+    return txs_reader_texts(reader, name, txs_reader_size(reader, length));
+}

@@ -21,6 +21,8 @@ void txs_record_put_size(GVariantDict *record, const char *name, size_t value);
 void txs_record_put_number(GVariantDict *record, const char *name, double value);
 void txs_record_put_text(GVariantDict *record, const char *name, const char *text);
 void txs_record_put_texts(GVariantDict *record, const char *name, char *const *texts, size_t count);
+/* A list of texts that ends with NULL, with its length. */
+void txs_record_put_list(GVariantDict *record, const char *name, char *const *texts);
 void txs_record_put_bytes(GVariantDict *record, const char *name, GBytes *bytes);
 void txs_record_put_numbers(GVariantDict *record, const char *name, const double *values,
                             size_t count);
@@ -64,6 +66,7 @@ double txs_reader_number(txs_reader *reader, const char *name);
 char *txs_reader_text(txs_reader *reader, const char *name);
 char *txs_reader_optional_text(txs_reader *reader, const char *name);
 char **txs_reader_texts(txs_reader *reader, const char *name, size_t count);
+char **txs_reader_list(txs_reader *reader, const char *name);
 GBytes *txs_reader_bytes(txs_reader *reader, const char *name);
 double *txs_reader_numbers(txs_reader *reader, const char *name, size_t count);
 uint32_t *txs_reader_indices(txs_reader *reader, const char *name, size_t count);

@@ -108,30 +108,39 @@ static bool hold_out(evidence *found, const txs_forecaster *forecaster, const tx
     return true;
 }
 
-static bool hold_out_subjects(evidence *found, txs_training training, const GPtrArray *usable,
-                              txs_control control, GError **error)
+static bool hold_out_units(evidence *found, txs_training training, const txs_design *design,
+                           txs_control control, GError **error)
 {
     const txs_panel *panel = found->panel;
-    size_t folds = MIN(NUM_FOLDS, usable->len);
-    g_autofree bool *subset = g_new0(bool, panel->num_series);
-    training.num_subsets = 1;
-    training.subsets = subset;
+    /* A single cage can only be split. */
+    bool by_unit = txs_design_count_units(design, NULL) > 1;
+    size_t folds =
+        MIN(NUM_FOLDS, by_unit ? txs_design_count_units(design, NULL) : design->num_members);
+    g_autofree size_t *fold_of = g_new0(size_t, panel->num_series);
+    for (size_t u = 0, dealt = 0; u < design->units.count; u++) {
+        for (size_t m = design->first_members[u]; m < design->first_members[u + 1]; m++) {
+            fold_of[design->members[m] - panel->series] = dealt % folds;
+            dealt += !by_unit || m + 1 == design->first_members[u + 1];
+        }
+    }
+    g_autofree bool *members = g_new0(bool, panel->num_series);
+    training.members = members;
     for (size_t fold = 0; fold < folds; fold++) {
-        for (size_t i = 0; i < usable->len; i++) {
-            subset[(const txs_series *)usable->pdata[i] - panel->series] = i % folds != fold;
+        for (size_t i = 0; i < panel->num_series; i++) {
+            members[i] = fold_of[i] != fold;
         }
-        g_autoptr(GPtrArray) models =
+        g_autoptr(txs_model) model =
             txs_train(&training, txs_control_part(control, 1.0 / (double)folds), error);
-        if (models == NULL) {
-            return false;
-        }
-        txs_forecaster forecaster = {models->pdata[0], panel, training.options->lags,
-                                     TXS_BOUNDS_HORIZON, true};
-        for (size_t i = fold; i < usable->len; i += folds) {
-            if (!hold_out(found, &forecaster, usable->pdata[i], 0, txs_control_part(control, 0),
-                          error)) {
-                return false;
+        txs_forecaster forecaster = {model, panel, training.options->lags, TXS_BOUNDS_HORIZON,
+                                     true};
+        for (size_t i = 0; i < panel->num_series && *error == NULL; i++) {
+            if (!members[i] && panel->series[i].num_visits > 1) {
+                hold_out(found, &forecaster, &panel->series[i], 0, txs_control_part(control, 0),
+                         error);
             }
+        }
+        if (*error != NULL) {
+            return false;
         }
     }
     return true;
@@ -149,7 +158,7 @@ static bool hold_out_times(evidence *found, txs_training training, const txs_ser
     shortened.num_series = 1;
     shortened.series = &early;
     training.panel = &shortened;
-    g_autoptr(txs_model) model = txs_train_on_all(training, control, error);
+    g_autoptr(txs_model) model = txs_train(&training, control, error);
     txs_forecaster forecaster = {model, found->panel, training.options->lags, TXS_BOUNDS_HORIZON,
                                  true};
     return model != NULL && hold_out(found, &forecaster, series, early.num_visits - 1,
@@ -249,24 +258,19 @@ static void learn_stretches(txs_bounds *bounds, const evidence *found, double *s
     }
 }
 
-txs_bounds *txs_bounds_learn(const txs_prepared *prepared, const txs_model_options *options,
+txs_bounds *txs_bounds_learn(const txs_design *design, const txs_model_options *options,
                              uint64_t seed, txs_control control, txs_held_out_errors *errors,
                              GError **error)
 {
-    const txs_panel *panel = prepared->panel;
+    const txs_panel *panel = design->panel;
     g_auto(evidence) found = {.panel = panel,
                               .lags = g_array_new(FALSE, FALSE, sizeof(size_t)),
                               .truths = g_ptr_array_new(),
                               .forecasts = g_array_new(FALSE, FALSE, sizeof(double))};
-    g_autoptr(GPtrArray) usable = g_ptr_array_new();
-    for (size_t i = 0; i < panel->num_series; i++) {
-        if (panel->series[i].num_visits > 1) {
-            g_ptr_array_add(usable, &panel->series[i]);
-        }
-    }
-    txs_training training = {panel, options, &prepared->time, TXS_PURPOSE_FORECAST, seed, 0, NULL};
-    if (!(usable->len > 1 ? hold_out_subjects(&found, training, usable, control, error)
-                          : hold_out_times(&found, training, usable->pdata[0], control, error))) {
+    txs_training training = {panel, options, &design->drift_steps, seed, NULL};
+    if (!(design->num_members > 1
+              ? hold_out_units(&found, training, design, control, error)
+              : hold_out_times(&found, training, design->members[0], control, error))) {
         return NULL;
     }
     double scored = found.num_scored > 0 ? found.num_scored : NAN;

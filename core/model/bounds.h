@@ -1,8 +1,8 @@
 /* 90% prediction bounds, from the errors of forecasts for subjects held out of training. */
 #pragma once
 
+#include "core/design/design.h"
 #include "core/model/learner.h"
-#include "core/study/prepare.h"
 
 /* Errors are measured this many steps ahead. Later steps get the bounds of the last. */
 #define TXS_BOUNDS_HORIZON 12
@@ -16,8 +16,8 @@ typedef struct {
     double subject_mean;
 } txs_held_out_errors;
 
-/* Refits the model once per fold of the prepared subjects, or of the times if there is one. */
-txs_bounds *txs_bounds_learn(const txs_prepared *prepared, const txs_model_options *options,
+/* Refits the model once per fold of the design's units, or of the times if there is one. */
+txs_bounds *txs_bounds_learn(const txs_design *design, const txs_model_options *options,
                              uint64_t seed, txs_control control, txs_held_out_errors *errors,
                              GError **error);
 void txs_bounds_free(txs_bounds *bounds);

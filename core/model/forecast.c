@@ -27,8 +27,8 @@ static void override(double *values, const double *given, size_t count)
     }
 }
 
-GPtrArray *txs_paths_start(const txs_panel *panel, txs_lags lags, const txs_path *paths,
-                           size_t count)
+static GPtrArray *start_paths(const txs_panel *panel, txs_lags lags, const txs_path *paths,
+                              size_t count)
 {
     GPtrArray *histories = g_ptr_array_new_full((guint)count, (GDestroyNotify)txs_history_free);
     g_autoptr(txs_history) recorded = txs_history_new(panel, lags);
@@ -50,9 +50,9 @@ static void expose(txs_history *history, const txs_path *path, size_t lag)
     }
 }
 
-bool txs_forecast_from(const txs_forecaster *forecaster, const txs_path *paths,
-                       txs_history **histories, size_t count, txs_control control, double *values,
-                       GError **error)
+static bool forecast_from(const txs_forecaster *forecaster, const txs_path *paths,
+                          txs_history **histories, size_t count, txs_control control,
+                          double *values, GError **error)
 {
     size_t taxa = forecaster->panel->num_taxa;
     double floor = forecaster->clip ? forecaster->panel->floor : -INFINITY;
@@ -87,8 +87,8 @@ static bool forecast_batch(void *data, size_t batch, GError **error)
     size_t first = batch * PATHS_PER_BATCH;
     size_t count = MIN(PATHS_PER_BATCH, work->num_paths - first);
     g_autoptr(GPtrArray) histories =
-        txs_paths_start(forecaster->panel, forecaster->lags, work->paths + first, count);
-    return txs_forecast_from(
+        start_paths(forecaster->panel, forecaster->lags, work->paths + first, count);
+    return forecast_from(
         forecaster, work->paths + first, (txs_history **)histories->pdata, count, work->control,
         work->values + first * forecaster->horizon * forecaster->panel->num_taxa, error);
 }

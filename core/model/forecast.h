@@ -27,16 +27,6 @@ typedef struct {
     bool clip; /* at the panel's floor */
 } txs_forecaster;
 
-/* A new list of each path's txs_history * at lag 0, for txs_forecast_from. */
-GPtrArray *txs_paths_start(const txs_panel *panel, txs_lags lags, const txs_path *paths,
-                           size_t count);
-
 /* Writes [path][lag][taxon]. */
 bool txs_forecast(const txs_forecaster *forecaster, const txs_path *paths, size_t num_paths,
                   txs_control control, double *values, GError **error);
-
-/* The same for a few paths whose histories are at hand, as when many models forecast them. The
- * `histories` are of those paths' shape, stand at lag 0, and are used up. */
-bool txs_forecast_from(const txs_forecaster *forecaster, const txs_path *paths,
-                       txs_history **histories, size_t count, txs_control control, double *values,
-                       GError **error);

@@ -10,7 +10,7 @@ static const double recent_share = 0.3;
 static size_t value_count(const txs_history *history)
 {
     return (history->lags.abundance + 2) * history->taxa.count +
-           2 * history->lags.intervention * history->panel->num_interventions +
+           (history->lags.intervention + 1) * history->panel->num_interventions +
            history->panel->num_covariates;
 }
 
@@ -24,7 +24,7 @@ txs_history *txs_history_new_for_taxa(const txs_panel *panel, txs_lags lags, txs
     history->recent = history->baseline + taxa.count;
     history->exposure = history->recent + taxa.count;
     history->past_exposure = history->exposure + exposures;
-    history->covariates = history->past_exposure + exposures;
+    history->covariates = history->past_exposure + panel->num_interventions;
     return history;
 }
 
@@ -64,7 +64,7 @@ static void remember(txs_history *history, const double *abundance)
     blend(history->recent, history->recent, abundance, MAX(share, recent_share),
           history->taxa.count);
     blend(history->past_exposure, history->past_exposure, history->exposure, share,
-          history->lags.intervention * history->panel->num_interventions);
+          history->panel->num_interventions);
 }
 
 static const double *visit_abundance(const txs_history *history, size_t visit)
@@ -146,14 +146,4 @@ void txs_history_push(txs_history *history, const double *abundance)
     memmove(history->exposure + width, history->exposure,
             (history->lags.intervention - 1) * width * sizeof(double));
     history->step++;
-}
-
-void txs_history_past_time(const txs_history *history, const txs_time_basis *basis, double *terms)
-{
-    memset(terms, 0, basis->num_knots * sizeof *terms);
-    for (size_t i = 0; i < history->num_past && basis->num_knots > 0; i++) {
-        long step = i < history->visits_seen ? history->series->steps[i]
-                                             : history->step - (long)(history->num_past - i);
-        txs_time_basis_add(basis, step, 1.0 / (double)history->num_past, terms);
-    }
 }

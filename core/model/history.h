@@ -23,14 +23,15 @@ typedef struct {
     txs_lags lags;
     txs_taxon_range taxa;
 
-    long step;             /* t, the step to predict */
-    double *abundance;     /* [p][taxon]: y[t-1-p] */
-    double *exposure;      /* [q][intervention]: w[t-q] */
-    double *covariates;    /* [column]; a scenario may overwrite them */
-    size_t num_past;       /* the visits and forecast steps before t */
-    double *baseline;      /* [taxon]: the mean abundance over those */
-    double *recent;        /* [taxon]: the same, but each new value weighs at least 30% */
-    double *past_exposure; /* [q][intervention]: the mean of w[s-q] over those steps s */
+    long step;          /* t, the step to predict */
+    double *abundance;  /* [p][taxon]: y[t-1-p] */
+    double *exposure;   /* [q][intervention]: w[t-q] */
+    double *covariates; /* [column]; a scenario may overwrite them */
+    size_t num_past;    /* the visits and forecast steps before t */
+    double *baseline;   /* [taxon]: the mean abundance over those */
+    double *recent;     /* [taxon]: the same, but each new value weighs at least 30% */
+    double
+        *past_exposure; /* [intervention]: the mean of w over those steps; it follows `exposure` */
     size_t visits_seen;
 } txs_history;
 
@@ -54,7 +55,3 @@ void txs_history_push(txs_history *history, const double *abundance);
 
 /* Both histories must have the same shape. */
 void txs_history_copy(txs_history *history, const txs_history *source);
-
-/* Writes the mean of the time terms over the steps that make up the baseline. A baseline holds the
- * drift of those steps, which differs between subjects who were sampled at different times. */
-void txs_history_past_time(const txs_history *history, const txs_time_basis *basis, double *terms);

@@ -35,21 +35,15 @@ void txs_model_free(txs_model *model)
     }
 }
 
-GPtrArray *txs_train(const txs_training *training, txs_control control, GError **error)
+txs_model *txs_train(const txs_training *training, txs_control control, GError **error)
 {
-    g_autoptr(GPtrArray) models = g_ptr_array_new_with_free_func((GDestroyNotify)txs_model_free);
-    g_ptr_array_set_size(models, (int)training->num_subsets);
-    bool fitted =
-        training->options->learner->fit(training, control, (txs_model **)models->pdata, error);
-    return fitted ? g_steal_pointer(&models) : NULL;
+    g_autoptr(txs_model) model = NULL;
+    bool fitted = training->options->learner->fit(training, control, &model, error);
+    return fitted ? g_steal_pointer(&model) : NULL;
 }
 
-txs_model *txs_train_on_all(txs_training training, txs_control control, GError **error)
+bool txs_trains_on(const txs_training *training, size_t series)
 {
-    g_autofree bool *all = g_new(bool, training.panel->num_series);
-    memset(all, true, training.panel->num_series);
-    training.num_subsets = 1;
-    training.subsets = all;
-    g_autoptr(GPtrArray) models = txs_train(&training, control, error);
-    return models != NULL ? g_ptr_array_steal_index(models, 0) : NULL;
+    return training->panel->series[series].num_visits > 1 &&
+           (training->members == NULL || training->members[series]);
 }

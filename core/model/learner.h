@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/control.h"
+#include "core/design/knots.h"
 #include "core/model/history.h"
 
 typedef struct txs_learner txs_learner;
@@ -23,24 +24,14 @@ typedef struct {
 /* The setting with this name, which must be there. */
 double txs_model_setting(const txs_model_options *options, const char *name);
 
-typedef enum {
-    /* The smallest forecast error. */
-    TXS_PURPOSE_FORECAST,
-    /* Unbiased differences between scenarios: no difference between the arms' baselines, and no
-     * shared drift, may pass for an effect. */
-    TXS_PURPOSE_EFFECT,
-} txs_purpose;
-
-/* A request for one model per subset of the subjects. All pointers are borrowed. A learner may
- * share work between the subsets, but reads no series that is in none of them. */
+/* A request for a model that predicts the next step. All pointers are borrowed. */
 typedef struct {
-    const txs_panel *panel;
+    const txs_panel *panel; /* on the grid */
     const txs_model_options *options;
-    const txs_time_basis *time; /* never NULL; may have no knots */
-    txs_purpose purpose;
+    const txs_knots *drift; /* in steps; never NULL, but may have no knots */
     uint64_t seed;
-    size_t num_subsets;
-    const bool *subsets; /* [subset][series]; each has a series with two visits or more */
+    /* [series] to learn from, or NULL for all. One of them has two visits or more. */
+    const bool *members;
 } txs_training;
 
 /* The first member of each learner's model. A model keeps no pointer into its training. */
@@ -62,16 +53,13 @@ typedef struct {
     double operations; /* the time on one core, as floating-point operations of dgemm */
 } txs_cost;
 
-/* The subsets to pass in one call to a learner that shares work. */
-#define TXS_MOST_SHARED_FITS 50
-
 struct txs_learner {
     const char *name;
-    /* True if many subsets cost little more than one, and so belong in one call. */
-    bool shares_work;
-    txs_cost (*estimate)(const txs_model_options *options, txs_shape shape, size_t num_subsets);
-    /* Fills models[subset]. The caller frees those that are set, also after a failure. */
-    bool (*fit)(const txs_training *training, txs_control control, txs_model **models,
+    /* Whether its effects add to the response curves what it learns from their residuals. */
+    bool adds_to_curves;
+    txs_cost (*estimate)(const txs_model_options *options, txs_shape shape);
+    /* The caller frees a model that is set, also after a failure. */
+    bool (*fit)(const txs_training *training, txs_control control, txs_model **model,
                 GError **error);
     /* Writes the next step, [history][taxon], unclipped. Thread-safe. */
     bool (*predict)(const txs_model *model, txs_history *const *histories, size_t count,
@@ -88,8 +76,8 @@ const txs_learner *txs_learner_find(const char *name);
 void txs_model_free(txs_model *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_model, txs_model_free)
 
-/* Fits with the options' learner. Returns a list of txs_model *, one per subset. */
-GPtrArray *txs_train(const txs_training *training, txs_control control, GError **error);
+/* Fits with the options' learner. */
+txs_model *txs_train(const txs_training *training, txs_control control, GError **error);
 
-/* Fits one model on all series; the training's subsets are ignored. */
-txs_model *txs_train_on_all(txs_training training, txs_control control, GError **error);
+/* Whether the training learns from this series. */
+bool txs_trains_on(const txs_training *training, size_t series);

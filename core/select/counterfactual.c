@@ -1,175 +1,274 @@
 #include "core/select/counterfactual.h"
 
+#include "core/base/notices.h"
 #include "core/base/numeric.h"
+#include "core/model/outset.h"
+#include "core/select/shift.h"
 
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
+#include <string.h>
 
-enum {
-    PATHS_AT_ONCE = 64
-};
+static const double quartile_in_deviations = 0.6745;
 
-static size_t scenario_size(const txs_counterfactual *counterfactual)
+typedef struct {
+    const txs_counterfactual *request;
+    const txs_design *design;
+    const txs_curves *curves;
+    GPtrArray *outsets; /* [series] */
+    double *coefficients;
+    double *spreads;
+    double *slopes;
+    bool bounded;
+    bool *crowded; /* [reported time] */
+    txs_control control;
+    txs_trajectories *out;
+} tracing;
+
+static void tracing_clear(tracing *work)
 {
-    return counterfactual->experiment->question.horizon * counterfactual->panel->num_taxa;
+    g_ptr_array_unref(work->outsets);
+    g_free(work->coefficients);
+    g_free(work->spreads);
+    g_free(work->slopes);
+    g_free(work->crowded);
 }
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tracing, tracing_clear)
 
-static size_t subject_size(const txs_counterfactual *counterfactual)
+/* All scenarios at one time. The contrasts are their levels, and then their differences. */
+typedef struct {
+    size_t time;       /* among the design's */
+    double *values;    /* [scenario][taxon asked for][subject] */
+    double *terms;     /* [scenario][term], the mean over the subjects */
+    double *contrasts; /* [2][scenario][axis] */
+    bool *seen;        /* [scenario] */
+    bool *known;       /* [2][scenario] */
+    txs_estimates estimates;
+} moment;
+
+static void moment_clear(moment *now)
 {
-    return counterfactual->experiment->question.num_scenarios * scenario_size(counterfactual);
+    g_free(now->values);
+    g_free(now->terms);
+    g_free(now->contrasts);
+    g_free(now->seen);
+    g_free(now->known);
+    txs_estimates_clear(&now->estimates);
 }
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(moment, moment_clear)
 
-/* Writes [subject][scenario][lag][taxon] for `count` subjects from `first` on. */
-static bool forecast_subjects(const txs_counterfactual *counterfactual, const txs_model *model,
-                              size_t first, size_t count, txs_control control, double *values,
-                              GError **error)
+static void trace_scenario(const tracing *work, moment *now, size_t s)
 {
-    const txs_experiment *experiment = counterfactual->experiment;
-    const txs_question *question = &experiment->question;
-    size_t num_paths = count * question->num_scenarios;
-    g_autofree txs_path *paths = g_new(txs_path, num_paths);
-    for (size_t k = 0; k < num_paths; k++) {
-        paths[k] = txs_experiment_path(experiment,
-                                       counterfactual->paths[first + k / question->num_scenarios],
-                                       k % question->num_scenarios);
+    const txs_design *design = work->design;
+    const GArray *asked = work->request->taxa;
+    size_t subjects = work->outsets->len;
+    size_t width = design->terms.width;
+    size_t taxa = work->curves->num_taxa;
+    double time = design->times.at[now->time];
+    g_autofree double *rows = txs_zeros(subjects * width);
+    g_autofree double *values = txs_zeros(subjects * taxa);
+    g_autofree double *host = txs_zeros(design->recipe->num_columns);
+    size_t seen = 0;
+    for (size_t i = 0; i < subjects; i++) {
+        const txs_outset *outset = work->outsets->pdata[i];
+        g_autoptr(GPtrArray) lists = txs_outset_courses(outset, txs_design_courses(design, s),
+                                                        design->terms.num_interventions);
+        g_autofree txs_courses *courses = txs_courses_in_each(lists);
+        txs_design_host(design, s, outset->series->covariates, host);
+        seen += txs_outset_write(outset, &design->terms, courses, host, time, rows + i * width,
+                                 values + i * taxa);
+        txs_curves_add_rescaling(work->curves, work->coefficients, courses, host,
+                                 outset->origin + time, 1, values + i * taxa);
+        txs_add_scaled(now->terms + s * width, 1 / (double)subjects, rows + i * width, width);
     }
-    txs_forecaster forecaster = {model, counterfactual->panel, question->model->lags,
-                                 question->horizon, true};
-    return txs_forecast(&forecaster, paths, num_paths, control, values, error);
+    now->seen[s] = 2 * seen > subjects;
+
+    /* Where the drift of these days is not known, the trajectory goes without. */
+    const txs_span *span = &work->curves->span;
+    double *on_axes = now->contrasts + s * span->rank;
+    size_t used = width;
+    now->known[s] = txs_span_express(span, now->terms + s * width, on_axes);
+    if (!now->known[s]) {
+        used = design->terms.first_level;
+        memset(now->terms + s * width + used, 0, (width - used) * sizeof(double));
+        now->known[s] = txs_span_express(span, now->terms + s * width, on_axes);
+    }
+    txs_multiply(subjects, taxa, used, TXS_PLAIN(rows, width), TXS_PLAIN(work->coefficients, taxa),
+                 1, values, taxa);
+    for (size_t k = 0; k < asked->len * subjects; k++) {
+        now->values[s * asked->len * subjects + k] =
+            values[k % subjects * taxa + g_array_index(asked, size_t, k / subjects)];
+    }
 }
 
-static bool measure_means(const void *data, const txs_model *model,
-                          const bool *subset G_GNUC_UNUSED, txs_control control, double *means,
-                          GError **error)
+static void compare_scenario(const tracing *work, moment *now, size_t s)
 {
-    const txs_counterfactual *counterfactual = data;
-    size_t subjects = counterfactual->panel->num_series;
-    size_t size = subject_size(counterfactual);
-    size_t at_once = MAX(PATHS_AT_ONCE / counterfactual->experiment->question.num_scenarios, 1);
-    g_autofree double *values = g_new(double, (MIN(at_once, subjects) * size));
-    for (size_t first = 0; first < subjects; first += at_once) {
-        size_t count = MIN(at_once, subjects - first);
-        if (!forecast_subjects(counterfactual, model, first, count, control, values, error)) {
-            return false;
-        }
-        for (size_t i = 0; i < count; i++) {
-            for (size_t k = 0; k < size; k++) {
-                means[k] += values[i * size + k] / (double)subjects;
-            }
-        }
+    const txs_design *design = work->design;
+    const txs_span *span = &work->curves->span;
+    g_autofree double *row = txs_zeros(span->width);
+    txs_add_scaled(row, 1, now->terms + s * span->width, design->terms.first_level);
+    txs_add_scaled(row, -1, now->terms + txs_design_against(design, s) * span->width,
+                   design->terms.first_level);
+    now->known[design->num_scenarios + s] =
+        txs_span_express(span, row, now->contrasts + (design->num_scenarios + s) * span->rank) &&
+        design->standings[s * design->times.count + now->time] != TXS_UNKNOWN;
+}
+
+/* `values` has one per subject, and is reordered. `strength` is how much real subjects differ. */
+static txs_summary summarise(double *values, size_t count, double addition, double variance,
+                             double factor, double strength)
+{
+    double sampling = count > 1 ? gsl_stats_variance(values, 1, count) / (double)count : 0;
+    double margin = factor * sqrt(variance + sampling);
+    double mean = txs_mean(values, count) + addition;
+    double median = txs_quantile(values, count, 0.5);
+    double own = quartile_in_deviations * strength * mean;
+    double below = hypot(median - txs_quantile(values, count, 0.25), own);
+    double above = hypot(txs_quantile(values, count, 0.75) - median, own);
+    median += addition;
+    return (txs_summary){mean,          median, median - below, median + above, mean - margin,
+                         mean + margin, NAN,    false};
+}
+
+static void clip(txs_summary *summary, double floor)
+{
+    double *values[] = {&summary->mean, &summary->median, &summary->q25,
+                        &summary->q75,  &summary->lower,  &summary->upper};
+    for (size_t k = 0; k < G_N_ELEMENTS(values); k++) {
+        *values[k] = *values[k] < floor ? floor : *values[k];
+    }
+}
+
+/* Returns the shift of a difference, and notes whether many taxa moved. */
+static double find_shift(const tracing *work, const moment *now, size_t row, bool *crowded)
+{
+    size_t taxa = now->estimates.num_taxa;
+    const double *effects = now->estimates.effects + row * taxa;
+    const double *variances = now->estimates.variances + row * taxa;
+    txs_shift shift = txs_shift_mode(effects, variances, work->slopes, taxa, NULL);
+    g_autofree double *p_values = txs_zeros(taxa);
+    for (size_t j = 0; j < taxa; j++) {
+        p_values[j] =
+            txs_shift_test(effects[j], shift.value * work->slopes[j],
+                           variances[j] + shift.variance * work->slopes[j] * work->slopes[j],
+                           now->estimates.freedoms[row]);
+    }
+    *crowded |= txs_is_crowded(p_values, taxa);
+    return shift.value;
+}
+
+/* Writes a scenario's levels, or its differences for a row of the second kind. */
+static void write_row(const tracing *work, moment *now, size_t reported, size_t row)
+{
+    const txs_design *design = work->design;
+    const GArray *asked = work->request->taxa;
+    size_t subjects = work->outsets->len;
+    size_t taxa = now->estimates.num_taxa;
+    size_t s = row % design->num_scenarios;
+    size_t against = txs_design_against(design, s);
+    bool difference = row >= design->num_scenarios;
+    g_autofree double *weights = txs_zeros(design->num_scenarios * design->times.count);
+    weights[s * design->times.count + now->time] += 1;
+    weights[against * design->times.count + now->time] -= difference;
+    g_autofree double *plain =
+        g_memdup2(now->estimates.effects + row * taxa, taxa * sizeof(double));
+    txs_estimates_add_remainder(&now->estimates, row, work->request->analysis,
+                                work->request->outputs, weights);
+    double shift =
+        difference && now->known[row] ? find_shift(work, now, row, &work->crowded[reported]) : 0;
+    work->out->shifts[s * design->num_reported + reported] = shift;
+    double factor = work->bounded ? gsl_cdf_tdist_Pinv(0.95, now->estimates.freedoms[row]) : NAN;
+    txs_summary *out = (difference ? work->out->differences : work->out->levels) +
+                       (reported * design->num_scenarios + s) * asked->len;
+    g_autofree double *values = txs_zeros(subjects);
+    for (size_t k = 0; k < asked->len; k++) {
+        size_t j = g_array_index(asked, size_t, k);
+        memcpy(values, now->values + (s * asked->len + k) * subjects, subjects * sizeof(double));
+        txs_add_scaled(values, -1, now->values + (against * asked->len + k) * subjects,
+                       difference ? subjects : 0);
+        out[k] = summarise(
+            values, subjects,
+            now->known[row] ? now->estimates.effects[row * taxa + j] - plain[j] : NAN,
+            now->estimates.variances[row * taxa + j], factor, difference ? work->spreads[j] : 0);
+        clip(&out[k], difference ? -INFINITY : design->panel->floor);
+        out[k].reference = difference && now->known[row] ? shift * work->slopes[j] : NAN;
+        out[k].extrapolated = !now->known[row] || !now->seen[s] ||
+                              (difference && !now->seen[against]) || design->beyond_doses;
+    }
+}
+
+static bool trace_time(void *data, size_t reported, GError **error)
+{
+    const tracing *work = data;
+    size_t scenarios = work->design->num_scenarios;
+    g_auto(moment) now = {.time = work->design->reported[reported],
+                          .values =
+                              txs_zeros(scenarios * work->request->taxa->len * work->outsets->len),
+                          .terms = txs_zeros(scenarios * work->design->terms.width),
+                          .contrasts = txs_zeros(2 * scenarios * work->curves->span.rank),
+                          .seen = g_new0(bool, scenarios),
+                          .known = g_new0(bool, 2 * scenarios)};
+    for (size_t s = 0; s < scenarios && txs_control_check(work->control, error); s++) {
+        trace_scenario(work, &now, s);
+    }
+    for (size_t s = 0; s < scenarios; s++) {
+        compare_scenario(work, &now, s);
+    }
+    if (*error != NULL || !txs_estimates_init(&now.estimates, work->curves, now.contrasts,
+                                              2 * scenarios, work->control, error)) {
+        return false;
+    }
+    for (size_t row = 0; row < 2 * scenarios; row++) {
+        write_row(work, &now, reported, row);
     }
     return true;
 }
 
-size_t txs_counterfactual_num_tasks(const txs_counterfactual *counterfactual)
+bool txs_trajectories_init(txs_trajectories *trajectories, const txs_counterfactual *request,
+                           txs_control control, GPtrArray *notices, GError **error)
 {
-    return 1 + txs_experiment_num_batches(counterfactual->experiment);
+    const txs_design *design = request->analysis->design;
+    const txs_curves *curves = request->analysis->curves;
+    size_t rows = design->num_reported * design->num_scenarios;
+    size_t taxa = request->taxa->len;
+    *trajectories = (txs_trajectories){taxa,
+                                       g_new(txs_summary, (rows * taxa)),
+                                       g_new(txs_summary, (rows * taxa)),
+                                       txs_zeros(rows),
+                                       {0}};
+    g_auto(tracing) work = {.request = request,
+                            .design = design,
+                            .curves = curves,
+                            .outsets = txs_outsets_new(design->study, &design->terms, curves->noise,
+                                                       request->panel, request->origins),
+                            .coefficients = txs_curves_coefficients(curves),
+                            .slopes = design->reference == TXS_REFERENCE_TYPICAL_TAXON
+                                          ? txs_shift_slopes(design)
+                                          : txs_zeros(curves->num_taxa),
+                            .bounded = txs_design_count_units(design, design->exposed) != 1 &&
+                                       txs_design_count_units(design, NULL) > 1,
+                            .crowded = g_new0(bool, design->num_reported),
+                            .control = txs_control_part(control, 0),
+                            .out = trajectories};
+    work.spreads = txs_curves_response_spreads(curves, work.coefficients);
+    if (!work.bounded) {
+        txs_notices_add(notices, "no_bounds",
+                        "Bounds need at least two exposed subjects or groups, so there are none.");
+    }
+    if (!txs_analysis_check_outputs(request->analysis, request->outputs, error) ||
+        !txs_parallel_for(control, design->num_reported, trace_time, &work, error)) {
+        return false;
+    }
+    trajectories->claim =
+        txs_claim_of(design, memchr(work.crowded, true, design->num_reported) != NULL, notices);
+    return true;
 }
 
-GBytes *txs_counterfactual_run_task(const txs_counterfactual *counterfactual, size_t index,
-                                    txs_control control, GError **error)
+void txs_trajectories_clear(txs_trajectories *trajectories)
 {
-    const txs_experiment *experiment = counterfactual->experiment;
-    size_t size = subject_size(counterfactual);
-    if (index > 0) {
-        return txs_experiment_run_batch(experiment, index - 1, measure_means, counterfactual, size,
-                                        control, error);
-    }
-    g_autoptr(txs_model) model = txs_train_on_all(txs_experiment_training(experiment),
-                                                  txs_control_part(control, 0.7), error);
-    size_t subjects = counterfactual->panel->num_series;
-    g_autofree double *values = g_new(double, (subjects * size));
-    if (model == NULL || !forecast_subjects(counterfactual, model, 0, subjects,
-                                            txs_control_part(control, 0.3), values, error)) {
-        return NULL;
-    }
-    return g_bytes_new_take(g_steal_pointer(&values), subjects * size * sizeof(double));
-}
-
-txs_trajectories *txs_trajectories_join(const txs_counterfactual *counterfactual,
-                                        GBytes *const *task_outputs, GError **error)
-{
-    const txs_splits *splits = counterfactual->experiment->splits;
-    size_t size = subject_size(counterfactual);
-    size_t bytes = counterfactual->panel->num_series * size * sizeof(double);
-    if (g_bytes_get_size(task_outputs[0]) != bytes) {
-        txs_fail(error, TXS_ERROR_CORRUPT, "A task's output has the wrong size.");
-        return NULL;
-    }
-    double *halves = txs_experiment_join(counterfactual->experiment, task_outputs + 1, size, error);
-    if (halves == NULL) {
-        return NULL;
-    }
-    txs_trajectories *trajectories = g_new(txs_trajectories, 1);
-    *trajectories = (txs_trajectories){
-        *counterfactual, g_memdup2(g_bytes_get_data(task_outputs[0], NULL), bytes), halves,
-        splits->count > 0 ? gsl_cdf_tdist_Pinv(0.95, splits->degrees_of_freedom) : NAN};
-    return trajectories;
-}
-
-void txs_trajectories_free(txs_trajectories *trajectories)
-{
-    g_free(trajectories->values);
-    g_free(trajectories->halves);
-    g_free(trajectories);
-}
-
-/* `row` is a subject of `values`, or a half of `halves`; `cell` is lag * taxa + taxon. */
-static double compared(const txs_trajectories *trajectories, const double *table, size_t row,
-                       size_t scenario, size_t against, size_t cell)
-{
-    size_t size = scenario_size(&trajectories->counterfactual);
-    const double *values = table + row * subject_size(&trajectories->counterfactual) + cell;
-    return values[scenario * size] - (against != TXS_NO_SCENARIO ? values[against * size] : 0);
-}
-
-txs_summary txs_trajectories_summarise(const txs_trajectories *trajectories, size_t scenario,
-                                       size_t against, size_t lag, size_t taxon)
-{
-    const txs_panel *panel = trajectories->counterfactual.panel;
-    const txs_splits *splits = trajectories->counterfactual.experiment->splits;
-    size_t cell = lag * panel->num_taxa + taxon;
-    size_t count = panel->num_series;
-    g_autofree double *values = g_new(double, count);
-    for (size_t i = 0; i < count; i++) {
-        values[i] = compared(trajectories, trajectories->values, i, scenario, against, cell);
-    }
-    double squares = 0;
-    for (size_t half = 0; half < 2 * splits->count; half += 2) {
-        squares +=
-            pow(compared(trajectories, trajectories->halves, half, scenario, against, cell) -
-                    compared(trajectories, trajectories->halves, half + 1, scenario, against, cell),
-                2) /
-            (double)splits->count;
-    }
-    /* The mean is uncertain through the model, and through the subjects that it is taken over. */
-    double sampling = count > 1 ? gsl_stats_sd(values, 1, count) / sqrt((double)count) : 0;
-    double model = txs_split_standard_error(splits->first_share, squares) *
-                   txs_drift_inflation(trajectories->counterfactual.experiment->drift, lag);
-    double margin = trajectories->quantile * hypot(model, sampling);
-    txs_summary summary = {.mean = txs_mean(values, count)};
-    summary.median = txs_quantile(values, count, 0.5);
-    summary.q25 = txs_quantile(values, count, 0.25);
-    summary.q75 = txs_quantile(values, count, 0.75);
-    summary.lower = summary.mean - margin;
-    summary.upper = summary.mean + margin;
-    if (against == TXS_NO_SCENARIO && summary.lower < panel->floor) {
-        summary.lower = panel->floor;
-    }
-    return summary;
-}
-
-txs_halves *txs_trajectories_halves(const txs_trajectories *trajectories, size_t scenario,
-                                    size_t against)
-{
-    const txs_experiment *experiment = trajectories->counterfactual.experiment;
-    size_t size = scenario_size(&trajectories->counterfactual);
-    size_t total = 2 * experiment->splits->count * size;
-    double *effects = g_new(double, total);
-    for (size_t k = 0; k < total; k++) {
-        effects[k] =
-            compared(trajectories, trajectories->halves, k / size, scenario, against, k % size);
-    }
-    return txs_experiment_halves(experiment, effects, true);
+    g_clear_pointer(&trajectories->levels, g_free);
+    g_clear_pointer(&trajectories->differences, g_free);
+    g_clear_pointer(&trajectories->shifts, g_free);
+    txs_claim_clear(&trajectories->claim);
 }

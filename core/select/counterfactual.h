@@ -1,35 +1,13 @@
-/* Trajectories of chosen subjects under each scenario of an experiment. The model of all training
- * subjects gives the values, and the models of the halves their uncertainty. */
+/* Trajectories of chosen subjects under each scenario, from the curves that a selection uses.
+ *
+ * A subject goes on from its own level and wander at its origin. Its own courses end there, and the
+ * scenario's begin. */
 #pragma once
 
-#include "core/model/forecast.h"
-#include "core/select/experiment.h"
-#include "core/select/selection.h"
+#include "core/select/analysis.h"
+#include "core/select/claim.h"
 
-/* Pointers are borrowed. */
-typedef struct {
-    const txs_experiment *experiment;
-    const txs_panel *panel;
-    const txs_path *paths; /* one per series of the panel */
-} txs_counterfactual;
-
-size_t txs_counterfactual_num_tasks(const txs_counterfactual *counterfactual);
-GBytes *txs_counterfactual_run_task(const txs_counterfactual *counterfactual, size_t index,
-                                    txs_control control, GError **error);
-
-typedef struct {
-    txs_counterfactual counterfactual;
-    double *values;  /* [subject][scenario][lag][taxon] */
-    double *halves;  /* [split][half][scenario][lag][taxon]: means over the subjects */
-    double quantile; /* of t, for 90% bounds; NaN without splits */
-} txs_trajectories;
-
-txs_trajectories *txs_trajectories_join(const txs_counterfactual *counterfactual,
-                                        GBytes *const *task_outputs, GError **error);
-void txs_trajectories_free(txs_trajectories *trajectories);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_trajectories, txs_trajectories_free)
-
-/* Quartiles are across subjects; the bounds are for the mean. */
+/* Quartiles are across subjects; the bounds are 90% ones for the mean. */
 typedef struct {
     double mean;
     double median;
@@ -37,14 +15,29 @@ typedef struct {
     double q75;
     double lower;
     double upper;
+    double reference; /* of a difference: what the shift alone would give */
+    bool extrapolated;
 } txs_summary;
 
-#define TXS_NO_SCENARIO SIZE_MAX
+typedef struct {
+    size_t num_taxa;          /* those asked for */
+    txs_summary *levels;      /* [reported time][scenario][taxon] */
+    txs_summary *differences; /* likewise, each against its own reference */
+    double *shifts;           /* [scenario][reported time] */
+    txs_claim claim;
+} txs_trajectories;
 
-/* One scenario's values, less those of `against` unless that is TXS_NO_SCENARIO. */
-txs_summary txs_trajectories_summarise(const txs_trajectories *trajectories, size_t scenario,
-                                       size_t against, size_t lag, size_t taxon);
+/* Pointers are borrowed. */
+typedef struct {
+    const txs_analysis *analysis;
+    GBytes *const *outputs; /* of its tasks */
+    const txs_panel *panel; /* the subjects, off the grid */
+    const double *origins;  /* [subject of the study]: a time, or INFINITY for the default */
+    const GArray *taxa;     /* places in the recipe (size_t) */
+} txs_counterfactual;
 
-/* The halves' differences between two scenarios, as for a selection. There must be splits. */
-txs_halves *txs_trajectories_halves(const txs_trajectories *trajectories, size_t scenario,
-                                    size_t against);
+/* Clearing is safe after a failure. */
+bool txs_trajectories_init(txs_trajectories *trajectories, const txs_counterfactual *request,
+                           txs_control control, GPtrArray *notices, GError **error);
+void txs_trajectories_clear(txs_trajectories *trajectories);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_trajectories, txs_trajectories_clear)

@@ -8,7 +8,7 @@
 double txs_mirror_statistic(double first, double second)
 {
     double sign = (first * second > 0) - (first * second < 0);
-    return sign * (fabs(first) + fabs(second));
+    return sign == 0 ? 0 : sign * (fabs(first) + fabs(second));
 }
 
 double txs_mirror_threshold(const double *mirrors, size_t count, double q)
@@ -71,27 +71,4 @@ void txs_mirror_select(const double *mirrors, size_t num_splits, size_t num_taxa
     for (size_t j = 0; j < num_taxa; j++) {
         selected[j] = dropped < num_taxa && inclusion[j] >= sorted[dropped] - rounding;
     }
-}
-
-double txs_benjamini_hochberg(const double *p_values, size_t count, double q, double caution)
-{
-    g_autofree double *sorted = g_memdup2(p_values, count * sizeof(double));
-    txs_sort(sorted, count);
-    for (size_t rank = count; rank > 0; rank--) {
-        double k = (double)rank;
-        if (sorted[rank - 1] <= q * k / (double)count * k / (k + caution)) {
-            return sorted[rank - 1];
-        }
-    }
-    return -1;
-}
-
-double txs_simes(double *p_values, size_t count)
-{
-    txs_sort(p_values, count);
-    double combined = 1;
-    for (size_t rank = 1; rank <= count; rank++) {
-        combined = MIN(combined, p_values[rank - 1] * (double)count / (double)rank);
-    }
-    return combined;
 }

@@ -1,32 +1,28 @@
 #include "core/select/shift.h"
 
 #include "core/base/numeric.h"
+#include "core/model/estimates.h"
+#include "core/select/thresholds.h"
 #include "core/study/transform.h"
 
 #include <math.h>
 
 enum {
-    STARTS = 24,
-    REFINEMENTS = 20,
-    VISITS_PER_SERIES = 8,
+    STARTS = 9,
+    MOST_REFINEMENTS = 30,
+    AMPLE_VISITS = 200,
 };
-static const double bandwidth = 1.25; /* in standard errors */
 
-double *txs_shift_slopes(const txs_prepared *prepared)
+double *txs_shift_slopes(const txs_design *design)
 {
-    const txs_panel *panel = prepared->panel;
-    size_t taxa = panel->num_taxa;
-    if (!txs_recipe_is_compositional(prepared->recipe) || taxa < TXS_FEWEST_TAXA_FOR_SHIFT) {
-        return NULL;
-    }
-    double *slopes = g_new0(double, taxa);
-    for (size_t i = 0; i < panel->num_series; i++) {
-        const txs_series *series = &panel->series[i];
-        size_t every = series->num_visits / VISITS_PER_SERIES + 1;
-        for (size_t v = i % every; v < series->num_visits; v += every) {
+    size_t taxa = design->panel->num_taxa;
+    size_t every = txs_design_num_rows(design) / AMPLE_VISITS + 1;
+    double *slopes = txs_zeros(taxa);
+    for (size_t m = 0; m < design->num_members; m++) {
+        const txs_series *series = design->members[m];
+        for (size_t v = m % every; v < series->num_visits; v += every) {
             for (size_t j = 0; j < taxa; j++) {
-                slopes[j] += txs_transform_slope(prepared->recipe->transform,
-                                                 series->abundance[v * taxa + j]);
+                slopes[j] += txs_recipe_slope(design->recipe, series->abundance[v * taxa + j]);
             }
         }
     }
@@ -38,63 +34,110 @@ double *txs_shift_slopes(const txs_prepared *prepared)
     return slopes;
 }
 
-static double closeness(double effect, double error, double expected)
+/* The taxa that have a say, each with its own estimate of the shift. */
+typedef struct {
+    size_t count;
+    double *ratios;
+    double *nearness; /* one over the squared distance at which its say ends */
+    double *precisions;
+} voters;
+
+/* Tukey's biweight is this squared. */
+static inline double closeness(const voters *taxa, size_t k, double shift)
 {
-    double distance = (effect - expected) / (bandwidth * error);
-    return error > 0 && fabs(distance) < 8 ? exp(-distance * distance / 2) : 0;
+    double distance = taxa->ratios[k] - shift;
+    return MAX(1 - distance * distance * taxa->nearness[k], 0);
 }
 
-static double best_start(const double *effects, const double *errors, const double *slopes,
-                         size_t count)
+static double best_start(const voters *taxa)
 {
-    g_autofree double *ratios = g_new(double, count);
-    size_t usable = 0;
-    for (size_t j = 0; j < count; j++) {
-        if (slopes[j] > 0 && errors[j] > 0) {
-            ratios[usable++] = effects[j] / slopes[j];
-        }
-    }
-    txs_sort(ratios, usable);
+    g_autofree double *sorted = g_memdup2(taxa->ratios, taxa->count * sizeof(double));
     double best = 0;
-    double best_support = 0;
-    for (size_t start = 0; start < STARTS && usable > 0; start++) {
-        double shift = ratios[(2 * start + 1) * usable / (2 * (size_t)STARTS)];
+    double best_support = -1;
+    for (size_t start = 0; start < STARTS; start++) {
+        double shift = txs_quantile(sorted, taxa->count, (double)(start + 1) / (STARTS + 1));
         double support = 0;
-        for (size_t j = 0; j < count; j++) {
-            support += closeness(effects[j], errors[j], shift * slopes[j]);
+        for (size_t k = 0; k < taxa->count; k++) {
+            double near = closeness(taxa, k, shift);
+            support += near * near * near;
         }
-        if (support > best_support) {
-            best = shift;
-            best_support = support;
-        }
+        best = support > best_support ? shift : best;
+        best_support = MAX(support, best_support);
     }
     return best;
 }
 
-double txs_shift_mode(const double *effects, const double *errors, const double *slopes,
-                      size_t count, double *weights)
+/* Climbs to the nearest mode, and gives it the sandwich variance of such an estimate. */
+static txs_shift climb(const voters *taxa, double shift, double *weights)
 {
-    /* No taxon may decide alone, however small its error happens to be. */
-    g_autofree double *precisions = g_new(double, count);
-    for (size_t j = 0; j < count; j++) {
-        precisions[j] = errors[j] > 0 ? pow(slopes[j] / errors[j], 2) : 0;
+    double total = 0;
+    double pulls = 0;
+    double curvature = 0;
+    for (int round = 0; round < MOST_REFINEMENTS; round++) {
+        double sum = 0;
+        total = pulls = curvature = 0;
+        for (size_t k = 0; k < taxa->count; k++) {
+            double near = closeness(taxa, k, shift);
+            weights[k] = taxa->precisions[k] * near * near;
+            double pull = weights[k] * (taxa->ratios[k] - shift);
+            sum += pull;
+            pulls += pull * pull;
+            total += weights[k];
+            curvature += taxa->precisions[k] * near * (5 * near - 4);
+        }
+        shift += total > 0 ? sum / total : 0;
+        if (sum * sum <= 1e-6 * pulls) {
+            break;
+        }
     }
-    g_autofree double *sorted = g_memdup2(precisions, count * sizeof(double));
-    double cap = txs_quantile(sorted, count, 0.75);
+    for (size_t k = 0; k < taxa->count && total > 0; k++) {
+        weights[k] /= total;
+    }
+    curvature = MAX(curvature, total / 4);
+    return (txs_shift){shift, total > 0 ? pulls / (curvature * curvature) : 0};
+}
 
-    double shift = best_start(effects, errors, slopes, count);
-    for (int round = 0; round < REFINEMENTS; round++) {
-        double total = 0;
-        for (size_t j = 0; j < count; j++) {
-            weights[j] =
-                MIN(precisions[j], cap) * closeness(effects[j], errors[j], shift * slopes[j]);
-            total += weights[j];
+txs_shift txs_shift_mode(const double *effects, const double *variances, const double *slopes,
+                         size_t count, double *weights)
+{
+    g_autofree double *scratch = txs_zeros(4 * count);
+    g_autofree size_t *places = g_new(size_t, count);
+    voters taxa = {0, scratch, scratch + count, scratch + 2 * count};
+    double *own_weights = scratch + 3 * count;
+    for (size_t j = 0; j < count; j++) {
+        if (slopes[j] > 0 && variances[j] > 1e-20) {
+            size_t k = taxa.count++;
+            places[k] = j;
+            taxa.ratios[k] = effects[j] / slopes[j];
+            own_weights[k] = taxa.precisions[k] = slopes[j] * slopes[j] / variances[j];
+            taxa.nearness[k] = taxa.precisions[k] / (TXS_SHIFT_REACH * TXS_SHIFT_REACH);
         }
-        shift = 0;
-        for (size_t j = 0; j < count; j++) {
-            weights[j] = weights[j] > 0 ? weights[j] / (total * slopes[j]) : 0;
-            shift += weights[j] * effects[j];
-        }
+    }
+    /* No taxon may decide alone, however small its error happens to be. */
+    double cap = txs_quantile(own_weights, taxa.count, 0.75);
+    for (size_t k = 0; k < taxa.count; k++) {
+        taxa.precisions[k] = MIN(taxa.precisions[k], cap);
+    }
+    txs_shift shift =
+        taxa.count > 0 ? climb(&taxa, best_start(&taxa), own_weights) : (txs_shift){0};
+    for (size_t j = 0, k = 0; weights != NULL && j < count; j++) {
+        weights[j] = k < taxa.count && places[k] == j ? own_weights[k++] / slopes[j] : 0;
     }
     return shift;
+}
+
+double txs_shift_test(double effect, double reference, double variance, double freedom)
+{
+    const double no_evidence = 0.5;
+    double p = txs_t_test(effect - reference, variance, freedom);
+    return effect * (effect - reference) > 0 ? p : MAX(p, no_evidence);
+}
+
+bool txs_is_crowded(const double *p_values, size_t count)
+{
+    size_t moved = 0;
+    for (size_t j = 0; j < count; j++) {
+        moved += p_values[j] < TXS_CROWDED_P;
+    }
+    return (double)moved > TXS_CROWDED_SHARE * (double)count;
 }

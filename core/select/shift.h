@@ -4,14 +4,24 @@
  * slope: in full if the taxon is abundant, and hardly at all if it is mostly absent. */
 #pragma once
 
-#include "core/study/prepare.h"
+#include "core/design/design.h"
 
-#define TXS_FEWEST_TAXA_FOR_SHIFT 20
+/* Each taxon's slope, as a share of the steepest typical one, in a new array. */
+double *txs_shift_slopes(const txs_design *design);
 
-/* Each taxon's slope, as a share of the steepest typical one; NULL if no shift applies. */
-double *txs_shift_slopes(const txs_prepared *prepared);
+typedef struct {
+    double value;
+    double variance;
+} txs_shift;
 
-/* The most common value of effect / slope, where each effect is known to within its error. Writes
- * the weights with which a sum of effects gives it. All arrays are [taxon]. */
-double txs_shift_mode(const double *effects, const double *errors, const double *slopes,
-                      size_t count, double *weights);
+/* The most common value of effect / slope. Unless `weights` is NULL, writes those with which a sum
+ * of the effects gives it. All arrays are [taxon]. */
+txs_shift txs_shift_mode(const double *effects, const double *variances, const double *slopes,
+                         size_t count, double *weights);
+
+/* Tests an effect against the shift. One that lies between that and zero may have stayed where it
+ * was while the others moved, so it is no evidence. */
+double txs_shift_test(double effect, double reference, double variance, double freedom);
+
+/* Whether so many of the p-values are small that the typical taxon may have moved too. */
+bool txs_is_crowded(const double *p_values, size_t count);

@@ -80,3 +80,12 @@ bool *txs_excluded_samples(const txs_study *study, txs_exclusion exclusion, cons
     list_close(&subjects, field, "subjects", "subject", error);
     return marked;
 }
+
+GHashTable *txs_name_set(char *const *names)
+{
+    GHashTable *set = g_hash_table_new(g_str_hash, g_str_equal);
+    for (; *names != NULL; names++) {
+        g_hash_table_add(set, *names);
+    }
+    return set;
+}

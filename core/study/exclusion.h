@@ -16,3 +16,6 @@ bool *txs_excluded_taxa(const txs_study *study, txs_exclusion exclusion, const c
                         GError **error);
 bool *txs_excluded_samples(const txs_study *study, txs_exclusion exclusion, const char *field,
                            GError **error);
+
+/* A set that borrows the names of a list that ends with NULL. */
+GHashTable *txs_name_set(char *const *names);

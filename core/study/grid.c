@@ -7,6 +7,7 @@
 /* Absorbs the rounding of time / step, as in 0.3 / 0.1. */
 static const double slack = 1e-9;
 static const double max_merged_share = 0.05;
+static const double max_moved_baselines = 0.34;
 enum {
     MAX_STEPS_AHEAD = 1000 /* of a schedule, past the last visit */
 };
@@ -23,18 +24,26 @@ struct txs_timeline {
     track *tracks;         /* [intervention] */
 };
 
-static bool has_one_dose(const double *readings, size_t count)
+/* Whether a column is 0 or one other value, or at least keeps each dose until it goes back to 0. */
+static bool holds_doses(const txs_study *study, const double *readings)
 {
-    double dose = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (readings[i] != 0 && !isnan(readings[i])) {
-            if (dose != 0 && readings[i] != dose) {
-                return false;
-            }
-            dose = readings[i];
+    double first_dose = 0;
+    double previous = 0;
+    bool one_dose = true;
+    bool steady = true;
+    bool has_zero = false;
+    for (size_t i = 0; i < study->num_samples; i++) {
+        previous =
+            i > 0 && study->sample_subjects[i] == study->sample_subjects[i - 1] ? previous : 0;
+        if (!isnan(readings[i])) {
+            first_dose = first_dose != 0 ? first_dose : readings[i];
+            one_dose &= readings[i] == 0 || readings[i] == first_dose;
+            steady &= readings[i] == 0 || previous == 0 || readings[i] == previous;
+            has_zero |= readings[i] == 0;
+            previous = readings[i];
         }
     }
-    return true;
+    return one_dose || (steady && has_zero);
 }
 
 static double between(double time, double start, double from, double end, double to)
@@ -75,14 +84,13 @@ static void fill_readings(const txs_timeline *timeline, const double *readings, 
     }
 }
 
-/* The largest dose that a sample at `to` reflects and one at `from` does not, or still does. */
-static double dose_between(const GArray *courses, double from, double to)
+double txs_dose_between(const GArray *courses, double from, double to, double rest)
 {
-    double dose = 0;
+    double dose = rest;
     for (size_t c = 0; courses != NULL && c < courses->len; c++) {
         const txs_course *course = &g_array_index(courses, txs_course, c);
         bool reaches = course->end > from || course->start >= from;
-        if (course->start < to && reaches && fabs(course->dose) > fabs(dose)) {
+        if (course->start < to && reaches && fabs(course->dose - rest) > fabs(dose - rest)) {
             dose = course->dose;
         }
     }
@@ -104,8 +112,8 @@ static void index_schedule(const txs_study *study, const txs_intervention *sched
         } else if (study->sample_times[i] > study->sample_times[i - 1]) {
             previous = study->sample_times[i - 1];
         }
-        filled->values[i] = dose_between(filled->courses[study->sample_subjects[i]], previous,
-                                         study->sample_times[i]);
+        filled->values[i] = txs_dose_between(filled->courses[study->sample_subjects[i]], previous,
+                                             study->sample_times[i], 0);
     }
 }
 
@@ -124,7 +132,7 @@ txs_timeline *txs_timeline_new(const txs_study *study)
         const double *readings = study->interventions[d].readings;
         track *filled = &timeline->tracks[d];
         filled->values = g_new0(double, study->num_samples);
-        filled->switched = readings == NULL || has_one_dose(readings, study->num_samples);
+        filled->switched = readings == NULL || holds_doses(study, readings);
         if (readings != NULL) {
             fill_readings(timeline, readings, filled);
         } else {
@@ -224,19 +232,21 @@ static GArray *list_gaps(const txs_timeline *timeline, const bool *used)
     return gaps;
 }
 
+/* A few baselines may fall on the step of the next sample, since they then move a step back. */
 static bool step_keeps_samples_apart(const GArray *gaps, size_t num_samples, double step)
 {
-    size_t merged = 0;
+    double merged = 0;
+    double baselines = 0;
+    double merged_baselines = 0;
     for (size_t i = 0; i < gaps->len; i++) {
         const gap *pair = &g_array_index(gaps, gap, i);
-        if (txs_nearest_step(pair->earlier, step) == txs_nearest_step(pair->later, step)) {
-            if (pair->ends_baseline) {
-                return false;
-            }
-            merged++;
-        }
+        bool meet = txs_nearest_step(pair->earlier, step) == txs_nearest_step(pair->later, step);
+        merged += meet && !pair->ends_baseline;
+        baselines += pair->ends_baseline;
+        merged_baselines += meet && pair->ends_baseline;
     }
-    return (double)merged < max_merged_share * (double)num_samples;
+    return merged < max_merged_share * (double)num_samples &&
+           merged_baselines <= max_moved_baselines * baselines;
 }
 
 /* The largest round number below `limit`: 1, 2 or 5 times a power of ten, or a calendar unit. */
@@ -321,8 +331,7 @@ bool txs_timeline_place(const txs_timeline *timeline, size_t subject, const bool
     return true;
 }
 
-/* index * step as a user would type it: 3 * 0.1 is 0.3, not a hair past a course's start there. */
-static double decimal_multiple(long index, double step)
+double txs_step_time(long index, double step)
 {
     double per_unit = round(1 / step);
     return fabs(per_unit * step - 1) < slack ? (double)index / per_unit : (double)index * step;
@@ -337,7 +346,7 @@ static double *step_times(const txs_series *series, double step)
     for (size_t k = 0; k < series->num_exposure_steps; k++) {
         long index = series->steps[0] + (long)k;
         bool visited = visit < series->num_visits && series->steps[visit] == index;
-        times[k] = visited ? series->times[visit++] : decimal_multiple(index, step);
+        times[k] = visited ? series->times[visit++] : txs_step_time(index, step);
         times[k] = k > 0 ? MAX(times[k], times[k - 1]) : times[k];
     }
     return times;
@@ -400,12 +409,12 @@ void txs_timeline_expose(const txs_timeline *timeline, const size_t *interventio
         for (size_t back = 0; back < TXS_EARLIER_STEPS; back++) {
             double to = times[0] - (double)(back + 1) * step;
             series->earlier_exposure[back * count + d] =
-                dose_between(filled->courses[series->subject], to - step, to);
+                txs_dose_between(filled->courses[series->subject], to - step, to, 0);
         }
         for (size_t k = 0; k < series->num_exposure_steps; k++) {
             double from = k > 0 ? times[k - 1] : times[0] - step;
             series->exposure[k * count + d] =
-                dose_between(filled->courses[series->subject], from, times[k]);
+                txs_dose_between(filled->courses[series->subject], from, times[k], 0);
         }
     }
 }

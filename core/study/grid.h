@@ -9,6 +9,13 @@
 /* The step nearest to a time; the later one on a tie. */
 double txs_nearest_step(double time, double step);
 
+/* index * step as a user would type it: 3 * 0.1 is 0.3, not a hair past a course's start there. */
+double txs_step_time(long index, double step);
+
+/* The largest dose of a list of courses, which may be NULL, that a sample at `to` reflects and one
+ * at `from` does not, or still does. */
+double txs_dose_between(const GArray *courses, double from, double to, double rest);
+
 /* An index of a study by subject. It borrows the study. */
 typedef struct txs_timeline txs_timeline;
 
@@ -19,7 +26,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_timeline, txs_timeline_free)
 /* The subject's samples are *first to *end - 1. */
 void txs_timeline_samples(const txs_timeline *timeline, size_t subject, size_t *first, size_t *end);
 
-/* Whether the intervention is a schedule, or a column that is either 0 or one other value. */
+/* Whether the intervention is a schedule, or a column of doses that are switched on and off. */
 bool txs_timeline_is_switched(const txs_timeline *timeline, size_t intervention);
 
 /* The value of an intervention when a sample was taken, with missing readings filled in. */

@@ -1,11 +1,10 @@
 #include "core/study/panel.h"
 
-#include <string.h>
-
 void txs_series_clear(txs_series *series)
 {
     g_free(series->steps);
     g_free(series->times);
+    g_free(series->samples);
     g_free(series->abundance);
     g_free(series->exposure);
     g_free(series->earlier_exposure);
@@ -32,35 +31,6 @@ const double *txs_series_exposure(const txs_panel *panel, const txs_series *seri
     return series->exposure + (size_t)row * panel->num_interventions;
 }
 
-void txs_time_basis_add(const txs_time_basis *basis, long step, double weight, double *terms)
-{
-    size_t after = 0;
-    for (size_t end = basis->num_knots; after < end;) {
-        size_t middle = (after + end) / 2;
-        if (basis->knots[middle] < (double)step) {
-            after = middle + 1;
-        } else {
-            end = middle;
-        }
-    }
-    if (after == 0 || after == basis->num_knots) {
-        terms[MIN(after, basis->num_knots - 1)] += weight;
-        return;
-    }
-    double before = basis->knots[after - 1];
-    double share = ((double)step - before) / (basis->knots[after] - before);
-    terms[after] += weight * share;
-    terms[after - 1] += weight * (1 - share);
-}
-
-void txs_time_basis_evaluate(const txs_time_basis *basis, long step, double *terms)
-{
-    if (basis->num_knots > 0) {
-        memset(terms, 0, basis->num_knots * sizeof *terms);
-        txs_time_basis_add(basis, step, 1, terms);
-    }
-}
-
 size_t txs_panel_num_rows(const txs_panel *panel)
 {
     size_t rows = 0;
@@ -68,4 +38,20 @@ size_t txs_panel_num_rows(const txs_panel *panel)
         rows += panel->series[i].num_visits - 1;
     }
     return rows;
+}
+
+size_t txs_series_default_origin(const txs_panel *panel, const txs_series *series)
+{
+    size_t visit = 0;
+    for (long step = series->steps[0] + 1; step <= series->steps[series->num_visits - 1]; step++) {
+        const double *exposure = txs_series_exposure(panel, series, step);
+        for (size_t d = 0; d < panel->num_interventions; d++) {
+            bool has_off = panel->inputs[d].min == 0 || !panel->inputs[d].continuous;
+            if (has_off && exposure[d] != series->exposure[d]) {
+                return visit;
+            }
+        }
+        visit += series->steps[visit + 1] == step;
+    }
+    return (series->num_visits - 1) / 2;
 }

@@ -1,5 +1,7 @@
-/* A panel is a prepared study: filtered, transformed and on an even grid. Learners see only this.
- * Step k of the grid lies at time k * step. Steps without a sample hold no abundances. */
+/* A panel is a prepared study: filtered and transformed, with a series of visits per subject.
+ *
+ * Learners from lags need it on an even grid, whose step k lies at time k * step; samples that
+ * share a step are then one visit. Off the grid, a series has no steps and no exposures. */
 #pragma once
 
 #include "core/study/study.h"
@@ -12,12 +14,13 @@ typedef enum {
 /* As far back as a model's intervention lags may reach. */
 #define TXS_EARLIER_STEPS 24
 
-/* One subject. A visit is a step with at least one sample. */
+/* One subject. */
 typedef struct {
     size_t subject; /* its index in the study */
     size_t num_visits;
     long *steps;       /* [visit], ascending */
     double *times;     /* [visit]: the time of its last sample */
+    size_t *samples;   /* [visit]: the index of that sample */
     double *abundance; /* [visit][taxon] */
     /* [step - steps[0]][intervention], for num_exposure_steps steps: past the last visit, up to
      * the last reading or scheduled change. */
@@ -37,23 +40,13 @@ typedef struct {
     double max;
 } txs_input;
 
-/* Terms for the study time that all subjects share: a piecewise linear function of the step,
- * constant beyond the outer knots. No knots means no time terms. */
-typedef struct {
-    size_t num_knots;
-    double *knots; /* steps, ascending */
-    /* The covariate columns whose hosts may drift apart, which get time terms of their own. */
-    size_t first_column;
-    size_t num_columns;
-} txs_time_basis;
-
 typedef struct {
     size_t num_taxa;
     size_t num_interventions;
     size_t num_covariates; /* encoded columns */
     txs_input *inputs;     /* [intervention] */
-    double step;
-    double floor; /* the scale's zero, or -INFINITY if it has none */
+    double step;           /* 0 off the grid */
+    double floor;          /* the scale's zero, or -INFINITY if it has none */
     txs_interpolation interpolation;
     size_t num_series;
     txs_series *series; /* by ascending subject; each has a visit */
@@ -69,8 +62,6 @@ const double *txs_series_exposure(const txs_panel *panel, const txs_series *seri
 /* The number of training targets: every visit but each subject's first. */
 size_t txs_panel_num_rows(const txs_panel *panel);
 
-/* Writes the num_knots terms at `step`. They sum to 1. */
-void txs_time_basis_evaluate(const txs_time_basis *basis, long step, double *terms);
-
-/* Adds `weight` times those terms. There must be knots. */
-void txs_time_basis_add(const txs_time_basis *basis, long step, double weight, double *terms);
+/* The last visit before the first change of an on/off intervention; the middle one if the series
+ * has no such change. The panel is on the grid. */
+size_t txs_series_default_origin(const txs_panel *panel, const txs_series *series);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/control.h"
+#include "core/study/exclusion.h"
 #include "core/study/panel.h"
 
 typedef enum {
@@ -11,6 +12,7 @@ typedef enum {
     TXS_TRANSFORM_CLR,
     TXS_TRANSFORM_ASINH,
     TXS_TRANSFORM_NONE,
+    TXS_TRANSFORM_SHARE_ASINH,
     TXS_TRANSFORM_DEFAULT, /* the one that suits the study's scale */
 } txs_transform;
 
@@ -30,13 +32,21 @@ typedef struct {
     const size_t *covariates; /* indices into the study's */
     txs_interpolation interpolation;
     bool thin; /* whether to even out a depth that differs under an intervention */
-    uint64_t seed;
+    txs_exclusion exclusion;
+    double min_reads;           /* NaN drops only the libraries that plainly failed */
+    const char *const *adjust;  /* columns by sample, or NULL for those named like a batch */
+    const char *const *planned; /* taxa to keep however rare they are, or NULL */
+    /* Sets of samples (GArray of size_t), or NULL. A taxon that half of one set carry is kept. */
+    const GPtrArray *screened;
 } txs_prepare_options;
 
 txs_prepare_options txs_prepare_defaults(void);
 
 /* Marks the samples that the options train on. The caller frees the array. */
 bool *txs_training_samples(const txs_study *study, const txs_prepare_options *options);
+
+/* The fewest reads that the options let a sample have; 0 unless the study holds counts. */
+double txs_least_reads(const txs_study *study, const txs_prepare_options *options);
 
 /* The study's scale once its loads, if any, are applied. */
 txs_scale txs_study_effective_scale(const txs_study *study);
@@ -65,11 +75,17 @@ typedef struct {
     size_t num_taxa;
     char **taxa;
     char **labels;          /* [taxon]: a readable name, or the id */
-    double *log_references; /* [taxon], for size factors */
+    double *log_references; /* [taxon], for size factors; NaN if it is too rare to count */
     double log_centre;      /* the mean log size factor of the training samples */
     double unit;            /* what abundances are divided by before the transform */
     double thinned_depth;   /* 0 unless counts are thinned */
-    uint64_t seed;
+    double least_reads;
+    char **excluded_taxa; /* ids in the study */
+    char **excluded_samples;
+    bool log_ratios; /* whether the study's values are centred log-ratios already */
+    /* Not stored: which taxa only the screen kept, and how many it could have. */
+    bool *screened;
+    size_t num_candidates;
     size_t num_interventions;
     char **interventions;
     txs_input *inputs;
@@ -93,55 +109,28 @@ txs_recipe *txs_recipe_learn(const txs_study *study, const txs_prepare_options *
 bool txs_encoding_write(const txs_encoding *encoding, double number, const char *level,
                         double *columns);
 
+/* The places (size_t) of the named taxa, or of all for NULL, in a new list. NULL if one is missing.
+ */
+GArray *txs_recipe_find_taxa(const txs_recipe *recipe, const char *const *names, GError **error);
+
 /* Whether the transformed values tell only of shares of the community. */
 bool txs_recipe_is_compositional(const txs_recipe *recipe);
+
+/* Whether a difference on the transform's scale is, above a few reads, the log of a ratio. */
+bool txs_transform_is_logarithmic(txs_transform transform);
 
 /* Which samples to put in a panel. Pointers are borrowed, and NULL means all. */
 typedef struct {
     const bool *subjects; /* [subject] */
     const double *until;  /* [subject]: the last time of a sample; interventions go on past it */
+    bool on_grid;
 } txs_window;
 
 /* Applies a recipe. A sample's values depend on the recipe and on that sample alone. */
 txs_panel *txs_recipe_apply(const txs_recipe *recipe, const txs_study *study, txs_window window,
                             txs_control control, GPtrArray *notices, GError **error);
 
-/* A recipe with the panel of its training samples, and the time terms that their design affords. */
-typedef struct {
-    txs_recipe *recipe;
-    txs_panel *panel;
-    txs_time_basis time;
-    /* [intervention]: the share of its variance that time and the other interventions leave. */
-    double *time_shares;
-    /* [intervention]: the share that the other interventions alone leave. */
-    double *own_shares;
-    double drift; /* the time terms' mean F statistic, or NaN if the choice did not need it */
-} txs_prepared;
-
-/* Below the first share an intervention is confounded with time; from the second on, time terms
- * are always used. */
-#define TXS_CONFOUNDED_SHARE 0.02
-#define TXS_SEPARABLE_SHARE 0.2
-
-/* `contrast` ([intervention], or NULL for all) marks those that decide on the time terms. */
-txs_prepared *txs_prepare(const txs_study *study, const txs_prepare_options *options,
-                          const bool *contrast, txs_control control, GPtrArray *notices,
-                          GError **error);
-
-/* The same up to the panel, for a caller that then chooses the time terms itself. */
-txs_prepared *txs_prepare_panel(const txs_study *study, const txs_prepare_options *options,
-                                txs_control control, GPtrArray *notices, GError **error);
-void txs_prepared_free(txs_prepared *prepared);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_prepared, txs_prepared_free)
-
-/* Whether an intervention marked in `contrast` (NULL for any) takes more than one value between
- * the series' first and last visits. */
-bool txs_series_is_exposed(const txs_panel *panel, const txs_series *series, const bool *contrast);
-
-/* The first step at which one does, or G_MAXLONG. */
-long txs_series_first_change(const txs_panel *panel, const txs_series *series,
-                             const bool *contrast);
-
-/* The last visit before the first change of an on/off intervention; the middle one if the series
- * has no such change. */
-size_t txs_series_default_origin(const txs_panel *panel, const txs_series *series);
+/* The panel of the samples that the options train on. */
+txs_panel *txs_training_panel(const txs_recipe *recipe, const txs_study *study,
+                              const txs_prepare_options *options, bool on_grid, txs_control control,
+                              GPtrArray *notices, GError **error);

@@ -13,6 +13,10 @@
 enum {
     NUM_CHUNKS = 16
 };
+enum {
+    FEWEST_CARRIERS = 3
+};
+static const double screened_prevalence = 0.5;
 static const double uneven_depth_ratio = 2;
 static const double thinned_quantile = 0.1;
 static const double min_relative_depth = 1e4;
@@ -50,19 +54,7 @@ txs_prepare_options txs_prepare_defaults(void)
                                  .transform = TXS_TRANSFORM_DEFAULT,
                                  .until = INFINITY,
                                  .thin = true,
-                                 .seed = 1};
-}
-
-bool *txs_training_samples(const txs_study *study, const txs_prepare_options *options)
-{
-    bool *used = g_new(bool, study->num_samples);
-    for (size_t i = 0; i < study->num_samples; i++) {
-        bool empty = study->abundance.starts[i] == study->abundance.starts[i + 1];
-        used[i] = (options->subjects == NULL || options->subjects[study->sample_subjects[i]]) &&
-                  study->sample_times[i] <= options->until &&
-                  (!empty || study->scale == TXS_SCALE_TRANSFORMED);
-    }
-    return used;
+                                 .min_reads = NAN};
 }
 
 txs_scale txs_study_effective_scale(const txs_study *study)
@@ -90,7 +82,48 @@ bool txs_recipe_is_compositional(const txs_recipe *recipe)
     bool keeps_amounts =
         recipe->transform == TXS_TRANSFORM_ASINH || recipe->transform == TXS_TRANSFORM_NONE;
     return recipe->scale == TXS_SCALE_COUNTS || recipe->scale == TXS_SCALE_RELATIVE ||
-           !keeps_amounts;
+           recipe->log_ratios || !keeps_amounts;
+}
+
+/* Centred log-ratios sum to zero in every sample, but for rounding. */
+static bool holds_log_ratios(const txs_study *study)
+{
+    bool centred = study->scale == TXS_SCALE_TRANSFORMED;
+    for (size_t i = 0; i < study->num_samples && centred; i++) {
+        centred = fabs(txs_sample_depth(study, i)) < 0.01 * (double)study->num_taxa;
+    }
+    return centred;
+}
+
+static char **marked_names(char *const *names, const bool *marked, size_t count)
+{
+    char **list = g_new0(char *, count + 1);
+    for (size_t i = 0, next = 0; i < count; i++) {
+        if (marked[i]) {
+            list[next++] = g_strdup(names[i]);
+        }
+    }
+    return list;
+}
+
+static bool learn_exclusion(learning *work, GError **error)
+{
+    const txs_study *study = work->study;
+    const char *field = "prepare.exclude";
+    g_autofree bool *taxa = txs_excluded_taxa(study, work->options->exclusion, field, error);
+    g_autofree bool *samples = txs_excluded_samples(study, work->options->exclusion, field, error);
+    txs_recipe *recipe = work->recipe;
+    recipe->excluded_taxa = marked_names(study->taxa, taxa, study->num_taxa);
+    recipe->excluded_samples = marked_names(study->samples, samples, study->num_samples);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t j = 0; j < study->num_taxa; j++) {
+        if (taxa[j]) {
+            work->groups.columns[j] = TXS_EXCLUDED;
+            g_ptr_array_add(names, study->taxa[j]);
+        }
+    }
+    txs_notices_add_list(work->notices, "taxa_excluded", names, "Taxa were left out, as asked");
+    return *error == NULL;
 }
 
 static void learn_inputs(learning *work)
@@ -208,34 +241,98 @@ static bool tally_chunk(void *data, size_t chunk, GError **error G_GNUC_UNUSED)
     return true;
 }
 
+/* Marks the groups that half the samples of some screened set carry. Returns the fewest samples
+ * that a group must be seen in to have had the chance. */
+static double screen(const learning *work, bool *carried)
+{
+    const GPtrArray *sets = work->options->screened;
+    size_t width = work->groups.count;
+    double share = MAX(work->options->min_prevalence, screened_prevalence);
+    double fewest = INFINITY;
+    g_auto(txs_sample_reader) reader;
+    txs_sample_reader_init(&reader, work->study, work->recipe, work->groups.columns, width);
+    for (size_t s = 0; sets != NULL && s < sets->len; s++) {
+        const GArray *set = sets->pdata[s];
+        double needed = MAX(ceil(share * set->len - 1e-9), FEWEST_CARRIERS);
+        g_autofree uint32_t *carriers = g_new0(uint32_t, width);
+        fewest = MIN(fewest, needed);
+        for (size_t i = 0; i < set->len; i++) {
+            txs_sample_reader_load(&reader, g_array_index(set, size_t, i));
+            for (size_t k = 0; k < reader.count; k++) {
+                carried[reader.present[k]] |= ++carriers[reader.present[k]] >= needed;
+            }
+        }
+    }
+    return fewest;
+}
+
+static void report_filter(const learning *work, size_t num_prevalent, size_t num_groups)
+{
+    const txs_recipe *recipe = work->recipe;
+    g_autoptr(GPtrArray) screened = g_ptr_array_new();
+    for (size_t j = 0; j < recipe->num_taxa; j++) {
+        if (recipe->screened[j]) {
+            g_ptr_array_add(screened, recipe->labels[j]);
+        }
+    }
+    if (num_prevalent < num_groups) {
+        txs_notices_add(work->notices, "taxa_filtered",
+                        "%zu of %zu taxa are seen in at least %g%% of the samples, and were kept.",
+                        num_prevalent, num_groups, 100 * work->options->min_prevalence);
+    }
+    txs_notices_add_list(
+        work->notices, "taxa_screened", screened,
+        "Rarer taxa were kept too, as half of the exposed carry them at some visit");
+}
+
 /* Keeps the prevalent groups, and points the study's taxa at their places among those. */
 static bool keep_prevalent(learning *work, GError **error)
 {
     txs_recipe *recipe = work->recipe;
+    const char *const *planned = work->options->planned;
     size_t width = work->groups.count;
     double *seen = work->tallies;
     double total = (double)work->num_samples;
     for (size_t i = 2 * width; i < NUM_CHUNKS * 2 * width; i++) {
         work->tallies[i % (2 * width)] += work->tallies[i];
     }
+    g_autofree bool *included = g_new0(bool, width);
+    for (size_t j = 0; j < work->study->num_taxa; j++) {
+        if (work->groups.columns[j] != TXS_EXCLUDED) {
+            included[work->groups.columns[j]] = true;
+        }
+    }
+    g_autofree bool *carried = g_new0(bool, width);
+    double fewest_carriers = screen(work, carried);
     recipe->taxa = g_new0(char *, width + 1);
     recipe->labels = g_new0(char *, width + 1);
     recipe->log_references = g_new(double, width);
+    recipe->screened = g_new0(bool, width);
     g_autofree uint32_t *places = g_new(uint32_t, width);
+    size_t num_prevalent = 0;
+    size_t num_included = 0;
     for (size_t g = 0; g < width; g++) {
+        bool prevalent = included[g] && seen[g] / total >= work->options->min_prevalence - 1e-12;
+        bool asked =
+            included[g] && planned != NULL && g_strv_contains(planned, work->groups.ids[g]);
+        num_included += included[g];
+        num_prevalent += prevalent;
+        recipe->num_candidates += !prevalent && seen[g] >= fewest_carriers;
         places[g] = TXS_NO_COLUMN;
-        if (seen[g] / total >= work->options->min_prevalence - 1e-12) {
+        if (prevalent || asked || carried[g]) {
             size_t j = recipe->num_taxa++;
             places[g] = (uint32_t)j;
             recipe->taxa[j] = g_strdup(work->groups.ids[g]);
             recipe->labels[j] = g_strdup(work->groups.labels[g]);
-            recipe->log_references[j] = seen[g] > 0 ? seen[width + g] / total : NAN;
+            recipe->log_references[j] = prevalent && seen[g] > 0 ? seen[width + g] / total : NAN;
+            recipe->screened[j] = !prevalent && !asked;
         }
     }
     for (size_t j = 0; j < work->study->num_taxa; j++) {
-        work->groups.columns[j] = places[work->groups.columns[j]];
+        uint32_t *column = &work->groups.columns[j];
+        *column = *column != TXS_EXCLUDED ? places[*column] : TXS_EXCLUDED;
     }
-    if (recipe->num_taxa == 0) {
+    if (num_prevalent == 0) {
         double best = gsl_stats_max(seen, 1, width) / total;
         double digit = best > 0 ? pow(10, floor(log10(best)) - 1) : 1;
         return txs_add_fault(error, TXS_FIELD("prepare.min_prevalence"), "no_taxa_left",
@@ -244,11 +341,7 @@ static bool keep_prevalent(learning *work, GError **error)
                              100 * work->options->min_prevalence, work->options->min_prevalence,
                              floor(best / digit) * digit);
     }
-    if (recipe->num_taxa < width) {
-        txs_notices_add(work->notices, "taxa_filtered",
-                        "%zu of %zu taxa are seen in at least %g%% of the samples, and were kept.",
-                        recipe->num_taxa, width, 100 * work->options->min_prevalence);
-    }
+    report_filter(work, num_prevalent, num_included);
     return true;
 }
 
@@ -267,8 +360,7 @@ static bool factor_chunk(void *data, size_t chunk, GError **error G_GNUC_UNUSED)
 
 static bool learn_log_centre(learning *work, txs_control control, GError **error)
 {
-    txs_transform transform = work->recipe->transform;
-    if (transform != TXS_TRANSFORM_SIZE_FACTOR_ASINH && transform != TXS_TRANSFORM_SIZE_FACTOR) {
+    if (!txs_transform_has_factor(work->recipe->transform)) {
         return true;
     }
     if (!txs_parallel_for(control, NUM_CHUNKS, factor_chunk, work, error)) {
@@ -302,7 +394,8 @@ txs_recipe *txs_recipe_learn(const txs_study *study, const txs_prepare_options *
                            .step = options->step,
                            .rank = g_strdup(options->rank),
                            .unit = 1,
-                           .seed = options->seed};
+                           .least_reads = txs_least_reads(study, options),
+                           .log_ratios = holds_log_ratios(study)};
     g_autofree bool *trained = g_new0(bool, study->num_subjects);
     for (size_t i = 0; i < study->num_samples; i++) {
         if (work.used[i]) {
@@ -311,12 +404,14 @@ txs_recipe *txs_recipe_learn(const txs_study *study, const txs_prepare_options *
         }
     }
     if (work.num_samples == 0) {
-        txs_add_fault(error, TXS_FIELD("prepare"), "no_samples_left",
-                      "prepare.subjects and prepare.until leave no sample to train on.");
+        txs_add_fault(
+            error, TXS_FIELD("prepare"), "no_samples_left",
+            "prepare.subjects, until, exclude and min_reads leave no sample to train on.");
         return NULL;
     }
     if (!txs_transform_resolve(study, &recipe->transform, error) ||
         !txs_taxon_groups_init(&work.groups, study, options->rank, error) ||
+        !learn_exclusion(&work, error) ||
         !txs_covariates_learn(recipe, study, options, trained, error)) {
         return NULL;
     }
@@ -350,6 +445,9 @@ void txs_recipe_free(txs_recipe *recipe)
     g_strfreev(recipe->taxa);
     g_strfreev(recipe->labels);
     g_free(recipe->log_references);
+    g_strfreev(recipe->excluded_taxa);
+    g_strfreev(recipe->excluded_samples);
+    g_free(recipe->screened);
     g_strfreev(recipe->interventions);
     g_free(recipe->inputs);
     g_free(recipe);

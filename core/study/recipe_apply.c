@@ -1,8 +1,7 @@
-/* Applying a recipe: a study's samples, transformed and on the grid. */
+/* Applying a recipe: a study's samples, transformed and gathered into visits. */
 #include "core/base/notices.h"
 #include "core/study/covariates.h"
 #include "core/study/grid.h"
-#include "core/study/taxon_groups.h"
 #include "core/study/transform.h"
 
 #include <math.h>
@@ -13,18 +12,20 @@ typedef struct {
     const txs_study *study;
     txs_window window;
     txs_timeline *timeline;
-    txs_taxon_groups groups; /* with columns that point at the recipe's taxa */
-    size_t *interventions;   /* the study's index of each of the recipe's */
-    bool *used;              /* [sample] */
-    long *steps;             /* [sample] */
-    txs_panel *panel;        /* at first with a series per subject, some without visits */
+    uint32_t *columns;     /* [taxon of the study] */
+    GHashTable *excluded;  /* samples */
+    size_t *interventions; /* the study's index of each of the recipe's */
+    bool *used;            /* [sample] */
+    long *steps;           /* [sample]; off the grid, the number of its visit */
+    txs_panel *panel;      /* at first with a series per subject, some without visits */
 } application;
 
 static void application_clear(application *work)
 {
     g_clear_pointer(&work->timeline, txs_timeline_free);
     g_clear_pointer(&work->panel, txs_panel_free);
-    txs_taxon_groups_clear(&work->groups);
+    g_free(work->columns);
+    g_hash_table_unref(work->excluded);
     g_free(work->interventions);
     g_free(work->used);
     g_free(work->steps);
@@ -34,25 +35,15 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(application, application_clear)
 static bool match_taxa(application *work, GPtrArray *notices, GError **error)
 {
     const txs_recipe *recipe = work->recipe;
-    txs_taxon_groups *groups = &work->groups;
-    if (!txs_taxon_groups_init(groups, work->study, recipe->rank, error)) {
+    work->columns = txs_recipe_columns(recipe, work->study, error);
+    if (work->columns == NULL) {
         return false;
-    }
-    g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t j = 0; j < recipe->num_taxa; j++) {
-        g_hash_table_insert(places, recipe->taxa[j], &recipe->taxa[j]);
     }
     g_autofree bool *found = g_new0(bool, recipe->num_taxa);
     size_t num_found = 0;
     for (size_t j = 0; j < work->study->num_taxa; j++) {
-        uint32_t group = groups->columns[j];
-        char **entry = g_hash_table_lookup(places, groups->ids[group]);
-        if (entry == NULL && groups->lineages != NULL) {
-            entry = g_hash_table_lookup(places, groups->lineages[group]);
-        }
-        groups->columns[j] = entry != NULL ? (uint32_t)(entry - recipe->taxa) : TXS_NO_COLUMN;
-        if (entry != NULL && !found[groups->columns[j]]) {
-            found[groups->columns[j]] = true;
+        if (work->columns[j] < TXS_EXCLUDED && !found[work->columns[j]]) {
+            found[work->columns[j]] = true;
             num_found++;
         }
     }
@@ -100,6 +91,11 @@ static bool in_window(const application *work, size_t sample)
             work->study->sample_times[sample] <= work->window.until[subject]);
 }
 
+static bool is_excluded(const application *work, size_t sample)
+{
+    return g_hash_table_contains(work->excluded, work->study->samples[sample]);
+}
+
 /* Writes a row per sample that can be transformed, and marks those as used. */
 static void transform_samples(application *work, size_t first, size_t end, txs_series *series)
 {
@@ -107,8 +103,8 @@ static void transform_samples(application *work, size_t first, size_t end, txs_s
     size_t taxa = work->recipe->num_taxa;
     size_t count = 0;
     for (size_t i = first; i < end; i++) {
-        bool empty = study->abundance.starts[i] == study->abundance.starts[i + 1];
-        work->used[i] = in_window(work, i) && (!empty || study->scale == TXS_SCALE_TRANSFORMED);
+        work->used[i] = in_window(work, i) && !is_excluded(work, i) &&
+                        txs_sample_has_reads(study, i, work->recipe->least_reads);
         count += work->used[i];
     }
     if (count == 0) {
@@ -117,8 +113,9 @@ static void transform_samples(application *work, size_t first, size_t end, txs_s
     series->abundance = g_new(double, (count * taxa));
     series->steps = g_new(long, count);
     series->times = g_new(double, count);
+    series->samples = g_new(size_t, count);
     g_auto(txs_sample_reader) reader;
-    txs_sample_reader_init(&reader, study, work->recipe, work->groups.columns, taxa);
+    txs_sample_reader_init(&reader, study, work->recipe, work->columns, taxa);
     double *row = series->abundance;
     for (size_t i = first; i < end; i++) {
         if (work->used[i]) {
@@ -147,10 +144,21 @@ static void merge_visits(const application *work, size_t first, size_t end, txs_
         }
         double *visit = series->abundance + (series->num_visits - 1) * taxa;
         series->times[series->num_visits - 1] = work->study->sample_times[i];
+        series->samples[series->num_visits - 1] = i;
         sharing++;
         for (size_t j = 0; visit != row && j < taxa; j++) {
             visit[j] = sharing == 1 ? row[j] : visit[j] + (row[j] - visit[j]) / (double)sharing;
         }
+    }
+}
+
+static void number_visits(application *work, size_t first, size_t end)
+{
+    const double *times = work->study->sample_times;
+    long visit = 0;
+    for (size_t i = first; i < end; i++) {
+        visit += i > first && times[i] > times[i - 1];
+        work->steps[i] = work->used[i] ? visit : TXS_DROPPED_STEP;
     }
 }
 
@@ -163,14 +171,18 @@ static bool build_series(void *data, size_t subject, GError **error)
     size_t end = 0;
     txs_timeline_samples(work->timeline, subject, &first, &end);
     transform_samples(work, first, end, series);
-    if (!txs_timeline_place(work->timeline, subject, work->used, work->recipe->step, work->steps,
-                            error)) {
+    if (!work->window.on_grid) {
+        number_visits(work, first, end);
+    } else if (!txs_timeline_place(work->timeline, subject, work->used, work->recipe->step,
+                                   work->steps, error)) {
         return false;
     }
     if (series->abundance != NULL) {
         merge_visits(work, first, end, series);
     }
-    if (series->num_visits > 0) {
+    if (!work->window.on_grid) {
+        g_clear_pointer(&series->steps, g_free);
+    } else if (series->num_visits > 0) {
         txs_timeline_expose(work->timeline, work->interventions, work->recipe->num_interventions,
                             work->recipe->step, series);
     }
@@ -196,13 +208,22 @@ static void report_samples(const application *work, GPtrArray *notices)
     g_autoptr(GPtrArray) empty = g_ptr_array_new();
     g_autoptr(GPtrArray) crowded = g_ptr_array_new();
     g_autoptr(GPtrArray) merged = g_ptr_array_new();
+    g_autoptr(GPtrArray) excluded = g_ptr_array_new();
+    g_autoptr(GPtrArray) failed = g_ptr_array_new();
+    double least_reads = work->recipe->least_reads;
     size_t previous = SIZE_MAX;
     for (size_t i = 0; i < study->num_samples; i++) {
         if (!in_window(work, i)) {
             continue;
         }
         if (work->steps[i] == TXS_DROPPED_STEP) {
-            g_ptr_array_add(work->used[i] ? crowded : empty, study->samples[i]);
+            bool shallow =
+                txs_sample_has_reads(study, i, 0) && !txs_sample_has_reads(study, i, least_reads);
+            g_ptr_array_add(work->used[i]          ? crowded
+                            : is_excluded(work, i) ? excluded
+                            : shallow              ? failed
+                                                   : empty,
+                            study->samples[i]);
             continue;
         }
         if (previous != SIZE_MAX && study->sample_subjects[previous] == study->sample_subjects[i] &&
@@ -211,14 +232,26 @@ static void report_samples(const application *work, GPtrArray *notices)
         }
         previous = i;
     }
+    txs_notices_add_list(notices, "samples_excluded", excluded, "Samples were left out, as asked");
+    if (failed->len > 0) {
+        g_ptr_array_add(failed, NULL);
+        g_autofree char *names = g_strjoinv(", ", (char **)failed->pdata);
+        txs_notices_add(notices, "samples_shallow",
+                        "Libraries with fewer than %.0f reads were dropped (%u): %s. "
+                        "prepare.min_reads sets that limit.",
+                        least_reads, failed->len - 1, names);
+    }
     txs_notices_add_list(notices, "samples_empty", empty,
                          "Samples that hold none of the kept taxa were dropped");
     txs_notices_add_list(notices, "samples_crowded", crowded,
                          "Samples were dropped because an intervention switches more often than "
                          "the step allows; a smaller prepare.step would keep them");
-    txs_notices_add_list(notices, "samples_averaged", merged,
-                         "Samples that share a step with an earlier one of the same subject were "
-                         "averaged with it");
+    txs_notices_add_list(
+        notices, "samples_averaged", merged,
+        work->window.on_grid
+            ? "Samples that share a step with an earlier one of the same subject were "
+              "averaged with it"
+            : "Samples from the same subject and time as another were averaged with it");
 }
 
 txs_panel *txs_recipe_apply(const txs_recipe *recipe, const txs_study *study, txs_window window,
@@ -228,6 +261,7 @@ txs_panel *txs_recipe_apply(const txs_recipe *recipe, const txs_study *study, tx
                                 .study = study,
                                 .window = window,
                                 .timeline = txs_timeline_new(study),
+                                .excluded = txs_name_set(recipe->excluded_samples),
                                 .interventions = g_new(size_t, recipe->num_interventions),
                                 .used = g_new(bool, study->num_samples),
                                 .steps = g_new(long, study->num_samples),
@@ -239,7 +273,7 @@ txs_panel *txs_recipe_apply(const txs_recipe *recipe, const txs_study *study, tx
         .num_interventions = recipe->num_interventions,
         .num_covariates = recipe->num_columns,
         .inputs = g_memdup2(recipe->inputs, recipe->num_interventions * sizeof(txs_input)),
-        .step = recipe->step,
+        .step = window.on_grid ? recipe->step : 0,
         .floor = signed_scale ? -INFINITY : 0,
         .interpolation = recipe->interpolation,
         .num_series = study->num_subjects,
@@ -252,4 +286,40 @@ txs_panel *txs_recipe_apply(const txs_recipe *recipe, const txs_study *study, tx
     report_samples(&work, notices);
     bool encoded = txs_covariates_apply(recipe, study, work.panel, notices, error);
     return encoded ? g_steal_pointer(&work.panel) : NULL;
+}
+
+txs_panel *txs_training_panel(const txs_recipe *recipe, const txs_study *study,
+                              const txs_prepare_options *options, bool on_grid, txs_control control,
+                              GPtrArray *notices, GError **error)
+{
+    g_autofree double *until = g_new(double, study->num_subjects);
+    for (size_t s = 0; s < study->num_subjects; s++) {
+        until[s] = options->until;
+    }
+    return txs_recipe_apply(recipe, study, (txs_window){options->subjects, until, on_grid}, control,
+                            notices, error);
+}
+
+GArray *txs_recipe_find_taxa(const txs_recipe *recipe, const char *const *names, GError **error)
+{
+    g_autoptr(GArray) indices = g_array_new(FALSE, FALSE, sizeof(size_t));
+    g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t j = 0; j < recipe->num_taxa; j++) {
+        g_hash_table_insert(places, recipe->taxa[j], &recipe->taxa[j]);
+        g_array_append_vals(indices, &j, names == NULL);
+    }
+    for (; names != NULL && *names != NULL; names++) {
+        char **entry = g_hash_table_lookup(places, *names);
+        if (entry == NULL) {
+            txs_add_fault(
+                error, TXS_FIELD("taxa"), "unknown_taxon",
+                "The model has no taxon \"%s\". Either the dataset lacks it, or `prepare` "
+                "left it out.",
+                *names);
+            continue;
+        }
+        size_t j = (size_t)(entry - recipe->taxa);
+        g_array_append_val(indices, j);
+    }
+    return *error == NULL ? g_steal_pointer(&indices) : NULL;
 }

@@ -3,7 +3,7 @@
 #include "core/study/prepare.h"
 
 enum {
-    RECIPE_VERSION = 1,
+    RECIPE_VERSION = 2,
     INPUT_FIELDS = 5 /* continuous, rest, scale, min, max */
 };
 
@@ -37,7 +37,10 @@ GBytes *txs_recipe_encode(const txs_recipe *recipe)
     txs_record_put_number(record, "log_centre", recipe->log_centre);
     txs_record_put_number(record, "unit", recipe->unit);
     txs_record_put_number(record, "thinned_depth", recipe->thinned_depth);
-    txs_record_put_size(record, "seed", recipe->seed);
+    txs_record_put_number(record, "least_reads", recipe->least_reads);
+    txs_record_put_size(record, "log_ratios", recipe->log_ratios);
+    txs_record_put_list(record, "excluded_taxa", recipe->excluded_taxa);
+    txs_record_put_list(record, "excluded_samples", recipe->excluded_samples);
     txs_record_put_size(record, "num_interventions", recipe->num_interventions);
     txs_record_put_texts(record, "interventions", recipe->interventions, recipe->num_interventions);
     for (size_t d = 0; d < recipe->num_interventions; d++) {
@@ -89,7 +92,10 @@ txs_recipe *txs_recipe_decode(GBytes *bytes, GError **error)
     recipe->log_centre = txs_reader_number(&reader, "log_centre");
     recipe->unit = txs_reader_number(&reader, "unit");
     recipe->thinned_depth = txs_reader_number(&reader, "thinned_depth");
-    recipe->seed = txs_reader_size(&reader, "seed");
+    recipe->least_reads = txs_reader_number(&reader, "least_reads");
+    recipe->log_ratios = txs_reader_size(&reader, "log_ratios") != 0;
+    recipe->excluded_taxa = txs_reader_list(&reader, "excluded_taxa");
+    recipe->excluded_samples = txs_reader_list(&reader, "excluded_samples");
     recipe->num_interventions = txs_reader_item_count(&reader, "num_interventions");
     recipe->interventions = txs_reader_texts(&reader, "interventions", recipe->num_interventions);
     recipe->inputs = g_new0(txs_input, recipe->num_interventions);

@@ -2,15 +2,52 @@
 
 #include "core/base/numeric.h"
 #include "core/base/random.h"
+#include "core/study/taxon_groups.h"
 
 #include <math.h>
 #include <string.h>
 
 const char *const txs_transform_names[] = {
-    "size_factor_asinh", "size_factor", "relative", "clr", "asinh", "none", NULL};
+    "size_factor_asinh", "size_factor", "relative", "clr", "asinh", "none", "share_asinh", NULL};
 const char *const txs_interpolation_names[] = {"linear", "constant", NULL};
 
 static const double clr_pseudocount = 0.5;
+
+bool txs_transform_has_factor(txs_transform transform)
+{
+    return transform == TXS_TRANSFORM_SIZE_FACTOR_ASINH || transform == TXS_TRANSFORM_SIZE_FACTOR ||
+           transform == TXS_TRANSFORM_SHARE_ASINH;
+}
+
+bool txs_transform_is_logarithmic(txs_transform transform)
+{
+    return transform == TXS_TRANSFORM_SIZE_FACTOR_ASINH || transform == TXS_TRANSFORM_ASINH ||
+           transform == TXS_TRANSFORM_SHARE_ASINH || transform == TXS_TRANSFORM_CLR;
+}
+
+uint32_t *txs_recipe_columns(const txs_recipe *recipe, const txs_study *study, GError **error)
+{
+    g_auto(txs_taxon_groups) groups;
+    if (!txs_taxon_groups_init(&groups, study, recipe->rank, error)) {
+        return NULL;
+    }
+    g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t j = 0; j < recipe->num_taxa; j++) {
+        g_hash_table_insert(places, recipe->taxa[j], &recipe->taxa[j]);
+    }
+    g_autoptr(GHashTable) excluded = txs_name_set(recipe->excluded_taxa);
+    for (size_t j = 0; j < study->num_taxa; j++) {
+        uint32_t group = groups.columns[j];
+        char **entry = g_hash_table_lookup(places, groups.ids[group]);
+        if (entry == NULL && groups.lineages != NULL) {
+            entry = g_hash_table_lookup(places, groups.lineages[group]);
+        }
+        groups.columns[j] = g_hash_table_contains(excluded, study->taxa[j]) ? TXS_EXCLUDED
+                            : entry != NULL ? (uint32_t)(entry - recipe->taxa)
+                                            : TXS_NO_COLUMN;
+    }
+    return g_steal_pointer(&groups.columns);
+}
 
 double txs_sample_depth(const txs_study *study, size_t sample)
 {
@@ -53,7 +90,8 @@ void txs_sample_reader_load(txs_sample_reader *reader, size_t sample)
     g_autoptr(gsl_rng) stream = NULL;
     if (recipe->thinned_depth > 0 && depth > recipe->thinned_depth) {
         kept = recipe->thinned_depth / depth;
-        stream = txs_random_new(recipe->seed, study->samples[sample], 0);
+        /* Seeded by the sample alone, so that no seed changes a finding. */
+        stream = txs_random_new(1, study->samples[sample], 0);
     }
     double factor = study->loads != NULL ? study->loads[sample] / (depth * kept) : 1;
     factor /= recipe->unit;
@@ -72,9 +110,11 @@ void txs_sample_reader_load(txs_sample_reader *reader, size_t sample)
         values = reader->scratch;
     }
     size_t count = 0;
+    double total = 0;
     for (size_t i = 0; i < entries; i++) {
         uint32_t column = reader->columns[taxa[i]];
-        if (column != TXS_NO_COLUMN && values[i] != 0) {
+        total += column != TXS_EXCLUDED ? values[i] : 0;
+        if (column < TXS_EXCLUDED && values[i] != 0) {
             if (reader->amounts[column] == 0) {
                 reader->present[count++] = column;
             }
@@ -82,6 +122,7 @@ void txs_sample_reader_load(txs_sample_reader *reader, size_t sample)
         }
     }
     reader->count = count;
+    reader->total = total * factor;
 }
 
 double *txs_sample_reader_logs(txs_sample_reader *reader)
@@ -95,6 +136,9 @@ double *txs_sample_reader_logs(txs_sample_reader *reader)
 
 double txs_sample_reader_log_factor(txs_sample_reader *reader)
 {
+    if (reader->recipe->transform == TXS_TRANSFORM_SHARE_ASINH) {
+        return reader->total > 0 ? log(reader->total) : NAN;
+    }
     double *ratios = txs_sample_reader_logs(reader);
     size_t count = 0;
     for (size_t i = 0; i < reader->count; i++) {
@@ -108,10 +152,10 @@ double txs_sample_reader_log_factor(txs_sample_reader *reader)
 static double divisor(txs_sample_reader *reader)
 {
     double total = 0;
-    switch (reader->recipe->transform) {
-    case TXS_TRANSFORM_SIZE_FACTOR_ASINH:
-    case TXS_TRANSFORM_SIZE_FACTOR:
+    if (txs_transform_has_factor(reader->recipe->transform)) {
         return exp(txs_sample_reader_log_factor(reader) - reader->recipe->log_centre);
+    }
+    switch (reader->recipe->transform) {
     case TXS_TRANSFORM_RELATIVE:
         for (size_t i = 0; i < reader->count; i++) {
             total += reader->amounts[reader->present[i]];
@@ -135,9 +179,7 @@ bool txs_sample_reader_transform(txs_sample_reader *reader, double *values)
     for (size_t j = 0; j < taxa; j++) {
         values[j] = reader->amounts[j] * factor;
     }
-    if (transform == TXS_TRANSFORM_SIZE_FACTOR_ASINH || transform == TXS_TRANSFORM_ASINH) {
-        txs_asinh_each(values, taxa);
-    } else if (transform == TXS_TRANSFORM_CLR) {
+    if (transform == TXS_TRANSFORM_CLR) {
         for (size_t j = 0; j < taxa; j++) {
             values[j] = log(values[j] + clr_pseudocount);
         }
@@ -145,19 +187,16 @@ bool txs_sample_reader_transform(txs_sample_reader *reader, double *values)
         for (size_t j = 0; j < taxa; j++) {
             values[j] -= centre;
         }
+    } else if (txs_transform_is_logarithmic(transform)) {
+        txs_asinh_each(values, taxa);
     }
     return true;
 }
 
-double txs_transform_slope(txs_transform transform, double value)
+double txs_recipe_slope(const txs_recipe *recipe, double value)
 {
-    switch (transform) {
-    case TXS_TRANSFORM_SIZE_FACTOR_ASINH:
-    case TXS_TRANSFORM_ASINH:
-        return tanh(value);
-    case TXS_TRANSFORM_CLR:
+    if (recipe->transform == TXS_TRANSFORM_CLR || recipe->log_ratios) {
         return 1;
-    default:
-        return value;
     }
+    return txs_transform_is_logarithmic(recipe->transform) ? tanh(value) : value;
 }

@@ -3,16 +3,23 @@
 
 #include "core/study/prepare.h"
 
+/* In place of a column: for a taxon that was filtered out, and for one that counts in no total. */
 #define TXS_NO_COLUMN UINT32_MAX
+#define TXS_EXCLUDED (UINT32_MAX - 1)
+
+/* The column in the recipe of each of the study's taxa, in a new array. NULL if the study cannot be
+ * summed to the recipe's rank. */
+uint32_t *txs_recipe_columns(const txs_recipe *recipe, const txs_study *study, GError **error);
 
 /* Reads samples into columns. It borrows its inputs, and belongs to one thread. */
 typedef struct {
     const txs_study *study;
     const txs_recipe *recipe;
-    const uint32_t *columns; /* [taxon of the study], or TXS_NO_COLUMN */
+    const uint32_t *columns; /* [taxon of the study] */
     size_t count;            /* the sample's entries that are not zero */
     uint32_t *present;       /* [count] their columns */
     double *amounts;         /* [column], in the recipe's unit */
+    double total;            /* of all amounts, those without a column too */
     double *scratch;
 } txs_sample_reader;
 
@@ -27,13 +34,19 @@ void txs_sample_reader_load(txs_sample_reader *reader, size_t sample);
 /* The logs of the loaded sample's amounts, in the order of `present`, until the next call. */
 double *txs_sample_reader_logs(txs_sample_reader *reader);
 
-/* The log of the loaded sample's median ratio to the references; NaN if it has no such taxon. */
+/* The log of the loaded sample's size factor, before centring; NaN if it has none. */
 double txs_sample_reader_log_factor(txs_sample_reader *reader);
 
 /* Writes the loaded sample on the recipe's scale. False if it has nothing to normalise by. */
 bool txs_sample_reader_transform(txs_sample_reader *reader, double *values);
 
+/* Whether the transform divides by a size factor. */
+bool txs_transform_has_factor(txs_transform transform);
+
 double txs_sample_depth(const txs_study *study, size_t sample);
 
+/* Whether the sample is not empty, and has this depth at least. */
+bool txs_sample_has_reads(const txs_study *study, size_t sample, double least);
+
 /* How far a transformed value moves when the log of its amount moves by one. */
-double txs_transform_slope(txs_transform transform, double value);
+double txs_recipe_slope(const txs_recipe *recipe, double value);

@@ -99,8 +99,7 @@ static void measure_features(linear_model *model, const txs_rows *rows)
     }
 }
 
-static bool fit_subset(const txs_training *training, size_t subset, txs_control control,
-                       txs_model **out, GError **error)
+static bool fit(const txs_training *training, txs_control control, txs_model **out, GError **error)
 {
     const txs_model_options *options = training->options;
     linear_model *model = model_new();
@@ -108,8 +107,8 @@ static bool fit_subset(const txs_training *training, size_t subset, txs_control 
     model->num_pairs = (size_t)txs_model_setting(options, "interactions");
     model->pairs = g_new(uint32_t, 2 * model->num_pairs);
     g_auto(txs_rows) rows = {0};
-    if (!txs_features_learn(&model->features, training, subset, false, &rows, error) ||
-        !txs_screen_pairs(&rows, txs_control_part(control, 0), model->pairs, &model->num_pairs,
+    txs_features_learn(&model->features, training, false, &rows);
+    if (!txs_screen_pairs(&rows, txs_control_part(control, 0), model->pairs, &model->num_pairs,
                           error)) {
         return false;
     }
@@ -126,12 +125,6 @@ static bool fit_subset(const txs_training *training, size_t subset, txs_control 
     };
     model->coefficients = txs_descend(&rows, settings, control, error);
     return model->coefficients != NULL;
-}
-
-static bool fit(const txs_training *training, txs_control control, txs_model **models,
-                GError **error)
-{
-    return txs_fit_each_subset(fit_subset, training, control, models, error);
 }
 
 static bool predict(const txs_model *base, txs_history *const *histories, size_t count,
@@ -155,7 +148,7 @@ static bool predict(const txs_model *base, txs_history *const *histories, size_t
 static GBytes *encode(const txs_model *base, GError **error G_GNUC_UNUSED)
 {
     const linear_model *model = (const linear_model *)base;
-    GVariantDict *record = txs_record_new(record_kind, 1);
+    GVariantDict *record = txs_record_new(record_kind, 2);
     txs_features_put(&model->features, record);
     txs_record_put_numbers(record, "centres", model->centres, model->width);
     txs_record_put_numbers(record, "spreads", model->spreads, model->width);
@@ -170,7 +163,7 @@ static GBytes *encode(const txs_model *base, GError **error G_GNUC_UNUSED)
 static txs_model *decode(GBytes *bytes, GError **error)
 {
     g_auto(txs_reader) reader = {0};
-    if (!txs_reader_open(&reader, bytes, record_kind, 1, error)) {
+    if (!txs_reader_open(&reader, bytes, record_kind, 2, error)) {
         return NULL;
     }
     linear_model *model = model_new();
@@ -190,7 +183,7 @@ static txs_model *decode(GBytes *bytes, GError **error)
     return txs_reader_check(&reader, error) ? g_steal_pointer(&owner) : NULL;
 }
 
-static txs_cost estimate(const txs_model_options *options, txs_shape shape, size_t num_subsets)
+static txs_cost estimate(const txs_model_options *options, txs_shape shape)
 {
     /* A multiplication and an addition in single precision, with the blocks' overhead. */
     const double operations_per_entry = 1.4;
@@ -202,13 +195,12 @@ static txs_cost estimate(const txs_model_options *options, txs_shape shape, size
     double rounds = txs_model_setting(options, "rounds");
     cost.bytes += 4 * terms * terms + 16 * rows * terms + 3 * 8 * terms * taxa;
     cost.operations += terms * terms * (5 * rows + operations_per_entry * rounds * taxa);
-    cost.bytes *= (double)num_subsets;
-    cost.operations *= (double)num_subsets;
     return cost;
 }
 
 const txs_learner txs_learner_boosted_linear = {
     .name = "boosted_linear",
+    .adds_to_curves = true,
     .estimate = estimate,
     .fit = fit,
     .predict = predict,

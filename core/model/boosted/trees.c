@@ -41,20 +41,13 @@ static txs_growth read_growth(const txs_model_options *options)
     };
 }
 
-static bool fit_subset(const txs_training *training, size_t subset, txs_control control,
-                       txs_model **out, GError **error)
+static bool fit(const txs_training *training, txs_control control, txs_model **out, GError **error)
 {
     tree_model *model = model_new();
     *out = &model->base;
     g_auto(txs_rows) rows = {0};
-    return txs_features_learn(&model->features, training, subset, true, &rows, error) &&
-           txs_forest_grow(&model->forest, &rows, read_growth(training->options), control, error);
-}
-
-static bool fit(const txs_training *training, txs_control control, txs_model **models,
-                GError **error)
-{
-    return txs_fit_each_subset(fit_subset, training, control, models, error);
+    txs_features_learn(&model->features, training, true, &rows);
+    return txs_forest_grow(&model->forest, &rows, read_growth(training->options), control, error);
 }
 
 static bool predict(const txs_model *base, txs_history *const *histories, size_t count,
@@ -71,7 +64,7 @@ static GBytes *encode(const txs_model *base, GError **error G_GNUC_UNUSED)
     const tree_model *model = (const tree_model *)base;
     const txs_forest *forest = &model->forest;
     size_t trees = forest->taxa * forest->num_trees;
-    GVariantDict *record = txs_record_new(record_kind, 1);
+    GVariantDict *record = txs_record_new(record_kind, 2);
     txs_features_put(&model->features, record);
     txs_record_put_size(record, "num_trees", forest->num_trees);
     txs_record_put_numbers(record, "means", forest->means, forest->taxa);
@@ -102,7 +95,7 @@ static bool is_walkable(const txs_forest *forest, size_t width)
 static txs_model *decode(GBytes *bytes, GError **error)
 {
     g_auto(txs_reader) reader = {0};
-    if (!txs_reader_open(&reader, bytes, record_kind, 1, error)) {
+    if (!txs_reader_open(&reader, bytes, record_kind, 2, error)) {
         return NULL;
     }
     tree_model *model = model_new();
@@ -124,7 +117,7 @@ static txs_model *decode(GBytes *bytes, GError **error)
     return txs_reader_check(&reader, error) ? g_steal_pointer(&owner) : NULL;
 }
 
-static txs_cost estimate(const txs_model_options *options, txs_shape shape, size_t num_subsets)
+static txs_cost estimate(const txs_model_options *options, txs_shape shape)
 {
     /* Fitted to timings of xgboost 1.7. */
     const double per_tree = 2e6;
@@ -141,13 +134,12 @@ static txs_cost estimate(const txs_model_options *options, txs_shape shape, size
     cost.operations +=
         trees * (per_tree + per_value_and_level * rows * width * (double)growth.max_depth +
                  per_bin_and_split * bins * splits);
-    cost.bytes *= (double)num_subsets;
-    cost.operations *= (double)num_subsets;
     return cost;
 }
 
 const txs_learner txs_learner_boosted_trees = {
     .name = "boosted_trees",
+    .adds_to_curves = true,
     .estimate = estimate,
     .fit = fit,
     .predict = predict,

@@ -1,5 +1,5 @@
-/* A model of effects is the plain ridge fit. One for forecasts gets two refinements that lower its
- * error but would bias a test: outliers count for less, and weak effects are shrunk away. */
+/* The ridge fit, with two refinements: outliers count for less, and weak effects are shrunk away.
+ */
 #include "core/base/numeric.h"
 #include "core/model/linear/ridge.h"
 
@@ -28,7 +28,7 @@ static bool fit_series(void *data, size_t k, GError **error)
     for (size_t v = 1; v < series->num_visits && predicted; v++) {
         txs_history_seek(history, series, series->steps[v]);
         double *row = work->fitted + (ridge->first_rows[k] + v - 1) * ridge->terms->num_taxa;
-        predicted = txs_learner_linear.predict(&ridge->models[0]->base, &history, 1, row, error);
+        predicted = txs_learner_linear.predict(&ridge->model->base, &history, 1, row, error);
     }
     txs_history_free(history);
     return predicted;
@@ -71,27 +71,27 @@ static void shrink_intervention(const txs_ridge *ridge, size_t intervention,
     const txs_linear_terms *terms = ridge->terms;
     size_t taxa = terms->num_taxa;
     size_t width = ridge->num_shared;
-    size_t run = 1 + terms->num_covariates;
-    size_t count = (terms->lags.intervention + 1) * run;
-    double *shared = ridge->models[0]->shared;
+    size_t count = (terms->lags.intervention + 1) * (1 + terms->num_covariates);
+    double *shared = ridge->model->shared;
     g_autofree double *covariances = g_new(double, (count * width)); /* [term][shared term] */
     g_autofree double *precision = g_new(double, (count * count));
     g_autofree double *effects = g_new(double, (count * taxa));
     g_autofree size_t *places = g_new(size_t, count);
     for (size_t a = 0; a < count; a++) {
-        places[a] = (a / run * terms->num_interventions + intervention) * run + a % run;
+        places[a] = a * terms->num_interventions + intervention;
     }
     double freedom = 0;
     for (size_t a = 0; a < count; a++) {
-        memcpy(covariances + a * width, ridge->inverses + places[a] * width,
-               width * sizeof(double));
+        memcpy(covariances + a * width, ridge->inverse + places[a] * width, width * sizeof(double));
         memcpy(effects + a * taxa, shared + places[a] * taxa, taxa * sizeof(double));
         for (size_t b = 0; b < count; b++) {
             precision[a * count + b] = covariances[a * width + places[b]];
         }
-        freedom += 1 - ridge->penalties.exposure * precision[a * count + a];
+        freedom += 1 - TXS_EXPOSURE_PENALTY * precision[a * count + a];
     }
-    txs_invert_positive(precision, count);
+    if (!txs_invert_positive(precision, count)) {
+        return;
+    }
     g_autofree double *scores = g_new(double, (count * taxa));
     txs_multiply(count, taxa, count, TXS_PLAIN(precision, count), TXS_PLAIN(effects, taxa), 0,
                  scores, taxa);
@@ -109,8 +109,8 @@ static void shrink_intervention(const txs_ridge *ridge, size_t intervention,
                  shared, taxa);
 }
 
-static bool fit_for_forecasts(const txs_training *training, txs_control control, txs_model **model,
-                              GError **error)
+bool txs_linear_fit(const txs_training *training, txs_control control, txs_model **model,
+                    GError **error)
 {
     size_t taxa = training->panel->num_taxa;
     txs_control stage = txs_control_part(control, 1.0 / (ROBUST_ROUNDS + 2));
@@ -136,45 +136,18 @@ static bool fit_for_forecasts(const txs_training *training, txs_control control,
     return solved;
 }
 
-bool txs_linear_fit(const txs_training *training, txs_control control, txs_model **models,
-                    GError **error)
+txs_cost txs_linear_estimate(const txs_model_options *options, txs_shape shape)
 {
-    if (training->purpose == TXS_PURPOSE_EFFECT) {
-        g_auto(txs_ridge) ridge;
-        return txs_ridge_init(&ridge, training, models, txs_control_part(control, 0.3), error) &&
-               txs_ridge_solve(&ridge, txs_control_part(control, 0.7), error);
-    }
-    txs_training one = *training;
-    one.num_subsets = 1;
-    for (size_t s = 0; s < training->num_subsets; s++, one.subsets += training->panel->num_series) {
-        if (!fit_for_forecasts(&one, txs_control_part(control, 1.0 / (double)training->num_subsets),
-                               &models[s], error)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-txs_cost txs_linear_estimate(const txs_model_options *options, txs_shape shape, size_t num_subsets)
-{
-    const size_t most_knots = 40;
-    const double chunk = 32; /* of series, whose cross-products are held at once */
+    const size_t most_knots = 30;
     txs_linear_terms terms = {.num_interventions = shape.interventions,
                               .num_covariates = shape.covariates,
                               .lags = options->lags,
                               .num_components = (size_t)txs_model_setting(options, "components"),
-                              .time = {.num_knots = MIN(most_knots, shape.rows),
-                                       .num_columns = MIN(shape.covariates, 8)}};
+                              .drift.count = MIN(most_knots, shape.rows)};
     double width = (double)txs_linear_num_shared(&terms);
-    double subsets = (double)num_subsets;
     double cells = width * (double)((options->lags.abundance + 2) * shape.taxa);
     double rows = (double)shape.rows;
-    double subjects = (double)shape.subjects;
-    return (txs_cost){
-        .bytes = sizeof(double) *
-                 (subsets * cells +
-                  rows * (width + (num_subsets < TXS_MOST_SHARED_FITS ? (double)shape.taxa : 0)) +
-                  (subsets + chunk) * width * width),
-        .operations = 4 * cells * (rows + subsets * (subjects + width)) +
-                      subsets * width * width * (width + subjects)};
+    return (txs_cost){.bytes = sizeof(double) *
+                               (cells + rows * (width + (double)shape.taxa) + width * width),
+                      .operations = 4 * cells * (rows + width) + width * width * (width + rows)};
 }

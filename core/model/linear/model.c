@@ -2,48 +2,25 @@
 
 #include "core/base/numeric.h"
 #include "core/base/record.h"
+#include "core/design/terms.h"
 
 enum {
-    MODEL_VERSION = 1
+    MODEL_VERSION = 2
 };
-
-txs_linear_terms *txs_linear_terms_new(void)
-{
-    return g_atomic_rc_box_new0(txs_linear_terms);
-}
-
-static void terms_clear(void *data)
-{
-    txs_linear_terms *terms = data;
-    g_free(terms->loadings);
-    g_free(terms->means);
-    g_free(terms->time.knots);
-}
-
-void txs_linear_terms_unref(txs_linear_terms *terms)
-{
-    g_atomic_rc_box_release_full(terms, terms_clear);
-}
 
 size_t txs_linear_num_exposures(const txs_linear_terms *terms)
 {
     return (terms->lags.intervention + 1) * terms->num_interventions * (1 + terms->num_covariates);
 }
 
-static size_t num_time_terms(const txs_linear_terms *terms)
-{
-    return (terms->past_time ? 2 : 1) * terms->time.num_knots;
-}
-
 size_t txs_linear_num_shared(const txs_linear_terms *terms)
 {
-    return txs_linear_num_exposures(terms) + terms->num_components + 1 +
-           num_time_terms(terms) * (1 + terms->time.num_columns);
+    return txs_linear_num_exposures(terms) + terms->num_components + 1 + terms->drift.count;
 }
 
 size_t txs_linear_num_own(const txs_linear_terms *terms)
 {
-    return terms->lags.abundance + (terms->means != NULL ? 2 : 0);
+    return terms->lags.abundance + 2;
 }
 
 TXS_VECTORISED static void subtract(double *out, const double *left, const double *right,
@@ -62,38 +39,18 @@ void txs_linear_write_own(const txs_linear_terms *terms, const txs_history *hist
     for (size_t p = 0; p < lags; p++) {
         subtract(out + p * stride, history->abundance + p * taxa, history->baseline, taxa);
     }
-    if (terms->means != NULL) {
-        subtract(out + lags * stride, history->recent, history->baseline, taxa);
-        subtract(out + (lags + 1) * stride, history->baseline, terms->means + history->taxa.first,
-                 taxa);
-    }
+    subtract(out + lags * stride, history->recent, history->baseline, taxa);
+    subtract(out + (lags + 1) * stride, history->baseline, terms->means + history->taxa.first,
+             taxa);
 }
 
 void txs_linear_write_shared(const txs_linear_terms *terms, const txs_history *history, double *row)
 {
-    size_t inputs = terms->num_interventions;
-    for (size_t q = 0; q <= terms->lags.intervention; q++) {
-        const double *exposure =
-            q < terms->lags.intervention ? history->exposure + q * inputs : history->past_exposure;
-        for (size_t d = 0; d < inputs; d++) {
-            const txs_input *input = &history->panel->inputs[d];
-            double value = (exposure[d] - input->rest) / input->scale;
-            *row++ = value;
-            for (size_t c = 0; c < terms->num_covariates; c++) {
-                *row++ = value * history->covariates[c];
-            }
-        }
-    }
+    row = txs_lag_terms_write(history->panel, history->exposure, terms->lags.intervention + 1,
+                              history->covariates, row);
     row += terms->num_components;
     *row++ = 1;
-    txs_time_basis_evaluate(&terms->time, history->step, row);
-    if (terms->past_time) {
-        txs_history_past_time(history, &terms->time, row + terms->time.num_knots);
-    }
-    size_t count = num_time_terms(terms);
-    for (size_t k = 0; k < count * terms->time.num_columns; k++) {
-        row[count + k] = row[k % count] * history->covariates[terms->time.first_column + k / count];
-    }
+    txs_knots_add(&terms->drift, (double)history->step, 1, row);
 }
 
 void txs_linear_write_components(const txs_linear_terms *terms, const double *departures,
@@ -104,21 +61,12 @@ void txs_linear_write_components(const txs_linear_terms *terms, const double *de
                  rows + txs_linear_num_exposures(terms), txs_linear_num_shared(terms));
 }
 
-txs_linear_model *txs_linear_model_new(txs_linear_terms *terms)
-{
-    txs_linear_model *model = g_new(txs_linear_model, 1);
-    *model = (txs_linear_model){
-        .base = {&txs_learner_linear},
-        .terms = g_atomic_rc_box_acquire(terms),
-        .own = g_new0(double, (txs_linear_num_own(terms) * terms->num_taxa)),
-        .shared = g_new0(double, (txs_linear_num_shared(terms) * terms->num_taxa))};
-    return model;
-}
-
 static void model_free(txs_model *base)
 {
     txs_linear_model *model = (txs_linear_model *)base;
-    txs_linear_terms_unref(model->terms);
+    g_free(model->terms.loadings);
+    g_free(model->terms.means);
+    txs_knots_clear(&model->terms.drift);
     g_free(model->own);
     g_free(model->shared);
     g_free(model);
@@ -127,11 +75,11 @@ static void model_free(txs_model *base)
 TXS_VECTORISED static void apply_own(const txs_linear_model *model, const double *baseline,
                                      const double *own, double *restrict prediction)
 {
-    size_t taxa = model->terms->num_taxa;
+    size_t taxa = model->terms.num_taxa;
     for (size_t j = 0; j < taxa; j++) {
         prediction[j] = baseline[j];
     }
-    for (size_t r = 0; r < txs_linear_num_own(model->terms); r++) {
+    for (size_t r = 0; r < txs_linear_num_own(&model->terms); r++) {
         for (size_t j = 0; j < taxa; j++) {
             prediction[j] += model->own[r * taxa + j] * own[r * taxa + j];
         }
@@ -142,12 +90,12 @@ static bool predict(const txs_model *base, txs_history *const *histories, size_t
                     double *predictions, GError **error G_GNUC_UNUSED)
 {
     const txs_linear_model *model = (const txs_linear_model *)base;
-    const txs_linear_terms *terms = model->terms;
+    const txs_linear_terms *terms = &model->terms;
     size_t taxa = terms->num_taxa;
     size_t width = txs_linear_num_shared(terms);
     size_t own_size = txs_linear_num_own(terms) * taxa;
     g_autofree double *own = g_new(double, (count * own_size));
-    g_autofree double *rows = g_new(double, (count * width));
+    g_autofree double *rows = g_new0(double, (count * width));
     for (size_t i = 0; i < count; i++) {
         txs_linear_write_own(terms, histories[i], own + i * own_size, taxa);
         txs_linear_write_shared(terms, histories[i], rows + i * width);
@@ -162,7 +110,7 @@ static bool predict(const txs_model *base, txs_history *const *histories, size_t
 static GBytes *encode(const txs_model *base, GError **error G_GNUC_UNUSED)
 {
     const txs_linear_model *model = (const txs_linear_model *)base;
-    const txs_linear_terms *terms = model->terms;
+    const txs_linear_terms *terms = &model->terms;
     size_t taxa = terms->num_taxa;
     GVariantDict *record = txs_record_new("linear model", MODEL_VERSION);
     txs_record_put_size(record, "num_taxa", taxa);
@@ -172,16 +120,9 @@ static GBytes *encode(const txs_model *base, GError **error G_GNUC_UNUSED)
     txs_record_put_size(record, "intervention_lags", terms->lags.intervention);
     txs_record_put_size(record, "num_components", terms->num_components);
     txs_record_put_numbers(record, "loadings", terms->loadings, taxa * terms->num_components);
-    if (terms->means != NULL) {
-        txs_record_put_numbers(record, "means", terms->means, taxa);
-    }
-    txs_record_put_size(record, "num_knots", terms->time.num_knots);
-    txs_record_put_numbers(record, "knots", terms->time.knots, terms->time.num_knots);
-    if (terms->means == NULL) {
-        txs_record_put_size(record, "past_time", terms->past_time);
-        txs_record_put_size(record, "first_time_column", terms->time.first_column);
-        txs_record_put_size(record, "num_time_columns", terms->time.num_columns);
-    }
+    txs_record_put_numbers(record, "means", terms->means, taxa);
+    txs_record_put_size(record, "num_knots", terms->drift.count);
+    txs_record_put_numbers(record, "knots", terms->drift.at, terms->drift.count);
     txs_record_put_numbers(record, "own", model->own, txs_linear_num_own(terms) * taxa);
     txs_record_put_numbers(record, "shared", model->shared, txs_linear_num_shared(terms) * taxa);
     return txs_record_finish(record);
@@ -193,7 +134,9 @@ static txs_model *decode(GBytes *bytes, GError **error)
     if (!txs_reader_open(&reader, bytes, "linear model", MODEL_VERSION, error)) {
         return NULL;
     }
-    txs_linear_terms *terms = txs_linear_terms_new();
+    txs_linear_model *model = g_new0(txs_linear_model, 1);
+    model->base.learner = &txs_learner_linear;
+    txs_linear_terms *terms = &model->terms;
     size_t taxa = terms->num_taxa = txs_reader_size(&reader, "num_taxa");
     terms->num_interventions = txs_reader_size(&reader, "num_interventions");
     terms->num_covariates = txs_reader_size(&reader, "num_covariates");
@@ -201,21 +144,11 @@ static txs_model *decode(GBytes *bytes, GError **error)
     terms->lags.intervention = txs_reader_size(&reader, "intervention_lags");
     terms->num_components = txs_reader_size(&reader, "num_components");
     terms->loadings = txs_reader_numbers(&reader, "loadings", taxa * terms->num_components);
-    if (txs_reader_has(&reader, "means")) {
-        terms->means = txs_reader_numbers(&reader, "means", taxa);
-    } else {
-        terms->past_time = txs_reader_size(&reader, "past_time") != 0;
-        terms->time.first_column = txs_reader_size(&reader, "first_time_column");
-        terms->time.num_columns = txs_reader_size(&reader, "num_time_columns");
-    }
-    terms->time.num_knots = txs_reader_size(&reader, "num_knots");
-    terms->time.knots = txs_reader_numbers(&reader, "knots", terms->time.num_knots);
-    txs_linear_model *model = g_new(txs_linear_model, 1);
-    *model = (txs_linear_model){
-        .base = {&txs_learner_linear},
-        .terms = terms,
-        .own = txs_reader_numbers(&reader, "own", txs_linear_num_own(terms) * taxa),
-        .shared = txs_reader_numbers(&reader, "shared", txs_linear_num_shared(terms) * taxa)};
+    terms->means = txs_reader_numbers(&reader, "means", taxa);
+    terms->drift.count = txs_reader_size(&reader, "num_knots");
+    terms->drift.at = txs_reader_numbers(&reader, "knots", terms->drift.count);
+    model->own = txs_reader_numbers(&reader, "own", txs_linear_num_own(terms) * taxa);
+    model->shared = txs_reader_numbers(&reader, "shared", txs_linear_num_shared(terms) * taxa);
     if (!txs_reader_check(&reader, error)) {
         model_free(&model->base);
         return NULL;
@@ -225,7 +158,6 @@ static txs_model *decode(GBytes *bytes, GError **error)
 
 const txs_learner txs_learner_linear = {
     .name = "linear",
-    .shares_work = true,
     .estimate = txs_linear_estimate,
     .fit = txs_linear_fit,
     .predict = predict,

@@ -1,16 +1,14 @@
-/* The `linear` learner: for each taxon, a ridge regression of y[t] - b, where b is the mean of the
- * subject's series so far, on terms of its own and on terms that all taxa share.
+/* The forecasts of the `linear` learner: for each taxon, a ridge regression of y[t] - b, where b is
+ * the mean of the subject's series so far, on terms of its own and on terms that all taxa share.
  *
- * Own terms:    y[t-p] - b for each lag. For forecasts also the recent mean minus b, and b minus
+ * Own terms:    y[t-p] - b for each lag, the recent mean minus b, and b minus
  *               the taxon's overall mean.
  * Shared terms: the lags of w and the mean of past w, each alone and times each covariate; the
- *               community's y[t-1] - b as principal components; an intercept; the time terms. For
- *               effects in subjects sampled at different times, also the mean past time terms. */
+ *               community's y[t-1] - b as principal components; an intercept; the time terms. */
 #pragma once
 
 #include "core/model/learner.h"
 
-/* What every model of one training has in common. Reference-counted. */
 typedef struct {
     size_t num_taxa;
     size_t num_interventions;
@@ -18,23 +16,18 @@ typedef struct {
     txs_lags lags;
     size_t num_components;
     double *loadings; /* [taxon][component], scaled to give scores of unit variance */
-    double *means;    /* [taxon]; NULL in a model of effects */
-    txs_time_basis time;
-    bool past_time; /* whether the mean of the past time terms is a term too */
+    double *means;    /* [taxon] */
+    txs_knots drift;
 } txs_linear_terms;
 
 typedef struct {
     txs_model base;
-    txs_linear_terms *terms;
+    txs_linear_terms terms;
     double *own;    /* [own term][taxon] */
     double *shared; /* [shared term][taxon] */
 } txs_linear_model;
 
 extern const txs_learner txs_learner_linear;
-
-txs_linear_terms *txs_linear_terms_new(void);
-void txs_linear_terms_unref(txs_linear_terms *terms);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_linear_terms, txs_linear_terms_unref)
 
 /* The shared terms come in this order: exposures, components, the intercept, time. */
 size_t txs_linear_num_exposures(const txs_linear_terms *terms);
@@ -45,7 +38,7 @@ size_t txs_linear_num_own(const txs_linear_terms *terms);
 void txs_linear_write_own(const txs_linear_terms *terms, const txs_history *history, double *out,
                           size_t stride);
 
-/* Writes the shared terms but the components. */
+/* Writes the shared terms but the components, into a zeroed row. */
 void txs_linear_write_shared(const txs_linear_terms *terms, const txs_history *history,
                              double *row);
 
@@ -53,12 +46,9 @@ void txs_linear_write_shared(const txs_linear_terms *terms, const txs_history *h
 void txs_linear_write_components(const txs_linear_terms *terms, const double *departures,
                                  size_t stride, size_t count, double *rows);
 
-/* A zeroed model, with a new reference to the terms. */
-txs_linear_model *txs_linear_model_new(txs_linear_terms *terms);
-
-bool txs_linear_fit(const txs_training *training, txs_control control, txs_model **models,
+bool txs_linear_fit(const txs_training *training, txs_control control, txs_model **model,
                     GError **error);
-txs_cost txs_linear_estimate(const txs_model_options *options, txs_shape shape, size_t num_subsets);
+txs_cost txs_linear_estimate(const txs_model_options *options, txs_shape shape);
 
 /* Sets the loadings from the given series: at most `wanted` leading components. */
 bool txs_linear_find_components(txs_linear_terms *terms, const txs_panel *panel,

@@ -7,31 +7,23 @@
 
 enum {
     TAXA_PER_BLOCK = 32,
-    SERIES_PER_CHUNK = 32,
     MAX_OWN = 16,
     DOUBLES_PER_CACHE_LINE = 8,
 };
 
-/* On the sum of squares. A heavier one on the exposures would smear a late effect over earlier
- * lags, and a heavier one on time would let drift leak into them. */
-static const txs_ridge_penalties penalties_for[] = {
-    [TXS_PURPOSE_FORECAST] = {.exposure = 0.5, .time = 20, .own = 30, .level = 300},
-    [TXS_PURPOSE_EFFECT] = {.exposure = 0.15, .time = 1e-4, .own = 30},
-};
+/* On the sum of squares. The last two are times the term's variance, and pull towards the
+ * coefficient of all taxa together. */
 static const double intercept_penalty = 1e-4;
+static const double time_penalty = 20;
+static const double own_penalty = 30;
+static const double level_penalty = 300;
 
 void txs_ridge_clear(txs_ridge *work)
 {
-    for (size_t s = 0; s < work->training->num_subsets; s++) {
-        g_free(work->projections[s]);
-        g_free(work->reduced[s]);
-    }
-    txs_linear_terms_unref(work->terms);
     g_free(work->series);
     g_free(work->first_rows);
-    g_free(work->membership);
     g_free(work->shared);
-    g_free(work->inverses);
+    g_free(work->inverse);
     g_free(work->projections);
     g_free(work->reduced);
 }
@@ -48,38 +40,12 @@ static void gather_series(txs_ridge *work)
     work->series = g_new(const txs_series *, panel->num_series);
     work->first_rows = g_new0(size_t, panel->num_series + 1);
     for (size_t i = 0; i < panel->num_series; i++) {
-        bool member = false;
-        for (size_t s = 0; s < training->num_subsets; s++) {
-            member |= training->subsets[s * panel->num_series + i];
-        }
-        if (member && panel->series[i].num_visits > 1) {
+        if (txs_trains_on(training, i)) {
             size_t k = work->num_series++;
             work->series[k] = &panel->series[i];
             work->first_rows[k + 1] = work->first_rows[k] + panel->series[i].num_visits - 1;
         }
     }
-    work->membership = g_new(double, (training->num_subsets * work->num_series));
-    for (size_t s = 0; s < training->num_subsets; s++) {
-        const bool *subset = training->subsets + s * panel->num_series;
-        for (size_t k = 0; k < work->num_series; k++) {
-            work->membership[s * work->num_series + k] = subset[work->series[k] - panel->series];
-        }
-    }
-}
-
-/* If not, the past of each step is the same for all, and the time terms already hold it. */
-static bool visits_differ(const txs_ridge *work)
-{
-    const txs_series *longest = work->series[0];
-    for (size_t k = 1; k < work->num_series; k++) {
-        const txs_series *series = work->series[k];
-        if (memcmp(series->steps, longest->steps,
-                   MIN(series->num_visits, longest->num_visits) * sizeof(long)) != 0) {
-            return true;
-        }
-        longest = series->num_visits > longest->num_visits ? series : longest;
-    }
-    return false;
 }
 
 static double *overall_means(const txs_ridge *work)
@@ -104,65 +70,33 @@ static bool write_shared_rows(void *data, size_t k, GError **error G_GNUC_UNUSED
     size_t taxa = work->terms->num_taxa;
     size_t count = series->num_visits - 1;
     double *rows = work->shared + work->first_rows[k] * work->num_shared;
-    txs_linear_terms one_lag = {.lags = {1, work->terms->lags.intervention}};
-    g_autoptr(txs_history) history = txs_history_new(work->training->panel, one_lag.lags);
+    txs_lags one_lag = {1, work->terms->lags.intervention};
+    g_autoptr(txs_history) history = txs_history_new(work->training->panel, one_lag);
     g_autofree double *departures = g_new(double, (count * taxa));
     for (size_t row = 0; row < count; row++) {
         txs_history_seek(history, series, series->steps[row + 1]);
-        txs_linear_write_own(&one_lag, history, departures + row * taxa, 0);
+        memcpy(departures + row * taxa, history->abundance, taxa * sizeof(double));
+        txs_add_scaled(departures + row * taxa, -1, history->baseline, taxa);
         txs_linear_write_shared(work->terms, history, rows + row * work->num_shared);
     }
     txs_linear_write_components(work->terms, departures, taxa, count, rows);
     return true;
 }
 
-typedef void (*series_products)(const txs_ridge *work, size_t k, void *context, double *out);
-
-/* Writes [subset][size]: the sum of `products` over each subset's series. */
-static void sum_over_subsets(const txs_ridge *work, series_products products, void *context,
-                             size_t size, double *sums)
+static bool invert_shared(txs_ridge *work, GError **error)
 {
-    g_autofree double *chunk = g_new(double, (MIN(SERIES_PER_CHUNK, work->num_series) * size));
-    for (size_t first = 0; first < work->num_series; first += SERIES_PER_CHUNK) {
-        size_t count = MIN(SERIES_PER_CHUNK, work->num_series - first);
-        for (size_t k = 0; k < count; k++) {
-            products(work, first + k, context, chunk + k * size);
-        }
-        txs_multiply(work->training->num_subsets, size, count,
-                     TXS_PLAIN(work->membership + first, work->num_series), TXS_PLAIN(chunk, size),
-                     first > 0, sums, size);
-    }
-}
-
-static void shared_products(const txs_ridge *work, size_t k, void *context G_GNUC_UNUSED,
-                            double *out)
-{
-    size_t width = work->num_shared;
-    const double *rows = work->shared + work->first_rows[k] * width;
-    txs_multiply(width, width, work->series[k]->num_visits - 1, TXS_TRANSPOSED(rows, width),
-                 TXS_PLAIN(rows, width), 0, out, width);
-}
-
-static bool invert_shared(void *data, size_t subset, GError **error)
-{
-    txs_ridge *work = data;
-    txs_ridge_penalties penalty = work->penalties;
     double community = txs_model_setting(work->training->options, "community_penalty");
     size_t width = work->num_shared;
     size_t exposures = txs_linear_num_exposures(work->terms);
     size_t intercept = exposures + work->terms->num_components;
-    double *matrix = work->inverses + subset * width * width;
+    work->inverse = txs_gram(work->shared, work->first_rows[work->num_series], width);
     for (size_t i = 0; i < width; i++) {
-        matrix[i * width + i] += i < exposures    ? penalty.exposure
-                                 : i < intercept  ? community
-                                 : i == intercept ? intercept_penalty
-                                                  : penalty.time;
+        work->inverse[i * width + i] += i < exposures    ? TXS_EXPOSURE_PENALTY
+                                        : i < intercept  ? community
+                                        : i == intercept ? intercept_penalty
+                                                         : time_penalty;
     }
-    size_t taxa = work->terms->num_taxa;
-    work->models[subset] = txs_linear_model_new(work->terms);
-    work->projections[subset] = g_new(double, (work->num_own * width * taxa));
-    work->reduced[subset] = g_new(double, (reduced_size(work) * taxa));
-    return txs_invert_positive(matrix, width) ||
+    return txs_invert_positive(work->inverse, width) ||
            txs_fail(error, TXS_ERROR_INVALID,
                     "The model cannot be fitted: some abundances, interventions or covariates are "
                     "too large to compute with.");
@@ -185,10 +119,10 @@ TXS_VECTORISED static void add_column_products(double *restrict out, double sign
     }
 }
 
-/* Writes S'X as [shared term][column][taxon], then X'X as [column][earlier column][taxon]. */
-static void block_products(const txs_ridge *work, size_t k, void *context, double *out)
+/* Adds one series' S'X as [shared term][column][taxon], then X'X as [column][earlier
+ * column][taxon]. */
+static void add_products(const txs_ridge *work, size_t k, block_scratch *scratch, double *out)
 {
-    block_scratch *scratch = context;
     txs_history *history = scratch->history;
     const txs_series *series = work->series[k];
     size_t taxa = history->taxa.count;
@@ -217,31 +151,29 @@ static void block_products(const txs_ridge *work, size_t k, void *context, doubl
     txs_multiply(
         work->num_shared, stride, count,
         TXS_TRANSPOSED(work->shared + work->first_rows[k] * work->num_shared, work->num_shared),
-        TXS_PLAIN(scratch->rows, stride), 0, out, stride);
+        TXS_PLAIN(scratch->rows, stride), 1, out, stride);
     out += work->num_shared * stride;
     for (size_t a = 0; a < columns; a++) {
         for (size_t b = 0; b <= a; b++, out += taxa) {
-            memset(out, 0, taxa * sizeof *out);
             add_column_products(out, 1, scratch->rows + a * taxa, scratch->rows + b * taxa, count,
                                 stride, taxa);
         }
     }
 }
 
-/* `sums` is one subset's block_products, and is used up. `solved` is scratch as large as S'X. */
-static void eliminate_shared(txs_ridge *work, size_t subset, txs_taxon_range block, double *sums,
-                             double *solved)
+/* `sums` has the products of all series, and is used up. `solved` is scratch as large as S'X. */
+static void eliminate_shared(txs_ridge *work, txs_taxon_range block, double *sums, double *solved)
 {
     size_t width = work->num_shared;
     size_t all_taxa = work->terms->num_taxa;
     size_t taxa = block.count;
     size_t columns = work->num_own + 1;
     size_t stride = columns * taxa;
-    txs_multiply(width, stride, width, TXS_PLAIN(work->inverses + subset * width * width, width),
-                 TXS_PLAIN(sums, stride), 0, solved, stride);
+    txs_multiply(width, stride, width, TXS_PLAIN(work->inverse, width), TXS_PLAIN(sums, stride), 0,
+                 solved, stride);
 
     double *products = sums + width * stride;
-    double *reduced = work->reduced[subset] + block.first * reduced_size(work);
+    double *reduced = work->reduced + block.first * reduced_size(work);
     for (size_t a = 0; a < columns; a++) {
         for (size_t b = 0; b <= a; b++, products += taxa) {
             for (size_t j = 0; a == b && j < taxa; j++) {
@@ -254,8 +186,8 @@ static void eliminate_shared(txs_ridge *work, size_t subset, txs_taxon_range blo
                 matrix[a * columns + b] = matrix[b * columns + a] = products[j];
             }
         }
-        double *kept = a < work->num_own ? work->projections[subset] + a * width * all_taxa
-                                         : work->models[subset]->shared;
+        double *kept =
+            a < work->num_own ? work->projections + a * width * all_taxa : work->model->shared;
         for (size_t i = 0; i < width; i++) {
             memcpy(kept + i * all_taxa + block.first, solved + i * stride + a * taxa,
                    taxa * sizeof *kept);
@@ -278,48 +210,42 @@ static bool reduce_block(void *data, size_t index, GError **error G_GNUC_UNUSED)
     g_autoptr(txs_history) history =
         txs_history_new_for_taxa(work->training->panel, work->terms->lags, block);
     g_autofree double *rows = g_new(double, (longest * stride));
-    g_autofree double *sums = g_new(double, (work->training->num_subsets * size));
+    g_autofree double *sums = g_new0(double, size);
     g_autofree double *solved = g_new(double, (work->num_shared * stride));
     block_scratch scratch = {history, rows};
-    sum_over_subsets(work, block_products, &scratch, size, sums);
-    for (size_t s = 0; s < work->training->num_subsets; s++) {
-        eliminate_shared(work, s, block, sums + s * size, solved);
+    for (size_t k = 0; k < work->num_series; k++) {
+        add_products(work, k, &scratch, sums);
     }
+    eliminate_shared(work, block, sums, solved);
     return true;
 }
 
-/* Solves the ridge system of a reduced matrix, whose last column is the target, by elimination. A
- * term that never varies keeps its prior. */
+/* Solves the ridge system of a reduced matrix, whose last column is the target. A term that never
+ * varies keeps its prior, as do all if rounding has left no solution. */
 static void solve_own(const double *reduced, size_t count, const double *penalty,
                       const double *prior, double *solution)
 {
-    double system[MAX_OWN][MAX_OWN + 1];
+    double system[MAX_OWN * MAX_OWN];
     for (size_t a = 0; a < count; a++) {
-        memcpy(system[a], reduced + a * (count + 1), (count + 1) * sizeof(double));
+        memcpy(system + a * count, reduced + a * (count + 1), count * sizeof(double));
         double weight = penalty[a] > 0 ? penalty[a] : 1;
-        system[a][a] += weight;
-        system[a][count] += weight * prior[a];
+        system[a * count + a] += weight;
+        solution[a] = reduced[a * (count + 1) + count] + weight * prior[a];
     }
-    for (size_t pivot = 0; pivot < count; pivot++) {
-        for (size_t a = 0; a < count; a++) {
-            double factor = a != pivot ? system[a][pivot] / system[pivot][pivot] : 0;
-            for (size_t b = pivot; b <= count; b++) {
-                system[a][b] -= factor * system[pivot][b];
-            }
-        }
-    }
-    for (size_t a = 0; a < count; a++) {
-        solution[a] = system[a][count] / system[a][a];
+    if (txs_cholesky(system, count)) {
+        txs_cholesky_solve(system, count, solution, 1);
+    } else {
+        memcpy(solution, prior, count * sizeof(double));
     }
 }
 
 /* The own coefficients that suit all taxa together, each taxon counting alike. */
-static void pool_taxa(const txs_ridge *work, size_t subset, double *pooled)
+static void pool_taxa(const txs_ridge *work, double *pooled)
 {
     size_t columns = work->num_own + 1;
     double total[(MAX_OWN + 1) * (MAX_OWN + 1)] = {0};
     for (size_t j = 0; j < work->terms->num_taxa; j++) {
-        const double *reduced = work->reduced[subset] + j * reduced_size(work);
+        const double *reduced = work->reduced + j * reduced_size(work);
         const double *squares = reduced + columns * columns;
         double spread = squares[0] + squares[work->num_own];
         for (size_t i = 0; spread > 0 && i < columns * columns; i++) {
@@ -334,30 +260,16 @@ static void pool_taxa(const txs_ridge *work, size_t subset, double *pooled)
     solve_own(total, work->num_own, penalty, zeros, pooled);
 }
 
-TXS_VECTORISED static void subtract_products(double *restrict out, const double *left,
-                                             const double *right, size_t count)
+static void solve_taxa(txs_ridge *work)
 {
-    for (size_t j = 0; j < count; j++) {
-        out[j] -= left[j] * right[j];
-    }
-}
-
-static bool solve_subset(void *data, size_t subset, GError **error G_GNUC_UNUSED)
-{
-    txs_ridge *work = data;
-    txs_linear_model *model = work->models[subset];
-    txs_ridge_penalties strength = work->penalties;
+    txs_linear_model *model = work->model;
     size_t taxa = work->terms->num_taxa;
     size_t columns = work->num_own + 1;
-    double rows = 0;
-    for (size_t k = 0; k < work->num_series; k++) {
-        rows += work->membership[subset * work->num_series + k] *
-                (double)(work->series[k]->num_visits - 1);
-    }
+    double rows = (double)work->first_rows[work->num_series];
     double pooled[MAX_OWN];
-    pool_taxa(work, subset, pooled);
+    pool_taxa(work, pooled);
     for (size_t j = 0; j < taxa; j++) {
-        const double *reduced = work->reduced[subset] + j * reduced_size(work);
+        const double *reduced = work->reduced + j * reduced_size(work);
         const double *squares = reduced + columns * columns;
         double penalty[MAX_OWN] = {0};
         double solution[MAX_OWN];
@@ -365,7 +277,7 @@ static bool solve_subset(void *data, size_t subset, GError **error G_GNUC_UNUSED
             /* The target's variance too, or one rare spike would set a huge coefficient. */
             double variance = MAX(squares[a], squares[work->num_own]) / rows;
             penalty[a] =
-                variance * (a <= work->terms->lags.abundance ? strength.own : strength.level);
+                variance * (a <= work->terms->lags.abundance ? own_penalty : level_penalty);
         }
         solve_own(reduced, work->num_own, penalty, pooled, solution);
         for (size_t a = 0; a < work->num_own; a++) {
@@ -374,59 +286,52 @@ static bool solve_subset(void *data, size_t subset, GError **error G_GNUC_UNUSED
     }
     for (size_t a = 0; a < work->num_own; a++) {
         for (size_t i = 0; i < work->num_shared; i++) {
-            subtract_products(model->shared + i * taxa, model->own + a * taxa,
-                              work->projections[subset] + (a * work->num_shared + i) * taxa, taxa);
+            txs_add_products(model->shared + i * taxa, -1, model->own + a * taxa,
+                             work->projections + (a * work->num_shared + i) * taxa, taxa);
         }
     }
-    return true;
 }
 
-bool txs_ridge_init(txs_ridge *work, const txs_training *training, txs_model **models,
+bool txs_ridge_init(txs_ridge *work, const txs_training *training, txs_model **out,
                     txs_control control, GError **error)
 {
     const txs_panel *panel = training->panel;
-    size_t subsets = training->num_subsets;
-    txs_linear_terms *terms = txs_linear_terms_new();
-    *terms = (txs_linear_terms){.num_taxa = panel->num_taxa,
-                                .num_interventions = panel->num_interventions,
-                                .num_covariates = panel->num_covariates,
-                                .lags = training->options->lags,
-                                .time = *training->time};
-    terms->time.knots = g_memdup2(terms->time.knots, terms->time.num_knots * sizeof(double));
-    *work = (txs_ridge){.training = training,
-                        .terms = terms,
-                        .penalties = penalties_for[training->purpose],
-                        .models = (txs_linear_model **)models,
-                        .projections = g_new0(double *, subsets),
-                        .reduced = g_new0(double *, subsets)};
+    size_t taxa = panel->num_taxa;
+    txs_linear_model *model = g_new(txs_linear_model, 1);
+    *model = (txs_linear_model){.base = {&txs_learner_linear},
+                                .terms = {.num_taxa = taxa,
+                                          .num_interventions = panel->num_interventions,
+                                          .num_covariates = panel->num_covariates,
+                                          .lags = training->options->lags,
+                                          .drift = txs_knots_copy(training->drift)}};
+    *out = &model->base;
+    *work = (txs_ridge){.training = training, .model = model, .terms = &model->terms};
     gather_series(work);
     size_t components = (size_t)txs_model_setting(training->options, "components");
-    txs_control third = txs_control_part(control, 1.0 / 3);
-    if (!txs_linear_find_components(terms, panel, work->series, work->num_series, components, third,
-                                    error)) {
+    txs_control half = txs_control_part(control, 0.5);
+    if (!txs_linear_find_components(work->terms, panel, work->series, work->num_series, components,
+                                    half, error)) {
         return false;
     }
-    if (training->purpose == TXS_PURPOSE_FORECAST) {
-        terms->means = overall_means(work);
-    } else {
-        terms->past_time = visits_differ(work);
-    }
-    work->num_own = txs_linear_num_own(terms);
+    work->terms->means = overall_means(work);
+    work->num_own = txs_linear_num_own(work->terms);
     g_assert(work->num_own <= MAX_OWN);
-    size_t width = work->num_shared = txs_linear_num_shared(terms);
-    work->shared = g_new(double, (work->first_rows[work->num_series] * width));
-    work->inverses = g_new(double, (subsets * width * width));
-    if (!txs_parallel_for(third, work->num_series, write_shared_rows, work, error)) {
-        return false;
-    }
-    sum_over_subsets(work, shared_products, NULL, width * width, work->inverses);
-    return txs_parallel_for(third, subsets, invert_shared, work, error);
+    size_t width = work->num_shared = txs_linear_num_shared(work->terms);
+    model->own = txs_zeros(work->num_own * taxa);
+    model->shared = txs_zeros(width * taxa);
+    work->shared = txs_zeros(work->first_rows[work->num_series] * width);
+    work->projections = txs_zeros(work->num_own * width * taxa);
+    work->reduced = txs_zeros(reduced_size(work) * taxa);
+    return txs_parallel_for(half, work->num_series, write_shared_rows, work, error) &&
+           invert_shared(work, error);
 }
 
 bool txs_ridge_solve(txs_ridge *work, txs_control control, GError **error)
 {
     size_t blocks = (work->terms->num_taxa + TAXA_PER_BLOCK - 1) / TAXA_PER_BLOCK;
-    return txs_parallel_for(txs_control_part(control, 0.9), blocks, reduce_block, work, error) &&
-           txs_parallel_for(txs_control_part(control, 0.1), work->training->num_subsets,
-                            solve_subset, work, error);
+    if (!txs_parallel_for(control, blocks, reduce_block, work, error)) {
+        return false;
+    }
+    solve_taxa(work);
+    return true;
 }

@@ -1,0 +1,190 @@
+#include "api/analysis/methods.h"
+
+#include "core/base/notices.h"
+#include "core/select/thresholds.h"
+
+#include <math.h>
+
+static const char *const transform_words[] = {
+    [TXS_TRANSFORM_SIZE_FACTOR_ASINH] =
+        "divided by DESeq2's poscounts size factors and asinh-transformed",
+    [TXS_TRANSFORM_SIZE_FACTOR] = "divided by DESeq2's poscounts size factors",
+    [TXS_TRANSFORM_RELATIVE] = "taken as shares of the kept taxa",
+    [TXS_TRANSFORM_CLR] = "taken as centred log-ratios, with a pseudocount of 0.5",
+    [TXS_TRANSFORM_ASINH] = "asinh-transformed",
+    [TXS_TRANSFORM_NONE] = "used as given",
+    [TXS_TRANSFORM_SHARE_ASINH] =
+        "taken as shares of the sample's total, scaled to the usual depth and asinh-transformed",
+};
+
+static void append_names(GString *text, const char *lead, const GPtrArray *names,
+                         const char *ending)
+{
+    g_autofree char *list = txs_list_examples((const char *const *)names->pdata, names->len);
+    if (names->len > 0) {
+        g_string_append_printf(text, "%s%s%s", lead, list, ending);
+    }
+}
+
+static void describe_data(GString *text, const txs_analysis *analysis, const txs_evidence *evidence)
+{
+    const txs_design *design = analysis->design;
+    const txs_recipe *recipe = design->recipe;
+    g_string_append_printf(
+        text,
+        "We analysed %zu visits of %zu subjects with taxashift %s, which builds on mbtransfer "
+        "(Sankaran and Jeganathan 2024). ",
+        txs_design_num_rows(design), design->num_members, TXS_VERSION);
+    if (recipe->excluded_taxa[0] != NULL || recipe->excluded_samples[0] != NULL) {
+        g_string_append_printf(text, "We left out %u taxa and %u samples by name. ",
+                               g_strv_length(recipe->excluded_taxa),
+                               g_strv_length(recipe->excluded_samples));
+    }
+    if (recipe->least_reads > 0) {
+        g_string_append_printf(text, "Samples needed %.0f reads. ", recipe->least_reads);
+    }
+    if (recipe->thinned_depth > 0) {
+        g_string_append_printf(text, "Deeper samples were thinned to %.0f reads. ",
+                               recipe->thinned_depth);
+    }
+    if (recipe->rank != NULL) {
+        g_string_append_printf(text, "Taxa were summed to the rank %s. ", recipe->rank);
+    }
+    if (analysis->options.prepare->planned != NULL) {
+        g_string_append_printf(text, "We tested %zu taxa that were planned beforehand. ",
+                               evidence->num_taxa);
+    } else {
+        g_string_append_printf(
+            text, "We tested the %zu taxa seen in at least %g%% of the samples%s. ",
+            evidence->num_taxa, 100 * analysis->options.prepare->min_prevalence,
+            recipe->num_candidates > 0
+                ? " or, with a correction for that screen, in half of the exposed at one visit"
+                : "");
+    }
+    g_string_append_printf(text, "Abundances were %s%s. ",
+                           design->study->loads != NULL ? "scaled to total loads and " : "",
+                           transform_words[recipe->transform]);
+}
+
+static void describe_model(GString *text, const txs_analysis *analysis)
+{
+    const txs_design *design = analysis->design;
+    g_autoptr(GPtrArray) coursed = g_ptr_array_new();
+    g_autoptr(GPtrArray) continuous = g_ptr_array_new();
+    g_autoptr(GPtrArray) covariates = g_ptr_array_new();
+    g_autoptr(GPtrArray) adjusted = g_ptr_array_new();
+    for (size_t d = 0; d < design->recipe->num_interventions; d++) {
+        g_ptr_array_add(design->dosings[d].continuous ? continuous : coursed,
+                        design->recipe->interventions[d]);
+    }
+    for (size_t e = 0; e < design->recipe->num_encodings; e++) {
+        g_ptr_array_add(covariates, design->recipe->encodings[e].name);
+    }
+    for (size_t k = 0; k < design->terms.adjustments->len; k++) {
+        g_ptr_array_add(adjusted,
+                        g_array_index(design->terms.adjustments, txs_adjustment, k).column->name);
+    }
+    g_string_append_printf(text,
+                           "Each taxon was fitted by generalised least squares, with a %s level "
+                           "for each subject, %s and "
+                           "noise whose correlation fades exponentially with time. ",
+                           design->question->randomised ? "random" : "fixed",
+                           design->terms.host_columns->len > 0
+                               ? "terms for study time that may differ between the hosts compared,"
+                           : design->terms.drift.count > 0
+                               ? "terms for study time that all subjects share,"
+                               : "no terms for study time, which the design could not afford,");
+    append_names(text, "The response to ", coursed,
+                 " was piecewise linear in the time since a course's start and end. ");
+    append_names(text, "The response to ", continuous,
+                 " was linear in the present value and in fading means of the past. ");
+    append_names(text, "Responses could depend on ", covariates, ". ");
+    append_names(text, "We adjusted for ", adjusted, ". ");
+    if (analysis->remainder != NULL) {
+        g_string_append_printf(text,
+                               "The learner %s was trained on the residuals' lags in both halves "
+                               "of %zu splits, and added its "
+                               "mean effect and the halves' variance. ",
+                               analysis->options.model->learner->name, analysis->splits.count);
+    }
+    g_string_append_printf(text,
+                           "Standard errors were cluster-robust (CR2, with Bell-McCaffrey degrees "
+                           "of freedom) over %zu %s%s%s. ",
+                           txs_design_count_units(design, NULL), txs_units_noun(&design->units),
+                           design->units.grouped ? " by " : "",
+                           design->units.grouped ? design->question->group->name : "");
+}
+
+static void describe_scenario(GString *text, const txs_design *design, size_t scenario)
+{
+    size_t named = 0;
+    for (size_t d = 0; d < design->recipe->num_interventions; d++) {
+        txs_courses own = txs_design_courses(design, scenario)[d];
+        const txs_input *input = &design->recipe->inputs[d];
+        if (own.count == 0 && input->rest == 0) {
+            continue;
+        }
+        g_string_append_printf(text, "%s%s", named++ > 0 ? " with " : "",
+                               design->recipe->interventions[d]);
+        if (input->continuous) {
+            g_string_append_printf(text, " at %g", own.count > 0 ? own.items[0].dose : input->rest);
+        }
+        if (own.count > 1) {
+            g_string_append_printf(text, " in %zu courses", own.count);
+        } else if (own.count == 1 && own.items[0].end == own.items[0].start) {
+            g_string_append_printf(text, " as a single dose at time %g", own.items[0].start);
+        } else if (own.count == 1) {
+            g_string_append_printf(
+                text, isfinite(own.items[0].end) ? " from time %g to %g" : " from time %g on",
+                own.items[0].start, own.items[0].end);
+        }
+    }
+    g_string_append(text, named > 0 ? "" : "no intervention");
+}
+
+static void describe_question(GString *text, const txs_design *design, const txs_evidence *evidence)
+{
+    g_string_append(text, "We compared ");
+    describe_scenario(text, design, TXS_TREATED);
+    g_string_append(text, " against ");
+    describe_scenario(text, design, TXS_CONTROL);
+    g_string_append_printf(text, ", up to %s %g",
+                           design->study->time_unit != NULL ? design->study->time_unit : "time",
+                           evidence->times[evidence->num_times - 1].time);
+    const txs_covariate *moderator = design->question->moderator;
+    const double *values = design->question->moderator_values;
+    if (moderator != NULL && moderator->levels != NULL) {
+        g_string_append_printf(text, ", and tested that effect where %s is %s less where it is %s",
+                               moderator->name, moderator->levels[(size_t)values[1]],
+                               moderator->levels[(size_t)values[0]]);
+    } else if (moderator != NULL) {
+        g_string_append_printf(text, ", and tested that effect where %s is %g less where it is %g",
+                               moderator->name, values[1], values[0]);
+    }
+    g_string_append(text, design->reference == TXS_REFERENCE_TYPICAL_TAXON
+                              ? ". Effects were tested against the most common effect across taxa. "
+                              : ". ");
+    g_string_append(text,
+                    evidence->claim.causal
+                        ? ""
+                        : "The design does not show that the intervention caused the changes. ");
+}
+
+char *txs_methods_of(const txs_analysis *analysis, const txs_evidence *evidence)
+{
+    GString *text = g_string_new(NULL);
+    describe_data(text, analysis, evidence);
+    describe_model(text, analysis);
+    describe_question(text, analysis->design, evidence);
+    return g_string_free(text, FALSE);
+}
+
+char *txs_methods_finish(const char *start, double fdr, double confidence)
+{
+    return g_strdup_printf("%sA bank of response shapes was tested, their p-values were combined "
+                           "by the Cauchy rule, and taxa were "
+                           "selected by the Benjamini-Hochberg procedure at a false discovery rate "
+                           "of %g; among those, each "
+                           "time was judged at %g. Intervals are %g%% confidence intervals.",
+                           start, fdr, TXS_RATE_SHARE_PER_TIME * fdr, 100 * confidence);
+}

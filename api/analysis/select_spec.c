@@ -1,0 +1,166 @@
+#include "api/analysis/select_spec.h"
+
+enum {
+    DEFAULT_HORIZON = 4
+};
+
+static void read_moderator(txs_select_spec *select, const json_t *moderator, GError **error)
+{
+    txs_question *question = &select->question;
+    const txs_study *study = select->setup.study;
+    gssize index = txs_covariate_read(txs_json_get_text(moderator, "covariate"), study,
+                                      "moderator.covariate", error);
+    if (index < 0) {
+        return;
+    }
+    question->moderator = &study->covariates[index];
+    for (size_t side = 0; side < 2; side++) {
+        const json_t *value = json_array_get(json_object_get(moderator, "values"), side);
+        question->moderator_values[side] =
+            txs_covariate_value_read(value, question->moderator, "moderator.values", error);
+    }
+    if (question->moderator_values[0] == question->moderator_values[1]) {
+        txs_add_fault(error, TXS_FIELD("moderator.values"), "repeated",
+                      "moderator.values must be two different values.");
+    }
+}
+
+static bool read_question(txs_select_spec *select, const json_t *spec, GError **error)
+{
+    const txs_study *study = select->setup.study;
+    double step = select->setup.prepare.step;
+    select->fdr = txs_json_get_number(spec, "fdr");
+    select->splits = txs_json_get_size(spec, "splits");
+    select->setup.prepare.planned = txs_json_get_texts(spec, "taxa");
+    txs_question *question = &select->question;
+    *question = txs_question_new();
+    question->group = txs_group_read(spec, study, error);
+    question->randomised = json_is_true(json_object_get(spec, "randomised"));
+    question->shift = json_is_true(json_object_get(spec, "shift"));
+    txs_times_read(spec, step, question->times);
+    g_autofree char **names = txs_intervention_names(study);
+    const char *fields[] = {[TXS_CONTROL] = "control", [TXS_TREATED] = "treated"};
+    for (size_t s = 0; s < G_N_ELEMENTS(fields); s++) {
+        txs_prescriptions_read(spec, json_object_get(spec, fields[s]), names, step, fields[s],
+                               txs_question_add_scenario(question)->prescriptions, error);
+    }
+    const json_t *moderator = json_object_get(spec, "moderator");
+    if (json_is_object(moderator)) {
+        read_moderator(select, moderator, error);
+    }
+    return *error == NULL;
+}
+
+bool txs_select_spec_read(txs_select_spec *select, const json_t *spec, const txs_host *host,
+                          GError **error)
+{
+    *select = (txs_select_spec){0};
+    return txs_setup_read(&select->setup, spec, host, error) && read_question(select, spec, error);
+}
+
+static void add_moderator_to_covariates(json_t *spec)
+{
+    json_t *name = json_object_get(json_object_get(spec, "moderator"), "covariate");
+    json_t *covariates = json_object_get(json_object_get(spec, "prepare"), "covariates");
+    for (size_t i = 0; i < json_array_size(covariates); i++) {
+        if (json_equal(json_array_get(covariates, i), name)) {
+            return;
+        }
+    }
+    if (name != NULL) {
+        json_array_append(covariates, name);
+    }
+}
+
+/* The study's one intervention, or the one that the control scenario leaves, as it was given. */
+static void fill_in_treated(json_t *spec, const txs_study *study, GError **error)
+{
+    g_autoptr(GPtrArray) left = g_ptr_array_new_null_terminated(0, NULL, true);
+    for (size_t d = 0; d < study->num_interventions; d++) {
+        char *name = study->interventions[d].name;
+        if (study->num_interventions == 1 ||
+            json_object_get(json_object_get(spec, "control"), name) == NULL) {
+            g_ptr_array_add(left, name);
+        }
+    }
+    if (left->len == 1) {
+        json_object_set_new(spec, "treated", json_pack("{s:{}}", (const char *)left->pdata[0]));
+        return;
+    }
+    g_autofree char **names = txs_intervention_names(study);
+    g_autofree char *list = txs_list_examples((const char *const *)names, study->num_interventions);
+    if (study->num_interventions == 0) {
+        txs_add_fault(error, TXS_FIELD("treated"), "no_interventions",
+                      "The dataset has no intervention. Import it with one to ask about effects.");
+        return;
+    }
+    txs_add_fault(
+        error, TXS_FIELD("treated"), "required",
+        "The study has several interventions: %s. Name one in treated, as in {\"%s\": 1}, and "
+        "to compare two arms, the other in control.",
+        list, names[0]);
+    txs_error_offer(*error, (const char *const *)names);
+}
+
+/* A study stored by format 1 lacks the cages if its mice changed them. */
+static void refuse_undecided_group(const txs_study *study, GError **error)
+{
+    const char *name = study->suspected_group;
+    bool stored = txs_study_find_covariate(study, name) >= 0;
+    txs_add_fault(
+        error, TXS_FIELD("group"), "group_undecided",
+        "The metadata has the column %s. Subjects that live together are not independent, and "
+        "would give false findings. %s to \"%s\", or set group to null if the subjects are "
+        "independent.",
+        name, stored ? "Set group" : "Import the study again with columns.group set", name);
+    txs_error_offer(*error, (const char *[]){stored ? name : NULL, NULL});
+}
+
+bool txs_select_spec_check(txs_select_spec *select, json_t *spec, const txs_host *host,
+                           GError **error)
+{
+    *select = (txs_select_spec){0};
+    g_autoptr(json_t) scenarios =
+        json_pack("[O*, O]", json_object_get(spec, "treated"), json_object_get(spec, "control"));
+    txs_horizon_fill_in(spec, scenarios, DEFAULT_HORIZON, false);
+    add_moderator_to_covariates(spec);
+    txs_setup_check(&select->setup, spec, host, error);
+    const txs_study *study = select->setup.study;
+    if (study == NULL) {
+        return false;
+    }
+    if (json_object_get(spec, "treated") == NULL) {
+        fill_in_treated(spec, study, error);
+    }
+    if (txs_group_is_undecided(spec, study)) {
+        refuse_undecided_group(study, error);
+    }
+    if (!read_question(select, spec, error)) {
+        return false;
+    }
+    txs_setup_fill_in(&select->setup, spec);
+    const txs_covariate *group = select->question.group;
+    json_object_set_new(spec, "group", group != NULL ? json_string(group->name) : json_null());
+    return true;
+}
+
+void txs_select_spec_clear(txs_select_spec *select)
+{
+    txs_setup_clear(&select->setup);
+    txs_question_clear(&select->question);
+}
+
+txs_analysis_options txs_select_options(const txs_select_spec *select)
+{
+    const txs_setup *setup = &select->setup;
+    return (txs_analysis_options){setup->study,  &setup->prepare, &select->question,
+                                  &setup->model, select->splits,  true,
+                                  setup->seed};
+}
+
+txs_cost txs_select_cost(const txs_select_spec *select, double *cells)
+{
+    txs_shape shape = txs_setup_shape(&select->setup);
+    *cells = (double)txs_times_estimate(&select->question, &select->setup) * (double)shape.taxa;
+    return txs_analysis_cost(&select->setup, shape, *cells, select->splits);
+}

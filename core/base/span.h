@@ -1,0 +1,24 @@
+/* What a regression can estimate when some of its terms repeat others. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* The terms times `basis` are orthonormal axes that span them all. */
+typedef struct {
+    size_t width;
+    size_t rank;
+    double *basis;  /* [term][axis] */
+    double *reach;  /* [axis][term]: each term on those axes */
+    double *scales; /* [term]: one over its size */
+} txs_span;
+
+/* `gram` holds the terms' cross-products. A term counts as repeated once next to nothing is left of
+ * its `squares`, which may be those from before something else was taken out of it. */
+txs_span txs_span_of(const double *gram, const double *squares, size_t width);
+void txs_span_clear(txs_span *span);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_span, txs_span_clear)
+
+/* Writes a contrast of the terms' coefficients as one of the axes' coefficients, whose squares sum
+ * to its variance. False if the contrast cannot be estimated. */
+bool txs_span_express(const txs_span *span, const double *contrast, double *on_axes);

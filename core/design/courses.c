@@ -1,0 +1,103 @@
+#include "core/design/courses.h"
+
+#include "core/base/numeric.h"
+#include "core/design/knots.h"
+
+#include <math.h>
+
+GArray *txs_course_list_new(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(txs_course));
+}
+
+static int by_subject_and_start(const void *left, const void *right)
+{
+    const txs_course *first = left;
+    const txs_course *second = right;
+    if (first->subject != second->subject) {
+        return first->subject > second->subject ? 1 : -1;
+    }
+    return (first->start > second->start) - (first->start < second->start);
+}
+
+void txs_course_list_tidy(GArray *list)
+{
+    g_array_sort(list, by_subject_and_start);
+    txs_course *items = (txs_course *)list->data;
+    guint kept = 0;
+    for (guint i = 0; i < list->len; i++) {
+        txs_course *last = kept > 0 ? &items[kept - 1] : NULL;
+        if (last != NULL && last->subject == items[i].subject && last->dose == items[i].dose &&
+            txs_elapsed(last->end, items[i].start) == 0) {
+            last->end = items[i].end;
+        } else {
+            items[kept++] = items[i];
+        }
+    }
+    g_array_set_size(list, kept);
+}
+
+txs_courses txs_courses_in(const GArray *list)
+{
+    return (txs_courses){(const txs_course *)list->data, list->len};
+}
+
+txs_courses *txs_courses_in_each(const GPtrArray *lists)
+{
+    txs_courses *each = g_new0(txs_courses, lists->len + 1);
+    for (size_t k = 0; k < lists->len; k++) {
+        each[k] = txs_courses_in(lists->pdata[k]);
+    }
+    return each;
+}
+
+size_t txs_courses_begun(txs_courses courses, double time)
+{
+    size_t begun = 0;
+    for (size_t end = courses.count; begun < end;) {
+        size_t middle = (begun + end) / 2;
+        if (txs_elapsed(courses.items[middle].start, time) > 0) {
+            begun = middle + 1;
+        } else {
+            end = middle;
+        }
+    }
+    return begun;
+}
+
+double txs_courses_first_start(txs_courses courses)
+{
+    return courses.count > 0 ? courses.items[0].start : INFINITY;
+}
+
+double txs_courses_dose(txs_courses courses, double time)
+{
+    double dose = 0;
+    for (size_t c = txs_courses_begun(courses, time); c-- > 0;) {
+        dose += txs_elapsed(courses.items[c].end, time) <= 0 ? courses.items[c].dose : 0;
+    }
+    return dose;
+}
+
+bool txs_courses_equal(txs_courses left, txs_courses right)
+{
+    bool equal = left.count == right.count;
+    for (size_t c = 0; equal && c < left.count; c++) {
+        equal = left.items[c].start == right.items[c].start &&
+                left.items[c].end == right.items[c].end &&
+                left.items[c].dose == right.items[c].dose;
+    }
+    return equal;
+}
+
+bool txs_spans_agree(double left, double right, double share)
+{
+    double longer = MAX(fabs(left), fabs(right));
+    return left == right || (isfinite(longer) && fabs(left - right) <= share * longer);
+}
+
+double txs_middle_value(GArray *values)
+{
+    txs_sort((double *)values->data, values->len);
+    return values->len > 0 ? g_array_index(values, double, (values->len - 1) / 2) : NAN;
+}

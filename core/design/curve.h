@@ -1,0 +1,52 @@
+/* The form of the response to one intervention, as terms that a regression weighs.
+ *
+ * The response to a course is piecewise linear in the time since its start while it lasts, and in
+ * the time since its end afterwards. Doses scale it, and courses add. A continuous input enters as
+ * its present value and as means of its past that fade at a few speeds. */
+#pragma once
+
+#include "core/design/dosing.h"
+
+#define TXS_MOST_MEMORIES 3
+
+typedef struct {
+    double least;
+    double most;
+} txs_range;
+
+typedef struct {
+    size_t width;
+    double rest;
+    double scale; /* doses are divided by it */
+    bool continuous;
+    size_t num_memories;
+    double memories[TXS_MOST_MEMORIES];
+    txs_knots during;
+    txs_knots after;
+    /* Where lengths differ much, two more terms let the after-curve depend on them. */
+    bool stretches;
+    double usual_length;
+    /* What the samples show: times since a start and an end, and the lengths of ended courses. */
+    txs_range seen_during;
+    txs_range seen_after;
+    txs_range lengths;
+    bool repeated;
+    /* The intervention that everyone got next, from whose start the response holds still; or -1. */
+    gssize successor;
+} txs_curve;
+
+/* `dosings` has one per intervention of the panel. Clearing a zeroed one is safe. */
+txs_curve txs_curve_of(const txs_dosing *dosings, size_t intervention, const txs_panel *panel,
+                       const txs_units *units);
+void txs_curve_clear(txs_curve *curve);
+
+/* Adds `weight` times the terms at a time. `hold` is the successor's start, or INFINITY. Returns
+ * whether the study's samples show such courses at such a time. */
+bool txs_curve_add(const txs_curve *curve, txs_courses courses, double hold, double time,
+                   double weight, double *terms);
+
+/* The nearest length to the course's after which samples were taken; NaN if there is none. */
+double txs_curve_nearest_length(const txs_curve *curve, const txs_course *course);
+
+/* The median time between a subject's visits. */
+double txs_usual_gap(const txs_panel *panel);

@@ -1,0 +1,18 @@
+core_sources += files(
+  'contrasts.c',
+  'courses.c',
+  'curve.c',
+  'design.c',
+  'dosing.c',
+  'estimability.c',
+  'findings.c',
+  'knots.c',
+  'observed.c',
+  'question.c',
+  'readings.c',
+  'review.c',
+  'splits.c',
+  'terms.c',
+  'units.c',
+  'visits.c',
+)

@@ -1,0 +1,208 @@
+#include "core/design/observed.h"
+
+#include "core/base/numeric.h"
+
+#include <math.h>
+#include <string.h>
+
+static const double length_slip = 0.25;
+
+/* A sum of changes from baseline, as a weight for each row. */
+typedef struct {
+    const txs_design *design;
+    size_t scenario;
+    size_t intervention;
+    size_t visit; /* of the intervention's dosing */
+    double since;
+    double *weights;
+    double doses;
+} tally;
+
+/* The first asked intervention that the scenario gives, or -1. */
+static gssize lead_of(const txs_design *design, size_t scenario)
+{
+    for (size_t d = 0; d < design->study->num_interventions; d++) {
+        if (design->asked[d] && txs_design_courses(design, scenario)[d].count > 0) {
+            return (gssize)d;
+        }
+    }
+    return -1;
+}
+
+/* The series' visit that is the tally's, counted from `start`; or -1. */
+static gssize find_visit(const tally *sum, const txs_series *series, double start)
+{
+    txs_knots times = {series->num_visits, series->times};
+    size_t nearest = txs_knots_nearest(&times, start + sum->since);
+    double since = txs_elapsed(start, series->times[nearest]);
+    return txs_dosing_visit(&sum->design->dosings[sum->intervention], since) == (gssize)sum->visit
+               ? (gssize)nearest
+               : -1;
+}
+
+/* Adds the change from the mean of the visits up to `start`. False if there are none. */
+static bool add_change(const tally *sum, size_t member, double start, size_t visit, double weight,
+                       double *weights)
+{
+    const txs_series *series = sum->design->members[member];
+    size_t baselines = 0;
+    while (txs_elapsed(start, series->times[baselines]) <= 0) {
+        baselines++;
+    }
+    double *own = weights + sum->design->first_rows[member];
+    for (size_t v = 0; v < baselines; v++) {
+        own[v] -= weight / (double)baselines;
+    }
+    own[visit] += baselines > 0 ? weight : 0;
+    return baselines > 0;
+}
+
+/* Whether courses that the scenario lacks began between two times. For the controls it has none. */
+static bool is_disturbed(const tally *sum, size_t member, bool control, double from, double to)
+{
+    const txs_design *design = sum->design;
+    for (size_t d = 0; d < design->study->num_interventions; d++) {
+        txs_courses own = design->dosings[d].of_subject[design->members[member]->subject];
+        bool foreign = control || txs_design_courses(design, sum->scenario)[d].count == 0;
+        size_t before = isfinite(from) ? txs_courses_begun(own, from) : 0;
+        if (foreign && !design->dosings[d].continuous && txs_courses_begun(own, to) > before) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool follows_scenario(const tally *sum, txs_courses own, double time)
+{
+    txs_courses asked = txs_design_courses(sum->design, sum->scenario)[sum->intervention];
+    double asked_time = asked.items[0].start + sum->since;
+    size_t begun = txs_courses_begun(own, time);
+    if (begun == 0 || begun != txs_courses_begun(asked, asked_time)) {
+        return false;
+    }
+    const txs_course *last = &own.items[begun - 1];
+    const txs_course *wanted = &asked.items[begun - 1];
+    bool ended = txs_elapsed(last->end, time) > 0;
+    return ended == (txs_elapsed(wanted->end, asked_time) > 0) &&
+           (!ended ||
+            txs_spans_agree(last->end - last->start, wanted->end - wanted->start, length_slip));
+}
+
+static bool is_host(const txs_design *design, size_t member, double level)
+{
+    return isnan(level) ||
+           design->question->moderator->values[design->members[member]->subject] == level;
+}
+
+/* Writes the mean change of the controls over the days of a course that began at `start`. Returns
+ * their number. */
+static double weigh_controls(const tally *sum, double start, double level, double *weights)
+{
+    const txs_design *design = sum->design;
+    double count = 0;
+    memset(weights, 0, txs_design_num_rows(design) * sizeof(double));
+    for (size_t m = 0; m < design->num_members; m++) {
+        gssize visit = is_host(design, m, level) ? find_visit(sum, design->members[m], start) : -1;
+        if (visit >= 0 &&
+            !is_disturbed(sum, m, true, -INFINITY, design->members[m]->times[visit])) {
+            count += add_change(sum, m, start, (size_t)visit, 1, weights);
+        }
+    }
+    return count;
+}
+
+/* With `undisturbed`, only subjects who had nothing else before count, as in a first period. */
+static void weigh_exposed(tally *sum, bool controlled, bool undisturbed, double level)
+{
+    const txs_design *design = sum->design;
+    size_t rows = txs_design_num_rows(design);
+    g_autofree double *controls = txs_zeros(rows);
+    double controls_start = NAN;
+    double num_controls = 0;
+    for (size_t m = 0; m < design->num_members; m++) {
+        const txs_series *series = design->members[m];
+        txs_courses own = design->dosings[sum->intervention].of_subject[series->subject];
+        double start = txs_courses_first_start(own);
+        gssize visit =
+            isfinite(start) && is_host(design, m, level) ? find_visit(sum, series, start) : -1;
+        if (visit < 0 || !follows_scenario(sum, own, series->times[visit]) ||
+            is_disturbed(sum, m, false, undisturbed ? -INFINITY : start, series->times[visit])) {
+            continue;
+        }
+        if (controlled && start != controls_start) {
+            num_controls = weigh_controls(sum, controls_start = start, level, controls);
+        }
+        if ((!controlled || num_controls > 0) &&
+            add_change(sum, m, start, (size_t)visit, 1, sum->weights)) {
+            txs_add_scaled(sum->weights, controlled ? -1 / num_controls : 0, controls,
+                           controlled ? rows : 0);
+            sum->doses += own.items[0].dose;
+        }
+    }
+}
+
+/* Adds `sign` times the plain change under a scenario. False if no samples show it. */
+static bool add_scenario(const txs_design *design, size_t scenario, double time, double level,
+                         double sign, double *weights)
+{
+    gssize lead = lead_of(design, scenario);
+    if (lead < 0) {
+        return true;
+    }
+    const txs_dosing *dosing = &design->dosings[lead];
+    const txs_course *asked = txs_design_courses(design, scenario)[lead].items;
+    double since = txs_elapsed(asked->start, time);
+    gssize visit = txs_dosing_visit(dosing, since);
+    if (visit < 0 || !txs_spans_agree(since, dosing->visits.at[visit], 0.1)) {
+        return since <= 0;
+    }
+    size_t rows = txs_design_num_rows(design);
+    g_autofree double *own = txs_zeros(rows);
+    tally sum = {design, scenario, (size_t)lead, (size_t)visit, since, own, 0};
+    gssize other = lead_of(design, scenario == TXS_TREATED ? TXS_CONTROL : TXS_TREATED);
+    bool controlled = design->terms.drift.count > 0 && (other < 0 || other == lead);
+    weigh_exposed(&sum, controlled, true, level);
+    if (sum.doses == 0) {
+        weigh_exposed(&sum, controlled, false, level);
+    }
+    txs_add_scaled(weights, sum.doses != 0 ? sign * asked->dose / sum.doses : 0, own, rows);
+    return sum.doses != 0;
+}
+
+void txs_observed_change(const txs_design *design, size_t time, double *changes)
+{
+    const txs_question *question = design->question;
+    size_t taxa = design->panel->num_taxa;
+    g_autofree double *weights = txs_zeros(txs_design_num_rows(design));
+    bool shown = design->standings[TXS_TREATED * design->times.count + time] != TXS_EXTRAPOLATED &&
+                 (question->moderator == NULL || question->moderator->levels != NULL);
+    for (size_t side = question->moderator == NULL; side < 2 && shown; side++) {
+        double level = question->moderator != NULL ? question->moderator_values[side] : NAN;
+        double sign = side == 1 ? 1 : -1;
+        shown = add_scenario(design, TXS_TREATED, design->times.at[time], level, sign, weights) &&
+                add_scenario(design, TXS_CONTROL, design->times.at[time], level, -sign, weights);
+    }
+    for (size_t j = 0; j < taxa; j++) {
+        changes[j] = shown ? 0 : NAN;
+    }
+    for (size_t m = 0; shown && m < design->num_members; m++) {
+        for (size_t v = 0; v < design->members[m]->num_visits; v++) {
+            double weight = weights[design->first_rows[m] + v];
+            txs_add_scaled(changes, weight, design->members[m]->abundance + v * taxa,
+                           weight != 0 ? taxa : 0);
+        }
+    }
+}
+
+const GArray *txs_observed_samples(const txs_design *design, size_t time)
+{
+    gssize lead = lead_of(design, TXS_TREATED);
+    if (lead < 0 || design->dosings[lead].continuous) {
+        return NULL;
+    }
+    const txs_dosing *dosing = &design->dosings[lead];
+    double start = txs_courses_first_start(txs_design_courses(design, TXS_TREATED)[lead]);
+    gssize visit = time == SIZE_MAX ? (gssize)dosing->visits.count
+                                    : txs_dosing_visit(dosing, design->times.at[time] - start);
+    return visit >= 0 ? dosing->samples->pdata[visit] : NULL;
+}

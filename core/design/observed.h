@@ -1,0 +1,13 @@
+/* The plain calculation that an estimate is held against: the change from baseline, less that of
+ * the controls over the same days. It uses no model. */
+#pragma once
+
+#include "core/design/design.h"
+
+/* Writes each taxon's plain change under a selection's scenarios at one of the design's times, or
+ * NaN if no samples show it. */
+void txs_observed_change(const txs_design *design, size_t time, double *changes);
+
+/* The samples of those who got the treated scenario: from about that time, or their last baselines
+ * for SIZE_MAX. A borrowed list of size_t, or NULL. */
+const GArray *txs_observed_samples(const txs_design *design, size_t time);

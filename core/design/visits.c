@@ -1,0 +1,255 @@
+#include "core/design/visits.h"
+
+#include "core/base/numeric.h"
+
+#include <math.h>
+
+enum {
+    MOST_PLANNED_KNOTS = 32,
+    MOST_SPREAD_KNOTS = 8,
+    SAMPLES_PER_SPREAD_KNOT = 5,
+    MOST_TIMES = 500,
+};
+static const double second_visits = 0.1; /* the share of a window's samples that may repeat one */
+static const double widest_window = 0.6; /* times its distance from the course's start */
+static const double planned_share = 0.7; /* of the samples, in windows that stand apart */
+static const double kept_share = 0.4;    /* of the subjects, at a common visit */
+
+typedef struct {
+    size_t first; /* of the sorted sightings */
+    size_t end;
+    double middle;
+    size_t units;
+} window;
+
+typedef struct {
+    const txs_sighting *sightings;
+    size_t count;
+    double offset; /* NaN for times that count from no start */
+    size_t *marks; /* by owner or unit: the last round that met it */
+    size_t round;
+    GArray *windows;
+} windowing;
+
+static void windowing_clear(windowing *work)
+{
+    g_free(work->marks);
+    g_array_unref(work->windows);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(windowing, windowing_clear)
+
+GArray *txs_sightings_new(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(txs_sighting));
+}
+
+static int by_time(const void *left, const void *right)
+{
+    double first = ((const txs_sighting *)left)->time;
+    double second = ((const txs_sighting *)right)->time;
+    return (first > second) - (first < second);
+}
+
+static size_t count_distinct(windowing *work, size_t first, size_t end, bool units)
+{
+    size_t count = 0;
+    work->round++;
+    for (size_t i = first; i < end; i++) {
+        size_t *mark = &work->marks[units ? work->sightings[i].unit : work->sightings[i].owner];
+        count += *mark != work->round;
+        *mark = work->round;
+    }
+    return count;
+}
+
+static double width_of(const windowing *work, size_t first, size_t end)
+{
+    return work->sightings[end - 1].time - work->sightings[first].time;
+}
+
+/* Of equal gaps, the one nearest the middle, which keeps the splitting shallow. */
+static size_t widest_gap(const windowing *work, size_t first, size_t end)
+{
+    size_t cut = first + 1;
+    for (size_t i = first + 2; i < end; i++) {
+        double excess = width_of(work, i - 1, i + 1) - width_of(work, cut - 1, cut + 1);
+        cut = excess > 1e-9 || (excess > -1e-9 && i + cut < first + end) ? i : cut;
+    }
+    return width_of(work, cut - 1, cut + 1) > 0 ? cut : end;
+}
+
+/* Splits the times at their widest gaps until each part is one visit. */
+static windowing find_windows(GArray *sightings, double offset)
+{
+    g_array_sort(sightings, by_time);
+    windowing work = {.sightings = (const txs_sighting *)sightings->data,
+                      .count = sightings->len,
+                      .offset = offset,
+                      .windows = g_array_new(FALSE, FALSE, sizeof(window))};
+    size_t largest = 0;
+    for (size_t i = 0; i < work.count; i++) {
+        largest = MAX(largest, MAX(work.sightings[i].owner, work.sightings[i].unit));
+    }
+    work.marks = g_new0(size_t, largest + 1);
+    g_autoptr(GArray) ends = g_array_new(FALSE, FALSE, sizeof(size_t));
+    g_array_append_val(ends, work.count);
+    for (size_t first = 0; first < work.count;) {
+        size_t end = g_array_index(ends, size_t, ends->len - 1);
+        double middle = work.sightings[(first + end - 1) / 2].time;
+        double width = width_of(&work, first, end);
+        double repeats = (double)(end - first - count_distinct(&work, first, end, false));
+        bool splits = width > 0 && (repeats > second_visits * (double)(end - first) ||
+                                    width > widest_window * (middle + offset));
+        size_t cut = splits ? widest_gap(&work, first, end) : end;
+        if (cut < end) {
+            g_array_append_val(ends, cut);
+            continue;
+        }
+        window found = {first, end, middle, count_distinct(&work, first, end, true)};
+        g_array_append_val(work.windows, found);
+        g_array_set_size(ends, ends->len - 1);
+        first = end;
+    }
+    return work;
+}
+
+static const window *window_at(const windowing *work, size_t k)
+{
+    return &g_array_index(work->windows, window, k);
+}
+
+/* Random days fall into windows too, but those touch each other. */
+static bool is_planned(const windowing *work)
+{
+    g_autoptr(GPtrArray) attended = g_ptr_array_new();
+    for (size_t k = 0; k < work->windows->len; k++) {
+        if (window_at(work, k)->units >= TXS_FEWEST_EXPOSED_UNITS) {
+            g_ptr_array_add(attended, (window *)window_at(work, k));
+        }
+    }
+    size_t covered = 0;
+    for (size_t k = 0; k < attended->len; k++) {
+        const window *own = attended->pdata[k];
+        const window *earlier = k > 0 ? attended->pdata[k - 1] : NULL;
+        const window *later = k + 1 < attended->len ? attended->pdata[k + 1] : NULL;
+        double room =
+            MIN(earlier != NULL ? width_of(work, earlier->end - 1, own->first + 1) : INFINITY,
+                later != NULL ? width_of(work, own->end - 1, later->first + 1) : INFINITY);
+        covered += width_of(work, own->first, own->end) <= room ? own->end - own->first : 0;
+    }
+    return covered > 0 && (double)covered >= planned_share * (double)work->count;
+}
+
+static txs_knots middles(const windowing *work, double fewest_units, double fewest_samples)
+{
+    GArray *times = g_array_new(FALSE, FALSE, sizeof(double));
+    for (size_t k = 0; k < work->windows->len; k++) {
+        const window *own = window_at(work, k);
+        if ((double)own->units >= fewest_units &&
+            (double)(own->end - own->first) >= fewest_samples) {
+            g_array_append_val(times, own->middle);
+        }
+    }
+    return txs_knots_take(times);
+}
+
+/* The number of sightings up to the last time to which enough units were followed. */
+static size_t count_followed(windowing *work, size_t fewest_units)
+{
+    size_t units = 0;
+    size_t end = work->count;
+    for (work->round++; end > 0; end--) {
+        size_t *mark = &work->marks[work->sightings[end - 1].unit];
+        units += *mark != work->round;
+        *mark = work->round;
+        if (units >= fewest_units) {
+            break;
+        }
+    }
+    return end;
+}
+
+/* Up to `most` sampled times, more early than late, beside the days that a third of the units share
+ * if those are few. */
+static txs_knots spread(windowing *work, size_t most)
+{
+    size_t units = count_distinct(work, 0, work->count, true);
+    size_t count = count_followed(work, MIN(units, TXS_FEWEST_EXPOSED_UNITS));
+    GArray *shared = g_array_new(FALSE, FALSE, sizeof(double));
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < work->count && work->sightings[end].time == work->sightings[first].time) {
+            end++;
+        }
+        if (count_distinct(work, first, end, true) >= MAX(units / 3, TXS_FEWEST_EXPOSED_UNITS)) {
+            g_array_append_val(shared, work->sightings[first].time);
+        }
+    }
+    g_array_set_size(shared, shared->len <= MOST_SPREAD_KNOTS ? shared->len : 0);
+    g_auto(txs_knots) popular = txs_knots_take(shared);
+    GArray *times = g_array_new(FALSE, FALSE, sizeof(double));
+    g_array_append_vals(times, popular.at, (guint)popular.count);
+    double first = work->sightings[0].time;
+    double last = work->sightings[count - 1].time;
+    for (size_t k = 0, i = 0; k < most; k++) {
+        double share = (double)k / (double)(most - 1);
+        double wanted = sqrt(work->sightings[lround(share * (double)(count - 1))].time * first *
+                             pow(last / first, share));
+        while (i + 1 < count &&
+               work->sightings[i].time + work->sightings[i + 1].time < 2 * wanted) {
+            i++;
+        }
+        double time = work->sightings[i].time;
+        if (popular.count == 0 ||
+            fabs(popular.at[txs_knots_nearest(&popular, time)] - time) > time / 3) {
+            g_array_append_val(times, time);
+        }
+    }
+    return txs_knots_take(times);
+}
+
+static txs_knots spread_few(windowing *work)
+{
+    return spread(work, CLAMP(work->count / SAMPLES_PER_SPREAD_KNOT, 2, MOST_SPREAD_KNOTS));
+}
+
+void txs_visits_common(GArray *sightings, size_t num_subjects, txs_knots *windows, txs_knots *kept)
+{
+    g_auto(windowing) work = find_windows(sightings, NAN);
+    double fewest = MAX(kept_share * (double)num_subjects, 2);
+    size_t covered = 0;
+    for (size_t k = 0; k < work.windows->len; k++) {
+        size_t size = window_at(&work, k)->end - window_at(&work, k)->first;
+        covered += (double)size >= fewest ? size : 0;
+    }
+    bool common = is_planned(&work) && (double)covered >= planned_share * (double)work.count;
+    *windows = common ? middles(&work, 0, 0) : (txs_knots){0};
+    *kept = common ? middles(&work, 0, fewest) : (txs_knots){0};
+}
+
+txs_knots txs_visits_knots(GArray *sightings, double offset)
+{
+    g_auto(windowing) work = find_windows(sightings, offset);
+    if (work.count == 0) {
+        return (txs_knots){0};
+    }
+    if (!is_planned(&work)) {
+        return spread_few(&work);
+    }
+    return work.windows->len <= MOST_PLANNED_KNOTS ? middles(&work, 0, 0)
+                                                   : spread(&work, MOST_PLANNED_KNOTS);
+}
+
+txs_knots txs_visits_times(GArray *sightings)
+{
+    g_auto(windowing) work = find_windows(sightings, 0);
+    if (work.count == 0) {
+        return (txs_knots){0};
+    }
+    bool few_units = count_distinct(&work, 0, work.count, true) < TXS_FEWEST_EXPOSED_UNITS;
+    if (!few_units && !is_planned(&work)) {
+        return spread_few(&work);
+    }
+    return work.windows->len <= MOST_TIMES
+               ? middles(&work, few_units ? 0 : TXS_FEWEST_EXPOSED_UNITS, 0)
+               : spread(&work, MOST_PLANNED_KNOTS);
+}

@@ -1,0 +1,166 @@
+#include "core/model/estimates.h"
+
+#include "core/base/numeric.h"
+
+#include <gsl/gsl_cdf.h>
+#include <math.h>
+
+enum {
+    TAXA_PER_BLOCK = 256
+};
+static const double model_freedom = 4;
+static const double no_residual = 1e-6; /* of a unit's own noise is left along a direction */
+
+typedef struct {
+    const txs_curves *curves;
+    const double *contrasts;
+    txs_estimates *estimates;
+    double
+        *weights; /* [contrast][row], each unit's raised for what the fit took from its residuals */
+    double *lone; /* [unit][contrast]: the variance along directions that leave no residual */
+    double *robust_shares; /* [contrast]: of the units' variance in the result */
+    double *model_shares;  /* likewise, of the model's */
+} estimating;
+
+static bool adjust_unit(void *data, size_t unit, GError **error G_GNUC_UNUSED)
+{
+    estimating *work = data;
+    const txs_design *design = work->curves->design;
+    const txs_leverage *own = &work->curves->units[unit];
+    size_t count = work->estimates->count;
+    size_t stride = txs_design_num_rows(design);
+    size_t rows = txs_unit_num_rows(design, unit);
+    double *weights = work->weights + txs_unit_first_row(design, unit);
+    g_autofree double *along = txs_zeros(count * own->count);
+    txs_multiply(count, own->count, rows, TXS_PLAIN(weights, stride),
+                 TXS_TRANSPOSED(own->directions, rows), 0, along, own->count);
+    for (size_t k = 0; k < own->count; k++) {
+        double left = 1 - own->leverages[k];
+        double raise = left > no_residual ? 1 / sqrt(left) - 1 : -1;
+        for (size_t c = 0; c < count; c++) {
+            double *value = &along[c * own->count + k];
+            work->lone[unit * count + c] += left > no_residual ? 0 : *value * *value;
+            *value *= raise;
+        }
+    }
+    txs_multiply(count, rows, own->count, TXS_PLAIN(along, own->count),
+                 TXS_PLAIN(own->directions, rows), 1, weights, stride);
+    return true;
+}
+
+/* Satterthwaite's approximation, under the model, for the sum of the units' squares. */
+static double units_freedom(const estimating *work, size_t c)
+{
+    const txs_curves *curves = work->curves;
+    const txs_design *design = curves->design;
+    size_t rank = curves->span.rank;
+    size_t units = design->units.count;
+    const double *weights = work->weights + c * txs_design_num_rows(design);
+    g_autofree double *fitted = txs_zeros(units * rank);
+    double trace = 0;
+    double squares = 0;
+    for (size_t u = 0; u < units; u++) {
+        double own = 0;
+        for (size_t row = txs_unit_first_row(design, u); row < txs_unit_first_row(design, u + 1);
+             row++) {
+            txs_add_scaled(fitted + u * rank, weights[row], curves->axes + row * rank, rank);
+            own += weights[row] * weights[row];
+        }
+        double taken = txs_dot(fitted + u * rank, fitted + u * rank, rank);
+        trace += own - taken;
+        squares += own * (own - 2 * taken);
+    }
+    size_t size = MIN(units, rank);
+    g_autofree double *gram = units > rank ? txs_gram(fitted, units, rank) : txs_zeros(size * size);
+    txs_multiply(units > rank ? 0 : size, size, rank, TXS_PLAIN(fitted, rank),
+                 TXS_TRANSPOSED(fitted, rank), 0, gram, size);
+    squares += txs_dot(gram, gram, size * size);
+    return squares > 0 ? MAX(trace * trace / squares, 1) : 1;
+}
+
+/* Cage mates are not independent, so the model's variance is no guide for them. */
+static bool weigh_variances(void *data, size_t c, GError **error G_GNUC_UNUSED)
+{
+    estimating *work = data;
+    const txs_curves *curves = work->curves;
+    const double *contrast = work->contrasts + c * curves->span.rank;
+    double own = units_freedom(work, c);
+    double borrowed =
+        curves->design->units.grouped ? 0 : CLAMP(curves->freedom - own, 0, model_freedom);
+    double lone = 0;
+    for (size_t u = 0; u < curves->design->units.count; u++) {
+        lone += work->lone[u * work->estimates->count + c];
+    }
+    work->estimates->freedoms[c] = own + borrowed;
+    work->robust_shares[c] = own / (own + borrowed);
+    work->model_shares[c] =
+        (own * lone + borrowed * txs_dot(contrast, contrast, curves->span.rank)) / (own + borrowed);
+    return true;
+}
+
+static bool estimate_block(void *data, size_t block, GError **error G_GNUC_UNUSED)
+{
+    estimating *work = data;
+    const txs_curves *curves = work->curves;
+    const txs_design *design = curves->design;
+    size_t count = work->estimates->count;
+    size_t taxa = curves->num_taxa;
+    size_t first = block * TAXA_PER_BLOCK;
+    size_t width = MIN(TAXA_PER_BLOCK, taxa - first);
+    txs_multiply(count, width, curves->span.rank, TXS_PLAIN(work->contrasts, curves->span.rank),
+                 TXS_PLAIN(curves->scores + first, taxa), 0, work->estimates->effects + first,
+                 taxa);
+    g_autofree double *own = txs_zeros(count * width);
+    g_autofree double *squares = txs_zeros(count * width);
+    for (size_t u = 0; u < design->units.count; u++) {
+        size_t row = txs_unit_first_row(design, u);
+        txs_multiply(count, width, txs_unit_num_rows(design, u),
+                     TXS_PLAIN(work->weights + row, txs_design_num_rows(design)),
+                     TXS_PLAIN(curves->residuals + row * taxa + first, taxa), 0, own, width);
+        txs_add_products(squares, 1, own, own, count * width);
+    }
+    for (size_t c = 0; c < count; c++) {
+        double *variances = work->estimates->variances + c * taxa + first;
+        txs_add_scaled(variances, work->robust_shares[c], squares + c * width, width);
+        txs_add_scaled(variances, work->model_shares[c], curves->variances + first, width);
+    }
+    return true;
+}
+
+bool txs_estimates_init(txs_estimates *estimates, const txs_curves *curves, const double *contrasts,
+                        size_t count, txs_control control, GError **error)
+{
+    size_t taxa = curves->num_taxa;
+    size_t rows = txs_design_num_rows(curves->design);
+    size_t units = curves->design->units.count;
+    size_t rank = curves->span.rank;
+    *estimates = (txs_estimates){count, taxa, txs_zeros(count * taxa), txs_zeros(count * taxa),
+                                 txs_zeros(count)};
+    g_autofree double *weights = txs_zeros(count * rows);
+    g_autofree double *lone = txs_zeros(units * count);
+    g_autofree double *shares = txs_zeros(2 * count);
+    estimating work = {curves, contrasts, estimates, weights, lone, shares, shares + count};
+    txs_multiply(count, rows, rank, TXS_PLAIN(contrasts, rank), TXS_TRANSPOSED(curves->axes, rank),
+                 0, weights, rows);
+    txs_control third = txs_control_part(control, 1.0 / 3);
+    return txs_parallel_for(third, units, adjust_unit, &work, error) &&
+           txs_parallel_for(third, count, weigh_variances, &work, error) &&
+           txs_parallel_for(third, (taxa + TAXA_PER_BLOCK - 1) / TAXA_PER_BLOCK, estimate_block,
+                            &work, error);
+}
+
+void txs_estimates_clear(txs_estimates *estimates)
+{
+    g_clear_pointer(&estimates->effects, g_free);
+    g_clear_pointer(&estimates->variances, g_free);
+    g_clear_pointer(&estimates->freedoms, g_free);
+}
+
+double txs_t_test(double value, double variance, double freedom)
+{
+    const double rounding = 1e-11;
+    if (fabs(value) < rounding || isnan(variance)) {
+        return 1;
+    }
+    return 2 * gsl_cdf_tdist_Q(fabs(value) / MAX(sqrt(variance), rounding), freedom);
+}

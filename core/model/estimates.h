@@ -1,0 +1,22 @@
+/* Contrasts of the curves, with errors from whole units: Bell and McCaffrey's CR2 and its degrees
+ * of freedom, pulled a little towards the model's own variance. No seed enters. */
+#pragma once
+
+#include "core/model/curves.h"
+
+typedef struct {
+    size_t count;
+    size_t num_taxa;
+    double *effects;   /* [contrast][taxon] */
+    double *variances; /* likewise */
+    double *freedoms;  /* [contrast] */
+} txs_estimates;
+
+/* `contrasts` is [contrast][axis]. Clearing is safe after a failure. */
+bool txs_estimates_init(txs_estimates *estimates, const txs_curves *curves, const double *contrasts,
+                        size_t count, txs_control control, GError **error);
+void txs_estimates_clear(txs_estimates *estimates);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_estimates, txs_estimates_clear)
+
+/* The two-sided p-value of Student's t; 1 for a value that is mere rounding. */
+double txs_t_test(double value, double variance, double freedom);

@@ -1,0 +1,84 @@
+#include "core/select/claim.h"
+
+#include "core/base/notices.h"
+
+#include <math.h>
+#include <string.h>
+
+/* The moderator, or a covariate that some scenario sets; NULL if hosts are not compared. */
+static const char *host_factor(const txs_design *design)
+{
+    const txs_question *question = design->question;
+    for (size_t s = 0; design->compares_hosts && s < question->scenarios->len; s++) {
+        const double *given = txs_question_scenario(question, s)->covariates;
+        for (size_t c = 0; given != NULL && c < design->study->num_covariates; c++) {
+            if (!isnan(given[c])) {
+                return design->study->covariates[c].name;
+            }
+        }
+    }
+    return question->moderator != NULL ? question->moderator->name : NULL;
+}
+
+static bool compares_courses(const txs_design *design)
+{
+    for (size_t s = 0; s < design->num_scenarios; s++) {
+        for (size_t d = 0; d < design->study->num_interventions; d++) {
+            if (!txs_courses_equal(txs_design_courses(design, s)[d],
+                                   txs_design_courses(design, txs_design_against(design, s))[d])) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static char *say(const txs_design *design, bool causal)
+{
+    g_autofree char *all = txs_design_words(design, SIZE_MAX);
+    g_autofree char *treated =
+        design->num_scenarios == 2 ? txs_design_words(design, TXS_TREATED) : NULL;
+    g_autofree char *control = treated != NULL ? txs_design_words(design, TXS_CONTROL) : NULL;
+    const char *host = host_factor(design);
+    if (all == NULL) {
+        return g_strdup("did not differ, as no intervention sets the scenarios apart");
+    }
+    bool by_host =
+        host != NULL && (design->question->moderator != NULL || !compares_courses(design));
+    g_autofree char *ending = by_host ? g_strconcat(" depending on ", host, NULL) : g_strdup("");
+    if (control != NULL && strcmp(treated, all) != 0 && strcmp(control, all) != 0) {
+        return g_strconcat("differed between ", treated, " and ", control, ending, NULL);
+    }
+    return g_strconcat(causal ? "responded" : "changed", by_host ? " differently" : "",
+                       causal ? " to " : " during ", all, ending, NULL);
+}
+
+txs_claim txs_claim_of(const txs_design *design, bool crowded, GPtrArray *notices)
+{
+    bool shares = design->reference == TXS_REFERENCE_TOTAL;
+    bool shifted = design->reference == TXS_REFERENCE_TYPICAL_TAXON;
+    /* Nobody assigned the hosts their covariates, so changing one shows no cause. */
+    txs_claim claim = {.causal = design->causal && compares_courses(design),
+                       .relative =
+                           txs_recipe_is_compositional(design->recipe) && (crowded || !shifted)};
+    g_autofree char *phrase = say(design, claim.causal);
+    claim.phrase = g_strconcat(phrase,
+                               shares           ? ", in their share of the total"
+                               : claim.relative ? ", relative to the community"
+                                                : "",
+                               NULL);
+    if (claim.relative && !shares) {
+        txs_notices_add(
+            notices, "relative_to_community",
+            "%s, so these abundances cannot say which taxa truly changed and which were "
+            "pushed aside. The result is relative to the community. Total loads would settle it.",
+            shifted ? "So many taxa moved that the typical one may have moved too"
+                    : "No composition shift was applied (it needs 20 taxa, and `shift` on)");
+    }
+    return claim;
+}
+
+void txs_claim_clear(txs_claim *claim)
+{
+    g_clear_pointer(&claim->phrase, g_free);
+}

@@ -1,0 +1,66 @@
+/* All that a selection knows before a false discovery rate is chosen. */
+#pragma once
+
+#include "core/select/analysis.h"
+#include "core/select/claim.h"
+
+/* One taxon at one time. Whatever is not known is NaN. */
+typedef struct {
+    double effect;    /* unshifted */
+    double reference; /* what the shift alone would give; the effect is tested against it */
+    double se;
+    double p;
+    double observed;
+} txs_effect;
+
+typedef struct {
+    double time;
+    double freedom;
+    double shift;
+    double extrapolated; /* 1 or 0 */
+} txs_time_facts;
+
+typedef struct {
+    double p;      /* for any response; NaN if no time could be tested */
+    double peak;   /* the index of a time */
+    double causal; /* 1 or 0 */
+    /* Among the exposed, before and at the peak: the median share of the total, and the share of
+     * the samples that hold the taxon. */
+    double shares[2];
+    double prevalences[2];
+} txs_taxon_facts;
+
+/* The three kinds of facts hold doubles only, so that they are stored as arrays of those. */
+typedef struct {
+    size_t num_times;
+    size_t num_taxa;
+    size_t num_splits;
+    char **taxa;
+    char **labels;
+    txs_time_facts *times;
+    txs_taxon_facts *overall;
+    txs_effect *effects; /* [time][taxon] */
+    double *mirrors;     /* [time][split][taxon] */
+    bool logarithmic;    /* whether an effect is the log of a fold change */
+    txs_claim claim;
+} txs_evidence;
+
+/* Refuses a question that compares nothing, or plans a taxon that the study lacks. */
+txs_analysis *txs_selection_plan(txs_analysis_options options, txs_control control,
+                                 GPtrArray *notices, GError **error);
+
+/* `outputs` are those of the analysis' tasks. Holds the planned taxa, or else all. */
+txs_evidence *txs_evidence_new(const txs_analysis *analysis, GBytes *const *outputs,
+                               txs_control control, GPtrArray *notices, GError **error);
+
+/* Plan, tasks and evidence in one call. The caller frees *analysis if it is set. */
+txs_evidence *txs_select(txs_analysis_options options, txs_control control, GPtrArray *notices,
+                         txs_analysis **analysis, GError **error);
+
+void txs_evidence_free(txs_evidence *evidence);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_evidence, txs_evidence_free)
+
+GBytes *txs_evidence_encode(const txs_evidence *evidence);
+txs_evidence *txs_evidence_decode(GBytes *bytes, GError **error);
+
+const txs_effect *txs_evidence_peak(const txs_evidence *evidence, size_t taxon);

@@ -1,0 +1,74 @@
+/* The stored form of evidence: a record whose fields are named after those of txs_evidence. */
+#include "core/base/record.h"
+#include "core/select/evidence.h"
+
+enum {
+    EVIDENCE_VERSION = 1
+};
+
+#define DOUBLES_IN(type, count) (sizeof(type) / sizeof(double) * (count))
+
+void txs_evidence_free(txs_evidence *evidence)
+{
+    g_strfreev(evidence->taxa);
+    g_strfreev(evidence->labels);
+    g_free(evidence->times);
+    g_free(evidence->overall);
+    g_free(evidence->effects);
+    g_free(evidence->mirrors);
+    txs_claim_clear(&evidence->claim);
+    g_free(evidence);
+}
+
+GBytes *txs_evidence_encode(const txs_evidence *evidence)
+{
+    size_t cells = evidence->num_times * evidence->num_taxa;
+    GVariantDict *record = txs_record_new("evidence", EVIDENCE_VERSION);
+    txs_record_put_size(record, "num_times", evidence->num_times);
+    txs_record_put_size(record, "num_taxa", evidence->num_taxa);
+    txs_record_put_size(record, "num_splits", evidence->num_splits);
+    txs_record_put_texts(record, "taxa", evidence->taxa, evidence->num_taxa);
+    txs_record_put_texts(record, "labels", evidence->labels, evidence->num_taxa);
+    txs_record_put_numbers(record, "times", (double *)evidence->times,
+                           DOUBLES_IN(txs_time_facts, evidence->num_times));
+    txs_record_put_numbers(record, "overall", (double *)evidence->overall,
+                           DOUBLES_IN(txs_taxon_facts, evidence->num_taxa));
+    txs_record_lend_array(record, "effects", "d", evidence->effects, cells * sizeof(txs_effect));
+    txs_record_lend_array(record, "mirrors", "d", evidence->mirrors,
+                          cells * evidence->num_splits * sizeof(double));
+    txs_record_put_size(record, "logarithmic", evidence->logarithmic);
+    txs_record_put_size(record, "causal", evidence->claim.causal);
+    txs_record_put_size(record, "relative", evidence->claim.relative);
+    txs_record_put_text(record, "phrase", evidence->claim.phrase);
+    return txs_record_finish(record);
+}
+
+txs_evidence *txs_evidence_decode(GBytes *bytes, GError **error)
+{
+    g_auto(txs_reader) reader = {0};
+    if (!txs_reader_open(&reader, bytes, "evidence", EVIDENCE_VERSION, error)) {
+        return NULL;
+    }
+    g_autoptr(txs_evidence) evidence = g_new0(txs_evidence, 1);
+    size_t times = evidence->num_times = txs_reader_size(&reader, "num_times");
+    size_t taxa = evidence->num_taxa = txs_reader_size(&reader, "num_taxa");
+    evidence->num_splits = txs_reader_size(&reader, "num_splits");
+    evidence->taxa = txs_reader_texts(&reader, "taxa", taxa);
+    evidence->labels = txs_reader_texts(&reader, "labels", taxa);
+    evidence->times =
+        (txs_time_facts *)txs_reader_numbers(&reader, "times", DOUBLES_IN(txs_time_facts, times));
+    evidence->overall = (txs_taxon_facts *)txs_reader_numbers(&reader, "overall",
+                                                              DOUBLES_IN(txs_taxon_facts, taxa));
+    evidence->effects =
+        (txs_effect *)txs_reader_numbers(&reader, "effects", DOUBLES_IN(txs_effect, times * taxa));
+    evidence->mirrors = txs_reader_numbers(&reader, "mirrors", times * taxa * evidence->num_splits);
+    evidence->logarithmic = txs_reader_size(&reader, "logarithmic") != 0;
+    evidence->claim =
+        (txs_claim){txs_reader_size(&reader, "causal") != 0,
+                    txs_reader_size(&reader, "relative") != 0, txs_reader_text(&reader, "phrase")};
+    for (size_t j = 0; j < taxa && !reader.damaged; j++) {
+        reader.damaged =
+            !(evidence->overall[j].peak >= 0 && evidence->overall[j].peak < (double)times);
+    }
+    return txs_reader_check(&reader, error) ? g_steal_pointer(&evidence) : NULL;
+}

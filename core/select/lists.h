@@ -1,0 +1,40 @@
+/* The lists of a selection at one false discovery rate. None of this needs a refit. */
+#pragma once
+
+#include "core/select/evidence.h"
+
+#define TXS_NO_TIME (-1)
+
+typedef struct {
+    double q;
+    int direction; /* 1 up, -1 down, 0 if it is not selected */
+    long onset;    /* indices of times; TXS_NO_TIME unless the taxon is selected */
+    long peak;
+    long recovery;
+} txs_verdict;
+
+/* One taxon at one time. */
+typedef struct {
+    bool selected;
+    bool mirror_selected;
+    double mirror; /* the mean over the splits */
+    double inclusion;
+} txs_listing;
+
+typedef struct {
+    size_t num_selected;
+    txs_verdict *taxa;
+    txs_listing *listings; /* [time][taxon] */
+} txs_lists;
+
+/* Clearing is safe after a failure. */
+bool txs_lists_init(txs_lists *lists, const txs_evidence *evidence, double fdr, txs_control control,
+                    GError **error);
+void txs_lists_clear(txs_lists *lists);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_lists, txs_lists_clear)
+
+/* What a standard error at one of the times is multiplied by, for bounds of this confidence. */
+double txs_margin_factor(const txs_evidence *evidence, size_t time, double confidence);
+
+/* What turns a taxon's effect into a log2 fold change; NaN if it has none. */
+double txs_log2_factor(const txs_evidence *evidence, size_t taxon);

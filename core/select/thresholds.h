@@ -1,0 +1,48 @@
+/* Every threshold of a selection. docs/method.md gives the reasons, and docs/calibration.md the
+ * evidence. */
+#pragma once
+
+/* The lists per time take this share of the false discovery rate. */
+#define TXS_RATE_SHARE_PER_TIME 0.5
+
+/* A taxon has recovered once its effect plus so many standard errors is under this share of its
+ * peak. */
+#define TXS_RECOVERY_ERRORS 1.7
+#define TXS_RECOVERED_SHARE 0.5
+
+/* A peak lies among the times whose t statistic reaches this share of the taxon's largest, so that
+ * a time with few samples cannot supply it by chance. */
+#define TXS_PEAK_STRENGTH 0.5
+
+/* If over this share of the taxa have a p-value under this at some time, the typical taxon may have
+ * moved too. */
+#define TXS_CROWDED_SHARE 0.2
+#define TXS_CROWDED_P 0.05
+
+/* Taxa further than this many standard errors from the typical one have no say in it. */
+#define TXS_SHIFT_REACH 3.5
+
+/* Two response shapes count as one if their tests correlate more than this. */
+#define TXS_SAME_SHAPE 0.97
+
+/* A shape's weight grows by up to this power of e with the evidence that other taxa have it: the
+ * sum of their squared z-scores beyond a floor, against half of it coming from this much. */
+#define TXS_SHAPE_PREFERENCE 8.0
+#define TXS_SHAPE_FLOOR 4.0
+#define TXS_SHAPE_DOUBT 50.0
+
+/* The exposed differ at their last baseline if Simes' p-value over the taxa is under this. */
+#define TXS_INDICATED_P 0.002
+
+/* The arms' baselines contradict a randomisation under this p-value. They differ widely if this
+ * share of the taxa are under it. */
+#define TXS_BASELINE_P 0.01
+#define TXS_WIDELY_SHARE 0.2
+
+/* A taxon is near zero if it follows a change in its amount by less than this on average; many are
+ * if that holds of this share. */
+#define TXS_NEAR_ZERO_SLOPE 0.9
+#define TXS_MANY_NEAR_ZERO 0.2
+
+/* A fold change needs the taxon in this share of the samples, before and at its peak. */
+#define TXS_PRESENT_SHARE 0.5
