@@ -50,9 +50,14 @@ bool txs_job_check(json_t *spec, const txs_host *host, txs_cost *cost, GError **
         !type->check(spec, host, cost, error)) {
         return false;
     }
-    if (host->memory_limit > 0 && cost->bytes > (double)host->memory_limit) {
-        g_autofree char *needed = g_format_size((guint64)MIN(cost->bytes, 1e18));
-        g_autofree char *limit = g_format_size(host->memory_limit);
+    return txs_job_fits(*cost, host->memory_limit, error);
+}
+
+bool txs_job_fits(txs_cost cost, size_t memory_limit, GError **error)
+{
+    if (memory_limit > 0 && cost.bytes > (double)memory_limit) {
+        g_autofree char *needed = g_format_size((guint64)MIN(cost.bytes, 1e18));
+        g_autofree char *limit = g_format_size(memory_limit);
         return txs_fail(error, TXS_ERROR_LIMIT,
                         "This job needs about %s of memory, and the limit is %s. Ask for less: "
                         "fewer taxa (a higher prepare.min_prevalence, or a prepare.rank), subjects "

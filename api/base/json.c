@@ -104,6 +104,20 @@ json_t *txs_json_parse(GBytes *text, GError **error)
     return value;
 }
 
+double txs_json_tree_bytes(GBytes *text)
+{
+    /* What jansson allocates for an object, a list, a key, a value and half a string. */
+    static const guint8 bytes_for[G_MAXUINT8 + 1] = {
+        ['{'] = 240, ['['] = 176, [':'] = 96, [','] = 48, ['"'] = 20};
+    size_t size = 0;
+    const guint8 *data = g_bytes_get_data(text, &size);
+    size_t bytes = size;
+    for (size_t i = 0; i < size; i++) {
+        bytes += bytes_for[data[i]];
+    }
+    return (double)bytes;
+}
+
 static int append(const char *text, size_t size, void *buffer)
 {
     g_string_append_len(buffer, text, (gssize)size);
@@ -112,10 +126,8 @@ static int append(const char *text, size_t size, void *buffer)
 
 GBytes *txs_json_dump(const json_t *value)
 {
-    /* Fifteen digits print 0.1 as it was typed. */
     GString *buffer = g_string_new(NULL);
-    json_dump_callback(value, append, buffer,
-                       JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    json_dump_callback(value, append, buffer, TXS_JSON_STYLE);
     return g_string_free_to_bytes(buffer);
 }
 

@@ -1,6 +1,10 @@
 #include "api/base/result.h"
 
-#include "api/base/tsv.h"
+#include <string.h>
+
+/* A revision decodes the state, works on a copy, and may list a number for each that it holds. */
+#define REVISION_BYTES_PER_STATE_BYTE 8
+#define BYTES_BETWEEN_CHECKS ((size_t)1 << 20)
 
 static const struct {
     const char *code;
@@ -45,25 +49,69 @@ bool txs_result_serves(txs_result_origin origin, const json_t *query)
     return origin == TXS_RESULT_CURRENT && !asks_for_table(query) && !txs_query_revises(query);
 }
 
-GBytes *txs_result_render(const txs_stored_result *stored, const json_t *query, GError **error)
+void txs_result_write(const txs_job_type *type, const json_t *result, const json_t *query,
+                      txs_writer *writer)
 {
-    if (txs_result_serves(stored->origin, query)) {
-        return g_bytes_ref(stored->text);
+    if (asks_for_table(query)) {
+        g_autoptr(json_t) rows = type->table(result, query);
+        txs_write_rows(writer, rows);
+    } else {
+        txs_write_json(writer, result);
     }
+}
+
+typedef struct {
+    GBytes *text;
+    size_t done;
+    txs_control control;
+    GError **error;
+} text_reader;
+
+static size_t read_text(void *buffer, size_t capacity, void *context)
+{
+    text_reader *reader = context;
+    size_t size = MIN(capacity, g_bytes_get_size(reader->text) - reader->done);
+    if (reader->done % BYTES_BETWEEN_CHECKS < capacity &&
+        !txs_control_check(reader->control, reader->error)) {
+        return (size_t)-1;
+    }
+    memcpy(buffer, (const char *)g_bytes_get_data(reader->text, NULL) + reader->done, size);
+    reader->done += size;
+    return size;
+}
+
+/* A large result takes seconds to parse. */
+static json_t *parse(GBytes *text, txs_control control, GError **error)
+{
+    json_t *result =
+        json_load_callback(read_text, &(text_reader){text, 0, control, error}, 0, NULL);
+    if (result == NULL || *error != NULL) {
+        txs_fail(error, TXS_ERROR_CORRUPT, "The stored result is damaged.");
+        g_clear_pointer(&result, json_decref);
+    }
+    return result;
+}
+
+bool txs_result_render(const txs_stored_result *stored, const json_t *query, txs_writer *writer,
+                       GError **error)
+{
     bool revises = txs_query_revises(query);
     g_assert(!revises || stored->origin != TXS_RESULT_OUTDATED);
-    g_autoptr(json_t) result = txs_json_parse(stored->text, error);
-    if (result == NULL || (revises && !stored->type->revise(result, stored->state, query, error))) {
-        return NULL;
+    double bytes = txs_json_tree_bytes(stored->text);
+    if (revises) {
+        bytes = 2 * bytes + REVISION_BYTES_PER_STATE_BYTE * (double)g_bytes_get_size(stored->state);
     }
-    if (asks_for_table(query)) {
-        g_autoptr(json_t) rows = stored->type->table(result, query);
-        return txs_tsv_from_rows(rows);
+    g_autoptr(json_t) result = txs_control_reserve(writer->control, bytes, error)
+                                   ? parse(stored->text, writer->control, error)
+                                   : NULL;
+    if (result == NULL || (revises && !stored->type->revise(result, stored->state, query, error))) {
+        return false;
     }
     if (stored->origin != TXS_RESULT_CURRENT) {
         json_array_insert_new(json_object_get(result, "notices"), 0,
                               json_pack("{s:s, s:s}", "code", origin_notices[stored->origin].code,
                                         "message", origin_notices[stored->origin].message));
     }
-    return txs_json_dump(result);
+    txs_result_write(stored->type, result, query, writer);
+    return true;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "api/base/job.h"
+#include "api/base/writer.h"
 
 typedef enum {
     TXS_RESULT_CURRENT,
@@ -26,5 +27,11 @@ bool txs_query_revises(const json_t *query);
 /* Whether the stored text answers the query as it is. */
 bool txs_result_serves(txs_result_origin origin, const json_t *query);
 
-/* Takes a checked query. An outdated result must not be revised. */
-GBytes *txs_result_render(const txs_stored_result *stored, const json_t *query, GError **error);
+/* Takes a checked query, and reserves its memory from the writer's control. An outdated result
+ * must not be revised. */
+bool txs_result_render(const txs_stored_result *stored, const json_t *query, txs_writer *writer,
+                       GError **error);
+
+/* Writes a result in the query's `format`. */
+void txs_result_write(const txs_job_type *type, const json_t *result, const json_t *query,
+                      txs_writer *writer);

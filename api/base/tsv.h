@@ -9,6 +9,3 @@ void txs_tsv_append_text(GString *out, const char *text);
 
 /* Appends one cell; NA if the value is not finite. */
 void txs_tsv_append_number(GString *out, double value);
-
-/* A table from a list of flat objects. The first object's keys are the columns; null is NA. */
-GBytes *txs_tsv_from_rows(const json_t *rows);

@@ -17,9 +17,9 @@ json_t *txs_dataset_file_ids(const json_t *request);
 /* A new DatasetFacts. */
 json_t *txs_dataset_describe(const txs_study *study);
 
-/* PreviewQuery to FilePreview. `name` is for messages only. */
-json_t *txs_file_preview(GBytes *file, const char *name, json_t *request, txs_control control,
-                         GError **error);
+/* PreviewQuery to FilePreview. `name` is for messages only; a `memory_limit` of 0 is none. */
+json_t *txs_file_preview(GBytes *file, const char *name, json_t *request, size_t memory_limit,
+                         txs_control control, GError **error);
 
 /* DesignRequest to Design. */
 json_t *txs_dataset_design(const txs_study *study, json_t *request, txs_control control,

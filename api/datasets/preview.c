@@ -9,7 +9,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     HEAD_ROWS = 6,
@@ -291,18 +290,16 @@ static json_t *preview_source(const txs_source *source, txs_control control, GPt
                                           : preview_sheet(layout, role, control, notices, error);
 }
 
-json_t *txs_file_preview(GBytes *file, const char *name, json_t *request, txs_control control,
-                         GError **error)
+json_t *txs_file_preview(GBytes *file, const char *name, json_t *request, size_t memory_limit,
+                         txs_control control, GError **error)
 {
     if (!txs_schema_apply("PreviewQuery", request, "", error)) {
         return NULL;
     }
     g_autofree char *valid_name = g_utf8_make_valid(name, -1);
     txs_upload upload = {file, valid_name, NULL, txs_json_get_text(request, "sheet")};
-    /* No job accounts for a preview's memory, so it gets a quarter of the machine's. */
     txs_read_options options = {.encoding = txs_json_get_text(request, "encoding"),
-                                .memory_limit = (size_t)sysconf(_SC_PHYS_PAGES) *
-                                                (size_t)sysconf(_SC_PAGESIZE) / 4};
+                                .memory_limit = memory_limit};
     g_autoptr(GPtrArray) notices = txs_notices_new();
     g_autoptr(txs_source) source = txs_source_open(&upload, &options, control, error);
     json_t *preview = source != NULL ? preview_source(source, control, notices, error) : NULL;

@@ -19,6 +19,11 @@ bool txs_control_check(txs_control control, GError **error)
     return txs_fail(error, TXS_ERROR_CANCELLED, "The job was cancelled.");
 }
 
+bool txs_control_reserve(txs_control control, double bytes, GError **error)
+{
+    return control.reserve == NULL || control.reserve(control.context, bytes, error);
+}
+
 void txs_control_advance(txs_control control, double fraction)
 {
     if (control.advance != NULL && control.weight > 0) {

@@ -1,4 +1,5 @@
-/* How long computations meet whoever runs them: cancellation, progress and one parallel loop.
+/* How long computations meet whoever runs them: cancellation, progress, memory and one parallel
+ * loop.
  *
  * The core starts no threads. It offers each loop to the owner of the control, who may lend idle
  * workers. Loop bodies write to their own slots only, so no result depends on who ran them. */
@@ -20,10 +21,16 @@ typedef struct {
      * all those calls have. Loops nest. */
     void (*share)(void *context, txs_loop *loop);
     double weight;
+    /* Grants more memory until the computation ends, or fails. */
+    bool (*reserve)(void *context, double bytes, GError **error);
 } txs_control;
 
 /* False, with TXS_ERROR_CANCELLED, once the work is cancelled. */
 bool txs_control_check(txs_control control, GError **error);
+
+/* Call it before allocating much that no job's estimate covers. After a failure the owner of the
+ * control may start the computation again, so change nothing that lasts before the last call. */
+bool txs_control_reserve(txs_control control, double bytes, GError **error);
 
 /* Reports that `fraction` of this control's work has just been done. */
 void txs_control_advance(txs_control control, double fraction);

@@ -1,7 +1,8 @@
 #include "server/base/settings.h"
 
+#include "server/base/machine.h"
+
 #include <string.h>
-#include <unistd.h>
 
 typedef enum {
     TEXT,
@@ -53,7 +54,7 @@ static const setting table[] = {
     {"max-storage", AT(max_storage), SIZE, "SIZE", "50G", 1, ANY,
      "What one user may store"},
     {"max-memory", AT(max_memory), SIZE, "SIZE", "0", 0, ANY,
-     "Memory for all running jobs; 0 takes half of what there is"},
+     "Memory for all jobs, requests and caches; 0 takes half of what there is"},
     {"max-queued", AT(max_queued), COUNT, "N", "200", 1, ANY,
      "Unfinished jobs per user"},
     {"max-requests", AT(max_requests), COUNT, "N", "512", 1, ANY,
@@ -69,7 +70,7 @@ static const setting table[] = {
     {"min-free-disk", AT(min_free_disk), SIZE, "SIZE", "128M", 0, ANY,
      "Store nothing new when it would leave less space than this"},
     {"cache-memory", AT(cache_memory), SIZE, "SIZE", "512M", 0, ANY,
-     "Memory for recently used datasets"},
+     "The most of that memory for recently used datasets"},
     {"slurm-folder", AT(slurm_folder), TEXT, "DIR", NULL, 0, 0,
      "Run large jobs on Slurm, through this folder that the nodes share"},
     {"slurm-program", AT(slurm_program), TEXT, "FILE", NULL, 0, 0,
@@ -148,21 +149,10 @@ static bool assign(txs_settings *settings, const setting *row, const char *text,
                     wanted[row->kind], row->least, row->most, text);
 }
 
-size_t txs_available_memory(void)
-{
-    size_t bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    g_autofree char *limit = NULL;
-    if (g_file_get_contents("/sys/fs/cgroup/memory.max", &limit, NULL, NULL) &&
-        g_ascii_isdigit(*limit)) {
-        bytes = MIN(bytes, g_ascii_strtoull(limit, NULL, 10));
-    }
-    return bytes;
-}
-
 static bool complete(txs_settings *settings, GError **error)
 {
     if (settings->max_memory == 0) {
-        settings->max_memory = txs_available_memory() / 2;
+        settings->max_memory = txs_available_memory("/") / 2;
     }
     if (settings->data == NULL) {
         return txs_fail(error, TXS_ERROR_INVALID,

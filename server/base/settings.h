@@ -51,6 +51,3 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_settings, txs_settings_clear)
 
 /* Reads a number of bytes, or of K, M, G or T (powers of 1024). */
 bool txs_parse_size(const char *text, size_t *bytes);
-
-/* What the machine has, or the container if that is less. */
-size_t txs_available_memory(void);

@@ -1,6 +1,6 @@
 /* `taxashift user` and `taxashift token`. They work on the data folder, served or not. */
 #include "api/base/schema.h"
-#include "api/base/tsv.h"
+#include "api/base/writer.h"
 #include "server/cli/commands.h"
 #include "server/store/tokens.h"
 #include "server/store/users.h"
@@ -42,17 +42,15 @@ static bool read_password(json_t *request, GError **error)
            txs_fail(error, TXS_ERROR_INVALID, "The password is not UTF-8 text.");
 }
 
-static bool print_rows(json_t *rows)
+static bool print_rows(json_t *rows, GError **error)
 {
     if (rows == NULL) {
         return false;
     }
-    g_autoptr(GBytes) table = txs_tsv_from_rows(rows);
+    g_auto(txs_writer) writer = txs_writer_to_stream(stdout);
+    txs_write_rows(&writer, rows);
     json_decref(rows);
-    if (g_bytes_get_size(table) > 0) {
-        fwrite(g_bytes_get_data(table, NULL), 1, g_bytes_get_size(table), stdout);
-    }
-    return true;
+    return txs_writer_finish(&writer, error);
 }
 
 static bool add_user(const invocation *call, GError **error)
@@ -79,7 +77,7 @@ static bool set_password(const invocation *call, GError **error)
 
 static bool list_users(const invocation *call, GError **error)
 {
-    return print_rows(txs_user_list(call->store, error));
+    return print_rows(txs_user_list(call->store, error), error);
 }
 
 static bool remove_user(const invocation *call, GError **error)
@@ -103,7 +101,7 @@ static bool list_tokens(const invocation *call, GError **error)
 {
     const char *name = call->arguments[0];
     g_autofree char *user = name != NULL ? txs_user_find(call->store, name, error) : NULL;
-    return print_rows(txs_token_list(call->store, user, error));
+    return print_rows(txs_token_list(call->store, user, error), error);
 }
 
 static bool revoke_token(const invocation *call, GError **error)

@@ -20,7 +20,7 @@ int txs_command_backup(int argc, char **argv)
                &settings, argc, argv, &error)) {
         return txs_command_exit(error, TXS_EXIT_USAGE);
     }
-    txs_backup_write(settings.data, argv[1], &error);
+    txs_backup_write(settings.data, argv[1], txs_command_until_signal(), &error);
     return txs_command_exit(error, 1);
 }
 
@@ -33,6 +33,6 @@ int txs_command_restore(int argc, char **argv)
                &settings, argc, argv, &error)) {
         return txs_command_exit(error, TXS_EXIT_USAGE);
     }
-    txs_backup_restore(argv[1], settings.data, &error);
+    txs_backup_restore(argv[1], settings.data, txs_command_until_signal(), &error);
     return txs_command_exit(error, 1);
 }

@@ -1,6 +1,28 @@
 #include "server/cli/commands.h"
 
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
+
+static atomic_bool stop_asked;
+
+static void ask_to_stop(int signal_number G_GNUC_UNUSED)
+{
+    stop_asked = true;
+}
+
+static bool may_go_on(void *context G_GNUC_UNUSED)
+{
+    return !stop_asked;
+}
+
+txs_control txs_command_until_signal(void)
+{
+    struct sigaction stop = {.sa_handler = ask_to_stop, .sa_flags = SA_RESTART};
+    sigaction(SIGTERM, &stop, NULL);
+    sigaction(SIGINT, &stop, NULL);
+    return (txs_control){.checkpoint = may_go_on};
+}
 
 int txs_command_exit(const GError *error, int status)
 {

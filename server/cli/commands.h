@@ -1,6 +1,7 @@
 /* The commands. Each gets its own name as argv[0], and returns the exit status. */
 #pragma once
 
+#include "core/base/control.h"
 #include "server/base/settings.h"
 
 enum {
@@ -15,6 +16,9 @@ int txs_command_restore(int argc, char **argv);
 
 /* Prints the error, if there is one. Returns `status` then, and otherwise 0. */
 int txs_command_exit(const GError *error, int status);
+
+/* From now on, SIGTERM and SIGINT only cancel the returned control. */
+txs_control txs_command_until_signal(void);
 
 /* What --help shows of a command. `options` may be NULL. */
 typedef struct {

@@ -1,12 +1,12 @@
 #include "server/cli/run.h"
 
 #include "api/base/result.h"
+#include "server/base/machine.h"
 #include "server/base/settings.h"
 #include "server/cli/commands.h"
 #include "server/cli/run_session.h"
 #include "server/cli/run_terminal.h"
 
-#include <errno.h>
 #include <stdio.h>
 
 #define MAX_WORKERS 4096
@@ -78,22 +78,13 @@ static bool print_result(const txs_output *output, const run_options *options, G
     bool as_table = g_str_equal(options->format, "tsv");
     const txs_job_type *type = txs_job_type_find(txs_json_get_text(output->result, "type"));
     g_autoptr(json_t) query = json_pack("{s:s}", "format", options->format);
-    g_autoptr(GBytes) stored = txs_json_dump(output->result);
-    g_autoptr(GBytes) text =
-        txs_result_render(&(txs_stored_result){.type = type, .text = stored}, query, error);
-    if (text == NULL) {
-        return false;
-    }
     if (as_table && !options->quiet) {
         txs_print_notices(output->result);
     }
-    size_t size = g_bytes_get_size(text);
-    if ((size > 0 && fwrite(g_bytes_get_data(text, NULL), 1, size, stdout) != size) ||
-        (!as_table && putchar('\n') == EOF) || fflush(stdout) != 0) {
-        return txs_fail(error, TXS_ERROR_INTERNAL, "The result cannot be written: %s.",
-                        g_strerror(errno));
-    }
-    return true;
+    g_auto(txs_writer) writer = txs_writer_to_stream(stdout);
+    txs_result_write(type, output->result, query, &writer);
+    txs_write(&writer, as_table ? "" : "\n");
+    return txs_writer_finish(&writer, error);
 }
 
 int txs_command_run(int argc, char **argv)
@@ -107,7 +98,7 @@ int txs_command_run(int argc, char **argv)
     }
     g_autoptr(txs_session) session = txs_session_new(&(txs_session_options){
         .workers = (size_t)options.workers,
-        .memory_limit = options.memory_limit > 0 ? options.memory_limit : txs_available_memory(),
+        .memory_limit = options.memory_limit > 0 ? options.memory_limit : txs_available_memory("/"),
         .quiet = options.quiet,
         .needs_table = g_str_equal(options.format, "tsv"),
         .study_folder = options.study_folder,

@@ -10,6 +10,7 @@
 
 struct txs_session {
     txs_session_options options;
+    txs_memory_budget *budget;
     txs_scheduler *scheduler;
     const char *base;    /* the folder that the running job's paths start from */
     GHashTable *files;   /* path -> GBytes, for the running job */
@@ -22,8 +23,8 @@ struct txs_session {
 txs_session *txs_session_new(const txs_session_options *options)
 {
     txs_session *session = g_new0(txs_session, 1);
-    txs_scheduler_settings settings = {.workers = options->workers,
-                                       .memory_limit = options->memory_limit};
+    session->budget = txs_memory_new(options->memory_limit);
+    txs_scheduler_settings settings = {.workers = options->workers, .budget = session->budget};
     session->options = *options;
     session->scheduler = txs_scheduler_new(&settings, NULL);
     session->files =
@@ -38,6 +39,7 @@ txs_session *txs_session_new(const txs_session_options *options)
 void txs_session_free(txs_session *session)
 {
     txs_scheduler_free(session->scheduler);
+    txs_memory_free(session->budget);
     g_hash_table_unref(session->files);
     g_hash_table_unref(session->studies);
     json_decref(session->sources);
@@ -176,7 +178,7 @@ static bool submit_and_wait(txs_session *session, txs_submission submission, con
     g_mutex_init(&job.mutex);
     g_cond_init(&job.changed);
     job.bar = txs_progress_bar_begin(submission.id, session->options.quiet);
-    submission.hooks = (txs_job_hooks){give_spec, show_progress, take_outcome, wake_waiter};
+    submission.hooks = (txs_job_hooks){give_spec, show_progress, NULL, take_outcome, wake_waiter};
     submission.context = &job;
     txs_scheduler_submit(session->scheduler, &submission);
     g_mutex_lock(&job.mutex);

@@ -4,8 +4,8 @@
 #include "server/http/server.h"
 
 #include <cblas.h>
+#include <malloc.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/resource.h>
 
@@ -13,18 +13,17 @@ enum {
     TICK_MICROSECONDS = 100000
 };
 
-static atomic_bool stop_asked;
-
-static void ask_to_stop(int signal_number G_GNUC_UNUSED)
+/* Left to itself, the allocator keeps up to 64 MiB of freed memory at the top of each thread's
+ * heap, where no trimming reaches it. */
+static void bound_heaps(size_t max_memory)
 {
-    stop_asked = true;
+    const size_t largest_in_heap = (size_t)32 << 20;
+    mallopt(M_MMAP_THRESHOLD, (int)MIN(max_memory / 256, largest_in_heap));
+    mallopt(M_TRIM_THRESHOLD, (int)MIN(max_memory / 256, 2 * largest_in_heap));
 }
 
 static void prepare_daemon(void)
 {
-    struct sigaction stop = {.sa_handler = ask_to_stop, .sa_flags = SA_RESTART};
-    sigaction(SIGTERM, &stop, NULL);
-    sigaction(SIGINT, &stop, NULL);
     signal(SIGPIPE, SIG_IGN);
     /* The usual soft limit of 1024 files is below --max-connections. */
     struct rlimit files;
@@ -52,7 +51,9 @@ static void announce(const txs_settings *settings, txs_service *service, const t
 
 static bool serve(const txs_settings *settings, GError **error)
 {
+    txs_control running = txs_command_until_signal();
     prepare_daemon();
+    bound_heaps(settings->max_memory);
     g_autoptr(txs_service) service = txs_service_open(settings, txs_http_wake, error);
     g_autoptr(txs_http) http = service != NULL ? txs_http_new(settings, error) : NULL;
     if (http == NULL || !txs_service_start(service, error)) {
@@ -60,7 +61,7 @@ static bool serve(const txs_settings *settings, GError **error)
     }
     if (txs_http_start(http, service, error)) {
         announce(settings, service, http);
-        while (!stop_asked) {
+        while (running.checkpoint(running.context)) {
             g_usleep(TICK_MICROSECONDS);
             txs_http_tick(http);
         }

@@ -6,7 +6,10 @@ static char *try_password(txs_request *request, const char *name, const char *pa
                           GError **error)
 {
     txs_service *service = request->service;
-    request->retry_after = txs_throttle_attempt(service->throttle, name, g_get_monotonic_time());
+    const char *source = request->caller.user != NULL ? NULL : request->source;
+    g_autofree char *account = txs_user_account(service->store, name, error);
+    request->retry_after =
+        txs_throttle_attempt(service->throttle, account, source, g_get_monotonic_time());
     if (request->retry_after > 0) {
         txs_refuse(error, TXS_TOO_MANY,
                    "Too many wrong passwords for this name. Try again in %u second(s).",
@@ -15,7 +18,7 @@ static char *try_password(txs_request *request, const char *name, const char *pa
     }
     char *user = txs_user_verify(service->store, name, password, error);
     if (user != NULL) {
-        txs_throttle_reset(service->throttle, name);
+        txs_throttle_succeed(service->throttle, account, source, g_get_monotonic_time());
     }
     return user;
 }
@@ -124,13 +127,10 @@ bool txs_reset_password(txs_request *request, GError **error)
 {
     txs_service *service = request->service;
     g_autofree char *user = txs_user_find(service->store, request->id, error);
-    if (user == NULL ||
-        !txs_user_set_password(service->store, user, txs_json_get_text(request->body, "password"),
-                               request->caller.token, error)) {
-        return false;
-    }
-    txs_throttle_reset(service->throttle, request->id);
-    return txs_reply_empty(request);
+    return user != NULL &&
+           txs_user_set_password(service->store, user, txs_json_get_text(request->body, "password"),
+                                 request->caller.token, error) &&
+           txs_reply_empty(request);
 }
 
 /* The id of the user whose tokens are meant: the caller, unless an administrator names another. */

@@ -22,7 +22,8 @@ bool txs_create_dataset(txs_request *request, GError **error)
         return false;
     }
     if (request->prefers_async) {
-        request->id = txs_runner_submit(service->runner, &request->creator, spec, error);
+        request->id = txs_runner_submit(service->runner, &request->creator, spec,
+                                        txs_request_control(request), error);
         return request->id != NULL && txs_created_dataset(request, error);
     }
     return txs_request_await(request, spec, keep_dataset, TXS_POOL_STORE, txs_created_dataset,
@@ -41,14 +42,16 @@ bool txs_created_dataset(txs_request *request, GError **error)
 
 bool txs_get_dataset(txs_request *request, GError **error)
 {
-    json_t *dataset = txs_dataset_get(request->service->store, request->id, error);
+    json_t *dataset =
+        txs_dataset_get(request->service->store, request->id, txs_request_control(request), error);
     return dataset != NULL && txs_reply_json(request, 200, dataset);
 }
 
 bool txs_list_datasets(txs_request *request, GError **error)
 {
-    json_t *datasets = txs_dataset_list(request->service->store, request->caller.user,
-                                        txs_request_page(request), error);
+    json_t *datasets =
+        txs_dataset_list(request->service->store, request->caller.user, txs_request_page(request),
+                         txs_request_control(request), error);
     return datasets != NULL && txs_reply_page(request, datasets);
 }
 
@@ -78,9 +81,15 @@ bool txs_share_dataset(txs_request *request, GError **error)
     return sharing != NULL && txs_reply_json(request, 200, sharing);
 }
 
+static txs_study *open_study(txs_request *request, GError **error)
+{
+    return txs_study_cache_open(request->service->cache, request->id, txs_request_control(request),
+                                error);
+}
+
 bool txs_check_design(txs_request *request, GError **error)
 {
-    g_autoptr(txs_study) study = txs_study_cache_open(request->service->cache, request->id, error);
+    g_autoptr(txs_study) study = open_study(request, error);
     json_t *design = study != NULL ? txs_dataset_design(study, request->body,
                                                         txs_request_control(request), error)
                                    : NULL;
@@ -93,7 +102,7 @@ typedef GBytes *(*study_view)(const txs_study *study, json_t *request, txs_contr
 static bool reply_with_view(txs_request *request, study_view view, GError **error)
 {
     json_object_update(request->body, request->query);
-    g_autoptr(txs_study) study = txs_study_cache_open(request->service->cache, request->id, error);
+    g_autoptr(txs_study) study = open_study(request, error);
     GBytes *text =
         study != NULL ? view(study, request->body, txs_request_control(request), error) : NULL;
     return text != NULL && txs_reply_bytes(request, txs_format_type(request->body), text);

@@ -3,6 +3,10 @@
 
 #include <string.h>
 
+/* A spec is copied for its check, and read back when it is stored. */
+#define BODY_COPIES 3
+#define MAX_UNREAD_BYTES ((size_t)4 << 30)
+
 static bool refuse_stopping(GError **error)
 {
     return txs_refuse(error, TXS_UNAVAILABLE, "The server is stopping. Try again soon.");
@@ -27,9 +31,16 @@ static bool parse_body(txs_exchange *exchange, GError **error)
     if (schema == NULL || strcmp(schema, TXS_RAW_BODY) == 0) {
         return true;
     }
-    g_autoptr(GBytes) text =
-        g_bytes_new_static(exchange->json_text->data, exchange->json_text->len);
+    txs_control control = txs_request_control(request);
+    g_autoptr(GBytes) text = txs_control_reserve(control, (double)request->body_size, error)
+                                 ? txs_spool_read(request->raw_body, error)
+                                 : NULL;
+    if (text == NULL ||
+        !txs_control_reserve(control, BODY_COPIES * txs_json_tree_bytes(text), error)) {
+        return false;
+    }
     request->body = request->body_size > 0 ? txs_json_parse(text, error) : json_object();
+    exchange->malformed = request->body == NULL;
     return request->body != NULL &&
            (exchange->route->checks_body || txs_schema_apply(schema, request->body, "", error));
 }
@@ -84,6 +95,7 @@ static void handle(txs_exchange *exchange, GError **error)
         return;
     }
     if (exchange->key != NULL) {
+        g_free(exchange->fingerprint);
         exchange->fingerprint = fingerprint(exchange);
         request->creator.fingerprint = exchange->fingerprint;
         if (replay(exchange, error)) {
@@ -106,14 +118,69 @@ static void run_continuation(txs_exchange *exchange, GError **error)
     }
 }
 
+static void forget_memory(txs_request *request)
+{
+    g_clear_pointer(&request->body, json_decref);
+    txs_memory_give(request->service->budget, request->taken);
+    request->taken = request->reserved = 0;
+}
+
+/* Undoes a handler's failure for want of memory, and waits for all that it had asked for. */
+static bool wait_for_memory(txs_request *request, GError **error)
+{
+    size_t needed = request->reserved;
+    request->short_of_memory = false;
+    g_clear_error(error);
+    txs_reply_clear(&request->reply);
+    g_ptr_array_set_size(request->reply.headers, 0);
+    forget_memory(request);
+    if (!txs_memory_wait(request->service->budget, needed,
+                         request->service->settings->client_timeout, txs_request_control(request),
+                         error)) {
+        return false;
+    }
+    request->taken = needed;
+    return true;
+}
+
+static bool check_unread(const txs_exchange *exchange, GError **error)
+{
+    return exchange->client == NULL ||
+           txs_gate_add_bytes(exchange->http->gate, exchange->client, TXS_REPLIES, 0) <
+               MAX_UNREAD_BYTES ||
+           txs_refuse(error, TXS_TOO_MANY,
+                      "Read or close the large replies that you have open first.");
+}
+
+static void finish_reply(txs_exchange *exchange, GError **error)
+{
+    txs_reply *reply = &exchange->request.reply;
+    if (*error == NULL && reply->writer.buffer != NULL &&
+        txs_writer_finish(&reply->writer, error) && exchange->client != NULL) {
+        exchange->counted[TXS_REPLIES] = txs_reply_size(reply);
+        txs_gate_add_bytes(exchange->http->gate, exchange->client, TXS_REPLIES,
+                           exchange->counted[TXS_REPLIES]);
+    }
+    txs_writer_clear(&reply->writer);
+}
+
 /* The request's own error belongs to whoever a handler deferred to, so this one is kept apart. */
 static void run_handler(txs_exchange *exchange)
 {
-    if (exchange->request.continuation != NULL) {
-        run_continuation(exchange, &exchange->handler_error);
-    } else {
-        handle(exchange, &exchange->handler_error);
+    txs_request *request = &exchange->request;
+    GError **error = &exchange->handler_error;
+    txs_handler continuation = request->continuation;
+    for (bool may_run = check_unread(exchange, error); may_run;
+         may_run = request->short_of_memory && wait_for_memory(request, error)) {
+        request->continuation = continuation;
+        if (continuation != NULL) {
+            run_continuation(exchange, error);
+        } else {
+            handle(exchange, error);
+        }
     }
+    finish_reply(exchange, error);
+    forget_memory(request);
     txs_gate_leave(exchange->http->gate, TXS_STAGE_HANDLER);
 }
 
@@ -123,9 +190,21 @@ void txs_exchange_run_on_pool(void *exchange)
     txs_request_release(exchange);
 }
 
+static bool report_conflict(txs_request *request, GError **error)
+{
+    txs_exchange *exchange = (txs_exchange *)request;
+    *error = g_error_copy(exchange->conflict);
+    yield_to_twin(exchange, error);
+    return *error == NULL;
+}
+
 static void on_released(txs_request *request)
 {
     txs_exchange *exchange = (txs_exchange *)request;
+    if (g_error_matches(request->error, TXS_ERROR, TXS_ERROR_CONFLICT)) {
+        exchange->conflict = g_steal_pointer(&request->error);
+        request->continuation = report_conflict;
+    }
     if (request->continuation != NULL && request->continuation_pool != TXS_NO_POOL &&
         request->error == NULL && exchange->handler_error == NULL &&
         (txs_gate_enter_again(exchange->http->gate) || refuse_stopping(&request->error))) {
@@ -142,7 +221,8 @@ bool txs_exchange_dispatch(txs_exchange *exchange)
     txs_request *request = &exchange->request;
     const txs_route *route = exchange->route;
     exchange->dispatched = true;
-    if (route == NULL || request->error != NULL) {
+    if (route == NULL || request->error != NULL ||
+        (request->caller.user == NULL && !txs_exchange_admit(exchange, &request->error))) {
         return false;
     }
     exchange->entered = txs_gate_enter(exchange->http->gate);
@@ -174,11 +254,10 @@ void txs_exchange_continue(txs_exchange *exchange)
     if (exchange->handler_error != NULL) {
         g_clear_error(error);
         *error = g_steal_pointer(&exchange->handler_error);
-    } else if (*error != NULL) {
-        yield_to_twin(exchange, error);
-    } else if (request->continuation != NULL && request->reply.status == 0) {
+    } else if (*error == NULL && request->continuation != NULL && request->reply.status == 0) {
         run_continuation(exchange, error);
     }
+    finish_reply(exchange, error);
     if (g_error_matches(*error, TXS_ERROR, TXS_ERROR_CANCELLED) && *request->stopping) {
         g_clear_error(error);
         refuse_stopping(error);

@@ -34,10 +34,11 @@ typedef struct {
     const txs_route *route;
     gint64 began;
     char address[INET6_ADDRSTRLEN];
+    char *source;
 
-    const char *client; /* under which the gate admitted it, or NULL */
-    size_t counted_bytes;
-    GByteArray *json_text;
+    const char *client;                  /* under which the gate admitted it, or NULL */
+    size_t counted[TXS_NUM_SPOOL_KINDS]; /* at the gate */
+    bool malformed;                      /* its body is not JSON */
     GChecksum *upload_digest;
     char *key;
     char *fingerprint;
@@ -46,6 +47,7 @@ typedef struct {
     bool entered; /* the gate's stages */
     bool answered;
     GError *handler_error;
+    GError *conflict; /* of an awaited job, which a twin request may explain */
 } txs_exchange;
 
 const char *txs_exchange_header(const txs_exchange *exchange, const char *name);
@@ -62,6 +64,9 @@ bool txs_exchange_receive(txs_exchange *exchange, const char *data, size_t size)
 
 /* Authenticates the caller, again if need be. */
 bool txs_exchange_authenticate(txs_exchange *exchange, GError **error);
+
+/* Counts the request against its client, or refuses one too many. */
+bool txs_exchange_admit(txs_exchange *exchange, GError **error);
 
 /* Stops counting the request against its client. */
 void txs_exchange_dismiss(txs_exchange *exchange);

@@ -1,5 +1,6 @@
 #include "api/datasets/datasets.h"
 #include "server/http/handlers.h"
+#include "server/service/allowance.h"
 #include "server/store/files.h"
 
 bool txs_upload_file(txs_request *request, GError **error)
@@ -10,8 +11,7 @@ bool txs_upload_file(txs_request *request, GError **error)
                              "The file is empty. Send its bytes as the body of the request.");
     }
     request->id = txs_file_add(request->service->store, &request->creator,
-                               txs_json_get_text(request->query, "name"), request->upload,
-                               request->body_size, error);
+                               txs_json_get_text(request->query, "name"), request->raw_body, error);
     return request->id != NULL && txs_created_file(request, error);
 }
 
@@ -48,13 +48,22 @@ bool txs_download_file(txs_request *request, GError **error)
 
 bool txs_preview_file(txs_request *request, GError **error)
 {
+    txs_control control = txs_request_control(request);
     g_autofree char *name = NULL;
-    g_autoptr(GBytes) content =
-        txs_blob_read(txs_file_content(request->service->store, request->id, &name, error), error);
-    json_t *preview = content != NULL ? txs_file_preview(content, name, request->query,
-                                                         txs_request_control(request), error)
-                                      : NULL;
-    return preview != NULL && txs_reply_json(request, 200, preview);
+    g_auto(txs_allowance) allowance = {0};
+    txs_blob stored = txs_file_content(request->service->store, request->id, &name, error);
+    txs_allowance_init(&allowance, stored.size, request->service->settings->max_memory, error);
+    g_autoptr(GBytes) content = txs_blob_read(stored, control, error);
+    while (content != NULL &&
+           txs_control_reserve(control, (double)(allowance.bytes - request->reserved), error)) {
+        json_t *preview = txs_file_preview(content, name, request->query,
+                                           txs_allowance_for_readers(&allowance), control, error);
+        if (preview != NULL || !txs_allowance_raise(&allowance, *error)) {
+            return preview != NULL && txs_reply_json(request, 200, preview);
+        }
+        g_clear_error(error);
+    }
+    return false;
 }
 
 bool txs_delete_file(txs_request *request, GError **error)

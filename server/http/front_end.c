@@ -37,7 +37,7 @@ bool txs_front_end_reply(txs_request *request, const char *path, const char *kno
     txs_reply_header(request, "ETag", tag);
     txs_reply_header(request, "Cache-Control", "no-cache");
     /* libmicrohttpd sends no body with a 304. */
-    txs_reply_bytes(request, types[row].type, g_steal_pointer(&content));
+    txs_reply_constant(request, types[row].type, g_steal_pointer(&content));
     request->reply.status = known_tag != NULL && strstr(known_tag, tag) != NULL ? 304 : 200;
     return true;
 }

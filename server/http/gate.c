@@ -5,7 +5,7 @@
 
 typedef struct {
     size_t requests;
-    size_t bytes;
+    size_t bytes[TXS_NUM_SPOOL_KINDS];
 } client_load;
 
 struct txs_gate {
@@ -52,18 +52,20 @@ bool txs_gate_admit(txs_gate *gate, const char *client, GError **error)
     return true;
 }
 
-size_t txs_gate_add_bytes(txs_gate *gate, const char *client, size_t bytes)
+size_t txs_gate_add_bytes(txs_gate *gate, const char *client, txs_spool_kind kind, size_t bytes)
 {
     TXS_LOCKED(&gate->mutex);
     client_load *load = g_hash_table_lookup(gate->clients, client);
-    return load->bytes += bytes;
+    return load->bytes[kind] += bytes;
 }
 
-void txs_gate_dismiss(txs_gate *gate, const char *client, size_t bytes)
+void txs_gate_dismiss(txs_gate *gate, const char *client, const size_t bytes[TXS_NUM_SPOOL_KINDS])
 {
     TXS_LOCKED(&gate->mutex);
     client_load *load = g_hash_table_lookup(gate->clients, client);
-    load->bytes -= bytes;
+    for (size_t kind = 0; kind < TXS_NUM_SPOOL_KINDS; kind++) {
+        load->bytes[kind] -= bytes[kind];
+    }
     if (--load->requests == 0) {
         g_hash_table_remove(gate->clients, client);
     }

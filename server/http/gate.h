@@ -12,6 +12,12 @@ typedef enum {
     TXS_NUM_STAGES,
 } txs_stage;
 
+typedef enum {
+    TXS_UPLOADS, /* not yet stored */
+    TXS_REPLIES, /* not yet read */
+    TXS_NUM_SPOOL_KINDS,
+} txs_spool_kind;
+
 typedef struct txs_gate txs_gate;
 
 txs_gate *txs_gate_new(size_t requests_per_client);
@@ -20,11 +26,11 @@ void txs_gate_free(txs_gate *gate);
 /* Counts an open request of a client, or refuses one too many. */
 bool txs_gate_admit(txs_gate *gate, const char *client, GError **error);
 
-/* Counts upload bytes that are not yet stored. Returns the client's total. */
-size_t txs_gate_add_bytes(txs_gate *gate, const char *client, size_t bytes);
+/* Counts bytes that lie on the disk for a client. Returns its total of that kind. */
+size_t txs_gate_add_bytes(txs_gate *gate, const char *client, txs_spool_kind kind, size_t bytes);
 
 /* Ends a request that was admitted, and that added these bytes. */
-void txs_gate_dismiss(txs_gate *gate, const char *client, size_t bytes);
+void txs_gate_dismiss(txs_gate *gate, const char *client, const size_t bytes[TXS_NUM_SPOOL_KINDS]);
 
 /* Begins all stages of a request, unless the gate has closed. Each is ended on its own. */
 bool txs_gate_enter(txs_gate *gate);

@@ -2,19 +2,64 @@
 #include "server/http/front_end.h"
 #include "server/http/query.h"
 
-#include <errno.h>
-#include <fcntl.h>
+#include <gio/gio.h>
 #include <netdb.h>
 #include <string.h>
-#include <unistd.h>
 
 /* Many clients read no reply until they have sent the whole body, so this much of a refused one is
- * read and dropped. */
+ * read and dropped. No reply can be sent in the middle of a body, so one that a user has begun is
+ * read for much longer. */
 #define MAX_DISCARDED ((size_t)64 << 20)
+#define MAX_DISCARDED_FOR_USERS ((size_t)64 << 30)
+/* A sign-in with every character escaped. */
+#define MAX_ANONYMOUS_BODY ((size_t)16 << 10)
 
 const char *txs_exchange_header(const txs_exchange *exchange, const char *name)
 {
     return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
+}
+
+typedef struct {
+    const char *name;
+    GPtrArray *items;
+} list_reader;
+
+static enum MHD_Result read_list_line(void *context, enum MHD_ValueKind kind G_GNUC_UNUSED,
+                                      const char *name, const char *value)
+{
+    list_reader *reader = context;
+    g_auto(GStrv) items =
+        g_strsplit(g_ascii_strcasecmp(name, reader->name) == 0 ? value : "", ",", -1);
+    for (char **item = items; *item != NULL; item++) {
+        (*item)[strcspn(*item, ";")] = '\0';
+        if (*g_strstrip(*item) != '\0') {
+            g_ptr_array_add(reader->items, g_ascii_strdown(*item, -1));
+        }
+    }
+    return MHD_YES;
+}
+
+/* The items of a header that is a list, from all its lines, in lower case and without parameters.
+ */
+static GPtrArray *header_list(const txs_exchange *exchange, const char *name)
+{
+    list_reader reader = {name, g_ptr_array_new_with_free_func(g_free)};
+    MHD_get_connection_values(exchange->connection, MHD_HEADER_KIND, read_list_line, &reader);
+    return reader.items;
+}
+
+/* A proxy on this machine adds the address of its client last. Anything before that, the client
+ * wrote itself. */
+static char *find_source(const txs_exchange *exchange)
+{
+    g_autoptr(GPtrArray) hops = header_list(exchange, "X-Forwarded-For");
+    if (hops->len > 0 && g_hostname_is_ip_address(hops->pdata[hops->len - 1])) {
+        g_autoptr(GInetAddress) peer = g_inet_address_new_from_string(exchange->address);
+        if (peer != NULL && g_inet_address_get_is_loopback(peer)) {
+            return g_ptr_array_steal_index(hops, hops->len - 1);
+        }
+    }
+    return g_strdup(exchange->address);
 }
 
 static size_t announced_size(const txs_exchange *exchange)
@@ -126,10 +171,10 @@ static bool check_audience(const txs_exchange *exchange, GError **error)
            txs_refuse(error, TXS_FORBIDDEN, "Only an administrator can do that.");
 }
 
-static bool admit(txs_exchange *exchange, GError **error)
+bool txs_exchange_admit(txs_exchange *exchange, GError **error)
 {
     const char *user = exchange->request.caller.user;
-    const char *client = user != NULL ? user : exchange->address;
+    const char *client = user != NULL ? user : exchange->source;
     /* Sign-ins from one address must not crowd out its health checks. */
     if (user == NULL && exchange->route->pool == TXS_NO_POOL) {
         return true;
@@ -156,7 +201,10 @@ static bool read_key(txs_exchange *exchange, GError **error)
 static bool check_size(const txs_exchange *exchange, size_t size, GError **error)
 {
     const txs_settings *settings = exchange->request.service->settings;
-    size_t limit = takes_upload(exchange) ? settings->max_upload : settings->max_request;
+    size_t limit = takes_upload(exchange) ? settings->max_upload
+                   : exchange->route->audience == TXS_ANYONE
+                       ? MIN(settings->max_request, MAX_ANONYMOUS_BODY)
+                       : settings->max_request;
     if (size <= limit) {
         return true;
     }
@@ -180,29 +228,45 @@ static bool begin_upload(txs_exchange *exchange, GError **error)
     /* A retry needs no room, so one that may be a retry is judged once its body is known. */
     if (exchange->key != NULL) {
         exchange->upload_digest = g_checksum_new(G_CHECKSUM_SHA256);
-    } else if (!txs_storage_precheck(request->service->store, request->caller.user,
-                                     announced_size(exchange), error)) {
-        return false;
+        return true;
     }
-    g_autofree char *path =
-        g_build_filename(request->service->settings->data, "upload-XXXXXX", NULL);
-    request->upload = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
-    return (request->upload >= 0 && unlink(path) == 0) ||
-           txs_fail_system(error, errno, "make a file for the upload");
+    return txs_storage_precheck(request->service->store, request->caller.user,
+                                announced_size(exchange), error);
+}
+
+static bool check_encoding(txs_exchange *exchange, GError **error)
+{
+    g_autoptr(GPtrArray) codings = header_list(exchange, "Content-Encoding");
+    for (guint i = 0; i < codings->len && exchange->route->body != NULL; i++) {
+        if (strcmp(codings->pdata[i], "identity") != 0) {
+            txs_reply_header(&exchange->request, "Accept-Encoding", "identity");
+            return txs_refuse(
+                error, TXS_UNSUPPORTED_MEDIA,
+                "The server does not undo a Content-Encoding. Send JSON as it is, and a "
+                "gzipped table without that header.");
+        }
+    }
+    return true;
 }
 
 static bool read_headers(txs_exchange *exchange, GError **error)
 {
     txs_request *request = &exchange->request;
+    /* A sign-in counts only once it is whole, or stalled ones would fill their address's share. */
     if (!txs_exchange_authenticate(exchange, error) || !check_audience(exchange, error) ||
-        !admit(exchange, error) || !read_key(exchange, error) ||
-        !check_size(exchange, announced_size(exchange), error)) {
+        (request->caller.user != NULL && !txs_exchange_admit(exchange, error)) ||
+        !read_key(exchange, error) || !check_size(exchange, announced_size(exchange), error) ||
+        !check_encoding(exchange, error)) {
         return false;
     }
-    const char *preferences = txs_exchange_header(exchange, "Prefer");
+    g_autoptr(GPtrArray) preferences = header_list(exchange, "Prefer");
     request->prefers_async =
-        preferences != NULL && strcasestr(preferences, "respond-async") != NULL;
+        g_ptr_array_find_with_equal_func(preferences, "respond-async", g_str_equal, NULL);
     request->creator = (txs_creator){.user = request->caller.user, .key = exchange->key};
+    if (exchange->route->body != NULL) {
+        request->raw_body = txs_spool_new(request->service->store,
+                                          takes_upload(exchange) ? NULL : request->service->budget);
+    }
     request->query = txs_query_read(exchange->connection, exchange->route->query, error);
     return request->query != NULL && (!takes_upload(exchange) || begin_upload(exchange, error));
 }
@@ -215,7 +279,6 @@ txs_exchange *txs_exchange_begin(txs_http *http, struct MHD_Connection *connecti
     exchange->connection = connection;
     exchange->method = known_method(method);
     exchange->began = g_get_monotonic_time();
-    exchange->json_text = g_byte_array_new();
     getnameinfo(
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr,
         sizeof(struct sockaddr_in6), exchange->address, sizeof exchange->address, NULL, 0,
@@ -223,7 +286,7 @@ txs_exchange *txs_exchange_begin(txs_http *http, struct MHD_Connection *connecti
 
     txs_request *request = &exchange->request;
     request->service = http->service;
-    request->upload = -1;
+    request->source = exchange->source = find_source(exchange);
     request->socket =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     request->stopping = txs_gate_closed(http->gate);
@@ -241,64 +304,40 @@ bool txs_exchange_refuses_body(const txs_exchange *exchange)
                                                announced_size(exchange) > MAX_DISCARDED);
 }
 
-static bool spool(txs_exchange *exchange, const char *data, size_t size, GError **error)
+static bool count_upload(txs_exchange *exchange, const char *data, size_t size, GError **error)
 {
-    txs_request *request = &exchange->request;
-    exchange->counted_bytes += size;
-    if (txs_gate_add_bytes(exchange->http->gate, exchange->client, size) >
-        request->service->settings->max_storage) {
-        return txs_fail(error, TXS_ERROR_LIMIT,
-                        "The uploads that you are sending are larger than your whole storage.");
-    }
-    if (!txs_store_check_disk(request->service->store, size, error)) {
-        return false;
-    }
     if (exchange->upload_digest != NULL) {
         g_checksum_update(exchange->upload_digest, (const guchar *)data, (gssize)size);
     }
-    for (size_t done = 0; done < size;) {
-        ssize_t written = write(request->upload, data + done, size - done);
-        if (written < 0) {
-            return txs_fail_system(error, errno, "write the upload");
-        }
-        done += (size_t)written;
-    }
-    return true;
-}
-
-static void close_upload(txs_request *request)
-{
-    if (request->upload >= 0) {
-        close(request->upload);
-        request->upload = -1;
-    }
+    exchange->counted[TXS_UPLOADS] += size;
+    return txs_gate_add_bytes(exchange->http->gate, exchange->client, TXS_UPLOADS, size) <=
+               exchange->request.service->settings->max_storage ||
+           txs_fail(error, TXS_ERROR_LIMIT,
+                    "The uploads that you are sending are larger than your whole storage.");
 }
 
 bool txs_exchange_receive(txs_exchange *exchange, const char *data, size_t size)
 {
     txs_request *request = &exchange->request;
+    GError **error = &request->error;
     request->body_size += size;
-    if (request->error != NULL || exchange->route == NULL) {
-        close_upload(request);
-        return request->body_size - exchange->counted_bytes <= MAX_DISCARDED ||
-               (request->caller.user != NULL && request->body_size <= announced_size(exchange));
+    if (*error != NULL || exchange->route == NULL) {
+        g_clear_pointer(&request->raw_body, txs_spool_free);
+        return request->body_size - exchange->counted[TXS_UPLOADS] <=
+               (request->caller.user != NULL ? MAX_DISCARDED_FOR_USERS : MAX_DISCARDED);
     }
-    if (!check_size(exchange, request->body_size, &request->error)) {
-        return true;
-    }
-    if (takes_upload(exchange)) {
-        spool(exchange, data, size, &request->error);
-    } else if (exchange->route->body != NULL) {
-        g_byte_array_append(exchange->json_text, (const guint8 *)data, (guint)size);
+    if (check_size(exchange, request->body_size, error) && request->raw_body != NULL &&
+        (!takes_upload(exchange) || count_upload(exchange, data, size, error))) {
+        txs_spool_append(request->raw_body, data, size, error);
     }
     return true;
 }
 
 void txs_exchange_dismiss(txs_exchange *exchange)
 {
-    close_upload(&exchange->request);
+    g_clear_pointer(&exchange->request.raw_body, txs_spool_free);
     if (exchange->client != NULL) {
-        txs_gate_dismiss(exchange->http->gate, exchange->client, exchange->counted_bytes);
+        txs_gate_dismiss(exchange->http->gate, exchange->client, exchange->counted);
         exchange->client = NULL;
     }
 }
@@ -311,12 +350,13 @@ void txs_exchange_free(txs_exchange *exchange)
     json_decref(request->query);
     json_decref(request->body);
     g_clear_error(&request->error);
-    g_clear_pointer(&request->reply.bytes, g_bytes_unref);
+    txs_reply_clear(&request->reply);
     g_ptr_array_unref(request->reply.headers);
     g_free(request->id);
     g_clear_error(&exchange->handler_error);
+    g_clear_error(&exchange->conflict);
     g_clear_pointer(&exchange->upload_digest, g_checksum_free);
-    g_byte_array_unref(exchange->json_text);
+    g_free(exchange->source);
     g_free(exchange->key);
     g_free(exchange->fingerprint);
     g_free(exchange);

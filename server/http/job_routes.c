@@ -11,7 +11,7 @@ static bool has_ended(const json_t *record)
 }
 
 /* The spec and the error go out as they were stored, without being parsed. */
-static void append_job(GString *out, txs_runner *runner, const json_t *record)
+static void write_job(txs_writer *writer, txs_runner *runner, const json_t *record)
 {
     g_autoptr(json_t) fields = json_copy((json_t *)record);
     json_object_del(fields, "spec");
@@ -22,18 +22,20 @@ static void append_job(GString *out, txs_runner *runner, const json_t *record)
         progress = txs_runner_progress(runner, txs_json_get_text(record, "id"), 1);
     }
     json_object_set_new(fields, "progress", json_real(floor(progress * 1000) / 1000));
-    g_autoptr(GBytes) head = txs_json_dump(fields);
+    g_autofree char *waiting = txs_runner_waiting(runner, txs_json_get_text(record, "id"));
+    json_object_set_new(fields, "waiting", waiting != NULL ? json_string(waiting) : json_null());
     const char *problem = txs_json_get_text(record, "error");
-    g_string_append_len(out, g_bytes_get_data(head, NULL), (gssize)g_bytes_get_size(head) - 1);
-    g_string_append_printf(out, ",\"error\":%s,\"spec\":%s}", problem != NULL ? problem : "null",
-                           txs_json_get_text(record, "spec"));
+    txs_write_object_start(writer, fields, "error");
+    txs_write(writer, problem != NULL ? problem : "null");
+    txs_write(writer, ",\"spec\":");
+    txs_write(writer, txs_json_get_text(record, "spec"));
+    txs_write(writer, "}");
 }
 
 static bool reply_with_record(txs_request *request, const json_t *record)
 {
-    GString *text = g_string_new(NULL);
-    append_job(text, request->service->runner, record);
-    return txs_reply_bytes(request, TXS_JSON_TYPE, g_string_free_to_bytes(text));
+    write_job(txs_reply_writer(request, TXS_JSON_TYPE), request->service->runner, record);
+    return true;
 }
 
 static bool reply_with_job(txs_request *request, GError **error)
@@ -44,8 +46,8 @@ static bool reply_with_job(txs_request *request, GError **error)
 
 bool txs_create_job(txs_request *request, GError **error)
 {
-    request->id =
-        txs_runner_submit(request->service->runner, &request->creator, request->body, error);
+    request->id = txs_runner_submit(request->service->runner, &request->creator, request->body,
+                                    txs_request_control(request), error);
     return request->id != NULL && txs_created_job(request, error);
 }
 
@@ -80,26 +82,34 @@ bool txs_get_job(txs_request *request, GError **error)
     return again != NULL;
 }
 
+/* Reads one job at a time, since each spec can be large. */
 bool txs_list_jobs(txs_request *request, GError **error)
 {
+    txs_service *service = request->service;
     txs_page page = txs_request_page(request);
-    g_autoptr(json_t) records = txs_job_record_list(request->service->store, request->caller.user,
-                                                    request->query, page, error);
-    if (records == NULL) {
+    g_autoptr(json_t) rows =
+        txs_job_record_list(service->store, request->caller.user, request->query, page, error);
+    if (rows == NULL) {
         return false;
     }
-    GString *text = g_string_new("{\"items\":[");
-    for (size_t i = 0; i < MIN(json_array_size(records), page.limit); i++) {
-        g_string_append(text, i > 0 ? "," : "");
-        append_job(text, request->service->runner, json_array_get(records, i));
+    const json_t *last =
+        json_array_remove(rows, page.limit) == 0 ? json_array_get(rows, page.limit - 1) : NULL;
+    g_autoptr(json_t) next = json_pack("{s:s?}", "next", txs_json_get_text(last, "id"));
+    txs_writer *writer = txs_reply_writer(request, TXS_JSON_TYPE);
+    txs_write_object_start(writer, next, "items");
+    txs_write(writer, "[");
+    for (size_t i = 0, written = 0; i < json_array_size(rows) && *error == NULL; i++) {
+        g_autoptr(json_t) record = txs_job_record_get(
+            service->store, txs_json_get_text(json_array_get(rows, i), "id"), error);
+        if (record != NULL) {
+            txs_write(writer, written++ > 0 ? "," : "");
+            write_job(writer, service->runner, record);
+        } else if (g_error_matches(*error, TXS_ERROR, TXS_ERROR_NOT_FOUND)) {
+            g_clear_error(error);
+        }
     }
-    if (json_array_size(records) > page.limit) {
-        g_string_append_printf(text, "],\"next\":\"%s\"}",
-                               txs_json_get_text(json_array_get(records, page.limit - 1), "id"));
-    } else {
-        g_string_append(text, "],\"next\":null}");
-    }
-    return txs_reply_bytes(request, TXS_JSON_TYPE, g_string_free_to_bytes(text));
+    txs_write(writer, "]}");
+    return *error == NULL;
 }
 
 bool txs_cancel_job(txs_request *request, GError **error)
@@ -143,11 +153,11 @@ static bool render_result(txs_request *request, GError **error)
         return spec != NULL &&
                txs_request_await(request, spec, keep_refit, TXS_POOL_VIEW, render_result, error);
     }
-    g_autoptr(GBytes) result = txs_blob_read(output.result, error);
-    g_autoptr(GBytes) state = revises ? txs_blob_read(output.state, error) : NULL;
+    txs_writer *writer = txs_reply_writer(request, txs_format_type(request->query));
+    g_autoptr(GBytes) result = txs_blob_read(output.result, writer->control, error);
+    g_autoptr(GBytes) state = revises ? txs_blob_read(output.state, writer->control, error) : NULL;
     txs_stored_result stored = {output.type, output.origin, result, state};
-    GBytes *text = *error == NULL ? txs_result_render(&stored, request->query, error) : NULL;
-    return text != NULL && txs_reply_bytes(request, txs_format_type(request->query), text);
+    return *error == NULL && txs_result_render(&stored, request->query, writer, error);
 }
 
 bool txs_get_result(txs_request *request, GError **error)

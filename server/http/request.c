@@ -1,25 +1,69 @@
 #include "server/http/request.h"
 
-bool txs_reply_bytes(txs_request *request, const char *type, GBytes *content)
+/* The few threads that run handlers may each use this much without asking. */
+#define FREE_BYTES ((size_t)1 << 20)
+
+static bool reply_with(txs_request *request, const char *type)
 {
+    txs_reply_clear(&request->reply);
     request->reply.status = 200;
     request->reply.type = type;
-    request->reply.bytes = content;
+    return true;
+}
+
+txs_writer *txs_reply_writer(txs_request *request, const char *type)
+{
+    txs_reply *reply = &request->reply;
+    reply_with(request, type);
+    reply->spool = txs_spool_new(request->service->store, request->service->budget);
+    reply->writer = txs_writer_to(txs_spool_append, reply->spool, txs_request_control(request));
+    return &reply->writer;
+}
+
+size_t txs_reply_size(const txs_reply *reply)
+{
+    return reply->spool != NULL      ? txs_spool_size(reply->spool)
+           : reply->constant != NULL ? g_bytes_get_size(reply->constant)
+                                     : reply->blob.size;
+}
+
+void txs_reply_clear(txs_reply *reply)
+{
+    txs_writer_clear(&reply->writer);
+    g_clear_pointer(&reply->spool, txs_spool_free);
+    g_clear_pointer(&reply->constant, g_bytes_unref);
+    *reply = (txs_reply){.headers = reply->headers};
+}
+
+bool txs_reply_bytes(txs_request *request, const char *type, GBytes *content)
+{
+    txs_writer *writer = txs_reply_writer(request, type);
+    txs_spool_append(request->reply.spool, g_bytes_get_data(content, NULL),
+                     g_bytes_get_size(content), &writer->error);
+    g_bytes_unref(content);
     return true;
 }
 
 bool txs_reply_json(txs_request *request, unsigned status, json_t *content)
 {
-    txs_reply_bytes(request, TXS_JSON_TYPE, txs_json_dump(content));
+    txs_write_json(txs_reply_writer(request, TXS_JSON_TYPE), content);
     request->reply.status = status;
     json_decref(content);
     return true;
 }
 
+bool txs_reply_constant(txs_request *request, const char *type, GBytes *content)
+{
+    reply_with(request, type);
+    request->reply.constant = content;
+    return true;
+}
+
 bool txs_reply_blob(txs_request *request, const char *type, txs_blob content)
 {
+    reply_with(request, type);
     request->reply.blob = content;
-    return txs_reply_bytes(request, type, NULL);
+    return true;
 }
 
 bool txs_reply_empty(txs_request *request)
@@ -75,9 +119,35 @@ static bool is_wanted(void *context)
     return !*request->stopping && !txs_peer_has_left(request->socket);
 }
 
+static bool reserve(void *context, double bytes, GError **error)
+{
+    txs_request *request = context;
+    size_t limit = request->service->settings->max_memory;
+    double total = (double)request->reserved + bytes;
+    if (total > (double)MAX(limit, FREE_BYTES)) {
+        g_autofree char *needed = g_format_size((guint64)MIN(total, 1e18));
+        g_autofree char *allowed = g_format_size(limit);
+        return txs_fail(
+            error, TXS_ERROR_LIMIT,
+            "This request needs at least %s of memory, and the limit is %s. Ask for less, "
+            "such as fewer taxa (a higher prepare.min_prevalence, or a prepare.rank).",
+            needed, allowed);
+    }
+    request->reserved = (size_t)total;
+    if (request->reserved <= MAX(request->taken, FREE_BYTES)) {
+        return true;
+    }
+    if (!txs_memory_try(request->service->budget, request->reserved - request->taken)) {
+        request->short_of_memory = true;
+        return txs_refuse_busy_memory(error);
+    }
+    request->taken = request->reserved;
+    return true;
+}
+
 txs_control txs_request_control(txs_request *request)
 {
-    return (txs_control){.context = request, .checkpoint = is_wanted};
+    return (txs_control){.context = request, .checkpoint = is_wanted, .reserve = reserve};
 }
 
 void txs_request_defer(txs_request *request, txs_pool_name pool, txs_handler continuation)
@@ -122,7 +192,9 @@ bool txs_request_await(txs_request *request, const json_t *spec, txs_output_keep
     request->keep = keep;
     txs_request_defer(request, pool, continuation);
     if (!txs_runner_await(request->service->runner, request->caller.user, spec,
+                          txs_request_control(request),
                           (txs_awaiter){request, is_wanted, keep_output, on_job_done}, error)) {
+        request->continuation = NULL;
         txs_request_release(request);
         return false;
     }

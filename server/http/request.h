@@ -29,11 +29,13 @@ typedef bool (*txs_handler)(txs_request *request, GError **error);
 typedef bool (*txs_output_keeper)(txs_request *request, const json_t *spec, txs_job_inputs inputs,
                                   txs_output *output, GError **error);
 
-/* The content is `bytes`, or else `blob`, or else empty. */
+/* The content is what `writer` put into `spool`, or else `constant`, or else `blob`, or empty. */
 typedef struct {
     unsigned status;
     const char *type;
-    GBytes *bytes;
+    txs_spool *spool;
+    txs_writer writer;
+    GBytes *constant;
     txs_blob blob;
     GPtrArray *headers; /* name, value, name, value... */
 } txs_reply;
@@ -45,11 +47,17 @@ struct txs_request {
     char *id;            /* the variable part of the path, or NULL */
     json_t *query;
     json_t *body;
-    int upload; /* a file with the raw body, or -1 */
+    txs_spool *raw_body;
     size_t body_size;
     bool prefers_async;
+    const char *source; /* the client's address, or the one that a local proxy passed on */
     int socket;
     const atomic_bool *stopping;
+
+    /* Of memory: what the handler has reserved, and what the request has taken from the budget. */
+    size_t reserved;
+    size_t taken;
+    bool short_of_memory; /* the handler failed for that, and is to run again */
 
     txs_reply reply;
     GError *error;
@@ -66,8 +74,18 @@ struct txs_request {
 /* All return true, and take the reference to their content. */
 bool txs_reply_json(txs_request *request, unsigned status, json_t *content);
 bool txs_reply_bytes(txs_request *request, const char *type, GBytes *content);
+/* For content that the program holds anyway. */
+bool txs_reply_constant(txs_request *request, const char *type, GBytes *content);
 bool txs_reply_blob(txs_request *request, const char *type, txs_blob content);
 bool txs_reply_empty(txs_request *request);
+
+/* Begins a reply of 200. The server finishes the writer, and handles its failure. */
+txs_writer *txs_reply_writer(txs_request *request, const char *type);
+
+size_t txs_reply_size(const txs_reply *reply);
+
+/* Drops the status and the content. */
+void txs_reply_clear(txs_reply *reply);
 
 /* `{items, next}` from rows that have a `cursor`, with one more than the page if there is one. */
 bool txs_reply_page(txs_request *request, json_t *rows);
@@ -85,7 +103,8 @@ const char *txs_format_type(const json_t *object);
 
 txs_page txs_request_page(const txs_request *request);
 
-/* Cancels work that is done for this request when its client leaves or the server stops. */
+/* Cancels when the client leaves or the server stops, and reserves memory until the handler
+ * returns. A handler that fails for want of free memory is run again once there is enough. */
 txs_control txs_request_control(txs_request *request);
 
 /* Delays the reply until txs_request_release is called, from any thread. `continuation` then runs

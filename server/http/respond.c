@@ -1,8 +1,6 @@
 #include "server/base/log.h"
 #include "server/http/exchange.h"
 
-#include <string.h>
-
 enum {
     USUAL_RETRY_SECONDS = 5
 };
@@ -25,18 +23,11 @@ bool txs_exchange_origin_allowed(const txs_exchange *exchange)
     return origin != NULL && (g_strv_contains(allowed, origin) || g_strv_contains(allowed, "*"));
 }
 
-static bool is_malformed_json(const GError *error)
-{
-    const GPtrArray *faults = txs_error_faults(error);
-    return faults != NULL && strcmp(((txs_fault *)faults->pdata[0])->code, "invalid_json") == 0;
-}
-
-static void reply_with_problem(txs_exchange *exchange)
+static bool reply_with_problem(txs_exchange *exchange)
 {
     txs_request *request = &exchange->request;
     json_t *problem = txs_problem_for(request->error);
-    if (request->body == NULL && exchange->json_text->len > 0 &&
-        is_malformed_json(request->error)) {
+    if (exchange->malformed) {
         json_object_set_new(problem, "status", json_integer(TXS_BAD_REQUEST));
         json_object_set_new(problem, "title", json_string("Bad Request"));
     }
@@ -48,34 +39,53 @@ static void reply_with_problem(txs_exchange *exchange)
             "%u", request->retry_after > 0 ? request->retry_after : USUAL_RETRY_SECONDS);
         txs_reply_header(request, "Retry-After", seconds);
     }
-    g_clear_pointer(&request->reply.bytes, g_bytes_unref);
-    txs_reply_json(request, status, problem);
-    request->reply.type = "application/problem+json";
-}
-
-static ssize_t read_blob(void *context, uint64_t start, char *buffer, size_t capacity)
-{
-    const txs_blob *blob = context;
-    size_t size = MIN(capacity, blob->size - start);
+    txs_writer *writer = txs_reply_writer(request, "application/problem+json");
+    writer->control = (txs_control){0};
+    request->reply.status = status;
+    txs_write_json(writer, problem);
+    json_decref(problem);
     g_autoptr(GError) error = NULL;
-    return txs_blob_read_part(*blob, start, buffer, size, &error)
-               ? (ssize_t)size
-               : MHD_CONTENT_READER_END_WITH_ERROR;
+    bool written = txs_writer_finish(writer, &error);
+    txs_writer_clear(writer);
+    return written;
 }
 
-static struct MHD_Response *make_response(const txs_reply *reply)
+static ssize_t read_content(void *context, uint64_t start, char *buffer, size_t capacity)
 {
-    if (reply->bytes != NULL) {
-        return MHD_create_response_from_buffer_with_free_callback_cls(
-            g_bytes_get_size(reply->bytes), (void *)g_bytes_get_data(reply->bytes, NULL),
-            (MHD_ContentReaderFreeCallback)g_bytes_unref, g_bytes_ref(reply->bytes));
+    const txs_reply *reply = context;
+    size_t size = MIN(capacity, txs_reply_size(reply) - start);
+    g_autoptr(GError) error = NULL;
+    bool read = reply->spool != NULL
+                    ? txs_spool_read_part(reply->spool, start, buffer, size, &error)
+                    : txs_blob_read_part(reply->blob, start, buffer, size, &error);
+    return read ? (ssize_t)size : MHD_CONTENT_READER_END_WITH_ERROR;
+}
+
+/* Takes the reference. */
+static struct MHD_Response *response_of(GBytes *bytes)
+{
+    return MHD_create_response_from_buffer_with_free_callback_cls(
+        g_bytes_get_size(bytes), (void *)g_bytes_get_data(bytes, NULL),
+        (MHD_ContentReaderFreeCallback)g_bytes_unref, bytes);
+}
+
+/* The reply lives until libmicrohttpd has reported the request's end. */
+static struct MHD_Response *make_response(txs_reply *reply)
+{
+    size_t size = txs_reply_size(reply);
+    g_autoptr(GError) error = NULL;
+    if (size == 0) {
+        return MHD_create_response_from_buffer(0, NULL, MHD_RESPMEM_PERSISTENT);
     }
-    if (reply->blob.size > 0) {
-        return MHD_create_response_from_callback(
-            reply->blob.size, MIN(reply->blob.size, TXS_CHUNK_BYTES), read_blob,
-            g_memdup2(&reply->blob, sizeof reply->blob), g_free);
+    if (reply->constant != NULL) {
+        return response_of(g_bytes_ref(reply->constant));
     }
-    return MHD_create_response_from_buffer(0, NULL, MHD_RESPMEM_PERSISTENT);
+    /* A buffer goes out in one packet with the headers. */
+    if (reply->spool != NULL && size <= TXS_SPOOL_MEMORY) {
+        return response_of(txs_spool_read(reply->spool, &error));
+    }
+    return MHD_create_response_from_callback(size, MIN(size, TXS_CONNECTION_BYTES), read_content,
+                                             reply, NULL);
 }
 
 static void add_headers(const txs_exchange *exchange, struct MHD_Response *response)
@@ -106,8 +116,8 @@ static void add_headers(const txs_exchange *exchange, struct MHD_Response *respo
 
 enum MHD_Result txs_exchange_respond(txs_exchange *exchange)
 {
-    if (exchange->request.error != NULL) {
-        reply_with_problem(exchange);
+    if (exchange->request.error != NULL && !reply_with_problem(exchange)) {
+        return MHD_NO;
     }
     struct MHD_Response *response = make_response(&exchange->request.reply);
     if (response == NULL) {

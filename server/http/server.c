@@ -8,7 +8,8 @@
 
 enum {
     HTTP_THREADS = 2,
-    CONNECTION_BYTES = 64 << 10, /* which also bounds a request's line and headers */
+    /* Accepted beyond the limit, each to take the place of an idle one. */
+    SPARE_CONNECTIONS = 64,
     SECONDS_TO_SEND_AT_STOP = 2,
 };
 
@@ -17,7 +18,7 @@ static const struct {
     int per_user;
 } pool_sizes[TXS_NUM_POOLS] = {
     [TXS_POOL_STORE] = {4, 2}, [TXS_POOL_BULK] = {3, 2},     [TXS_POOL_CHECK] = {4, 2},
-    [TXS_POOL_VIEW] = {4, 2},  [TXS_POOL_PASSWORD] = {2, 1},
+    [TXS_POOL_VIEW] = {4, 2},  [TXS_POOL_PASSWORD] = {1, 1},
 };
 
 static txs_watch *watch_of(struct MHD_Connection *connection)
@@ -55,10 +56,8 @@ static enum MHD_Result answer(txs_exchange *exchange)
         return MHD_NO; /* the client has left */
     }
     /* A client that has its reply may send the next request at once, and must find room. A large
-     * reply holds memory for as long as it is being read, so it counts until then. */
-    const txs_reply *reply = &exchange->request.reply;
-    if ((reply->bytes != NULL ? g_bytes_get_size(reply->bytes) : reply->blob.size) <=
-        CONNECTION_BYTES) {
+     * reply holds disk for as long as it is being read, so it counts until then. */
+    if (txs_reply_size(&exchange->request.reply) <= TXS_CONNECTION_BYTES) {
         txs_exchange_dismiss(exchange);
     }
     return txs_exchange_respond(exchange);
@@ -74,6 +73,9 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (exchange == NULL) {
         txs_watch_restart(watch_of(connection));
         *state = exchange = txs_exchange_begin(context, connection, method, path);
+        if (exchange->request.caller.user != NULL) {
+            txs_watch_protect(watch_of(connection));
+        }
         return txs_exchange_refuses_body(exchange) ? answer(exchange) : MHD_YES;
     }
     if (*size > 0) {
@@ -137,7 +139,6 @@ txs_http *txs_http_new(const txs_settings *settings, GError **error)
     txs_http *http = g_new0(txs_http, 1);
     http->listener = -1;
     http->gate = txs_gate_new(settings->max_requests);
-    http->watchdog = txs_watchdog_new(settings->client_timeout);
     http->origins = parse_origins(settings->allow_origin, error);
     if (*error == NULL && settings->tls_cert != NULL &&
         g_file_get_contents(settings->tls_cert, &http->tls_cert, NULL, error)) {
@@ -156,6 +157,7 @@ bool txs_http_start(txs_http *http, txs_service *service, GError **error)
 {
     const txs_settings *settings = service->settings;
     http->service = service;
+    http->watchdog = txs_watchdog_new(settings, service->budget);
     for (size_t i = 0; i < TXS_NUM_POOLS; i++) {
         http->pools[i] =
             txs_pool_new(txs_exchange_run_on_pool, pool_sizes[i].threads, pool_sizes[i].per_user);
@@ -164,9 +166,10 @@ bool txs_http_start(txs_http *http, txs_service *service, GError **error)
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, http->listener, NULL},
         {MHD_OPTION_THREAD_POOL_SIZE, HTTP_THREADS, NULL},
-        {MHD_OPTION_CONNECTION_LIMIT, (intptr_t)settings->max_connections, NULL},
+        {MHD_OPTION_CONNECTION_LIMIT,
+         (intptr_t)txs_watchdog_capacity(http->watchdog) + SPARE_CONNECTIONS, NULL},
         {MHD_OPTION_CONNECTION_TIMEOUT, (intptr_t)settings->client_timeout, NULL},
-        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES, NULL},
+        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, TXS_CONNECTION_BYTES, NULL},
         {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, http},
         {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_completed, http},
         {secure ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, http->tls_cert},
@@ -217,7 +220,7 @@ void txs_http_free(txs_http *http)
     if (http->listener >= 0) {
         close(http->listener);
     }
-    txs_watchdog_free(http->watchdog);
+    g_clear_pointer(&http->watchdog, txs_watchdog_free);
     txs_gate_free(http->gate);
     g_strfreev(http->origins);
     g_free(http->tls_cert);

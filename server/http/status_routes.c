@@ -13,7 +13,7 @@ bool txs_get_health(txs_request *request, GError **error G_GNUC_UNUSED)
 
 bool txs_get_openapi(txs_request *request, GError **error G_GNUC_UNUSED)
 {
-    return txs_reply_bytes(request, TXS_JSON_TYPE, g_bytes_ref(txs_openapi_text()));
+    return txs_reply_constant(request, TXS_JSON_TYPE, g_bytes_ref(txs_openapi_text()));
 }
 
 static double resident_bytes(void)
@@ -49,6 +49,8 @@ bool txs_get_metrics(txs_request *request, GError **error G_GNUC_UNUSED)
         {"taxashift_running_jobs", "Jobs that have started.", (double)load.running_jobs},
         {"taxashift_cluster_jobs", "Running jobs on the cluster.", (double)load.cluster_jobs},
         {"taxashift_reserved_bytes", "Memory estimates of running jobs.", load.reserved_bytes},
+        {"taxashift_taken_bytes", "Memory taken by jobs, requests and connections.",
+         (double)txs_memory_get(service->budget).taken},
         {"taxashift_cache_bytes", "Memory of cached datasets.",
          (double)txs_study_cache_bytes(service->cache)},
         {"taxashift_database_bytes", "Size of the database.", database_bytes(service->settings)},

@@ -7,6 +7,9 @@
 
 #define NAP_MICROSECONDS 20000
 #define MAX_OUTAGE_SECONDS 3600
+#define MAX_REFUSAL_SECONDS (24 * 3600)
+/* Slurm may take a moment to revise its reason. */
+#define HOPELESS_LOOKS 3
 #define LOG_TAIL_BYTES 500
 
 typedef struct {
@@ -14,7 +17,11 @@ typedef struct {
     txs_control control;
     GBytes **outputs;
     size_t num_collected;
-    double last_answer; /* when squeue last gave one */
+    double last_answer;   /* when squeue last gave one */
+    double first_refusal; /* of those by sbatch in a row, or 0 */
+    double next_submission;
+    size_t hopeless_looks;
+    char *told; /* why the job waits */
     /* These are indexed by element. */
     bool *collected;
     bool *active;
@@ -107,22 +114,82 @@ static void log_loss(const array_watch *watch, size_t element)
               size > 0 ? g_strstrip(tail) : "(nothing)");
 }
 
+/* Tells the user why nothing runs, and the log when that changes. Takes the sentence, or NULL. */
+static void tell(array_watch *watch, char *reason)
+{
+    const txs_array *array = watch->array;
+    if (reason != NULL && g_strcmp0(reason, watch->told) != 0) {
+        g_message("The array %s waits. %s", array->name, reason);
+    }
+    if (array->waits != NULL) {
+        array->waits(array->context, reason);
+    }
+    g_free(watch->told);
+    watch->told = reason;
+}
+
+static bool save_attempts(const array_watch *watch, GError **error)
+{
+    g_autoptr(GBytes) counts = g_bytes_new(watch->attempts, watch->array->num_elements);
+    return txs_array_file_write(watch->array->folder, "attempts", counts, error);
+}
+
+/* A refusal that may pass, such as a limit on submitted jobs, costs no attempt. */
+static bool put_off(array_watch *watch, const bool *wanted, const GError *refusal, GError **error)
+{
+    for (size_t i = 0; i < watch->array->num_elements; i++) {
+        watch->attempts[i] -= wanted[i];
+    }
+    save_attempts(watch, NULL);
+    double now = seconds_now();
+    watch->first_refusal = watch->first_refusal > 0 ? watch->first_refusal : now;
+    watch->next_submission = now + MIN((now - watch->first_refusal) / 4, 300);
+    tell(watch, g_strdup_printf("Slurm does not take the job for now: %s", refusal->message));
+    return now - watch->first_refusal < MAX_REFUSAL_SECONDS ||
+           txs_fail(error, TXS_ERROR_INTERNAL, "Slurm has refused the job for a day: %s",
+                    refusal->message);
+}
+
 /* Attempts are counted on disk first, so that they stay bounded however often the daemon dies. */
 static bool submit(array_watch *watch, const bool *wanted, GError **error)
 {
     const txs_array *array = watch->array;
-    g_autoptr(GBytes) counts = g_bytes_new(watch->attempts, array->num_elements);
     g_autoptr(GError) failure = NULL;
-    if (txs_array_file_write(array->folder, "attempts", counts, &failure) &&
-        txs_slurm_submit(array->name, array->folder, array->program, array->sbatch_options, wanted,
+    if (!save_attempts(watch, &failure)) {
+        g_warning("The array %s was not submitted: %s", array->name, failure->message);
+        return true;
+    }
+    if (txs_slurm_submit(array->name, array->folder, array->program, array->sbatch_options, wanted,
                          array->num_elements, watch->control, &failure)) {
+        watch->first_refusal = 0;
+        tell(watch, NULL);
         return true;
     }
     if (!txs_control_check(watch->control, error)) {
         return false;
     }
-    g_warning("The array %s was not submitted: %s", array->name, failure->message);
-    return true;
+    if (!g_error_matches(failure, TXS_ERROR, TXS_ERROR_INVALID)) {
+        return put_off(watch, wanted, failure, error);
+    }
+    return txs_fail(error, TXS_ERROR_INTERNAL,
+                    "Slurm refuses the job, so the server's --slurm-options need mending: %s",
+                    failure->message);
+}
+
+static bool note_reason(array_watch *watch, const char *reason, GError **error)
+{
+    if (reason != NULL || watch->first_refusal == 0) {
+        tell(watch, reason != NULL ? g_strdup_printf(
+                                         "The job is in Slurm's queue, for the reason: %s.", reason)
+                                   : NULL);
+    }
+    watch->hopeless_looks =
+        reason != NULL && txs_slurm_is_hopeless(reason) ? watch->hopeless_looks + 1 : 0;
+    return watch->hopeless_looks < HOPELESS_LOOKS ||
+           txs_fail(error, TXS_ERROR_INTERNAL,
+                    "Slurm can never start the job, for the reason: %s. The server's "
+                    "--slurm-options need mending.",
+                    reason);
 }
 
 static bool submit_missing(array_watch *watch, GError **error)
@@ -158,9 +225,12 @@ static bool read_queue(array_watch *watch, GError **error)
 {
     const txs_array *array = watch->array;
     g_autoptr(GError) failure = NULL;
-    if (txs_slurm_list(array->name, watch->active, array->num_elements, watch->control, &failure)) {
+    g_autofree char *reason = NULL;
+    if (txs_slurm_list(array->name, array->sbatch_options, watch->active, array->num_elements,
+                       &reason, watch->control, &failure)) {
         watch->last_answer = seconds_now();
-        return read_folder(watch, error) && submit_missing(watch, error);
+        return read_folder(watch, error) && note_reason(watch, reason, error) &&
+               (seconds_now() < watch->next_submission || submit_missing(watch, error));
     }
     if (!txs_control_check(watch->control, error)) {
         return false;
@@ -217,7 +287,9 @@ bool txs_array_run(const txs_array *array, txs_control control, GBytes **outputs
                          .missed = flags + 2 * count,
                          .progress = progress,
                          .attempts = attempts};
-    if (!follow(&watch, error)) {
+    bool done = follow(&watch, error);
+    tell(&watch, NULL);
+    if (!done) {
         return false;
     }
     g_autoptr(GBytes) nothing = g_bytes_new_static("", 0);

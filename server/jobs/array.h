@@ -15,6 +15,8 @@ typedef struct {
     size_t num_tasks;
     size_t num_elements;
     size_t max_attempts;
+    void (*waits)(void *context, const char *reason); /* as in txs_job_hooks */
+    void *context;
 } txs_array;
 
 bool txs_array_run(const txs_array *array, txs_control control, GBytes **outputs, GError **error);

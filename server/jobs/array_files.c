@@ -193,7 +193,7 @@ static void share(void *context, txs_loop *loop)
 
 static txs_control control_of(element_run *run, double weight)
 {
-    return (txs_control){run, report_progress, advance, share, weight};
+    return (txs_control){run, report_progress, advance, share, weight, NULL};
 }
 
 static bool run_task(void *data, size_t index, GError **error)

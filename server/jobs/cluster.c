@@ -121,7 +121,8 @@ static void discard(const txs_cluster *cluster, const char *name)
     }
     g_autofree char *marker = g_build_filename(path, TXS_ARRAY_COMPLETE, NULL);
     g_autoptr(GError) error = NULL;
-    if (!g_file_test(marker, G_FILE_TEST_EXISTS) && !txs_slurm_cancel(name, &error)) {
+    if (!g_file_test(marker, G_FILE_TEST_EXISTS) &&
+        !txs_slurm_cancel(name, cluster->sbatch_options, &error)) {
         g_warning("The array %s was not cancelled: %s", name, error->message);
     }
     /* Moved first, so that an element that still runs can add no file. */
@@ -202,7 +203,9 @@ bool txs_cluster_run(const txs_cluster *cluster, const txs_cluster_job *job, txs
                        .sbatch_options = cluster->sbatch_options,
                        .num_tasks = job->num_tasks,
                        .num_elements = count_elements(cluster, job),
-                       .max_attempts = cluster->attempts};
+                       .max_attempts = cluster->attempts,
+                       .waits = job->waits,
+                       .context = job->context};
     g_autofree char *checksum = place_input(cluster, job, &array, error);
     array.checksum = checksum;
     return checksum != NULL && txs_array_run(&array, control, outputs, error);

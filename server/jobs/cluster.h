@@ -16,6 +16,8 @@ typedef struct {
     const txs_snapshot *snapshot;
     txs_cost cost;
     size_t num_tasks;
+    void (*waits)(void *context, const char *reason); /* as in txs_job_hooks */
+    void *context;
 } txs_cluster_job;
 
 txs_cluster *txs_cluster_new(const txs_cluster_settings *settings, GError **error);

@@ -58,23 +58,16 @@ static double reserved(const txs_lane *lane, bool with_quick_jobs)
     return bytes;
 }
 
-double txs_policy_reserved(const txs_lane *lane)
+double txs_policy_reserved(const txs_scheduler *scheduler)
 {
-    return reserved(lane, true);
-}
-
-/* Imports count only each other, or they would wait for analyses. */
-static double reserved_before(const txs_scheduler *scheduler, const txs_lane *lane)
-{
-    return reserved(lane, true) +
-           (lane == &scheduler->analyses ? reserved(&scheduler->imports, true) : 0);
+    return reserved(&scheduler->analyses, true) + reserved(&scheduler->imports, true);
 }
 
 /* A job accepted under a higher limit than today's runs when nothing else does. */
 static bool fits(const txs_entry *entry, double taken, double share)
 {
-    double limit = entry->scheduler->memory_limit;
-    return limit == 0 || taken == 0 || taken + entry->submission.cost.bytes <= share * limit;
+    return taken == 0 ||
+           taken + entry->submission.cost.bytes <= share * entry->scheduler->memory_limit;
 }
 
 static bool fits_beside_long_jobs(const txs_entry *entry, double taken_for_long)
@@ -118,7 +111,9 @@ static queue_head survey_queue(const txs_scheduler *scheduler, const txs_lane *l
     if (!of_imports && (suspect_imports || runs_here(lane, true))) {
         return head;
     }
-    double taken = reserved_before(scheduler, lane);
+    bool import_starves =
+        !of_imports && survey_queue(scheduler, &scheduler->imports).starved != NULL;
+    double taken = (double)txs_memory_get(scheduler->budget).taken;
     double taken_for_long = reserved(lane, false);
     for (const GList *link = lane->queued.head; link != NULL; link = link->next) {
         txs_entry *entry = link->data;
@@ -128,7 +123,7 @@ static queue_head survey_queue(const txs_scheduler *scheduler, const txs_lane *l
             if (may_start || !of_imports) {
                 return (queue_head){.ready = may_start ? entry : NULL};
             }
-        } else if (owner_has_room(entry)) {
+        } else if (owner_has_room(entry) && (!import_starves || is_quick(entry))) {
             bool has_memory = fits(entry, taken, 1) && fits_beside_long_jobs(entry, taken_for_long);
             txs_entry **best = has_memory ? &head.ready : &head.starved;
             *best = goes_before(entry, *best) ? entry : *best;
@@ -155,10 +150,31 @@ static txs_offer *open_offer(const txs_entry *entry, bool may_add_task)
     return NULL;
 }
 
+static const txs_entry *first_starved(const txs_scheduler *scheduler)
+{
+    const txs_entry *import = survey_queue(scheduler, &scheduler->imports).starved;
+    return import != NULL ? import : survey_queue(scheduler, &scheduler->analyses).starved;
+}
+
+static bool memory_is_short(const txs_scheduler *scheduler)
+{
+    return txs_memory_get(scheduler->budget).waiting > 0 || first_starved(scheduler) != NULL;
+}
+
+size_t txs_policy_earmark(const txs_scheduler *scheduler)
+{
+    const txs_entry *starved = first_starved(scheduler);
+    return starved != NULL && fits(starved, txs_policy_reserved(scheduler), 1) &&
+                   fits_beside_long_jobs(starved, reserved(starved->lane, false))
+               ? (size_t)starved->submission.cost.bytes
+               : 0;
+}
+
 txs_claim txs_policy_next(txs_scheduler *scheduler, txs_lane *lane)
 {
     queue_head head = survey_queue(scheduler, lane);
-    double taken = reserved_before(scheduler, lane);
+    double taken = (double)txs_memory_get(scheduler->budget).taken;
+    bool is_short = memory_is_short(scheduler);
     txs_claim best = {0};
     for (const GList *link = lane->started.head; link != NULL; link = link->next) {
         txs_entry *entry = link->data;
@@ -169,7 +185,7 @@ txs_claim txs_policy_next(txs_scheduler *scheduler, txs_lane *lane)
             best = (txs_claim){entry, NULL};
             continue;
         }
-        bool may_add_task = head.starved == NULL && fits(entry, taken, LONG_MEMORY_SHARE);
+        bool may_add_task = !is_short && fits(entry, taken, LONG_MEMORY_SHARE);
         txs_offer *offer = open_offer(entry, may_add_task);
         if (offer != NULL) {
             best = (txs_claim){entry, offer};
@@ -189,5 +205,5 @@ bool txs_policy_should_give_way(txs_entry *entry)
 
 bool txs_policy_should_shed_task(txs_entry *entry)
 {
-    return survey_queue(entry->scheduler, entry->lane).starved != NULL;
+    return memory_is_short(entry->scheduler);
 }

@@ -86,7 +86,8 @@ txs_scheduler *txs_scheduler_new(const txs_scheduler_settings *settings, GError 
     txs_scheduler *scheduler = g_new0(txs_scheduler, 1);
     g_mutex_init(&scheduler->mutex);
     g_cond_init(&scheduler->emptied);
-    scheduler->memory_limit = (double)settings->memory_limit;
+    scheduler->budget = settings->budget;
+    scheduler->memory_limit = (double)txs_memory_get(settings->budget).limit;
     scheduler->analyses = new_lane(settings->workers > 0 ? settings->workers : usable_processors());
     scheduler->imports = new_lane(IMPORT_WORKERS);
     scheduler->entries = g_hash_table_new(g_str_hash, g_str_equal);
@@ -143,6 +144,12 @@ bool txs_scheduler_cancel(txs_scheduler *scheduler, const char *id)
     return true;
 }
 
+void txs_scheduler_tick(txs_scheduler *scheduler)
+{
+    g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&scheduler->mutex);
+    txs_dispatch(scheduler);
+}
+
 txs_scheduler_load txs_scheduler_get_load(txs_scheduler *scheduler)
 {
     g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&scheduler->mutex);
@@ -153,7 +160,7 @@ txs_scheduler_load txs_scheduler_get_load(txs_scheduler *scheduler)
         .busy_workers = MIN(analyses->busy, analyses->workers),
         .queued_jobs = analyses->queued.length + imports->queued.length,
         .running_jobs = analyses->started.length + imports->started.length,
-        .reserved_bytes = txs_policy_reserved(analyses) + txs_policy_reserved(imports),
+        .reserved_bytes = txs_policy_reserved(scheduler),
     };
     for (const GList *link = analyses->started.head; link != NULL; link = link->next) {
         load.cluster_jobs += ((const txs_entry *)link->data)->remote;

@@ -3,8 +3,8 @@
  * - Workers go to the owner who has had the least time, then to that owner's job that has had the
  *   least. Work gives way at its checkpoints, so a long task holds up nobody.
  * - Idle workers join the parallel loops of any stage.
- * - The memory estimates of all started analyses stay within the limit.
- * - Imports have workers of their own, and never wait for an analysis.
+ * - A job, and each further task of it at work, takes its estimate from the budget.
+ * - Imports have workers of their own, and wait for an analysis only if memory is short.
  * - With a cluster, the tasks of large jobs run there.
  *
  * It stores nothing: whoever submits a job keeps it, and submits it again after a restart. Every
@@ -12,13 +12,14 @@
 #pragma once
 
 #include "api/base/job.h"
+#include "server/base/memory.h"
 #include "server/jobs/cluster_settings.h"
 
 typedef struct txs_scheduler txs_scheduler;
 
 typedef struct {
     size_t workers;               /* 0 for one per processor */
-    size_t memory_limit;          /* in bytes; 0 for none */
+    txs_memory_budget *budget;    /* borrowed */
     txs_cluster_settings cluster; /* zeroed for none */
 } txs_scheduler_settings;
 
@@ -30,6 +31,9 @@ typedef struct {
     const json_t *(*started)(void *context, GError **error);
     /* The fraction done, in rising steps of at least 0.001. One call at a time; keep it short. */
     void (*progressed)(void *context, double fraction);
+    /* Why the cluster keeps the job waiting, as a borrowed sentence; NULL once it no longer does.
+     */
+    void (*waits)(void *context, const char *reason);
     /* Either `output` or `error` is set; both are borrowed, but fields may be stolen from the
      * output. A cancelled job ends with TXS_ERROR_CANCELLED, whether it started or not. */
     void (*ended)(void *context, txs_output *output, const GError *error);
@@ -73,6 +77,9 @@ void txs_scheduler_submit(txs_scheduler *scheduler, const txs_submission *submis
 /* Returns at once; `ended` follows on another thread. False if there is no such job, or if it is
  * already ending in another way. */
 bool txs_scheduler_cancel(txs_scheduler *scheduler, const char *id);
+
+/* Looks again for work, since others may have given memory back. */
+void txs_scheduler_tick(txs_scheduler *scheduler);
 
 txs_scheduler_load txs_scheduler_get_load(txs_scheduler *scheduler);
 

@@ -8,6 +8,14 @@
 /* Cancelling holds up a worker, and an element also stops when it finds its folder gone. */
 #define CANCEL_SECONDS 5
 
+/* In sbatch's complaints, and in squeue's reasons. */
+#define WRONG_REQUEST                                                                              \
+    "invalid|unrecognized|configuration is not available|can not be satisfied|than "               \
+    "permitted|denied"
+#define HOPELESS                                                                                   \
+    "^(Partition(Config|NodeLimit|TimeLimit)|BadConstraints|Invalid(Account|QOS)|MaxMemPerLimit|"  \
+    "(Account|QOS)NotAllowed|DependencyNeverSatisfied|(Assoc|QOS)Max.*Per(Job|Node).*|QOSMin.*)$"
+
 bool txs_slurm_check(GError **error)
 {
     static const char *const commands[] = {"sbatch", "squeue", "scancel"};
@@ -149,35 +157,73 @@ bool txs_slurm_submit(const char *name, const char *folder, const char *program,
     if (id != NULL) {
         g_message("Submitted the Slurm array %s, named %s, with the elements %s.", id, name,
                   ranges);
+    } else if (g_regex_match_simple(WRONG_REQUEST, (*error)->message, G_REGEX_CASELESS, 0)) {
+        g_autoptr(GError) refusal = g_steal_pointer(error);
+        txs_fail(error, TXS_ERROR_INVALID, "%s", refusal->message);
     }
     return id != NULL;
 }
 
-bool txs_slurm_list(const char *name, bool *active, size_t num_elements, txs_control control,
-                    GError **error)
+/* What sbatch takes for its --clusters, borrowed, or NULL. */
+static const char *clusters_of(char *const *options)
 {
-    const char *const arguments[] = {"squeue",      "--me",   "--all", "--array", "--noheader",
-                                     "--format=%K", "--name", name,    NULL};
+    static const char *const flags[] = {"--clusters", "--cluster", "-M", NULL};
+    const char *clusters = g_getenv("SBATCH_CLUSTERS");
+    for (; *options != NULL; options++) {
+        if (g_strv_contains(flags, *options)) {
+            clusters = options[1];
+        } else if (g_str_has_prefix(*options, "--clusters=") ||
+                   g_str_has_prefix(*options, "--cluster=")) {
+            clusters = strchr(*options, '=') + 1;
+        } else if (g_str_has_prefix(*options, "-M")) {
+            clusters = *options + strlen("-M");
+        }
+    }
+    return clusters;
+}
+
+bool txs_slurm_list(const char *name, char *const *options, bool *active, size_t num_elements,
+                    char **reason, txs_control control, GError **error)
+{
+    const char *clusters = clusters_of(options);
+    const char *const arguments[] = {
+        "squeue",  "--me",       "--all",
+        "--array", "--noheader", "--format=%K %t %r",
+        "--name",  name,         clusters != NULL ? "--clusters" : NULL,
+        clusters,  NULL};
     g_autofree char *printed = run(arguments, COMMAND_SECONDS, control, error);
     if (printed == NULL) {
         return false;
     }
     memset(active, 0, num_elements * sizeof *active);
     g_auto(GStrv) lines = g_strsplit(printed, "\n", -1);
+    g_autofree char *first_reason = NULL;
+    bool runs = false;
     for (char **line = lines; *line != NULL; line++) {
+        g_auto(GStrv) fields = g_strsplit(g_strstrip(*line), " ", 3);
         guint64 element = 0;
-        if (g_ascii_string_to_unsigned(g_strstrip(*line), 10, 0, num_elements - 1, &element,
-                                       NULL)) {
+        if (g_strv_length(fields) == 3 &&
+            g_ascii_string_to_unsigned(fields[0], 10, 0, num_elements - 1, &element, NULL)) {
             active[element] = true;
+            runs |= !g_str_equal(fields[1], "PD");
+            first_reason = first_reason != NULL ? first_reason : g_strdup(fields[2]);
         }
     }
+    *reason = runs ? NULL : g_steal_pointer(&first_reason);
     return true;
 }
 
-bool txs_slurm_cancel(const char *name, GError **error)
+bool txs_slurm_cancel(const char *name, char *const *options, GError **error)
 {
+    const char *clusters = clusters_of(options);
     g_autofree char *user = g_strdup_printf("--user=%u", getuid());
-    const char *const arguments[] = {"scancel", user, "--name", name, NULL};
+    const char *const arguments[] = {
+        "scancel", user, "--name", name, clusters != NULL ? "--clusters" : NULL, clusters, NULL};
     g_autofree char *printed = run(arguments, CANCEL_SECONDS, (txs_control){0}, error);
     return printed != NULL;
+}
+
+bool txs_slurm_is_hopeless(const char *reason)
+{
+    return g_regex_match_simple(HOPELESS, reason, 0, 0);
 }

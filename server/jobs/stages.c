@@ -58,7 +58,7 @@ static void share_tasks(void *context, txs_loop *loop)
 
 static txs_control control_of(job_part *part)
 {
-    return (txs_control){part, checkpoint, advance, share, part->left};
+    return (txs_control){part, checkpoint, advance, share, part->left, NULL};
 }
 
 /* One failure settles the job, so the tasks beside it stop. Their cancellation is not the cause. */
@@ -106,8 +106,13 @@ static bool run_tasks_on_cluster(job_run *run, const txs_snapshot *snapshot, GEr
 {
     const txs_submission *submission = &run->entry->submission;
     job_part part = {run, TASKS_WEIGHT};
-    txs_cluster_job job = {submission->id, run->entry->spec, snapshot, submission->cost,
-                           txs_job_num_tasks(run->job)};
+    txs_cluster_job job = {submission->id,
+                           run->entry->spec,
+                           snapshot,
+                           submission->cost,
+                           txs_job_num_tasks(run->job),
+                           submission->hooks.waits,
+                           submission->context};
     txs_thread_set_remote(true);
     bool done = txs_cluster_run(run->entry->scheduler->cluster, &job, control_of(&part),
                                 run->outputs, error);

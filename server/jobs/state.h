@@ -62,7 +62,8 @@ struct txs_scheduler {
     GMutex mutex;
     GCond emptied;
     bool running; /* between start and free */
-    double memory_limit;
+    txs_memory_budget *budget;
+    double memory_limit; /* the budget's */
     txs_lane analyses;
     txs_lane imports;
     GHashTable *entries; /* id -> txs_entry */
@@ -85,7 +86,9 @@ txs_claim txs_policy_next(txs_scheduler *scheduler, txs_lane *lane);
 bool txs_policy_should_give_way(txs_entry *entry);
 bool txs_policy_should_shed_task(txs_entry *entry);
 void txs_policy_charge(txs_entry *entry, double seconds);
-double txs_policy_reserved(const txs_lane *lane);
+double txs_policy_reserved(const txs_scheduler *scheduler);
+/* The memory to keep from requests, for a job that lacks only what they hold. */
+size_t txs_policy_earmark(const txs_scheduler *scheduler);
 
 /* threads.c */
 void txs_dispatch(txs_scheduler *scheduler);

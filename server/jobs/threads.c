@@ -71,6 +71,10 @@ static void vacate(txs_thread *thread)
 {
     txs_offer *offer = thread->offer;
     return_worker(thread);
+    if (offer == NULL || offer->of_tasks) {
+        txs_memory_give(thread->entry->scheduler->budget,
+                        (size_t)thread->entry->submission.cost.bytes);
+    }
     if (offer != NULL) {
         thread->entry->extra_tasks -= offer->of_tasks;
         if (--offer->helpers == 0 && offer->awaited) {
@@ -81,9 +85,15 @@ static void vacate(txs_thread *thread)
     g_free(thread);
 }
 
-static void grant(txs_claim claim)
+/* False if a request took the memory first. */
+static bool grant(txs_claim claim)
 {
     txs_entry *entry = claim.entry;
+    bool needs_memory = !entry->started || (claim.offer != NULL && claim.offer->of_tasks);
+    if (needs_memory &&
+        !txs_memory_try_first(entry->scheduler->budget, (size_t)entry->submission.cost.bytes)) {
+        return false;
+    }
     if (!entry->started) {
         entry->started = true;
         g_queue_unlink(&entry->lane->queued, &entry->link);
@@ -96,16 +106,16 @@ static void grant(txs_claim claim)
     } else {
         resume(g_queue_pop_head(&entry->paused));
     }
+    return true;
 }
 
 static void fill_lane(txs_scheduler *scheduler, txs_lane *lane)
 {
     while (scheduler->running && lane->busy < lane->workers) {
         txs_claim claim = txs_policy_next(scheduler, lane);
-        if (claim.entry == NULL) {
+        if (claim.entry == NULL || !grant(claim)) {
             return;
         }
-        grant(claim);
     }
 }
 
@@ -113,6 +123,7 @@ void txs_dispatch(txs_scheduler *scheduler)
 {
     fill_lane(scheduler, &scheduler->imports);
     fill_lane(scheduler, &scheduler->analyses);
+    txs_memory_earmark(scheduler->budget, txs_policy_earmark(scheduler));
 }
 
 void txs_entry_stop(txs_entry *entry)

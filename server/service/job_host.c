@@ -24,7 +24,9 @@ static txs_study *open_study(void *context, const char *id, GError **error)
         return NULL;
     }
     note_dataset(self, id);
-    return txs_study_cache_open(self->cache, id, error);
+    txs_study *study = txs_study_cache_open(self->cache, id, self->control, error);
+    self->lent_bytes += study != NULL ? 2 * txs_study_bytes(study) : 0;
+    return study;
 }
 
 static GBytes *open_file(void *context, const char *id, char **name, GError **error)
@@ -34,7 +36,8 @@ static GBytes *open_file(void *context, const char *id, char **name, GError **er
         return NULL;
     }
     g_autofree char *found = NULL;
-    GBytes *content = txs_blob_read(txs_file_content(self->store, id, &found, error), error);
+    GBytes *content =
+        txs_blob_read(txs_file_content(self->store, id, &found, error), self->control, error);
     if (content != NULL) {
         *name = g_steal_pointer(&found);
     }
@@ -61,8 +64,9 @@ static GBytes *open_fit(void *context, const char *id, json_t **spec, GError **e
     }
     txs_stored_output output = {0};
     txs_job_record_output(self->store, id, false, &output, error);
-    GBytes *state = txs_blob_read(output.state, error);
+    GBytes *state = txs_blob_read(output.state, self->control, error);
     if (state != NULL) {
+        self->lent_bytes += 2 * g_bytes_get_size(state);
         *spec = json_loads(txs_json_get_text(job, "spec"), 0, NULL);
     }
     return state;
@@ -71,7 +75,10 @@ static GBytes *open_fit(void *context, const char *id, json_t **spec, GError **e
 txs_host txs_job_host_init(txs_job_host *self, txs_store *store, txs_study_cache *cache,
                            const char *user)
 {
-    *self = (txs_job_host){store, cache, g_strdup(user), {json_array(), json_array()}};
+    *self = (txs_job_host){.store = store,
+                           .cache = cache,
+                           .user = g_strdup(user),
+                           .read = {json_array(), json_array()}};
     return (txs_host){self, open_study, open_file, open_fit, txs_store_settings(store)->max_memory};
 }
 
@@ -80,9 +87,11 @@ bool txs_job_host_note_files(txs_job_host *self, const txs_job_type *type, const
 {
     json_decref(self->read.files);
     self->read.files = type->files != NULL ? type->files(spec) : json_array();
+    self->file_bytes = 0;
     for (size_t i = 0; i < json_array_size(self->read.files); i++) {
-        may(self, TXS_CHANGE, TXS_FILE, json_string_value(json_array_get(self->read.files, i)),
-            error);
+        const char *id = json_string_value(json_array_get(self->read.files, i));
+        may(self, TXS_CHANGE, TXS_FILE, id, error);
+        self->file_bytes += txs_file_size(self->store, id, error);
     }
     return *error == NULL;
 }

@@ -10,6 +10,9 @@ typedef struct {
     txs_study_cache *cache;
     char *user;
     txs_job_inputs read;
+    txs_control control; /* for the memory of what it lends; zeroed where an estimate covers that */
+    size_t lent_bytes;   /* of studies and models, with what loading them takes */
+    size_t file_bytes;
 } txs_job_host;
 
 /* The returned host points to `self`. */

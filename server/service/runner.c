@@ -2,6 +2,7 @@
 
 #include "server/base/lock.h"
 #include "server/base/log.h"
+#include "server/service/allowance.h"
 #include "server/service/job_host.h"
 #include "server/service/revision.h"
 #include "server/store/files.h"
@@ -30,14 +31,18 @@ typedef struct {
     char *id;
     char *submitter; /* whose turn it takes */
     const txs_job_type *type;
-    json_t *spec; /* NULL while a stored job is queued */
+    json_t *spec;            /* NULL while it is queued */
+    txs_spool *awaited_spec; /* the text of it, where there is no record */
     txs_job_host inputs;
     txs_host host;
     txs_cost cost;
+    txs_allowance allowance; /* for a job that reads uploads */
+    bool needs_more;
     bool alone;
     txs_awaiter awaiter; /* zeroed for a stored job */
     gint64 started;
     _Atomic double progress;
+    char *waiting; /* guarded by the runner's mutex */
     bool succeeded;
     GError *failure;
 } live_job;
@@ -56,6 +61,9 @@ static void live_job_free(live_job *job)
     txs_job_host_clear(&job->inputs);
     g_clear_error(&job->failure);
     json_decref(job->spec);
+    g_clear_pointer(&job->awaited_spec, txs_spool_free);
+    txs_allowance_clear(&job->allowance);
+    g_free(job->waiting);
     g_free(job->submitter);
     g_free(job->id);
     g_free(job);
@@ -99,21 +107,36 @@ static bool load_record(live_job *job, GError **error)
     }
     g_free(job->inputs.user);
     job->inputs.user = owner;
-    json_decref(job->spec);
     job->spec = txs_job_record_spec(store, job->id, error);
     return job->spec != NULL && txs_job_host_note_files(&job->inputs, job->type, job->spec, error);
+}
+
+static bool load_awaited(live_job *job, GError **error)
+{
+    g_autoptr(GBytes) text = txs_spool_read(job->awaited_spec, error);
+    job->spec = text != NULL ? txs_json_parse(text, error) : NULL;
+    return job->spec != NULL;
 }
 
 static const json_t *on_started(void *context, GError **error)
 {
     live_job *job = context;
     job->started = g_get_monotonic_time();
-    return is_awaited(job) || load_record(job, error) ? job->spec : NULL;
+    return (is_awaited(job) ? load_awaited(job, error) : load_record(job, error)) ? job->spec
+                                                                                  : NULL;
 }
 
 static void on_progressed(void *context, double fraction)
 {
     ((live_job *)context)->progress = CLAMP(fraction, 0, 1);
+}
+
+static void on_waits(void *context, const char *reason)
+{
+    live_job *job = context;
+    TXS_LOCKED(&job->runner->mutex);
+    g_free(job->waiting);
+    job->waiting = g_strdup(reason);
 }
 
 static bool keep_output(live_job *job, txs_output *output)
@@ -134,6 +157,10 @@ static bool keep_output(live_job *job, txs_output *output)
 static void on_ended(void *context, txs_output *output, const GError *error)
 {
     live_job *job = context;
+    job->needs_more = job->type->files != NULL && txs_allowance_raise(&job->allowance, error);
+    if (job->needs_more) {
+        return;
+    }
     job->succeeded = error == NULL && keep_output(job, output);
     if (error != NULL && !g_error_matches(error, TXS_ERROR, TXS_ERROR_CANCELLED)) {
         job->failure = g_error_copy(error);
@@ -163,9 +190,16 @@ static void settle(live_job *job)
     live_job_free(job);
 }
 
+static void schedule(live_job *job);
+
 static void on_release(void *context)
 {
     live_job *job = context;
+    if (job->needs_more) {
+        job->needs_more = false;
+        schedule(job);
+        return;
+    }
     pthread_mutex_lock(&job->runner->mutex);
     g_hash_table_remove(job->runner->live, job->id);
     pthread_mutex_unlock(&job->runner->mutex);
@@ -175,8 +209,11 @@ static void on_release(void *context)
 static void schedule(live_job *job)
 {
     txs_runner *runner = job->runner;
-    if (!is_awaited(job)) {
-        g_clear_pointer(&job->spec, json_decref);
+    g_clear_pointer(&job->spec, json_decref);
+    job->inputs.control = (txs_control){0};
+    if (job->type->files != NULL) {
+        job->cost.bytes = (double)job->allowance.bytes;
+        job->host.memory_limit = txs_allowance_for_readers(&job->allowance);
     }
     pthread_mutex_lock(&runner->mutex);
     g_hash_table_insert(runner->live, job->id, job);
@@ -189,9 +226,16 @@ static void schedule(live_job *job)
                              .cost = job->cost,
                              .host = job->host,
                              .alone = job->alone,
-                             .hooks = {on_started, on_progressed, on_ended, on_release},
+                             .hooks = {on_started, on_progressed, on_waits, on_ended, on_release},
                              .context = job,
                          });
+}
+
+static bool allow_reading(live_job *job, GError **error)
+{
+    return txs_job_host_note_files(&job->inputs, job->type, job->spec, error) &&
+           txs_allowance_init(&job->allowance, job->inputs.file_bytes, job->host.memory_limit,
+                              error);
 }
 
 static bool check(live_job *job, GError **error)
@@ -200,13 +244,17 @@ static bool check(live_job *job, GError **error)
         return false;
     }
     job->type = txs_job_type_find(txs_json_get_text(job->spec, "type"));
-    return txs_job_host_note_files(&job->inputs, job->type, job->spec, error);
+    g_autoptr(GBytes) text = txs_json_dump(job->spec);
+    /* The plan has a copy of the spec. */
+    job->cost.bytes += (double)job->inputs.lent_bytes + 2 * txs_json_tree_bytes(text);
+    return txs_job_fits(job->cost, job->host.memory_limit, error) && allow_reading(job, error);
 }
 
 static live_job *checked_job(txs_runner *runner, const char *user, const json_t *spec,
-                             GError **error)
+                             txs_control control, GError **error)
 {
     g_autoptr(live_job) job = live_job_new(runner, user);
+    job->inputs.control = control;
     job->spec = json_deep_copy(spec);
     if (!txs_revision_complete(runner->store, user, job->spec, error) || !check(job, error)) {
         return NULL;
@@ -217,15 +265,15 @@ static live_job *checked_job(txs_runner *runner, const char *user, const json_t 
     return *error == NULL ? g_steal_pointer(&job) : NULL;
 }
 
-txs_runner *txs_runner_new(txs_store *store, txs_study_cache *cache, txs_waiters *waiters,
-                           txs_metrics *metrics, GError **error)
+txs_runner *txs_runner_new(txs_store *store, txs_memory_budget *budget, txs_study_cache *cache,
+                           txs_waiters *waiters, txs_metrics *metrics, GError **error)
 {
     const txs_settings *settings = txs_store_settings(store);
     g_autofree char *instance = g_canonicalize_filename(settings->data, NULL);
     txs_scheduler *scheduler = txs_scheduler_new(
         &(txs_scheduler_settings){
             .workers = settings->workers,
-            .memory_limit = settings->max_memory,
+            .budget = budget,
             .cluster = {.folder = settings->slurm_folder,
                         .instance = instance,
                         .program = settings->slurm_program,
@@ -268,6 +316,11 @@ static void take_up(txs_runner *runner, const json_t *record)
         job->spec = txs_job_record_spec(runner->store, job->id, &job->failure);
         if (job->spec != NULL && check(job, &job->failure)) {
             txs_job_record_update(runner->store, job->id, job->spec, job->cost, &job->failure);
+        }
+    } else if (job->type->files != NULL) {
+        job->spec = txs_job_record_spec(runner->store, job->id, &job->failure);
+        if (job->spec != NULL) {
+            allow_reading(job, &job->failure);
         }
     } else if (job->cost.bytes > (double)settings->max_memory) {
         txs_fail(&job->failure, TXS_ERROR_LIMIT,
@@ -324,9 +377,9 @@ void txs_runner_free(txs_runner *runner)
 }
 
 char *txs_runner_submit(txs_runner *runner, const txs_creator *creator, const json_t *spec,
-                        GError **error)
+                        txs_control control, GError **error)
 {
-    g_autoptr(live_job) job = checked_job(runner, creator->user, spec, error);
+    g_autoptr(live_job) job = checked_job(runner, creator->user, spec, control, error);
     char *id = job != NULL ? txs_job_record_add(runner->store, creator, job->spec, job->cost,
                                                 job->inputs.read, error)
                            : NULL;
@@ -370,20 +423,25 @@ static bool is_stored(const live_job *job, const void *data G_GNUC_UNUSED)
     return !is_awaited(job);
 }
 
-bool txs_runner_await(txs_runner *runner, const char *user, const json_t *spec, txs_awaiter awaiter,
-                      GError **error)
+bool txs_runner_await(txs_runner *runner, const char *user, const json_t *spec, txs_control control,
+                      txs_awaiter awaiter, GError **error)
 {
     g_autoptr(GHashTable) others = find_live(runner, is_awaited_by, user);
     if (g_hash_table_size(others) >= txs_store_settings(runner->store)->max_queued) {
         return txs_refuse_full_queue(runner->store, error);
     }
-    live_job *job = checked_job(runner, user, spec, error);
+    g_autoptr(live_job) job = checked_job(runner, user, spec, control, error);
     if (job == NULL) {
+        return false;
+    }
+    g_autofree char *text = txs_db_json(job->spec);
+    job->awaited_spec = txs_spool_new(runner->store, NULL);
+    if (!txs_spool_append(job->awaited_spec, text, strlen(text), error)) {
         return false;
     }
     job->id = txs_new_id('j');
     job->awaiter = awaiter;
-    schedule(job);
+    schedule(g_steal_pointer(&job));
     return true;
 }
 
@@ -398,6 +456,7 @@ void txs_runner_tick(txs_runner *runner)
 {
     g_autoptr(GHashTable) unwanted = find_live(runner, is_unwanted, NULL);
     g_hash_table_foreach(unwanted, drop, runner);
+    txs_scheduler_tick(runner->scheduler);
 }
 
 bool txs_runner_cancel(txs_runner *runner, const char *id, GError **error)
@@ -429,6 +488,13 @@ double txs_runner_progress(txs_runner *runner, const char *id, double otherwise)
     TXS_LOCKED(&runner->mutex);
     const live_job *job = g_hash_table_lookup(runner->live, id);
     return job != NULL ? job->progress : otherwise;
+}
+
+char *txs_runner_waiting(txs_runner *runner, const char *id)
+{
+    TXS_LOCKED(&runner->mutex);
+    const live_job *job = g_hash_table_lookup(runner->live, id);
+    return job != NULL ? g_strdup(job->waiting) : NULL;
 }
 
 txs_scheduler_load txs_runner_load(txs_runner *runner)

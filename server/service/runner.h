@@ -11,21 +11,22 @@
 typedef struct txs_runner txs_runner;
 
 /* Borrows its arguments. Nothing runs before txs_runner_start. */
-txs_runner *txs_runner_new(txs_store *store, txs_study_cache *cache, txs_waiters *waiters,
-                           txs_metrics *metrics, GError **error);
+txs_runner *txs_runner_new(txs_store *store, txs_memory_budget *budget, txs_study_cache *cache,
+                           txs_waiters *waiters, txs_metrics *metrics, GError **error);
 
 /* Takes up the jobs that the last run left unfinished. One under which the server has died twice
  * runs alone, and fails once the server has died under it --max-crashes more times. */
 bool txs_runner_start(txs_runner *runner, GError **error);
 
 /* Interrupts the running jobs, and queues them for the next start. After this, only
- * txs_runner_progress may be called. */
+ * txs_runner_progress and txs_runner_waiting may be called. */
 void txs_runner_stop(txs_runner *runner);
 void txs_runner_free(txs_runner *runner);
 
-/* Checks a spec, which may take as long as loading its dataset, and queues it. Returns its id. */
+/* Checks a spec, which may take as long as loading its dataset, and queues it. Returns its
+ * id. The check reserves its memory from the control. */
 char *txs_runner_submit(txs_runner *runner, const txs_creator *creator, const json_t *spec,
-                        GError **error);
+                        txs_control control, GError **error);
 
 /* A request that waits for a job, and stands in for its record. Hooks run on any thread. */
 typedef struct {
@@ -40,10 +41,11 @@ typedef struct {
 
 /* Checks and runs a job like any other, but leaves no record of it. If this fails, no hook is
  * called. */
-bool txs_runner_await(txs_runner *runner, const char *user, const json_t *spec, txs_awaiter awaiter,
-                      GError **error);
+bool txs_runner_await(txs_runner *runner, const char *user, const json_t *spec, txs_control control,
+                      txs_awaiter awaiter, GError **error);
 
-/* Cancels the awaited jobs that are no longer wanted. Call it several times a second. */
+/* Cancels the awaited jobs that are no longer wanted, and starts those that now have memory. Call
+ * it several times a second. */
 void txs_runner_tick(txs_runner *runner);
 
 /* Does nothing to a job that has ended. */
@@ -54,6 +56,9 @@ void txs_runner_drop_ended(txs_runner *runner);
 
 /* The fraction done of a job that the scheduler holds, or else `otherwise`. */
 double txs_runner_progress(txs_runner *runner, const char *id, double otherwise);
+
+/* Why the cluster keeps a job waiting, as a new text; or NULL. */
+char *txs_runner_waiting(txs_runner *runner, const char *id);
 
 txs_scheduler_load txs_runner_load(txs_runner *runner);
 

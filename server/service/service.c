@@ -75,11 +75,13 @@ txs_service *txs_service_open(const txs_settings *settings, void (*wake)(void *c
     if (store == NULL) {
         return NULL;
     }
+    txs_memory_budget *budget = txs_memory_new(settings->max_memory);
     txs_service *service = g_new(txs_service, 1);
     *service = (txs_service){
         .settings = settings,
         .store = store,
-        .cache = txs_study_cache_new(store, settings->cache_memory),
+        .budget = budget,
+        .cache = txs_study_cache_new(store, budget, settings->cache_memory),
         .metrics = txs_metrics_new(),
         .waiters = txs_waiters_new(wake),
         .throttle = txs_throttle_new(),
@@ -88,8 +90,8 @@ txs_service *txs_service_open(const txs_settings *settings, void (*wake)(void *c
     pthread_mutex_init(&service->upkeep->mutex, NULL);
     pthread_cond_init(&service->upkeep->stop_asked, NULL);
     if (txs_users_bootstrap(store, error)) {
-        service->runner =
-            txs_runner_new(store, service->cache, service->waiters, service->metrics, error);
+        service->runner = txs_runner_new(store, budget, service->cache, service->waiters,
+                                         service->metrics, error);
     }
     if (service->runner == NULL) {
         g_clear_pointer(&service, txs_service_close);
@@ -136,6 +138,7 @@ void txs_service_close(txs_service *service)
     txs_waiters_free(service->waiters);
     txs_metrics_free(service->metrics);
     txs_study_cache_free(service->cache);
+    txs_memory_free(service->budget);
     txs_store_close(service->store);
     g_free(service);
 }

@@ -9,6 +9,7 @@ typedef struct txs_upkeep txs_upkeep;
 typedef struct {
     const txs_settings *settings;
     txs_store *store;
+    txs_memory_budget *budget;
     txs_study_cache *cache;
     txs_metrics *metrics;
     txs_waiters *waiters;

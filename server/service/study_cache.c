@@ -12,6 +12,7 @@ typedef struct {
 
 struct txs_study_cache {
     txs_store *store;
+    txs_memory_budget *budget;
     size_t limit;
     pthread_mutex_t mutex;
     pthread_cond_t loaded;
@@ -20,18 +21,6 @@ struct txs_study_cache {
     GQueue recent;
     size_t bytes;
 };
-
-txs_study_cache *txs_study_cache_new(txs_store *store, size_t limit)
-{
-    txs_study_cache *cache = g_new0(txs_study_cache, 1);
-    cache->store = store;
-    cache->limit = limit;
-    pthread_mutex_init(&cache->mutex, NULL);
-    pthread_cond_init(&cache->loaded, NULL);
-    cache->loading = g_hash_table_new(g_str_hash, g_str_equal);
-    cache->entries = g_hash_table_new(g_str_hash, g_str_equal);
-    return cache;
-}
 
 static void drop(txs_study_cache *cache, entry *item)
 {
@@ -43,11 +32,40 @@ static void drop(txs_study_cache *cache, entry *item)
     g_free(item);
 }
 
-void txs_study_cache_free(txs_study_cache *cache)
+static size_t cut_to(txs_study_cache *cache, size_t room)
 {
-    while (!g_queue_is_empty(&cache->recent)) {
+    size_t before = cache->bytes;
+    while (cache->bytes > room) {
         drop(cache, g_queue_peek_tail(&cache->recent));
     }
+    return before - cache->bytes;
+}
+
+static size_t shrink(void *data, size_t room)
+{
+    txs_study_cache *cache = data;
+    TXS_LOCKED(&cache->mutex);
+    return cut_to(cache, room);
+}
+
+txs_study_cache *txs_study_cache_new(txs_store *store, txs_memory_budget *budget, size_t limit)
+{
+    txs_study_cache *cache = g_new0(txs_study_cache, 1);
+    cache->store = store;
+    cache->budget = budget;
+    cache->limit = limit;
+    txs_memory_set_cache(budget, shrink, cache);
+    pthread_mutex_init(&cache->mutex, NULL);
+    pthread_cond_init(&cache->loaded, NULL);
+    cache->loading = g_hash_table_new(g_str_hash, g_str_equal);
+    cache->entries = g_hash_table_new(g_str_hash, g_str_equal);
+    return cache;
+}
+
+void txs_study_cache_free(txs_study_cache *cache)
+{
+    txs_memory_set_cache(cache->budget, NULL, NULL);
+    cut_to(cache, 0);
     g_hash_table_unref(cache->entries);
     g_hash_table_unref(cache->loading);
     pthread_cond_destroy(&cache->loaded);
@@ -59,12 +77,12 @@ void txs_study_cache_add(txs_study_cache *cache, const char *id, const txs_study
 {
     size_t bytes = txs_study_bytes(study);
     TXS_LOCKED(&cache->mutex);
-    if (bytes > cache->limit || g_hash_table_contains(cache->entries, id)) {
+    txs_memory_state memory = txs_memory_get(cache->budget);
+    size_t room = MIN(cache->limit, memory.limit - MIN(memory.taken, memory.limit));
+    if (bytes > room || g_hash_table_contains(cache->entries, id)) {
         return;
     }
-    while (cache->bytes + bytes > cache->limit) {
-        drop(cache, g_queue_peek_tail(&cache->recent));
-    }
+    cut_to(cache, room - bytes);
     entry *item = g_new(entry, 1);
     *item = (entry){g_strdup(id), txs_study_ref(study), bytes, {.data = item}};
     g_hash_table_insert(cache->entries, item->id, item);
@@ -89,13 +107,18 @@ static txs_study *find_or_claim(txs_study_cache *cache, const char *id)
     return txs_study_ref(item->study);
 }
 
-txs_study *txs_study_cache_open(txs_study_cache *cache, const char *id, GError **error)
+txs_study *txs_study_cache_open(txs_study_cache *cache, const char *id, txs_control control,
+                                GError **error)
 {
     txs_study *study = find_or_claim(cache, id);
     if (study != NULL) {
+        /* It stays in memory while it is used, even if the cache drops it. */
+        if (!txs_control_reserve(control, (double)txs_study_bytes(study), error)) {
+            g_clear_pointer(&study, txs_study_unref);
+        }
         return study;
     }
-    study = txs_dataset_load(cache->store, id, error);
+    study = txs_dataset_load(cache->store, id, control, error);
     if (study != NULL) {
         txs_study_cache_add(cache, id, study);
     }

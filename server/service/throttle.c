@@ -2,20 +2,26 @@
 
 #include "server/base/lock.h"
 
+#include <stdbool.h>
+
 enum {
     FREE_ATTEMPTS = 5,
     LONGEST_WAIT = 300,
+    FREE_SHARED_ATTEMPTS = 60,
 };
+
+#define SUCCESS_LIFETIME (30 * G_TIME_SPAN_DAY)
 
 typedef struct {
     unsigned attempts;
     gint64 wait; /* in seconds */
     gint64 allowed;
+    gint64 familiar_until;
 } record;
 
 struct txs_throttle {
     pthread_mutex_t mutex;
-    GHashTable *records; /* by the name in lower case */
+    GHashTable *records; /* by account and source */
 };
 
 txs_throttle *txs_throttle_new(void)
@@ -33,17 +39,42 @@ void txs_throttle_free(txs_throttle *throttle)
     g_free(throttle);
 }
 
-unsigned txs_throttle_attempt(txs_throttle *throttle, const char *name, gint64 now)
+static record *find(txs_throttle *throttle, const char *account, const char *source, bool adds)
 {
-    g_autofree char *key = g_ascii_strdown(name, -1);
-    TXS_LOCKED(&throttle->mutex);
+    g_autofree char *key = g_strconcat(account, "\n", source, NULL);
     record *entry = g_hash_table_lookup(throttle->records, key);
-    if (entry == NULL) {
+    if (entry == NULL && adds) {
         entry = g_new0(record, 1);
         g_hash_table_insert(throttle->records, g_steal_pointer(&key), entry);
     }
-    if (entry->wait > 0 && now < entry->allowed) {
-        return (unsigned)((entry->allowed - now + G_USEC_PER_SEC - 1) / G_USEC_PER_SEC);
+    return entry;
+}
+
+static unsigned seconds_until(gint64 then, gint64 now)
+{
+    return (unsigned)((then - now + G_USEC_PER_SEC - 1) / G_USEC_PER_SEC);
+}
+
+unsigned txs_throttle_attempt(txs_throttle *throttle, const char *account, const char *source,
+                              gint64 now)
+{
+    TXS_LOCKED(&throttle->mutex);
+    record *entry = find(throttle, account, source, false);
+    if (entry != NULL && entry->wait > 0 && now < entry->allowed) {
+        return seconds_until(entry->allowed, now);
+    }
+    if (source != NULL && (entry == NULL || entry->familiar_until <= now)) {
+        /* Its `allowed` is when all their attempts will have been paid off. */
+        record *strangers = find(throttle, account, "strangers", true);
+        gint64 next = strangers->allowed - (FREE_SHARED_ATTEMPTS - 1) * G_TIME_SPAN_MINUTE;
+        if (now < next) {
+            return seconds_until(next, now);
+        }
+        strangers->allowed = MAX(strangers->allowed, now) + G_TIME_SPAN_MINUTE;
+    }
+    entry = find(throttle, account, source, true);
+    if (entry->allowed + G_TIME_SPAN_HOUR < now) {
+        *entry = (record){.familiar_until = entry->familiar_until};
     }
     if (++entry->attempts >= FREE_ATTEMPTS) {
         entry->wait = CLAMP(2 * entry->wait, 1, LONGEST_WAIT);
@@ -52,16 +83,17 @@ unsigned txs_throttle_attempt(txs_throttle *throttle, const char *name, gint64 n
     return 0;
 }
 
-void txs_throttle_reset(txs_throttle *throttle, const char *name)
+void txs_throttle_succeed(txs_throttle *throttle, const char *account, const char *source,
+                          gint64 now)
 {
-    g_autofree char *key = g_ascii_strdown(name, -1);
     TXS_LOCKED(&throttle->mutex);
-    g_hash_table_remove(throttle->records, key);
+    *find(throttle, account, source, true) = (record){.familiar_until = now + SUCCESS_LIFETIME};
 }
 
-static gboolean is_stale(void *name G_GNUC_UNUSED, void *entry, void *now)
+static gboolean is_stale(void *key G_GNUC_UNUSED, void *value, void *now)
 {
-    return ((const record *)entry)->allowed + G_TIME_SPAN_HOUR < *(const gint64 *)now;
+    const record *entry = value;
+    return MAX(entry->allowed + G_TIME_SPAN_HOUR, entry->familiar_until) < *(const gint64 *)now;
 }
 
 void txs_throttle_prune(txs_throttle *throttle, gint64 now)

@@ -30,9 +30,25 @@ static bool sync_path(const char *path, GError **error)
     return synced;
 }
 
-static bool check_integrity(const char *path, GError **error)
+static int is_cancelled(void *control)
 {
-    txs_db *db = txs_db_open(path, SQLITE_OPEN_READONLY, error);
+    g_autoptr(GError) error = NULL;
+    return !txs_control_check(*(const txs_control *)control, &error);
+}
+
+static txs_db *open_to_read(const char *path, txs_control *control, GError **error)
+{
+    const int steps_between_checks = 100;
+    txs_db *db = txs_db_open(path, SQLITE_OPEN_READONLY, NULL, error);
+    if (db != NULL) {
+        sqlite3_progress_handler(db->handle, steps_between_checks, is_cancelled, control);
+    }
+    return db;
+}
+
+static bool check_integrity(const char *path, txs_control control, GError **error)
+{
+    txs_db *db = open_to_read(path, &control, error);
     g_autofree char *verdict = txs_db_text(db, TXS_SQL("PRAGMA integrity_check(1)"), error);
     txs_db_close(db);
     return g_strcmp0(verdict, "ok") == 0 ||
@@ -40,9 +56,10 @@ static bool check_integrity(const char *path, GError **error)
 }
 
 /* A connection that cannot write never checkpoints, so it needs no turn among the writers. */
-static bool copy_into(const char *source, const char *empty_file, GError **error)
+static bool copy_into(const char *source, const char *empty_file, txs_control control,
+                      GError **error)
 {
-    txs_db *db = txs_db_open(source, SQLITE_OPEN_READONLY, error);
+    txs_db *db = open_to_read(source, &control, error);
     if (txs_format_check(db, error) == 0) {
         txs_fail(error, TXS_ERROR_CORRUPT, "%s holds no taxashift database.", source);
     }
@@ -55,7 +72,8 @@ static bool copy_into(const char *source, const char *empty_file, GError **error
     return *error == NULL;
 }
 
-static bool copy_database(const char *source, const char *target, GError **error)
+static bool copy_database(const char *source, const char *target, txs_control control,
+                          GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(target);
     g_autofree char *partial = g_strconcat(target, ".partial-XXXXXX", NULL);
@@ -67,25 +85,32 @@ static bool copy_database(const char *source, const char *target, GError **error
         return fail_on(target, error);
     }
     close(file);
-    bool copied = copy_into(source, partial, error) && check_integrity(partial, error) &&
-                  sync_path(partial, error) && refuse_existing(target, error) &&
+    bool copied = copy_into(source, partial, control, error) &&
+                  check_integrity(partial, control, error) && sync_path(partial, error) &&
+                  refuse_existing(target, error) &&
                   (g_rename(partial, target) == 0 || fail_on(target, error));
+    g_autofree char *journal = g_strconcat(partial, "-journal", NULL);
+    g_unlink(journal);
     g_unlink(partial);
+    if (!copied && is_cancelled(&control)) {
+        g_clear_error(error);
+        txs_fail(error, TXS_ERROR_CANCELLED, "Stopped. No copy was made.");
+    }
     return copied && sync_path(folder, error);
 }
 
-bool txs_backup_write(const char *folder, const char *backup, GError **error)
+bool txs_backup_write(const char *folder, const char *backup, txs_control control, GError **error)
 {
     g_autofree char *database = g_build_filename(folder, TXS_DATABASE_NAME, NULL);
-    return txs_format_find(database, error) && copy_database(database, backup, error);
+    return txs_format_find(database, error) && copy_database(database, backup, control, error);
 }
 
-bool txs_backup_restore(const char *backup, const char *folder, GError **error)
+bool txs_backup_restore(const char *backup, const char *folder, txs_control control, GError **error)
 {
     g_autofree char *database = g_build_filename(folder, TXS_DATABASE_NAME, NULL);
     /* SQLite would play the log of an earlier database into the restored one. */
     g_autofree char *log = g_strconcat(database, "-wal", NULL);
     return refuse_existing(database, error) && refuse_existing(log, error) &&
            (g_mkdir_with_parents(folder, 0700) == 0 || fail_on(folder, error)) &&
-           copy_database(backup, database, error);
+           copy_database(backup, database, control, error);
 }

@@ -1,8 +1,6 @@
 #include "server/store/blobs.h"
 
-#include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 #define BATCH_BYTES (8 * TXS_CHUNK_BYTES)
 
@@ -45,15 +43,14 @@ txs_staged_blob txs_blob_stage(txs_store *store, GBytes *bytes, GError **error)
     return blob;
 }
 
-txs_staged_blob txs_blob_stage_file(txs_store *store, int file, size_t size, GError **error)
+txs_staged_blob txs_blob_stage_spool(txs_store *store, const txs_spool *spool, GError **error)
 {
+    size_t size = txs_spool_size(spool);
     txs_staged_blob blob = {.store = store, .size = size};
     char *batch = g_malloc(MIN(BATCH_BYTES, size));
     for (size_t start = 0; start < size && *error == NULL; start += BATCH_BYTES) {
         size_t length = MIN(BATCH_BYTES, size - start);
-        if (pread(file, batch, length, (off_t)start) != (ssize_t)length) {
-            txs_fail_system(error, errno, "read the upload back");
-        }
+        txs_spool_read_part(spool, start, batch, length, error);
         write_batch(&blob, start, batch, length, error);
     }
     g_free(batch);
@@ -134,9 +131,9 @@ bool txs_blob_read_part(txs_blob blob, size_t start, void *buffer, size_t size, 
     return done == size || fail_removed(error);
 }
 
-GBytes *txs_blob_read(txs_blob blob, GError **error)
+GBytes *txs_blob_read(txs_blob blob, txs_control control, GError **error)
 {
-    if (*error != NULL || blob.id == 0) {
+    if (*error != NULL || blob.id == 0 || !txs_control_reserve(control, (double)blob.size, error)) {
         return NULL;
     }
     char *data = g_try_malloc(MAX(blob.size, 1));

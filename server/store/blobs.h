@@ -4,7 +4,7 @@
  * that row marks it dead, and a sweep then frees it, again in many transactions. */
 #pragma once
 
-#include "server/store/store.h"
+#include "server/store/spool.h"
 
 #define TXS_CHUNK_BYTES ((size_t)256 << 10)
 
@@ -22,7 +22,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_staged_blob, txs_blob_unstage)
 
 /* NULL bytes give no blob. */
 txs_staged_blob txs_blob_stage(txs_store *store, GBytes *bytes, GError **error);
-txs_staged_blob txs_blob_stage_file(txs_store *store, int file, size_t size, GError **error);
+txs_staged_blob txs_blob_stage_spool(txs_store *store, const txs_spool *spool, GError **error);
 
 /* Marks the blob as kept, and returns its id as a parameter; NULL for no blob. */
 txs_value txs_blob_keep(txs_db *writer, const txs_staged_blob *blob, GError **error);
@@ -30,8 +30,9 @@ txs_value txs_blob_keep(txs_db *writer, const txs_staged_blob *blob, GError **er
 /* The blob whose id is in this column of a row. */
 txs_blob txs_blob_find(txs_db *db, const json_t *row, const char *column, GError **error);
 
-/* Fails with TXS_ERROR_NOT_FOUND if the blob was removed meanwhile. No blob gives NULL. */
-GBytes *txs_blob_read(txs_blob blob, GError **error);
+/* Fails with TXS_ERROR_NOT_FOUND if the blob was removed meanwhile. No blob gives NULL. The
+ * first reserves its memory from the control. */
+GBytes *txs_blob_read(txs_blob blob, txs_control control, GError **error);
 bool txs_blob_read_part(txs_blob blob, size_t start, void *buffer, size_t size, GError **error);
 
 /* Marks as dead what an earlier run was staging. Call it before anything is staged. */

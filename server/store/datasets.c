@@ -15,6 +15,10 @@
     " FROM datasets d JOIN users u ON u.id = d.owner"
 #define LATEST "(SELECT max(id) FROM datasets WHERE family = d.family)"
 
+#define ON_PAGE                                                                                    \
+    " JOIN dataset_rights r ON r.id = d.id WHERE r.user = ? AND d.id = " LATEST                    \
+    " AND d.family < ? ORDER BY d.family DESC LIMIT ?"
+
 static char *summarise(const json_t *facts)
 {
     static const char *const listed[] = {"num_taxa", "num_samples", "num_subjects", "total",
@@ -134,9 +138,22 @@ static json_t *read_versions(txs_db *db, const char *id, GError **error)
         error);
 }
 
-json_t *txs_dataset_get(txs_store *store, const char *id, GError **error)
+/* `sizes` gives the length of the stored JSON that is about to be parsed, which is mostly names. */
+static void reserve_for_facts(txs_db *db, txs_sql sizes, txs_control control, GError **error)
+{
+    const double tree_bytes_per_byte = 20;
+    double length = (double)txs_db_integer(db, sizes, error);
+    if (*error == NULL) {
+        txs_control_reserve(control, tree_bytes_per_byte * length, error);
+    }
+}
+
+json_t *txs_dataset_get(txs_store *store, const char *id, txs_control control, GError **error)
 {
     g_autoptr(txs_db) db = txs_store_reader(store, error);
+    reserve_for_facts(
+        db, TXS_SQL("SELECT length(details) FROM datasets WHERE id = ?", txs_sql_text(id)), control,
+        error);
     g_autoptr(json_t) dataset = txs_db_row(
         db,
         TXS_SQL(
@@ -178,17 +195,18 @@ bool txs_dataset_rename(txs_store *store, const char *id, const char *name, GErr
            txs_access_missing(TXS_DATASET, id, error);
 }
 
-json_t *txs_dataset_list(txs_store *store, const char *user, txs_page page, GError **error)
+json_t *txs_dataset_list(txs_store *store, const char *user, txs_page page, txs_control control,
+                         GError **error)
 {
     g_autoptr(txs_db) db = txs_store_reader(store, error);
+    reserve_for_facts(
+        db,
+        TXS_SQL("SELECT sum(length(summary)) FROM (SELECT d.summary FROM datasets d" ON_PAGE ")",
+                txs_sql_text(user), TXS_PAGE_VALUES(page)),
+        control, error);
     json_t *datasets = txs_db_rows(
         db,
-        TXS_SQL(SELECT_DATASETS(
-                    "d.family AS cursor, d.summary AS 'facts:json'") " JOIN dataset_rights r ON "
-                                                                     "r.id = d.id WHERE r.user = ? "
-                                                                     "AND d.id = " LATEST
-                                                                     " AND d.family < ? ORDER BY "
-                                                                     "d.family DESC LIMIT ?",
+        TXS_SQL(SELECT_DATASETS("d.family AS cursor, d.summary AS 'facts:json'") ON_PAGE,
                 txs_sql_text(user), TXS_PAGE_VALUES(page)),
         error);
     for (size_t i = 0; i < json_array_size(datasets); i++) {
@@ -208,10 +226,12 @@ static txs_blob find_study(txs_store *store, const char *id, GError **error)
     return txs_blob_find(db, dataset, "study", error);
 }
 
-txs_study *txs_dataset_load(txs_store *store, const char *id, GError **error)
+txs_study *txs_dataset_load(txs_store *store, const char *id, txs_control control, GError **error)
 {
-    g_autoptr(GBytes) encoded = txs_blob_read(find_study(store, id, error), error);
-    return encoded != NULL ? txs_study_decode(encoded, error) : NULL;
+    g_autoptr(GBytes) encoded = txs_blob_read(find_study(store, id, error), control, error);
+    return encoded != NULL && txs_control_reserve(control, (double)g_bytes_get_size(encoded), error)
+               ? txs_study_decode(encoded, error)
+               : NULL;
 }
 
 static void add_shares(txs_db *writer, const char *family, const json_t *names, GError **error)

@@ -1,4 +1,5 @@
-/* Stored datasets. Callers check access first; lists hold only what the user sees. */
+/* Stored datasets. Callers check access first; lists hold only what the user sees. Those that take
+ * a control reserve their memory from it. */
 #pragma once
 
 #include "api/base/job.h"
@@ -31,10 +32,11 @@ char *txs_dataset_add(txs_store *store, const txs_creator *creator, const json_t
 
 /* A Dataset of the API, or a list of DatasetListItems with the latest of each family, each with
  * its `cursor`. */
-json_t *txs_dataset_get(txs_store *store, const char *id, GError **error);
-json_t *txs_dataset_list(txs_store *store, const char *user, txs_page page, GError **error);
+json_t *txs_dataset_get(txs_store *store, const char *id, txs_control control, GError **error);
+json_t *txs_dataset_list(txs_store *store, const char *user, txs_page page, txs_control control,
+                         GError **error);
 
-txs_study *txs_dataset_load(txs_store *store, const char *id, GError **error);
+txs_study *txs_dataset_load(txs_store *store, const char *id, txs_control control, GError **error);
 
 /* The spec that made it, with its present name. */
 json_t *txs_dataset_source(txs_store *store, const char *id, GError **error);

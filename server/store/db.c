@@ -8,14 +8,14 @@ static void finalize(void *statement)
     sqlite3_finalize(statement);
 }
 
-txs_db *txs_db_open(const char *path, int flags, GError **error)
+txs_db *txs_db_open(const char *path, int flags, const char *vfs, GError **error)
 {
     if (*error != NULL) {
         return NULL;
     }
     txs_db *db = g_new0(txs_db, 1);
     db->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
-    if (sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
+    if (sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, vfs) != SQLITE_OK) {
         txs_fail(error, TXS_ERROR_INTERNAL, "Cannot open %s: %s.", path,
                  sqlite3_errmsg(db->handle));
         txs_db_close(db);

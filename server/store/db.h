@@ -18,8 +18,8 @@ typedef struct {
     struct txs_store *store;
 } txs_db;
 
-/* `flags` are those of sqlite3_open_v2. */
-txs_db *txs_db_open(const char *path, int flags, GError **error);
+/* `flags` and `vfs` are those of sqlite3_open_v2. */
+txs_db *txs_db_open(const char *path, int flags, const char *vfs, GError **error);
 void txs_db_close(txs_db *db);
 
 /* Runs any number of statements that have no parameters. */

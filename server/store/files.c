@@ -13,11 +13,12 @@ static txs_value lifetime(const txs_store *store)
     return txs_sql_size(txs_store_settings(store)->upload_lifetime);
 }
 
-char *txs_file_add(txs_store *store, const txs_creator *creator, const char *name, int content,
-                   size_t size, GError **error)
+char *txs_file_add(txs_store *store, const txs_creator *creator, const char *name,
+                   const txs_spool *content, GError **error)
 {
+    size_t size = txs_spool_size(content);
     txs_storage_precheck(store, creator->user, size, error);
-    g_auto(txs_staged_blob) blob = txs_blob_stage_file(store, content, size, error);
+    g_auto(txs_staged_blob) blob = txs_blob_stage_spool(store, content, error);
     g_autofree char *id = txs_new_id('f');
     g_autoptr(txs_db) db = txs_store_writer(store, TXS_DURABLE, error);
     txs_creation_record(db, creator, id, error);
@@ -66,6 +67,13 @@ txs_blob txs_file_content(txs_store *store, const char *id, char **name, GError 
     }
     *name = g_strdup(txs_json_get_text(file, "name"));
     return txs_blob_find(db, file, "content", error);
+}
+
+size_t txs_file_size(txs_store *store, const char *id, GError **error)
+{
+    g_autoptr(txs_db) db = txs_store_reader(store, error);
+    return (size_t)txs_db_integer(
+        db, TXS_SQL("SELECT bytes FROM files WHERE id = ?", txs_sql_text(id)), error);
 }
 
 bool txs_file_remove(txs_store *store, const char *id, GError **error)

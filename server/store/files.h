@@ -4,9 +4,9 @@
 #include "server/store/blobs.h"
 #include "server/store/creation.h"
 
-/* Stores the first `size` bytes of an open file, and returns the new id. */
-char *txs_file_add(txs_store *store, const txs_creator *creator, const char *name, int content,
-                   size_t size, GError **error);
+/* Returns the new id. */
+char *txs_file_add(txs_store *store, const txs_creator *creator, const char *name,
+                   const txs_spool *content, GError **error);
 
 /* A File of the API, or a list of the user's own, each with its `cursor`. */
 json_t *txs_file_get(txs_store *store, const char *id, GError **error);
@@ -14,6 +14,8 @@ json_t *txs_file_list(txs_store *store, const char *user, txs_page page, GError 
 
 /* The caller frees `name`. */
 txs_blob txs_file_content(txs_store *store, const char *id, char **name, GError **error);
+
+size_t txs_file_size(txs_store *store, const char *id, GError **error);
 
 /* Refuses a file that is in use. */
 bool txs_file_remove(txs_store *store, const char *id, GError **error);

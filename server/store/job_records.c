@@ -6,9 +6,6 @@
 
 #include <string.h>
 
-#define SELECT_JOBS                                                                                \
-    "SELECT j.id, j.type, j.status, j.progress, u.name AS owner, j.author, j.dataset, j.created,"  \
-    " j.started, j.finished, j.spec, j.error FROM jobs j JOIN users u ON u.id = j.owner"
 #define FILTERED                                                                                   \
     " JOIN job_rights r ON r.id = j.id AND r.user = ?1"                                            \
     " WHERE j.type = ifnull(?2, j.type) AND j.status = ifnull(?3, j.status)"
@@ -80,7 +77,13 @@ char *txs_job_record_add(txs_store *store, const txs_creator *creator, const jso
 json_t *txs_job_record_get(txs_store *store, const char *id, GError **error)
 {
     g_autoptr(txs_db) db = txs_store_reader(store, error);
-    json_t *job = txs_db_row(db, TXS_SQL(SELECT_JOBS " WHERE j.id = ?", txs_sql_text(id)), error);
+    json_t *job = txs_db_row(
+        db,
+        TXS_SQL("SELECT j.id, j.type, j.status, j.progress, u.name AS owner, j.author, j.dataset,"
+                " j.created, j.started, j.finished, j.spec, j.error"
+                " FROM jobs j JOIN users u ON u.id = j.owner WHERE j.id = ?",
+                txs_sql_text(id)),
+        error);
     if (job == NULL) {
         txs_access_missing(TXS_JOB, id, error);
     }
@@ -96,18 +99,18 @@ json_t *txs_job_record_list(txs_store *store, const char *user, const json_t *fi
     g_autoptr(txs_db) db = txs_store_reader(store, error);
     if (dataset == NULL) {
         return txs_db_rows(db,
-                           TXS_SQL(SELECT_JOBS FILTERED
+                           TXS_SQL("SELECT j.id FROM jobs j" FILTERED
                                    " AND j.id < ?4 ORDER BY j.id DESC LIMIT ?5",
                                    txs_sql_text(user), type, status, TXS_PAGE_VALUES(page)),
                            error);
     }
-    return txs_db_rows(db,
-                       TXS_SQL(SELECT_JOBS " JOIN job_datasets l ON l.job = j.id" FILTERED
-                                           " AND l.dataset = ?4 AND l.job < ?5"
-                                           " ORDER BY l.job DESC LIMIT ?6",
-                               txs_sql_text(user), type, status, txs_sql_text(dataset),
-                               TXS_PAGE_VALUES(page)),
-                       error);
+    return txs_db_rows(
+        db,
+        TXS_SQL("SELECT j.id FROM jobs j JOIN job_datasets l ON l.job = j.id" FILTERED
+                " AND l.dataset = ?4 AND l.job < ?5"
+                " ORDER BY l.job DESC LIMIT ?6",
+                txs_sql_text(user), type, status, txs_sql_text(dataset), TXS_PAGE_VALUES(page)),
+        error);
 }
 
 json_t *txs_job_record_datasets(txs_store *store, const char *id, GError **error)

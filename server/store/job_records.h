@@ -20,9 +20,9 @@ char *txs_job_record_add(txs_store *store, const txs_creator *creator, const jso
 /* The refusal for a user with --max-queued unfinished jobs. Returns false. */
 bool txs_refuse_full_queue(const txs_store *store, GError **error);
 
-/* Rows with the fields of a Job, in which `spec` and `error` are still text. */
+/* The fields of a Job, in which `spec` and `error` are still text. */
 json_t *txs_job_record_get(txs_store *store, const char *id, GError **error);
-/* `filter` may have `dataset`, `type` and `status`. */
+/* Rows with an `id`. `filter` may have `dataset`, `type` and `status`. */
 json_t *txs_job_record_list(txs_store *store, const char *user, const json_t *filter, txs_page page,
                             GError **error);
 

@@ -13,6 +13,7 @@
 struct txs_store {
     const txs_settings *settings;
     char *path;
+    const char *vfs;
     int daemon_lock;
     int write_lock;
     txs_db *writer;
@@ -80,7 +81,7 @@ static bool claim_folder(txs_store *store, GError **error)
 
 static bool open_writer(txs_store *store, txs_store_role role, GError **error)
 {
-    store->writer = txs_db_open(store->path, SQLITE_OPEN_READWRITE, error);
+    store->writer = txs_db_open(store->path, SQLITE_OPEN_READWRITE, store->vfs, error);
     if (store->writer == NULL) {
         return false;
     }
@@ -121,6 +122,14 @@ txs_store *txs_store_open(const txs_settings *settings, txs_store_role role, GEr
     }
     take_turn(store);
     bool opened = open_writer(store, role, error);
+    if (!opened && g_error_matches(*error, TXS_REFUSAL, TXS_DISK_FULL)) {
+        /* This keeps the log's index in memory, where it is otherwise a file of its own. */
+        store->vfs = "unix-excl";
+        g_clear_error(error);
+        txs_db_close(store->writer);
+        opened = open_writer(store, role, error);
+        g_warning("The disk is full. Until this process ends, no other can open the database.");
+    }
     pass_turn(store);
     return opened ? g_steal_pointer(&store) : NULL;
 }
@@ -160,7 +169,7 @@ txs_db *txs_store_reader(txs_store *store, GError **error)
     if (db != NULL) {
         return db;
     }
-    db = txs_db_open(store->path, SQLITE_OPEN_READONLY, error);
+    db = txs_db_open(store->path, SQLITE_OPEN_READONLY, store->vfs, error);
     if (db == NULL ||
         !txs_db_script(db, "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -512", error) ||
         !txs_access_install(db, error)) {

@@ -111,6 +111,13 @@ static json_t *read_credentials(txs_store *store, const char *name, GError **err
         error);
 }
 
+char *txs_user_account(txs_store *store, const char *name, GError **error)
+{
+    g_autoptr(json_t) user = read_credentials(store, name, error);
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    return g_strconcat(lower, "\n", txs_json_get_text(user, "password_hash"), NULL);
+}
+
 char *txs_user_verify(txs_store *store, const char *name, const char *password, GError **error)
 {
     g_autoptr(json_t) user = read_credentials(store, name, error);

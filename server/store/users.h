@@ -19,6 +19,9 @@ json_t *txs_user_list(txs_store *store, GError **error);
 bool txs_user_set_password(txs_store *store, const char *id, const char *password,
                            const char *spared, GError **error);
 
+/* A new text that stands for a name, existing or not, until its password changes. */
+char *txs_user_account(txs_store *store, const char *name, GError **error);
+
 /* The user's id, or NULL with no error. It takes as long for a name that does not exist. */
 char *txs_user_verify(txs_store *store, const char *name, const char *password, GError **error);
 

@@ -222,6 +222,32 @@ test("wrong passwords are throttled", async () => {
   assert.ok(Number(reply.headers.get("retry-after")) >= 1);
 });
 
+test("a stranger's wrong passwords do not lock a user out, and a reset clears them", async () => {
+  const user = await admin.addUser("target", { password });
+  const from = (address, attempt) =>
+    nobody.request(
+      "POST",
+      "/session",
+      { name: "target", password: attempt },
+      { "X-Forwarded-For": `192.0.2.9, ${address}` },
+    );
+  // Four seconds leave time for what follows.
+  const lock = () =>
+    until(
+      async () =>
+        Number((await from("192.0.2.1", "a wrong guess")).headers.get("retry-after")) >= 4,
+    );
+  await lock();
+  assert.equal((await from("192.0.2.2", password)).status, 201);
+  const reset = await runProgram(["user", "password", "target", "--data", admin.data], {
+    input: `${password}\n`,
+  });
+  assert.equal(reset.code, 0, reset.stderr);
+  assert.equal((await from("192.0.2.1", password)).status, 201);
+  await until(async () => (await signIn("target", "a wrong guess")).status === 429);
+  await user.expect(204, "PUT", "/me/password", { current: password, password });
+});
+
 test("a user's data is not lost with the user, nor is the last administrator", async () => {
   const leaver = await admin.addUser("leaver");
   const { id } = await importStudy(leaver);

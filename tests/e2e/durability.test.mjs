@@ -1,7 +1,8 @@
 // What is stored stays stored, and what is deleted goes.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readFileSync, readdirSync, statSync, watch, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import {
@@ -12,7 +13,14 @@ import {
   untilRunning,
   uploadStudy,
 } from "./fixtures.mjs";
-import { runProgram, startDaemon, temporaryFolder, until, withDaemon } from "./harness.mjs";
+import {
+  program,
+  runProgram,
+  startDaemon,
+  temporaryFolder,
+  until,
+  withDaemon,
+} from "./harness.mjs";
 
 const folderHas = (data, text) =>
   readdirSync(data).some((name) => readFileSync(join(data, name)).includes(text));
@@ -172,6 +180,41 @@ test("a full disk gives a clear error, harms nothing, and ends when there is roo
     await daemon.expect(204, "DELETE", `/datasets/${(await daemon.get("/datasets")).items[0].id}`);
   });
 });
+
+test("the daemon starts on a full disk, serves what it has, and writes once there is room", async () => {
+  const { data, dataset, earlier, table } = await withDaemon({}, async (daemon) => {
+    const { id } = await importStudy(daemon, { taxa: 100 });
+    const prepared = await daemon.expect(200, "POST", `/datasets/${id}/table?format=tsv`);
+    return {
+      data: daemon.data,
+      dataset: id,
+      earlier: await daemon.run(quickSelect(id)),
+      table: prepared,
+    };
+  });
+  await withDaemon({ data, wrapper: ["prlimit", "--fsize=1:"] }, async (daemon) => {
+    assert.deepEqual(await daemon.result(earlier.id), earlier.result);
+    assert.equal(await daemon.expect(200, "POST", `/datasets/${dataset}/table?format=tsv`), table);
+    await daemon.expect(507, "POST", "/jobs", quickSelect(dataset));
+    limitFiles(daemon, "unlimited");
+    await daemon.run(quickSelect(dataset));
+  });
+  assert.equal(sql(data, "PRAGMA integrity_check; SELECT count(*) FROM jobs"), "ok\n2");
+});
+
+test("SIGTERM leaves no part of a backup", () =>
+  withDaemon({}, async (daemon) => {
+    await daemon.upload("large", Buffer.alloc(64 << 20));
+    const folder = temporaryFolder();
+    const watcher = watch(folder);
+    const backup = spawn(program, ["backup", "--data", daemon.data, join(folder, "copy.db")]);
+    const ended = once(backup, "exit");
+    await once(watcher, "change");
+    backup.kill("SIGTERM");
+    watcher.close();
+    const [code] = await ended;
+    assert.deepEqual(readdirSync(folder), code === 0 ? ["copy.db"] : []);
+  }));
 
 test("a job that ends on a full disk is marked failed once there is room", () =>
   // The short lifetime makes the daemon tidy up every second.

@@ -1,14 +1,15 @@
 // Each stated limit, at its value and just past it. Without a sanitizer, whose shadow memory would
 // not fit, every daemon here runs under a cap on its memory and its processor time.
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import {
   endlessSelect,
   importStudy,
   openSocket,
   quickSelect,
   requestHead,
+  untilRunning,
   uploadStudy,
 } from "./fixtures.mjs";
 import { Client, until, withDaemon } from "./harness.mjs";
@@ -77,6 +78,7 @@ test("--max-upload, announced or not", () =>
     const head = requestHead(daemon, "POST", "/files", "Transfer-Encoding: chunked");
     assert.match(await exchange(daemon, head, chunked(102_400)), /^\S+ 201/);
     assert.match(await exchange(daemon, head, chunked(102_401)), /^\S+ 413/);
+    assert.match(await exchange(daemon, head, chunked(100 << 20)), /^\S+ 413/);
     const asking = ["Content-Length: 102401", "Expect: 100-continue"];
     assert.match(
       await exchange(daemon, requestHead(daemon, "POST", "/files", ...asking)),
@@ -143,16 +145,35 @@ test("--max-memory refuses a job before it starts", () =>
     await daemon.run({ type: "simulate" });
   }));
 
-test("--max-connections holds others back only until one closes", () =>
-  withLimits(["--max-connections", "4"], async (daemon) => {
+test("past --max-connections, idle ones make way and a user's long poll does not", () =>
+  withLimits(["--max-connections", "8"], async (daemon) => {
+    const { id } = await daemon.submit(endlessSelect((await importStudy(daemon)).id));
+    const poll = exchange(daemon, requestHead(daemon, "GET", `/jobs/${id}?wait=300`));
+    await untilRunning(daemon, id);
     const idle = [];
-    for (let i = 0; i < 4; i++) idle.push(await openSocket(daemon));
-    const health = () => exchange(daemon, requestHead(daemon, "GET", "/health"));
-    const fifth = health();
-    assert.equal(await Promise.race([fifth, sleep(300, "")]), "");
+    for (let i = 0; i < 200; i++) idle.push(await openSocket(daemon));
+    assert.match(await exchange(daemon, requestHead(daemon, "GET", "/health")), /^\S+ 200/);
+    assert.equal(await idle[0].reply, "");
+    await exchange(daemon, requestHead(daemon, "POST", `/jobs/${id}/cancel`));
+    assert.match(await poll, /"status":"cancelled"/);
     idle.forEach(({ socket }) => socket.destroy());
-    await fifth;
-    await until(async () => /^\S+ 200/.test(await health()));
+  }));
+
+test("stalled sign-ins do not use up their address's requests", () =>
+  withLimits(["--max-requests", "2"], async (daemon) => {
+    const account = { name: "ada", password: "correct horse battery" };
+    await daemon.expect(201, "POST", "/users", account);
+    const stalled = [];
+    for (let i = 0; i < 4; i++) {
+      stalled.push((await openSocket(daemon)).socket);
+      stalled[i].write(
+        requestHead(daemon, "POST", "/session", "Content-Length: 100", "Expect: 100-continue"),
+      );
+      await once(stalled[i], "data");
+    }
+    await daemon.expect(201, "POST", "/session", account);
+    await daemon.expect(413, "POST", "/session", JSON.stringify(account).padEnd(2 ** 14 + 1));
+    stalled.forEach((socket) => socket.destroy());
   }));
 
 test("--client-timeout drops the silent and the slow, but no long poll", () =>

@@ -11,6 +11,7 @@ foreach name, suites : {
   'crash': ['release'],
   'durability': ['e2e', 'threads'],
   'limits': ['release', 'threads'],
+  'memory': ['release'],
   'migration': ['e2e'],
   'operation': ['e2e'],
   'revisions': ['e2e'],

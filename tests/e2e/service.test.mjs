@@ -62,6 +62,7 @@ test("bad input names its cause and changes nothing", async () => {
     [422, /empty/, "POST", "/files?name=empty.csv", ""],
     [422, /UTF-8/, "POST", "/files?name=%ff", "text"],
     [415, /--data-binary/, "POST", "/files", "x", { "Content-Type": "multipart/form-data" }],
+    [415, /Content-Encoding/, "POST", "/files", "x", { "Content-Encoding": "gzip" }],
     [422, /wait must be a number/, "GET", `/jobs/${select}?wait=soon`],
     [422, /given twice/, "GET", "/jobs?limit=1&limit=2"],
     [422, /takes none/, "GET", "/me?verbose=1"],
@@ -76,6 +77,19 @@ test("bad input names its cause and changes nothing", async () => {
     assert.match(reply.text, cause);
   }
   assert.deepEqual(await everything(daemon), earlier);
+});
+
+test("every line of Prefer counts, and only whole words", async () => {
+  const body = JSON.stringify(await uploadStudy(daemon));
+  const status = async (...headers) => {
+    const { socket, reply } = await openSocket(daemon);
+    socket.write(
+      requestHead(daemon, "POST", "/datasets", `Content-Length: ${body.length}`, ...headers) + body,
+    );
+    return (await reply).split(" ")[1];
+  };
+  assert.equal(await status("Prefer: return=minimal", "Prefer: wait=1, Respond-Async"), "202");
+  assert.equal(await status("Prefer: never-respond-async"), "201");
 });
 
 test("an upload comes back byte for byte, under a name that stays text", async () => {

@@ -11,25 +11,46 @@ START_TEST(waits_double_up_to_five_minutes)
     txs_throttle *throttle = txs_throttle_new();
     gint64 now = 0;
     for (int i = 0; i < 5; i++) {
-        ck_assert_uint_eq(txs_throttle_attempt(throttle, "ada", now), 0);
+        ck_assert_uint_eq(txs_throttle_attempt(throttle, "ada", "here", now), 0);
     }
     const unsigned waits[] = {1, 2, 4, 8, 16, 32, 64, 128, 256, 300, 300};
     for (size_t i = 0; i < G_N_ELEMENTS(waits); i++) {
-        ck_assert_uint_eq(txs_throttle_attempt(throttle, "ADA", now), waits[i]);
+        ck_assert_uint_eq(txs_throttle_attempt(throttle, "ada", "here", now), waits[i]);
         now += (gint64)waits[i] * G_USEC_PER_SEC;
-        ck_assert_uint_eq(txs_throttle_attempt(throttle, "ada", now - 1), 1);
-        ck_assert_uint_eq(txs_throttle_attempt(throttle, "ada", now), 0);
+        ck_assert_uint_eq(txs_throttle_attempt(throttle, "ada", "here", now - 1), 1);
+        ck_assert_uint_eq(txs_throttle_attempt(throttle, "ada", "here", now), 0);
     }
-    ck_assert_uint_eq(txs_throttle_attempt(throttle, "grace", now), 0);
+    ck_assert_uint_eq(txs_throttle_attempt(throttle, "grace", "here", now), 0);
     txs_throttle_prune(throttle, now);
-    ck_assert_uint_eq(txs_throttle_attempt(throttle, "ada", now), 300);
+    ck_assert_uint_eq(txs_throttle_attempt(throttle, "ada", "here", now), 300);
     if (_i == 0) {
-        txs_throttle_reset(throttle, "Ada");
+        txs_throttle_succeed(throttle, "ada", "here", now);
     } else {
         txs_throttle_prune(throttle, now += 2 * G_TIME_SPAN_HOUR);
     }
-    ck_assert_uint_eq(txs_throttle_attempt(throttle, "ada", now), 0);
-    ck_assert_uint_eq(txs_throttle_attempt(throttle, "ada", now), 0);
+    ck_assert_uint_eq(txs_throttle_attempt(throttle, "ada", "here", now), 0);
+    ck_assert_uint_eq(txs_throttle_attempt(throttle, "ada", "here", now), 0);
+    txs_throttle_free(throttle);
+}
+END_TEST
+
+START_TEST(strangers_share_a_limit_that_spares_the_user)
+{
+    txs_throttle *throttle = txs_throttle_new();
+    txs_throttle_succeed(throttle, "ada", "home", 0);
+    gint64 now = 0;
+    for (; now < G_TIME_SPAN_DAY; now += G_TIME_SPAN_SECOND) {
+        txs_throttle_attempt(throttle, "ada", "one stranger", now);
+    }
+    ck_assert_uint_eq(txs_throttle_attempt(throttle, "ada", "a new laptop", now), 0);
+    now += G_TIME_SPAN_HOUR;
+    txs_throttle_prune(throttle, now);
+    for (int i = 0; i < 100; i++) {
+        g_autofree char *source = g_strdup_printf("stranger %d", i);
+        ck_assert_uint_eq(txs_throttle_attempt(throttle, "ada", source, now), i < 60 ? 0 : 60);
+    }
+    ck_assert_uint_eq(txs_throttle_attempt(throttle, "ada", "home", now), 0);
+    ck_assert_uint_eq(txs_throttle_attempt(throttle, "ada", NULL, now), 0);
     txs_throttle_free(throttle);
 }
 END_TEST
@@ -77,5 +98,6 @@ END_TEST
 void txs_test_cases(TCase *cases)
 {
     tcase_add_loop_test(cases, waits_double_up_to_five_minutes, 0, 2);
+    tcase_add_test(cases, strangers_share_a_limit_that_spares_the_user);
     tcase_add_test(cases, a_backlog_of_one_owner_leaves_a_thread_for_another);
 }

@@ -57,7 +57,7 @@ START_TEST(any_part_of_a_blob_reads_as_it_was_written)
     size_t size = sizes[_i];
     g_autoptr(GBytes) original = random_bytes(random, size);
     g_auto(txs_staged_blob) blob = txs_blob_stage(store, original, &error);
-    g_autoptr(GBytes) whole = txs_blob_read(blob, &error);
+    g_autoptr(GBytes) whole = txs_blob_read(blob, (txs_control){0}, &error);
     txs_assert_ok(whole != NULL, error);
     ck_assert(g_bytes_equal(whole, original));
     g_autofree char *part = g_malloc(size);
@@ -83,7 +83,7 @@ START_TEST(a_blob_stays_only_if_keeping_it_is_committed)
     txs_store_release(db);
     txs_blob_unstage(&blob);
     ck_assert_int_eq(count_chunks(), commits);
-    g_autoptr(GBytes) read = txs_blob_read(blob, &error);
+    g_autoptr(GBytes) read = txs_blob_read(blob, (txs_control){0}, &error);
     ck_assert(commits ? read != NULL : g_error_matches(error, TXS_ERROR, TXS_ERROR_NOT_FOUND));
 }
 END_TEST
@@ -98,7 +98,7 @@ START_TEST(a_blob_with_a_hole_is_never_read_as_whole)
     ck_assert_uint_eq(txs_store_change(store, TXS_LAZY,
                                        TXS_SQL("DELETE FROM chunks WHERE start = ?", hole), &error),
                       1);
-    ck_assert_ptr_null(txs_blob_read(blob, &error));
+    ck_assert_ptr_null(txs_blob_read(blob, (txs_control){0}, &error));
     ck_assert_ptr_nonnull(error);
 }
 END_TEST
@@ -115,7 +115,7 @@ static bool is_cached(txs_study_cache *cache, const char *id)
 {
     /* The store has no datasets, so only the cache can answer. */
     g_autoptr(GError) error = NULL;
-    g_autoptr(txs_study) study = txs_study_cache_open(cache, id, &error);
+    g_autoptr(txs_study) study = txs_study_cache_open(cache, id, (txs_control){0}, &error);
     return study != NULL;
 }
 
@@ -123,7 +123,8 @@ START_TEST(the_cache_drops_what_was_used_longest_ago)
 {
     g_autoptr(txs_study) study = study_of_one_sample();
     size_t bytes = txs_study_bytes(study);
-    txs_study_cache *cache = txs_study_cache_new(store, 2 * bytes);
+    g_autoptr(txs_memory_budget) budget = txs_memory_new(10 * bytes);
+    txs_study_cache *cache = txs_study_cache_new(store, budget, 2 * bytes);
     txs_study_cache_add(cache, "a", study);
     txs_study_cache_add(cache, "b", study);
     ck_assert(is_cached(cache, "a"));
@@ -133,6 +134,11 @@ START_TEST(the_cache_drops_what_was_used_longest_ago)
     txs_study_cache_forget(cache, "a");
     ck_assert(!is_cached(cache, "a"));
     ck_assert_uint_eq(txs_study_cache_bytes(cache), bytes);
+
+    ck_assert(txs_memory_try(budget, 9 * bytes) && is_cached(cache, "c"));
+    ck_assert(txs_memory_try(budget, 1) && !is_cached(cache, "c"));
+    txs_study_cache_add(cache, "c", study);
+    ck_assert_uint_eq(txs_study_cache_bytes(cache), 0);
     txs_study_cache_free(cache);
 }
 END_TEST

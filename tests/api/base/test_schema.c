@@ -1,5 +1,5 @@
 #include "api/base/schema.h"
-#include "api/base/tsv.h"
+#include "api/base/writer.h"
 #include "tests/support/support.h"
 
 START_TEST(defaults_are_filled_in_at_every_depth)
@@ -36,9 +36,12 @@ START_TEST(names_stay_text_in_a_spreadsheet)
 {
     g_autoptr(json_t) rows =
         txs_test_json("[{'taxon': '=cmd()', 'effect': -1.5}, {'taxon': 'a\\tb', 'effect': null}]");
-    g_autoptr(GBytes) table = txs_tsv_from_rows(rows);
-    g_autofree char *text = g_strndup(g_bytes_get_data(table, NULL), g_bytes_get_size(table));
-    ck_assert_str_eq(text, "taxon\teffect\n'=cmd()\t-1.5\n\"a\tb\"\tNA\n");
+    g_autoptr(GString) table = g_string_new(NULL);
+    g_auto(txs_writer) writer = txs_writer_to_string(table);
+    g_autoptr(GError) error = NULL;
+    txs_write_rows(&writer, rows);
+    ck_assert(txs_writer_finish(&writer, &error));
+    ck_assert_str_eq(table->str, "taxon\teffect\n'=cmd()\t-1.5\n\"a\tb\"\tNA\n");
 }
 END_TEST
 

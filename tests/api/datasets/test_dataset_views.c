@@ -62,7 +62,8 @@ START_TEST(a_preview_guesses_roles)
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) file = txs_test_text(previews[_i][0]);
     g_autoptr(json_t) request = json_object();
-    g_autoptr(json_t) preview = txs_file_preview(file, "file", request, (txs_control){0}, &error);
+    g_autoptr(json_t) preview =
+        txs_file_preview(file, "file", request, 0, (txs_control){0}, &error);
     txs_assert_ok(preview != NULL, error);
     txs_assert_fits("FilePreview", preview);
     assert_holds(preview, previews[_i][1]);

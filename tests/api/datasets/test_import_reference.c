@@ -67,7 +67,7 @@ START_TEST(every_format_has_its_stated_size_and_total)
         g_autoptr(GBytes) file = read_reference("formats", tables[i].path);
         g_autoptr(json_t) request = json_object();
         g_autoptr(json_t) seen =
-            txs_file_preview(file, tables[i].path, request, (txs_control){0}, &error);
+            txs_file_preview(file, tables[i].path, request, 0, (txs_control){0}, &error);
         txs_assert_ok(seen != NULL, error);
         txs_assert_fits("FilePreview", seen);
         g_autofree char *actual = g_strdup_printf(

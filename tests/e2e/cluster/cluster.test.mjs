@@ -59,7 +59,14 @@ exec '${program}' "$@"
   options(...more) {
     const args = ["--workers=1", "--slurm-min-seconds=0", `--slurm-max-elements=${ELEMENTS}`];
     args.push("--slurm-folder", this.shared, "--slurm-program", this.file("gate"), ...more);
-    return { data: this.file("data"), env: this.slurm.env, args };
+    const env = { ...this.slurm.env, PATH: `${this.root}:${process.env.PATH}` };
+    return { data: this.file("data"), env, args };
+  }
+
+  /** Puts a script before one of Slurm's commands, which then runs unless the script exits. */
+  intercept(command, script) {
+    const text = `#!/bin/sh\ncd '${this.root}'\n${script}\nPATH=\${PATH#*:} exec ${command} "$@"\n`;
+    fs.writeFileSync(this.file(command), text, { mode: 0o755 });
   }
 
   queue() {
@@ -169,12 +176,58 @@ const cases = {
     });
   },
 
-  async "fails a job that sbatch refuses, and logs why"(site) {
+  async "fails a job that sbatch refuses, and says why"(site) {
     const options = site.options("--slurm-attempts=1", "--slurm-options=--partition='no such'");
     await withDaemon(options, async (daemon) => {
-      assert.equal((await daemon.finish((await daemon.submit(site.spec)).id)).status, "failed");
-      await until(() => daemon.log.some((line) => /invalid partition/i.test(line)));
+      const job = await daemon.finish((await daemon.submit(site.spec)).id);
+      assert.match(job.error.detail, /invalid partition/i);
       await site.cleaned();
+    });
+  },
+
+  async "waits out a limit on submitted jobs, and says so"(site) {
+    const complaint = "sbatch: error: QOSMaxSubmitJobPerUserLimit";
+    site.intercept(
+      "sbatch",
+      `if [ -e full ]; then echo x >>refusals; echo ${complaint} >&2; exit 1; fi`,
+    );
+    site.set("full");
+    await withDaemon(site.options("--slurm-attempts=1"), async (daemon) => {
+      const { id } = await daemon.submit(site.spec);
+      await until(() => lines(site.file("refusals")).length >= 3, "three refusals");
+      assert.match((await daemon.get(`/jobs/${id}`)).waiting, /MaxSubmitJob/);
+      site.unset("full");
+      assert.deepEqual(await daemon.result(id), site.expected);
+      assert.equal((await daemon.get(`/jobs/${id}`)).waiting, null);
+    });
+  },
+
+  async "fails an array that can never start, and says why"(site) {
+    await withDaemon(site.options("--slurm-options=--time=2-0"), async (daemon) => {
+      const job = await daemon.finish((await daemon.submit(site.spec)).id);
+      assert.match(job.error.detail, /never start.*PartitionTimeLimit/);
+      await site.cleaned();
+    });
+  },
+
+  // A second cluster needs an accounting database, so the scripts note the option and drop it.
+  async "asks and cancels on the cluster that it submits to"(site) {
+    for (const command of ["sbatch", "squeue", "scancel"]) {
+      site.intercept(
+        command,
+        `case " $* " in *" --clusters far "*) echo ${command} >>far;; *) exit 1;; esac
+for word; do shift; case $word in --clusters|far) ;; *) set -- "$@" "$word";; esac; done`,
+      );
+    }
+    await withDaemon(site.options("--slurm-options=--clusters far --hold"), async (daemon) => {
+      const { id } = await daemon.submit(site.spec);
+      await until(
+        async () => /JobHeld/.test((await daemon.get(`/jobs/${id}`)).waiting),
+        "the reason",
+      );
+      await daemon.expect(200, "POST", `/jobs/${id}/cancel`);
+      await site.cleaned();
+      assert.equal(new Set(lines(site.file("far"))).size, 3);
     });
   },
 

@@ -41,7 +41,7 @@ ReturnToService=2
 KillWait=1
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1
 NodeName=localhost NodeAddr=127.0.0.1 CPUs=32 State=UNKNOWN
-PartitionName=test Nodes=localhost Default=YES State=UP
+PartitionName=test Nodes=localhost Default=YES MaxTime=1-0 State=UP
 `;
 
 // Slurm listens on the address of the host's name. Where that is not 127.0.0.1, its daemons get a

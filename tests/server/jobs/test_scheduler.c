@@ -109,11 +109,11 @@ START_TEST(an_owners_long_jobs_wait_for_each_other_but_not_for_anothers)
 }
 END_TEST
 
-START_TEST(imports_wait_for_neither_the_workers_nor_the_memory_of_analyses)
+START_TEST(imports_do_not_wait_for_the_workers_of_analyses)
 {
     /* This analysis passes no checkpoint. */
     g_auto(toy) hog = {
-        .id = "a", .alone = _i, .num_tasks = 1, .task = inner_loop, .cost.bytes = 99};
+        .id = "a", .alone = _i, .num_tasks = 1, .task = inner_loop, .cost.bytes = 50};
     g_auto(toy) import = {.id = "b", .is_import = true, .num_tasks = 1, .cost.bytes = 50};
     g_autoptr(txs_scheduler) scheduler = toy_scheduler(2, 100);
     toy_submit(scheduler, &hog);
@@ -121,6 +121,29 @@ START_TEST(imports_wait_for_neither_the_workers_nor_the_memory_of_analyses)
     toy_submit(scheduler, &import);
     toy_finish(&import);
     toy_finish(&hog);
+}
+END_TEST
+
+START_TEST(imports_and_analyses_share_one_budget_with_requests)
+{
+    g_auto(toy) analysis = {.id = "a", LONG_JOB(1), .cost.bytes = 60};
+    g_auto(toy) import = {.id = "b", .is_import = true, .num_tasks = 1, .cost.bytes = 80};
+    g_autoptr(txs_scheduler) scheduler = toy_scheduler(2, 100);
+    toy_submit(scheduler, &analysis);
+    toy_submit(scheduler, &import);
+    assert_stays_queued(&import);
+    ck_assert(!txs_memory_try(toy_budget, 41));
+    ck_assert(txs_memory_try(toy_budget, 30));
+    toy_finish(&analysis);
+    while (txs_scheduler_get_load(scheduler).reserved_bytes > 0) {
+        g_usleep(200);
+    }
+    assert_stays_queued(&import);
+    /* Further requests would keep it waiting for ever. */
+    ck_assert(!txs_memory_try(toy_budget, 1));
+    txs_memory_give(toy_budget, 30);
+    txs_scheduler_tick(scheduler);
+    toy_finish(&import);
 }
 END_TEST
 
@@ -345,8 +368,8 @@ void txs_test_cases(TCase *cases)
     tcase_add_test(cases, a_worker_that_comes_free_joins_a_running_loop);
     tcase_add_loop_test(cases, a_quick_job_passes_long_tasks_on_every_worker, 0, 2);
     tcase_add_test(cases, an_owners_long_jobs_wait_for_each_other_but_not_for_anothers);
-    tcase_add_loop_test(cases, imports_wait_for_neither_the_workers_nor_the_memory_of_analyses, 0,
-                        2);
+    tcase_add_loop_test(cases, imports_do_not_wait_for_the_workers_of_analyses, 0, 2);
+    tcase_add_test(cases, imports_and_analyses_share_one_budget_with_requests);
     tcase_add_test(cases, memory_bounds_the_tasks_and_jobs_at_work);
     tcase_add_test(cases, later_long_jobs_do_not_starve_one_that_waits_for_memory);
     tcase_add_test(cases, long_jobs_leave_memory_for_a_quick_one);

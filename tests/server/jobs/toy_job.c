@@ -97,7 +97,7 @@ void toy_submit(txs_scheduler *scheduler, toy *job)
                              .reads_uploads = job->is_import,
                              .cost = job->cost,
                              .alone = job->alone,
-                             .hooks = {note_start, note_progress, note_end, note_release},
+                             .hooks = {note_start, note_progress, NULL, note_end, note_release},
                              .context = job,
                          });
 }
@@ -140,10 +140,14 @@ void toy_finish(toy *job)
     txs_assert_ok(job->merged != NULL, job->error);
 }
 
+txs_memory_budget *toy_budget;
+
 txs_scheduler *toy_scheduler(size_t workers, size_t memory_limit)
 {
+    g_clear_pointer(&toy_budget, txs_memory_free);
+    toy_budget = txs_memory_new(memory_limit > 0 ? memory_limit : SIZE_MAX);
     txs_scheduler *scheduler = txs_scheduler_new(
-        &(txs_scheduler_settings){.workers = workers, .memory_limit = memory_limit}, NULL);
+        &(txs_scheduler_settings){.workers = workers, .budget = toy_budget}, NULL);
     txs_scheduler_start(scheduler);
     return scheduler;
 }

@@ -50,5 +50,6 @@ void toy_await(const int *counter, int least);
 /* Lets the job go, and asserts that it succeeds. */
 void toy_finish(toy *job);
 
-/* A started scheduler. */
+/* A started scheduler, one at a time, and its budget. A limit of 0 is none. */
+extern txs_memory_budget *toy_budget;
 txs_scheduler *toy_scheduler(size_t workers, size_t memory_limit);

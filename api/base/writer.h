@@ -1,0 +1,50 @@
+/* Writes tables and JSON piece by piece, so that no reply has to be whole in memory.
+ *
+ * A failure of the sink, or a cancellation, is kept until txs_writer_finish, and all that is
+ * written in between is dropped. Long loops ask txs_writer_ok, to end early. */
+#pragma once
+
+#include "api/base/json.h"
+#include "core/base/control.h"
+
+typedef bool (*txs_sink)(void *context, const char *data, size_t size, GError **error);
+
+typedef struct {
+    txs_sink sink;
+    void *context;
+    txs_control control;
+    char separator; /* of cells: a tab, unless it is set to another */
+    bool in_row;
+    GString *buffer;
+    GError *error;
+} txs_writer;
+
+txs_writer txs_writer_to(txs_sink sink, void *context, txs_control control);
+txs_writer txs_writer_to_string(GString *text);
+txs_writer txs_writer_to_stream(FILE *stream);
+
+bool txs_writer_ok(const txs_writer *writer);
+
+/* Passes on what is left, and says whether all arrived. */
+bool txs_writer_finish(txs_writer *writer, GError **error);
+void txs_writer_clear(txs_writer *writer);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_writer, txs_writer_clear)
+
+void txs_write(txs_writer *writer, const char *text);
+void txs_write_json(txs_writer *writer, const json_t *value);
+
+/* Opens a JSON object with these members, and begins one more. The caller writes that one's value
+ * and closes the object. */
+void txs_write_object_start(txs_writer *writer, const json_t *members, const char *last_key);
+
+/* Cells that are safe to open in a spreadsheet. Text that it would run as a formula gets a leading
+ * apostrophe, and text that it would split is quoted. Null, and what is not finite, is NA. */
+void txs_write_text_cell(txs_writer *writer, const char *text);
+void txs_write_number_cell(txs_writer *writer, double value);
+void txs_write_cell(txs_writer *writer, const json_t *value);
+/* A cell for each text of a list that ends with NULL, or is NULL. */
+void txs_write_text_cells(txs_writer *writer, const char *const *texts);
+void txs_write_row_end(txs_writer *writer);
+
+/* A table from a list of flat objects. The first object's keys are the columns. */
+void txs_write_rows(txs_writer *writer, const json_t *rows);

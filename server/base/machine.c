@@ -1,0 +1,67 @@
+#include "server/base/machine.h"
+
+#include <glib.h>
+#include <stdint.h>
+#include <string.h>
+#include <unistd.h>
+
+/* "max", like a missing text or 0, is no limit. */
+static size_t limit_of(const char *text, size_t unit)
+{
+    size_t count = text != NULL ? g_ascii_strtoull(text, NULL, 10) : 0;
+    size_t bytes = 0;
+    return count > 0 && g_size_checked_mul(&bytes, count, unit) ? bytes : SIZE_MAX;
+}
+
+/* The limit of a group binds all below it. A container may see only its own group, as the top. */
+static size_t least_on_path(const char *mount, const char *group, const char *name)
+{
+    g_autofree char *path = g_build_filename(mount, group, name, NULL);
+    g_autofree char *text = NULL;
+    g_file_get_contents(path, &text, NULL, NULL);
+    g_autofree char *parent = g_path_get_dirname(group);
+    size_t above = strcmp(parent, group) != 0 ? least_on_path(mount, parent, name) : SIZE_MAX;
+    return MIN(limit_of(text, 1), above);
+}
+
+static size_t control_group_limit(const char *root)
+{
+    static const struct {
+        const char *controller; /* none in version 2 */
+        const char *file;
+    } limits[] = {{"", "memory.max"}, {"", "memory.high"}, {"memory", "memory.limit_in_bytes"}};
+    g_autofree char *path = g_build_filename(root, "proc/self/cgroup", NULL);
+    g_autofree char *text = NULL;
+    g_file_get_contents(path, &text, NULL, NULL);
+    g_auto(GStrv) lines = g_strsplit(text != NULL ? text : "", "\n", -1);
+    size_t least = SIZE_MAX;
+    for (char **line = lines; *line != NULL; line++) {
+        g_auto(GStrv) fields = g_strsplit(*line, ":", 3);
+        for (size_t i = 0; i < G_N_ELEMENTS(limits) && g_strv_length(fields) == 3; i++) {
+            if (strcmp(fields[1], limits[i].controller) == 0) {
+                g_autofree char *mount = g_build_filename(root, "sys/fs/cgroup", fields[1], NULL);
+                size_t limit = least_on_path(mount, fields[2], limits[i].file);
+                least = MIN(least, limit);
+            }
+        }
+    }
+    return least;
+}
+
+/* Not every cluster enforces its allocations with control groups. */
+static size_t slurm_limit(void)
+{
+    const size_t megabyte = (size_t)1 << 20;
+    size_t per_node = limit_of(g_getenv("SLURM_MEM_PER_NODE"), megabyte);
+    size_t per_processor = limit_of(g_getenv("SLURM_MEM_PER_CPU"), megabyte);
+    size_t for_processors = limit_of(g_getenv("SLURM_CPUS_ON_NODE"), per_processor);
+    return MIN(per_node, for_processors);
+}
+
+size_t txs_available_memory(const char *root)
+{
+    size_t machine = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    size_t group = control_group_limit(root);
+    size_t allocation = slurm_limit();
+    return MIN(machine, MIN(group, allocation));
+}

@@ -1,0 +1,48 @@
+/* The memory of the whole process. Jobs, requests, replies and connections take from it before they
+ * allocate, and the cache lives in what is left. Thread-safe.
+ *
+ * Nobody waits while holding a part of it, so there is no deadlock: whoever needs more than it can
+ * get gives back all, and waits for the whole. */
+#pragma once
+
+#include "core/base/control.h"
+
+typedef struct txs_memory_budget txs_memory_budget;
+
+typedef struct {
+    size_t limit;
+    size_t taken;
+    size_t waiting; /* callers of txs_memory_wait */
+} txs_memory_state;
+
+txs_memory_budget *txs_memory_new(size_t limit);
+void txs_memory_free(txs_memory_budget *budget);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_memory_budget, txs_memory_free)
+
+txs_memory_state txs_memory_get(txs_memory_budget *budget);
+
+/* `shrink` is called after each taking, with no lock of the budget's held. It cuts the cache down
+ * to `room` bytes, and returns how many it freed. Set it while no other thread uses the budget. */
+void txs_memory_set_cache(txs_memory_budget *budget, size_t (*shrink)(void *cache, size_t room),
+                          void *cache);
+
+/* Keeps these bytes from all but txs_memory_try_first, until the next call. */
+void txs_memory_earmark(txs_memory_budget *budget, size_t bytes);
+
+/* These take the bytes, or return false. The second may use what is earmarked, and may pass the
+ * limit while nothing else is taken. */
+bool txs_memory_try(txs_memory_budget *budget, size_t bytes);
+bool txs_memory_try_first(txs_memory_budget *budget, size_t bytes);
+
+/* Takes the bytes as soon as there is room. Fails when the control is cancelled, or with 503 once
+ * the seconds have passed. */
+bool txs_memory_wait(txs_memory_budget *budget, size_t bytes, size_t seconds, txs_control control,
+                     GError **error);
+
+/* For memory that is in use already. */
+void txs_memory_charge(txs_memory_budget *budget, size_t bytes);
+
+void txs_memory_give(txs_memory_budget *budget, size_t bytes);
+
+/* The refusal for want of free memory. Returns false. */
+bool txs_refuse_busy_memory(GError **error);

@@ -1,0 +1,99 @@
+// --max-memory bounds the whole process, whatever its users ask for.
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { gzipSync } from "node:zlib";
+import { openSocket, randomStream, requestHead } from "./fixtures.mjs";
+import { until, withDaemon } from "./harness.mjs";
+
+const range = (count, item) => Array.from({ length: count }, (_, i) => item(i));
+
+/** Runs `body`, and holds the daemon's peak to the limit and what lies outside it. */
+function within(mebibytes, body, args = []) {
+  return withDaemon({ args: ["--max-memory", `${mebibytes}M`, ...args] }, async (daemon) => {
+    await body(daemon);
+    const status = readFileSync(`/proc/${daemon.child.pid}/status`, "utf8");
+    const peak = Number(/VmHWM:\s*(\d+)/.exec(status)[1]) / 1024;
+    console.log(`peak ${Math.round(peak)} MiB of ${mebibytes}`);
+    assert.ok(peak <= mebibytes + 128, `the peak was ${peak} MiB`);
+    await until(
+      async () => (await daemon.metrics()).taxashift_taken_bytes === 0,
+      "all memory back",
+    );
+  });
+}
+
+/** Uploads a table in which no count is zero, gzipped, and gives the request that imports it. */
+async function uploadDense(user, { subjects, visits, taxa }) {
+  const random = randomStream(2);
+  const rows = range(7, () => range(taxa, () => 1 + Math.floor(9 * random())).join());
+  const samples = range(subjects * visits, (i) => [
+    `s${i}`,
+    `host${Math.floor(i / visits)}`,
+    i % visits,
+    Number(Math.floor(i / visits) % 2 === 1 && i % visits >= visits / 2),
+  ]);
+  const counts = [
+    `sample,${range(taxa, (j) => `t${j}`)}`,
+    ...samples.map(([id], i) => `${id},${rows[i % 7]}`),
+  ];
+  return {
+    abundance: await user.upload("counts.csv.gz", gzipSync(counts.join("\n"))),
+    samples: await user.upload("samples.csv", ["sample,subject,time,drug", ...samples].join("\n")),
+    interventions: ["drug"],
+  };
+}
+
+/** Asks, and reads only the start of the reply. */
+async function leaveUnread(user, path) {
+  const { socket } = await openSocket(user);
+  socket.write(requestHead(user, "POST", path, "Content-Length: 0"));
+  const [start] = await once(socket, "data");
+  socket.pause();
+  assert.match(start.toString(), /^\S+ 200/);
+  return socket;
+}
+
+test("small files that unpack to much get the memory that there is, or 413", () =>
+  within(128, async (daemon) => {
+    const fits = await uploadDense(daemon, { subjects: 40, visits: 20, taxa: 2000 });
+    const huge = await uploadDense(daemon, { subjects: 500, visits: 20, taxa: 2000 });
+    const both = (request) => [
+      daemon.request("GET", `/files/${request.abundance}/preview`),
+      daemon.request("POST", "/datasets", request),
+    ];
+    const replies = await Promise.all([fits, fits, huge, huge].flatMap(both));
+    assert.deepEqual(
+      replies.map(({ status }) => status),
+      [200, 201, 200, 201, 413, 413, 413, 413],
+    );
+    const job = await daemon.submit({ type: "import", ...fits });
+    assert.equal((await daemon.result(job.id)).facts.num_taxa, 2000);
+  }));
+
+test("several users' large requests at once", () =>
+  within(256, async (daemon) => {
+    const work = async (name) => {
+      const user = await daemon.addUser(name, { password: "correct horse battery" });
+      const request = await uploadDense(user, { subjects: 30, visits: 12, taxa: 1000 });
+      const { id: dataset } = await user.expect(201, "POST", "/datasets", request);
+      const unread = Promise.all(range(8, () => leaveUnread(user, `/datasets/${dataset}/table`)));
+      const tabulate = async (spec, query = "") => {
+        const { id } = await user.submit(spec);
+        assert.equal((await user.finish(id)).status, "succeeded");
+        return user.get(`/jobs/${id}/result?format=tsv${query}`);
+      };
+      const [forecast] = await Promise.all([
+        tabulate({ type: "forecast", fit: { dataset }, horizon: 4 }),
+        tabulate({ type: "select", dataset, treated: { drug: 1 } }, "&mirrors=true"),
+        user.get(`/files/${request.abundance}/preview`),
+        user.expect(200, "POST", `/datasets/${dataset}/design`),
+        user.expect(201, "POST", "/datasets", { revises: dataset }),
+      ]);
+      assert.equal(forecast.trim().split("\n").length, 1 + 30 * 4 * 1000);
+      return unread;
+    };
+    const sockets = await Promise.all(["ada", "grace", "mary"].map(work));
+    sockets.flat().forEach((socket) => socket.destroy());
+  }));
