@@ -53,11 +53,16 @@ typedef struct {
     GArray *rows;
     size_t unmarked;
     size_t cells;
+    bool too_wide;
 } head;
 
 static bool collect_row(void *context, const txs_row *row)
 {
     head *top = context;
+    top->too_wide = row->count > txs_max_side(top->layout->source->options) + 1;
+    if (top->too_wide) {
+        return false;
+    }
     if (used_length(row) == 0) {
         return true;
     }
@@ -192,6 +197,10 @@ txs_layout *txs_layout_find(const txs_source *source, txs_control control, GErro
     if (!txs_source_scan(source, collect_row, &top, txs_control_part(control, 0), error)) {
         return NULL;
     }
+    if (top.too_wide) {
+        txs_fail_limit(error, source->name, txs_max_side(source->options), "columns");
+        return NULL;
+    }
     if (rows->len > 0) {
         layout->header_index = find_header(&top);
         read_header(layout, &top);
@@ -249,9 +258,10 @@ static bool pass_row(void *context, const txs_row *row)
     if (length == 0 || scan->index++ <= layout->header_index || is_comment(layout, row)) {
         return true;
     }
-    if (scan->index - layout->header_index > TXS_MAX_SIDE + 1) {
+    size_t most = txs_max_side(layout->source->options);
+    if (scan->index - layout->header_index > most + 1) {
         scan->faults++;
-        return txs_fail_limit(scan->error, file, TXS_MAX_SIDE, "rows");
+        return txs_fail_limit(scan->error, file, most, "rows");
     }
     if (length > layout->width && layout->source->workbook == NULL) {
         txs_add_fault(scan->error, (txs_place){.file = file, .row = row->number}, "row_too_long",

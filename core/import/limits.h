@@ -19,3 +19,6 @@
 
 /* The memory that one abundance takes while the table and the study both exist. */
 #define TXS_BYTES_PER_ENTRY ((size_t)32)
+/* The same for a taxon with its lineage or for a sample, and for a course. */
+#define TXS_BYTES_PER_ID ((size_t)768)
+#define TXS_BYTES_PER_COURSE ((size_t)64)

@@ -45,6 +45,7 @@ txs_matrix *txs_matrix_from_source(const txs_source *source, txs_control control
                            .lineages = g_ptr_array_new(),
                            .levels = g_ptr_array_new(),
                            .text_columns = g_ptr_array_new(),
+                           .max_side = txs_max_side(source->options),
                            .max_entries = txs_max_entries(source->options),
                            .flaws = g_array_new(FALSE, FALSE, sizeof(txs_flaw)),
                            .store = g_string_chunk_new(1 << 16)};

@@ -40,6 +40,7 @@ typedef struct {
     size_t num_entries;
     size_t capacity;
     size_t max_entries;
+    size_t max_side;
     GArray *flaws;
     GStringChunk *store;
 } txs_matrix;

@@ -1,15 +1,25 @@
 #include "core/import/upload.h"
 
+size_t txs_max_count(const txs_read_options *options, size_t most, size_t bytes_each)
+{
+    return options->memory_limit > 0 ? MIN(options->memory_limit / bytes_each, most) : most;
+}
+
 size_t txs_max_file_bytes(const txs_read_options *options)
 {
-    size_t limit = options->memory_limit;
-    return limit > 0 ? MIN(limit, TXS_MAX_FILE_BYTES) : TXS_MAX_FILE_BYTES;
+    return txs_max_count(options, TXS_MAX_FILE_BYTES, 1);
 }
 
 size_t txs_max_entries(const txs_read_options *options)
 {
-    size_t limit = options->memory_limit;
-    return limit > 0 ? MIN(limit / TXS_BYTES_PER_ENTRY, TXS_MAX_ENTRIES) : TXS_MAX_ENTRIES;
+    return txs_max_count(options, TXS_MAX_ENTRIES, TXS_BYTES_PER_ENTRY);
+}
+
+size_t txs_max_side(const txs_read_options *options)
+{
+    const size_t always_allowed = 1000;
+    size_t most = txs_max_count(options, TXS_MAX_SIDE, TXS_BYTES_PER_ID);
+    return MAX(most, always_allowed);
 }
 
 bool txs_fail_limit(GError **error, const char *file, size_t limit, const char *things)

@@ -40,6 +40,10 @@ static inline const char *txs_row_cell(const txs_row *row, size_t column)
 size_t txs_max_file_bytes(const txs_read_options *options);
 size_t txs_max_entries(const txs_read_options *options);
 
+/* The `most` things of so many bytes each, or as many as fit the memory limit. */
+size_t txs_max_count(const txs_read_options *options, size_t most, size_t bytes_each);
+size_t txs_max_side(const txs_read_options *options);
+
 /* Fails with TXS_ERROR_LIMIT: "FILE has more than LIMIT THINGS". Returns false. */
 bool txs_fail_limit(GError **error, const char *file, size_t limit, const char *things);
 

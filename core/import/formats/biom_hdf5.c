@@ -211,8 +211,8 @@ bool txs_read_biom_hdf5(txs_matrix *matrix, const txs_source *source, txs_contro
         return false;
     }
     if (txs_reader_has(&record, "too_large")) {
-        return txs_fail_limit(error, matrix->name, TXS_MAX_SIDE,
-                              "rows or columns, or more values than memory holds");
+        return txs_fail_limit(error, matrix->name, matrix->max_entries,
+                              "values, or too many rows or columns");
     }
     if (txs_reader_has(&record, "problem")) {
         g_autofree char *problem = txs_reader_text(&record, "problem");

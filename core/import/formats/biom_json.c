@@ -89,8 +89,8 @@ static bool read_ids(cursor *json, txs_side side)
         if (!json_is_string(id) && !json_is_number(id)) {
             return item != NULL && fail(json, "a row or column has no id");
         }
-        if (matrix->ids[side]->len == TXS_MAX_SIDE) {
-            return txs_fail_limit(json->error, matrix->name, TXS_MAX_SIDE, "rows or columns");
+        if (matrix->ids[side]->len == matrix->max_side) {
+            return txs_fail_limit(json->error, matrix->name, matrix->max_side, "rows or columns");
         }
         char number[G_ASCII_DTOSTR_BUF_SIZE];
         txs_matrix_add_id(matrix, side,

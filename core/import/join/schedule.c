@@ -283,8 +283,9 @@ static bool check_rows(txs_join *join, const GArray *rows, const char *file)
             g_ptr_array_add(names, (char *)item->name);
         }
     }
-    if (courses > TXS_MAX_COURSES) {
-        return txs_fail_limit(join->error, file, TXS_MAX_COURSES, "courses over all subjects");
+    size_t most = txs_max_count(&join->request->reading, TXS_MAX_COURSES, TXS_BYTES_PER_COURSE);
+    if (courses > most) {
+        return txs_fail_limit(join->error, file, most, "courses over all subjects");
     }
     if (names->len > TXS_MAX_INTERVENTIONS) {
         return txs_fail_limit(join->error, file, TXS_MAX_INTERVENTIONS, "interventions");
