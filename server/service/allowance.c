@@ -8,8 +8,9 @@
 
 bool txs_allowance_init(txs_allowance *allowance, size_t file_bytes, size_t limit, GError **error)
 {
-    *allowance = (txs_allowance){MIN(LEAST_BYTES + GUESS_PER_FILE_BYTE * file_bytes, limit),
-                                 file_bytes, limit, NULL};
+    /* Where memory is plentiful, a generous start spares most imports a second one. */
+    size_t guess = MAX(LEAST_BYTES + GUESS_PER_FILE_BYTE * file_bytes, limit / 16);
+    *allowance = (txs_allowance){MIN(guess, limit), file_bytes, limit, NULL};
     if (file_bytes + LIMITS_AT_ONCE <= limit) {
         return true;
     }

@@ -72,6 +72,25 @@ test("small files that unpack to much get the memory that there is, or 413", () 
     assert.equal((await daemon.result(job.id)).facts.num_taxa, 2000);
   }));
 
+test("ids and courses count too, though they are no abundances", () =>
+  within(128, async (daemon) => {
+    const study = await uploadDense(daemon, { subjects: 2000, visits: 2, taxa: 2 });
+    const gzipped = (lines) => daemon.upload("counts.csv.gz", gzipSync(lines.join("\n")));
+    const ids = range(500_000, (j) => `k__Bacteria;g__G${j};s__S${j}`);
+    for (const change of [
+      { abundance: await gzipped(["taxon,s0,s1", ...ids.map((id) => `${id},1,1`)]) },
+      {
+        abundance: await gzipped([
+          `sample,${ids}`,
+          ...["s0", "s1"].map((id) => id + ",1".repeat(ids.length)),
+        ]),
+      },
+      { schedule: range(2400, (start) => ({ name: "dose", start, end: start + 0.5 })) },
+    ]) {
+      await daemon.expect(413, "POST", "/datasets", { ...study, ...change });
+    }
+  }));
+
 test("several users' large requests at once", () =>
   within(256, async (daemon) => {
     const work = async (name) => {
