@@ -3,7 +3,7 @@ project(
   'c',
   version: '0.1.0',
   meson_version: '>=1.0.0',
-  default_options: ['c_std=c11', 'warning_level=2', 'werror=true', 'buildtype=release'],
+  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=release'],
 )
 
 cc = meson.get_compiler('c')
@@ -12,6 +12,8 @@ gnome = import('gnome')
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-DTXS_VERSION="@0@"'.format(meson.project_version()),
+  '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74',
+  '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_74',
   '-Wconversion',
   '-Wshadow',
   '-Wstrict-prototypes',
