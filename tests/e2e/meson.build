@@ -12,6 +12,7 @@ foreach name, suites : {
   'durability': ['e2e', 'threads'],
   'estimates': ['release'],
   'limits': ['release', 'threads'],
+  'memory': ['release'],
   'migration': ['e2e'],
   'misread': ['e2e'],
   'operation': ['e2e'],
