@@ -306,6 +306,9 @@ bool txs_review_estimability(txs_design *design, txs_control control, GError **e
     if (adjusts) {
         report_adjusted(design, names != NULL ? names : "the intervention", repeats);
     }
+    if (txs_findings_worst(design->findings, TXS_BLOCKS_EFFECTS) != NULL) {
+        return true;
+    }
     report_times(design, TXS_EXTRAPOLATED, "beyond_follow_up",
                  "no subject was sampled then, after such a course. The estimate rests on the "
                  "model's form, not on data, and has no p-value.");
