@@ -72,11 +72,23 @@ txs_study *txs_test_trial(const char *members)
     return txs_world_study(world, (txs_control){0}, &error);
 }
 
-txs_prepared *txs_test_prepare(const txs_study *study, txs_prepare_options options,
-                               GPtrArray *notices)
+txs_design *txs_test_prepare(const txs_study *study, txs_prepare_options options,
+                             GPtrArray *notices)
 {
     g_autoptr(GError) error = NULL;
-    txs_prepared *prepared = txs_prepare(study, &options, NULL, (txs_control){0}, notices, &error);
-    txs_assert_ok(prepared != NULL, error);
-    return prepared;
+    txs_design *design =
+        txs_design_for_forecasts(study, &options, (txs_control){0}, notices, &error);
+    txs_assert_ok(design != NULL, error);
+    return design;
+}
+
+txs_design *txs_test_design(const txs_study *study, const txs_question *question,
+                            GPtrArray *notices)
+{
+    g_autoptr(GError) error = NULL;
+    txs_prepare_options options = txs_prepare_defaults();
+    txs_design *design =
+        txs_design_new(study, &options, question, (txs_control){0}, notices, &error);
+    txs_assert_ok(design != NULL, error);
+    return design;
 }

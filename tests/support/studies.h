@@ -1,7 +1,7 @@
 /* Small studies, written out in a test. */
 #pragma once
 
-#include "core/study/prepare.h"
+#include "core/design/design.h"
 
 /* `samples` lists subject:time in canonical order, such as "a:0 a:1 b:0". `values` is
  * [sample][taxon]; if it is NULL, every value is 10. Taxa are t0, t1, ... */
@@ -15,6 +15,10 @@ void txs_test_add_schedule(txs_study *study, const char *name, const txs_course 
 /* The study of the "trial" world, with its settings changed by members of a simulate spec. */
 txs_study *txs_test_trial(const char *members);
 
-/* A preparation that must succeed. `notices` may be NULL. */
-txs_prepared *txs_test_prepare(const txs_study *study, txs_prepare_options options,
-                               GPtrArray *notices);
+/* The design of a forecast, which must succeed. It borrows the study. `notices` may be NULL. */
+txs_design *txs_test_prepare(const txs_study *study, txs_prepare_options options,
+                             GPtrArray *notices);
+
+/* The design of a question under the default options, likewise. It borrows the question too. */
+txs_design *txs_test_design(const txs_study *study, const txs_question *question,
+                            GPtrArray *notices);

@@ -119,7 +119,7 @@ START_TEST(a_result_claims_no_more_than_its_design_allows)
         const char *phrase;
         const char *notice;
     } designs[] = {
-        {SMALL, "responded to treatment", NULL},
+        {"'responders': 5", "responded to treatment", NULL},
         {"'controls': 0", "changed during treatment", "confounded_with_time"},
         {"'taxa': 10", "responded to treatment, relative to the community",
          "relative_to_community"},
@@ -200,20 +200,19 @@ START_TEST(a_column_that_looks_like_a_cage_needs_a_decision)
 }
 END_TEST
 
-static void add_twin(txs_study *study, long delay)
+static void add_twin(txs_study *study)
 {
     g_autofree double *readings = g_new(double, study->num_samples);
     for (size_t i = 0; i < study->num_samples; i++) {
-        readings[i] =
-            study->sample_subjects[i] >= 8 && study->sample_times[i] >= (double)(6 + delay);
+        readings[i] = study->sample_subjects[i] >= 8 && study->sample_times[i] >= 6;
     }
     txs_test_add_column(study, "twin", readings);
 }
 
 START_TEST(interventions_that_go_together_are_only_compared_together)
 {
-    g_autoptr(txs_study) study = txs_test_trial(SMALL);
-    add_twin(study, _i);
+    g_autoptr(txs_study) study = txs_test_trial(SMALL ", 'loads': true");
+    add_twin(study);
     g_autoptr(GError) error = txs_test_refusal(study, txs_test_json("{" SELECT "}"));
     txs_assert_fault(error, "interventions_confounded");
     g_auto(txs_output) both =
@@ -262,7 +261,7 @@ void txs_test_cases(TCase *cases)
     tcase_add_loop_test(cases, a_question_that_cannot_be_answered_is_refused, 0,
                         G_N_ELEMENTS(refusals));
     tcase_add_test(cases, a_column_that_looks_like_a_cage_needs_a_decision);
-    tcase_add_loop_test(cases, interventions_that_go_together_are_only_compared_together, 0, 2);
+    tcase_add_test(cases, interventions_that_go_together_are_only_compared_together);
     txs_test_add_reference(cases, taxa_that_stay_put_do_not_fall_because_most_others_rise);
     txs_test_add_reference(cases, the_arm_is_no_covariate);
 }

@@ -1,5 +1,6 @@
 #include "core/study/prepare.h"
 #include "tests/api/assess/jobs.h"
+#include "tests/support/studies.h"
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
@@ -19,19 +20,17 @@ static double figure(const txs_output *output, size_t method, const char *name)
 
 START_TEST(the_naive_errors_are_those_counted_by_hand)
 {
-    g_autoptr(GError) error = NULL;
     g_autoptr(txs_study) study = txs_test_simulate(small_study);
     g_auto(txs_output) output = evaluate(study, "'prepare': {'transform': 'asinh'}, 'horizon': 3");
     txs_prepare_options options = txs_prepare_defaults();
     options.transform = TXS_TRANSFORM_ASINH;
-    g_autoptr(txs_prepared) prepared =
-        txs_prepare(study, &options, NULL, (txs_control){0}, NULL, &error);
+    g_autoptr(txs_design) design = txs_test_prepare(study, options, NULL);
     double last = 0;
     double mean = 0;
     double count = 0;
     for (size_t i = 0; i < 12; i++) {
-        const txs_series *series = &prepared->panel->series[i];
-        size_t origin = txs_series_default_origin(prepared->panel, series);
+        const txs_series *series = &design->panel->series[i];
+        size_t origin = txs_series_default_origin(design->panel, series);
         for (size_t j = 0; j < 12; j++) {
             double seen = 0;
             for (size_t v = 0; v < series->num_visits; v++) {

@@ -10,8 +10,10 @@ START_TEST(defaults_are_filled_in_at_every_depth)
     txs_assert_ok(txs_schema_apply("SelectSpec", spec, "", &error), error);
     ck_assert_double_eq(txs_json_get_number(spec, "fdr"), 0.2);
     ck_assert_str_eq(txs_json_get_text(json_object_get(spec, "model"), "learner"), "linear");
-    json_t *pulse = json_object_get(json_object_get(spec, "treated"), "a");
-    ck_assert_double_eq(txs_json_get_number(pulse, "dose"), 1);
+    g_autoptr(json_t) nested = txs_test_json("{'type': 'forecast', 'fit': {'dataset': 'd'}}");
+    txs_assert_ok(txs_schema_apply("ForecastSpec", nested, "", &error), error);
+    const json_t *model = json_object_get(json_object_get(nested, "fit"), "model");
+    ck_assert_uint_eq(txs_json_get_size(model, "abundance_lags"), 2);
 }
 END_TEST
 

@@ -122,12 +122,13 @@ static const trial trials[] = {
      "{'num_subjects': 12, 'num_visits': 96, 'training_rows': 84, 'median_visits': 8, 'step': 1, "
      "'interpolated_share': 0, 'time_unit': 'day', 'interventions': [{'name': 'abx', 'exposed': 6, "
      "'unexposed': 6, 'confounded': false, 'kind': 'on_off'}]}"},
-    {6, 8, 1, 6, 0, -1, "", "", "no_control_arm confounded_with_time",
+    {6, 8, 1, 6, 0, -1, "", "", "confounded_with_time no_control_arm",
      "{'interventions': [{'unexposed': 0, 'confounded': true}]}"},
     {6, 8, 1, 6, 1, -1, "", "", "no_control_arm", "{'interventions': [{'confounded': false}]}"},
-    {12, 8, 1, 6, 0, 0, "", "", "interventions_confounded", "{}"},
+    {12, 8, 1, 6, 0, 0, "", "", "interventions_confounded interventions_confounded",
+     "{'interventions': [{'selectable': false}, {'selectable': false}]}"},
     {12, 12, 1, 6, 1, 2, "", "", "interventions_confounded", "{}"},
-    {1, 30, 1, 1, 0, -1, "", "", "one_subject few_exposed no_control_arm confounded_with_time",
+    {1, 30, 1, 1, 0, -1, "", "", "one_subject few_exposed confounded_with_time no_control_arm",
      "{}"},
     {12, 2, 1, 6, 0, -1, "", "", "few_visits", "{'training_rows': 12}"},
     {12, 1, 1, 6, 0, -1, "", "", "no_training_rows", "{'training_rows': 0, 'num_subjects': 0}"},
@@ -174,10 +175,7 @@ START_TEST(the_design_check_agrees_with_the_jobs)
     }
     ck_assert_str_eq(codes->str, design->findings);
 
-    const char *treated = design->second_after < 0 ? "{'abx': 1}" : "{'abx': 1, 'spores': 1}";
-    g_autofree char *select =
-        g_strdup_printf(", 'treated': %s, 'horizon': 2, 'splits': 5", treated);
-    const char *const jobs[][2] = {{"fit", ""}, {"select", select}};
+    const char *const jobs[][2] = {{"fit", ""}, {"select", ", 'treated': {'abx': 1}"}};
     for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++) {
         const json_t *job = txs_find_item(json_object_get(reply, "jobs"), "type", jobs[i][0]);
         ck_assert_msg(json_is_true(json_object_get(job, "supported")) ==
@@ -200,7 +198,7 @@ START_TEST(a_late_entry_is_no_control_and_hides_no_fixed_gap)
     const json_t *finding =
         txs_find_item(json_object_get(reply, "findings"), "code", "interventions_confounded");
     ck_assert(finding != NULL && strstr(txs_json_get_text(finding, "message"),
-                                        "spores always comes 1 step after abx") != NULL);
+                                        "spores always comes at the same time after abx") != NULL);
 }
 END_TEST
 

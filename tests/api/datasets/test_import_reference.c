@@ -175,7 +175,7 @@ static json_t *design_of(const txs_study *study)
 static void count_visits(const txs_study *study, double time, size_t *visits, size_t *exposed)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) request = txs_test_json("{'prepare': {'min_prevalence': 0.7}}");
+    g_autoptr(json_t) request = txs_test_json("{'prepare': {'min_prevalence': 0.7, 'step': 1}}");
     g_autoptr(GBytes) text = txs_dataset_table(study, request, (txs_control){0}, &error);
     g_autoptr(json_t) table = txs_json_parse(text, &error);
     const json_t *rows = json_object_get(table, "rows");

@@ -1,9 +1,10 @@
+#include "core/base/numeric.h"
 #include "core/base/random.h"
+#include "core/design/splits.h"
+#include "core/select/lists.h"
 #include "core/select/mirror.h"
-#include "core/select/moderation.h"
-#include "core/select/selection.h"
+#include "core/select/multiplicity.h"
 #include "core/select/shift.h"
-#include "core/select/splits.h"
 #include "tests/support/studies.h"
 #include "tests/support/support.h"
 
@@ -58,26 +59,50 @@ END_TEST
 
 START_TEST(corrections_for_many_tests_give_their_textbook_values)
 {
-    double p_values[] = {0.9, 0.07, 0.04, 0.5};
-    ck_assert_double_eq(txs_benjamini_hochberg(p_values, 4, 0.15, 0), 0.07);
-    ck_assert_double_eq(txs_benjamini_hochberg(p_values, 4, 0.15, 0.5), -1);
+    const double p_values[] = {0.9, 0.07, 0.04, 0.5};
     ck_assert_double_eq_tol(txs_simes(p_values, 4), 0.14, 1e-12);
+    const double weights[] = {1, 3};
+    ck_assert_double_eq_tol(txs_cauchy_combination((double[]){0.03, 0.03}, weights, 2), 0.03,
+                            1e-12);
+    ck_assert_double_eq_tol(txs_cauchy_combination((double[]){0.25, 0.5}, weights, 2),
+                            0.5 - atan(0.25) / G_PI, 1e-12);
+    ck_assert_double_eq_tol(txs_cauchy_combination((double[]){1e-20, 1}, weights, 2), 4e-20, 1e-30);
 }
 END_TEST
 
-START_TEST(errors_are_pooled_only_as_far_as_they_are_alike)
+/* The least rate at which Benjamini and Hochberg's rule rejects this p-value. */
+static double slow_q_value(const double *p_values, size_t count, double own)
 {
-    g_autoptr(gsl_rng) stream = txs_random_new(1, "errors", 0);
-    double alike[500];
-    double unlike[500];
-    for (size_t j = 0; j < 500; j++) {
-        alike[j] = sqrt(gsl_ran_chisq(stream, 3) / 3);
-        unlike[j] = alike[j] * exp(gsl_ran_gaussian(stream, 3));
+    double least = 1;
+    for (size_t cut = 0; cut < count; cut++) {
+        double tested = 0;
+        double rejected = 0;
+        for (size_t j = 0; j < count; j++) {
+            tested += isnan(p_values[j]) ? 0 : 1;
+            rejected += p_values[j] <= p_values[cut];
+        }
+        least = p_values[cut] >= own ? MIN(least, p_values[cut] * tested / rejected) : least;
     }
-    ck_assert_double_gt(txs_moderate_errors(alike, 500, 3), 10);
-    ck_assert_double_lt(txs_moderate_errors(unlike, 500, 3), 3.5);
-    for (size_t j = 0; j < 500; j++) {
-        ck_assert_double_gt(alike[j], 0.7);
+    return least;
+}
+
+START_TEST(q_values_match_their_definition)
+{
+    g_autoptr(gsl_rng) stream = txs_random_new(1, "q", 0);
+    for (int repeat = 0; repeat < 200; repeat++) {
+        double p_values[30];
+        double q_values[30];
+        size_t count = gsl_rng_uniform_int(stream, 31);
+        for (size_t j = 0; j < count; j++) {
+            double p = pow(gsl_rng_uniform(stream), 3);
+            p_values[j] = gsl_rng_uniform(stream) < 0.2 ? NAN : repeat % 2 ? round(10 * p) / 10 : p;
+        }
+        txs_q_values(p_values, count, q_values);
+        for (size_t j = 0; j < count; j++) {
+            ck_assert(isnan(p_values[j])
+                          ? isnan(q_values[j])
+                          : fabs(q_values[j] - slow_q_value(p_values, count, p_values[j])) < 1e-12);
+        }
     }
 }
 END_TEST
@@ -86,68 +111,59 @@ START_TEST(the_shift_is_the_mode_and_follows_the_slopes)
 {
     g_autoptr(gsl_rng) stream = txs_random_new(1, "shift", 0);
     double effects[200];
-    double errors[200];
+    double variances[200];
     double slopes[200];
     double weights[200];
     for (size_t j = 0; j < 200; j++) {
-        errors[j] = 0.1;
+        variances[j] = 0.01;
         slopes[j] = j % 2 ? 1 : 0.2;
         effects[j] = -0.5 * slopes[j] + gsl_ran_gaussian(stream, 0.1) +
                      (j < 70 ? 1 + gsl_rng_uniform(stream) : 0);
     }
-    ck_assert_double_eq_tol(txs_shift_mode(effects, errors, slopes, 200, weights), -0.5, 0.05);
+    txs_shift shift = txs_shift_mode(effects, variances, slopes, 200, weights);
+    ck_assert_double_eq_tol(shift.value, -0.5, 0.05);
+    ck_assert_double_eq_tol(txs_dot(weights, effects, 200), shift.value, 1e-9);
+    /* The 65 steep taxa that stay put would give their mean an error of 0.012. */
+    ck_assert_double_eq_tol(sqrt(shift.variance), 0.014, 0.005);
 }
 END_TEST
 
-static txs_splits *split(const char *settings, size_t wanted, txs_prepared **prepared)
+static txs_splits split(const char *settings, size_t wanted)
 {
     g_autoptr(txs_study) study = txs_test_trial(settings);
-    *prepared = txs_test_prepare(study, txs_prepare_defaults(), NULL);
-    txs_split_request request = {.study = study, .prepared = *prepared, .wanted = wanted};
-    if (study->group != NULL) {
-        request.group = &study->covariates[txs_study_find_covariate(study, study->group)];
-    }
-    return txs_splits_new(&request);
+    g_auto(txs_question) question = txs_question_as_given(study, 0);
+    question.group = txs_study_group(study);
+    g_autoptr(txs_design) design = txs_test_design(study, &question, NULL);
+    return txs_splits_of(design, wanted, 1);
 }
 
-START_TEST(few_subjects_use_every_distinct_split_with_welchs_freedom)
+START_TEST(few_subjects_use_every_distinct_split)
 {
     static const struct {
         const char *settings;
         size_t count;
-        double freedom;
     } designs[] = {
-        {"'subjects': 3, 'controls': 0", 3, 2},
-        {"'subjects': 4, 'controls': 0", 3, 3},
-        {"'subjects': 6, 'controls': 0", 10, 5},
-        {"'subjects': 8, 'controls': 4", 18, 6},
-        {"'subjects': 10, 'controls': 4", 60,
-         (1 / 6.0 + 1 / 4.0) * (1 / 6.0 + 1 / 4.0) / (1 / 180.0 + 1 / 48.0)},
+        {"'subjects': 3, 'controls': 0", 3},   {"'subjects': 4, 'controls': 0", 3},
+        {"'subjects': 6, 'controls': 0", 10},  {"'subjects': 8, 'controls': 4", 18},
+        {"'subjects': 10, 'controls': 4", 60},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(designs); i++) {
-        g_autoptr(txs_prepared) prepared = NULL;
-        g_autoptr(txs_splits) splits = split(designs[i].settings, 100, &prepared);
-        ck_assert_uint_eq(splits->count, designs[i].count);
-        ck_assert_double_eq_tol(splits->degrees_of_freedom, designs[i].freedom, 1e-3);
+        g_auto(txs_splits) splits = split(designs[i].settings, 100);
+        ck_assert_uint_eq(splits.count, designs[i].count);
     }
 }
 END_TEST
 
-START_TEST(splits_balance_the_arms_and_keep_cages_whole)
+START_TEST(splits_balance_the_arms_in_whole_cages)
 {
-    g_autoptr(txs_prepared) prepared = NULL;
-    g_autoptr(txs_splits) splits =
-        split("'subjects': 32, 'controls': 16, 'cage_size': 2", 25, &prepared);
-    ck_assert_uint_eq(splits->num_exposed, 8);
-    for (size_t s = 0; s < splits->count; s++) {
-        const bool *first = splits->halves + 2 * s * 32;
+    g_auto(txs_splits) splits = split("'subjects': 32, 'controls': 16, 'cage_size': 2", 25);
+    ck_assert_uint_eq(splits.count, 25);
+    for (size_t s = 0; s < splits.count; s++) {
         size_t arms[2] = {0};
-        for (size_t i = 0; i < 32; i++) {
-            ck_assert(first[i] != first[32 + i]);
-            ck_assert(first[i] == first[i ^ 1]);
-            arms[i / 16] += first[i];
+        for (size_t cage = 0; cage < 16; cage++) {
+            arms[cage / 8] += splits.first_halves[s * 16 + cage];
         }
-        ck_assert(arms[0] == 8 && arms[1] == 8);
+        ck_assert(arms[0] == 4 && arms[1] == 4);
     }
 }
 END_TEST
@@ -155,33 +171,41 @@ END_TEST
 START_TEST(onset_peak_and_recovery_follow_the_effect)
 {
     enum {
-        SPLITS = 20,
-        HORIZON = 6,
-        TAXA = 40
+        TIMES = 6
     };
-    const double course[HORIZON] = {0, 2, 4, 2, 0, 0};
-    g_autoptr(gsl_rng) stream = txs_random_new(1, "timing", 0);
-    g_autofree double *effects = g_new(double, (2 * (size_t)SPLITS * HORIZON * TAXA));
-    for (size_t k = 0; k < (size_t)SPLITS * HORIZON * TAXA; k++) {
-        size_t cell = k % ((size_t)HORIZON * TAXA);
-        size_t first = 2 * (k - cell) + cell;
-        double mean = k % TAXA < 2 ? course[cell / TAXA] * (k % TAXA ? -1 : 1) : 0;
-        double noise = gsl_ran_gaussian(stream, 0.1);
-        effects[first] = mean + noise;
-        effects[first + (size_t)HORIZON * TAXA] = mean - noise;
+    static const struct {
+        double effects[TIMES];
+        double late_error; /* of the last two times */
+        long recovery;
+    } courses[] = {
+        {{0, 2, 4, 2, 0, 0}, 0.1, 4},
+        {{0, -2, -4, -1, 0, 0}, 0.1, 3},
+        {{0, 2, 4, 3, 3, 3}, 0.1, TXS_NO_TIME},
+        {{0, 2, 4, 2, 0, 0},
+         1.5,
+         TXS_NO_TIME},                /* no longer significant, but not shown to be back */
+        {{0, 2, 4, 0, 3, 0}, 0.1, 5}, /* it left again */
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(courses); i++) {
+        txs_effect effects[TIMES];
+        for (size_t t = 0; t < TIMES; t++) {
+            double effect = courses[i].effects[t];
+            double se = t < 4 ? 0.1 : courses[i].late_error;
+            effects[t] = (txs_effect){effect, 0, se, txs_t_test(effect, se * se, 20), NAN};
+        }
+        txs_evidence evidence = {.num_times = TIMES,
+                                 .num_taxa = 1,
+                                 .overall = &(txs_taxon_facts){.p = 1e-6, .peak = 2},
+                                 .effects = effects,
+                                 .mirrors = (double[]){0}};
+        g_autoptr(GError) error = NULL;
+        g_auto(txs_lists) lists = {0};
+        txs_assert_ok(txs_lists_init(&lists, &evidence, 0.1, (txs_control){0}, &error), error);
+        ck_assert_int_eq(lists.taxa->direction, courses[i].effects[2] > 0 ? 1 : -1);
+        ck_assert_int_eq(lists.taxa->onset, 1);
+        ck_assert_int_eq(lists.taxa->peak, 2);
+        ck_assert_int_eq(lists.taxa->recovery, courses[i].recovery);
     }
-    txs_halves halves = {SPLITS, HORIZON, TAXA, effects, NULL, 0.5, 20, .agree_from = 3};
-    g_autoptr(GError) error = NULL;
-    g_autoptr(txs_selection) selection = txs_selection_new(&halves, 0.1, (txs_control){0}, &error);
-    ck_assert_uint_eq(selection->num_selected, 2);
-    for (size_t j = 0; j < 2; j++) {
-        ck_assert_int_eq(selection->taxa[j].onset, 1);
-        ck_assert_int_eq(selection->taxa[j].peak, 2);
-        ck_assert_int_eq(selection->taxa[j].recovery, 4);
-    }
-    halves.agree_from = HORIZON;
-    g_autoptr(txs_selection) lasting = txs_selection_new(&halves, 0.1, (txs_control){0}, &error);
-    ck_assert_int_eq(lasting->taxa[0].recovery, TXS_NO_LAG);
 }
 END_TEST
 
@@ -190,9 +214,9 @@ void txs_test_cases(TCase *cases)
     tcase_add_test(cases, the_threshold_matches_its_definition);
     tcase_add_test(cases, an_empty_split_or_a_tie_does_not_empty_the_list);
     tcase_add_test(cases, corrections_for_many_tests_give_their_textbook_values);
-    tcase_add_test(cases, errors_are_pooled_only_as_far_as_they_are_alike);
+    tcase_add_test(cases, q_values_match_their_definition);
     tcase_add_test(cases, the_shift_is_the_mode_and_follows_the_slopes);
-    tcase_add_test(cases, few_subjects_use_every_distinct_split_with_welchs_freedom);
-    tcase_add_test(cases, splits_balance_the_arms_and_keep_cages_whole);
+    tcase_add_test(cases, few_subjects_use_every_distinct_split);
+    tcase_add_test(cases, splits_balance_the_arms_in_whole_cages);
     tcase_add_test(cases, onset_peak_and_recovery_follow_the_effect);
 }

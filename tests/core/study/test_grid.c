@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-static txs_prepared *on_grid(const txs_study *study, double step, GPtrArray *notices)
+static txs_design *on_grid(const txs_study *study, double step, GPtrArray *notices)
 {
     txs_prepare_options options = txs_prepare_defaults();
     options.step = step;
@@ -14,12 +14,12 @@ static txs_prepared *on_grid(const txs_study *study, double step, GPtrArray *not
 /* The first subject's exposure from its first step on, as text. */
 static void assert_exposure(const txs_study *study, double step, size_t count, const char *expected)
 {
-    g_autoptr(txs_prepared) prepared = on_grid(study, step, NULL);
-    const txs_series *series = &prepared->panel->series[0];
+    g_autoptr(txs_design) design = on_grid(study, step, NULL);
+    const txs_series *series = &design->panel->series[0];
     g_autoptr(GString) text = g_string_new(NULL);
     for (long k = 0; k < (long)count; k++) {
         g_string_append_printf(text, "%s%g", k > 0 ? " " : "",
-                               *txs_series_exposure(prepared->panel, series, series->steps[0] + k));
+                               *txs_series_exposure(design->panel, series, series->steps[0] + k));
     }
     ck_assert_str_eq(text->str, expected);
 }
@@ -38,8 +38,8 @@ START_TEST(the_default_step_is_round_and_keeps_samples_apart)
     for (size_t i = 0; i < G_N_ELEMENTS(designs); i++) {
         g_autoptr(txs_study) study = txs_test_study(designs[i].samples, TXS_SCALE_COUNTS, 1, NULL);
         txs_test_add_schedule(study, "w", &(txs_course){0, designs[i].start, INFINITY, 1}, 1);
-        g_autoptr(txs_prepared) prepared = on_grid(study, 0, NULL);
-        ck_assert_double_eq(prepared->panel->step, designs[i].step);
+        g_autoptr(txs_design) design = on_grid(study, 0, NULL);
+        ck_assert_double_eq(design->panel->step, designs[i].step);
     }
 }
 END_TEST
@@ -53,8 +53,8 @@ START_TEST(the_default_step_never_merges_the_baseline)
     for (int start = 0; start < 2; start++) {
         g_autoptr(txs_study) study = txs_test_study(samples->str, TXS_SCALE_COUNTS, 1, NULL);
         txs_test_add_schedule(study, "w", &(txs_course){0, 70 * start, INFINITY, 1}, 1);
-        g_autoptr(txs_prepared) prepared = on_grid(study, 0, NULL);
-        ck_assert_double_eq(prepared->panel->step, start == 0 ? 2 : 7);
+        g_autoptr(txs_design) design = on_grid(study, 0, NULL);
+        ck_assert_double_eq(design->panel->step, start == 0 ? 2 : 7);
     }
 }
 END_TEST
@@ -64,10 +64,9 @@ START_TEST(samples_on_one_step_are_averaged_and_a_tie_goes_later)
     g_autoptr(txs_study) study =
         txs_test_study("a:0 a:1 a:2 a:4", TXS_SCALE_TRANSFORMED, 1, (double[]){1, 2, 6, 8});
     g_autoptr(GPtrArray) notices = txs_notices_new();
-    g_autoptr(txs_prepared) prepared = on_grid(study, 2, notices);
-    ck_assert_uint_eq(prepared->panel->series[0].num_visits, 3);
-    ck_assert_mem_eq(prepared->panel->series[0].abundance, ((double[]){1, 4, 8}),
-                     3 * sizeof(double));
+    g_autoptr(txs_design) design = on_grid(study, 2, notices);
+    ck_assert_uint_eq(design->panel->series[0].num_visits, 3);
+    ck_assert_mem_eq(design->panel->series[0].abundance, ((double[]){1, 4, 8}), 3 * sizeof(double));
     ck_assert_ptr_nonnull(txs_notices_find(notices, "samples_averaged"));
 }
 END_TEST
@@ -77,8 +76,8 @@ START_TEST(samples_are_never_averaged_across_a_switch)
     g_autoptr(txs_study) study =
         txs_test_study("a:1 a:2 a:4", TXS_SCALE_TRANSFORMED, 1, (double[]){2, 6, 8});
     txs_test_add_column(study, "w", (double[]){0, 1, 1});
-    g_autoptr(txs_prepared) prepared = on_grid(study, 2, NULL);
-    ck_assert_mem_eq(prepared->panel->series[0].steps, ((long[]){0, 1, 2}), 3 * sizeof(long));
+    g_autoptr(txs_design) design = on_grid(study, 2, NULL);
+    ck_assert_mem_eq(design->panel->series[0].steps, ((long[]){0, 1, 2}), 3 * sizeof(long));
     assert_exposure(study, 2, 3, "0 1 1");
 }
 END_TEST
@@ -110,12 +109,11 @@ START_TEST(a_dose_before_the_first_sample_is_known_and_not_repeated)
 {
     g_autoptr(txs_study) study = txs_test_study("a:0 a:1 b:1 b:2", TXS_SCALE_COUNTS, 1, NULL);
     txs_test_add_schedule(study, "w", (txs_course[]){{0, -1, -1, 1}, {1, -1, -1, 1}}, 2);
-    g_autoptr(txs_prepared) prepared = on_grid(study, 1, NULL);
+    g_autoptr(txs_design) design = on_grid(study, 1, NULL);
     for (size_t i = 0; i < 2; i++) {
         for (long step = -3; step < 3; step++) {
             ck_assert_double_eq(
-                *txs_series_exposure(prepared->panel, &prepared->panel->series[i], step),
-                step == 0);
+                *txs_series_exposure(design->panel, &design->panel->series[i], step), step == 0);
         }
     }
 }
@@ -138,32 +136,8 @@ START_TEST(a_step_far_too_small_is_refused)
     txs_prepare_options options = txs_prepare_defaults();
     options.step = 1e-9;
     g_autoptr(GError) error = NULL;
-    ck_assert_ptr_null(txs_prepare(study, &options, NULL, (txs_control){0}, NULL, &error));
+    ck_assert_ptr_null(txs_design_for_forecasts(study, &options, (txs_control){0}, NULL, &error));
     ck_assert_str_eq(txs_assert_fault(error, "too_many_steps")->field, "prepare.step");
-}
-END_TEST
-
-START_TEST(time_terms_follow_what_the_design_affords)
-{
-    static const struct {
-        const char *settings;
-        bool confounded;
-        bool timed;
-    } designs[] = {
-        {"'controls': 15", false, true},
-        {"'controls': 0", true, false},
-        {"'controls': 0, 'last_start': 7", false, false},
-        {"'controls': 0, 'last_start': 7, 'drift_sd': 0.25", false, true},
-        {"'controls': 0, 'steps': 200, 'first_start': 90, 'last_start': 90, 'min_length': 1, "
-         "'max_length': 1, 'taxa': 5",
-         true, false},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(designs); i++) {
-        g_autoptr(txs_study) study = txs_test_trial(designs[i].settings);
-        g_autoptr(txs_prepared) prepared = on_grid(study, 0, NULL);
-        ck_assert_int_eq(prepared->time_shares[0] < TXS_CONFOUNDED_SHARE, designs[i].confounded);
-        ck_assert_int_eq(prepared->time.num_knots > 0, designs[i].timed);
-    }
 }
 END_TEST
 
@@ -177,5 +151,4 @@ void txs_test_cases(TCase *cases)
     tcase_add_test(cases, a_dose_before_the_first_sample_is_known_and_not_repeated);
     tcase_add_test(cases, switches_stay_on_or_off_and_continuous_readings_are_interpolated);
     tcase_add_test(cases, a_step_far_too_small_is_refused);
-    tcase_add_test(cases, time_terms_follow_what_the_design_affords);
 }

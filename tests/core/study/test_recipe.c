@@ -33,13 +33,13 @@ START_TEST(size_factors_match_deseq2)
     txs_prepare_options options = txs_prepare_defaults();
     options.min_prevalence = 0;
     options.transform = TXS_TRANSFORM_SIZE_FACTOR;
-    g_autoptr(txs_prepared) prepared = txs_test_prepare(study, options, NULL);
+    g_autoptr(txs_design) design = txs_test_prepare(study, options, NULL);
     g_autofree char *path = txs_test_reference("studies/diet/size_factors.csv");
     g_autofree char *table = NULL;
     ck_assert(g_file_get_contents(path, &table, NULL, NULL));
     size_t sample = 0;
-    for (size_t i = 0; i < prepared->panel->num_series; i++) {
-        const txs_series *series = &prepared->panel->series[i];
+    for (size_t i = 0; i < design->panel->num_series; i++) {
+        const txs_series *series = &design->panel->series[i];
         for (size_t v = 0; v < series->num_visits; v++, sample++) {
             size_t entry = study->abundance.starts[sample];
             double scaled = series->abundance[v * study->num_taxa + study->abundance.taxa[entry]];
@@ -70,13 +70,13 @@ START_TEST(each_transform_gives_its_formula)
     for (size_t t = 0; t < G_N_ELEMENTS(expected); t++) {
         txs_prepare_options options = txs_prepare_defaults();
         options.transform = (txs_transform)t;
-        g_autoptr(txs_prepared) prepared = txs_test_prepare(study, options, NULL);
-        ck_assert_double_eq_tol(prepared->panel->series[0].abundance[0], expected[t], 1e-12);
+        g_autoptr(txs_design) design = txs_test_prepare(study, options, NULL);
+        ck_assert_double_eq_tol(design->panel->series[0].abundance[0], expected[t], 1e-12);
     }
 }
 END_TEST
 
-static txs_prepared *prepare_rescaled(txs_scale scale, double total)
+static txs_panel *prepare_rescaled(txs_scale scale, double total)
 {
     g_autoptr(txs_study) study = txs_test_trial("'taxon_sd': 2.5, 'subjects': 16");
     study->scale = scale;
@@ -86,15 +86,16 @@ static txs_prepared *prepare_rescaled(txs_scale scale, double total)
             study->abundance.values[k] *= total / depth;
         }
     }
-    return txs_test_prepare(study, txs_prepare_defaults(), NULL);
+    g_autoptr(txs_design) design = txs_test_prepare(study, txs_prepare_defaults(), NULL);
+    return g_steal_pointer(&design->panel);
 }
 
 START_TEST(the_unit_of_fractions_and_amounts_does_not_matter)
 {
     for (txs_scale scale = TXS_SCALE_RELATIVE; scale <= TXS_SCALE_ABSOLUTE; scale++) {
-        g_autoptr(txs_prepared) fractions = prepare_rescaled(scale, 1);
-        g_autoptr(txs_prepared) percentages = prepare_rescaled(scale, 100);
-        assert_same_values(fractions->panel, percentages->panel, 1e-9);
+        g_autoptr(txs_panel) fractions = prepare_rescaled(scale, 1);
+        g_autoptr(txs_panel) percentages = prepare_rescaled(scale, 100);
+        assert_same_values(fractions, percentages, 1e-9);
     }
 }
 END_TEST
@@ -103,10 +104,10 @@ START_TEST(loads_turn_counts_into_amounts)
 {
     g_autoptr(txs_study) study = small_study(TXS_SCALE_COUNTS);
     study->loads = g_memdup2((double[]){3500, 123, 30}, 3 * sizeof(double));
-    g_autoptr(txs_prepared) prepared = txs_test_prepare(study, txs_prepare_defaults(), NULL);
+    g_autoptr(txs_design) design = txs_test_prepare(study, txs_prepare_defaults(), NULL);
     /* The smallest amounts are 500, 3 and 10, so the unit is 10. */
-    ck_assert_double_eq_tol(prepared->panel->series[0].abundance[0], asinh(1000.0 / 10), 1e-12);
-    ck_assert(!txs_recipe_is_compositional(prepared->recipe));
+    ck_assert_double_eq_tol(design->panel->series[0].abundance[0], asinh(1000.0 / 10), 1e-12);
+    ck_assert(!txs_recipe_is_compositional(design->recipe));
 }
 END_TEST
 
@@ -120,14 +121,14 @@ START_TEST(a_stored_recipe_gives_the_training_panel_again)
     options.num_covariates = 1;
     options.covariates = (size_t[]){0};
     g_autoptr(GPtrArray) notices = txs_notices_new();
-    g_autoptr(txs_prepared) prepared = txs_test_prepare(original, options, notices);
+    g_autoptr(txs_design) design = txs_test_prepare(original, options, notices);
     ck_assert_ptr_nonnull(txs_notices_find(notices, "depth_thinned"));
 
-    g_autoptr(GBytes) bytes = txs_recipe_encode(prepared->recipe);
+    g_autoptr(GBytes) bytes = txs_recipe_encode(design->recipe);
     g_autoptr(txs_recipe) recipe = txs_recipe_decode(bytes, &error);
     g_autoptr(txs_panel) panel =
         txs_recipe_apply(recipe, study, (txs_window){0}, (txs_control){0}, NULL, &error);
-    assert_same_values(prepared->panel, panel, 1e-300);
+    assert_same_values(design->panel, panel, 1e-300);
     ck_assert_double_eq(panel->series[0].covariates[0], -0.5);
     ck_assert_double_eq(panel->series[1].covariates[0], 0.5);
 }
@@ -164,10 +165,10 @@ START_TEST(taxa_are_summed_to_a_rank_by_their_whole_lineage)
     txs_prepare_options options = txs_prepare_defaults();
     options.rank = "Genus";
     options.transform = TXS_TRANSFORM_NONE;
-    g_autoptr(txs_prepared) prepared = txs_test_prepare(study, options, NULL);
-    g_autofree char *names = g_strjoinv(",", prepared->recipe->taxa);
+    g_autoptr(txs_design) design = txs_test_prepare(study, options, NULL);
+    g_autofree char *names = g_strjoinv(",", design->recipe->taxa);
     ck_assert_str_eq(names, "E;G,F;G,unclassified E");
-    ck_assert_mem_eq(prepared->panel->series[0].abundance, ((double[]){0, 30, 5}),
+    ck_assert_mem_eq(design->panel->series[0].abundance, ((double[]){0, 30, 5}),
                      3 * sizeof(double));
 }
 END_TEST

@@ -38,7 +38,9 @@ static void set_up(void)
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) spec = txs_test_json(SIMULATION);
     txs_assert_ok(txs_job_run(spec, &host, (txs_control){0}, &simulated, &error), error);
-    fit_spec = txs_test_json("{'type': 'fit', 'dataset': 'd'}");
+    fit_spec =
+        txs_test_json("{'type': 'fit', 'dataset': 'd', 'model': {'learner': 'boosted_linear', "
+                      "'settings': {'rounds': 2}}}");
     txs_assert_ok(txs_job_run(fit_spec, &host, (txs_control){0}, &fitted, &error), error);
     folder = g_dir_make_tmp("taxashift-exchange-XXXXXX", NULL);
 }

@@ -1,7 +1,7 @@
 /* Both boosted learners, through the learner interface. Each test runs once per learner. */
 #include "core/base/record.h"
 #include "core/model/forecast.h"
-#include "core/simulate/simulate.h"
+#include "tests/support/studies.h"
 #include "tests/support/support.h"
 
 #include <math.h>
@@ -31,29 +31,27 @@ static txs_model_options options_of(int which)
     return which == 0 ? linear : trees;
 }
 
-static txs_prepared *prepare_trial(void)
+static txs_study *trial(void)
 {
-    g_autoptr(GError) error = NULL;
-    txs_simulation settings = txs_simulation_preset(TXS_PRESET_TRIAL);
-    settings.taxa = TAXA;
-    settings.subjects = SUBJECTS;
-    settings.controls = SUBJECTS / 2;
-    settings.responders = 2;
-    settings.host = TXS_HOST_NUMERIC;
-    g_autoptr(txs_world) world = txs_world_new(&settings, 1);
-    g_autoptr(txs_study) study = txs_world_study(world, (txs_control){0}, &error);
+    return txs_test_trial(
+        "'taxa': 6, 'subjects': 16, 'controls': 8, 'responders': 2, 'host': 'numeric'");
+}
+
+static txs_design *prepare(const txs_study *study)
+{
     txs_prepare_options options = txs_prepare_defaults();
     options.num_covariates = 1;
     options.covariates = (size_t[]){0};
-    txs_prepared *prepared = txs_prepare(study, &options, NULL, (txs_control){0}, NULL, &error);
-    txs_assert_ok(prepared != NULL && prepared->panel->num_taxa == TAXA, error);
-    return prepared;
+    txs_design *design = txs_test_prepare(study, options, NULL);
+    ck_assert_uint_eq(design->panel->num_taxa, TAXA);
+    return design;
 }
 
-static txs_training training_of(const txs_prepared *prepared, const txs_model_options *options,
-                                txs_purpose purpose)
+static txs_model *train(const txs_design *design, const txs_model_options *options,
+                        const bool *members, txs_control control, GError **error)
 {
-    return (txs_training){prepared->panel, options, &prepared->time, purpose, 1, 0, NULL};
+    txs_training training = {design->panel, options, &design->drift_steps, 1, members};
+    return txs_train(&training, control, error);
 }
 
 /* The last subject, from its last baseline visit, with the treatment held at `dose`. */
@@ -70,70 +68,41 @@ static void forecast(const txs_model *model, const txs_panel *panel, double dose
 START_TEST(a_series_of_its_own_time_is_continued_at_the_right_step)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(txs_prepared) prepared = prepare_trial();
+    g_autoptr(txs_study) study = trial();
+    g_autoptr(txs_design) design = prepare(study);
     for (size_t k = 0; k < (size_t)SUBJECTS * 12 * TAXA; k++) {
         size_t row = k / TAXA;
-        prepared->panel->series[row / 12].abundance[k % ((size_t)12 * TAXA)] = (double)(row % 12);
-    }
-    txs_model_options options = options_of(_i / 2);
-    g_autoptr(txs_model) model = txs_train_on_all(
-        training_of(prepared, &options, (txs_purpose)(_i % 2)), (txs_control){0}, &error);
-    double values[VALUES];
-    forecast(model, prepared->panel, 1, values);
-    ck_assert_double_eq_tol(values[0], 6, 0.1);
-}
-END_TEST
-
-/* Noise-free: taxon 0 rises by 1 two steps late, amid drift and a gap between the arms. */
-START_TEST(an_effect_is_neither_shrunk_nor_early_nor_made_of_drift)
-{
-    g_autoptr(GError) error = NULL;
-    g_autoptr(txs_prepared) prepared = prepare_trial();
-    for (size_t i = 0; i < SUBJECTS; i++) {
-        bool treated = i >= SUBJECTS / 2;
-        for (size_t t = 0; t < 12; t++) {
-            for (size_t j = 0; j < TAXA; j++) {
-                prepared->panel->series[i].abundance[t * TAXA + j] =
-                    2.0 * treated + sin((double)(t * (j + 1))) + (j == 0 && treated && t >= 8);
-            }
-        }
+        design->panel->series[row / 12].abundance[k % ((size_t)12 * TAXA)] = (double)(row % 12);
     }
     txs_model_options options = options_of(_i);
-    g_autoptr(txs_model) model = txs_train_on_all(
-        training_of(prepared, &options, TXS_PURPOSE_EFFECT), (txs_control){0}, &error);
-    double treated[VALUES];
-    double control[VALUES];
-    forecast(model, prepared->panel, 1, treated);
-    forecast(model, prepared->panel, 0, control);
-    for (size_t k = 0; k < VALUES; k++) {
-        ck_assert_double_eq_tol(treated[k] - control[k], k == (size_t)2 * TAXA, 0.1);
-    }
+    g_autoptr(txs_model) model = train(design, &options, NULL, (txs_control){0}, &error);
+    double values[VALUES];
+    forecast(model, design->panel, 1, values);
+    ck_assert_double_eq_tol(values[0], 6, 0.1);
 }
 END_TEST
 
 START_TEST(a_subset_gives_one_model_whatever_the_rest_and_the_workers)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(txs_prepared) prepared = prepare_trial();
+    g_autoptr(txs_study) study = trial();
+    g_autoptr(txs_design) design = prepare(study);
     txs_model_options options = options_of(_i);
     bool subsets[2][SUBJECTS];
     for (size_t i = 0; i < SUBJECTS; i++) {
         subsets[0][i] = i % 2 == 1;
         subsets[1][i] = i % 2 == 0;
     }
-    txs_training training = training_of(prepared, &options, TXS_PURPOSE_EFFECT);
-    training.subsets = subsets[0];
-    training.num_subsets = 2;
     int helpers = 3;
-    g_autoptr(GPtrArray) both = txs_train(
-        &training, (txs_control){.context = &helpers, .share = txs_share_with_threads}, &error);
-    prepared->panel->series[0].abundance[TAXA] = 99;
-    training.num_subsets = 1;
-    g_autoptr(GPtrArray) alone = txs_train(&training, (txs_control){0}, &error);
+    txs_control threads = {.context = &helpers, .share = txs_share_with_threads};
+    g_autoptr(txs_model) shared = train(design, &options, subsets[0], threads, &error);
+    g_autoptr(txs_model) other = train(design, &options, subsets[1], threads, &error);
+    design->panel->series[0].abundance[TAXA] = 99;
+    g_autoptr(txs_model) alone = train(design, &options, subsets[0], (txs_control){0}, &error);
     double values[3][VALUES];
-    forecast(alone->pdata[0], prepared->panel, 1, values[0]);
-    forecast(both->pdata[0], prepared->panel, 1, values[1]);
-    forecast(both->pdata[1], prepared->panel, 1, values[2]);
+    forecast(alone, design->panel, 1, values[0]);
+    forecast(shared, design->panel, 1, values[1]);
+    forecast(other, design->panel, 1, values[2]);
     ck_assert_mem_eq(values[0], values[1], sizeof values[0]);
     ck_assert_mem_ne(values[0], values[2], sizeof values[0]);
 }
@@ -154,19 +123,19 @@ static GBytes *with_wild_indices(GBytes *bytes, const char *field)
 START_TEST(a_stored_model_forecasts_the_same_and_a_damaged_one_is_refused)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(txs_prepared) prepared = prepare_trial();
-    txs_model_options options = options_of(_i / 2);
-    g_autoptr(txs_model) model = txs_train_on_all(
-        training_of(prepared, &options, (txs_purpose)(_i % 2)), (txs_control){0}, &error);
+    g_autoptr(txs_study) study = trial();
+    g_autoptr(txs_design) design = prepare(study);
+    txs_model_options options = options_of(_i);
+    g_autoptr(txs_model) model = train(design, &options, NULL, (txs_control){0}, &error);
     g_autoptr(GBytes) bytes = options.learner->encode(model, &error);
     g_autoptr(txs_model) copy = options.learner->decode(bytes, &error);
     txs_assert_ok(copy != NULL, error);
     double values[2][VALUES];
-    forecast(model, prepared->panel, 1, values[0]);
-    forecast(copy, prepared->panel, 1, values[1]);
+    forecast(model, design->panel, 1, values[0]);
+    forecast(copy, design->panel, 1, values[1]);
     ck_assert_mem_eq(values[0], values[1], sizeof values[0]);
 
-    g_autoptr(GBytes) damaged = with_wild_indices(bytes, _i / 2 == 0 ? "pairs" : "features");
+    g_autoptr(GBytes) damaged = with_wild_indices(bytes, _i == 0 ? "pairs" : "features");
     ck_assert_ptr_null(options.learner->decode(damaged, &error));
     ck_assert_int_eq(error->code, TXS_ERROR_CORRUPT);
 }
@@ -180,22 +149,21 @@ static bool count_down(void *left)
 START_TEST(a_fit_stops_between_rounds_when_cancelled)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(txs_prepared) prepared = prepare_trial();
+    g_autoptr(txs_study) study = trial();
+    g_autoptr(txs_design) design = prepare(study);
     txs_model_options options = options_of(_i);
     int checks_left = 25;
     txs_control control = {.context = &checks_left, .checkpoint = count_down};
-    ck_assert_ptr_null(
-        txs_train_on_all(training_of(prepared, &options, TXS_PURPOSE_FORECAST), control, &error));
+    ck_assert_ptr_null(train(design, &options, NULL, control, &error));
     ck_assert_int_eq(error->code, TXS_ERROR_CANCELLED);
 }
 END_TEST
 
 void txs_test_cases(TCase *cases)
 {
-    tcase_add_loop_test(cases, a_series_of_its_own_time_is_continued_at_the_right_step, 0, 4);
-    tcase_add_loop_test(cases, an_effect_is_neither_shrunk_nor_early_nor_made_of_drift, 0, 2);
+    tcase_add_loop_test(cases, a_series_of_its_own_time_is_continued_at_the_right_step, 0, 2);
     tcase_add_loop_test(cases, a_subset_gives_one_model_whatever_the_rest_and_the_workers, 0, 2);
     tcase_add_loop_test(cases, a_stored_model_forecasts_the_same_and_a_damaged_one_is_refused, 0,
-                        4);
+                        2);
     tcase_add_loop_test(cases, a_fit_stops_between_rounds_when_cancelled, 0, 2);
 }
