@@ -6,8 +6,10 @@ test_dependencies = [test_host, dependency('check', include_type: 'system')]
 test_support = declare_dependency(
   link_whole: static_library(
     'test-support',
+    'support/plain.c',
     'support/studies.c',
     'support/support.c',
+    'support/trials.c',
     dependencies: test_dependencies,
   ),
   dependencies: test_dependencies,
@@ -17,7 +19,7 @@ test_support = declare_dependency(
 unit_tests = []
 
 subdir('calibration')
-foreach folder : ['base', 'study', 'import', 'model', 'select', 'simulate', 'assess']
+foreach folder : ['base', 'study', 'import', 'design', 'model', 'select', 'simulate', 'assess']
   subdir('core' / folder)
 endforeach
 foreach folder : ['base', 'datasets', 'analysis', 'assess']

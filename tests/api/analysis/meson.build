@@ -1,1 +1,9 @@
-unit_tests += {'source': files('test_analysis.c', '../assess/jobs.c')}
+foreach name : [
+  'test_analysis.c',
+  'test_findings.c',
+  'test_odd_designs.c',
+  'test_questions.c',
+  'test_study_designs.c',
+]
+  unit_tests += {'source': files(name, '../assess/jobs.c'), 'dependencies': [dataset_fixture]}
+endforeach

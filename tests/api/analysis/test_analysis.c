@@ -9,22 +9,6 @@
 #define FIT "'fit': {'dataset': 'study'}"
 #define SMALL "'taxa': 24, 'subjects': 16, 'controls': 8, 'responders': 4, 'effect': 1.5"
 
-static txs_output run(const txs_study *study, const char *members)
-{
-    return txs_test_run(study, txs_test_json("{%s}", members), NULL);
-}
-
-static bool has_notice(const json_t *result, const char *code)
-{
-    const json_t *notices = json_object_get(result, "notices");
-    for (size_t i = 0; i < json_array_size(notices); i++) {
-        if (strcmp(txs_json_get_text(json_array_get(notices, i), "code"), code) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 START_TEST(results_do_not_depend_on_the_workers)
 {
     static const char *const specs[] = {
@@ -34,7 +18,7 @@ START_TEST(results_do_not_depend_on_the_workers)
         "'interventions': {'treatment': 1}}]",
     };
     g_autoptr(txs_study) study = txs_test_trial("'taxa': 70, 'responders': 9, 'missed': 0.1");
-    g_auto(txs_output) serial = run(study, specs[_i]);
+    g_auto(txs_output) serial = txs_test_job(study, "%s", specs[_i]);
     int idle = 3;
     txs_control shared = {.context = &idle, .share = txs_share_with_threads};
     txs_host host = txs_test_host(study);
@@ -49,8 +33,8 @@ END_TEST
 START_TEST(another_rate_needs_no_refit)
 {
     g_autoptr(txs_study) study = txs_test_trial("'responders': 30, 'effect': 0.3");
-    g_auto(txs_output) loose = run(study, SELECT);
-    g_auto(txs_output) strict = run(study, SELECT ", 'fdr': 0.01");
+    g_auto(txs_output) loose = txs_test_job(study, SELECT);
+    g_auto(txs_output) strict = txs_test_job(study, SELECT ", 'fdr': 0.01");
     ck_assert(
         !json_equal(json_object_get(loose.result, "taxa"), json_object_get(strict.result, "taxa")));
     g_autoptr(json_t) query = txs_test_json("{'fdr': 0.01}");
@@ -67,7 +51,7 @@ START_TEST(values_after_the_origin_change_no_forecast)
         "'type': 'forecast', 'origin': 6, 'subjects': ['S1', 'S16'], 'fit': {'dataset': "
         "'study', 'prepare': {'subjects': ['S2', 'S3', 'S4', 'S12', 'S13', 'S14']}}";
     g_autoptr(txs_study) study = txs_test_trial(SMALL ", 'missed': 0.3, 'treated_depth': 0.3");
-    g_auto(txs_output) before = run(study, spec);
+    g_auto(txs_output) before = txs_test_job(study, "%s", spec);
     for (size_t i = 0; i < study->num_samples; i++) {
         bool hidden = study->sample_subjects[i] % 15 == 0 && study->sample_times[i] > 6;
         for (size_t k = study->abundance.starts[i]; hidden && k < study->abundance.starts[i + 1];
@@ -75,7 +59,7 @@ START_TEST(values_after_the_origin_change_no_forecast)
             study->abundance.values[k] = (double)(1 + k % 977);
         }
     }
-    g_auto(txs_output) after = run(study, spec);
+    g_auto(txs_output) after = txs_test_job(study, "%s", spec);
     ck_assert(json_equal(before.result, after.result));
     const json_t *times = json_object_get(txs_test_row(after.result, "series", 1), "times");
     ck_assert_double_eq(json_number_value(json_array_get(times, 0)), 7);
@@ -89,7 +73,7 @@ START_TEST(a_counterfactual_follows_pulses_doses_and_covariates)
         "'dose': 'per_step', 'host': 'two_level', 'host_share': 1, 'loads': true, 'persistence': "
         "0");
     g_auto(txs_output) output =
-        run(study, "'type': 'counterfactual', 'fit': {'dataset': 'study', 'prepare': "
+        txs_test_job(study, "'type': 'counterfactual', 'fit': {'dataset': 'study', 'prepare': "
                    "{'covariates': ['host']}}, "
                    "'taxa': ['tax1'], 'horizon': 3, 'scenarios': ["
                    "{'name': 'off', 'interventions': {'treatment': 0}},"
@@ -128,11 +112,11 @@ START_TEST(a_result_claims_no_more_than_its_design_allows)
         {"'responders': 45, 'upward': true, 'loads': true", "responded to treatment", NULL},
     };
     g_autoptr(txs_study) study = txs_test_trial(designs[_i].settings);
-    g_auto(txs_output) output = run(study, SELECT);
+    g_auto(txs_output) output = txs_test_job(study, SELECT);
     ck_assert_str_eq(txs_json_get_text(json_object_get(output.result, "claim"), "phrase"),
                      designs[_i].phrase);
     ck_assert_ptr_nonnull(strstr(txs_json_get_text(output.result, "summary"), designs[_i].phrase));
-    ck_assert(designs[_i].notice == NULL || has_notice(output.result, designs[_i].notice));
+    ck_assert(designs[_i].notice == NULL || txs_test_has_notice(output.result, designs[_i].notice));
 }
 END_TEST
 
@@ -140,11 +124,11 @@ START_TEST(a_scenario_outside_the_observed_range_is_noticed)
 {
     g_autoptr(txs_study) study = txs_test_trial(SMALL);
     g_auto(txs_output) inside =
-        run(study, "'type': 'forecast', " FIT ", 'interventions': {'treatment': 1}");
+        txs_test_job(study, "'type': 'forecast', " FIT ", 'interventions': {'treatment': 1}");
     g_auto(txs_output) outside =
-        run(study, "'type': 'forecast', " FIT ", 'interventions': {'treatment': 3}");
-    ck_assert(!has_notice(inside.result, "extrapolated"));
-    ck_assert(has_notice(outside.result, "extrapolated"));
+        txs_test_job(study, "'type': 'forecast', " FIT ", 'interventions': {'treatment': 3}");
+    ck_assert(!txs_test_has_notice(inside.result, "extrapolated"));
+    ck_assert(txs_test_has_notice(outside.result, "extrapolated"));
 }
 END_TEST
 
@@ -191,8 +175,8 @@ START_TEST(a_column_that_looks_like_a_cage_needs_a_decision)
     study->suspected_group = g_steal_pointer(&study->group);
     g_autoptr(GError) error = txs_test_refusal(study, txs_test_json("{" SELECT "}"));
     ck_assert_str_eq(txs_assert_fault(error, "group_undecided")->choices[0], "cage");
-    g_auto(txs_output) caged = run(study, SELECT ", 'group': 'cage'");
-    g_auto(txs_output) independent = run(study, SELECT ", 'group': null");
+    g_auto(txs_output) caged = txs_test_job(study, SELECT ", 'group': 'cage'");
+    g_auto(txs_output) independent = txs_test_job(study, SELECT ", 'group': null");
     ck_assert_uint_eq(txs_json_get_size(json_object_get(caged.result, "design"), "exposed_units"),
                       4);
     ck_assert_uint_eq(
@@ -216,7 +200,7 @@ START_TEST(interventions_that_go_together_are_only_compared_together)
     g_autoptr(GError) error = txs_test_refusal(study, txs_test_json("{" SELECT "}"));
     txs_assert_fault(error, "interventions_confounded");
     g_auto(txs_output) both =
-        run(study, "'type': 'select', 'dataset': 'study', 'treated': {'treatment': 1, 'twin': 1}");
+        txs_test_job(study, "'type': 'select', 'dataset': 'study', 'treated': {'treatment': 1, 'twin': 1}");
     ck_assert_str_eq(txs_json_get_text(json_object_get(both.result, "claim"), "phrase"),
                      "responded to treatment and twin");
 }
@@ -236,7 +220,7 @@ START_TEST(taxa_that_stay_put_do_not_fall_because_most_others_rise)
 {
     g_autoptr(txs_study) study = txs_reference_study("postpartum");
     g_auto(txs_output) output =
-        run(study, "'type': 'select', 'dataset': 'study', 'treated': {'postpartum': 1}");
+        txs_test_job(study, "'type': 'select', 'dataset': 'study', 'treated': {'postpartum': 1}");
     g_autoptr(json_t) directions = json_object();
     for (size_t j = 0; j < json_array_size(json_object_get(output.result, "taxa")); j++) {
         const json_t *row = txs_test_row(output.result, "taxa", j);
@@ -246,7 +230,7 @@ START_TEST(taxa_that_stay_put_do_not_fall_because_most_others_rise)
     ck_assert_pstr_eq(txs_json_get_text(directions, "Lactobacillus"), "down");
     ck_assert_pstr_eq(txs_json_get_text(directions, "Prevotella"), "up");
     ck_assert(json_is_null(json_object_get(directions, "Actinomyces")));
-    ck_assert(has_notice(output.result, "relative_to_community"));
+    ck_assert(txs_test_has_notice(output.result, "relative_to_community"));
 }
 END_TEST
 

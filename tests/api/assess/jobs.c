@@ -24,6 +24,15 @@ txs_output txs_test_run(const txs_study *study, json_t *spec, json_t **checked)
     return output;
 }
 
+txs_output txs_test_job(const txs_study *study, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *members = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return txs_test_run(study, txs_test_json("{%s}", members), NULL);
+}
+
 GError *txs_test_refusal(const txs_study *study, json_t *spec)
 {
     GError *error = NULL;
@@ -47,4 +56,55 @@ const json_t *txs_test_row(const json_t *result, const char *key, size_t index)
     const json_t *row = json_array_get(json_object_get(result, key), index);
     ck_assert_msg(row != NULL, "%s has no row %zu", key, index);
     return row;
+}
+
+static const json_t *find(const json_t *list, const char *key, const char *value, size_t from, size_t *index)
+{
+    for (*index = from; *index < json_array_size(list); ++*index) {
+        if (g_str_equal(txs_json_get_text(json_array_get(list, *index), key), value)) {
+            break;
+        }
+    }
+    return json_array_get(list, *index);
+}
+
+const json_t *txs_test_taxon(const json_t *result, const char *id)
+{
+    size_t index = 0;
+    return find(json_object_get(result, "taxa"), "taxon", id, 0, &index);
+}
+
+const json_t *txs_test_cell(const json_t *result, const char *key, size_t taxon, double time)
+{
+    g_autofree char *id = g_strdup_printf("tax%zu", taxon + 1);
+    for (size_t index = 0;; index++) {
+        const json_t *row = find(json_object_get(result, key), "taxon", id, index, &index);
+        ck_assert_msg(row != NULL, "%s has no row for %s at %g", key, id, time);
+        if (txs_json_get_number(row, "time") == time) {
+            return row;
+        }
+    }
+}
+
+bool txs_test_has_notice(const json_t *result, const char *code)
+{
+    size_t index = 0;
+    return find(json_object_get(result, "notices"), "code", code, 0, &index) != NULL;
+}
+
+static char *print(const json_t *value)
+{
+    char *dumped = json_dumps(value, JSON_ENCODE_ANY | JSON_SORT_KEYS | JSON_REAL_PRECISION(10));
+    g_autoptr(GRegex) whole = g_regex_new("\\.0\\b", 0, 0, NULL);
+    char *text = g_regex_replace_literal(whole, dumped != NULL ? dumped : "nothing", -1, 0, "", 0, NULL);
+    free(dumped);
+    return text;
+}
+
+void txs_assert_member(const json_t *object, const char *key, const char *expected)
+{
+    g_autoptr(json_t) wanted = txs_test_json("%s", expected);
+    g_autofree char *left = print(json_object_get(object, key));
+    g_autofree char *right = print(wanted);
+    ck_assert_msg(g_str_equal(left, right), "%s is %s, not %s", key, left, right);
 }

@@ -1,8 +1,6 @@
 /* The sensitivity and power jobs. */
 #include "tests/api/assess/jobs.h"
 
-#include <string.h>
-
 static const char uneven_study[] =
     "'preset': 'trial', 'taxa': 30, 'responders': 4, 'subjects': 20, "
     "'effect': 1.5, 'taxon_sd': 2.5, 'min_depth': 1000, 'max_depth': 3000";
@@ -12,17 +10,6 @@ static json_t *contrast(const char *type, const char *fields)
     return txs_test_json("{'type': '%s', 'dataset': 'study', 'treated': {'treatment': 1}, "
                          "'splits': 10, %s}",
                          type, fields);
-}
-
-static const json_t *find_taxon(const json_t *result, const char *id)
-{
-    const json_t *taxa = json_object_get(result, "taxa");
-    for (size_t j = 0; j < json_array_size(taxa); j++) {
-        if (strcmp(txs_json_get_text(json_array_get(taxa, j), "taxon"), id) == 0) {
-            return json_array_get(taxa, j);
-        }
-    }
-    return NULL;
 }
 
 START_TEST(each_variant_is_the_selection_with_its_settings)
@@ -40,7 +27,7 @@ START_TEST(each_variant_is_the_selection_with_its_settings)
     double previous = 1;
     for (size_t j = 0; j < json_array_size(json_object_get(output.result, "taxa")); j++) {
         const json_t *row = txs_test_row(output.result, "taxa", j);
-        const json_t *own = find_taxon(last.result, txs_json_get_text(row, "taxon"));
+        const json_t *own = txs_test_taxon(last.result, txs_json_get_text(row, "taxon"));
         const char *direction = txs_json_get_text(own, "direction");
         const char *expected = own != NULL && direction == NULL ? "unselected" : direction;
         ck_assert_pstr_eq(json_string_value(txs_test_row(row, "outcomes", 3)), expected);

@@ -1,6 +1,8 @@
 #include "core/base/numeric.h"
 #include "core/base/random.h"
 #include "core/base/record.h"
+#include "core/base/span.h"
+#include "tests/support/plain.h"
 #include "tests/support/support.h"
 
 #include <dlfcn.h>
@@ -70,6 +72,44 @@ START_TEST(vectorised_logarithms_match_the_c_librarys)
 }
 END_TEST
 
+/* A contrast can be estimated if it adds nothing to the rank as a further row. The span gets the
+ * same terms in wildly different units, which must not matter. */
+START_TEST(a_span_has_the_plain_rank_and_estimates_what_the_rows_do)
+{
+    enum {
+        WIDTH = 6,
+        MOST_ROWS = 9
+    };
+    g_autoptr(gsl_rng) stream = txs_random_new(1, "span", 0);
+    size_t outcomes[2] = {0};
+    for (size_t repeat = 0; repeat < 300; repeat++) {
+        size_t rows = 1 + repeat % MOST_ROWS;
+        double terms[(MOST_ROWS + 1) * WIDTH];
+        double scaled[(MOST_ROWS + 1) * WIDTH];
+        for (size_t k = 0; k < (rows + 1) * WIDTH; k++) {
+            bool repeats = k % WIDTH == 4 && repeat % 2 == 0 && k < (rows + repeat / 2 % 2) * WIDTH;
+            terms[k] = repeats ? terms[k - 1] - terms[k - 3] : gsl_rng_uniform(stream) < 0.4;
+            scaled[k] = terms[k] * pow(30, (double)(k % WIDTH) - 3);
+        }
+        g_autofree double *gram = txs_gram(scaled, rows, WIDTH);
+        double squares[WIDTH];
+        for (size_t k = 0; k < WIDTH; k++) {
+            squares[k] = gram[k * WIDTH + k];
+        }
+        g_auto(txs_span) span = txs_span_of(gram, squares, WIDTH);
+        ck_assert_uint_eq(span.rank, txs_plain_rank(terms, rows, WIDTH));
+        double on_axes[WIDTH];
+        bool estimable = txs_span_express(&span, scaled + rows * WIDTH, on_axes);
+        ck_assert(estimable == (txs_plain_rank(terms, rows + 1, WIDTH) == span.rank));
+        g_autofree double *solver = txs_plain_solver(terms, rows, WIDTH);
+        g_autofree double *weights = txs_plain_product(terms + rows * WIDTH, solver, 1, WIDTH, rows);
+        ck_assert(!estimable || fabs(txs_dot(on_axes, on_axes, span.rank) - txs_dot(weights, weights, rows)) < 1e-8);
+        outcomes[estimable]++;
+    }
+    ck_assert(outcomes[0] > 50 && outcomes[1] > 50);
+}
+END_TEST
+
 static bool count_visit(void *data, size_t index, GError **error)
 {
     ((int *)data)[index]++;
@@ -134,6 +174,7 @@ void txs_test_cases(TCase *cases)
     tcase_add_test(cases, matrix_products_come_from_openblas);
     tcase_add_test(cases, order_statistics_match_a_plain_sort);
     tcase_add_test(cases, vectorised_logarithms_match_the_c_librarys);
+    tcase_add_test(cases, a_span_has_the_plain_rank_and_estimates_what_the_rows_do);
     tcase_add_test(cases, a_shared_loop_runs_each_index_once_and_gives_the_first_error);
     tcase_add_test(cases, a_cancelled_loop_stops);
     tcase_add_test(cases, a_record_refuses_a_newer_version_and_a_wrong_shape);

@@ -1,3 +1,4 @@
+unit_tests += {'source': files('test_curves.c')}
 unit_tests += {'source': files('test_linear.c')}
 
 subdir('boosted')

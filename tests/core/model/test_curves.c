@@ -1,0 +1,318 @@
+/* The response curves against the textbook: dense covariances, a term for each subject's level, and
+ * a regression of its own for each half. */
+#include "core/base/numeric.h"
+#include "core/base/random.h"
+#include "core/model/estimates.h"
+#include "core/model/halves.h"
+#include "tests/support/plain.h"
+#include "tests/support/studies.h"
+#include "tests/support/support.h"
+#include "tests/support/trials.h"
+
+#include <gsl/gsl_linalg.h>
+#include <gsl/gsl_statistics_double.h>
+#include <string.h>
+
+enum {
+    VISITS = 7
+};
+static const double uneven[VISITS] = {-3, 0, 0.01, 1, 4, 30, 31.5};
+static const txs_noise noises[] = {{0.55, 5, INFINITY}, {0.8, 20, 2}, {0, 1, INFINITY}, {0.3, 0.1, 0}};
+
+/* An infinite level is left out. */
+static double *covariance_of(txs_noise noise, const double *times, size_t count)
+{
+    double *covariance = txs_zeros(count * count);
+    for (size_t k = 0; k < count * count; k++) {
+        covariance[k] = noise.wander * exp(-fabs(times[k / count] - times[k % count]) / noise.memory) +
+                        (k / count == k % count ? 1 - noise.wander : 0) + (isinf(noise.level) ? 0 : noise.level);
+    }
+    return covariance;
+}
+
+START_TEST(whitening_is_that_of_a_dense_cholesky_factor)
+{
+    const double vast = 1e7;
+    txs_noise finite = noises[_i];
+    finite.level = MIN(finite.level, vast);
+    for (size_t count = 1; count <= VISITS; count++) {
+        g_autofree double *dense = covariance_of(finite, uneven, count);
+        gsl_matrix_view factor = gsl_matrix_view_array(dense, count, count);
+        ck_assert_int_eq(gsl_linalg_cholesky_decomp1(&factor.matrix), 0);
+        double expected = isinf(noises[_i].level) ? -log(vast) : 0;
+        g_autofree double *whitener = txs_zeros(count * count);
+        for (size_t i = 0; i < count; i++) {
+            expected += 2 * log(dense[i * count + i]);
+            whitener[i * count + i] = 1;
+        }
+        ck_assert_double_eq_tol(txs_noise_whiten(noises[_i], uneven, count, whitener, count), expected, 1e-5);
+        gsl_linalg_cholesky_invert(&factor.matrix);
+        g_autofree double *precision = txs_gram(whitener, count, count);
+        for (size_t k = 0; k < count * count; k++) {
+            ck_assert_double_eq_tol(precision[k], dense[k], 1e-5);
+        }
+    }
+}
+END_TEST
+
+START_TEST(a_level_and_a_wander_are_their_best_linear_predictions)
+{
+    txs_noise noise = noises[_i];
+    double level[VISITS];
+    double wander[VISITS];
+    txs_noise_weigh(noise, uneven, VISITS, level, wander);
+    noise.level = 0;
+    g_autofree double *covariance = covariance_of(noise, uneven, VISITS);
+    g_autofree double *precision = txs_plain_power(covariance, VISITS, -1);
+    double expected[VISITS] = {0};
+    for (size_t k = 0; k < (size_t)VISITS * VISITS; k++) {
+        expected[k % VISITS] += noise.wander * exp((uneven[k / VISITS] - uneven[VISITS - 1]) / noise.memory) * precision[k];
+    }
+    for (size_t i = 0; i < VISITS; i++) {
+        double share = txs_mean(precision + i * VISITS, VISITS) / txs_mean(precision, (size_t)VISITS * VISITS) / VISITS;
+        ck_assert_double_eq_tol(level[i], share, 1e-9);
+        ck_assert_double_eq_tol(wander[i], expected[i] - share * VISITS * txs_mean(expected, VISITS), 1e-9);
+    }
+}
+END_TEST
+
+/* A study's curves, and its effect at the last time. */
+typedef struct {
+    txs_study *study;
+    txs_question question;
+    txs_design *design;
+    txs_curves *curves;
+    double *contrast; /* [term], and zeros for the subjects' levels */
+    double *on_axes;
+    txs_estimates estimates;
+} fitted;
+
+static void fitted_clear(fitted *fit)
+{
+    txs_estimates_clear(&fit->estimates);
+    txs_curves_free(fit->curves);
+    txs_design_free(fit->design);
+    txs_question_clear(&fit->question);
+    txs_study_unref(fit->study);
+    g_free(fit->contrast);
+    g_free(fit->on_axes);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fitted, fitted_clear)
+
+static void fit_arms(fitted *fit, const txs_arm *arms, size_t taxa, txs_noise noise, bool caged)
+{
+    g_autoptr(GError) error = NULL;
+    txs_trial_settings settings = txs_test_quiet();
+    settings.taxa = settings.end_rank = taxa;
+    fit->study = txs_test_arms(settings, arms);
+    double *cages = txs_test_add_covariate(fit->study, "cage", "a b c d e f");
+    for (size_t s = 0; s < fit->study->num_subjects; s++) {
+        cages[s] = (double)(s / 2 % 6);
+    }
+    fit->question = txs_question_as_given(fit->study, 0);
+    fit->question.group = caged ? fit->study->covariates : NULL;
+    txs_design *design = fit->design = txs_test_design(fit->study, &fit->question, NULL);
+    g_autofree double *matrix = txs_design_matrix(design, 0);
+    fit->curves = txs_curves_fit(design, noise, matrix, design->terms.width, (txs_control){0}, &error);
+    fit->contrast = txs_zeros(design->terms.width + design->num_members);
+    fit->on_axes = txs_zeros(design->terms.width);
+    txs_design_add_contrast(design, TXS_TREATED, design->usual_host, design->times.at[design->times.count - 1], fit->contrast);
+    ck_assert(txs_span_express(&fit->curves->span, fit->contrast, fit->on_axes));
+    txs_assert_ok(txs_estimates_init(&fit->estimates, fit->curves, fit->on_axes, 1, (txs_control){0}, &error), error);
+}
+
+/* Generalised least squares, as ordinary ones on whitened rows. */
+typedef struct {
+    size_t rows;
+    size_t width;
+    double *terms;
+    double *values;  /* [row] */
+    double *weights; /* [row]: those that give the contrast */
+} regression;
+
+static void regression_clear(regression *plain)
+{
+    g_free(plain->terms);
+    g_free(plain->values);
+    g_free(plain->weights);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(regression, regression_clear)
+
+/* The rows of the units that are not `included` are zero. */
+static regression regress(const fitted *fit, size_t taxon, const bool *included)
+{
+    const txs_design *design = fit->design;
+    size_t rows = txs_design_num_rows(design);
+    size_t width = design->terms.width + design->num_members;
+    g_autofree double *terms = txs_design_matrix(design, design->num_members);
+    g_autofree double *values = txs_zeros(rows);
+    g_autofree double *whitener = txs_zeros(rows * rows);
+    for (size_t m = 0; m < design->num_members; m++) {
+        const txs_series *series = design->members[m];
+        size_t count = series->num_visits;
+        g_autofree double *covariance = covariance_of(fit->curves->noise, series->times, count);
+        g_autofree double *root = txs_plain_power(covariance, count, -0.5);
+        bool counts = included == NULL || included[design->units.of_subject[series->subject]];
+        for (size_t v = 0, row = design->first_rows[m]; counts && v < count; v++, row++) {
+            terms[row * width + design->terms.width + m] = isinf(fit->curves->noise.level) ? 1 : 0;
+            values[row] = series->abundance[v * design->panel->num_taxa + taxon];
+            memcpy(whitener + row * rows + design->first_rows[m], root + v * count, count * sizeof(double));
+        }
+    }
+    regression plain = {rows, width, txs_plain_product(whitener, terms, rows, rows, width),
+                        txs_plain_product(whitener, values, rows, rows, 1), NULL};
+    g_autofree double *solver = txs_plain_solver(plain.terms, rows, width);
+    plain.weights = txs_plain_product(fit->contrast, solver, 1, width, rows);
+    return plain;
+}
+
+/* The units' variance and its degrees of freedom, pulled towards the model's by up to four. */
+static void assert_pulled(const fitted *fit, size_t taxon, double robust, double freedom, double model, double model_freedom)
+{
+    double borrowed = fit->design->units.grouped ? 0 : CLAMP(model_freedom - freedom, 0, 4);
+    ck_assert_double_eq_tol(fit->estimates.freedoms[0], freedom + borrowed, 1e-6);
+    ck_assert_double_eq_tol(fit->estimates.variances[taxon], (freedom * robust + borrowed * model) / (freedom + borrowed), 1e-9);
+}
+
+/* Writes (I - H)[, unit] (I - H)[unit, unit]^(-1/2) weights[unit], whose product with the values is
+ * the unit's term in CR2. Returns the squares of the weights that leave the unit no residual. */
+static double write_influence(const txs_design *design, size_t unit, const double *residual_maker,
+                              const double *weights, double *influence)
+{
+    size_t rows = txs_design_num_rows(design);
+    size_t first = txs_unit_first_row(design, unit);
+    size_t count = txs_unit_num_rows(design, unit);
+    g_autofree double *block = txs_zeros(count * count);
+    for (size_t k = 0; k < count * count; k++) {
+        block[k] = residual_maker[(first + k / count) * rows + first + k % count];
+    }
+    g_autofree double *root = txs_plain_power(block, count, -0.5);
+    g_autofree double *span = txs_plain_power(block, count, 0);
+    g_autofree double *raised = txs_plain_product(root, weights + first, count, count, 1);
+    g_autofree double *kept = txs_plain_product(span, weights + first, count, count, 1);
+    g_autofree double *own = txs_plain_product(raised, residual_maker + first * rows, 1, count, rows);
+    memcpy(influence, own, rows * sizeof(double));
+    return txs_dot(weights + first, weights + first, count) - txs_dot(kept, kept, count);
+}
+
+static void assert_cr2(const fitted *fit, size_t taxon)
+{
+    g_auto(regression) plain = regress(fit, taxon, NULL);
+    size_t rows = plain.rows;
+    size_t units = fit->design->units.count;
+    ck_assert_double_eq_tol(fit->estimates.effects[taxon], txs_dot(plain.weights, plain.values, rows), 1e-8);
+    g_autofree double *solver = txs_plain_solver(plain.terms, rows, plain.width);
+    g_autofree double *maker = txs_plain_product(plain.terms, solver, rows, plain.width, rows);
+    for (size_t k = 0; k < rows * rows; k++) {
+        maker[k] = (k / rows == k % rows) - maker[k];
+    }
+    g_autofree double *residuals = txs_plain_product(maker, plain.values, rows, rows, 1);
+    double left = (double)(rows - txs_plain_rank(plain.terms, rows, plain.width));
+    double variance = txs_dot(residuals, residuals, rows) / left;
+    g_autofree double *influences = txs_zeros(units * rows);
+    double robust = 0;
+    double trace = 0;
+    double squares = 0;
+    for (size_t u = 0; u < units; u++) {
+        double *own = influences + u * rows;
+        robust += variance * write_influence(fit->design, u, maker, plain.weights, own);
+        robust += pow(txs_dot(own, plain.values, rows), 2);
+        trace += txs_dot(own, own, rows);
+    }
+    for (size_t k = 0; k < units * units; k++) {
+        squares += pow(txs_dot(influences + k / units * rows, influences + k % units * rows, rows), 2);
+    }
+    assert_pulled(fit, taxon, robust, trace * trace / squares, variance * txs_dot(plain.weights, plain.weights, rows), left);
+}
+
+static const txs_arm ragged[] = {{4, "0 7 14 28", {{0, 14, 1, 0}}}, {1, "0 7 28", {{0, 14, 2, 0}}},
+    {1, "0 14", {{0, 14, 1, 0}}}, {4, "0 7 14 28", TXS_UNTREATED}, {2, "0 28", TXS_UNTREATED}, {0}};
+static const txs_arm one_control[] = {{5, "0 7 14", {{0, 14, 1, 0}}}, {1, "0 7 14", TXS_UNTREATED}, {0}};
+
+START_TEST(errors_are_bell_and_mccaffreys)
+{
+    const struct {
+        const txs_arm *arms;
+        txs_noise noise;
+        bool caged;
+    } cases[] = {{ragged, noises[0], false}, {ragged, noises[0], true}, {ragged, noises[1], false}, {one_control, noises[0], false}};
+    g_auto(fitted) fit = {0};
+    fit_arms(&fit, cases[_i].arms, 260, cases[_i].noise, cases[_i].caged);
+    ck_assert_uint_gt(fit.design->terms.drift.count, 0);
+    assert_cr2(&fit, 0);
+    assert_cr2(&fit, 259);
+}
+END_TEST
+
+START_TEST(two_visits_give_welchs_test_of_the_changes)
+{
+    enum {
+        TREATED = 9,
+        CONTROLS = 4
+    };
+    g_auto(fitted) fit = {0};
+    fit_arms(&fit, (txs_arm[]){{TREATED, "0 7", {{0, 7, 1, 0}}}, {CONTROLS, "0 7", TXS_UNTREATED}, {0}}, 24, noises[0], false);
+    double changes[TREATED + CONTROLS];
+    for (size_t m = 0; m < TREATED + CONTROLS; m++) {
+        changes[m] = fit.design->members[m]->abundance[24] - fit.design->members[m]->abundance[0];
+    }
+    ck_assert_double_eq_tol(fit.estimates.effects[0], txs_mean(changes, TREATED) - txs_mean(changes + TREATED, CONTROLS), 1e-9);
+    double welch = gsl_stats_variance(changes, 1, TREATED) / TREATED + gsl_stats_variance(changes + TREATED, 1, CONTROLS) / CONTROLS;
+    double pooled = gsl_stats_pvariance(changes, 1, TREATED, changes + TREATED, 1, CONTROLS);
+    double both = 1.0 / TREATED + 1.0 / CONTROLS;
+    double freedom = both * both / (1.0 / (TREATED * TREATED * (TREATED - 1)) + 1.0 / (CONTROLS * CONTROLS * (CONTROLS - 1)));
+    assert_pulled(&fit, 0, welch, freedom, pooled * both, TREATED + CONTROLS - 2);
+}
+END_TEST
+
+/* It has more units and taxa than the halves take at once. */
+START_TEST(each_half_is_a_fit_of_its_own)
+{
+    enum {
+        UNITS = 70,
+        TAXA = 35,
+        SPLITS = 2
+    };
+    g_auto(fitted) fit = {0};
+    fit_arms(&fit, (txs_arm[]){{20, "0 7 14", {{0, 7, 1, 0}}}, {20, "0 14", {{0, 7, 1, 0}}}, {30, "0 14", TXS_UNTREATED}, {0}}, TAXA, noises[0], false);
+    g_autoptr(gsl_rng) stream = txs_random_new(1, "halves", 0);
+    bool first[SPLITS][UNITS];
+    for (size_t k = 0; k < (size_t)SPLITS * UNITS; k++) {
+        first[k / UNITS][k % UNITS] = gsl_rng_uniform(stream) < 0.5;
+    }
+    double effects[SPLITS][2][TAXA];
+    g_autoptr(GError) error = NULL;
+    txs_assert_ok(txs_curves_in_halves(fit.curves, first[0], SPLITS, fit.on_axes, 1, (txs_control){0}, effects[0][0], &error), error);
+    for (size_t half = 0; half < (size_t)2 * SPLITS; half++) {
+        bool included[UNITS];
+        for (size_t u = 0; u < UNITS; u++) {
+            included[u] = first[half / 2][u] == (half % 2 == 0);
+        }
+        size_t taxon = half * (TAXA - 1) / 3;
+        g_auto(regression) plain = regress(&fit, taxon, included);
+        ck_assert_double_eq_tol(effects[half / 2][half % 2][taxon], txs_dot(plain.weights, plain.values, plain.rows), 1e-6);
+    }
+}
+END_TEST
+
+START_TEST(a_half_without_a_control_has_no_estimate)
+{
+    g_auto(fitted) fit = {0};
+    fit_arms(&fit, one_control, 24, noises[0], false);
+    double effects[2][24];
+    g_autoptr(GError) error = NULL;
+    txs_assert_ok(txs_curves_in_halves(fit.curves, (bool[]){true, true, true, false, false, false}, 1, fit.on_axes, 1, (txs_control){0}, effects[0], &error), error);
+    ck_assert_double_nan(effects[0][5]);
+    ck_assert_double_finite(effects[1][5]);
+}
+END_TEST
+
+void txs_test_cases(TCase *cases)
+{
+    tcase_add_loop_test(cases, whitening_is_that_of_a_dense_cholesky_factor, 0, G_N_ELEMENTS(noises));
+    tcase_add_loop_test(cases, a_level_and_a_wander_are_their_best_linear_predictions, 0, G_N_ELEMENTS(noises));
+    tcase_add_loop_test(cases, errors_are_bell_and_mccaffreys, 0, 4);
+    tcase_add_test(cases, two_visits_give_welchs_test_of_the_changes);
+    tcase_add_test(cases, each_half_is_a_fit_of_its_own);
+    tcase_add_test(cases, a_half_without_a_control_has_no_estimate);
+}
