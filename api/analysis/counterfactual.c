@@ -255,7 +255,7 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control, 
         txs_result_new(plan->setup.study, design->recipe, plan->notices);
     json_object_update_new(result, json_pack("{s:o, s:s, s:o, s:[], s:[], s:{}, s:[], s:[]}",
                                              "claim", txs_claim_json(&found.claim), "reference",
-                                             txs_reference_names[design->reference], "times",
+                                             txs_reference_names[found.claim.reference], "times",
                                              txs_times_json(design), "scenarios", "subjects",
                                              "shift", "trajectories", "differences"));
     for (size_t i = 0; i < plan->subjects->num_series; i++) {

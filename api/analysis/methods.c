@@ -161,7 +161,7 @@ static void describe_question(GString *text, const txs_design *design, const txs
         g_string_append_printf(text, ", and tested that effect where %s is %g less where it is %g",
                                moderator->name, values[1], values[0]);
     }
-    g_string_append(text, design->reference == TXS_REFERENCE_TYPICAL_TAXON
+    g_string_append(text, evidence->claim.reference == TXS_REFERENCE_TYPICAL_TAXON
                               ? ". Effects were tested against the most common effect across taxa. "
                               : ". ");
     g_string_append(text,

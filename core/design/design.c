@@ -14,6 +14,8 @@ enum {
     FORECAST_DRIFT_KNOTS = 30,
 };
 
+static const double period_slip = 0.25; /* of a course's length */
+
 const char *const txs_reference_names[] = {"none", "typical_taxon", "total", NULL};
 
 /* Finds the units and the courses, and returns the samples in use. */
@@ -240,6 +242,42 @@ static txs_knots own_times(const txs_design *design)
     return txs_knots_take(times);
 }
 
+/* Whether everyone got the intervention, in a first period or after that had ended. */
+static bool is_crossover(const txs_design *design, size_t d)
+{
+    const txs_dosing *dosing = &design->dosings[d];
+    const txs_course *usual = txs_courses_in(dosing->usual).items;
+    double earliest = INFINITY;
+    for (size_t m = 0; m < design->num_members; m++) {
+        earliest =
+            MIN(earliest, txs_courses_first_start(dosing->of_subject[design->members[m]->subject]));
+    }
+    size_t first_period = 0;
+    size_t later = 0;
+    for (size_t m = 0; m < design->num_members; m++) {
+        double delay =
+            txs_courses_first_start(dosing->of_subject[design->members[m]->subject]) - earliest;
+        first_period += delay <= period_slip * usual->end;
+        later += delay >= (1 - period_slip) * usual->end && isfinite(delay);
+    }
+    return first_period + later == design->num_members &&
+           4 * MIN(first_period, later) >= design->num_members;
+}
+
+/* In a crossover the first period's subjects are the second's controls. So a question that covers
+ * the course takes their whole follow-up with it. */
+static double tested_until(const txs_design *design, double last_asked)
+{
+    for (size_t d = 0; d < design->study->num_interventions; d++) {
+        const txs_dosing *dosing = &design->dosings[d];
+        if (design->asked[d] && last_asked >= txs_courses_in(dosing->usual).items->end &&
+            is_crossover(design, d)) {
+            return INFINITY;
+        }
+    }
+    return last_asked;
+}
+
 static void choose_times(txs_design *design)
 {
     const GArray *given = design->question->times;
@@ -253,8 +291,9 @@ static void choose_times(txs_design *design)
         g_array_append_val(times, time);
     }
     g_auto(txs_knots) reported = txs_knots_take(g_array_copy(times));
-    g_array_append_vals(times, own.at,
-                        (guint)txs_knots_below(&own, reported.at[reported.count - 1]));
+    g_array_append_vals(
+        times, own.at,
+        (guint)txs_knots_below(&own, tested_until(design, reported.at[reported.count - 1])));
     design->times = txs_knots_take(times);
     design->num_reported = reported.count;
     design->reported = g_new(size_t, reported.count);

@@ -10,6 +10,7 @@
 enum {
     FEWEST_SUBJECTS_FOR_SHARE = 20
 };
+static const double fewest_controlled = 0.3; /* of the times, for the drift to be worth its terms */
 static const double control_slip = 0.1;
 
 typedef struct {
@@ -83,23 +84,49 @@ static double *variances(const estimation *work, size_t end, bool adjusted, GErr
     return g_steal_pointer(&found);
 }
 
-/* The mean share of its precision that a comparison keeps, for the one that keeps least; NaN if
- * none had any. Times that the samples show count first. */
-static double kept_share(const txs_design *design, const double *before, const double *after)
+/* Whether further terms leave a contrast enough of its precision. A few controls must count,
+ * however many are treated. */
+static bool affords(const txs_design *design, double before, double after)
 {
-    double least = NAN;
+    return before / after > 1 / (double)MAX(design->num_members, FEWEST_SUBJECTS_FOR_SHARE);
+}
+
+typedef struct {
+    double precision; /* the mean share that is kept */
+    double times;     /* the share that can afford the terms */
+} kept;
+
+/* What further terms leave of the comparison that keeps least; NaN if none had anything. Times that
+ * the samples show count first. */
+static kept kept_share(const txs_design *design, const double *before, const double *after)
+{
+    kept least = {NAN, NAN};
     for (size_t s = 0; s < design->num_scenarios; s++) {
-        double sums[2] = {0};
+        kept sums[2] = {{0}};
         double counts[2] = {0};
         for (size_t k = s * design->times.count; k < (s + 1) * design->times.count; k++) {
+            size_t kind = design->standings[k] != TXS_SEEN;
             if (before[k] > 0 && isfinite(before[k])) {
-                sums[design->standings[k] != TXS_SEEN] += MIN(before[k] / after[k], 1);
-                counts[design->standings[k] != TXS_SEEN]++;
+                sums[kind].precision += MIN(before[k] / after[k], 1);
+                sums[kind].times += affords(design, before[k], after[k]);
+                counts[kind]++;
             }
         }
-        least = fmin(least, counts[0] > 0 ? sums[0] / counts[0] : sums[1] / counts[1]);
+        size_t kind = counts[0] == 0;
+        least = (kept){fmin(least.precision, sums[kind].precision / counts[kind]),
+                       fmin(least.times, sums[kind].times / counts[kind])};
     }
     return least;
+}
+
+/* Marks the contrasts that cannot afford the further terms, or be estimated at all. */
+static void mark_unknown(txs_design *design, const double *before, const double *after)
+{
+    for (size_t k = 0; k < design->num_scenarios * design->times.count; k++) {
+        if (design->standings[k] != TXS_AGREED && !affords(design, before[k], after[k])) {
+            design->standings[k] = TXS_UNKNOWN;
+        }
+    }
 }
 
 static void find_seen(txs_design *design)
@@ -155,17 +182,14 @@ static void mark_uncontrolled(txs_design *design)
     }
 }
 
-static void report_time(txs_design *design, const char *names, bool for_hosts)
+static void report_time(txs_design *design, const char *names, const char *why)
 {
     design->causal = false;
     txs_findings_add(
         design->findings, TXS_WARNING, "confounded_with_time", NULL,
         "%s cannot be told from the passing of time: %s. The result says what changed "
         "during %s, not what it caused. A control arm or staggered starts would settle it.",
-        names,
-        for_hosts ? "on one side of the host factor, all subjects get it at once"
-                  : "too few subjects go without an intervention while others get it",
-        names);
+        names, why, names);
 }
 
 static void report_adjusted(txs_design *design, const char *names, bool repeats)
@@ -228,35 +252,46 @@ static double *choose_drift(estimation *work, const char *names, GError **error)
 {
     txs_design *design = work->design;
     txs_terms *terms = &design->terms;
-    double affordable = 1 / (double)MAX(design->num_members, FEWEST_SUBJECTS_FOR_SHARE);
     g_autofree double *plain = variances(work, terms->first_drift, false, error);
     g_autofree double *timed =
         plain != NULL ? variances(work, terms->first_host_drift, false, error) : NULL;
     if (timed == NULL) {
         return NULL;
     }
-    design->time_share = kept_share(design, plain, timed);
+    kept left = kept_share(design, plain, timed);
+    design->time_share = left.precision;
     for (size_t k = 0; isnan(design->time_share) && k < design->num_scenarios * design->times.count;
          k++) {
         if (isinf(plain[k])) {
             report_inseparable(design, names);
         }
     }
-    if (design->time_share <= affordable || design->num_members < 2) {
+    if (left.times < fewest_controlled || design->num_members < 2) {
         txs_terms_cut(terms, terms->first_drift);
-        if (!isnan(design->time_share)) {
-            report_time(design, names, false);
+        mark_unknown(design, plain, plain);
+        if (!isnan(left.times)) {
+            report_time(design, names,
+                        left.times > 0
+                            ? "only at its earliest times are there subjects without it to compare "
+                              "with, so ask for "
+                              "those alone to learn of a cause"
+                            : "no subjects go without an intervention while others get it");
         }
         return g_steal_pointer(&plain);
     }
     if (terms->width > terms->first_host_drift) {
         g_autofree double *hosted = variances(work, terms->width, false, error);
-        if (hosted == NULL || !(kept_share(design, plain, hosted) <= affordable)) {
+        if (hosted == NULL) {
+            return NULL;
+        }
+        if (!(kept_share(design, plain, hosted).times < fewest_controlled)) {
+            mark_unknown(design, plain, hosted);
             return g_steal_pointer(&hosted);
         }
         txs_terms_cut(terms, terms->first_host_drift);
-        report_time(design, names, true);
+        report_time(design, names, "on one side of the host factor, all subjects get it at once");
     }
+    mark_unknown(design, plain, timed);
     return g_steal_pointer(&timed);
 }
 
@@ -292,13 +327,9 @@ bool txs_review_estimability(txs_design *design, txs_control control, GError **e
     if (*error != NULL) {
         return false;
     }
-    bool repeats = adjusts && kept_share(design, unadjusted, adjusted) <=
-                                  1 / (double)MAX(design->num_members, FEWEST_SUBJECTS_FOR_SHARE);
-    for (size_t k = 0; k < cells; k++) {
-        if (design->standings[k] != TXS_AGREED &&
-            (repeats || isinf((adjusts ? adjusted : unadjusted)[k]))) {
-            design->standings[k] = TXS_UNKNOWN;
-        }
+    bool repeats = adjusts && kept_share(design, unadjusted, adjusted).times == 0;
+    if (adjusts) {
+        mark_unknown(design, unadjusted, adjusted);
     }
     if (design->terms.drift.count > 0) {
         mark_uncontrolled(design);

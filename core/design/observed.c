@@ -132,7 +132,7 @@ static void weigh_exposed(tally *sum, bool controlled, bool undisturbed, double 
         if (controlled && start != controls_start) {
             num_controls = weigh_controls(sum, controls_start = start, level, controls);
         }
-        if ((!controlled || num_controls > 0) &&
+        if ((!controlled || num_controls >= TXS_FEWEST_EXPOSED_UNITS) &&
             add_change(sum, m, start, (size_t)visit, 1, sum->weights)) {
             txs_add_scaled(sum->weights, controlled ? -1 / num_controls : 0, controls,
                            controlled ? rows : 0);

@@ -3,12 +3,19 @@
 #include "core/base/numeric.h"
 
 #include <gsl/gsl_cdf.h>
+#include <gsl/gsl_sf_psi.h>
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
+#include <string.h>
 
 enum {
-    TAXA_PER_BLOCK = 256
+    TAXA_PER_BLOCK = 256,
+    FEWEST_TAXA_TO_AGREE = 20,
 };
-static const double model_freedom = 4;
+/* What the model's variance counts for: the least, unless the taxa agree that it is a good guide.
+ */
+static const double least_model_freedom = 4;
+static const double most_model_freedom = 20;
 static const double no_residual = 1e-6; /* of a unit's own noise is left along a direction */
 
 typedef struct {
@@ -18,8 +25,6 @@ typedef struct {
     double
         *weights; /* [contrast][row], each unit's raised for what the fit took from its residuals */
     double *lone; /* [unit][contrast]: the variance along directions that leave no residual */
-    double *robust_shares; /* [contrast]: of the units' variance in the result */
-    double *model_shares;  /* likewise, of the model's */
 } estimating;
 
 static bool adjust_unit(void *data, size_t unit, GError **error G_GNUC_UNUSED)
@@ -78,23 +83,54 @@ static double units_freedom(const estimating *work, size_t c)
     return squares > 0 ? MAX(trace * trace / squares, 1) : 1;
 }
 
+/* How well the model's variances foretell the units', from the spread of their ratio across taxa
+ * beyond chance (Smyth 2004). Returns degrees of freedom, and sets the ratio if it is above 1. */
+static double model_freedom(const double *robust, const double *model, double scale, size_t taxa,
+                            double freedom, double *ratio)
+{
+    g_autofree double *logs = txs_zeros(taxa);
+    size_t count = 0;
+    for (size_t j = 0; j < taxa; j++) {
+        logs[count] = MAX(robust[j] / (scale * model[j]), 1e-6);
+        count += model[j] > 0;
+    }
+    if (count < FEWEST_TAXA_TO_AGREE) {
+        return least_model_freedom;
+    }
+    txs_log_each(logs, count);
+    double spread = gsl_stats_variance(logs, 1, count) * (1 + sqrt(3 / (double)count));
+    double excess = spread - gsl_sf_psi_1(freedom / 2);
+    *ratio = MAX(exp(txs_mean(logs, count) - gsl_sf_psi(freedom / 2) + log(freedom / 2)), 1);
+    return excess > 2 / most_model_freedom ? MAX(2 / excess, least_model_freedom)
+                                           : most_model_freedom;
+}
+
 /* Cage mates are not independent, so the model's variance is no guide for them. */
 static bool weigh_variances(void *data, size_t c, GError **error G_GNUC_UNUSED)
 {
     estimating *work = data;
     const txs_curves *curves = work->curves;
+    size_t taxa = curves->num_taxa;
     const double *contrast = work->contrasts + c * curves->span.rank;
-    double own = units_freedom(work, c);
-    double borrowed =
-        curves->design->units.grouped ? 0 : CLAMP(curves->freedom - own, 0, model_freedom);
+    double *variances = work->estimates->variances + c * taxa;
+    double scale = txs_dot(contrast, contrast, curves->span.rank);
     double lone = 0;
     for (size_t u = 0; u < curves->design->units.count; u++) {
         lone += work->lone[u * work->estimates->count + c];
     }
+    txs_add_scaled(variances, lone, curves->variances, taxa);
+    double own = units_freedom(work, c);
+    double ratio = 1;
+    double borrowed =
+        curves->design->units.grouped || scale == 0
+            ? 0
+            : MIN(MAX(curves->freedom - own, 0),
+                  model_freedom(variances, curves->variances, scale, taxa, own, &ratio));
     work->estimates->freedoms[c] = own + borrowed;
-    work->robust_shares[c] = own / (own + borrowed);
-    work->model_shares[c] =
-        (own * lone + borrowed * txs_dot(contrast, contrast, curves->span.rank)) / (own + borrowed);
+    for (size_t j = 0; j < taxa; j++) {
+        variances[j] = (own * variances[j] + borrowed * ratio * scale * curves->variances[j]) /
+                       (own + borrowed);
+    }
     return true;
 }
 
@@ -120,9 +156,8 @@ static bool estimate_block(void *data, size_t block, GError **error G_GNUC_UNUSE
         txs_add_products(squares, 1, own, own, count * width);
     }
     for (size_t c = 0; c < count; c++) {
-        double *variances = work->estimates->variances + c * taxa + first;
-        txs_add_scaled(variances, work->robust_shares[c], squares + c * width, width);
-        txs_add_scaled(variances, work->model_shares[c], curves->variances + first, width);
+        memcpy(work->estimates->variances + c * taxa + first, squares + c * width,
+               width * sizeof(double));
     }
     return true;
 }
@@ -138,15 +173,14 @@ bool txs_estimates_init(txs_estimates *estimates, const txs_curves *curves, cons
                                  txs_zeros(count)};
     g_autofree double *weights = txs_zeros(count * rows);
     g_autofree double *lone = txs_zeros(units * count);
-    g_autofree double *shares = txs_zeros(2 * count);
-    estimating work = {curves, contrasts, estimates, weights, lone, shares, shares + count};
+    estimating work = {curves, contrasts, estimates, weights, lone};
     txs_multiply(count, rows, rank, TXS_PLAIN(contrasts, rank), TXS_TRANSPOSED(curves->axes, rank),
                  0, weights, rows);
     txs_control third = txs_control_part(control, 1.0 / 3);
     return txs_parallel_for(third, units, adjust_unit, &work, error) &&
-           txs_parallel_for(third, count, weigh_variances, &work, error) &&
            txs_parallel_for(third, (taxa + TAXA_PER_BLOCK - 1) / TAXA_PER_BLOCK, estimate_block,
-                            &work, error);
+                            &work, error) &&
+           txs_parallel_for(third, count, weigh_variances, &work, error);
 }
 
 void txs_estimates_clear(txs_estimates *estimates)

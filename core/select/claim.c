@@ -53,14 +53,15 @@ static char *say(const txs_design *design, bool causal)
                        causal ? " to " : " during ", all, ending, NULL);
 }
 
-txs_claim txs_claim_of(const txs_design *design, bool crowded, GPtrArray *notices)
+txs_claim txs_claim_of(const txs_design *design, bool crowded, bool rivalled, GPtrArray *notices)
 {
     bool shares = design->reference == TXS_REFERENCE_TOTAL;
-    bool shifted = design->reference == TXS_REFERENCE_TYPICAL_TAXON;
+    bool shifted = design->reference == TXS_REFERENCE_TYPICAL_TAXON && !rivalled;
     /* Nobody assigned the hosts their covariates, so changing one shows no cause. */
     txs_claim claim = {.causal = design->causal && compares_courses(design),
                        .relative =
-                           txs_recipe_is_compositional(design->recipe) && (crowded || !shifted)};
+                           txs_recipe_is_compositional(design->recipe) && (crowded || !shifted),
+                       .reference = rivalled ? TXS_REFERENCE_NONE : design->reference};
     g_autofree char *phrase = say(design, claim.causal);
     claim.phrase = g_strconcat(phrase,
                                shares           ? ", in their share of the total"
@@ -72,8 +73,9 @@ txs_claim txs_claim_of(const txs_design *design, bool crowded, GPtrArray *notice
             notices, "relative_to_community",
             "%s, so these abundances cannot say which taxa truly changed and which were "
             "pushed aside. The result is relative to the community. Total loads would settle it.",
-            shifted ? "So many taxa moved that the typical one may have moved too"
-                    : "No composition shift was applied (it needs 20 taxa, and `shift` on)");
+            shifted || rivalled
+                ? "So many taxa moved that the typical one may have moved too"
+                : "No composition shift was applied (it needs 20 taxa, and `shift` on)");
     }
     return claim;
 }

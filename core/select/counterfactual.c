@@ -22,6 +22,7 @@ typedef struct {
     double *slopes;
     bool bounded;
     bool *crowded; /* [reported time] */
+    bool *rivalled;
     txs_control control;
     txs_trajectories *out;
 } tracing;
@@ -33,6 +34,7 @@ static void tracing_clear(tracing *work)
     g_free(work->spreads);
     g_free(work->slopes);
     g_free(work->crowded);
+    g_free(work->rivalled);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tracing, tracing_clear)
 
@@ -141,7 +143,7 @@ static void clip(txs_summary *summary, double floor)
 }
 
 /* Returns the shift of a difference, and notes whether many taxa moved. */
-static double find_shift(const tracing *work, const moment *now, size_t row, bool *crowded)
+static double find_shift(const tracing *work, const moment *now, size_t row, size_t reported)
 {
     size_t taxa = now->estimates.num_taxa;
     const double *effects = now->estimates.effects + row * taxa;
@@ -154,7 +156,9 @@ static double find_shift(const tracing *work, const moment *now, size_t row, boo
                            variances[j] + shift.variance * work->slopes[j] * work->slopes[j],
                            now->estimates.freedoms[row]);
     }
-    *crowded |= txs_is_crowded(p_values, taxa);
+    work->crowded[reported] |= txs_is_crowded(p_values, taxa);
+    work->rivalled[reported] |= txs_shift_has_rival(effects, variances, work->slopes, taxa,
+                                                    shift.value, now->estimates.freedoms[row]);
     return shift.value;
 }
 
@@ -175,8 +179,7 @@ static void write_row(const tracing *work, moment *now, size_t reported, size_t 
         g_memdup2(now->estimates.effects + row * taxa, taxa * sizeof(double));
     txs_estimates_add_remainder(&now->estimates, row, work->request->analysis,
                                 work->request->outputs, weights);
-    double shift =
-        difference && now->known[row] ? find_shift(work, now, row, &work->crowded[reported]) : 0;
+    double shift = difference && now->known[row] ? find_shift(work, now, row, reported) : 0;
     work->out->shifts[s * design->num_reported + reported] = shift;
     double factor = work->bounded ? gsl_cdf_tdist_Pinv(0.95, now->estimates.freedoms[row]) : NAN;
     txs_summary *out = (difference ? work->out->differences : work->out->levels) +
@@ -249,6 +252,7 @@ bool txs_trajectories_init(txs_trajectories *trajectories, const txs_counterfact
                             .bounded = txs_design_count_units(design, design->exposed) != 1 &&
                                        txs_design_count_units(design, NULL) > 1,
                             .crowded = g_new0(bool, design->num_reported),
+                            .rivalled = g_new0(bool, design->num_reported),
                             .control = txs_control_part(control, 0),
                             .out = trajectories};
     work.spreads = txs_curves_response_spreads(curves, work.coefficients);
@@ -260,8 +264,13 @@ bool txs_trajectories_init(txs_trajectories *trajectories, const txs_counterfact
         !txs_parallel_for(control, design->num_reported, trace_time, &work, error)) {
         return false;
     }
-    trajectories->claim =
-        txs_claim_of(design, memchr(work.crowded, true, design->num_reported) != NULL, notices);
+    bool rivalled = memchr(work.rivalled, true, design->num_reported) != NULL;
+    for (size_t k = 0; rivalled && k < rows * taxa; k++) {
+        trajectories->differences[k].reference *= 0; /* which leaves an unknown one unknown */
+        trajectories->shifts[k / taxa] = 0;
+    }
+    trajectories->claim = txs_claim_of(
+        design, memchr(work.crowded, true, design->num_reported) != NULL, rivalled, notices);
     return true;
 }
 

@@ -161,6 +161,22 @@ static void write_time(const testing *work, size_t row, txs_shift shift)
     }
 }
 
+static bool shift_has_rival(const testing *work)
+{
+    size_t taxa = work->estimates.num_taxa;
+    bool found = false;
+    for (size_t row = 0; row < work->design->num_reported && !found; row++) {
+        const double *effects = work->estimates.effects + row * taxa;
+        const double *variances = work->estimates.variances + row * taxa;
+        found =
+            standing_of(work->design, row) == TXS_SEEN &&
+            txs_shift_has_rival(effects, variances, work->slopes, taxa,
+                                txs_shift_mode(effects, variances, work->slopes, taxa, NULL).value,
+                                work->estimates.freedoms[row]);
+    }
+    return found;
+}
+
 static bool test_row(void *data, size_t row, GError **error G_GNUC_UNUSED)
 {
     testing *work = data;
@@ -198,7 +214,7 @@ static size_t find_peak(const txs_evidence *evidence, size_t taxon)
         for (size_t t = 0; t < evidence->num_times; t++) {
             const txs_effect *own = &evidence->effects[t * evidence->num_taxa + taxon];
             double size = fabs(own->effect - own->reference);
-            if (isnan(own->p) || !(own->effect * (own->effect - own->reference) > 0)) {
+            if (isnan(own->p) || !txs_moved_by_itself(own->effect, own->reference)) {
                 continue;
             }
             strongest = fmax(strongest, size / own->se);
@@ -286,6 +302,8 @@ txs_evidence *txs_evidence_new(const txs_analysis *analysis, GBytes *const *outp
         !estimate(&work, half, error)) {
         return NULL;
     }
+    bool rivalled = design->reference == TXS_REFERENCE_TYPICAL_TAXON && shift_has_rival(&work);
+    memset(work.slopes, 0, rivalled ? taxa * sizeof(double) : 0);
     work.evidence = evidence_for(&work);
     work.p_values = txs_zeros(work.estimates.count * taxa);
     if (!txs_parallel_for(half, work.estimates.count, test_row, &work, error)) {
@@ -296,7 +314,7 @@ txs_evidence *txs_evidence_new(const txs_analysis *analysis, GBytes *const *outp
     for (size_t row = 0; row < design->num_reported; row++) {
         crowded |= txs_is_crowded(work.p_values + row * taxa, taxa);
     }
-    work.evidence->claim = txs_claim_of(design, crowded, notices);
+    work.evidence->claim = txs_claim_of(design, crowded, rivalled, notices);
     return txs_shares_write(work.evidence, design, work.tested, error)
                ? g_steal_pointer(&work.evidence)
                : NULL;

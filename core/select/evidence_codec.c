@@ -39,6 +39,7 @@ GBytes *txs_evidence_encode(const txs_evidence *evidence)
     txs_record_put_size(record, "logarithmic", evidence->logarithmic);
     txs_record_put_size(record, "causal", evidence->claim.causal);
     txs_record_put_size(record, "relative", evidence->claim.relative);
+    txs_record_put_text(record, "reference", txs_reference_names[evidence->claim.reference]);
     txs_record_put_text(record, "phrase", evidence->claim.phrase);
     return txs_record_finish(record);
 }
@@ -65,7 +66,8 @@ txs_evidence *txs_evidence_decode(GBytes *bytes, GError **error)
     evidence->logarithmic = txs_reader_size(&reader, "logarithmic") != 0;
     evidence->claim =
         (txs_claim){txs_reader_size(&reader, "causal") != 0,
-                    txs_reader_size(&reader, "relative") != 0, txs_reader_text(&reader, "phrase")};
+                    txs_reader_size(&reader, "relative") != 0, txs_reader_text(&reader, "phrase"),
+                    (txs_reference)txs_reader_choice(&reader, "reference", txs_reference_names)};
     for (size_t j = 0; j < taxa && !reader.damaged; j++) {
         reader.damaged =
             !(evidence->overall[j].peak >= 0 && evidence->overall[j].peak < (double)times);

@@ -46,7 +46,8 @@ static bool list_time(void *data, size_t time, GError **error G_GNUC_UNUSED)
     for (size_t j = 0; j < taxa; j++) {
         if (work->lists->taxa[j].direction != 0) {
             listed[count] = j;
-            p_values[count++] = work->evidence->effects[time * taxa + j].p;
+            double p = work->evidence->effects[time * taxa + j].p;
+            p_values[count++] = isnan(p) ? p : MAX(p, TXS_OVERALL_SAY * work->lists->taxa[j].q);
         }
     }
     g_autofree double *q_values = txs_zeros(count);
@@ -66,6 +67,7 @@ static void time_response(const txs_evidence *evidence, txs_lists *lists, size_t
     const txs_effect *peak = txs_evidence_peak(evidence, taxon);
     double back = TXS_RECOVERED_SHARE * fabs(peak->effect - peak->reference);
     verdict->peak = (long)evidence->overall[taxon].peak;
+    bool shown = lists->listings[(size_t)verdict->peak * evidence->num_taxa + taxon].selected;
     for (long t = 0; t < (long)evidence->num_times; t++) {
         const txs_effect *own = &evidence->effects[(size_t)t * evidence->num_taxa + taxon];
         bool selected = lists->listings[(size_t)t * evidence->num_taxa + taxon].selected;
@@ -73,8 +75,8 @@ static void time_response(const txs_evidence *evidence, txs_lists *lists, size_t
         verdict->onset = selected && verdict->onset == TXS_NO_TIME ? t : verdict->onset;
         if (selected && size >= back) {
             verdict->recovery = TXS_NO_TIME;
-        } else if (t > verdict->peak && verdict->recovery == TXS_NO_TIME && !isnan(own->p) &&
-                   size + TXS_RECOVERY_ERRORS * own->se < back) {
+        } else if (shown && t > verdict->peak && verdict->recovery == TXS_NO_TIME &&
+                   !isnan(own->p) && size + TXS_RECOVERY_ERRORS * own->se < back) {
             verdict->recovery = t;
         }
     }

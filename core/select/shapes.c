@@ -9,6 +9,8 @@
 
 enum {
     MOST_TIMES = 64,
+    LONE_TIMES = 4, /* the first ones, each of which is a shape by itself */
+    ROUNDS = 10,
     NUM_SCALES = 4,
     NUM_RISES = NUM_SCALES,     /* at once, and at each scale but the shortest */
     NUM_FALLS = NUM_SCALES + 2, /* at once, at each scale, and never */
@@ -163,6 +165,11 @@ double *txs_shapes_weights(const txs_design *design, const double *contrasts, si
             add_shapes(&shapes, d);
         }
     }
+    for (size_t k = 0; k < MIN(tested, LONE_TIMES); k++) {
+        double values[MOST_TIMES] = {0};
+        values[k] = 1;
+        add_shape(&shapes, values);
+    }
     txs_span_clear(&shapes.span);
     *count = tested > 0 ? weights->len / tested : 0;
     double *all = txs_zeros(*count * design->times.count);
@@ -173,27 +180,49 @@ double *txs_shapes_weights(const txs_design *design, const double *contrasts, si
     return all;
 }
 
+/* One round of EM for how common each shape is among the responders. `factors` are Bayes factors
+ * and `shares` gets each taxon's chance of having each shape, both [taxon][shape]. */
+static void count_shapes(const double *factors, size_t num_shapes, size_t num_taxa, double *counts,
+                         double *shares)
+{
+    double total = txs_mean(counts, num_shapes) * (double)num_shapes;
+    for (size_t j = 0; j < num_taxa; j++) {
+        const double *own = factors + j * num_shapes;
+        double all = total / TXS_RESPONDER_ODDS + txs_dot(counts, own, num_shapes);
+        for (size_t s = 0; s < num_shapes; s++) {
+            shares[j * num_shapes + s] = counts[s] * own[s] / all;
+        }
+    }
+    for (size_t s = 0; s < num_shapes; s++) {
+        counts[s] = 1 / (double)num_shapes;
+    }
+    for (size_t j = 0; j < num_taxa; j++) {
+        txs_add_scaled(counts, 1, shares + j * num_shapes, num_shapes);
+    }
+}
+
 void txs_shapes_combine(const double *p_values, size_t num_shapes, size_t num_taxa,
                         double *combined)
 {
-    g_autofree double *evidence = txs_zeros(num_shapes * num_taxa);
-    g_autofree double *totals = txs_zeros(num_shapes);
+    const double spread = 1 + TXS_RESPONDER_Z * TXS_RESPONDER_Z;
+    g_autofree double *factors = txs_zeros(num_taxa * num_shapes);
+    g_autofree double *shares = txs_zeros(num_taxa * num_shapes);
+    g_autofree double *counts = txs_zeros(num_shapes);
     for (size_t k = 0; k < num_shapes * num_taxa; k++) {
-        double z = p_values[k] < 0.1 ? gsl_cdf_ugaussian_Qinv(MAX(p_values[k], 1e-15) / 2) : 0;
-        evidence[k] = MAX(z * z - TXS_SHAPE_FLOOR, 0);
-        totals[k / num_taxa] += evidence[k];
+        double z = gsl_cdf_ugaussian_Qinv(MAX(p_values[k], 1e-100) / 2);
+        factors[k % num_taxa * num_shapes + k / num_taxa] =
+            exp(z * z / 2 * (1 - 1 / spread)) / sqrt(spread);
+        counts[k / num_taxa] = 1;
+    }
+    for (int round = 0; round < ROUNDS && num_shapes > 0; round++) {
+        count_shapes(factors, num_shapes, num_taxa, counts, shares);
     }
     g_autofree double *own = txs_zeros(num_shapes);
     g_autofree double *weights = txs_zeros(num_shapes);
     for (size_t j = 0; j < num_taxa; j++) {
-        double most = 0;
         for (size_t s = 0; s < num_shapes; s++) {
             own[s] = p_values[s * num_taxa + j];
-            weights[s] = totals[s] - evidence[s * num_taxa + j];
-            most = MAX(most, weights[s]);
-        }
-        for (size_t s = 0; s < num_shapes; s++) {
-            weights[s] = exp(TXS_SHAPE_PREFERENCE * weights[s] / (most + TXS_SHAPE_DOUBT));
+            weights[s] = counts[s] - shares[j * num_shapes + s];
         }
         combined[j] = num_shapes > 0 ? txs_cauchy_combination(own, weights, num_shapes) : NAN;
     }

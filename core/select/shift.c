@@ -5,6 +5,7 @@
 #include "core/select/thresholds.h"
 #include "core/study/transform.h"
 
+#include <gsl/gsl_cdf.h>
 #include <math.h>
 
 enum {
@@ -126,11 +127,30 @@ txs_shift txs_shift_mode(const double *effects, const double *variances, const d
     return shift;
 }
 
+bool txs_moved_by_itself(double effect, double reference)
+{
+    return effect * (effect - reference) >
+           TXS_OWN_SHARE * (effect - reference) * (effect - reference);
+}
+
+bool txs_shift_has_rival(const double *effects, const double *variances, const double *slopes,
+                         size_t count, double shift, double freedom)
+{
+    double critical = gsl_cdf_tdist_Qinv(TXS_CROWDED_P / 2, freedom);
+    double rivals = 0;
+    for (size_t j = 0; j < count; j++) {
+        double distance = fabs(effects[j] - shift * slopes[j]);
+        rivals += fabs(effects[j]) < TXS_RIVAL_NEARNESS * distance &&
+                  distance > critical * sqrt(variances[j]);
+    }
+    return rivals >= TXS_RIVAL_SHARE * (double)count;
+}
+
 double txs_shift_test(double effect, double reference, double variance, double freedom)
 {
     const double no_evidence = 0.5;
     double p = txs_t_test(effect - reference, variance, freedom);
-    return effect * (effect - reference) > 0 ? p : MAX(p, no_evidence);
+    return txs_moved_by_itself(effect, reference) ? p : MAX(p, no_evidence);
 }
 
 bool txs_is_crowded(const double *p_values, size_t count)

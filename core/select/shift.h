@@ -19,8 +19,15 @@ typedef struct {
 txs_shift txs_shift_mode(const double *effects, const double *variances, const double *slopes,
                          size_t count, double *weights);
 
-/* Tests an effect against the shift. One that lies between that and zero may have stayed where it
- * was while the others moved, so it is no evidence. */
+/* Whether many taxa differ from the shift only by having stayed where they were. The mode may then
+ * just as well be the responders, and these the unmoved ones. */
+bool txs_shift_has_rival(const double *effects, const double *variances, const double *slopes,
+                         size_t count, double shift, double freedom);
+
+/* False for an effect that differs from its reference only by being near zero. */
+bool txs_moved_by_itself(double effect, double reference);
+
+/* Tests an effect against its reference. One that did not move by itself is no evidence. */
 double txs_shift_test(double effect, double reference, double variance, double freedom);
 
 /* Whether so many of the p-values are small that the typical taxon may have moved too. */

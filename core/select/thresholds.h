@@ -5,6 +5,11 @@
 /* The lists per time take this share of the false discovery rate. */
 #define TXS_RATE_SHARE_PER_TIME 0.5
 
+/* A taxon may be on the overall list by one time's chance alone, and would then be counted twice.
+ * So at a time its p-value counts as no less than this share of its overall q-value, which matters
+ * only where few taxa pass. */
+#define TXS_OVERALL_SAY 0.25
+
 /* A taxon has recovered once its effect plus so many standard errors is under this share of its
  * peak. */
 #define TXS_RECOVERY_ERRORS 1.7
@@ -22,14 +27,20 @@
 /* Taxa further than this many standard errors from the typical one have no say in it. */
 #define TXS_SHIFT_REACH 3.5
 
+/* An effect is no evidence unless it has its own sign against zero too, by this share of its
+ * distance from the shift. If this share of the taxa differ from the shift and lie nearer to zero
+ * than this share of that distance, they may be the unmoved ones, and no shift is applied. */
+#define TXS_OWN_SHARE 0.15
+#define TXS_RIVAL_SHARE 0.25
+#define TXS_RIVAL_NEARNESS 0.5
+
 /* Two response shapes count as one if their tests correlate more than this. */
 #define TXS_SAME_SHAPE 0.97
 
-/* A shape's weight grows by up to this power of e with the evidence that other taxa have it: the
- * sum of their squared z-scores beyond a floor, against half of it coming from this much. */
-#define TXS_SHAPE_PREFERENCE 8.0
-#define TXS_SHAPE_FLOOR 4.0
-#define TXS_SHAPE_DOUBT 50.0
+/* A shape's weight is the number of other taxa that seem to have it. That is estimated as if
+ * responders had these odds, and z-scores of about this size. */
+#define TXS_RESPONDER_ODDS 0.1
+#define TXS_RESPONDER_Z 3.0
 
 /* The exposed differ at their last baseline if Simes' p-value over the taxa is under this. */
 #define TXS_INDICATED_P 0.002

@@ -19,6 +19,7 @@ enum {
 static const double screened_prevalence = 0.5;
 static const double uneven_depth_ratio = 2;
 static const double thinned_quantile = 0.1;
+static const double unlimited_margin = 10;
 static const double min_relative_depth = 1e4;
 static const double max_relative_depth = 1e7;
 
@@ -196,7 +197,8 @@ static void learn_thinning(learning *work)
     }
 }
 
-/* Puts the detection limit, a sample's usual smallest amount, near 1. */
+/* Puts the detection limit, a sample's usual smallest amount, near 1. Without zeros there is no
+ * such limit, and all amounts go where asinh is a logarithm. */
 static void learn_unit(learning *work)
 {
     const txs_study *study = work->study;
@@ -216,6 +218,7 @@ static void learn_unit(learning *work)
         has_zeros |= count < study->num_taxa;
     }
     recipe->unit = txs_quantile(work->measures, work->num_samples, has_zeros ? 0.5 : 0);
+    recipe->unit /= has_zeros ? 1 : unlimited_margin;
     if (recipe->scale == TXS_SCALE_RELATIVE) {
         double total = txs_quantile(depths, work->num_samples, 0.5);
         recipe->unit = CLAMP(recipe->unit, total / max_relative_depth, total / min_relative_depth);

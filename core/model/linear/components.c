@@ -31,13 +31,15 @@ static bool gather_series(void *data, size_t index, GError **error G_GNUC_UNUSED
     search *work = data;
     const txs_series *series = work->series[index];
     size_t taxa = work->panel->num_taxa;
-    txs_linear_terms one_lag = {.lags = {1, 1}};
-    g_autoptr(txs_history) history = txs_history_new(work->panel, one_lag.lags);
+    g_autoptr(txs_history) history = txs_history_new(work->panel, (txs_lags){1, 1});
     for (size_t v = 1; v < series->num_visits; v++) {
         size_t row = work->first_rows[index] + v - 1;
         if (row % work->every == work->every / 2) {
             txs_history_seek(history, series, series->steps[v]);
-            txs_linear_write_own(&one_lag, history, work->departures + row / work->every * taxa, 0);
+            double *departures = work->departures + row / work->every * taxa;
+            for (size_t j = 0; j < taxa; j++) {
+                departures[j] = history->abundance[j] - history->baseline[j];
+            }
         }
     }
     return true;
