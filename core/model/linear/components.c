@@ -37,9 +37,8 @@ static bool gather_series(void *data, size_t index, GError **error G_GNUC_UNUSED
         if (row % work->every == work->every / 2) {
             txs_history_seek(history, series, series->steps[v]);
             double *departures = work->departures + row / work->every * taxa;
-            for (size_t j = 0; j < taxa; j++) {
-                departures[j] = history->abundance[j] - history->baseline[j];
-            }
+            memcpy(departures, history->abundance, taxa * sizeof(double));
+            txs_add_scaled(departures, -1, history->baseline, taxa);
         }
     }
     return true;
