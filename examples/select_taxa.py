@@ -57,7 +57,7 @@ def main(counts, samples, intervention):
             "interventions": [intervention],
         },
     )
-    result = run({"type": "select", "dataset": dataset["id"], "treated": {intervention: 1}})
+    result = run({"type": "select", "dataset": dataset["id"], "treated": {intervention: {}}})
     for notice in dataset["notices"] + result["notices"]:
         print("note:", notice["message"], file=sys.stderr)
     print(result["summary"], file=sys.stderr)

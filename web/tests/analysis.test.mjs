@@ -75,21 +75,15 @@ describe("a first analysis", () => {
     const { visitor } = site;
     await visitor.press("Which and when");
     const words = visitor.page.locator(".in-words");
-    assert.equal(
-      await words.textContent(),
-      "Over 7 days: drug on for 3 days, then off, against drug off throughout.",
-    );
-    const step = visitor.page.getByRole("button", { name: "drug at lag 0" }).first();
-    await step.press("Space");
-    assert.match(await words.textContent(), /drug off for 1 day, then on for 2 days, then off,/);
-    await step.press("Space");
+    assert.equal(await words.textContent(), "Compares drug as it was given with no intervention.");
+    await visitor.page.getByText("The study gave drug for 3 days.").waitFor();
     await visitor.page.getByText("Expert settings").click();
     await visitor.assertAccessible();
     await visitor.press("Find the taxa");
     selectionPath = `/jobs/${param("job")}/result`;
     selection = await shownResult();
     const { spec } = await site.daemon.get(`/jobs/${param("job")}`);
-    assert.deepEqual(spec.treated, { drug: [1, 1, 1, 0, 0, 0, 0] });
+    assert.deepEqual(spec.treated, { drug: {} });
     for (const taxon of TAXA.slice(0, 4)) assert.ok(selectedIn(selection).includes(taxon), taxon);
   });
 
@@ -103,22 +97,22 @@ describe("a first analysis", () => {
       .locator("td")
       .allTextContents();
     assert.equal(cells[1], `−${(-taxon.effect).toFixed(2)} ± ${taxon.se.toFixed(2)}`);
-    assert.deepEqual(cells.slice(3), [taxon.onset, taxon.peak, taxon.recovery].map(String));
+    assert.deepEqual(cells.slice(3), [taxon.onset_time, taxon.peak_time, taxon.recovery_time].map(String));
 
-    const rects = await visitor.marks("Effect by taxon and lag", "rect");
+    const rects = await visitor.marks("Effect by taxon and time", "rect");
     const [bar, tiles] = [rects.slice(0, 3), rects.slice(3)];
     assert.deepEqual(
       bar.map(({ row }) => row.lag),
       [0, 1, 2],
     );
-    assert.equal(tiles.length, 7 * selectedIn(selection).length);
+    assert.equal(tiles.length, selection.times.length * selectedIn(selection).length);
     for (const { row, fill } of tiles) {
       const { effect, reference } = effectOf(row);
       assert.equal(row.beyond_reference, effect - reference);
       const [red, , blue] = fill.match(/\d+/g).map(Number);
       if (Math.abs(effect - reference) > 1) assert.equal(red > blue, effect > reference);
     }
-    const dots = await visitor.marks("Effect by taxon and lag", "symbol");
+    const dots = await visitor.marks("Effect by taxon and time", "symbol");
     const confirmed = tiles.filter(({ row }) => effectOf(row).selected);
     assert.deepEqual(
       dots.map(({ row }) => [row.taxon, row.lag]),
@@ -130,7 +124,7 @@ describe("a first analysis", () => {
   it("sorts and searches the table", async () => {
     const { visitor } = site;
     await visitor.page.getByRole("radio", { name: "All (24)" }).check();
-    await visitor.press("Effect ± SE");
+    await visitor.press("Relative effect ± SE");
     const ascending = [...selection.taxa].sort((a, b) => a.effect - b.effect);
     assert.deepEqual(
       await listed(),
@@ -148,7 +142,7 @@ describe("a first analysis", () => {
     await visitor.page.reload();
     await visitor.settle();
     assert.equal(await visitor.page.locator("dialog h2").textContent(), MARKUP);
-    const points = await visitor.marks("effect by lag", "symbol");
+    const points = await visitor.marks("effect over time", "symbol");
     assertToScale(
       points.map(({ row, y }) => ({ value: effectOf(row).effect, at: y })),
       -1,
@@ -178,9 +172,9 @@ describe("a first analysis", () => {
 
   it("exports figures, tables and a working command", async () => {
     const { visitor, daemon } = site;
-    const heatmap = visitor.figure("Effect by taxon and lag");
+    const heatmap = visitor.figure("Effect by taxon and time");
     const svg = await visitor.save("SVG", heatmap);
-    assert.equal(svg.name, "effect-by-taxon-and-lag.svg");
+    assert.equal(svg.name, "relative-effect-by-taxon-and-time.svg");
     assert.match(String(svg.content), /^<svg .*&lt;img src=x onerror=alert\(1\)&gt;&amp;amp;/s);
     const png = (await visitor.save("PNG", heatmap)).content;
     assert.equal(png.toString("latin1", 1, 4), "PNG");
@@ -228,7 +222,7 @@ describe("a first analysis", () => {
       MARKUP,
       selection.summary,
       `taxashift ${selection.version}`,
-      "rate of 0.01",
+      selection.methods,
       "fdr\t0.01",
     ]) {
       assert.ok(text.includes(part), part);
@@ -260,7 +254,7 @@ describe("a first analysis", () => {
     await visitor.press("Compare the hosts");
     const { spec } = await daemon.get(`/jobs/${param("job")}`);
     assert.deepEqual(spec.moderator, { covariate: "sex", values: ["F", "M"] });
-    await visitor.figure("Difference in effect by taxon and lag").waitFor();
+    await visitor.figure("Difference in effect by taxon and time").waitFor();
     await visitor.page.goto(first);
   });
 
@@ -269,7 +263,7 @@ describe("a first analysis", () => {
     await visitor.press("What if");
     await visitor.press("Add a scenario");
     const third = visitor.page.getByRole("group", { name: "Scenario 3" });
-    await visitor.field("drug", third).selectOption({ label: "Repeated pulses" });
+    await visitor.field("drug", third).selectOption({ label: "At times of your choice" });
     await visitor.field("Set a covariate", third).selectOption({ label: "sex" });
     await visitor.assertAccessible();
     await visitor.press("Forecast the scenarios");
@@ -293,7 +287,7 @@ describe("a first analysis", () => {
       const value = (row, field) =>
         expected.find((one) => one.scenario === row.scenario && one.lag === row.lag)[field];
       const own = (marks) => marks.filter(({ row }) => row.taxon === FORMULA);
-      assert.equal(own(dots).length, 16);
+      assert.equal(own(dots).length, 2 * selection.times.length);
       assertToScale(
         own(dots).map(({ row, y }) => ({ value: value(row, line), at: y })),
         -1,

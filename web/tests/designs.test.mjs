@@ -37,7 +37,7 @@ describe("other designs", () => {
     await visitor.press("Close");
     assert.match(
       String((await visitor.save("Report")).content),
-      /change during it, not its effect/,
+      /what changed during it, not what it caused/,
     );
   });
 
@@ -45,7 +45,7 @@ describe("other designs", () => {
     const { visitor } = site;
     const { taxa } = await analysed({ responders: 0 }, 0.001);
     assert.ok(taxa.every((one) => !one.selected));
-    assert.match(await visitor.figure("by taxon and lag").innerText(), /No taxon was selected/);
+    assert.match(await visitor.figure("by taxon and time").innerText(), /No taxon was selected/);
     assert.equal(await visitor.page.locator(".taxon .direction[role=img]").count(), 0);
     await visitor.page.locator(".taxon button").first().click();
     await visitor.settle();

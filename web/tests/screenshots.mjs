@@ -63,7 +63,7 @@ const TOURS = {
   async example(visitor) {
     await shoot(visitor, "welcome");
     await visitor.press("Try an example");
-    await visitor.figure("by taxon and lag").waitFor();
+    await visitor.figure("by taxon and time").waitFor();
     await shoot(visitor, "example");
     await visitor.page.setViewportSize({ width: 1280, height: 1050 });
     await visitor.page.waitForTimeout(400);

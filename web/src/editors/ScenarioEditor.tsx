@@ -1,106 +1,106 @@
-import type { Intervention, Scenario } from "../api/types";
+import type { Api, Intervention, Scenario } from "../api/types";
 import { useStudy } from "../study/context";
-import { type Course, courseOf, expand, resting, usualRange } from "../study/scenario";
+import { type Course, coursesOf, isTimed, scenarioInWords } from "../study/scenario";
 import { number } from "../text/format";
-import { NumberField, type Option, SelectField } from "../ui/fields";
-import { CourseStrip } from "./CourseStrip";
+import { unitName } from "../text/words";
+import { NumberField, NumberListField, type Option, SelectField } from "../ui/fields";
+import { Icon } from "../ui/Icon";
 
-export const MAX_HORIZON = 500;
+type Design = Api["Design"] | undefined;
+type Shape = "rest" | "given" | "timed";
 
-type Shape = "rest" | "step" | "pulse" | "repeat" | "list";
-
-function shapeOf(course: Course | undefined): Shape {
-  if (course === undefined) return "rest";
-  if (typeof course === "number") return "step";
-  if (Array.isArray(course)) return "list";
-  if (course.length == null) return "step";
-  return course.every == null ? "pulse" : "repeat";
-}
+const shapeOf = (courses: Course[]): Shape =>
+  courses.length === 0 ? "rest" : courses.some(isTimed) ? "timed" : "given";
 
 interface CourseProps {
   intervention: Intervention;
-  scenario: Scenario;
-  horizon: number;
-  onChange: (course: Course | undefined) => void;
+  /** How the study gave it, once the design check has answered. */
+  given: Api["Design"]["interventions"][number] | undefined;
+  courses: Course[];
+  onChange: (courses: Course[]) => void;
 }
 
-function CourseEditor({ intervention, scenario, horizon, onChange }: CourseProps) {
+function CourseEditor({ intervention, given, courses, onChange }: CourseProps) {
   const study = useStudy();
-  const onOff = intervention.kind === "on_off";
-  const course = courseOf(scenario, intervention.name);
-  const values = expand(scenario, intervention, horizon);
-  const shape = shapeOf(course);
-  const timed = typeof course === "number" ? { dose: course } : Array.isArray(course) ? {} : course;
-  const { start = 0, length, every } = timed ?? {};
-  const shaped = shape !== "rest" && shape !== "list";
-
-  const reshape = (next: Shape) => {
-    const dose = shaped ? (timed?.dose ?? 1) : onOff ? 1 : usualRange(study, intervention)[1];
-    const courses: Record<Shape, Course | undefined> = {
-      rest: undefined,
-      step: { dose, start },
-      pulse: { dose, start, length: length ?? Math.max(1, Math.floor(horizon / 2)) },
-      repeat: { dose, start, length: 1, every: 3 },
-      list: values,
-    };
-    onChange(courses[next]);
-  };
+  const { name, kind, min, max } = intervention;
+  const onOff = kind === "on_off";
+  const shape = shapeOf(courses);
+  const usual = given?.courses ?? [];
+  const unit = unitName(study.dataset.time.unit);
   const shapes: Option<Shape>[] = [
-    ["rest", onOff ? "Off" : `At its median, ${number(resting(intervention))}`],
-    ["step", onOff ? "On, and stays on" : "Held at a value"],
-    ["pulse", "A pulse"],
-    ["repeat", "Repeated pulses"],
-    ["list", "Step by step"],
+    ["rest", given && given.rest !== 0 ? `At its usual ${number(given.rest)}` : "None"],
+    ["given", onOff ? "As it was given" : "Held at a value"],
+    ["timed", "At times of your choice"],
   ];
-  const steps = (label: string, key: string, value: number | null | undefined, min: number) => (
-    <NumberField
-      label={label}
-      integer
-      min={min}
-      max={MAX_HORIZON}
-      value={value}
-      onChange={(next) => onChange({ ...timed, [key]: next })}
-    />
-  );
-  const outside = values.some(
-    (value) => value < (intervention.min ?? value) || value > (intervention.max ?? value),
+  const reshape = (next: Shape) =>
+    onChange({ rest: [], given: [{}], timed: usual.length > 0 ? usual : [{ from: 0 }] }[next]);
+  const add = () => {
+    const { from = 0, to, dose } = courses.at(-1) ?? {};
+    const length = (to ?? from) - from;
+    const start = (to ?? from) + Math.max(length, study.timeline.step);
+    onChange([...courses, { from: start, to: start + length, dose }]);
+  };
+  const fields = (course: Course, index: number) => {
+    const set = (changes: Course) => onChange(courses.with(index, { ...course, ...changes }));
+    return (
+      <div class="fields" key={index}>
+        {shape === "timed" && (
+          <>
+            <NumberField
+              label={`From (${unit})`}
+              value={course.from ?? 0}
+              onChange={(from) => set({ from })}
+            />
+            <NumberField
+              label={`To (${unit})`}
+              placeholder="it lasts"
+              min={course.from ?? 0}
+              value={course.to}
+              onChange={(to) => set({ to })}
+              onClear={() => set({ to: null })}
+            />
+          </>
+        )}
+        {(!onOff || (course.dose ?? 1) !== 1) && (
+          <NumberField
+            label="Value"
+            placeholder={usual[0] && number(usual[0].dose)}
+            value={course.dose}
+            onChange={(dose) => set({ dose })}
+            onClear={() => set({ dose: undefined })}
+          />
+        )}
+        {courses.length > 1 && (
+          <button
+            type="button"
+            class="button quiet"
+            aria-label={`Remove course ${index + 1} of ${name}`}
+            onClick={() => onChange(courses.toSpliced(index, 1))}
+          >
+            <Icon name="close" />
+          </button>
+        )}
+      </div>
+    );
+  };
+  const outside = courses.some(
+    ({ dose }) => dose !== undefined && (dose < (min ?? dose) || dose > (max ?? dose)),
   );
   return (
     <div class="course">
-      <div class="fields">
-        <SelectField label={intervention.name} value={shape} options={shapes} onChange={reshape} />
-        {shaped && !onOff && (
-          <NumberField
-            label="Value"
-            value={timed?.dose ?? 1}
-            onChange={(dose) => onChange({ ...timed, dose })}
-          />
-        )}
-        {shaped && steps("From lag", "start", start, 0)}
-        {(shape === "pulse" || shape === "repeat") && steps("Steps on", "length", length, 1)}
-        {shape === "repeat" && steps("Every", "every", every, 1)}
-      </div>
-      <CourseStrip
-        intervention={intervention}
-        values={values}
-        onToggle={onOff ? (lag) => onChange(values.with(lag, values[lag] ? 0 : 1)) : undefined}
-      />
-      {shape === "list" && !onOff && (
-        <div class="fields">
-          {values.map((value, lag) => (
-            <NumberField
-              key={lag}
-              label={`Lag ${lag}`}
-              value={value}
-              onChange={(next) => onChange(values.with(lag, next))}
-            />
-          ))}
-        </div>
+      <SelectField label={name} value={shape} options={shapes} onChange={reshape} />
+      {shape === "given" && onOff && usual.length > 0 && (
+        <small>The study gave {scenarioInWords(study, { [name]: usual })}.</small>
+      )}
+      {courses.map(fields)}
+      {shape === "timed" && (
+        <button type="button" class="link" onClick={add}>
+          Add a course of {name}
+        </button>
       )}
       {outside && (
         <small class="caution">
-          Outside the observed {number(intervention.min)} to {number(intervention.max)}: the model
-          will extrapolate.
+          Outside the observed {number(min)} to {number(max)}: the model will extrapolate.
         </small>
       )}
     </div>
@@ -109,15 +109,16 @@ function CourseEditor({ intervention, scenario, horizon, onChange }: CourseProps
 
 interface Props {
   scenario: Scenario;
-  horizon: number;
+  design: Design;
   onChange: (scenario: Scenario) => void;
 }
 
-export function ScenarioEditor({ scenario, horizon, onChange }: Props) {
+export function ScenarioEditor({ scenario, design, onChange }: Props) {
   const { dataset } = useStudy();
-  const change = (name: string, course: Course | undefined) => {
+  const change = (name: string, courses: Course[]) => {
     const others = Object.entries(scenario).filter(([other]) => other !== name);
-    onChange(Object.fromEntries(course === undefined ? others : [...others, [name, course]]));
+    const entry = courses.length > 1 ? courses : courses[0];
+    onChange(Object.fromEntries(entry ? [...others, [name, entry]] : others));
   };
   return (
     <>
@@ -125,11 +126,28 @@ export function ScenarioEditor({ scenario, horizon, onChange }: Props) {
         <CourseEditor
           key={intervention.name}
           intervention={intervention}
-          scenario={scenario}
-          horizon={horizon}
-          onChange={(course) => change(intervention.name, course)}
+          given={design?.interventions.find(({ name }) => name === intervention.name)}
+          courses={coursesOf(scenario, intervention.name)}
+          onChange={(courses) => change(intervention.name, courses)}
         />
       ))}
     </>
+  );
+}
+
+interface TimesProps {
+  times: number[] | null;
+  onChange: (times: number[] | null) => void;
+}
+
+export function TimesField({ times, onChange }: TimesProps) {
+  const { dataset } = useStudy();
+  return (
+    <NumberListField
+      label={`Report at (${unitName(dataset.time.unit)} from the start)`}
+      placeholder="The study's own visits"
+      value={times ?? []}
+      onChange={(list) => onChange(list.length > 0 ? list : null)}
+    />
   );
 }

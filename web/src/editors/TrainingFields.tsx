@@ -4,7 +4,7 @@ import type { Api, Training } from "../api/types";
 import { useStudy } from "../study/context";
 import { subjectsInOrder } from "../study/exposure";
 import { count, taxaCount } from "../text/format";
-import { LEARNERS, scaleName, stepLength } from "../text/words";
+import { LEARNERS, scaleName } from "../text/words";
 import { Callout, Problem } from "../ui/feedback";
 import {
   Checkbox,
@@ -26,6 +26,7 @@ export const TRANSFORMS: Option<Prepare["transform"]>[] = [
   ["relative", "Relative abundance"],
   ["clr", "Centred log-ratio"],
   ["asinh", "asinh"],
+  ["share_asinh", "Shares, then asinh"],
   ["none", "None"],
 ];
 
@@ -192,8 +193,7 @@ export function DesignHint({ design, type }: { design: Query<Api["Design"]>; typ
   return (
     <>
       <p class="muted">
-        {taxaCount(num_taxa)} in {count(num_subjects, "subject")}, {scaleName(scale)}, in steps of{" "}
-        {stepLength(design.data)}.
+        {taxaCount(num_taxa)} in {count(num_subjects, "subject")}, {scaleName(scale)}.
       </p>
       {verdict?.supported === false && <Callout tone="blocker">{verdict.message}</Callout>}
     </>

@@ -4,7 +4,7 @@ import { count, joined, number, percent } from "../text/format";
 import { scaleMethod, stepLength } from "../text/words";
 
 const LEARNERS = {
-  linear: "ridge regression",
+  linear: "response curves and ridge regression",
   boosted_linear: "boosted linear regression with screened interactions",
   boosted_trees: "gradient-boosted trees",
 };

@@ -100,6 +100,14 @@ export const stepAxis = (last: number, first = 0) =>
     axis: { format: "d", tickMinStep: 1, tickCount: Math.min(8, Math.max(1, last - first)) },
   }) as const;
 
+/** An axis of the study's time. */
+export const timeScale = {
+  type: "quantitative",
+  title: null,
+  scale: { nice: false, zero: false, padding: 8 },
+  axis: { tickCount: 6 },
+} as const;
+
 export const tip = (field: string, title: string, format?: string) =>
   format === undefined
     ? ({ field, title, type: "nominal" } as const)

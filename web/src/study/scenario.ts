@@ -1,83 +1,96 @@
+// Scenarios as the editors hold them and as sentences name them: in the study's own time.
 import { quantile, ticks } from "d3-array";
-import type { Api, Dataset, Intervention, Scenario, Units } from "../api/types";
+import type { Api, Intervention, Scenario, Units } from "../api/types";
 import { joined, number } from "../text/format";
-import { timeSpan } from "../text/words";
+import { moment, timeSpan } from "../text/words";
 import type { Study } from "./context";
-import { exposedRuns, readings } from "./exposure";
+import { readings } from "./exposure";
 
-export type Course = Scenario[string];
+export type Course = Api["ScenarioCourse"];
 export type Clock = Omit<Units, "scale">;
 
-const HELD_HORIZON = 4;
-const LONGEST_PULSE = 8;
-const STEPS_TO_RECOVER = 4;
+const SPELT_COURSES = 3;
 
-/** The value of an intervention that a scenario leaves out. */
-export const resting = ({ kind, median }: Intervention) => (kind === "on_off" ? 0 : (median ?? 0));
+/** A course without times is the one that the study gave. */
+export const isTimed = ({ from, to }: Course) => from !== undefined || to !== undefined;
 
-export const courseOf = (scenario: Scenario, name: string): Course | undefined =>
-  Object.hasOwn(scenario, name) ? scenario[name] : undefined;
+/** An intervention's courses in a scenario that is in real time; none if it is left out. */
+export function coursesOf(scenario: Scenario, name: string): Course[] {
+  const entry = Object.hasOwn(scenario, name) ? scenario[name] : undefined;
+  return [entry ?? []]
+    .flat()
+    .map((course) => (typeof course === "number" ? { dose: course } : course));
+}
 
-/** The value at each lag. */
-export function expand(scenario: Scenario, intervention: Intervention, horizon: number): number[] {
-  const course = courseOf(scenario, intervention.name);
-  const rest = resting(intervention);
-  return Array.from({ length: horizon }, (_, lag) => {
-    if (course === undefined || typeof course === "number") return course ?? rest;
-    if (Array.isArray(course)) return course[lag] ?? course.at(-1) ?? rest;
-    const { dose = 1, start = 0, length, every } = course;
-    const phase = every ? (lag - start) % every : lag - start;
-    return lag >= start && phase < (length ?? Infinity) ? dose : rest;
+function stepsAsCourses(entry: Scenario[string], horizon: number, step: number): Course[] {
+  const span = (first: number, length: number | null | undefined, dose: number) => ({
+    from: Number((first * step).toPrecision(12)),
+    to: length ? Number(((first + length) * step).toPrecision(12)) : null,
+    dose,
+  });
+  if (typeof entry === "number") return [span(0, null, entry)];
+  return [entry].flat().flatMap((course, lag, all) => {
+    if (typeof course === "number") {
+      if (course === all[lag - 1]) return [];
+      const length = all.slice(lag).findIndex((next) => next !== course);
+      return span(lag, length < 0 ? null : length, course);
+    }
+    if (isTimed(course)) return course;
+    const { start = 0, length, every, dose = 1 } = course;
+    const repeats = every ? Math.ceil((horizon - start) / every) : 1;
+    return Array.from({ length: repeats }, (_, k) => span(start + k * (every ?? 0), length, dose));
   });
 }
 
-/** Gives each list one value per step, as the editor draws it. */
-export function fitToHorizon(scenario: Scenario, dataset: Dataset, horizon: number): Scenario {
-  const lists = dataset.intervention_details
-    .filter(({ name }) => Array.isArray(courseOf(scenario, name)))
-    .map((intervention) => [intervention.name, expand(scenario, intervention, horizon)] as const);
-  return { ...scenario, ...Object.fromEntries(lists) };
+interface Schedule {
+  horizon?: number;
+  times?: number[] | null;
 }
 
-/** The interventions whose values differ between two scenarios. */
-export function differing(dataset: Dataset, a: Scenario, b: Scenario, horizon: number) {
-  return dataset.intervention_details.filter(
-    (item) => expand(a, item, horizon).join() !== expand(b, item, horizon).join(),
+/** Scripts may count in steps, as the first release did. */
+export function inRealTime(scenario: Scenario, { horizon }: Schedule, step: number): Scenario {
+  if (horizon === undefined) return scenario;
+  return Object.fromEntries(
+    Object.entries(scenario).map(([name, entry]) => [name, stepsAsCourses(entry, horizon, step)]),
   );
 }
 
-function courseInWords(values: number[], intervention: Intervention, clock: Clock): string {
-  const state = (value: number) =>
-    intervention.kind === "on_off" && (value === 0 || value === 1)
-      ? ["off", "on"][value]
-      : `at ${number(value)}`;
-  const starts = values.flatMap((value, lag) => (value === values[lag - 1] ? [] : [lag]));
-  if (starts.length === 1) return `${intervention.name} ${state(values[0] ?? 0)} throughout`;
-  if (starts.length > 4) return `${intervention.name} at ${values.map(number).join(", ")} in turn`;
-  const phases = starts.map((start, index) => {
-    const end = starts[index + 1];
-    const span = end && ` for ${timeSpan((end - start) * clock.step, clock.time_unit)}`;
-    return `${state(values[start] ?? 0)}${span ?? ""}`;
+export const stepTimes = (steps: number, step: number) =>
+  Array.from({ length: steps }, (_, lag) => Number(((lag + 1) * step).toPrecision(12)));
+
+/** Null leaves the times to the study's visits. */
+export const timesAsked = ({ horizon, times }: Schedule, step: number) =>
+  times ?? (horizon === undefined ? null : stepTimes(horizon, step));
+
+/** A scenario as the server computed it, less the on/off interventions that stay off. */
+export const activeIn = (computed: Api["ComputedScenario"]): Scenario =>
+  Object.fromEntries(Object.entries(computed).filter(([, entry]) => entry !== 0));
+
+function courseInWords(course: Course, plainDose: boolean, unit: Clock["time_unit"]): string {
+  const { from = 0, to, dose } = course;
+  const amount = dose === undefined || (plainDose && dose === 1) ? "" : `at ${number(dose)}`;
+  if (!isTimed(course)) return amount || "as it was given";
+  let when = `from ${moment(from, unit)} on`;
+  if (to === from) when = `once, at ${moment(from, unit)}`;
+  else if (to != null && from === 0) when = `for ${timeSpan(to, unit)}`;
+  else if (to != null) when = `from ${moment(from, unit)} to ${number(to)}`;
+  else if (from === 0) when = "throughout";
+  return `${amount} ${when}`.trim();
+}
+
+export function scenarioInWords({ dataset }: Study, scenario: Scenario): string {
+  const phrases = dataset.intervention_details.flatMap(({ name, kind }) => {
+    const onOff = kind === "on_off";
+    const courses = coursesOf(scenario, name).filter(({ dose }) => !onOff || dose !== 0);
+    if (courses.length === 0) return [];
+    if (courses.length > SPELT_COURSES) return `${courses.length} courses of ${name}`;
+    const parts = courses.map((course) => courseInWords(course, onOff, dataset.time.unit));
+    return `${name} ${parts.join(", then ")}`;
   });
-  return `${intervention.name} ${phases.join(", then ")}`;
-}
-
-/** Describes the interventions that any of the compared scenarios sets. */
-export function scenarioInWords(
-  scenario: Scenario,
-  compared: Scenario[],
-  { dataset, horizon, clock }: { dataset: Dataset; horizon: number; clock: Clock },
-): string {
-  const phrases = dataset.intervention_details
-    .filter(({ name }) => [scenario, ...compared].some((one) => Object.hasOwn(one, name)))
-    .map((item) => courseInWords(expand(scenario, item, horizon), item, clock));
-  return phrases.length > 0 ? joined(phrases) : "no intervention";
-}
-
-export interface Contrast {
-  treated: Scenario;
-  control: Scenario;
-  horizon: number;
+  if (phrases.length > 0) return joined(phrases);
+  return dataset.intervention_details.every(({ kind }) => kind === "on_off")
+    ? "no intervention"
+    : "the usual conditions";
 }
 
 /** Round values just inside the 10th and 90th percentiles. */
@@ -90,23 +103,6 @@ export function usualRange({ timeline }: Study, intervention: Intervention): [nu
   return low < high ? [low, high] : [intervention.min ?? 0, intervention.max ?? 1];
 }
 
-/** The course as it was mostly given, with time to recover after it, against none. */
-export function usualContrast(study: Study, intervention: Intervention, step: number): Contrast {
-  const { name } = intervention;
-  if (intervention.kind === "continuous") {
-    const [low, high] = usualRange(study, intervention);
-    return { treated: { [name]: high }, control: { [name]: low }, horizon: HELD_HORIZON };
-  }
-  const runs = study.timeline.series.flatMap((one) => exposedRuns(study.timeline, one, name));
-  const lengths = runs.filter((run) => run.ends).map((run) => (run.last - run.first) / step + 1);
-  const length = Math.round(quantile(lengths, 0.5) ?? Infinity);
-  return lengths.length > runs.length / 2 && length <= LONGEST_PULSE
-    ? { treated: { [name]: { length } }, control: {}, horizon: length + STEPS_TO_RECOVER }
-    : { treated: { [name]: 1 }, control: {}, horizon: HELD_HORIZON };
-}
-
-/** The length of a spec's steps. It is unknown, so plain steps, if it is chosen for a subset. */
-export function clockOf({ timeline }: Study, prepare: Api["Prepare"] = {}): Clock {
-  if (prepare.step) return { step: prepare.step, time_unit: timeline.time_unit };
-  return prepare.subjects || prepare.until != null ? { step: 1, time_unit: "step" } : timeline;
-}
+/** The step that a spec's horizon counts in. */
+export const stepOf = ({ timeline }: Study, prepare: Api["Prepare"] = {}) =>
+  prepare.step ?? timeline.step;

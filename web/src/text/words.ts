@@ -12,6 +12,7 @@ const SCALES: Record<string, { short: string; long: string }> = {
   relative: { short: "relative abundance", long: "converted to relative abundances" },
   clr: { short: "CLR scale", long: "centred log-ratio transformed" },
   asinh: { short: "asinh scale", long: "asinh-transformed" },
+  share_asinh: { short: "asinh of shares", long: "converted to shares and asinh-transformed" },
   none: { short: "as uploaded", long: "used as uploaded" },
 };
 
@@ -19,7 +20,7 @@ export const scaleName = (scale: string) => SCALES[scale]?.short ?? scale;
 export const scaleMethod = (scale: string) => SCALES[scale]?.long ?? `transformed (${scale})`;
 
 export const LEARNERS = {
-  linear: "Linear (ridge)",
+  linear: "Response curves",
   boosted_linear: "Boosted linear, as published",
   boosted_trees: "Boosted trees",
 } satisfies Record<NonNullable<Api["Model"]["learner"]>, string>;
@@ -45,12 +46,20 @@ export function timeSpan(amount: number, unit: string | null | undefined): strin
   return word ? count(amount, word.toLowerCase()) : `${number(amount)} ${unit}`;
 }
 
-export function timeAxis(unit: string | null | undefined): string {
-  return unit ? `Time (${timeSpan(2, unit).slice(2)})` : "Time (study units)";
+/** Such as "days". */
+export const unitName = (unit: string | null | undefined) => timeSpan(2, unit).slice(2);
+
+/** Such as "day 4". */
+export function moment(time: number, unit: string | null | undefined): string {
+  const word = SPELT_UNIT.exec(unit ?? "")?.[1];
+  return word ? `${word.toLowerCase()} ${number(time)}` : `time ${number(time)}`;
 }
 
+export const timeAxis = (unit: string | null | undefined) => `Time (${unitName(unit)})`;
+export const sinceAxis = (unit: string | null | undefined) =>
+  `Time since the start (${unitName(unit)})`;
+
 export const stepLength = (units: Omit<Units, "scale">) => timeSpan(units.step, units.time_unit);
-export const lagAxis = (units: Units) => `Lag (steps of ${stepLength(units)})`;
 export const abundanceAxis = (scale: string) =>
   scale === "relative" ? "Relative abundance" : `Abundance (${scaleName(scale)})`;
 
@@ -62,6 +71,8 @@ export function effectNoun(claim: Api["Claim"], moderated = false): string {
 
 /** Notices that change how a result should be read, and so are never folded away. */
 const LIMITING = [
+  "run_again",
+  "refitted",
   "extrapolated",
   "mostly_interpolated",
   "no_bounds",

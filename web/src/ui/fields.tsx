@@ -92,6 +92,42 @@ export function NumberField(props: NumberProps) {
   );
 }
 
+interface ListProps extends Labelled {
+  value: number[];
+  onChange: (value: number[]) => void;
+  placeholder?: string;
+  required?: boolean;
+}
+
+/** Numbers set apart by commas or spaces, reported in order. Anything else stops its form. */
+export function NumberListField({ label, hint, value, onChange, ...rest }: ListProps) {
+  const control = useControl(hint);
+  const [typed, setTyped] = useState<{ text: string; key: string }>();
+  const onInput = ({ currentTarget: input }: { currentTarget: HTMLInputElement }) => {
+    const parts = input.value
+      .replaceAll("−", "-")
+      .split(/[\s,;]+/)
+      .filter(Boolean);
+    const parsed = [...new Set(parts.map(Number))].sort((a, b) => a - b);
+    const valid = parsed.every(Number.isFinite);
+    input.setCustomValidity(valid ? "" : "List numbers, such as 0, 7, 28.");
+    setTyped({ text: input.value, key: (valid ? parsed : value).join() });
+    if (valid) onChange(parsed);
+  };
+  return (
+    <Field id={control.id} label={label} hint={hint} kind="text">
+      <input
+        {...control}
+        {...rest}
+        type="text"
+        autocomplete="off"
+        value={typed?.key === value.join() ? typed.text : value.join(", ")}
+        onInput={onInput}
+      />
+    </Field>
+  );
+}
+
 export type Option<T> = readonly [value: T, text: string];
 
 export const plainOptions = <T extends string>(values: readonly T[]) =>

@@ -2,7 +2,6 @@ import { useMemo, useState } from "preact/hooks";
 import { submitJob } from "../../api/jobs";
 import type { JobOf, SpecOf } from "../../api/types";
 import { href, setParams, useChoice, useParams } from "../../app/router";
-import { MAX_HORIZON } from "../../editors/ScenarioEditor";
 import { DesignHint, ExpertSettings, trainingOf } from "../../editors/TrainingFields";
 import { softwareSentence, trainingSentences } from "../../export/methods";
 import type { Report } from "../../export/report";
@@ -23,6 +22,7 @@ import { candidates, Forecasts, forecastSpec } from "./Forecasts";
 type Check = SpecOf<"evaluate">;
 type Method = Evaluation["methods"][number];
 
+const MAX_HORIZON = 500;
 const TABS = { errors: "Errors", agreement: "Predicted against observed", forecasts: "Forecasts" };
 
 const checkInWords = ({ holdout, horizon = 5, model }: Check) =>

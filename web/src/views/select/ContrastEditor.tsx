@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import { sameSpec } from "../../api/specs";
 import type { Intervention } from "../../api/types";
 import {
   hostFactors,
@@ -7,26 +8,27 @@ import {
   withoutCovariates,
 } from "../../editors/CovariateFields";
 import { GroupField, useGroupQuestion } from "../../editors/GroupField";
-import { MAX_HORIZON, ScenarioEditor } from "../../editors/ScenarioEditor";
+import { ScenarioEditor, TimesField } from "../../editors/ScenarioEditor";
 import { DesignHint, ExpertSettings, trainingOf } from "../../editors/TrainingFields";
 import { useDesign, useStudy } from "../../study/context";
-import { differing, fitToHorizon, usualContrast } from "../../study/scenario";
+import { coursesOf, stepOf, timesAsked } from "../../study/scenario";
 import { Callout } from "../../ui/feedback";
 import { Checkbox, NumberField, Segments } from "../../ui/fields";
 import { Form } from "../../ui/Form";
 import type { EditorProps } from "../Analysis";
-import { contrastInWords, contrastOf } from "./reading";
+import { type Contrast, contrastInWords, contrastOf } from "./reading";
 
 export function ContrastEditor(props: EditorProps<"select"> & { first: Intervention }) {
   const { spec, onRun, aside, first } = props;
   const study = useStudy();
-  const { dataset, timeline } = study;
+  const { dataset } = study;
   const [training, setTraining] = useState(
     withoutCovariates(trainingOf(spec), [spec?.moderator?.covariate]),
   );
-  const [contrast, setContrast] = useState(() =>
-    spec ? contrastOf(spec) : usualContrast(study, first, timeline.step),
+  const [contrast, setContrast] = useState<Contrast>(() =>
+    spec ? contrastOf(study, spec) : { treated: { [first.name]: {} }, control: {} },
   );
+  const [times, setTimes] = useState(timesAsked(spec ?? {}, stepOf(study, spec?.prepare)));
   const [moderator, setModerator] = useState(spec?.moderator ?? null);
   const [group, setGroup] = useState(spec?.group);
   const [rule, setRule] = useState({
@@ -36,9 +38,9 @@ export function ContrastEditor(props: EditorProps<"select"> & { first: Intervent
   });
   const design = useDesign(training.prepare);
   const cages = useGroupQuestion(group);
-  const clock = design.data ?? timeline;
-  const { treated, control, horizon } = contrast;
-  const contrasted = differing(dataset, treated, control, horizon);
+  const contrasted = dataset.intervention_details.filter(
+    ({ name }) => !sameSpec(coursesOf(contrast.treated, name), coursesOf(contrast.control, name)),
+  );
   const confounded = design.data?.interventions.filter(
     (checked) => checked.confounded && contrasted.some(({ name }) => name === checked.name),
   );
@@ -49,9 +51,10 @@ export function ContrastEditor(props: EditorProps<"select"> & { first: Intervent
       dataset: dataset.id,
       ...training,
       prepare: withCovariates(training.prepare, moderator ? [moderator.covariate] : []),
-      treated: fitToHorizon(treated, dataset, horizon),
-      control: fitToHorizon(control, dataset, horizon),
-      horizon,
+      ...contrast,
+      times,
+      taxa: spec?.taxa,
+      randomised: spec?.randomised,
       moderator,
       group,
       ...rule,
@@ -68,8 +71,7 @@ export function ContrastEditor(props: EditorProps<"select"> & { first: Intervent
         <div>
           <h2>Which taxa moved, and when?</h2>
           <p class="muted">
-            The model forecasts every taxon under two scenarios and tests the difference at each
-            lag. Lag 0 is the first step that can reflect the scenario.
+            Every taxon is compared under two scenarios, at each time since their start.
           </p>
         </div>
         <div class="fields">
@@ -78,17 +80,12 @@ export function ContrastEditor(props: EditorProps<"select"> & { first: Intervent
               label="Intervention"
               value={contrasted.length === 1 ? contrasted[0] : undefined}
               options={dataset.intervention_details.map((item) => [item, item.name] as const)}
-              onChange={(item) => item && setContrast(usualContrast(study, item, clock.step))}
+              onChange={(item) =>
+                item && setContrast({ treated: { [item.name]: {} }, control: {} })
+              }
             />
           )}
-          <NumberField
-            label="Steps to follow"
-            integer
-            min={1}
-            max={MAX_HORIZON}
-            value={horizon}
-            onChange={(steps) => setContrast({ ...contrast, horizon: steps })}
-          />
+          <TimesField times={times} onChange={setTimes} />
           {hostFactors(study).length > 0 && (
             <ModeratorFields moderator={moderator} none="None" onChange={setModerator} />
           )}
@@ -99,14 +96,14 @@ export function ContrastEditor(props: EditorProps<"select"> & { first: Intervent
               <legend>{side === "treated" ? "Treated scenario" : "Control scenario"}</legend>
               <ScenarioEditor
                 scenario={contrast[side]}
-                horizon={horizon}
+                design={design.data}
                 onChange={(scenario) => setContrast({ ...contrast, [side]: scenario })}
               />
             </fieldset>
           ))}
         </div>
         <p class="in-words" aria-live="polite">
-          {contrastInWords(study, { ...contrast, moderator }, clock)}
+          {contrastInWords(study, { ...contrast, moderator })}
         </p>
         {confounded?.map(({ name, message }) => (
           <Callout key={name} tone="warning">

@@ -91,9 +91,8 @@ function MirrorFigure({ job, result }: Pick<Reading, "job" | "result">) {
     <>
       <Callout tone="note">
         Mirror statistics alone, the published rule, do not keep the false discovery rate, so they
-        are a diagnostic here. They pick {number(picked.length)} pairs of a taxon and a lag, of
-        which a t test confirms {number(confirmed.length)}. The overall list is stricter still, as
-        it allows for the number of lags.
+        are a diagnostic here. They pick {number(picked.length)} pairs of a taxon and a time, of
+        which {number(confirmed.length)} are selected.
       </Callout>
       <Figure chart={chart} onTaxon={openTaxon} />
     </>

@@ -1,5 +1,4 @@
 import { useStudy } from "../../study/context";
-import { clockOf } from "../../study/scenario";
 import { Analysis } from "../Analysis";
 import { NoInterventions } from "../NoInterventions";
 import { ContrastEditor } from "./ContrastEditor";
@@ -16,8 +15,8 @@ export function SelectView() {
       type="select"
       parts={["studies", dataset.id, "select"]}
       dataset={dataset.id}
-      doing="Fitting halves of the subjects"
-      describe={(spec) => contrastInWords(study, spec, clockOf(study, spec.prepare))}
+      doing="Fitting the responses"
+      describe={(spec) => contrastInWords(study, spec)}
       editor={(props) => <ContrastEditor {...props} first={first} />}
       result={(job) => <SelectResult job={job} />}
     />

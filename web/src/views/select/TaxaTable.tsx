@@ -2,16 +2,16 @@ import { useMemo } from "preact/hooks";
 import type { SelectedTaxon } from "../../api/types";
 import { setParams, useChoice, useParams } from "../../app/router";
 import { capitalised, estimate, MISSING, number, pValue, signed } from "../../text/format";
-import { scaleName, stepLength } from "../../text/words";
+import { scaleName, unitName } from "../../text/words";
 import { Segments, TextField } from "../../ui/fields";
 import { Icon } from "../../ui/Icon";
 import { type Column, Table, TableCard } from "../../ui/Table";
 import { matches } from "../../ui/TaxonPicker";
-import { canRecover, hasShift, type Reading } from "./reading";
+import { canRecover, hasShift, type Reading, timeAt } from "./reading";
 
 export function recoveryText(reading: Reading, taxon: SelectedTaxon): string {
   if (!taxon.selected || !canRecover(reading)) return MISSING;
-  return taxon.recovery === null ? `> ${reading.horizon - 1}` : number(taxon.recovery);
+  return taxon.recovery === null ? "not shown" : number(timeAt(reading, taxon.recovery));
 }
 
 export function tableNote(reading: Reading): string {
@@ -19,9 +19,9 @@ export function tableNote(reading: Reading): string {
   return (
     `Each taxon's largest ${noun} (${scaleName(result.scale)}), with its standard error` +
     `${hasShift(reading) ? "; the direction is against the shift of the whole community" : ""}. ` +
-    "p combines the lags, and is not adjusted for the number of taxa. Onset, peak and recovery " +
-    `are lags, in steps of ${stepLength(result)}.` +
-    (canRecover(reading) ? "" : " Recovery needs a scenario that ends before the last lag.")
+    "p covers all times, and is not adjusted for the number of taxa. Onset, peak and recovery " +
+    `are in ${unitName(result.time_unit)} since the start.` +
+    (canRecover(reading) ? "" : " Recovery needs a scenario that ends before the last time.")
   );
 }
 
@@ -40,7 +40,7 @@ function columnsFor(reading: Reading): Column<SelectedTaxon>[] {
     hint,
     numeric: true,
     key: (taxon) => taxon[field],
-    cell: (taxon) => number(taxon[field]),
+    cell: (taxon) => number(timeAt(reading, taxon[field])),
   });
   return [
     {
@@ -66,13 +66,13 @@ function columnsFor(reading: Reading): Column<SelectedTaxon>[] {
       ),
     },
     { title: "p", numeric: true, key: ({ p }) => p, cell: ({ p }) => pValue(p) },
-    lag("Onset", "onset", "The first lag at which it is selected; it may have begun earlier"),
-    lag("Peak", "peak", "The lag at which it is largest"),
+    lag("Onset", "onset", "The first time at which it is selected; it may have begun earlier"),
+    lag("Peak", "peak", "The time at which it is largest"),
     {
       title: "Recovery",
-      hint: "The lag from which it is unselected and under a quarter of its peak",
+      hint: "From when it is shown to be back under half its peak",
       numeric: true,
-      key: (taxon) => (taxon.selected ? (taxon.recovery ?? reading.horizon) : null),
+      key: (taxon) => (taxon.selected ? (taxon.recovery ?? reading.times.length) : null),
       cell: (taxon) => recoveryText(reading, taxon),
     },
   ];

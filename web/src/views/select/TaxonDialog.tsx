@@ -1,18 +1,19 @@
 import { useMemo } from "preact/hooks";
 import { useQuery } from "../../api/hooks";
-import type { SelectedTaxon, Series } from "../../api/types";
+import type { Api, SelectedTaxon, Series } from "../../api/types";
 import { setParams, useChoice } from "../../app/router";
 import { Figure } from "../../figures/Figure";
 import { heatmapChart, linesChart, scatterChart } from "../../figures/observed";
 import { seriesRequest, useStudy } from "../../study/context";
 import { byCovariate, byExposure } from "../../study/grouping";
 import { estimate, pValue, signed } from "../../text/format";
+import { moment } from "../../text/words";
 import { Dialog } from "../../ui/Dialog";
 import { Await } from "../../ui/feedback";
 import { type Option, Segments } from "../../ui/fields";
 import { Icon } from "../../ui/Icon";
 import { trajectoryChart } from "./charts";
-import { canRecover, type Reading } from "./reading";
+import { canRecover, type Reading, timeAt } from "./reading";
 
 type Look = "heatmap" | "lines" | "scatter";
 
@@ -50,16 +51,15 @@ function RawData({ reading, series }: { reading: Reading; series: Series }) {
 function verdict(reading: Reading, taxon: SelectedTaxon): string {
   const { effect, se, p, onset, peak, recovery } = taxon;
   const size = `${signed(effect)} ± ${estimate(se)} (SE), p = ${pValue(p)}`;
+  const at = (lag: number | null) => moment(timeAt(reading, lag) ?? 0, reading.result.time_unit);
   const rate = `at q = ${reading.result.fdr}`;
   if (!taxon.selected) {
     return `Not selected ${rate}, which does not show that it stayed the same. Its largest ${reading.noun} is ${size}.`;
   }
   const ending =
-    recovery === null
-      ? " It has not recovered by the last lag."
-      : ` It recovers by lag ${recovery}.`;
+    recovery === null ? " It is not shown to have recovered." : ` It recovers by ${at(recovery)}.`;
   return (
-    `Selected ${rate}, from lag ${onset}. The ${reading.noun} peaks at lag ${peak}: ${size}.` +
+    `Selected ${rate}${onset === null ? "" : `, from ${at(onset)}`}. The ${reading.noun} peaks at ${at(peak)}: ${size}.` +
     (canRecover(reading) ? ending : "")
   );
 }
@@ -68,7 +68,12 @@ export function TaxonDialog({ reading, taxon }: { reading: Reading; taxon: Selec
   const { dataset } = useStudy();
   const { prepare, seed } = reading.job.spec;
   const series = useQuery<Series>(
-    seriesRequest(dataset.id, { taxa: [taxon.taxon], prepare, seed, subjects: prepare?.subjects }),
+    seriesRequest(dataset.id, {
+      taxa: [taxon.taxon],
+      prepare: { ...prepare, transform: reading.result.scale as Api["Prepare"]["transform"] },
+      seed,
+      subjects: prepare?.subjects,
+    }),
   );
   const chart = useMemo(() => trajectoryChart(reading, taxon), [reading, taxon]);
   const { ranked } = reading;

@@ -8,14 +8,14 @@ import {
   fitted,
   GREY,
   INK,
-  stepAxis,
   TEAL,
+  timeScale,
   tip,
   UP,
 } from "../../figures/chart";
 import { balancedColumns, smallMultiples, withAxisTitles } from "../../figures/panels";
 import { capitalised, number } from "../../text/format";
-import { lagAxis, scaleName } from "../../text/words";
+import { scaleName, sinceAxis, moment } from "../../text/words";
 import { hasShift, type Reading } from "./reading";
 
 const effectAxis = ({ noun, result }: Reading) =>
@@ -28,6 +28,7 @@ function effectRows(reading: Reading, taxa: SelectedTaxon[]) {
       name: reading.nameOf(taxon),
       order,
       lag,
+      time: reading.times[lag],
       effect,
       se,
       lower,
@@ -36,6 +37,7 @@ function effectRows(reading: Reading, taxa: SelectedTaxon[]) {
       p,
       selected,
       taxon_selected: listed,
+      since: reading.times[lag - 1] ?? 0,
       scenarios_differ: reading.apart[lag],
     })),
   );
@@ -43,7 +45,7 @@ function effectRows(reading: Reading, taxa: SelectedTaxon[]) {
 
 const effectTips = (reading: Reading) => [
   tip("name", "Taxon"),
-  tip("lag", "Lag"),
+  tip("time", "Time"),
   tip("effect", capitalised(reading.noun), "+.3~g"),
   tip("se", "Standard error", ".2~g"),
   tip("p", "p", ".2~g"),
@@ -75,22 +77,22 @@ export function effectHeatmap(reading: Reading, limit: number): Chart {
     rows.reduce((most, row) => Math.max(most, Math.abs(row.beyond_reference ?? 0)), 0) || 1;
   const shifted = hasShift(reading);
   return {
-    title: `${capitalised(reading.noun)} by taxon and lag`,
+    title: `${capitalised(reading.noun)} by taxon and time`,
     caption:
-      `${scopeSentence(reading, taxa.length)} Dots mark the lags at which a taxon is selected at ` +
+      `${scopeSentence(reading, taxa.length)} Dots mark the times at which a taxon is selected at ` +
       `q = ${reading.result.fdr}, and the gold bar those at which the scenarios differ.${shifted ? " White is what the shift of the whole community alone would give." : ""}`,
     rows,
     spec: (width) => ({
       ...fitted(
-        Math.min(width, 300 + 70 * reading.horizon),
+        Math.min(width, 300 + 70 * reading.times.length),
         taxa.length * (taxa.length > 30 ? 15 : taxa.length > 18 ? 22 : 30),
       ),
       data: { values: rows },
       encoding: {
         x: {
-          field: "lag",
+          field: "time",
           type: "ordinal",
-          title: lagAxis(reading.result),
+          title: sinceAxis(reading.result.time_unit),
           axis: {
             orient: "top",
             ticks: false,
@@ -158,10 +160,9 @@ function trajectoryRows(reading: Reading, taxa: SelectedTaxon[]) {
 
 function trajectoryLayers(reading: Reading, xTitle: string | null, yTitle: string | null) {
   const x = {
-    field: "lag",
-    ...stepAxis(reading.horizon - 1),
+    field: "time",
+    ...timeScale,
     title: xTitle,
-    scale: { domain: [-0.5, reading.horizon - 0.5], nice: false, zero: false },
   };
   const y = (field: string) =>
     ({ field, type: "quantitative", title: yTitle, axis: { tickCount: 4 } }) as const;
@@ -174,13 +175,9 @@ function trajectoryLayers(reading: Reading, xTitle: string | null, yTitle: strin
   const points = { x, y: y("effect"), color, tooltip: effectTips(reading) };
   return [
     {
-      transform: [
-        { filter: "datum.scenarios_differ" },
-        { calculate: "datum.lag - 0.5", as: "from" },
-        { calculate: "datum.lag + 0.5", as: "to" },
-      ],
+      transform: [{ filter: "datum.scenarios_differ" }],
       mark: { type: "rect" as const, color: EXPOSURE, stroke: EXPOSURE, y: -3, height: 4 },
-      encoding: { x: { ...x, field: "from" }, x2: { field: "to" } },
+      encoding: { x: { ...x, field: "since" }, x2: { field: "time" } },
     },
     {
       mark: { type: "area" as const, opacity: 0.16 },
@@ -207,18 +204,18 @@ const trajectoryKey = (reading: Reading) =>
   "Treated minus control, with 90% confidence bands that make no allowance for selection. Filled " +
   `dots are selected at q = ${reading.result.fdr}. The dashed line is ` +
   `${hasShift(reading) ? "what the shift of the whole community alone would give" : "no difference"}, and the gold bar ` +
-  "spans the lags at which the scenarios differ.";
+  "spans the times at which the scenarios differ.";
 
 export function trajectoryChart(reading: Reading, taxon: SelectedTaxon): Chart {
   const rows = trajectoryRows(reading, [taxon]);
   return {
-    title: `${reading.nameOf(taxon.taxon)}: ${reading.noun} by lag`,
+    title: `${reading.nameOf(taxon.taxon)}: ${reading.noun} over time`,
     caption: trajectoryKey(reading),
     rows,
     spec: (width) => ({
       ...fitted(width, 290),
       data: { values: rows },
-      layer: trajectoryLayers(reading, lagAxis(reading.result), effectAxis(reading)),
+      layer: trajectoryLayers(reading, sinceAxis(reading.result.time_unit), effectAxis(reading)),
     }),
   };
 }
@@ -235,7 +232,7 @@ export function trajectoryPanels(reading: Reading, limit: number): Chart {
         {
           rows,
           layers: trajectoryLayers(reading, null, null),
-          xTitle: lagAxis(reading.result),
+          xTitle: sinceAxis(reading.result.time_unit),
           yTitle: effectAxis(reading),
         },
         width,
@@ -245,7 +242,7 @@ export function trajectoryPanels(reading: Reading, limit: number): Chart {
 
 const MIRROR_SELECTED = 16;
 const MIRROR_OTHERS = 8;
-const MIRROR_LAGS = 24;
+const MIRROR_TIMES = 24;
 
 export function mirrorChart(reading: Reading): Chart {
   const largest = (taxon: SelectedTaxon) =>
@@ -260,15 +257,27 @@ export function mirrorChart(reading: Reading): Chart {
   const rows = [...chosen, ...others].flatMap(({ taxon }, order) =>
     reading
       .effectsOf(taxon)
-      .slice(0, MIRROR_LAGS)
+      .slice(0, MIRROR_TIMES)
       .map(({ lag, mirrors = [], selected }) => {
         const values = mirrors.filter((value) => value !== null);
         const [min, q25, median, q75, max] = [0, 0.25, 0.5, 0.75, 1].map((at) =>
           quantile(values, at),
         );
-        const status = selected ? "Selected at this lag" : "Not selected";
+        const status = selected ? "Selected at this time" : "Not selected";
         const name = reading.nameOf(taxon);
-        return { taxon, name, order, lag, min, q25, median, q75, max, status };
+        return {
+          taxon,
+          name,
+          order,
+          lag,
+          when: moment(reading.times[lag] ?? 0, reading.result.time_unit),
+          min,
+          q25,
+          median,
+          q75,
+          max,
+          status,
+        };
       }),
   );
   const x = (field: string) =>
@@ -284,28 +293,29 @@ export function mirrorChart(reading: Reading): Chart {
     field: "status",
     type: "nominal" as const,
     title: null,
-    scale: { domain: ["Selected at this lag", "Not selected"], range: [TEAL, "#aab5b8"] },
+    scale: { domain: ["Selected at this time", "Not selected"], range: [TEAL, "#aab5b8"] },
     legend: { symbolType: "circle" },
   };
   return {
-    title: "Mirror statistics by lag",
+    title: "Mirror statistics by time",
     caption:
       `Range, quartiles and median over ${reading.result.splits} splits, for ${chosen.length} ` +
-      `taxa of the overall list and, below them, the ${others.length} others with the largest statistics, which may be selected at single lags. ` +
+      `taxa of the overall list and, below them, the ${others.length} others with the largest statistics, which may be selected at single times. ` +
       "A statistic is large and positive when both halves of the subjects agree." +
-      (reading.horizon > MIRROR_LAGS ? ` The first ${MIRROR_LAGS} lags are shown.` : ""),
+      (reading.times.length > MIRROR_TIMES ? ` The first ${MIRROR_TIMES} times are shown.` : ""),
     rows,
     spec: (width) => {
-      const lags = Math.min(reading.horizon, MIRROR_LAGS);
+      const lags = Math.min(reading.times.length, MIRROR_TIMES);
       const inner = width - 300;
       const columns = balancedColumns(lags, inner / 110);
       return withAxisTitles(
         {
           data: { values: rows },
           facet: {
-            field: "lag",
-            type: "ordinal",
-            header: { title: null, labelExpr: "'Lag ' + datum.value" },
+            field: "when",
+            type: "nominal",
+            sort: { field: "lag", op: "min" },
+            header: { title: null },
           },
           columns,
           spec: {

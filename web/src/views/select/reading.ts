@@ -1,16 +1,18 @@
 // A selection, arranged for its table and figures.
-import type { JobOf, SelectedTaxon, Selection, SpecOf } from "../../api/types";
+import { sameSpec } from "../../api/specs";
+import type { JobOf, Scenario, SelectedTaxon, Selection, SpecOf } from "../../api/types";
 import type { Study } from "../../study/context";
 import {
-  type Clock,
-  type Contrast,
-  differing,
-  expand,
+  activeIn,
+  coursesOf,
+  inRealTime,
   scenarioInWords,
+  stepOf,
+  stepTimes,
 } from "../../study/scenario";
 import { number } from "../../text/format";
 import { shortNames } from "../../text/taxa";
-import { effectNoun, timeSpan } from "../../text/words";
+import { effectNoun } from "../../text/words";
 
 type Effect = Selection["effects"][number];
 
@@ -24,51 +26,69 @@ export interface Reading {
   nameOf: (taxon: string) => string;
   /** "effect", "change" and so on, as the claim allows. */
   noun: string;
-  horizon: number;
-  /** Whether the scenarios differ at each lag. */
+  /** Since the start; a lag is an index into them. */
+  times: number[];
+  /** Whether a course of either scenario runs at each time. */
   apart: boolean[];
   /** The interventions in which they differ. */
   contrasted: Study["dataset"]["intervention_details"];
 }
 
-type ContrastSpec = Pick<SpecOf<"select">, "treated" | "control" | "horizon" | "moderator">;
-
-export function contrastOf({ treated, control = {}, horizon }: ContrastSpec): Contrast {
-  const lists = [treated, control].flatMap(Object.values).filter(Array.isArray);
-  return { treated, control, horizon: horizon ?? lists[0]?.length ?? 4 };
+export interface Contrast {
+  treated: Scenario;
+  control: Scenario;
 }
 
-export function contrastInWords({ dataset }: Study, spec: ContrastSpec, clock: Clock): string {
-  const { treated, control, horizon } = contrastOf(spec);
-  const setting = { dataset, horizon, clock };
+type ContrastSpec = Pick<
+  SpecOf<"select">,
+  "treated" | "control" | "horizon" | "moderator" | "prepare"
+>;
+
+/** What a spec asks for, in real time. */
+export function contrastOf(
+  study: Study,
+  spec: ContrastSpec,
+  step = stepOf(study, spec.prepare),
+): Contrast {
+  const { treated = { [study.dataset.interventions[0] ?? ""]: {} }, control = {} } = spec;
+  return { treated: inRealTime(treated, spec, step), control: inRealTime(control, spec, step) };
+}
+
+/** What was computed. Results of the first release do not say. */
+export const contrastIn = (study: Study, spec: ContrastSpec, result: Selection): Contrast =>
+  result.treated && result.control
+    ? { treated: activeIn(result.treated), control: activeIn(result.control) }
+    : contrastOf(study, spec, result.step);
+
+export function contrastInWords(study: Study, spec: ContrastSpec): string {
+  const { treated, control } = contrastOf(study, spec);
   const value = (side: number) => {
     const level = spec.moderator?.values[side];
     return typeof level === "number" ? number(level) : level;
   };
   return (
-    `Over ${timeSpan(horizon * clock.step, clock.time_unit)}: ` +
-    `${scenarioInWords(treated, [control], setting)}, against ` +
-    `${scenarioInWords(control, [treated], setting)}.` +
+    `Compares ${scenarioInWords(study, treated)} with ${scenarioInWords(study, control)}.` +
     (spec.moderator
       ? ` Tested is that difference where ${spec.moderator.covariate} is ${value(1)}, minus that where it is ${value(0)}.`
       : "")
   );
 }
 
-export function read({ dataset }: Study, job: JobOf<"select">, result: Selection): Reading {
+export function read(study: Study, job: JobOf<"select">, result: Selection): Reading {
   const effects = new Map(result.taxa.map(({ taxon }): [string, Effect[]] => [taxon, []]));
   for (const effect of result.effects) effects.get(effect.taxon)?.push(effect);
   for (const rows of effects.values()) rows.sort((a, b) => a.lag - b.lag);
   const ranked = [...result.taxa].sort(
     (a, b) => Number(b.selected) - Number(a.selected) || (a.p ?? 1) - (b.p ?? 1),
   );
-  const { treated, control } = contrastOf(job.spec);
-  const horizon = result.shift.length;
-  const contrasted = differing(dataset, treated, control, horizon);
-  const gaps = contrasted.map((item) => {
-    const base = expand(control, item, horizon);
-    return expand(treated, item, horizon).map((value, lag) => value !== base[lag]);
-  });
+  const { treated, control } = contrastIn(study, job.spec, result);
+  const times = result.times ?? stepTimes(result.shift.length, result.step);
+  const contrasted = study.dataset.intervention_details.filter(
+    ({ name }) => !sameSpec(coursesOf(treated, name), coursesOf(control, name)),
+  );
+  const courses = contrasted.flatMap(({ name }) =>
+    [treated, control].flatMap((side) => coursesOf(side, name)),
+  );
   return {
     job,
     result,
@@ -77,8 +97,12 @@ export function read({ dataset }: Study, job: JobOf<"select">, result: Selection
     effectsOf: (taxon) => effects.get(taxon) ?? [],
     nameOf: shortNames(result.taxa),
     noun: effectNoun(result.claim, Boolean(job.spec.moderator)),
-    horizon,
-    apart: result.shift.map((_, lag) => gaps.some((gap) => gap[lag])),
+    times,
+    apart: times.map((time) =>
+      courses.some(
+        ({ from = 0, to, dose }) => dose !== 0 && from < time && time <= (to ?? Infinity),
+      ),
+    ),
     contrasted,
   };
 }
@@ -87,3 +111,6 @@ export const hasShift = ({ result }: Reading) => result.shift.some((value) => va
 
 /** Recovery has no meaning unless the scenarios come to agree again. */
 export const canRecover = ({ apart }: Reading) => apart.at(-1) === false;
+
+export const timeAt = ({ times }: Reading, lag: number | null) =>
+  lag === null ? null : (times[lag] ?? null);

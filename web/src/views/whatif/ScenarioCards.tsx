@@ -1,3 +1,4 @@
+import type { Api } from "../../api/types";
 import { CovariateValue, hostFactors, usualValues } from "../../editors/CovariateFields";
 import { ScenarioEditor } from "../../editors/ScenarioEditor";
 import { CATEGORIES } from "../../figures/chart";
@@ -64,11 +65,11 @@ function HostFields({ scenario, onChange }: CardProps) {
 
 interface Props {
   scenarios: Named[];
-  horizon: number;
+  design: Api["Design"] | undefined;
   onChange: (scenarios: Named[]) => void;
 }
 
-export function ScenarioCards({ scenarios, horizon, onChange }: Props) {
+export function ScenarioCards({ scenarios, design, onChange }: Props) {
   const colours = scenarioColours(scenarios.length);
   const replace = (index: number, next: Named | null) => {
     const before = scenarios[index]?.name;
@@ -109,7 +110,7 @@ export function ScenarioCards({ scenarios, horizon, onChange }: Props) {
       </div>
       <ScenarioEditor
         scenario={scenario.interventions ?? {}}
-        horizon={horizon}
+        design={design}
         onChange={(interventions) => replace(index, { ...scenario, interventions })}
       />
       <HostFields scenario={scenario} onChange={(next) => replace(index, next)} />

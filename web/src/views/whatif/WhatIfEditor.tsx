@@ -3,10 +3,10 @@ import { useState } from "preact/hooks";
 import type { Intervention, Training } from "../../api/types";
 import { withCovariates, withoutCovariates } from "../../editors/CovariateFields";
 import { type Group, GroupField, useGroupQuestion } from "../../editors/GroupField";
-import { MAX_HORIZON } from "../../editors/ScenarioEditor";
+import { TimesField } from "../../editors/ScenarioEditor";
 import { DesignHint, ExpertSettings } from "../../editors/TrainingFields";
 import { type Study, useDesign, usePreparedTaxa, useStudy } from "../../study/context";
-import { fitToHorizon, usualRange } from "../../study/scenario";
+import { usualRange } from "../../study/scenario";
 import { NumberField, optionsOf, plainOptions, Segments, SelectField } from "../../ui/fields";
 import { Form } from "../../ui/Form";
 import { TaxonPicker } from "../../ui/TaxonPicker";
@@ -21,7 +21,7 @@ export const MOST_TAXA = 24;
 export interface Start {
   training: Training;
   scenarios: Named[];
-  horizon: number;
+  times: number[] | null;
   /** Null takes the most abundant. */
   taxa: string[] | null;
   group: Group;
@@ -100,7 +100,7 @@ export function WhatIfEditor(props: EditorProps<"counterfactual"> & { start: Sta
   const [drawn, setDrawn] = useState(start.scenarios);
   const [range, setRange] = useState(() => startingRange(study, start.scenarios));
   const [mode, setMode] = useState<"draw" | "sweep">(sweepOf(start.scenarios) ? "sweep" : "draw");
-  const [horizon, setHorizon] = useState(start.horizon);
+  const [times, setTimes] = useState(start.times);
   const [picked, setPicked] = useState(start.taxa);
   const [group, setGroup] = useState(start.group);
   const design = useDesign(training.prepare);
@@ -121,13 +121,11 @@ export function WhatIfEditor(props: EditorProps<"counterfactual"> & { start: Sta
       type: "counterfactual",
       fit: { dataset: dataset.id, ...training, prepare },
       seed: training.seed,
-      horizon,
+      horizon: undefined,
+      times,
       taxa,
       group,
-      scenarios: scenarios.map((scenario) => ({
-        ...scenario,
-        interventions: fitToHorizon(scenario.interventions ?? {}, dataset, horizon),
-      })),
+      scenarios,
     });
   };
   const blocked =
@@ -153,22 +151,15 @@ export function WhatIfEditor(props: EditorProps<"counterfactual"> & { start: Sta
               onChange={setMode}
             />
           )}
-          <NumberField
-            label="Steps to follow"
-            integer
-            min={1}
-            max={MAX_HORIZON}
-            value={horizon}
-            onChange={setHorizon}
-          />
+          <TimesField times={times} onChange={setTimes} />
         </div>
         {sweep ? (
           <SweepFields range={sweep} onChange={setRange} />
         ) : (
-          <ScenarioCards scenarios={drawn} horizon={horizon} onChange={setDrawn} />
+          <ScenarioCards scenarios={drawn} design={design.data} onChange={setDrawn} />
         )}
         <p class="in-words" aria-live="polite">
-          {whatIfInWords(study, { scenarios, horizon }, design.data ?? study.timeline)}
+          {whatIfInWords(study, scenarios)}
         </p>
         <TaxonPicker taxa={prepared.data ?? []} value={taxa} max={MOST_TAXA} onChange={setPicked} />
         {cages.asked && <GroupField group={group} onChange={setGroup} />}

@@ -9,7 +9,7 @@ import { softwareSentence, trainingSentences } from "../../export/methods";
 import type { Report } from "../../export/report";
 import { Figure } from "../../figures/Figure";
 import { useStudy } from "../../study/context";
-import { clockOf, type Contrast, usualContrast } from "../../study/scenario";
+import { stepOf, timesAsked } from "../../study/scenario";
 import { count, taxaCount } from "../../text/format";
 import { caveats } from "../../text/words";
 import { Await } from "../../ui/feedback";
@@ -18,9 +18,9 @@ import { Analysis, type EditorProps, useJobsOfType } from "../Analysis";
 import { Finding } from "../Finding";
 import { JobResult, resultPath } from "../jobs/JobState";
 import { NoInterventions } from "../NoInterventions";
-import { contrastOf } from "../select/reading";
+import { type Contrast, contrastOf } from "../select/reading";
 import { type Band, differencesChart, doseChart, trajectoriesChart } from "./charts";
-import { whatIfInWords, type WhatIfSpec } from "./scenarios";
+import { scenariosOf, whatIfInWords, type WhatIfSpec } from "./scenarios";
 import { MOST_TAXA, type Start, USUAL_TAXA, WhatIfEditor } from "./WhatIfEditor";
 
 type Result = Api["CounterfactualResult"];
@@ -43,8 +43,7 @@ function WithTraining({ fit, children }: FitProps) {
   );
 }
 
-const fromContrast = ({ treated, control, horizon }: Contrast) => ({
-  horizon: Math.max(horizon, 8),
+const fromContrast = ({ treated, control }: Contrast) => ({
   scenarios: [
     { name: "Control", interventions: control },
     { name: "Treated", interventions: treated },
@@ -60,14 +59,16 @@ function FirstEditor(props: EditorProps<"counterfactual"> & { first: Interventio
   const afterSelection = ({ spec }: JobOf<"select">, { taxa }: Selection): Start => {
     const selected = taxa.filter((one) => one.selected).sort((a, b) => (a.p ?? 1) - (b.p ?? 1));
     return {
-      ...fromContrast(contrastOf(spec)),
+      ...fromContrast(contrastOf(study, spec)),
+      times: timesAsked(spec, stepOf(study, spec.prepare)),
       training: trainingOf(spec),
       taxa: selected.length > 0 ? selected.slice(0, USUAL_TAXA).map(({ taxon }) => taxon) : null,
       group: spec.group,
     };
   };
   const fresh = (): Start => ({
-    ...fromContrast(usualContrast(study, props.first, study.timeline.step)),
+    ...fromContrast({ treated: { [props.first.name]: {} }, control: {} }),
+    times: null,
     training: trainingOf(undefined),
     taxa: null,
     group: undefined,
@@ -84,13 +85,24 @@ function FirstEditor(props: EditorProps<"counterfactual"> & { first: Interventio
 }
 
 function Editor(props: EditorProps<"counterfactual"> & { first: Intervention }) {
-  if (!props.spec) return <FirstEditor {...props} />;
-  const { fit, scenarios, horizon = 8, group } = props.spec;
-  const taxa = props.spec.taxa?.slice(0, MOST_TAXA) ?? null;
+  const study = useStudy();
+  const { spec } = props;
+  if (!spec) return <FirstEditor {...props} />;
+  const { fit, group } = spec;
+  const taxa = spec.taxa?.slice(0, MOST_TAXA) ?? null;
   return (
     <WithTraining fit={fit}>
       {(training) => (
-        <WhatIfEditor {...props} start={{ training, scenarios, horizon, taxa, group }} />
+        <WhatIfEditor
+          {...props}
+          start={{
+            training,
+            scenarios: scenariosOf(study, spec),
+            times: timesAsked(spec, stepOf(study, training.prepare)),
+            taxa,
+            group,
+          }}
+        />
       )}
     </WithTraining>
   );
@@ -113,7 +125,7 @@ function WhatIfResult({ job, result, training }: ResultProps) {
         .filter(({ rows }) => rows.length > 0),
     [spec, result, band],
   );
-  const question = whatIfInWords(study, spec, result);
+  const question = whatIfInWords(study, scenariosOf(study, spec));
   const subjects = count(result.subjects.length, "subject");
   const taxa = taxaCount(new Set(result.trajectories.map(({ taxon }) => taxon)).size);
 
@@ -126,9 +138,9 @@ function WhatIfResult({ job, result, training }: ResultProps) {
     methods: [
       softwareSentence(result.version),
       trainingSentences(study.dataset, training, result),
-      `Each of ${subjects} was forecast under each scenario, with predictions fed back in.`,
+      `Each of ${subjects} was forecast under each scenario, from the fitted response curves.`,
       question,
-      "Confidence bounds came from refits on halves of the subjects, and make no allowance for " +
+      "Confidence bounds make no allowance for " +
         "the number of taxa or for how they were chosen.",
     ].join(" "),
     notices: result.notices,
@@ -161,15 +173,13 @@ export function WhatIfView() {
   const { dataset } = study;
   const [first] = dataset.intervention_details;
   if (!first) return <NoInterventions />;
-  const clock = ({ fit }: WhatIfSpec) =>
-    typeof fit === "string" ? { step: 1, time_unit: "step" } : clockOf(study, fit.prepare);
   return (
     <Analysis
       type="counterfactual"
       parts={["studies", dataset.id, "what-if"]}
       dataset={dataset.id}
       doing="Forecasting the scenarios"
-      describe={(spec) => whatIfInWords(study, spec, clock(spec))}
+      describe={(spec) => whatIfInWords(study, scenariosOf(study, spec))}
       editor={(props) => <Editor {...props} first={first} />}
       result={(job) => (
         <WithTraining fit={job.spec.fit}>

@@ -1,10 +1,10 @@
 import { scheme } from "vega";
 import type { Api } from "../../api/types";
-import { CATEGORIES, type Chart, GREY, stepAxis, TEAL, tip } from "../../figures/chart";
+import { CATEGORIES, type Chart, GREY, TEAL, timeScale, tip } from "../../figures/chart";
 import { smallMultiples } from "../../figures/panels";
 import { count } from "../../text/format";
 import { shortNames } from "../../text/taxa";
-import { abundanceAxis, lagAxis, scaleName } from "../../text/words";
+import { abundanceAxis, moment, scaleName, sinceAxis } from "../../text/words";
 import { sweepOf, type WhatIfSpec } from "./scenarios";
 
 type Result = Api["CounterfactualResult"];
@@ -38,6 +38,8 @@ function bandSentence({ band, result }: WhatIf): string {
         "their spread, not the uncertainty.";
 }
 
+const timeOf = ({ times, step }: Result, lag: number) => times?.[lag] ?? (lag + 1) * step;
+
 /** The rows of the taxa that get a panel, in the order of the spec. */
 function panelRows({ spec, result }: WhatIf, rows: Api["Trajectories"]) {
   const all = new Map(result.trajectories.map((row) => [row.taxon, row]));
@@ -48,7 +50,9 @@ function panelRows({ spec, result }: WhatIf, rows: Api["Trajectories"]) {
     scope: ids.length < all.size ? ` The first ${ids.length} of ${all.size} taxa are shown.` : "",
     rows: rows.flatMap((row) => {
       const order = orders.get(row.taxon);
-      return order === undefined ? [] : [{ ...row, name: nameOf(row.taxon), order }];
+      return order === undefined
+        ? []
+        : [{ ...row, time: timeOf(result, row.lag), name: nameOf(row.taxon), order }];
     }),
   };
 }
@@ -80,12 +84,12 @@ interface Panels {
   shifted: boolean;
 }
 
-function lagPanels(whatIf: WhatIf, { title, caption, yTitle, source, shifted }: Panels): Chart {
+function timePanels(whatIf: WhatIf, { title, caption, yTitle, source, shifted }: Panels): Chart {
   const { result, spec, band } = whatIf;
   const { scope, rows: plain } = panelRows(whatIf, source);
   const rows = shifted ? plain.map((row) => ({ ...row, shift: row.reference ?? 0 })) : plain;
   const { line, low, high } = BANDS[band];
-  const x = { field: "lag", ...stepAxis((spec.horizon ?? 1) - 1) };
+  const x = { field: "time", ...timeScale };
   const y = (field: string) =>
     ({
       field,
@@ -99,7 +103,7 @@ function lagPanels(whatIf: WhatIf, { title, caption, yTitle, source, shifted }: 
   const ends = sweepOf(spec.scenarios) && [spec.scenarios[0]?.name, spec.scenarios.at(-1)?.name];
   const tooltip = [
     tip("scenario", "Scenario"),
-    tip("lag", "Lag"),
+    tip("time", "Time"),
     ...[line, low, high].map((field) => tip(field, field, ".3~g")),
   ];
   const reference = {
@@ -114,7 +118,7 @@ function lagPanels(whatIf: WhatIf, { title, caption, yTitle, source, shifted }: 
       smallMultiples(
         {
           rows: rows.map((row) => ({ ...row, banded: !ends || ends.includes(row.scenario) })),
-          xTitle: lagAxis(result),
+          xTitle: sinceAxis(result.time_unit),
           yTitle,
           ownY: !shifted,
           layers: [
@@ -137,7 +141,7 @@ function lagPanels(whatIf: WhatIf, { title, caption, yTitle, source, shifted }: 
 }
 
 export const trajectoriesChart = (whatIf: WhatIf) =>
-  lagPanels(whatIf, {
+  timePanels(whatIf, {
     title: "Forecast trajectories",
     caption: "Each taxon under each scenario, on its own axis.",
     yTitle: abundanceAxis(whatIf.result.scale),
@@ -153,7 +157,7 @@ export function differencesChart(whatIf: WhatIf): Chart {
     ? `Each scenario minus “${first}”.`
     : `${[...pairs].map(([name, against]) => `“${name}” minus “${against}”`).join("; ")}.`;
   const shifted = Object.values(result.shift).some((lags) => lags.some((value) => value !== 0));
-  return lagPanels(whatIf, {
+  return timePanels(whatIf, {
     title: "Differences between scenarios",
     caption: `${compared} The dashed line is ${shifted ? "what the shift of the whole community alone would give" : "no difference"}.`,
     yTitle: `Difference (${scaleName(result.scale)})`,
@@ -162,12 +166,12 @@ export function differencesChart(whatIf: WhatIf): Chart {
   });
 }
 
-/** For a sweep: the forecast at the last lag against the dose. */
+/** For a sweep: the forecast at the last time against the dose. */
 export function doseChart(whatIf: WhatIf): Chart | null {
   const { result, spec, band } = whatIf;
   const sweep = sweepOf(spec.scenarios);
   if (!sweep) return null;
-  const last = (spec.horizon ?? 1) - 1;
+  const last = result.trajectories.at(-1)?.lag ?? 0;
   const doses = new Map(spec.scenarios.map(({ name }, index) => [name, sweep.doses[index]]));
   const ending = result.trajectories.filter(({ lag }) => lag === last);
   const { scope, rows: plain } = panelRows(whatIf, ending);
@@ -179,7 +183,7 @@ export function doseChart(whatIf: WhatIf): Chart | null {
   return {
     title: `Forecast against ${sweep.intervention}`,
     caption:
-      `At lag ${last}, with ${sweep.intervention} held throughout. ${bandSentence(whatIf)} ` +
+      `At ${moment(timeOf(result, last), result.time_unit)}, with ${sweep.intervention} held throughout. ${bandSentence(whatIf)} ` +
       `A straight line is no evidence of one: the linear learners assume it.${scope}`,
     rows,
     spec: (width) =>

@@ -1,8 +1,7 @@
 import type { SpecOf } from "../../api/types";
 import type { Study } from "../../study/context";
-import { type Clock, scenarioInWords } from "../../study/scenario";
+import { inRealTime, scenarioInWords, stepOf } from "../../study/scenario";
 import { count, joined, number } from "../../text/format";
-import { timeSpan } from "../../text/words";
 
 export type WhatIfSpec = SpecOf<"counterfactual">;
 export type Named = WhatIfSpec["scenarios"][number];
@@ -39,20 +38,23 @@ export function sweepScenarios(intervention: string, from: number, to: number, l
 
 const SPELT_OUT = 4;
 
-export function whatIfInWords(
-  { dataset }: Study,
-  { scenarios, horizon = 8 }: Pick<WhatIfSpec, "scenarios" | "horizon">,
-  clock: Clock,
-): string {
-  const span = `Over ${timeSpan(horizon * clock.step, clock.time_unit)}`;
+/** A spec's scenarios in real time. A sweep's doses are held, so they need no times. */
+export function scenariosOf(study: Study, spec: WhatIfSpec): Named[] {
+  if (sweepOf(spec.scenarios)) return spec.scenarios;
+  const step = stepOf(study, typeof spec.fit === "string" ? {} : spec.fit.prepare);
+  return spec.scenarios.map((one) => ({
+    ...one,
+    interventions: inRealTime(one.interventions ?? {}, spec, step),
+  }));
+}
+
+export function whatIfInWords(study: Study, scenarios: Named[]): string {
   const sweep = sweepOf(scenarios);
-  if (sweep) return `${span}: ${sweep.intervention} held at ${joined(sweep.doses.map(number))}.`;
-  if (scenarios.length > SPELT_OUT) return `${span}: ${count(scenarios.length, "scenario")}.`;
-  const all = scenarios.map(({ interventions = {} }) => interventions);
+  if (sweep) return `With ${sweep.intervention} at ${joined(sweep.doses.map(number))}.`;
+  if (scenarios.length > SPELT_OUT) return `${count(scenarios.length, "scenario")}.`;
   const phrases = scenarios.map(({ name, interventions = {}, covariates = {} }) => {
     const hosts = Object.entries(covariates).map(([key, value]) => `, with ${key} = ${value}`);
-    const course = scenarioInWords(interventions, all, { dataset, horizon, clock });
-    return `“${name}” is ${course}${hosts.join("")}`;
+    return `“${name}” is ${scenarioInWords(study, interventions)}${hosts.join("")}`;
   });
-  return `${span}: ${phrases.join("; ")}.`;
+  return `${phrases.join("; ")}.`;
 }
