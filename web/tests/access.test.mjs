@@ -20,7 +20,7 @@ describe("a shared server", () => {
   it("analyses the example in one click", async () => {
     const { visitor } = site;
     await visitor.press("Try an example");
-    await visitor.figure("Effect by taxon and lag").waitFor();
+    await visitor.figure("by taxon and time").waitFor();
     await visitor.press("Link");
     link = await visitor.page.getByRole("group", { name: "Link" }).textContent();
     assert.equal(link, visitor.page.url());
@@ -53,7 +53,7 @@ describe("a shared server", () => {
     await visitor.press("Save");
     assert.ok(await visitor.page.getByText("Shared with 1 person").isVisible());
     await colleague.page.reload();
-    await colleague.figure("Effect by taxon and lag").waitFor();
+    await colleague.figure("by taxon and time").waitFor();
     assert.equal(await colleague.page.getByRole("button", { name: "Delete" }).count(), 0);
   });
 
@@ -92,7 +92,7 @@ describe("a shared server", () => {
     const [job] = (await daemon.get("/jobs?type=select")).items;
     await colleague.page.goto("about:blank");
     await colleague.open(`/jobs/${job.id}?token=${daemon.token}`);
-    await colleague.figure("Effect by taxon and lag").waitFor();
+    await colleague.figure("by taxon and time").waitFor();
     assert.equal(colleague.page.url(), link);
     colleague.assertQuiet();
     await colleague.leave();

@@ -97,7 +97,10 @@ describe("a first analysis", () => {
       .locator("td")
       .allTextContents();
     assert.equal(cells[1], `−${(-taxon.effect).toFixed(2)} ± ${taxon.se.toFixed(2)}`);
-    assert.deepEqual(cells.slice(3), [taxon.onset_time, taxon.peak_time, taxon.recovery_time].map(String));
+    assert.deepEqual(
+      cells.slice(3),
+      [taxon.onset_time, taxon.peak_time, taxon.recovery_time].map(String),
+    );
 
     const rects = await visitor.marks("Effect by taxon and time", "rect");
     const [bar, tiles] = [rects.slice(0, 3), rects.slice(3)];

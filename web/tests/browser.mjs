@@ -7,7 +7,8 @@ import axe from "axe-core";
 import { chromium } from "playwright-core";
 import { startDaemon } from "../../tests/e2e/harness.mjs";
 
-const PATIENCE_MILLISECONDS = Number(process.env.PATIENCE ?? 120_000);
+/** A shorter wait finds a broken step sooner while you work on a test. */
+const PATIENCE_MILLISECONDS = Number(process.env.TAXASHIFT_PATIENCE_MS ?? 120_000);
 
 export function launch() {
   const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" });
