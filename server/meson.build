@@ -43,6 +43,7 @@ server_library = static_library(
     'http/watchdog.c',
     'service/allowance.c',
     'service/job_host.c',
+    'service/pending_job.c',
     'service/revision.c',
     'service/runner.c',
     'service/service.c',

@@ -138,7 +138,8 @@ static bool find_output(const txs_request *request, txs_stored_output *output, G
 static bool keep_refit(txs_request *request, const json_t *spec G_GNUC_UNUSED,
                        txs_job_inputs inputs G_GNUC_UNUSED, txs_output *output, GError **error)
 {
-    return txs_job_record_keep_refit(request->service->store, request->id, output, error);
+    return txs_job_record_keep_refit(request->service->store, request->id, output,
+                                     txs_request_control(request), error);
 }
 
 static bool render_result(txs_request *request, GError **error)

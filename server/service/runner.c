@@ -2,11 +2,9 @@
 
 #include "server/base/lock.h"
 #include "server/base/log.h"
-#include "server/service/allowance.h"
-#include "server/service/job_host.h"
-#include "server/service/revision.h"
-#include "server/store/files.h"
+#include "server/service/pending_job.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 /* These crashes prove nothing against a job, since any job beside it may have caused them. One is
@@ -20,6 +18,7 @@ struct txs_runner {
     txs_metrics *metrics;
     txs_scheduler *scheduler;
     bool started;
+    atomic_bool stopping;
 
     pthread_mutex_t mutex;
     GHashTable *live; /* live_job by id: what the scheduler holds */
@@ -30,18 +29,13 @@ typedef struct {
     txs_runner *runner;
     char *id;
     char *submitter; /* whose turn it takes */
-    const txs_job_type *type;
-    json_t *spec;            /* NULL while it is queued */
-    txs_spool *awaited_spec; /* the text of it, where there is no record */
-    txs_job_host inputs;
-    txs_host host;
-    txs_cost cost;
-    txs_allowance allowance; /* for a job that reads uploads */
+    txs_pending_job pending;
     bool needs_more;
     bool alone;
     txs_awaiter awaiter; /* zeroed for a stored job */
     gint64 started;
     _Atomic double progress;
+    atomic_bool dropped;
     char *waiting; /* guarded by the runner's mutex */
     bool succeeded;
     GError *failure;
@@ -52,17 +46,14 @@ static live_job *live_job_new(txs_runner *runner, const char *owner)
     live_job *job = g_new0(live_job, 1);
     job->runner = runner;
     job->submitter = g_strdup(owner);
-    job->host = txs_job_host_init(&job->inputs, runner->store, runner->cache, owner);
+    txs_pending_job_init(&job->pending, runner->store, runner->cache, owner);
     return job;
 }
 
 static void live_job_free(live_job *job)
 {
-    txs_job_host_clear(&job->inputs);
+    txs_pending_job_clear(&job->pending);
     g_clear_error(&job->failure);
-    json_decref(job->spec);
-    g_clear_pointer(&job->awaited_spec, txs_spool_free);
-    txs_allowance_clear(&job->allowance);
     g_free(job->waiting);
     g_free(job->submitter);
     g_free(job->id);
@@ -82,9 +73,10 @@ static void report_end(const live_job *job)
                                                 : "cancelled";
     double seconds =
         job->started != 0 ? (double)(g_get_monotonic_time() - job->started) / G_USEC_PER_SEC : 0;
-    txs_metrics_count_job(job->runner->metrics, job->type->name, status, seconds);
-    json_t *fields = json_pack("{s:s, s:s, s:s, s:s, s:f}", "id", job->id, "type", job->type->name,
-                               "user_id", job->submitter, "status", status, "seconds", seconds);
+    txs_metrics_count_job(job->runner->metrics, job->pending.type->name, status, seconds);
+    json_t *fields =
+        json_pack("{s:s, s:s, s:s, s:s, s:f}", "id", job->id, "type", job->pending.type->name,
+                  "user_id", job->submitter, "status", status, "seconds", seconds);
     if (job->failure != NULL) {
         /* Only the server's own faults: a message about input may quote a user's data. */
         g_autoptr(json_t) problem = txs_problem_for(job->failure);
@@ -95,35 +87,11 @@ static void report_end(const live_job *job)
     txs_log("job", fields);
 }
 
-/* The job may have changed hands while it was queued, and reads as its present owner. */
-static bool load_record(live_job *job, GError **error)
-{
-    txs_store *store = job->runner->store;
-    g_autoptr(GError) unwritten = NULL;
-    txs_job_record_start(store, job->id, &unwritten);
-    char *owner = txs_job_record_owner(store, job->id, error);
-    if (owner == NULL) {
-        return txs_fail(error, TXS_ERROR_CANCELLED, "The job has ended.");
-    }
-    g_free(job->inputs.user);
-    job->inputs.user = owner;
-    job->spec = txs_job_record_spec(store, job->id, error);
-    return job->spec != NULL && txs_job_host_note_files(&job->inputs, job->type, job->spec, error);
-}
-
-static bool load_awaited(live_job *job, GError **error)
-{
-    g_autoptr(GBytes) text = txs_spool_read(job->awaited_spec, error);
-    job->spec = text != NULL ? txs_json_parse(text, error) : NULL;
-    return job->spec != NULL;
-}
-
 static const json_t *on_started(void *context, GError **error)
 {
     live_job *job = context;
     job->started = g_get_monotonic_time();
-    return (is_awaited(job) ? load_awaited(job, error) : load_record(job, error)) ? job->spec
-                                                                                  : NULL;
+    return txs_pending_job_start(&job->pending, job->id, error) ? job->pending.spec : NULL;
 }
 
 static void on_progressed(void *context, double fraction)
@@ -139,14 +107,23 @@ static void on_waits(void *context, const char *reason)
     job->waiting = g_strdup(reason);
 }
 
+/* Writing a large result takes long, and the scheduler can no longer cancel that. */
+static bool is_worth_keeping(void *context)
+{
+    const live_job *job = context;
+    return !job->dropped && !job->runner->stopping;
+}
+
 static bool keep_output(live_job *job, txs_output *output)
 {
     txs_runner *runner = job->runner;
-    txs_job_inputs inputs = job->inputs.read;
-    bool kept = is_awaited(job) ? job->awaiter.keep(job->awaiter.context, job->spec, inputs, output,
-                                                    &job->failure)
-                                : txs_job_record_succeed(runner->store, job->id, job->spec, inputs,
-                                                         output, &job->failure);
+    const json_t *spec = job->pending.spec;
+    txs_job_inputs inputs = job->pending.inputs.read;
+    txs_control control = {.context = job, .checkpoint = is_worth_keeping};
+    bool kept = is_awaited(job)
+                    ? job->awaiter.keep(job->awaiter.context, spec, inputs, output, &job->failure)
+                    : txs_job_record_succeed(runner->store, job->id, spec, inputs, output, control,
+                                             &job->failure);
     if (kept && output->study != NULL) {
         txs_study_cache_add(runner->cache, txs_json_get_text(output->result, "dataset"),
                             output->study);
@@ -157,13 +134,16 @@ static bool keep_output(live_job *job, txs_output *output)
 static void on_ended(void *context, txs_output *output, const GError *error)
 {
     live_job *job = context;
-    job->needs_more = job->type->files != NULL && txs_allowance_raise(&job->allowance, error);
+    job->needs_more = txs_pending_job_grow(&job->pending, error);
     if (job->needs_more) {
         return;
     }
     job->succeeded = error == NULL && keep_output(job, output);
-    if (error != NULL && !g_error_matches(error, TXS_ERROR, TXS_ERROR_CANCELLED)) {
+    if (error != NULL) {
         job->failure = g_error_copy(error);
+    }
+    if (g_error_matches(job->failure, TXS_ERROR, TXS_ERROR_CANCELLED)) {
+        g_clear_error(&job->failure);
     }
     report_end(job);
 }
@@ -209,12 +189,7 @@ static void on_release(void *context)
 static void schedule(live_job *job)
 {
     txs_runner *runner = job->runner;
-    g_clear_pointer(&job->spec, json_decref);
-    job->inputs.control = (txs_control){0};
-    if (job->type->files != NULL) {
-        job->cost.bytes = (double)job->allowance.bytes;
-        job->host.memory_limit = txs_allowance_for_readers(&job->allowance);
-    }
+    txs_pending_job_queue(&job->pending);
     pthread_mutex_lock(&runner->mutex);
     g_hash_table_insert(runner->live, job->id, job);
     pthread_mutex_unlock(&runner->mutex);
@@ -222,47 +197,13 @@ static void schedule(live_job *job)
                          &(txs_submission){
                              .id = job->id,
                              .owner = job->submitter,
-                             .reads_uploads = job->type->files != NULL,
-                             .cost = job->cost,
-                             .host = job->host,
+                             .reads_uploads = job->pending.type->files != NULL,
+                             .cost = job->pending.cost,
+                             .host = job->pending.host,
                              .alone = job->alone,
                              .hooks = {on_started, on_progressed, on_waits, on_ended, on_release},
                              .context = job,
                          });
-}
-
-static bool allow_reading(live_job *job, GError **error)
-{
-    return txs_job_host_note_files(&job->inputs, job->type, job->spec, error) &&
-           txs_allowance_init(&job->allowance, job->inputs.file_bytes, job->host.memory_limit,
-                              error);
-}
-
-static bool check(live_job *job, GError **error)
-{
-    if (!txs_job_check(job->spec, &job->host, &job->cost, error)) {
-        return false;
-    }
-    job->type = txs_job_type_find(txs_json_get_text(job->spec, "type"));
-    g_autoptr(GBytes) text = txs_json_dump(job->spec);
-    /* The plan has a copy of the spec. */
-    job->cost.bytes += (double)job->inputs.lent_bytes + 2 * txs_json_tree_bytes(text);
-    return txs_job_fits(job->cost, job->host.memory_limit, error) && allow_reading(job, error);
-}
-
-static live_job *checked_job(txs_runner *runner, const char *user, const json_t *spec,
-                             txs_control control, GError **error)
-{
-    g_autoptr(live_job) job = live_job_new(runner, user);
-    job->inputs.control = control;
-    job->spec = json_deep_copy(spec);
-    if (!txs_revision_complete(runner->store, user, job->spec, error) || !check(job, error)) {
-        return NULL;
-    }
-    if (json_array_size(job->inputs.read.files) > 1) {
-        txs_files_associate(runner->store, user, job->inputs.read.files, error);
-    }
-    return *error == NULL ? g_steal_pointer(&job) : NULL;
 }
 
 txs_runner *txs_runner_new(txs_store *store, txs_memory_budget *budget, txs_study_cache *cache,
@@ -302,9 +243,6 @@ static void take_up(txs_runner *runner, const json_t *record)
     const txs_settings *settings = txs_store_settings(runner->store);
     live_job *job = live_job_new(runner, txs_json_get_text(record, "owner"));
     job->id = g_strdup(txs_json_get_text(record, "id"));
-    job->type = txs_job_type_find(txs_json_get_text(record, "type"));
-    job->cost = (txs_cost){.bytes = txs_json_get_number(record, "cost_bytes"),
-                           .operations = txs_json_get_number(record, "cost_operations")};
     size_t crashes = txs_json_get_size(record, "crashes");
     job->alone = crashes >= CRASHES_TO_ISOLATE;
     if (crashes >= CRASHES_TO_ISOLATE + settings->max_crashes) {
@@ -312,20 +250,8 @@ static void take_up(txs_runner *runner, const json_t *record)
                  "The server died %zu times while this job was running, so it is not tried again. "
                  "It may need more memory than the machine has.",
                  crashes);
-    } else if (json_is_true(json_object_get(record, "outdated"))) {
-        job->spec = txs_job_record_spec(runner->store, job->id, &job->failure);
-        if (job->spec != NULL && check(job, &job->failure)) {
-            txs_job_record_update(runner->store, job->id, job->spec, job->cost, &job->failure);
-        }
-    } else if (job->type->files != NULL) {
-        job->spec = txs_job_record_spec(runner->store, job->id, &job->failure);
-        if (job->spec != NULL) {
-            allow_reading(job, &job->failure);
-        }
-    } else if (job->cost.bytes > (double)settings->max_memory) {
-        txs_fail(&job->failure, TXS_ERROR_LIMIT,
-                 "This job needs more memory than the server has allowed since its restart.");
     }
+    txs_pending_job_restore(&job->pending, record, &job->failure);
     if (job->failure != NULL) {
         report_end(job);
         settle(job);
@@ -358,6 +284,7 @@ void txs_runner_stop(txs_runner *runner)
     if (runner->scheduler == NULL) {
         return;
     }
+    runner->stopping = true;
     /* Hooks may use the scheduler until this returns. */
     txs_scheduler_free(runner->scheduler);
     runner->scheduler = NULL;
@@ -379,10 +306,12 @@ void txs_runner_free(txs_runner *runner)
 char *txs_runner_submit(txs_runner *runner, const txs_creator *creator, const json_t *spec,
                         txs_control control, GError **error)
 {
-    g_autoptr(live_job) job = checked_job(runner, creator->user, spec, control, error);
-    char *id = job != NULL ? txs_job_record_add(runner->store, creator, job->spec, job->cost,
-                                                job->inputs.read, error)
-                           : NULL;
+    g_autoptr(live_job) job = live_job_new(runner, creator->user);
+    txs_pending_job *pending = &job->pending;
+    char *id = txs_pending_job_check(pending, spec, control, error)
+                   ? txs_job_record_add(runner->store, creator, pending->spec, pending->cost,
+                                        pending->inputs.read, error)
+                   : NULL;
     if (id != NULL) {
         job->id = g_strdup(id);
         schedule(g_steal_pointer(&job));
@@ -430,13 +359,9 @@ bool txs_runner_await(txs_runner *runner, const char *user, const json_t *spec, 
     if (g_hash_table_size(others) >= txs_store_settings(runner->store)->max_queued) {
         return txs_refuse_full_queue(runner->store, error);
     }
-    g_autoptr(live_job) job = checked_job(runner, user, spec, control, error);
-    if (job == NULL) {
-        return false;
-    }
-    g_autofree char *text = txs_db_json(job->spec);
-    job->awaited_spec = txs_spool_new(runner->store, NULL);
-    if (!txs_spool_append(job->awaited_spec, text, strlen(text), error)) {
+    g_autoptr(live_job) job = live_job_new(runner, user);
+    if (!txs_pending_job_check(&job->pending, spec, control, error) ||
+        !txs_pending_job_keep_spec(&job->pending, error)) {
         return false;
     }
     job->id = txs_new_id('j');
@@ -448,6 +373,12 @@ bool txs_runner_await(txs_runner *runner, const char *user, const json_t *spec, 
 static void drop(void *id, void *unused G_GNUC_UNUSED, void *data)
 {
     txs_runner *runner = data;
+    pthread_mutex_lock(&runner->mutex);
+    live_job *job = g_hash_table_lookup(runner->live, id);
+    if (job != NULL) {
+        job->dropped = true;
+    }
+    pthread_mutex_unlock(&runner->mutex);
     txs_scheduler_cancel(runner->scheduler, id);
     txs_waiters_notify(runner->waiters, id);
 }

@@ -210,24 +210,30 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(staged_output, staged_output_clear)
 
 /* Returns its size. The storage of `payer` is checked unless that is NULL. */
 static size_t stage_output(staged_output *staged, txs_store *store, const char *payer,
-                           const txs_output *output, GError **error)
+                           const txs_output *output, txs_control control, GError **error)
 {
-    g_autoptr(GBytes) text = txs_json_dump(output->result);
+    if (*error != NULL) {
+        return 0;
+    }
+    g_autoptr(txs_spool) text = txs_spool_new(store, NULL);
+    g_auto(txs_writer) writer = txs_writer_to(txs_spool_append, text, control);
+    txs_write_json(&writer, output->result);
+    txs_writer_finish(&writer, error);
     size_t bytes =
-        g_bytes_get_size(text) + (output->state != NULL ? g_bytes_get_size(output->state) : 0);
+        txs_spool_size(text) + (output->state != NULL ? g_bytes_get_size(output->state) : 0);
     if (payer != NULL) {
         txs_storage_precheck(store, payer, bytes, error);
     }
-    staged->result = txs_blob_stage(store, text, error);
+    staged->result = txs_blob_stage_spool(store, text, error);
     staged->state = txs_blob_stage(store, output->state, error);
     return bytes;
 }
 
 bool txs_job_record_keep_refit(txs_store *store, const char *id, const txs_output *output,
-                               GError **error)
+                               txs_control control, GError **error)
 {
     g_auto(staged_output) staged = {0};
-    size_t bytes = stage_output(&staged, store, NULL, output, error);
+    size_t bytes = stage_output(&staged, store, NULL, output, control, error);
     g_autoptr(txs_db) db = txs_store_writer(store, TXS_LAZY, error);
     txs_value result = txs_blob_keep(db, &staged.result, error);
     txs_value state = txs_blob_keep(db, &staged.state, error);
@@ -243,7 +249,8 @@ bool txs_job_record_keep_refit(txs_store *store, const char *id, const txs_outpu
 }
 
 bool txs_job_record_succeed(txs_store *store, const char *id, const json_t *spec,
-                            txs_job_inputs inputs, txs_output *output, GError **error)
+                            txs_job_inputs inputs, txs_output *output, txs_control control,
+                            GError **error)
 {
     g_autofree char *payer = txs_job_record_owner(store, id, error);
     if (payer == NULL) {
@@ -254,7 +261,7 @@ bool txs_job_record_succeed(txs_store *store, const char *id, const json_t *spec
         txs_dataset_stage(&dataset, store, payer, spec, inputs.files, output, error);
     }
     g_auto(staged_output) staged = {0};
-    size_t bytes = stage_output(&staged, store, payer, output, error);
+    size_t bytes = stage_output(&staged, store, payer, output, control, error);
 
     /* While that was written, the job may have ended or changed hands. */
     g_autoptr(txs_db) db = txs_store_writer(store, TXS_DURABLE, error);

@@ -44,7 +44,7 @@ bool txs_job_record_output(txs_store *store, const char *id, bool prefers_refit,
 
 /* Keeps what running an outdated job again gave, beside its result. */
 bool txs_job_record_keep_refit(txs_store *store, const char *id, const txs_output *output,
-                               GError **error);
+                               txs_control control, GError **error);
 
 /* These six return false or NULL, with no error, if the job has ended or is gone. */
 char *txs_job_record_owner(txs_store *store, const char *id, GError **error);
@@ -54,7 +54,8 @@ bool txs_job_record_update(txs_store *store, const char *id, const json_t *spec,
 bool txs_job_record_start(txs_store *store, const char *id, GError **error);
 /* Also stores the output's study as a dataset. */
 bool txs_job_record_succeed(txs_store *store, const char *id, const json_t *spec,
-                            txs_job_inputs inputs, txs_output *output, GError **error);
+                            txs_job_inputs inputs, txs_output *output, txs_control control,
+                            GError **error);
 bool txs_job_record_fail(txs_store *store, const char *id, double progress, const GError *cause,
                          GError **error);
 bool txs_job_record_cancel(txs_store *store, const char *id, double progress, GError **error);

@@ -4,9 +4,17 @@ import { readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { gunzipSync } from "node:zlib";
-import { smallStudy, sql } from "./fixtures.mjs";
+import {
+  endlessSelect,
+  importStudy,
+  openSocket,
+  quickSelect,
+  requestHead,
+  smallStudy,
+  sql,
+} from "./fixtures.mjs";
 import { account, token } from "./formats/account.mjs";
-import { temporaryFolder, withDaemon } from "./harness.mjs";
+import { temporaryFolder, until, withDaemon } from "./harness.mjs";
 
 const migrations = readdirSync(new URL("../../migrations", import.meta.url));
 const current = migrations.filter((name) => name.endsWith(".sql")).length;
@@ -122,3 +130,23 @@ for (let format = 1; format <= current; format++) {
     assert.equal(sql(data, `SELECT count(*) FROM blobs WHERE id NOT IN (${inUse})`), "0");
   });
 }
+
+test("a refit holds up no other request, and stops when its client leaves", async () => {
+  const { data, id, spec } = await withDaemon({}, async (daemon) => {
+    const dataset = (await importStudy(daemon)).id;
+    const done = await daemon.run(quickSelect(dataset));
+    return { data: daemon.data, id: done.id, spec: JSON.stringify(endlessSelect(dataset)) };
+  });
+  sql(data, `UPDATE jobs SET outdated = 1, spec = '${spec}'`);
+  await withDaemon({ data }, async (daemon) => {
+    const runs = (count) =>
+      until(async () => (await daemon.metrics()).taxashift_running_jobs === count);
+    const { socket } = await openSocket(daemon);
+    socket.write(requestHead(daemon, "GET", `/jobs/${id}/result?fdr=0.1`));
+    await runs(1);
+    assert.equal(codes(await daemon.result(id))[0], "run_again");
+    assert.equal((await daemon.get("/jobs")).items.length, 1);
+    socket.destroy();
+    await runs(0);
+  });
+});
