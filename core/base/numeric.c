@@ -6,7 +6,6 @@
 #include <gsl/gsl_sort_double.h>
 #include <lapacke.h>
 #include <math.h>
-#include <stdint.h>
 
 void txs_numeric_init(void)
 {
@@ -105,7 +104,7 @@ double txs_mean(const double *values, size_t count)
 }
 
 /* Moves the values below `bound` to the front and returns their number. It has no branch on the
- * data, which makes it several times faster than a textbook partition on random values. */
+ * data, which makes a median several times faster than GSL's (the benchmark `median`). */
 static size_t partition(double *values, size_t count, double bound)
 {
     size_t below = 0;
@@ -163,40 +162,23 @@ double txs_quantile(double *values, size_t count, double probability)
     return values[below] + (position - (double)below) * (upper - values[below]);
 }
 
-/* The logarithm of a positive, normal number in arithmetic that compilers vectorise: the exponent
- * comes from the bits, and the rest from the series of 2 atanh((m - 1) / (m + 1)). */
-static inline double series_log(double value)
-{
-    const uint64_t root_half = 0x3fe6a09e667f3bcdU;
-    const uint64_t one = 0x3ff0000000000000U;
-    const uint64_t two_to_52 = 0x4330000000000000U;
-    union {
-        double number;
-        uint64_t bits;
-    } mantissa = {value}, exponent;
-    uint64_t shifted = mantissa.bits + (one - root_half);
-    exponent.bits = shifted >> 52 | two_to_52;
-    mantissa.bits = (shifted & 0xfffffffffffffU) + root_half;
-    double s = (mantissa.number - 1) / (mantissa.number + 1);
-    double z = s * s;
-    double tail = 1.0 / 11 + z * (1.0 / 13 + z * (1.0 / 15 + z * (1.0 / 17 + z * (1.0 / 19))));
-    double sum = 1 + z * (1.0 / 3 + z * (1.0 / 5 + z * (1.0 / 7 + z * (1.0 / 9 + z * tail))));
-    return (exponent.number - (0x1p52 + 1023)) * G_LN2 + 2 * s * sum;
-}
+/* The C library announces libmvec's versions only under -ffast-math, which would break NaN. */
+#if defined(__x86_64__) && !defined(__clang__) && defined(__GLIBC__) && __GLIBC_MINOR__ >= 35
+__attribute__((simd("notinbranch"))) double log(double);
+__attribute__((simd("notinbranch"))) double asinh(double);
+#endif
 
 TXS_VECTORISED void txs_log_each(double *values, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        values[i] = series_log(values[i]);
+        values[i] = log(values[i]);
     }
 }
 
 TXS_VECTORISED void txs_asinh_each(double *values, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        /* Beyond the cap the square would overflow, and the root equals the value anyway. */
-        double capped = values[i] < 1e100 ? values[i] : 1e100;
-        values[i] = series_log(values[i] + (values[i] - capped) + sqrt(capped * capped + 1));
+        values[i] = asinh(values[i]);
     }
 }
 

@@ -59,8 +59,7 @@ double txs_mean(const double *values, size_t count);
 /* The interpolated quantile (R's type 7); NaN if there are no values. Reorders them. */
 double txs_quantile(double *values, size_t count, double probability);
 
-/* In place and vectorised, to within 1e-15 of the result or of 1. The values must be positive for
- * the first, and not negative for the second. */
+/* In place and vectorised, to within a few units in the last place. */
 void txs_log_each(double *values, size_t count);
 void txs_asinh_each(double *values, size_t count);
 

@@ -6,3 +6,9 @@ benchmark(
   depends: taxashift,
   timeout: 1800,
 )
+
+benchmark(
+  'median',
+  executable('bench_median', 'bench_median.c', dependencies: core, build_by_default: false),
+  verbose: true,
+)
