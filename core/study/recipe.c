@@ -170,7 +170,7 @@ static void learn_thinning(learning *work)
     double *depths = work->measures;
     g_autofree double *sides = g_new(double, count);
     for (size_t i = 0; i < count; i++) {
-        depths[i] = txs_sample_depth(work->study, work->samples[i]);
+        depths[i] = txs_included_depth(work->study, work->groups.columns, work->samples[i]);
     }
     for (size_t d = 0; d < work->recipe->num_interventions; d++) {
         size_t num_on = 0;

@@ -58,6 +58,16 @@ double txs_sample_depth(const txs_study *study, size_t sample)
     return depth;
 }
 
+double txs_included_depth(const txs_study *study, const uint32_t *columns, size_t sample)
+{
+    const txs_abundance *table = &study->abundance;
+    double depth = 0;
+    for (size_t i = table->starts[sample]; i < table->starts[sample + 1]; i++) {
+        depth += columns[table->taxa[i]] != TXS_EXCLUDED ? table->values[i] : 0;
+    }
+    return depth;
+}
+
 void txs_sample_reader_init(txs_sample_reader *reader, const txs_study *study,
                             const txs_recipe *recipe, const uint32_t *columns, size_t num_columns)
 {
@@ -84,16 +94,17 @@ void txs_sample_reader_load(txs_sample_reader *reader, size_t sample)
         reader->amounts[reader->present[i]] = 0;
     }
 
-    bool needs_depth = recipe->thinned_depth > 0 || study->loads != NULL;
-    double depth = needs_depth ? txs_sample_depth(study, sample) : 0;
+    double depth =
+        recipe->thinned_depth > 0 ? txs_included_depth(study, reader->columns, sample) : 0;
     double kept = 1;
     g_autoptr(gsl_rng) stream = NULL;
-    if (recipe->thinned_depth > 0 && depth > recipe->thinned_depth) {
+    if (depth > recipe->thinned_depth) {
         kept = recipe->thinned_depth / depth;
         /* Seeded by the sample alone, so that no seed changes a finding. */
         stream = txs_random_new(1, study->samples[sample], 0);
     }
-    double factor = study->loads != NULL ? study->loads[sample] / (depth * kept) : 1;
+    double factor =
+        study->loads != NULL ? study->loads[sample] / (txs_sample_depth(study, sample) * kept) : 1;
     factor /= recipe->unit;
 
     size_t first = study->abundance.starts[sample];

@@ -45,6 +45,9 @@ bool txs_transform_has_factor(txs_transform transform);
 
 double txs_sample_depth(const txs_study *study, size_t sample);
 
+/* The same without the taxa whose column is TXS_EXCLUDED. */
+double txs_included_depth(const txs_study *study, const uint32_t *columns, size_t sample);
+
 /* Whether the sample is not empty, and has this depth at least. */
 bool txs_sample_has_reads(const txs_study *study, size_t sample, double least);
 
