@@ -179,7 +179,7 @@ static bool switches_between(const txs_timeline *timeline, size_t earlier, size_
     const txs_study *study = timeline->study;
     double from = study->sample_times[earlier];
     double to = study->sample_times[later];
-    for (size_t d = 0; d < study->num_interventions; d++) {
+    for (size_t d = 0; from < to && d < study->num_interventions; d++) {
         const track *filled = &timeline->tracks[d];
         if (filled->courses == NULL) {
             if ((filled->values[earlier] == 0) != (filled->values[later] == 0)) {

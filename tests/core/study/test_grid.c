@@ -82,6 +82,15 @@ START_TEST(samples_are_never_averaged_across_a_switch)
 }
 END_TEST
 
+START_TEST(samples_of_one_time_are_one_visit_even_if_their_readings_differ)
+{
+    g_autoptr(txs_study) study = txs_test_study("a:0 a:0 b:0 b:1", TXS_SCALE_COUNTS, 1, NULL);
+    txs_test_add_column(study, "w", (double[]){0, 1, 0, 1});
+    g_autoptr(txs_design) design = on_grid(study, 1, NULL);
+    ck_assert_uint_eq(design->panel->series[0].num_visits, 1);
+}
+END_TEST
+
 START_TEST(a_course_covers_the_times_after_its_start_up_to_its_end)
 {
     static const struct {
@@ -147,6 +156,7 @@ void txs_test_cases(TCase *cases)
     tcase_add_test(cases, the_default_step_never_merges_the_baseline);
     tcase_add_test(cases, samples_on_one_step_are_averaged_and_a_tie_goes_later);
     tcase_add_test(cases, samples_are_never_averaged_across_a_switch);
+    tcase_add_test(cases, samples_of_one_time_are_one_visit_even_if_their_readings_differ);
     tcase_add_test(cases, a_course_covers_the_times_after_its_start_up_to_its_end);
     tcase_add_test(cases, a_dose_before_the_first_sample_is_known_and_not_repeated);
     tcase_add_test(cases, switches_stay_on_or_off_and_continuous_readings_are_interpolated);
