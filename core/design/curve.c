@@ -227,6 +227,17 @@ static bool add_after(const txs_curve *curve, const txs_course *course, double p
     return bridged && nearest == length && past <= (1 + slip) * curve->seen_after.most;
 }
 
+/* When a scenario took over. After a subject's own readings, which have no start, that is the last
+ * change. */
+static double departure(txs_courses courses, double time)
+{
+    if (txs_courses_first_start(courses) > -INFINITY) {
+        return txs_courses_first_start(courses);
+    }
+    const txs_course *last = &courses.items[txs_courses_begun(courses, time) - 1];
+    return last->end < time ? last->end : last->start;
+}
+
 static bool add_readings(const txs_curve *curve, txs_courses courses, double time, double weight,
                          double *terms)
 {
@@ -245,7 +256,7 @@ static bool add_readings(const txs_curve *curve, txs_courses courses, double tim
                                     exp((course->start - time) / curve->memories[m]));
         }
     }
-    return time - txs_courses_first_start(courses) <= curve->seen_during.most;
+    return time - departure(courses, time) <= curve->seen_during.most;
 }
 
 bool txs_curve_add(const txs_curve *curve, txs_courses courses, double hold, double time,

@@ -128,16 +128,24 @@ static void find_usual(txs_dosing *dosing, size_t num_subjects)
     }
 }
 
-static void find_usual_reading(txs_dosing *dosing)
+static void find_usual_reading(txs_dosing *dosing, const txs_study *study,
+                               const txs_timeline *timeline, size_t intervention, const bool *used)
 {
-    size_t count = dosing->list->len;
-    g_autofree double *doses = txs_zeros(count);
-    for (size_t c = 0; c < count; c++) {
-        doses[c] = g_array_index(dosing->list, txs_course, c).dose;
+    size_t count = 0;
+    g_autofree double *doses = txs_zeros(study->num_samples);
+    for (size_t i = 0; i < study->num_samples; i++) {
+        if (used[i]) {
+            doses[count++] = txs_timeline_value(timeline, intervention, i);
+        }
     }
     double upper = txs_quantile(doses, count, 0.75);
-    bool tied = upper == txs_quantile(doses, count, 0.5);
-    txs_course held = {0, 0, INFINITY, tied || upper == 0 ? txs_quantile(doses, count, 1) : upper};
+    double median = txs_quantile(doses, count, 0.5);
+    double most = txs_quantile(doses, count, 1);
+    double least = txs_quantile(doses, count, 0);
+    double rest = txs_timeline_is_switched(timeline, intervention) ? 0 : median;
+    /* An input may only ever fall from where it rests. */
+    double extreme = most == rest ? least : most;
+    txs_course held = {0, 0, INFINITY, upper == median || upper == 0 ? extreme : upper};
     g_array_append_val(dosing->usual, held);
 }
 
@@ -202,7 +210,7 @@ static txs_dosing dosing_of(const txs_study *study, const txs_timeline *timeline
         dosing.of_subject[course->subject].count++;
     }
     if (dosing.continuous) {
-        find_usual_reading(&dosing);
+        find_usual_reading(&dosing, study, timeline, intervention, used);
     } else {
         find_usual(&dosing, study->num_subjects);
         find_visits(&dosing, study, units, used);

@@ -41,12 +41,14 @@ static double mean_richness(const txs_study *study, const GArray *samples, doubl
     return count >= TXS_FEWEST_EXPOSED_UNITS ? sum / count : NAN;
 }
 
-static bool is_prescribed(const txs_question *question, size_t intervention)
+/* With `usual`, only a prescription of the study's usual dose counts. */
+static bool is_prescribed(const txs_question *question, size_t intervention, bool usual)
 {
     for (size_t s = 0; s < question->scenarios->len; s++) {
         const GArray *list = txs_question_scenario(question, s)->prescriptions;
         for (size_t k = 0; k < list->len; k++) {
-            if (g_array_index(list, txs_prescription, k).intervention == intervention) {
+            const txs_prescription *own = &g_array_index(list, txs_prescription, k);
+            if (own->intervention == intervention && (!usual || isnan(own->dose))) {
                 return true;
             }
         }
@@ -76,7 +78,7 @@ bool txs_review_collapse(txs_design *design, const bool *used, txs_transform *tr
     double depth = even_depth(study, used);
     for (size_t d = 0; d < study->num_interventions; d++) {
         const txs_dosing *dosing = &design->dosings[d];
-        if (dosing->continuous || !is_prescribed(design->question, d)) {
+        if (dosing->continuous || !is_prescribed(design->question, d, false)) {
             continue;
         }
         double fewest = INFINITY;
@@ -241,7 +243,10 @@ void txs_review_question(txs_design *design)
     }
     for (size_t d = 0; d < design->study->num_interventions; d++) {
         review_order(design, d);
-        bool given = design->asked[d] && review_exposed(design, d);
+        /* The usual dose of a constant input is its rest, so the scenarios agree on it. */
+        const txs_input *input = &design->recipe->inputs[d];
+        bool constant = input->min == input->max && is_prescribed(design->question, d, true);
+        bool given = (design->asked[d] || constant) && review_exposed(design, d);
         for (size_t e = 0; given && e < design->recipe->num_encodings; e++) {
             review_covariate(design, &design->recipe->encodings[e], d);
         }
