@@ -4,7 +4,8 @@
 #include <gsl/gsl_eigen.h>
 #include <math.h>
 
-double *txs_plain_product(const double *left, const double *right, size_t rows, size_t inner, size_t columns)
+double *txs_plain_product(const double *left, const double *right, size_t rows, size_t inner,
+                          size_t columns)
 {
     double *product = g_new0(double, (rows * columns));
     for (size_t cell = 0; cell < rows * columns; cell++) {

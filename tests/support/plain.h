@@ -4,7 +4,8 @@
 #include <stddef.h>
 
 /* A new `rows` by `columns` matrix. */
-double *txs_plain_product(const double *left, const double *right, size_t rows, size_t inner, size_t columns);
+double *txs_plain_product(const double *left, const double *right, size_t rows, size_t inner,
+                          size_t columns);
 double *txs_plain_transpose(const double *matrix, size_t rows, size_t columns);
 
 /* A symmetric matrix to a power, in a new one. Eigenvalues next to zero stay zero, so the power -1

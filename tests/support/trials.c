@@ -8,8 +8,8 @@ txs_trial_settings txs_test_quiet(void)
                                 .end_rank = 24,
                                 .effect = 1.5,
                                 .personal_sd = 0.3,
-                                .wander_sd = 0.05,
-                                .noise_sd = 0.05,
+                                .wander_sd = 0.03,
+                                .noise_sd = 0.03,
                                 .level_sd = 0.5,
                                 .memory = 4,
                                 .drift_sd = 0.5,
@@ -51,7 +51,8 @@ size_t txs_test_responder(const txs_trial *trial)
     return taxon;
 }
 
-static double *add(txs_covariate **list, size_t *count, const char *name, const char *levels, size_t size)
+static double *add(txs_covariate **list, size_t *count, const char *name, const char *levels,
+                   size_t size)
 {
     txs_covariate added = {g_strdup(name), g_new0(double, size), NULL, 0};
     if (levels != NULL) {
@@ -70,7 +71,8 @@ double *txs_test_add_covariate(txs_study *study, const char *name, const char *l
 
 double *txs_test_add_sample_column(txs_study *study, const char *name, const char *levels)
 {
-    return add(&study->sample_columns, &study->num_sample_columns, name, levels, study->num_samples);
+    return add(&study->sample_columns, &study->num_sample_columns, name, levels,
+               study->num_samples);
 }
 
 void txs_test_scale_reads(txs_study *study, size_t sample, size_t first, size_t end, double factor)

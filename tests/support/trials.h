@@ -12,7 +12,12 @@ typedef struct {
     txs_planned_course courses[4];
 } txs_arm;
 
-#define TXS_UNTREATED {{.dose = 0}}
+#define TXS_UNTREATED                                                                              \
+    {                                                                                              \
+        {                                                                                          \
+            .dose = 0                                                                              \
+        }                                                                                          \
+    }
 
 /* Of 24 common taxa, three respond to each intervention by 1.5, up or down. The noise is so slight
  * that ten subjects give an effect to within 0.1 or so, but the shared drift is strong. */

@@ -72,16 +72,16 @@ START_TEST(a_counterfactual_follows_pulses_doses_and_covariates)
         "'taxa': 24, 'subjects': 80, 'controls': 20, 'responders': 1, 'upward': true, 'effect': 1, "
         "'dose': 'per_step', 'host': 'two_level', 'host_share': 1, 'loads': true, 'persistence': "
         "0");
-    g_auto(txs_output) output =
-        txs_test_job(study, "'type': 'counterfactual', 'fit': {'dataset': 'study', 'prepare': "
-                   "{'covariates': ['host']}}, "
-                   "'taxa': ['tax1'], 'horizon': 3, 'scenarios': ["
-                   "{'name': 'off', 'interventions': {'treatment': 0}},"
-                   "{'name': 'pulse', 'interventions': {'treatment': [0, 1, 0]}},"
-                   "{'name': 'double', 'interventions': {'treatment': [0, 2, 0]}},"
-                   "{'name': 'A', 'interventions': {'treatment': 1}, 'covariates': {'host': 'A'}},"
-                   "{'name': 'B', 'interventions': {'treatment': 1}, 'covariates': {'host': 'B'}, "
-                   "'against': 'A'}]");
+    g_auto(txs_output) output = txs_test_job(
+        study, "'type': 'counterfactual', 'fit': {'dataset': 'study', 'prepare': "
+               "{'covariates': ['host']}}, "
+               "'taxa': ['tax1'], 'horizon': 3, 'scenarios': ["
+               "{'name': 'off', 'interventions': {'treatment': 0}},"
+               "{'name': 'pulse', 'interventions': {'treatment': [0, 1, 0]}},"
+               "{'name': 'double', 'interventions': {'treatment': [0, 2, 0]}},"
+               "{'name': 'A', 'interventions': {'treatment': 1}, 'covariates': {'host': 'A'}},"
+               "{'name': 'B', 'interventions': {'treatment': 1}, 'covariates': {'host': 'B'}, "
+               "'against': 'A'}]");
     double means[12];
     for (size_t i = 0; i < 12; i++) {
         means[i] = txs_json_get_number(txs_test_row(output.result, "differences", i), "mean");
@@ -199,8 +199,8 @@ START_TEST(interventions_that_go_together_are_only_compared_together)
     add_twin(study);
     g_autoptr(GError) error = txs_test_refusal(study, txs_test_json("{" SELECT "}"));
     txs_assert_fault(error, "interventions_confounded");
-    g_auto(txs_output) both =
-        txs_test_job(study, "'type': 'select', 'dataset': 'study', 'treated': {'treatment': 1, 'twin': 1}");
+    g_auto(txs_output) both = txs_test_job(
+        study, "'type': 'select', 'dataset': 'study', 'treated': {'treatment': 1, 'twin': 1}");
     ck_assert_str_eq(txs_json_get_text(json_object_get(both.result, "claim"), "phrase"),
                      "responded to treatment and twin");
 }

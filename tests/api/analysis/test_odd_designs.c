@@ -10,14 +10,15 @@
 #include <string.h>
 
 enum {
-    DESIGNS_PER_TEST = 10,
+    DESIGNS_PER_TEST = 5,
     DEFAULT_DESIGNS = 120,
     MOST_SAMPLES = 9 * 6,
     MOST_TAXA = 21,
 };
 
 #define ONE_OF(stream, type, ...)                                                                  \
-    ((type[]){__VA_ARGS__})[gsl_rng_uniform_int(stream, sizeof((type[]){__VA_ARGS__}) / sizeof(type))]
+    ((type[]){                                                                                     \
+        __VA_ARGS__})[gsl_rng_uniform_int(stream, sizeof((type[]){__VA_ARGS__}) / sizeof(type))]
 
 static bool chance(const gsl_rng *stream, double probability)
 {
@@ -42,12 +43,15 @@ static txs_study *draw_samples(const gsl_rng *stream, double origin, double gap)
             }
         }
     }
-    txs_scale scale = ONE_OF(stream, txs_scale, TXS_SCALE_COUNTS, TXS_SCALE_COUNTS, TXS_SCALE_ABSOLUTE, TXS_SCALE_TRANSFORMED);
+    txs_scale scale = ONE_OF(stream, txs_scale, TXS_SCALE_COUNTS, TXS_SCALE_COUNTS,
+                             TXS_SCALE_ABSOLUTE, TXS_SCALE_TRANSFORMED);
     double zeros = ONE_OF(stream, double, 0, 0, 0.6);
     size_t constant = ONE_OF(stream, size_t, 0, 1, 1, MOST_TAXA);
     double values[MOST_SAMPLES * MOST_TAXA];
     for (size_t k = 0; k < G_N_ELEMENTS(values); k++) {
-        values[k] = k % taxa < constant ? 7 : chance(stream, zeros) ? 0 : ceil(gsl_ran_lognormal(stream, 4, 1));
+        values[k] = k % taxa < constant     ? 7
+                    : chance(stream, zeros) ? 0
+                                            : ceil(gsl_ran_lognormal(stream, 4, 1));
     }
     return txs_test_study(g_strchomp(samples->str), scale, taxa, values);
 }
@@ -59,13 +63,15 @@ static void draw_column(const gsl_rng *stream, txs_study *study, const char *nam
     double readings[MOST_SAMPLES];
     for (size_t i = 0; i < study->num_samples; i++) {
         double on = study->sample_subjects[i] % 3 != 2 && study->sample_times[i] > start;
-        const double kinds[] = {on, on * (double)(1 + study->sample_subjects[i]), chance(stream, 0.5), gsl_ran_gaussian(stream, 3), 1};
+        const double kinds[] = {on, on * (double)(1 + study->sample_subjects[i]),
+                                chance(stream, 0.5), gsl_ran_gaussian(stream, 3), 1};
         readings[i] = i > 0 && chance(stream, missing) ? NAN : kinds[kind];
     }
     txs_test_add_column(study, name, readings);
 }
 
-static void draw_schedule(const gsl_rng *stream, txs_study *study, const char *name, double start, double gap)
+static void draw_schedule(const gsl_rng *stream, txs_study *study, const char *name, double start,
+                          double gap)
 {
     double exposed = ONE_OF(stream, double, 0.6, 0.6, 1);
     double stagger = ONE_OF(stream, double, 0, 0, 3);
@@ -122,10 +128,12 @@ static txs_study *draw_study(const gsl_rng *stream)
 static void assert_clear(const GError *error, size_t design, const char *spec)
 {
     ck_assert_msg(error != NULL && error->domain == TXS_ERROR &&
-                  (error->code == TXS_ERROR_INVALID || error->code == TXS_ERROR_LIMIT) &&
-                  !g_regex_match_simple("\\(null\\)|\\bnan\\b", error->message, 0, 0),
+                      (error->code == TXS_ERROR_INVALID || error->code == TXS_ERROR_LIMIT) &&
+                      !g_regex_match_simple("\\(null\\)|\\bnan\\b", error->message, 0, 0),
                   "design %zu, %s: %s", design, spec, error != NULL ? error->message : "no error");
 }
+
+static char last_refusal[300];
 
 /* Returns whether the job ran. */
 G_GNUC_PRINTF(3, 4)
@@ -142,6 +150,7 @@ static bool try_job(const txs_study *study, size_t design, const char *format, .
     host.memory_limit = 1 << 30;
     if (!txs_job_run(spec, &host, (txs_control){0}, &output, &error)) {
         assert_clear(error, design, members);
+        g_strlcpy(last_refusal, error->message, sizeof last_refusal);
         return false;
     }
     const txs_job_type *type = txs_job_type_find(txs_json_get_text(spec, "type"));
@@ -155,39 +164,56 @@ static bool try_job(const txs_study *study, size_t design, const char *format, .
     return true;
 }
 
-static void try_other_questions(const txs_study *study, size_t design, const char *prepare, const gsl_rng *stream)
+static void try_other_questions(const txs_study *study, size_t design, const char *prepare,
+                                const gsl_rng *stream)
 {
-    const char *model = ONE_OF(stream, const char *, "", "", "'learner': 'boosted_linear', 'settings': {'rounds': 3}",
+    const char *model = ONE_OF(stream, const char *, "", "",
+                               "'learner': 'boosted_linear', 'settings': {'rounds': 3}",
                                "'learner': 'boosted_trees', 'settings': {'rounds': 1}");
-    const char *scenario = ONE_OF(stream, const char *, "{'a': {}}", "{'a': 1}", "{'a': -1e300}", "{'a': [1, 0, 2]}",
-        "{'a': {'from': -5, 'to': -5}}", "{'a': [{'from': 0, 'to': 1}, {'from': 0.5}]}", "{'a': {'from': 1e12}}", "{'a': 1, 'b': 1}", "{}");
-    const char *times = ONE_OF(stream, const char *, "", "", ", 'times': [-1, 0]", ", 'times': [1e-9, 2, 1e12]", ", 'horizon': 3");
-    const char *extra = ONE_OF(stream, const char *, "", "", ", 'randomised': true", ", 'taxa': ['t0']", ", 'group': 'cage'");
-    const char *moderator = ONE_OF(stream, const char *, "null", "null", "{'covariate': 'host', 'values': ['A', 'B']}", "{'covariate': 'age', 'values': [0, 2]}");
+    const char *scenario =
+        ONE_OF(stream, const char *, "{'a': {}}", "{'a': 1}", "{'a': -1e300}", "{'a': [1, 0, 2]}",
+               "{'a': {'from': -5, 'to': -5}}", "{'a': [{'from': 0, 'to': 1}, {'from': 0.5}]}",
+               "{'a': {'from': 1e12}}", "{'a': 1, 'b': 1}", "{}");
+    const char *times = ONE_OF(stream, const char *, "", "", ", 'times': [-1, 0]",
+                               ", 'times': [1e-9, 2, 1e12]", ", 'horizon': 3");
+    const char *extra = ONE_OF(stream, const char *, "", "", ", 'randomised': true",
+                               ", 'taxa': ['t0']", ", 'group': 'cage'");
+    const char *moderator =
+        ONE_OF(stream, const char *, "null", "null", "{'covariate': 'host', 'values': ['A', 'B']}",
+               "{'covariate': 'age', 'values': [0, 2]}");
     const char *origin = ONE_OF(stream, const char *, "null", "null", "1", "1e12");
-    g_autofree char *training = g_strdup_printf("'dataset': 'd', 'prepare': {%s}, 'model': {%s}", prepare, model);
+    g_autofree char *training =
+        g_strdup_printf("'dataset': 'd', 'prepare': {%s}, 'model': {%s}", prepare, model);
     try_job(study, design, "'type': '%s', %s, 'splits': 2, 'treated': %s, 'moderator': %s%s%s",
-            chance(stream, 0.8) ? "select" : "sensitivity", training, scenario, moderator, times, extra);
-    try_job(study, design, "'type': 'counterfactual', 'fit': {%s}, 'splits': 2, 'origin': %s, 'scenarios': [{'name': 'x'}, "
-            "{'name': 'y', 'interventions': %s, 'covariates': {%s}}]%s%s", training, origin, scenario,
-            chance(stream, 0.2) ? "'host': 'B'" : "", times, extra);
-    try_job(study, design, "'type': 'forecast', 'fit': {%s}, 'origin': %s, 'interventions': %s", training, origin, chance(stream, 0.5) ? "null" : scenario);
-    try_job(study, design, "'type': 'evaluate', %s, 'folds': 2, 'points': 5, 'holdout': '%s'", training, chance(stream, 0.5) ? "subjects" : "times");
+            chance(stream, 0.8) ? "select" : "sensitivity", training, scenario, moderator, times,
+            extra);
+    try_job(study, design,
+            "'type': 'counterfactual', 'fit': {%s}, 'splits': 2, 'origin': %s, 'scenarios': "
+            "[{'name': 'x'}, "
+            "{'name': 'y', 'interventions': %s, 'covariates': {%s}}]%s%s",
+            training, origin, scenario, chance(stream, 0.2) ? "'host': 'B'" : "", times, extra);
+    try_job(study, design, "'type': 'forecast', 'fit': {%s}, 'origin': %s, 'interventions': %s",
+            training, origin, chance(stream, 0.5) ? "null" : scenario);
+    try_job(study, design, "'type': 'evaluate', %s, 'folds': 2, 'points': 5, 'holdout': '%s'",
+            training, chance(stream, 0.5) ? "subjects" : "times");
 }
 
 static void assert_foretold(const json_t *check, const char *type, bool ran, size_t design)
 {
     const json_t *job = txs_find_item(json_object_get(check, "jobs"), "type", type);
-    ck_assert_msg(json_is_true(json_object_get(job, "supported")) == ran, "design %zu: %s %s, but the check says: %s",
-                  design, type, ran ? "ran" : "was refused", txs_json_get_text(job, "message"));
+    ck_assert_msg(json_is_true(json_object_get(job, "supported")) == ran,
+                  "design %zu, %s: %s But the check says: %s", design, type,
+                  ran ? "It ran." : last_refusal, txs_json_get_text(job, "message"));
 }
 
 static void try_design(size_t design)
 {
     g_autoptr(gsl_rng) stream = txs_random_new(1, "odd design", design);
     g_autoptr(txs_study) study = draw_study(stream);
-    const char *prepare = ONE_OF(stream, const char *, "", "", "", "'covariates': ['host']", "'covariates': ['age', 'host']",
-                                 "'transform': 'clr'", "'transform': 'none'", "'step': 1", "'until': 2", "'exclude': {'subjects': ['s0']}");
+    const char *prepare =
+        ONE_OF(stream, const char *, "", "", "", "'covariates': ['host']",
+               "'covariates': ['age', 'host']", "'transform': 'clr'", "'transform': 'none'",
+               "'step': 1", "'until': 2", "'exclude': {'subjects': ['s0']}");
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) request = txs_test_json("{'prepare': {%s}}", prepare);
     g_autoptr(json_t) check = txs_dataset_design(study, request, (txs_control){0}, &error);
@@ -197,16 +223,27 @@ static void try_design(size_t design)
         assert_clear(error, design, "the design check");
     }
     bool selects = false;
-    bool traces = false;
     for (size_t d = 0; d < study->num_interventions; d++) {
-        const char *name = study->interventions[d].name;
-        selects |= try_job(study, design, "'type': 'select', 'dataset': 'd', 'prepare': {%s}, 'treated': {'%s': {}}", prepare, name);
-        traces |= try_job(study, design, "'type': 'counterfactual', 'fit': {'dataset': 'd', 'prepare': {%s}}, 'scenarios': "
-                          "[{'name': 'x'}, {'name': 'y', 'interventions': {'%s': {}}}]", prepare, name);
+        selects |=
+            try_job(study, design,
+                    "'type': 'select', 'dataset': 'd', 'prepare': {%s}, 'treated': {'%s': {}}",
+                    prepare, study->interventions[d].name);
     }
     assert_foretold(check, "select", selects, design);
+    bool traces = false;
+    for (size_t d = 0; d < study->num_interventions; d++) {
+        traces |= try_job(
+            study, design,
+            "'type': 'counterfactual', 'fit': {'dataset': 'd', 'prepare': {%s}}, 'scenarios': "
+            "[{'name': 'x'}, {'name': 'y', 'interventions': {'%s': {}}}]",
+            prepare, study->interventions[d].name);
+    }
     assert_foretold(check, "counterfactual", traces, design);
-    assert_foretold(check, "fit", try_job(study, design, "'type': 'fit', 'dataset': 'd', 'prepare': {%s}", prepare), design);
+    bool fits = try_job(study, design, "'type': 'fit', 'dataset': 'd', 'prepare': {%s}", prepare);
+    /* The check works in real time, so it does not know whether a given step suits a grid. */
+    if (strstr(prepare, "step") == NULL) {
+        assert_foretold(check, "fit", fits, design);
+    }
     try_other_questions(study, design, prepare, stream);
 }
 

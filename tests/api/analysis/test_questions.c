@@ -1,4 +1,5 @@
-/* What a selection can be asked: scenarios and times, which data to take, and views of the result. */
+/* What a selection can be asked: scenarios and times, which data to take, and views of the result.
+ */
 #include "tests/api/assess/jobs.h"
 #include "tests/support/trials.h"
 
@@ -13,7 +14,8 @@ static txs_study *study;
 
 static void set_up(void)
 {
-    trial = txs_test_enrol(txs_test_quiet(), (txs_arm[]){{8, WEEKS, {{7, 21, 2, 0}}}, {8, WEEKS, TXS_UNTREATED}, {0}});
+    trial = txs_test_enrol(
+        txs_test_quiet(), (txs_arm[]){{8, WEEKS, {{7, 21, 2, 0}}}, {8, WEEKS, TXS_UNTREATED}, {0}});
     study = txs_trial_study(trial);
 }
 
@@ -33,7 +35,8 @@ START_TEST(the_studys_own_question_can_be_spelt_in_many_ways)
     static const char *const spellings[] = {
         "'treated': {'treatment': 2}",
         "'treated': {'treatment': {'from': 0, 'to': 14}}",
-        "'treated': {'treatment': [{'from': 7, 'to': 14}, {'to': 7, 'dose': 2}]}, 'times': [21, 7, 14]",
+        "'treated': {'treatment': [{'from': 7, 'to': 14}, {'to': 7, 'dose': 2}]}, 'times': [21, 7, "
+        "14]",
         "'treated': {'treatment': [2, 2, 0]}",
         "'treated': {'treatment': {'length': 2, 'dose': 2}}, 'horizon': 3",
     };
@@ -50,20 +53,25 @@ START_TEST(a_later_course_has_the_same_effects_later)
 {
     size_t taxon = txs_test_responder(trial);
     g_auto(txs_output) plain = txs_test_job(study, SELECT);
-    g_auto(txs_output) later = txs_test_job(study, SELECT ", 'treated': {'treatment': {'from': 100, 'to': 114}}");
+    g_auto(txs_output) later =
+        txs_test_job(study, SELECT ", 'treated': {'treatment': {'from': 100, 'to': 114}}");
     txs_assert_member(later.result, "times", "[107, 114, 121]");
     for (int day = 7; day <= 21; day += 7) {
-        ck_assert_double_eq_tol(txs_json_get_number(txs_test_cell(later.result, "effects", taxon, 100 + day), "effect"),
-                                txs_json_get_number(txs_test_cell(plain.result, "effects", taxon, day), "effect"), 1e-9);
+        ck_assert_double_eq_tol(
+            txs_json_get_number(txs_test_cell(later.result, "effects", taxon, 100 + day), "effect"),
+            txs_json_get_number(txs_test_cell(plain.result, "effects", taxon, day), "effect"),
+            1e-9);
     }
 }
 END_TEST
 
 START_TEST(a_course_that_cannot_be_is_refused)
 {
-    static const char *const courses[][2] = {
-        {"{'from': 7, 'to': 0}", "out_of_range"}, {"{'from': 0, 'length': 2}", "invalid_value"}, {"[{'from': 0}, 1]", "wrong_type"}};
-    g_autoptr(GError) error = txs_test_refusal(study, txs_test_json("{" SELECT ", 'treated': {'treatment': %s}}", courses[_i][0]));
+    static const char *const courses[][2] = {{"{'from': 7, 'to': 0}", "out_of_range"},
+                                             {"{'from': 0, 'length': 2}", "invalid_value"},
+                                             {"[{'from': 0}, 1]", "wrong_type"}};
+    g_autoptr(GError) error = txs_test_refusal(
+        study, txs_test_json("{" SELECT ", 'treated': {'treatment': %s}}", courses[_i][0]));
     ck_assert_str_eq(txs_assert_fault(error, courses[_i][1])->field, "treated.treatment");
 }
 END_TEST
@@ -89,14 +97,17 @@ START_TEST(a_responders_row_tells_its_course)
     size_t taxon = txs_test_responder(trial);
     g_auto(txs_output) output = txs_test_job(study, SELECT);
     const json_t *row = txs_test_row(output.result, "taxa", taxon);
-    double truth = trial->effects[0][taxon] * txs_response_at(trial->settings.response, (txs_planned_course){0, 14, 2, 0}, 14);
+    double truth = trial->effects[0][taxon] *
+                   txs_response_at(trial->settings.response, (txs_planned_course){0, 14, 2, 0}, 14);
     txs_assert_member(row, "onset_time", "7");
     txs_assert_member(row, "peak_time", "14");
     txs_assert_member(row, "recovery_time", "21");
     txs_assert_member(row, "prevalence_before", "1");
     ck_assert_double_eq_tol(txs_json_get_number(row, "log2_fold_change"), truth / G_LN2, 0.25);
-    ck_assert_double_eq_tol(txs_json_get_number(row, "observed"), txs_json_get_number(row, "effect"), 0.1);
-    ck_assert((txs_json_get_number(row, "share_at_peak") > txs_json_get_number(row, "share_before")) == (truth > 0));
+    ck_assert_double_eq_tol(txs_json_get_number(row, "observed"),
+                            txs_json_get_number(row, "effect"), 0.1);
+    ck_assert((txs_json_get_number(row, "share_at_peak") >
+               txs_json_get_number(row, "share_before")) == (truth > 0));
 }
 END_TEST
 
@@ -119,13 +130,16 @@ START_TEST(what_is_excluded_has_no_say)
         {"'exclude': {'samples': ['sample1', 'sample2']}", 2, 10},
         {"'exclude': {'subjects': ['S1']}", 5, 10},
     };
-    g_auto(txs_output) clean = txs_test_job(study, SELECT ", 'prepare': {%s}", exclusions[_i].prepare);
+    g_auto(txs_output) clean =
+        txs_test_job(study, SELECT ", 'prepare': {%s}", exclusions[_i].prepare);
     g_auto(txs_output) whole = txs_test_job(study, SELECT);
     for (size_t i = 0; i < exclusions[_i].samples; i++) {
         txs_test_scale_reads(study, i, 0, exclusions[_i].taxa, 50 * (double)(i + 1));
     }
-    g_auto(txs_output) spoilt = txs_test_job(study, SELECT ", 'prepare': {%s}", exclusions[_i].prepare);
-    ck_assert(same(&clean, &spoilt, "taxa") && same(&clean, &spoilt, "effects") && !same(&clean, &whole, "taxa"));
+    g_auto(txs_output) spoilt =
+        txs_test_job(study, SELECT ", 'prepare': {%s}", exclusions[_i].prepare);
+    ck_assert(same(&clean, &spoilt, "taxa") && same(&clean, &spoilt, "effects") &&
+              !same(&clean, &whole, "taxa"));
     ck_assert((txs_test_taxon(clean.result, "tax1") == NULL) == (_i == 0));
 }
 END_TEST
@@ -133,7 +147,8 @@ END_TEST
 START_TEST(a_misspelt_exclusion_is_refused)
 {
     static const char *const kinds[] = {"taxa", "samples", "subjects"};
-    g_autoptr(GError) error = txs_test_refusal(study, txs_test_json("{" SELECT ", 'prepare': {'exclude': {'%s': ['typo']}}}", kinds[_i]));
+    g_autoptr(GError) error = txs_test_refusal(
+        study, txs_test_json("{" SELECT ", 'prepare': {'exclude': {'%s': ['typo']}}}", kinds[_i]));
     g_autofree char *field = g_strconcat("prepare.exclude.", kinds[_i], NULL);
     ck_assert_str_eq(((const txs_fault *)txs_error_faults(error)->pdata[0])->field, field);
 }
@@ -163,9 +178,11 @@ START_TEST(planned_taxa_keep_their_estimates_and_are_corrected_alone)
     g_auto(txs_output) planned = txs_test_job(study, SELECT ", 'taxa': ['tax7']");
     ck_assert_uint_eq(json_array_size(json_object_get(planned.result, "taxa")), 1);
     const json_t *row = txs_test_taxon(planned.result, "tax7");
-    ck_assert_double_eq(txs_json_get_number(row, "effect"), txs_json_get_number(txs_test_taxon(all.result, "tax7"), "effect"));
+    ck_assert_double_eq(txs_json_get_number(row, "effect"),
+                        txs_json_get_number(txs_test_taxon(all.result, "tax7"), "effect"));
     ck_assert_double_eq(txs_json_get_number(row, "q"), txs_json_get_number(row, "p"));
-    g_autoptr(GError) error = txs_test_refusal(study, txs_test_json("{" SELECT ", 'taxa': ['tax99']}"));
+    g_autoptr(GError) error =
+        txs_test_refusal(study, txs_test_json("{" SELECT ", 'taxa': ['tax99']}"));
     txs_assert_fault(error, "unknown_taxon");
 }
 END_TEST
@@ -176,7 +193,8 @@ START_TEST(another_confidence_moves_only_the_bounds)
     g_autoptr(json_t) before = json_deep_copy(output.result);
     g_autoptr(json_t) query = txs_test_json("{'confidence': 0.99}");
     g_autoptr(GError) error = NULL;
-    txs_assert_ok(txs_job_type_find("select")->revise(output.result, output.state, query, &error), error);
+    txs_assert_ok(txs_job_type_find("select")->revise(output.result, output.state, query, &error),
+                  error);
     double freedom = txs_json_get_number(json_object_get(before, "design"), "degrees_of_freedom");
     const char *lists[] = {"taxa", "effects"};
     for (size_t k = 0; k < 2 * study->num_taxa; k++) {
@@ -184,8 +202,10 @@ START_TEST(another_confidence_moves_only_the_bounds)
         const json_t *row = txs_test_row(output.result, lists[k % 2], k / 2);
         double effect = txs_json_get_number(old, "effect");
         double se = txs_json_get_number(old, "se");
-        ck_assert_double_eq_tol(txs_json_get_number(old, "upper"), effect + gsl_cdf_tdist_Pinv(0.95, freedom) * se, 1e-9);
-        ck_assert_double_eq_tol(txs_json_get_number(row, "lower"), effect - gsl_cdf_tdist_Pinv(0.995, freedom) * se, 1e-9);
+        ck_assert_double_eq_tol(txs_json_get_number(old, "upper"),
+                                effect + gsl_cdf_tdist_Pinv(0.95, freedom) * se, 1e-9);
+        ck_assert_double_eq_tol(txs_json_get_number(row, "lower"),
+                                effect - gsl_cdf_tdist_Pinv(0.995, freedom) * se, 1e-9);
         ck_assert(json_equal(json_object_get(old, "selected"), json_object_get(row, "selected")));
     }
     txs_assert_member(output.result, "confidence", "0.99");

@@ -58,7 +58,8 @@ const json_t *txs_test_row(const json_t *result, const char *key, size_t index)
     return row;
 }
 
-static const json_t *find(const json_t *list, const char *key, const char *value, size_t from, size_t *index)
+static const json_t *find(const json_t *list, const char *key, const char *value, size_t from,
+                          size_t *index)
 {
     for (*index = from; *index < json_array_size(list); ++*index) {
         if (g_str_equal(txs_json_get_text(json_array_get(list, *index), key), value)) {
@@ -96,7 +97,8 @@ static char *print(const json_t *value)
 {
     char *dumped = json_dumps(value, JSON_ENCODE_ANY | JSON_SORT_KEYS | JSON_REAL_PRECISION(10));
     g_autoptr(GRegex) whole = g_regex_new("\\.0\\b", 0, 0, NULL);
-    char *text = g_regex_replace_literal(whole, dumped != NULL ? dumped : "nothing", -1, 0, "", 0, NULL);
+    char *text =
+        g_regex_replace_literal(whole, dumped != NULL ? dumped : "nothing", -1, 0, "", 0, NULL);
     free(dumped);
     return text;
 }

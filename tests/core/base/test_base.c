@@ -102,8 +102,10 @@ START_TEST(a_span_has_the_plain_rank_and_estimates_what_the_rows_do)
         bool estimable = txs_span_express(&span, scaled + rows * WIDTH, on_axes);
         ck_assert(estimable == (txs_plain_rank(terms, rows + 1, WIDTH) == span.rank));
         g_autofree double *solver = txs_plain_solver(terms, rows, WIDTH);
-        g_autofree double *weights = txs_plain_product(terms + rows * WIDTH, solver, 1, WIDTH, rows);
-        ck_assert(!estimable || fabs(txs_dot(on_axes, on_axes, span.rank) - txs_dot(weights, weights, rows)) < 1e-8);
+        g_autofree double *weights =
+            txs_plain_product(terms + rows * WIDTH, solver, 1, WIDTH, rows);
+        ck_assert(!estimable || fabs(txs_dot(on_axes, on_axes, span.rank) -
+                                     txs_dot(weights, weights, rows)) < 1e-8);
         outcomes[estimable]++;
     }
     ck_assert(outcomes[0] > 50 && outcomes[1] > 50);

@@ -14,18 +14,22 @@
 #include <string.h>
 
 enum {
-    VISITS = 7
+    VISITS = 7,
+    FEW_TAXA = 12, /* too few to say that the model deserves more than its four degrees */
 };
 static const double uneven[VISITS] = {-3, 0, 0.01, 1, 4, 30, 31.5};
-static const txs_noise noises[] = {{0.55, 5, INFINITY}, {0.8, 20, 2}, {0, 1, INFINITY}, {0.3, 0.1, 0}};
+static const txs_noise noises[] = {
+    {0.55, 5, INFINITY}, {0.8, 20, 2}, {0, 1, INFINITY}, {0.3, 0.1, 0}};
 
 /* An infinite level is left out. */
 static double *covariance_of(txs_noise noise, const double *times, size_t count)
 {
     double *covariance = txs_zeros(count * count);
     for (size_t k = 0; k < count * count; k++) {
-        covariance[k] = noise.wander * exp(-fabs(times[k / count] - times[k % count]) / noise.memory) +
-                        (k / count == k % count ? 1 - noise.wander : 0) + (isinf(noise.level) ? 0 : noise.level);
+        covariance[k] =
+            noise.wander * exp(-fabs(times[k / count] - times[k % count]) / noise.memory) +
+            (k / count == k % count ? 1 - noise.wander : 0) +
+            (isinf(noise.level) ? 0 : noise.level);
     }
     return covariance;
 }
@@ -45,7 +49,8 @@ START_TEST(whitening_is_that_of_a_dense_cholesky_factor)
             expected += 2 * log(dense[i * count + i]);
             whitener[i * count + i] = 1;
         }
-        ck_assert_double_eq_tol(txs_noise_whiten(noises[_i], uneven, count, whitener, count), expected, 1e-5);
+        ck_assert_double_eq_tol(txs_noise_whiten(noises[_i], uneven, count, whitener, count),
+                                expected, 1e-5);
         gsl_linalg_cholesky_invert(&factor.matrix);
         g_autofree double *precision = txs_gram(whitener, count, count);
         for (size_t k = 0; k < count * count; k++) {
@@ -66,12 +71,16 @@ START_TEST(a_level_and_a_wander_are_their_best_linear_predictions)
     g_autofree double *precision = txs_plain_power(covariance, VISITS, -1);
     double expected[VISITS] = {0};
     for (size_t k = 0; k < (size_t)VISITS * VISITS; k++) {
-        expected[k % VISITS] += noise.wander * exp((uneven[k / VISITS] - uneven[VISITS - 1]) / noise.memory) * precision[k];
+        expected[k % VISITS] += noise.wander *
+                                exp((uneven[k / VISITS] - uneven[VISITS - 1]) / noise.memory) *
+                                precision[k];
     }
     for (size_t i = 0; i < VISITS; i++) {
-        double share = txs_mean(precision + i * VISITS, VISITS) / txs_mean(precision, (size_t)VISITS * VISITS) / VISITS;
+        double share = txs_mean(precision + i * VISITS, VISITS) /
+                       txs_mean(precision, (size_t)VISITS * VISITS) / VISITS;
         ck_assert_double_eq_tol(level[i], share, 1e-9);
-        ck_assert_double_eq_tol(wander[i], expected[i] - share * VISITS * txs_mean(expected, VISITS), 1e-9);
+        ck_assert_double_eq_tol(wander[i],
+                                expected[i] - share * VISITS * txs_mean(expected, VISITS), 1e-9);
     }
 }
 END_TEST
@@ -113,12 +122,16 @@ static void fit_arms(fitted *fit, const txs_arm *arms, size_t taxa, txs_noise no
     fit->question.group = caged ? fit->study->covariates : NULL;
     txs_design *design = fit->design = txs_test_design(fit->study, &fit->question, NULL);
     g_autofree double *matrix = txs_design_matrix(design, 0);
-    fit->curves = txs_curves_fit(design, noise, matrix, design->terms.width, (txs_control){0}, &error);
+    fit->curves =
+        txs_curves_fit(design, noise, matrix, design->terms.width, (txs_control){0}, &error);
     fit->contrast = txs_zeros(design->terms.width + design->num_members);
     fit->on_axes = txs_zeros(design->terms.width);
-    txs_design_add_contrast(design, TXS_TREATED, design->usual_host, design->times.at[design->times.count - 1], fit->contrast);
+    txs_design_add_contrast(design, TXS_TREATED, design->usual_host,
+                            design->times.at[design->times.count - 1], fit->contrast);
     ck_assert(txs_span_express(&fit->curves->span, fit->contrast, fit->on_axes));
-    txs_assert_ok(txs_estimates_init(&fit->estimates, fit->curves, fit->on_axes, 1, (txs_control){0}, &error), error);
+    txs_assert_ok(
+        txs_estimates_init(&fit->estimates, fit->curves, fit->on_axes, 1, (txs_control){0}, &error),
+        error);
 }
 
 /* Generalised least squares, as ordinary ones on whitened rows. */
@@ -156,7 +169,8 @@ static regression regress(const fitted *fit, size_t taxon, const bool *included)
         for (size_t v = 0, row = design->first_rows[m]; counts && v < count; v++, row++) {
             terms[row * width + design->terms.width + m] = isinf(fit->curves->noise.level) ? 1 : 0;
             values[row] = series->abundance[v * design->panel->num_taxa + taxon];
-            memcpy(whitener + row * rows + design->first_rows[m], root + v * count, count * sizeof(double));
+            memcpy(whitener + row * rows + design->first_rows[m], root + v * count,
+                   count * sizeof(double));
         }
     }
     regression plain = {rows, width, txs_plain_product(whitener, terms, rows, rows, width),
@@ -167,11 +181,13 @@ static regression regress(const fitted *fit, size_t taxon, const bool *included)
 }
 
 /* The units' variance and its degrees of freedom, pulled towards the model's by up to four. */
-static void assert_pulled(const fitted *fit, size_t taxon, double robust, double freedom, double model, double model_freedom)
+static void assert_pulled(const fitted *fit, size_t taxon, double robust, double freedom,
+                          double model, double model_freedom)
 {
     double borrowed = fit->design->units.grouped ? 0 : CLAMP(model_freedom - freedom, 0, 4);
     ck_assert_double_eq_tol(fit->estimates.freedoms[0], freedom + borrowed, 1e-6);
-    ck_assert_double_eq_tol(fit->estimates.variances[taxon], (freedom * robust + borrowed * model) / (freedom + borrowed), 1e-9);
+    ck_assert_double_eq_tol(fit->estimates.variances[taxon],
+                            (freedom * robust + borrowed * model) / (freedom + borrowed), 1e-9);
 }
 
 /* Writes (I - H)[, unit] (I - H)[unit, unit]^(-1/2) weights[unit], whose product with the values is
@@ -190,7 +206,8 @@ static double write_influence(const txs_design *design, size_t unit, const doubl
     g_autofree double *span = txs_plain_power(block, count, 0);
     g_autofree double *raised = txs_plain_product(root, weights + first, count, count, 1);
     g_autofree double *kept = txs_plain_product(span, weights + first, count, count, 1);
-    g_autofree double *own = txs_plain_product(raised, residual_maker + first * rows, 1, count, rows);
+    g_autofree double *own =
+        txs_plain_product(raised, residual_maker + first * rows, 1, count, rows);
     memcpy(influence, own, rows * sizeof(double));
     return txs_dot(weights + first, weights + first, count) - txs_dot(kept, kept, count);
 }
@@ -200,7 +217,8 @@ static void assert_cr2(const fitted *fit, size_t taxon)
     g_auto(regression) plain = regress(fit, taxon, NULL);
     size_t rows = plain.rows;
     size_t units = fit->design->units.count;
-    ck_assert_double_eq_tol(fit->estimates.effects[taxon], txs_dot(plain.weights, plain.values, rows), 1e-8);
+    ck_assert_double_eq_tol(fit->estimates.effects[taxon],
+                            txs_dot(plain.weights, plain.values, rows), 1e-8);
     g_autofree double *solver = txs_plain_solver(plain.terms, rows, plain.width);
     g_autofree double *maker = txs_plain_product(plain.terms, solver, rows, plain.width, rows);
     for (size_t k = 0; k < rows * rows; k++) {
@@ -220,14 +238,18 @@ static void assert_cr2(const fitted *fit, size_t taxon)
         trace += txs_dot(own, own, rows);
     }
     for (size_t k = 0; k < units * units; k++) {
-        squares += pow(txs_dot(influences + k / units * rows, influences + k % units * rows, rows), 2);
+        squares +=
+            pow(txs_dot(influences + k / units * rows, influences + k % units * rows, rows), 2);
     }
-    assert_pulled(fit, taxon, robust, trace * trace / squares, variance * txs_dot(plain.weights, plain.weights, rows), left);
+    assert_pulled(fit, taxon, robust, trace * trace / squares,
+                  variance * txs_dot(plain.weights, plain.weights, rows), left);
 }
 
 static const txs_arm ragged[] = {{4, "0 7 14 28", {{0, 14, 1, 0}}}, {1, "0 7 28", {{0, 14, 2, 0}}},
-    {1, "0 14", {{0, 14, 1, 0}}}, {4, "0 7 14 28", TXS_UNTREATED}, {2, "0 28", TXS_UNTREATED}, {0}};
-static const txs_arm one_control[] = {{5, "0 7 14", {{0, 14, 1, 0}}}, {1, "0 7 14", TXS_UNTREATED}, {0}};
+                                 {1, "0 14", {{0, 14, 1, 0}}},      {4, "0 7 14 28", TXS_UNTREATED},
+                                 {2, "0 28", TXS_UNTREATED},        {0}};
+static const txs_arm one_control[] = {
+    {5, "0 7 14", {{0, 14, 1, 0}}}, {1, "0 7 14", TXS_UNTREATED}, {0}};
 
 START_TEST(errors_are_bell_and_mccaffreys)
 {
@@ -235,12 +257,16 @@ START_TEST(errors_are_bell_and_mccaffreys)
         const txs_arm *arms;
         txs_noise noise;
         bool caged;
-    } cases[] = {{ragged, noises[0], false}, {ragged, noises[0], true}, {ragged, noises[1], false}, {one_control, noises[0], false}};
+    } cases[] = {{ragged, noises[0], false},
+                 {ragged, noises[0], true},
+                 {ragged, noises[1], false},
+                 {one_control, noises[0], false}};
     g_auto(fitted) fit = {0};
-    fit_arms(&fit, cases[_i].arms, 260, cases[_i].noise, cases[_i].caged);
+    fit_arms(&fit, cases[_i].arms, cases[_i].caged ? 260 : FEW_TAXA, cases[_i].noise,
+             cases[_i].caged);
     ck_assert_uint_gt(fit.design->terms.drift.count, 0);
     assert_cr2(&fit, 0);
-    assert_cr2(&fit, 259);
+    assert_cr2(&fit, fit.study->num_taxa - 1);
 }
 END_TEST
 
@@ -251,16 +277,24 @@ START_TEST(two_visits_give_welchs_test_of_the_changes)
         CONTROLS = 4
     };
     g_auto(fitted) fit = {0};
-    fit_arms(&fit, (txs_arm[]){{TREATED, "0 7", {{0, 7, 1, 0}}}, {CONTROLS, "0 7", TXS_UNTREATED}, {0}}, 24, noises[0], false);
+    fit_arms(&fit,
+             (txs_arm[]){{TREATED, "0 7", {{0, 7, 1, 0}}}, {CONTROLS, "0 7", TXS_UNTREATED}, {0}},
+             FEW_TAXA, noises[0], false);
     double changes[TREATED + CONTROLS];
     for (size_t m = 0; m < TREATED + CONTROLS; m++) {
-        changes[m] = fit.design->members[m]->abundance[24] - fit.design->members[m]->abundance[0];
+        changes[m] =
+            fit.design->members[m]->abundance[FEW_TAXA] - fit.design->members[m]->abundance[0];
     }
-    ck_assert_double_eq_tol(fit.estimates.effects[0], txs_mean(changes, TREATED) - txs_mean(changes + TREATED, CONTROLS), 1e-9);
-    double welch = gsl_stats_variance(changes, 1, TREATED) / TREATED + gsl_stats_variance(changes + TREATED, 1, CONTROLS) / CONTROLS;
+    ck_assert_double_eq_tol(fit.estimates.effects[0],
+                            txs_mean(changes, TREATED) - txs_mean(changes + TREATED, CONTROLS),
+                            1e-9);
+    double welch = gsl_stats_variance(changes, 1, TREATED) / TREATED +
+                   gsl_stats_variance(changes + TREATED, 1, CONTROLS) / CONTROLS;
     double pooled = gsl_stats_pvariance(changes, 1, TREATED, changes + TREATED, 1, CONTROLS);
     double both = 1.0 / TREATED + 1.0 / CONTROLS;
-    double freedom = both * both / (1.0 / (TREATED * TREATED * (TREATED - 1)) + 1.0 / (CONTROLS * CONTROLS * (CONTROLS - 1)));
+    double freedom =
+        both * both /
+        (1.0 / (TREATED * TREATED * (TREATED - 1)) + 1.0 / (CONTROLS * CONTROLS * (CONTROLS - 1)));
     assert_pulled(&fit, 0, welch, freedom, pooled * both, TREATED + CONTROLS - 2);
 }
 END_TEST
@@ -274,7 +308,12 @@ START_TEST(each_half_is_a_fit_of_its_own)
         SPLITS = 2
     };
     g_auto(fitted) fit = {0};
-    fit_arms(&fit, (txs_arm[]){{20, "0 7 14", {{0, 7, 1, 0}}}, {20, "0 14", {{0, 7, 1, 0}}}, {30, "0 14", TXS_UNTREATED}, {0}}, TAXA, noises[0], false);
+    fit_arms(&fit,
+             (txs_arm[]){{20, "0 7 14", {{0, 7, 1, 0}}},
+                         {20, "0 14", {{0, 7, 1, 0}}},
+                         {30, "0 14", TXS_UNTREATED},
+                         {0}},
+             TAXA, noises[0], false);
     g_autoptr(gsl_rng) stream = txs_random_new(1, "halves", 0);
     bool first[SPLITS][UNITS];
     for (size_t k = 0; k < (size_t)SPLITS * UNITS; k++) {
@@ -282,7 +321,9 @@ START_TEST(each_half_is_a_fit_of_its_own)
     }
     double effects[SPLITS][2][TAXA];
     g_autoptr(GError) error = NULL;
-    txs_assert_ok(txs_curves_in_halves(fit.curves, first[0], SPLITS, fit.on_axes, 1, (txs_control){0}, effects[0][0], &error), error);
+    txs_assert_ok(txs_curves_in_halves(fit.curves, first[0], SPLITS, fit.on_axes, 1,
+                                       (txs_control){0}, effects[0][0], &error),
+                  error);
     for (size_t half = 0; half < (size_t)2 * SPLITS; half++) {
         bool included[UNITS];
         for (size_t u = 0; u < UNITS; u++) {
@@ -290,7 +331,8 @@ START_TEST(each_half_is_a_fit_of_its_own)
         }
         size_t taxon = half * (TAXA - 1) / 3;
         g_auto(regression) plain = regress(&fit, taxon, included);
-        ck_assert_double_eq_tol(effects[half / 2][half % 2][taxon], txs_dot(plain.weights, plain.values, plain.rows), 1e-6);
+        ck_assert_double_eq_tol(effects[half / 2][half % 2][taxon],
+                                txs_dot(plain.weights, plain.values, plain.rows), 1e-6);
     }
 }
 END_TEST
@@ -301,7 +343,9 @@ START_TEST(a_half_without_a_control_has_no_estimate)
     fit_arms(&fit, one_control, 24, noises[0], false);
     double effects[2][24];
     g_autoptr(GError) error = NULL;
-    txs_assert_ok(txs_curves_in_halves(fit.curves, (bool[]){true, true, true, false, false, false}, 1, fit.on_axes, 1, (txs_control){0}, effects[0], &error), error);
+    txs_assert_ok(txs_curves_in_halves(fit.curves, (bool[]){true, true, true, false, false, false},
+                                       1, fit.on_axes, 1, (txs_control){0}, effects[0], &error),
+                  error);
     ck_assert_double_nan(effects[0][5]);
     ck_assert_double_finite(effects[1][5]);
 }
@@ -309,8 +353,10 @@ END_TEST
 
 void txs_test_cases(TCase *cases)
 {
-    tcase_add_loop_test(cases, whitening_is_that_of_a_dense_cholesky_factor, 0, G_N_ELEMENTS(noises));
-    tcase_add_loop_test(cases, a_level_and_a_wander_are_their_best_linear_predictions, 0, G_N_ELEMENTS(noises));
+    tcase_add_loop_test(cases, whitening_is_that_of_a_dense_cholesky_factor, 0,
+                        G_N_ELEMENTS(noises));
+    tcase_add_loop_test(cases, a_level_and_a_wander_are_their_best_linear_predictions, 0,
+                        G_N_ELEMENTS(noises));
     tcase_add_loop_test(cases, errors_are_bell_and_mccaffreys, 0, 4);
     tcase_add_test(cases, two_visits_give_welchs_test_of_the_changes);
     tcase_add_test(cases, each_half_is_a_fit_of_its_own);
