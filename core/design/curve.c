@@ -7,8 +7,11 @@ enum {
     FEWEST_STRETCHED = 6, /* courses */
     MEMORIES_KEPT = 30,   /* after so many, nothing is left of a reading */
 };
-static const double slip =
-    0.1; /* how far past the samples a time or a length still counts as seen */
+/* How far from the samples a time or a length still counts as seen: before the first, past the
+ * last, and towards the end of a course after which there are samples again. */
+static const double early_slip = 0.1;
+static const double late_slip = 0.02;
+static const double bridged_slip = 0.5;
 static const double successor_slip = 0.25;
 static const double stretched_ratio = 1.5;
 
@@ -21,7 +24,7 @@ static void widen(txs_range *range, double value)
 
 static bool holds(txs_range range, double value)
 {
-    return value >= (1 - slip) * range.least && value <= (1 + slip) * range.most;
+    return value >= (1 - late_slip) * range.least && value <= (1 + late_slip) * range.most;
 }
 
 static double last_time(const txs_series *series)
@@ -194,10 +197,11 @@ double txs_curve_nearest_length(const txs_curve *curve, const txs_course *course
 /* Before the first sample under a course, the response is drawn as rising from zero. */
 static bool add_during(const txs_curve *curve, double since, double weight, double *terms)
 {
-    bool early = since < (1 - slip) * curve->seen_during.least;
+    bool early = since < (1 - early_slip) * curve->seen_during.least;
     txs_knots_add(&curve->during, since, early ? weight * since / curve->seen_during.least : weight,
                   terms);
-    return holds(curve->seen_during, since);
+    return !early && since <= (1 + (since <= curve->lengths.most ? bridged_slip : late_slip)) *
+                                  curve->seen_during.most;
 }
 
 static void add_stretch(const txs_curve *curve, double length, double past, double weight,
@@ -215,7 +219,7 @@ static bool add_after(const txs_curve *curve, const txs_course *course, double p
 {
     double length = txs_elapsed(course->start, course->end);
     double nearest = txs_curve_nearest_length(curve, course);
-    bool early = past < (1 - slip) * curve->seen_after.least;
+    bool early = past < (1 - early_slip) * curve->seen_after.least;
     double share = early ? past / curve->seen_after.least : 1;
     bool bridged =
         !early || add_during(curve, isnan(nearest) ? length : nearest, weight * (1 - share), terms);
@@ -224,7 +228,7 @@ static bool add_after(const txs_curve *curve, const txs_course *course, double p
         add_stretch(curve, nearest, past, weight * share,
                     terms + curve->during.count + curve->after.count);
     }
-    return bridged && nearest == length && past <= (1 + slip) * curve->seen_after.most;
+    return bridged && nearest == length && past <= (1 + late_slip) * curve->seen_after.most;
 }
 
 static bool add_readings(const txs_curve *curve, txs_courses courses, double time, double weight,

@@ -23,7 +23,7 @@ static size_t horizon_of(const txs_design *design)
 }
 
 static void take_out_curves(const txs_design *design, const double *coefficients,
-                            txs_series *series)
+                            const txs_panel *panel, txs_series *series)
 {
     size_t taxa = design->panel->num_taxa;
     size_t width = design->terms.width;
@@ -34,8 +34,9 @@ static void take_out_curves(const txs_design *design, const double *coefficients
     txs_multiply(series->num_visits, taxa, width, TXS_PLAIN(rows, width),
                  TXS_PLAIN(coefficients, taxa), 0, fitted, taxa);
     txs_add_scaled(series->abundance, -1, fitted, series->num_visits * taxa);
-    for (size_t v = 0; v < series->num_visits; v++) {
-        txs_add_scaled(mean, 1 / (double)series->num_visits, series->abundance + v * taxa, taxa);
+    size_t baselines = txs_series_default_origin(panel, series) + 1;
+    for (size_t v = 0; v < baselines; v++) {
+        txs_add_scaled(mean, 1 / (double)baselines, series->abundance + v * taxa, taxa);
     }
     for (size_t v = 0; v < series->num_visits; v++) {
         txs_add_scaled(series->abundance + v * taxa, -1, mean, taxa);
@@ -77,7 +78,7 @@ txs_panel *txs_remainder_panel(const txs_curves *curves, const txs_prepare_optio
     }
     g_autofree double *coefficients = txs_curves_coefficients(curves);
     for (size_t i = 0; i < panel->num_series; i++) {
-        take_out_curves(design, coefficients, &panel->series[i]);
+        take_out_curves(design, coefficients, panel, &panel->series[i]);
     }
     return g_steal_pointer(&panel);
 }

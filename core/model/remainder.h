@@ -6,7 +6,7 @@
 #include "core/model/curves.h"
 #include "core/model/learner.h"
 
-/* The residuals on the grid, around each subject's mean. Refuses a study whose lags would mostly
+/* The residuals on the grid, less each subject's baseline. Refuses a study whose lags would mostly
  * be interpolated, or a question too many steps long. */
 txs_panel *txs_remainder_panel(const txs_curves *curves, const txs_prepare_options *options,
                                txs_control control, GError **error);

@@ -51,22 +51,6 @@ txs_analysis *txs_selection_plan(txs_analysis_options options, txs_control contr
     return *error == NULL ? g_steal_pointer(&analysis) : NULL;
 }
 
-/* A new [row][time]: how each row of the estimates weighs the effects at the design's times. */
-static double *weigh_times(const txs_design *design, const double *contrasts, size_t rank,
-                           size_t *rows)
-{
-    size_t times = design->times.count;
-    size_t shapes = 0;
-    g_autofree double *of_shapes = txs_shapes_weights(design, contrasts, rank, &shapes);
-    *rows = design->num_reported + shapes;
-    double *weights = txs_zeros(*rows * times);
-    for (size_t k = 0; k < design->num_reported; k++) {
-        weights[k * times + design->reported[k]] = 1;
-    }
-    memcpy(weights + design->num_reported * times, of_shapes, shapes * times * sizeof(double));
-    return weights;
-}
-
 static txs_standing standing_of(const txs_design *design, size_t row)
 {
     return design->standings[TXS_TREATED * design->times.count + design->reported[row]];
@@ -91,13 +75,19 @@ static bool estimate(testing *work, txs_control control, GError **error)
     const txs_curves *curves = work->analysis->curves;
     size_t rank = curves->span.rank;
     size_t times = design->times.count;
-    size_t rows = 0;
     g_autofree double *by_time = txs_analysis_contrasts(work->analysis);
-    g_autofree double *weights = weigh_times(design, by_time, rank, &rows);
-    g_autofree double *contrasts = txs_zeros(rows * rank);
-    txs_multiply(rows, rank, times, TXS_PLAIN(weights, times), TXS_PLAIN(by_time, rank), 0,
-                 contrasts, rank);
-    if (!txs_estimates_init(&work->estimates, curves, contrasts, rows, control, error)) {
+    g_autoptr(GArray) contrasts = g_array_new(FALSE, FALSE, sizeof(double));
+    g_autoptr(GArray) of_times = g_array_new(FALSE, TRUE, sizeof(double)); /* [row][time] */
+    g_array_set_size(of_times, (guint)(design->num_reported * times));
+    for (size_t row = 0; row < design->num_reported; row++) {
+        g_array_append_vals(contrasts, by_time + design->reported[row] * rank, (guint)rank);
+        g_array_index(of_times, double, row *times + design->reported[row]) = 1;
+    }
+    txs_shapes_append(design, &curves->span, by_time, contrasts, of_times);
+    const double *weights = (const double *)of_times->data;
+    size_t rows = of_times->len / times;
+    if (!txs_estimates_init(&work->estimates, curves, (const double *)contrasts->data, rows,
+                            control, error)) {
         return false;
     }
     g_autofree double *coefficients = NULL;

@@ -6,11 +6,13 @@
 
 #include <gsl/gsl_cdf.h>
 #include <math.h>
+#include <string.h>
 
 enum {
-    MOST_TIMES = 64,
+    MOST_POINTS = 64,
     LONE_TIMES = 4, /* the first ones, each of which is a shape by itself */
     ROUNDS = 10,
+    FOLDS = 8,
     NUM_SCALES = 4,
     NUM_RISES = NUM_SCALES,     /* at once, and at each scale but the shortest */
     NUM_FALLS = NUM_SCALES + 2, /* at once, at each scale, and never */
@@ -18,18 +20,26 @@ enum {
     NUM_SHAPES = NUM_RISES * NUM_FALLS + NUM_FADINGS + 1,
 };
 
+/* The points of the curve that are tested: times under the question's scenarios, and then times
+ * under a course that goes on, where some subjects' did. */
 typedef struct {
     const txs_design *design;
-    size_t count;             /* of the times tested */
-    size_t times[MOST_TIMES]; /* their indices in the design */
-    double *covariance;       /* of the effects then */
-    txs_span span;            /* of that covariance */
-    GArray *weights;          /* [shape][time tested] */
+    const txs_span *axes;
+    size_t count;
+    size_t num_asked;
+    size_t places[MOST_POINTS]; /* of the first kind, among the design's times */
+    double times[MOST_POINTS];
+    txs_course lasting;
+    double *contrasts;  /* [point][axis] */
+    double *covariance; /* of the effects there */
+    txs_span span;      /* of that covariance */
+    GArray *weights;    /* [shape][point] */
 } bank;
 
-static void choose_times(bank *shapes)
+static void choose_times(bank *shapes, const double *contrasts)
 {
     const txs_design *design = shapes->design;
+    size_t rank = shapes->axes->rank;
     g_autofree size_t *seen = g_new(size_t, design->times.count);
     size_t count = 0;
     for (size_t t = 0; t < design->times.count; t++) {
@@ -38,11 +48,37 @@ static void choose_times(bank *shapes)
         }
     }
     /* Of too many, each early one and ever fewer late ones. */
-    shapes->count = MIN(count, MOST_TIMES);
+    shapes->num_asked = shapes->count = MIN(count, MOST_POINTS);
     for (size_t k = 0; k < shapes->count; k++) {
-        double share = (double)k / (MOST_TIMES - 1);
-        shapes->times[k] =
+        double share = (double)k / (MOST_POINTS - 1);
+        size_t t = shapes->places[k] =
             seen[k + (size_t)lround(pow(share, 3) * (double)(count - shapes->count))];
+        shapes->times[k] = design->times.at[t];
+        memcpy(shapes->contrasts + k * rank, contrasts + t * rank, rank * sizeof(double));
+    }
+}
+
+/* Where the lengths differ, the usual course stands for them all, so the longer ones count too. */
+static void add_longer_courses(bank *shapes, size_t d)
+{
+    const txs_design *design = shapes->design;
+    const txs_curve *curve = &design->terms.curves[d];
+    txs_courses asked = txs_design_courses(design, TXS_TREATED)[d];
+    if (!curve->stretches || design->hosts != NULL ||
+        txs_design_courses(design, TXS_CONTROL)[d].count > 0 || asked.count != 1 ||
+        !txs_courses_equal(asked, txs_courses_in(design->dosings[d].usual))) {
+        return;
+    }
+    shapes->lasting = (txs_course){0, 0, INFINITY, asked.items->dose};
+    g_autofree txs_courses *courses = g_new0(txs_courses, design->terms.num_interventions);
+    courses[d] = (txs_courses){&shapes->lasting, 1};
+    for (size_t k = 0; k < curve->during.count && shapes->count < MOST_POINTS; k++) {
+        double time = shapes->times[shapes->count] = curve->during.at[k];
+        g_autofree double *row = txs_zeros(design->terms.width);
+        txs_terms_add_response(&design->terms, d, courses, design->usual_host, time, 1, row);
+        shapes->count += time > asked.items->end && time <= shapes->times[shapes->num_asked - 1] &&
+                         txs_span_express(shapes->axes, row,
+                                          shapes->contrasts + shapes->count * shapes->axes->rank);
     }
 }
 
@@ -66,10 +102,9 @@ static double shape_value(size_t shape, const double *scales, double since, doub
     return CLAMP(since / third - 1, 0, 1);
 }
 
-static double scenario_value(const bank *shapes, size_t scenario, size_t d, size_t shape,
-                             const double *scales, double time)
+static double courses_value(const bank *shapes, txs_courses courses, size_t d, size_t shape,
+                            const double *scales, double time)
 {
-    txs_courses courses = txs_design_courses(shapes->design, scenario)[d];
     double value = 0;
     for (size_t c = txs_courses_begun(courses, time); c-- > 0;) {
         const txs_course *course = &courses.items[c];
@@ -94,8 +129,8 @@ static void add_shape(bank *shapes, const double *values)
 {
     size_t count = shapes->count;
     size_t rank = shapes->span.rank;
-    double on_axes[MOST_TIMES] = {0};
-    double weights[MOST_TIMES] = {0};
+    double on_axes[MOST_POINTS] = {0};
+    double weights[MOST_POINTS] = {0};
     double height = 0;
     for (size_t k = 0; k < count; k++) {
         txs_add_scaled(on_axes, values[k], shapes->span.basis + k * rank, rank);
@@ -122,108 +157,131 @@ static void add_shape(bank *shapes, const double *values)
 static void add_shapes(bank *shapes, size_t d)
 {
     const txs_design *design = shapes->design;
-    double start = MIN(txs_courses_first_start(txs_design_courses(design, TXS_TREATED)[d]),
-                       txs_courses_first_start(txs_design_courses(design, TXS_CONTROL)[d]));
-    double longest = design->times.at[shapes->times[shapes->count - 1]] - start;
+    txs_courses treated = txs_design_courses(design, TXS_TREATED)[d];
+    txs_courses control = txs_design_courses(design, TXS_CONTROL)[d];
+    double start = MIN(txs_courses_first_start(treated), txs_courses_first_start(control));
+    double longest = shapes->times[shapes->num_asked - 1] - start;
     double shortest = longest;
-    for (size_t k = shapes->count; k-- > 0 && design->times.at[shapes->times[k]] > start;) {
-        shortest = design->times.at[shapes->times[k]] - start;
+    for (size_t k = shapes->num_asked; k-- > 0 && shapes->times[k] > start;) {
+        shortest = shapes->times[k] - start;
     }
     double scales[NUM_SCALES];
     for (size_t k = 0; k < NUM_SCALES; k++) {
         scales[k] = shortest / 2 * pow(longest / shortest, (double)k / (NUM_SCALES - 1));
     }
     for (size_t shape = 0; longest > 0 && shape < NUM_SHAPES; shape++) {
-        double values[MOST_TIMES];
+        double values[MOST_POINTS];
         for (size_t k = 0; k < shapes->count; k++) {
-            double time = design->times.at[shapes->times[k]];
-            values[k] = (scenario_value(shapes, TXS_TREATED, d, shape, scales, time) -
-                         scenario_value(shapes, TXS_CONTROL, d, shape, scales, time)) /
+            txs_courses given =
+                k < shapes->num_asked ? treated : (txs_courses){&shapes->lasting, 1};
+            values[k] = (courses_value(shapes, given, d, shape, scales, shapes->times[k]) -
+                         courses_value(shapes, control, d, shape, scales, shapes->times[k])) /
                         design->terms.curves[d].scale;
         }
         add_shape(shapes, values);
     }
 }
 
-double *txs_shapes_weights(const txs_design *design, const double *contrasts, size_t rank,
-                           size_t *count)
+static void fill_bank(bank *shapes)
 {
-    g_autoptr(GArray) weights = g_array_new(FALSE, FALSE, sizeof(double));
-    bank shapes = {.design = design, .weights = weights};
-    choose_times(&shapes);
-    size_t tested = shapes.count;
-    g_autofree double *covariance = shapes.covariance = txs_zeros(tested * tested);
-    double variances[MOST_TIMES];
-    for (size_t k = 0; k < tested * tested; k++) {
-        covariance[k] = txs_dot(contrasts + shapes.times[k / tested] * rank,
-                                contrasts + shapes.times[k % tested] * rank, rank);
-        variances[k / tested] = covariance[k / tested * (tested + 1)];
+    const txs_design *design = shapes->design;
+    size_t inputs = design->study->num_interventions;
+    size_t lead = (size_t)((const bool *)memchr(design->asked, true, inputs) - design->asked);
+    if (memchr(design->asked + lead + 1, true, inputs - lead - 1) == NULL) {
+        add_longer_courses(shapes, lead);
     }
-    shapes.span = txs_span_of(covariance, variances, tested);
-    for (size_t d = 0; tested > 0 && d < design->study->num_interventions; d++) {
+    size_t count = shapes->count;
+    size_t rank = shapes->axes->rank;
+    g_autofree double *covariance = shapes->covariance = txs_zeros(count * count);
+    double variances[MOST_POINTS];
+    txs_multiply(count, count, rank, TXS_PLAIN(shapes->contrasts, rank),
+                 TXS_TRANSPOSED(shapes->contrasts, rank), 0, covariance, count);
+    for (size_t k = 0; k < count; k++) {
+        variances[k] = covariance[k * count + k];
+    }
+    shapes->span = txs_span_of(covariance, variances, count);
+    for (size_t d = 0; d < inputs; d++) {
         if (design->asked[d]) {
-            add_shapes(&shapes, d);
+            add_shapes(shapes, d);
         }
     }
-    for (size_t k = 0; k < MIN(tested, LONE_TIMES); k++) {
-        double values[MOST_TIMES] = {0};
+    for (size_t k = 0; k < MIN(shapes->num_asked, LONE_TIMES); k++) {
+        double values[MOST_POINTS] = {0};
         values[k] = 1;
-        add_shape(&shapes, values);
+        add_shape(shapes, values);
     }
-    txs_span_clear(&shapes.span);
-    *count = tested > 0 ? weights->len / tested : 0;
-    double *all = txs_zeros(*count * design->times.count);
-    for (size_t k = 0; k < weights->len; k++) {
-        all[k / tested * design->times.count + shapes.times[k % tested]] =
-            g_array_index(weights, double, k);
-    }
-    return all;
+    txs_span_clear(&shapes->span);
 }
 
-/* One round of EM for how common each shape is among the responders. `factors` are Bayes factors
- * and `shares` gets each taxon's chance of having each shape, both [taxon][shape]. */
-static void count_shapes(const double *factors, size_t num_shapes, size_t num_taxa, double *counts,
-                         double *shares)
+void txs_shapes_append(const txs_design *design, const txs_span *axes, const double *by_time,
+                       GArray *contrasts, GArray *weights)
 {
-    double total = txs_mean(counts, num_shapes) * (double)num_shapes;
-    for (size_t j = 0; j < num_taxa; j++) {
-        const double *own = factors + j * num_shapes;
-        double all = total / TXS_RESPONDER_ODDS + txs_dot(counts, own, num_shapes);
+    g_autoptr(GArray) own = g_array_new(FALSE, FALSE, sizeof(double));
+    g_autofree double *points = txs_zeros(MOST_POINTS * axes->rank);
+    bank shapes = {.design = design, .axes = axes, .contrasts = points, .weights = own};
+    choose_times(&shapes, by_time);
+    if (shapes.count > 0) {
+        fill_bank(&shapes);
+    }
+    for (size_t first = 0; first < own->len; first += shapes.count) {
+        g_autofree double *contrast = txs_zeros(axes->rank);
+        g_autofree double *of_times = txs_zeros(design->times.count);
+        for (size_t k = 0; k < shapes.count; k++) {
+            txs_add_scaled(contrast, g_array_index(own, double, first + k), points + k * axes->rank,
+                           axes->rank);
+        }
+        for (size_t k = 0; k < shapes.num_asked; k++) {
+            of_times[shapes.places[k]] = g_array_index(own, double, first + k);
+        }
+        g_array_append_vals(contrasts, contrast, (guint)axes->rank);
+        g_array_append_vals(weights, of_times, (guint)design->times.count);
+    }
+}
+
+/* Estimates by EM how many responders have each shape, from the taxa outside one fold. `factors`
+ * are their Bayes factors, [taxon][shape]. */
+static void count_shapes(const double *factors, size_t num_shapes, size_t num_taxa, size_t fold,
+                         double *counts)
+{
+    g_autofree double *support = txs_zeros(num_shapes);
+    for (int round = 0; round <= ROUNDS; round++) {
+        double total = 0;
         for (size_t s = 0; s < num_shapes; s++) {
-            shares[j * num_shapes + s] = counts[s] * own[s] / all;
+            counts[s] = 1 / (double)num_shapes + (round > 0 ? counts[s] * support[s] : 0);
+            total += counts[s];
+            support[s] = 0;
+        }
+        for (size_t j = 0; j < num_taxa && round < ROUNDS; j++) {
+            const double *own = factors + j * num_shapes;
+            if (j % FOLDS != fold) {
+                txs_add_scaled(support,
+                               1 / (total / TXS_RESPONDER_ODDS + txs_dot(counts, own, num_shapes)),
+                               own, num_shapes);
+            }
         }
     }
-    for (size_t s = 0; s < num_shapes; s++) {
-        counts[s] = 1 / (double)num_shapes;
-    }
-    for (size_t j = 0; j < num_taxa; j++) {
-        txs_add_scaled(counts, 1, shares + j * num_shapes, num_shapes);
-    }
 }
 
+/* No taxon has a say in its own weights, or it would be tested by its own best shape. */
 void txs_shapes_combine(const double *p_values, size_t num_shapes, size_t num_taxa,
                         double *combined)
 {
     const double spread = 1 + TXS_RESPONDER_Z * TXS_RESPONDER_Z;
     g_autofree double *factors = txs_zeros(num_taxa * num_shapes);
-    g_autofree double *shares = txs_zeros(num_taxa * num_shapes);
-    g_autofree double *counts = txs_zeros(num_shapes);
     for (size_t k = 0; k < num_shapes * num_taxa; k++) {
         double z = gsl_cdf_ugaussian_Qinv(MAX(p_values[k], 1e-100) / 2);
         factors[k % num_taxa * num_shapes + k / num_taxa] =
             exp(z * z / 2 * (1 - 1 / spread)) / sqrt(spread);
-        counts[k / num_taxa] = 1;
-    }
-    for (int round = 0; round < ROUNDS && num_shapes > 0; round++) {
-        count_shapes(factors, num_shapes, num_taxa, counts, shares);
     }
     g_autofree double *own = txs_zeros(num_shapes);
     g_autofree double *weights = txs_zeros(num_shapes);
-    for (size_t j = 0; j < num_taxa; j++) {
-        for (size_t s = 0; s < num_shapes; s++) {
-            own[s] = p_values[s * num_taxa + j];
-            weights[s] = counts[s] - shares[j * num_shapes + s];
+    for (size_t fold = 0; fold < FOLDS; fold++) {
+        count_shapes(factors, num_shapes, num_taxa, fold, weights);
+        for (size_t j = fold; j < num_taxa; j += FOLDS) {
+            for (size_t s = 0; s < num_shapes; s++) {
+                own[s] = p_values[s * num_taxa + j];
+            }
+            combined[j] = num_shapes > 0 ? txs_cauchy_combination(own, weights, num_shapes) : NAN;
         }
-        combined[j] = num_shapes > 0 ? txs_cauchy_combination(own, weights, num_shapes) : NAN;
     }
 }

@@ -5,10 +5,11 @@
 
 #include "core/design/design.h"
 
-/* `contrasts` holds a selection's effects at the design's times, [time][axis]. Returns a new
- * [shape][time] of weights, for the shapes that the design can tell apart. */
-double *txs_shapes_weights(const txs_design *design, const double *contrasts, size_t rank,
-                           size_t *count);
+/* `by_time` holds a selection's contrasts at the design's times, [time][axis]. For each shape that
+ * the design can tell from the others, appends its contrast, [axis], and how it weighs the times.
+ */
+void txs_shapes_append(const txs_design *design, const txs_span *axes, const double *by_time,
+                       GArray *contrasts, GArray *weights);
 
 /* Combines p-values, [shape][taxon], into one per taxon. Shapes that other taxa show count more. */
 void txs_shapes_combine(const double *p_values, size_t num_shapes, size_t num_taxa,

@@ -39,7 +39,7 @@
 
 /* A shape's weight is the number of other taxa that seem to have it. That is estimated as if
  * responders had these odds, and z-scores of about this size. */
-#define TXS_RESPONDER_ODDS 0.1
+#define TXS_RESPONDER_ODDS 0.04
 #define TXS_RESPONDER_Z 3.0
 
 /* The exposed differ at their last baseline if Simes' p-value over the taxa is under this. */
