@@ -80,6 +80,9 @@ static void write_counts(GString *out, const txs_study *study, json_t *request)
 {
     json_object_set_new(request, "scale", json_string(txs_scale_names[study->scale]));
     json_object_set_new(request, "orientation", json_string("samples_in_rows"));
+    /* Nothing is to be dropped or merged a second time. */
+    json_object_update_new(request, json_pack("{s:s, s:b, s:s}", "level", "all", "keep_organelles",
+                                              true, "letter_case", "keep"));
     append_text(out, "sample");
     for (size_t j = 0; j < study->num_taxa; j++) {
         append_text(out, study->taxa[j]);

@@ -8,12 +8,18 @@
 static bool check(json_t *spec, const txs_host *host G_GNUC_UNUSED, txs_cost *cost G_GNUC_UNUSED,
                   GError **error)
 {
-    const char *encoding = txs_json_get_text(spec, "encoding");
-    g_autofree char *probe = g_convert("", 0, "UTF-8", encoding, NULL, NULL, NULL);
-    return probe != NULL ||
-           txs_add_fault(error, TXS_FIELD("encoding"), "invalid_value",
-                         "%s is no known encoding. Usual ones are UTF-8, windows-1252 and UTF-16.",
-                         encoding);
+    for (const char *const *field = txs_file_fields; *field != NULL; field++) {
+        const char *encoding = txs_encoding_of(spec, *field);
+        g_autofree char *probe =
+            encoding != NULL ? g_convert("", 0, "UTF-8", encoding, NULL, NULL, NULL) : NULL;
+        if (encoding != NULL && probe == NULL) {
+            return txs_add_fault(
+                error, TXS_FIELD("encoding"), "invalid_value",
+                "%s is no known encoding. Usual ones are UTF-8, windows-1252 and UTF-16.",
+                encoding);
+        }
+    }
+    return true;
 }
 
 static void *plan(const json_t *spec, const txs_host *host, txs_control control G_GNUC_UNUSED,

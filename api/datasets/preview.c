@@ -2,9 +2,9 @@
 #include "api/base/schema.h"
 #include "api/datasets/datasets.h"
 #include "core/base/notices.h"
-#include "core/import/matrix.h"
-#include "core/import/sheet.h"
+#include "core/import/file.h"
 #include "core/import/text/dates.h"
+#include "core/import/text/lineage.h"
 #include "core/import/text/roles.h"
 
 #include <math.h>
@@ -15,6 +15,7 @@ enum {
     HEAD_COLUMNS = 12,
     MAX_COLUMNS = 200,
     MAX_LEVELS = 50,
+    LEAST_TAXA = 8,
 };
 
 static json_t *excerpt(const char *text)
@@ -64,10 +65,15 @@ static const char *guess_role(const txs_layout *layout)
         count_named(layout, txs_names_load) > 0) {
         return "loads";
     }
+    if (numeric >= LEAST_TAXA && 2 * count_named(layout, txs_looks_like_taxon) > numeric) {
+        return "abundance"; /* perhaps with the metadata beside it */
+    }
     if (!subject && numeric >= (time ? 8 : 2) && others <= 1 + numeric / 10) {
         return "abundance";
     }
-    if (!subject && !time && count_named(layout, names_lineage_or_rank) > 0) {
+    if (!subject && !time &&
+        count_named(layout, names_lineage_or_rank) + count_named(layout, txs_looks_like_lineage) >
+            0) {
         return "taxonomy";
     }
     return subject && !time && !sample ? "subjects" : "samples";
@@ -101,32 +107,6 @@ static json_t *matrix_head(const txs_matrix *matrix)
                            excerpt(flaw->text));
     }
     return head;
-}
-
-static json_t *preview_matrix(const txs_source *source, txs_control control, GPtrArray *notices,
-                              GError **error)
-{
-    g_autoptr(txs_matrix) matrix = txs_matrix_from_source(source, control, notices, error);
-    if (matrix == NULL) {
-        return NULL;
-    }
-    /* These may lie in samples that an import drops, so here they are only mentioned. */
-    g_autoptr(GError) flaws = NULL;
-    txs_matrix_check_ids(matrix, &flaws);
-    txs_matrix_check_cells(matrix, &flaws);
-    if (flaws != NULL) {
-        const txs_fault *first = txs_error_faults(flaws)->pdata[0];
-        txs_notices_add_for_file(notices, matrix->name, first->code, "%s", first->message);
-    }
-    double total = 0;
-    for (size_t i = 0; i < matrix->num_entries; i++) {
-        total += matrix->entries[i].value;
-    }
-    return json_pack("{s:s, s:s, s:o, s:o, s:o*, s:o, s:[], s:o}", "format", matrix->format, "role",
-                     "abundance", "num_rows", txs_json_size(matrix->ids[TXS_ROWS]->len),
-                     "num_columns", txs_json_size(matrix->ids[TXS_COLUMNS]->len), "total",
-                     json_real(total), "levels", names_json(matrix->levels), "columns", "head",
-                     matrix_head(matrix));
 }
 
 /* The column of that kind with the most distinct values, such as mouse_id beside mouse. */
@@ -242,19 +222,50 @@ static json_t *describe_column(const txs_column *column, const sheet_roles *role
                      roles->subject != NULL ? json_boolean(constant) : NULL);
 }
 
-static json_t *preview_sheet(const txs_layout *layout, const char *role, txs_control control,
-                             GPtrArray *notices, GError **error)
+static json_t *describe_columns(const txs_sheet *sheet, const char *role)
 {
-    g_autoptr(txs_sheet) sheet = txs_sheet_from_layout(layout, control, error);
-    if (sheet == NULL) {
-        return NULL;
-    }
-    txs_layout_note(layout, notices);
     sheet_roles roles = find_roles(sheet, role);
     json_t *columns = json_array();
     for (size_t c = 0; c < MIN(sheet->num_columns, MAX_COLUMNS); c++) {
         json_array_append_new(columns, describe_column(&sheet->columns[c], &roles));
     }
+    return columns;
+}
+
+static json_t *preview_matrix(const txs_file *file, txs_control control, GPtrArray *notices,
+                              GError **error)
+{
+    g_autoptr(txs_matrix) matrix = txs_file_matrix(file, control, notices, error);
+    if (matrix == NULL) {
+        return NULL;
+    }
+    /* These may lie in samples that an import drops, so here they are only mentioned. */
+    g_autoptr(GError) flaws = NULL;
+    txs_matrix_check_ids(matrix, &flaws);
+    txs_matrix_check_cells(matrix, &flaws);
+    if (flaws != NULL) {
+        const txs_fault *first = txs_error_faults(flaws)->pdata[0];
+        txs_notices_add_for_file(notices, matrix->name, first->code, "%s", first->message);
+    }
+    json_t *columns = matrix->samples != NULL && matrix->samples->num_columns > 1
+                          ? describe_columns(matrix->samples, "samples")
+                          : json_array();
+    return json_pack("{s:s, s:s, s:o, s:o, s:o*, s:o, s:o, s:o}", "format", matrix->format, "role",
+                     "abundance", "num_rows", txs_json_size(matrix->ids[TXS_ROWS]->len),
+                     "num_columns", txs_json_size(matrix->ids[TXS_COLUMNS]->len), "total",
+                     json_real(txs_matrix_total(matrix)), "levels", names_json(matrix->levels),
+                     "columns", columns, "head", matrix_head(matrix));
+}
+
+static json_t *preview_sheet(const txs_file *file, const char *role, txs_control control,
+                             GPtrArray *notices, GError **error)
+{
+    const txs_layout *layout = file->layout;
+    g_autoptr(txs_sheet) sheet = txs_file_sheet(file, control, notices, error);
+    if (sheet == NULL) {
+        return NULL;
+    }
+    json_t *columns = describe_columns(sheet, role);
     json_t *head = json_array();
     for (size_t r = 0; r < MIN(sheet->num_rows + 1, HEAD_ROWS); r++) {
         json_t *cells = json_array();
@@ -266,7 +277,7 @@ static json_t *preview_sheet(const txs_layout *layout, const char *role, txs_con
     }
     const txs_source *source = layout->source;
     bool qiime = layout->typed || (layout->marked && txs_name_is(layout->names[0], "sampleid"));
-    const char *format = source->artifact           ? "qza"
+    const char *format = source->artifact != NULL   ? "qza"
                          : source->workbook != NULL ? "xlsx"
                          : qiime                    ? "qiime2_metadata"
                                                     : "text";
@@ -275,19 +286,13 @@ static json_t *preview_sheet(const txs_layout *layout, const char *role, txs_con
                      txs_json_size(sheet->num_columns), "columns", columns, "head", head);
 }
 
-static json_t *preview_source(const txs_source *source, txs_control control, GPtrArray *notices,
-                              GError **error)
+static json_t *preview_file(const txs_file *file, txs_control control, GPtrArray *notices,
+                            GError **error)
 {
-    if (!txs_source_has_rows(source)) {
-        return preview_matrix(source, control, notices, error);
-    }
-    g_autoptr(txs_layout) layout = txs_layout_find(source, control, error);
-    if (layout == NULL) {
-        return NULL;
-    }
-    const char *role = guess_role(layout);
-    return strcmp(role, "abundance") == 0 ? preview_matrix(source, control, notices, error)
-                                          : preview_sheet(layout, role, control, notices, error);
+    const char *role =
+        file->format == &txs_format_wide_table ? guess_role(file->layout) : "abundance";
+    return strcmp(role, "abundance") == 0 ? preview_matrix(file, control, notices, error)
+                                          : preview_sheet(file, role, control, notices, error);
 }
 
 json_t *txs_file_preview(GBytes *file, const char *name, json_t *request, size_t memory_limit,
@@ -297,15 +302,19 @@ json_t *txs_file_preview(GBytes *file, const char *name, json_t *request, size_t
         return NULL;
     }
     g_autofree char *valid_name = g_utf8_make_valid(name, -1);
-    txs_upload upload = {file, valid_name, NULL, txs_json_get_text(request, "sheet")};
-    txs_read_options options = {.encoding = txs_json_get_text(request, "encoding"),
+    txs_upload upload = {.bytes = file,
+                         .name = valid_name,
+                         .sheet = txs_json_get_text(request, "sheet"),
+                         .encoding = txs_json_get_text(request, "encoding")};
+    txs_read_options options = {.holds_metadata = true,
                                 .memory_limit = memory_limit};
     g_autoptr(GPtrArray) notices = txs_notices_new();
-    g_autoptr(txs_source) source = txs_source_open(&upload, &options, control, error);
-    json_t *preview = source != NULL ? preview_source(source, control, notices, error) : NULL;
+    g_autoptr(txs_file) opened = txs_file_open(&upload, &options, control, error);
+    json_t *preview = opened != NULL ? preview_file(opened, control, notices, error) : NULL;
     if (preview == NULL) {
         return NULL;
     }
+    const txs_source *source = opened->source;
     json_object_set_new(preview, "gzipped", json_boolean(source->gzipped));
     json_object_set_new(preview, "bytes", txs_json_size(g_bytes_get_size(file)));
     if (source->workbook != NULL) {

@@ -38,6 +38,13 @@ json_t *txs_dataset_file_ids(const json_t *request)
     return ids;
 }
 
+const char *txs_encoding_of(const json_t *spec, const char *field)
+{
+    const json_t *encoding = json_object_get(spec, "encoding");
+    return json_is_string(encoding) ? json_string_value(encoding)
+                                    : txs_json_get_text(encoding, field);
+}
+
 static void *own(txs_import_plan *plan, void *memory)
 {
     g_ptr_array_add(plan->owned, memory);
@@ -59,8 +66,11 @@ static bool open_files(txs_import_plan *plan, const json_t *spec, const txs_host
             return false;
         }
         *upload_of(plan, i) = (txs_upload){
-            bytes, own(plan, g_utf8_make_valid(name != NULL && *name ? name : field, -1)), field,
-            txs_json_get_text(json_object_get(spec, "sheets"), field)};
+            .bytes = bytes,
+            .name = own(plan, g_utf8_make_valid(name != NULL && *name ? name : field, -1)),
+            .field = field,
+            .sheet = txs_json_get_text(json_object_get(spec, "sheets"), field),
+            .encoding = txs_encoding_of(spec, field)};
     }
     return true;
 }
@@ -115,7 +125,10 @@ static void read_settings(txs_import_request *request, const json_t *spec)
     static const char *const marks[] = {"", ".", ",", NULL};
     static const char *const sides[] = {"samples_in_rows", "samples_in_columns", NULL};
     static const char *const orders[] = {"", "day_month", "month_day", NULL};
-    request->reading.encoding = txs_json_get_text(spec, "encoding");
+    static const char *const cases[] = {"", "merge", "keep", NULL};
+    request->letter_case = (txs_case_rule)choice_of(spec, "letter_case", cases, TXS_CASE_UNSTATED);
+    request->reading.empty_as_zero = json_is_true(json_object_get(spec, "empty_as_zero"));
+    request->id_pattern = txs_json_get_text(spec, "id_pattern");
     request->reading.level = txs_json_get_text(spec, "level");
     request->reading.mark = (txs_mark)choice_of(spec, "decimal_mark", marks, TXS_MARK_UNKNOWN);
     request->sample_side = (txs_side)choice_of(spec, "orientation", sides, TXS_EITHER_SIDE);
@@ -138,15 +151,51 @@ static void read_columns(txs_import_plan *plan, const json_t *spec)
     request->subject_columns = names_of(plan, json_object_get(columns, "subject"));
     request->time_column = txs_json_get_text(columns, "time");
     request->period_column = txs_json_get_text(columns, "period");
-    request->load_column = txs_json_get_text(columns, "load");
+    request->load_columns = names_of(plan, json_object_get(columns, "load"));
+    request->metadata_columns = names_of(plan, json_object_get(columns, "metadata"));
+    request->reading.value_column = txs_json_get_text(columns, "abundance");
     request->group_columns = json_is_null(group) ? no_group : names_of(plan, group);
     request->covariates = names_of(plan, json_object_get(spec, "covariates"));
     request->categorical = names_of(plan, json_object_get(spec, "categorical"));
 }
 
+static void read_selection(txs_import_plan *plan, const json_t *spec)
+{
+    txs_import_request *request = &plan->request;
+    const json_t *exclude = json_object_get(spec, "exclude");
+    request->exclude = (txs_exclusion){names_of(plan, json_object_get(exclude, "taxa")),
+                                       names_of(plan, json_object_get(exclude, "samples")),
+                                       names_of(plan, json_object_get(exclude, "subjects"))};
+    request->keep_organelles = json_is_true(json_object_get(spec, "keep_organelles"));
+    json_t *keep = json_object_get(spec, "keep");
+    txs_row_filter *filters = own(plan, g_new(txs_row_filter, json_object_size(keep)));
+    for (void *i = json_object_iter(keep); i != NULL; i = json_object_iter_next(keep, i)) {
+        filters[request->num_keep++] =
+            (txs_row_filter){json_object_iter_key(i), names_of(plan, json_object_iter_value(i))};
+    }
+    request->keep = filters;
+}
+
+static GHashTable *new_table(txs_import_plan *plan)
+{
+    GHashTable *table = txs_name_table_new();
+    g_ptr_array_add(plan->tables, table);
+    return table;
+}
+
+static GHashTable *sequences_of(txs_import_plan *plan, json_t *map)
+{
+    GHashTable *sequences = map != NULL ? new_table(plan) : NULL;
+    for (void *i = json_object_iter(map); i != NULL; i = json_object_iter_next(map, i)) {
+        g_hash_table_insert(sequences, (char *)json_object_iter_key(i),
+                            (void *)names_of(plan, json_object_iter_value(i)));
+    }
+    return sequences;
+}
+
 static GHashTable *times_of(txs_import_plan *plan, json_t *map)
 {
-    GHashTable *times = txs_name_table_new();
+    GHashTable *times = new_table(plan);
     for (void *i = json_object_iter(map); i != NULL; i = json_object_iter_next(map, i)) {
         double time = json_number_value(json_object_iter_value(i));
         g_hash_table_insert(times, (char *)json_object_iter_key(i),
@@ -184,6 +233,7 @@ static void read_interventions(txs_import_plan *plan, const json_t *spec)
             .references = names_of(plan, json_object_get(item, "reference")),
             .first_sample =
                 (txs_first_sample)choice_of(item, "first_sample", firsts, TXS_FIRST_UNSTATED),
+            .sequences = sequences_of(plan, json_object_get(item, "sequences")),
             .after = moment_of(item, "after"),
             .until = moment_of(item, "until")};
     }
@@ -204,10 +254,12 @@ static void read_interventions(txs_import_plan *plan, const json_t *spec)
 txs_import_plan *txs_import_plan_new(const json_t *spec, const txs_host *host, GError **error)
 {
     g_autoptr(txs_import_plan) plan = g_new(txs_import_plan, 1);
-    *plan = (txs_import_plan){txs_import_defaults(), g_ptr_array_new_with_free_func(g_free)};
+    *plan = (txs_import_plan){txs_import_defaults(), g_ptr_array_new_with_free_func(g_free),
+                              g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref)};
     plan->request.reading.memory_limit = host->memory_limit;
     read_settings(&plan->request, spec);
     read_columns(plan, spec);
+    read_selection(plan, spec);
     read_times(plan, spec);
     read_interventions(plan, spec);
     return open_files(plan, spec, host, error) ? g_steal_pointer(&plan) : NULL;
@@ -218,8 +270,7 @@ void txs_import_plan_free(txs_import_plan *plan)
     for (size_t i = 0; txs_file_fields[i] != NULL; i++) {
         g_bytes_unref(upload_of(plan, i)->bytes);
     }
-    g_hash_table_unref(plan->request.time_map);
-    g_hash_table_unref(plan->request.period_starts);
+    g_ptr_array_unref(plan->tables);
     g_ptr_array_unref(plan->owned);
     g_free(plan);
 }

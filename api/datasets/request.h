@@ -7,9 +7,13 @@
 /* The fields that hold a file's id. Ends with NULL. */
 extern const char *const txs_file_fields[];
 
+/* The encoding that a spec gives one of those files, or NULL. */
+const char *txs_encoding_of(const json_t *spec, const char *field);
+
 typedef struct {
     txs_import_request request;
-    GPtrArray *owned; /* what the request points to, for g_free */
+    GPtrArray *owned;  /* what the request points to, for g_free */
+    GPtrArray *tables; /* the same, of GHashTable */
 } txs_import_plan;
 
 /* Opens the files. The spec must outlive the plan. */

@@ -1,3 +1,4 @@
+#include "core/import/file.h"
 #include "core/import/join/join.h"
 
 txs_import_request txs_import_defaults(void)
@@ -16,6 +17,8 @@ static void join_clear(txs_join *join)
     g_array_unref(join->picks);
     g_hash_table_unref(join->used_columns);
     g_free(join->subject_rows);
+    g_free(join->taxon_places);
+    g_ptr_array_unref(join->named_columns);
     g_free(join->clock.zeros);
     g_array_unref(join->interventions);
     g_string_chunk_free(join->store);
@@ -34,16 +37,66 @@ static txs_sheet *read_sheet(txs_join *join, const txs_upload *upload, txs_contr
     if (upload->bytes == NULL || must_stop(join)) {
         return NULL;
     }
-    return txs_sheet_read(upload, &join->request->reading, control, join->notices, join->error);
+    g_autoptr(txs_file) file = txs_file_open(upload, &join->reading, control, join->error);
+    return file != NULL ? txs_file_sheet(file, control, join->notices, join->error) : NULL;
+}
+
+static void add_names(GPtrArray *names, const char *const *list)
+{
+    for (; list != NULL && *list != NULL; list++) {
+        g_ptr_array_add(names, (char *)*list);
+    }
+}
+
+/* Every column of metadata that the request names, in a list that ends with NULL. */
+static GPtrArray *list_named_columns(const txs_import_request *request)
+{
+    GPtrArray *names = g_ptr_array_new();
+    const char *const *lists[] = {request->metadata_columns, request->subject_columns,
+                                  request->load_columns,     request->group_columns,
+                                  request->covariates,       request->categorical};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        add_names(names, lists[i]);
+    }
+    const char *singles[] = {request->time_column, request->period_column, request->align_column};
+    for (size_t i = 0; i < G_N_ELEMENTS(singles); i++) {
+        add_names(names, (const char *const[]){singles[i], NULL});
+    }
+    for (size_t i = 0; i < request->num_interventions; i++) {
+        const txs_intervention_request *item = &request->interventions[i];
+        add_names(names, (const char *const[]){item->column, NULL});
+        add_names(names, (const char *const[]){item->after.text, item->until.text, NULL});
+    }
+    for (size_t i = 0; i < request->num_keep; i++) {
+        g_ptr_array_add(names, (char *)request->keep[i].column);
+    }
+    g_ptr_array_add(names, NULL);
+    return names;
+}
+
+static bool has_samples_file(const txs_import_request *request)
+{
+    return request->samples.bytes != NULL &&
+           !(g_bytes_equal(request->samples.bytes, request->abundance.bytes) &&
+             g_strcmp0(request->samples.sheet, request->abundance.sheet) == 0);
+}
+
+static txs_matrix *read_matrix(txs_join *join, txs_control control)
+{
+    g_autoptr(txs_file) file =
+        txs_file_open(&join->request->abundance, &join->reading, control, join->error);
+    return file != NULL ? txs_file_matrix(file, control, join->notices, join->error) : NULL;
 }
 
 static void read_files(txs_join *join, txs_control control)
 {
     const txs_import_request *request = join->request;
     txs_control silent = txs_control_part(control, 0);
-    join->matrix = txs_matrix_read(&request->abundance, &request->reading, control, join->notices,
-                                   join->error);
-    join->samples = read_sheet(join, &request->samples, silent);
+    join->reading.holds_metadata = !has_samples_file(request);
+    join->reading.metadata = (const char *const *)join->named_columns->pdata;
+    join->matrix = read_matrix(join, control);
+    join->samples =
+        join->reading.holds_metadata ? NULL : read_sheet(join, &request->samples, silent);
     join->subjects = read_sheet(join, &request->subjects, silent);
     join->taxonomy = read_sheet(join, &request->taxonomy, silent);
     join->schedule = read_sheet(join, &request->schedule, silent);
@@ -69,6 +122,8 @@ txs_study *txs_import(const txs_import_request *request, txs_control control, GP
                       GError **error)
 {
     g_auto(txs_join) join = {.request = request,
+                             .reading = request->reading,
+                             .named_columns = list_named_columns(request),
                              .notices = notices,
                              .error = error,
                              .picks = g_array_new(FALSE, FALSE, sizeof(txs_pick)),
@@ -81,17 +136,24 @@ txs_study *txs_import(const txs_import_request *request, txs_control control, GP
         return NULL;
     }
     bool picked = txs_join_match_samples(&join);
-    txs_join_check_abundances(&join);
+    if (picked) {
+        txs_join_select_samples(&join);
+    }
+    bool named = picked && txs_join_name_subjects(&join);
+    txs_join_read_taxa(&join);
     if (picked) {
         txs_join_read_loads(&join);
+        txs_join_read_times(&join);
+        txs_join_add_period_starts(&join);
     }
-    if (picked && txs_join_find_subjects(&join)) {
+    if (named && txs_join_list_samples(&join)) {
         read_design(&join);
-    } else if (join.samples != NULL) {
+    } else if (picked) {
         txs_join_check_interventions(&join);
     }
-    if (join.joined && txs_control_check(control, error)) {
+    if (*error == NULL && txs_control_check(control, error)) {
         txs_join_build_abundance(&join);
+        txs_join_give_account(&join);
     }
     txs_control_advance(control, 0.15);
     return *error == NULL ? g_steal_pointer(&join.study) : NULL;

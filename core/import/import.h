@@ -7,7 +7,8 @@
 #include "core/import/matrix.h"
 #include "core/import/text/dates.h"
 #include "core/import/text/ids.h"
-#include "core/study/study.h"
+#include "core/import/text/labels.h"
+#include "core/study/exclusion.h"
 
 /* A time, or the text of a date or of a word in the time map. */
 typedef struct {
@@ -30,6 +31,9 @@ typedef struct {
     const char *level;
     const char *const *references;
     txs_first_sample first_sample;
+    /* If the column names a crossover's sequence: the treatments (const char **) of each. Those not
+     * listed spell them out. NULL for any other column. */
+    GHashTable *sequences;
     txs_moment after;
     txs_moment until;
 } txs_intervention_request;
@@ -41,6 +45,12 @@ typedef struct {
     txs_moment end;
     double dose;
 } txs_course_request;
+
+/* The rows that have one of the values in a column. */
+typedef struct {
+    const char *column;
+    const char *const *values;
+} txs_row_filter;
 
 /* The fields of a DatasetRequest. All pointers are borrowed; lists of names end with NULL, and are
  * NULL if they were not given. */
@@ -56,13 +66,21 @@ typedef struct {
     txs_match_rule match_ids;
     bool scale_given;
     txs_scale scale;
+    txs_case_rule letter_case;
 
+    const txs_row_filter *keep;
+    size_t num_keep;
+    txs_exclusion exclude;
+    bool keep_organelles;
+
+    const char *id_pattern;
     const char *sample_column;
     const char *const *subject_columns;
     const char *time_column;
     const char *period_column;
-    const char *load_column;
-    const char *const *group_columns; /* an empty list says that there is no group */
+    const char *const *load_columns;
+    const char *const *metadata_columns; /* of the table of abundances */
+    const char *const *group_columns;    /* an empty list says that there is no group */
     const char *const *covariates;
     const char *const *categorical;
 

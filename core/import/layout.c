@@ -13,7 +13,7 @@ enum {
     MAX_COMMENTS = 10000,
 };
 
-static const char id_headers[] = "sampleid otuid featureid";
+static const char id_headers[] = "sampleid otuid featureid cladename";
 
 static size_t count_filled(const txs_row *row)
 {
@@ -110,10 +110,12 @@ static bool spans_table(const txs_row *row, size_t usual)
 static bool is_marked_header(const head *top, size_t index)
 {
     const txs_row *row = row_at(top, index);
-    if (txs_name_is(row->cells[0], id_headers)) {
-        return true;
-    }
     size_t below = index + 1;
+    if (txs_name_is(row->cells[0], id_headers)) {
+        /* MetaPhlAn writes #SampleID above its #clade_name. */
+        return below == top->rows->len || !is_marked(row_at(top, below)) ||
+               !txs_name_is(row_at(top, below)->cells[0], id_headers);
+    }
     if (below < top->rows->len && g_str_has_prefix(row_at(top, below)->cells[0], "#q2:")) {
         return true;
     }
@@ -157,23 +159,30 @@ static bool is_one_short(const head *top, size_t header)
     return top->layout->source->workbook == NULL && reaches && 4 * longer > 3 * rows;
 }
 
-/* A full row whose id only happens to start with #, such as #12, is data. */
-static bool is_comment(const txs_layout *layout, const txs_row *row)
+static bool is_remark(const txs_layout *layout, const txs_row *row)
 {
     return is_marked(row) &&
-           (row->cells[0][1] == ' ' || g_str_has_prefix(row->cells[0], "#q2:") ||
+           (row->cells[0][1] == ' ' || g_ascii_strncasecmp(row->cells[0], "#q2:", 4) == 0 ||
             used_length(row) > layout->width || 2 * count_filled(row) <= layout->width ||
             txs_name_is(row->cells[0], id_headers));
 }
 
-static void read_header(txs_layout *layout, const head *top)
+/* Outside QIIME 2's files, a full row whose id only happens to start with #, such as #12, is data.
+ */
+static bool is_comment(const txs_layout *layout, const txs_row *row)
 {
-    const txs_row *header = row_at(top, layout->header_index);
-    size_t shift = is_one_short(top, layout->header_index);
-    layout->header_number = header->number;
+    return is_remark(layout, row) || (layout->hash_comments && is_marked(row));
+}
+
+static void read_header(txs_layout *layout, const head *top, size_t index)
+{
+    const txs_row *header = row_at(top, index);
+    size_t shift = is_one_short(top, index);
+    layout->header = *header;
+    layout->body_index = index + 1;
     layout->marked = is_marked(header);
     layout->width = header->count + shift;
-    for (size_t i = layout->header_index; layout->source->workbook && i < top->rows->len; i++) {
+    for (size_t i = index; layout->source->workbook && i < top->rows->len; i++) {
         layout->width = MAX(layout->width, row_at(top, i)->count);
     }
     layout->names = g_new(const char *, layout->width);
@@ -182,6 +191,10 @@ static void read_header(txs_layout *layout, const head *top)
         layout->names[c] = c < shift ? "" : txs_row_cell(header, c - shift);
     }
     layout->names[shift] += layout->marked ? strspn(layout->names[shift], "# ") : 0;
+    layout->hash_comments = layout->source->separator == '\t' &&
+                            2 * top->unmarked > top->rows->len &&
+                            (txs_name_is(layout->names[0], id_headers) ||
+                             txs_name_is(layout->names[0], "id samplename"));
 }
 
 txs_layout *txs_layout_find(const txs_source *source, txs_control control, GError **error)
@@ -189,6 +202,8 @@ txs_layout *txs_layout_find(const txs_source *source, txs_control control, GErro
     g_autoptr(txs_layout) layout = g_new(txs_layout, 1);
     *layout = (txs_layout){.source = source,
                            .first_rows = g_array_new(FALSE, FALSE, sizeof(txs_row)),
+                           .max_rows = txs_max_side(source->options),
+                           .disabled = g_ptr_array_new(),
                            .titles = g_ptr_array_new(),
                            .store = g_string_chunk_new(1 << 14),
                            .cell_lists = g_ptr_array_new_with_free_func(g_free)};
@@ -202,16 +217,15 @@ txs_layout *txs_layout_find(const txs_source *source, txs_control control, GErro
         return NULL;
     }
     if (rows->len > 0) {
-        layout->header_index = find_header(&top);
-        read_header(layout, &top);
+        read_header(layout, &top, find_header(&top));
     }
     for (size_t i = 0; i < rows->len; i++) {
         const txs_row *row = row_at(&top, i);
-        if (i < layout->header_index && !is_marked(row)) {
+        if (i + 1 < layout->body_index && !is_marked(row)) {
             g_ptr_array_add(layout->titles, (char *)row->cells[0]);
-        } else if (i > layout->header_index && !is_comment(layout, row)) {
+        } else if (i >= layout->body_index && !is_comment(layout, row)) {
             g_array_append_vals(layout->first_rows, row, 1);
-        } else if (g_ascii_strcasecmp(row->cells[0], "#q2:types") == 0) {
+        } else if (g_ascii_strncasecmp(row->cells[0], "#q2:types", strlen("#q2:types")) == 0) {
             layout->typed = true;
             for (size_t c = 0; c < layout->width; c++) {
                 layout->categorical[c] = txs_name_is(txs_row_cell(row, c), "categorical");
@@ -234,10 +248,52 @@ void txs_layout_free(txs_layout *layout)
     g_free(layout->names);
     g_free(layout->categorical);
     g_array_unref(layout->first_rows);
+    g_ptr_array_unref(layout->disabled);
     g_ptr_array_unref(layout->titles);
     g_string_chunk_free(layout->store);
     g_ptr_array_unref(layout->cell_lists);
     g_free(layout);
+}
+
+void txs_layout_drop_header(txs_layout *layout)
+{
+    g_array_prepend_val(layout->first_rows, layout->header);
+    layout->body_index--;
+    for (size_t c = 0; c < layout->width; c++) {
+        layout->names[c] = "";
+    }
+}
+
+size_t txs_layout_select(const txs_layout *layout, bool (*test)(const char *name))
+{
+    for (size_t c = 0; c < layout->width; c++) {
+        if (test(layout->names[c])) {
+            return c;
+        }
+    }
+    return TXS_NO_COLUMN;
+}
+
+size_t txs_layout_column(const txs_layout *layout, const char *names)
+{
+    for (size_t c = 0; c < layout->width; c++) {
+        if (txs_name_is(layout->names[c], names)) {
+            return c;
+        }
+    }
+    return TXS_NO_COLUMN;
+}
+
+bool txs_layout_repeats(const txs_layout *layout, size_t column)
+{
+    g_autoptr(GHashTable) seen = txs_name_table_new();
+    for (guint row = 0; row < layout->first_rows->len; row++) {
+        const char *cell = txs_layout_cell(layout, row, column);
+        if (*cell != '\0' && !g_hash_table_add(seen, (char *)cell)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 typedef struct {
@@ -255,13 +311,18 @@ static bool pass_row(void *context, const txs_row *row)
     const txs_layout *layout = scan->layout;
     const char *file = layout->source->name;
     size_t length = used_length(row);
-    if (length == 0 || scan->index++ <= layout->header_index || is_comment(layout, row)) {
+    if (length == 0 || scan->index++ < layout->body_index) {
         return true;
     }
-    size_t most = txs_max_side(layout->source->options);
-    if (scan->index - layout->header_index > most + 1) {
+    if (is_comment(layout, row)) {
+        if (!is_remark(layout, row)) {
+            g_ptr_array_add(layout->disabled, (char *)txs_keep_text(layout->store, row->cells[0]));
+        }
+        return true;
+    }
+    if (scan->index - layout->body_index > layout->max_rows) {
         scan->faults++;
-        return txs_fail_limit(scan->error, file, most, "rows");
+        return txs_fail_limit(scan->error, file, layout->max_rows, "rows");
     }
     if (length > layout->width && layout->source->workbook == NULL) {
         txs_add_fault(scan->error, (txs_place){.file = file, .row = row->number}, "row_too_long",
@@ -277,6 +338,7 @@ bool txs_layout_scan(const txs_layout *layout, txs_row_handler handler, void *co
                      txs_control control, GError **error)
 {
     body scan = {.layout = layout, .handler = handler, .context = context, .error = error};
+    g_ptr_array_set_size(layout->disabled, 0);
     return txs_source_scan(layout->source, pass_row, &scan, control, error) && scan.faults == 0;
 }
 
@@ -285,6 +347,8 @@ void txs_layout_note(const txs_layout *layout, GPtrArray *notices)
     const txs_source *source = layout->source;
     txs_note_names(notices, source->name, "rows_skipped", layout->titles,
                    "Rows above the header were skipped");
+    txs_note_names(notices, source->name, "rows_commented", layout->disabled,
+                   "Rows that start with # are comments, and were skipped");
     if (source->workbook != NULL && source->workbook->sheets->len > 1) {
         txs_notices_add_for_file(notices, source->name, "sheet_chosen", "The sheet %s was read.",
                                  source->workbook->sheet);

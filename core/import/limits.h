@@ -6,7 +6,8 @@
 
 #define TXS_MAX_FILE_BYTES ((size_t)4 << 30) /* after inflating */
 #define TXS_MAX_SIDE ((size_t)2000000)       /* rows or columns of any table */
-#define TXS_MAX_ENTRIES ((size_t)250000000)  /* abundances that are not zero */
+#define TXS_MAX_LONG_ROWS ((size_t)500000000)
+#define TXS_MAX_ENTRIES ((size_t)250000000) /* abundances that are not zero */
 #define TXS_MAX_SHEET_CELLS ((size_t)20000000)
 #define TXS_MAX_SHEET_COLUMNS ((size_t)16384)
 #define TXS_MAX_CELL_BYTES ((size_t)1 << 17)

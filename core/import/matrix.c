@@ -1,42 +1,21 @@
 #include "core/import/matrix.h"
 
+#include <math.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 enum {
     MAX_ID_FAULTS = 20,
+    MAX_FLAWS = 1000000,
+    ENOUGH_VOTES = 1000,
+    MAX_COUNT_DIGITS = 15,
     LARGE_BYTES = 32 << 20,
 };
 
-static txs_matrix_reader *const readers[] = {
-    [TXS_CONTENT_TEXT] = txs_read_table,
-    [TXS_CONTENT_WORKBOOK] = txs_read_table,
-    [TXS_CONTENT_JSON] = txs_read_biom_json,
-    [TXS_CONTENT_HDF5] = txs_read_biom_hdf5,
-};
-
-static void drop_totals(txs_matrix *matrix, txs_side side, GPtrArray *notices)
+txs_matrix *txs_matrix_new(const txs_source *source)
 {
-    const GPtrArray *ids = matrix->ids[side];
-    g_autofree bool *keep = g_new(bool, ids->len);
-    g_autoptr(GPtrArray) dropped = g_ptr_array_new();
-    for (guint i = 0; i < ids->len; i++) {
-        keep[i] = !txs_name_is(ids->pdata[i], "total totals sum grandtotal totalreads totalcounts "
-                                              "rowsums colsums rowsum colsum");
-        if (!keep[i]) {
-            g_ptr_array_add(dropped, ids->pdata[i]);
-        }
-    }
-    txs_note_names(notices, matrix->name, "totals_dropped", dropped,
-                   "Totals are neither samples nor taxa, and were dropped");
-    txs_matrix_keep(matrix, side, keep);
-}
-
-txs_matrix *txs_matrix_from_source(const txs_source *source, txs_control control,
-                                   GPtrArray *notices, GError **error)
-{
-    g_autoptr(txs_matrix) matrix = g_new(txs_matrix, 1);
+    txs_matrix *matrix = g_new(txs_matrix, 1);
     *matrix = (txs_matrix){.name = source->name,
                            .sample_side = TXS_EITHER_SIDE,
                            .ids = {g_ptr_array_new(), g_ptr_array_new()},
@@ -48,31 +27,14 @@ txs_matrix *txs_matrix_from_source(const txs_source *source, txs_control control
                            .max_side = txs_max_side(source->options),
                            .max_entries = txs_max_entries(source->options),
                            .flaws = g_array_new(FALSE, FALSE, sizeof(txs_flaw)),
-                           .store = g_string_chunk_new(1 << 16)};
-    if (!readers[source->content](matrix, source, control, notices, error)) {
-        return NULL;
-    }
-    drop_totals(matrix, TXS_ROWS, notices);
-    drop_totals(matrix, TXS_COLUMNS, notices);
-    const char *level = source->options->level;
-    if (matrix->levels->len == 0 && !txs_matrix_unstack(matrix, level, notices, error)) {
-        return NULL;
-    }
-    if (matrix->ids[TXS_ROWS]->len == 0 || matrix->ids[TXS_COLUMNS]->len == 0) {
-        txs_add_fault(error, (txs_place){.file = matrix->name}, "no_abundances",
-                      "%s holds no abundances. It needs a column of ids, and columns of numbers.",
-                      matrix->name);
-        return NULL;
-    }
-    matrix->format = source->artifact ? "qza" : matrix->format;
-    return g_steal_pointer(&matrix);
-}
-
-txs_matrix *txs_matrix_read(const txs_upload *upload, const txs_read_options *options,
-                            txs_control control, GPtrArray *notices, GError **error)
-{
-    g_autoptr(txs_source) source = txs_source_open(upload, options, control, error);
-    return source != NULL ? txs_matrix_from_source(source, control, notices, error) : NULL;
+                           .ledger = g_array_new(FALSE, FALSE, sizeof(txs_loss)),
+                           .store = g_string_chunk_new(1 << 16),
+                           .mark = TXS_MARK_PLAIN,
+                           .empty_is_zero = source->options->empty_as_zero,
+                           .places = {txs_name_table_new(), txs_name_table_new()}};
+    matrix->artifact =
+        source->artifact != NULL ? txs_keep_text(matrix->store, source->artifact) : NULL;
+    return matrix;
 }
 
 void txs_matrix_free(txs_matrix *matrix)
@@ -80,7 +42,10 @@ void txs_matrix_free(txs_matrix *matrix)
     for (txs_side side = TXS_ROWS; side <= TXS_COLUMNS; side++) {
         g_ptr_array_unref(matrix->ids[side]);
         g_array_unref(matrix->numbers[side]);
+        g_hash_table_unref(matrix->places[side]);
     }
+    g_clear_pointer(&matrix->samples, txs_sheet_free);
+    g_array_unref(matrix->ledger);
     g_ptr_array_unref(matrix->lineages);
     g_ptr_array_unref(matrix->levels);
     g_ptr_array_unref(matrix->text_columns);
@@ -120,14 +85,107 @@ void txs_matrix_add_id(txs_matrix *matrix, txs_side side, const char *id)
     g_ptr_array_add(matrix->ids[side], (char *)txs_keep_text(matrix->store, id));
 }
 
-static void keep_cells(txs_matrix *matrix, txs_side side, const bool *keep, const uint32_t *places)
+size_t txs_matrix_find_id(txs_matrix *matrix, txs_side side, const char *id, GError **error)
 {
+    GPtrArray *ids = matrix->ids[side];
+    size_t found = GPOINTER_TO_SIZE(g_hash_table_lookup(matrix->places[side], id));
+    if (found > 0) {
+        return found - 1;
+    }
+    const char *kept = txs_keep_text(matrix->store, id);
+    found = GPOINTER_TO_SIZE(g_hash_table_lookup(matrix->places[side], kept));
+    if (found == 0 && ids->len == matrix->max_side) {
+        txs_fail_limit(error, matrix->name, matrix->max_side, "samples or taxa");
+        return SIZE_MAX;
+    }
+    if (found == 0) {
+        g_ptr_array_add(ids, (char *)kept);
+        found = ids->len;
+        g_hash_table_insert(matrix->places[side], (char *)kept, GSIZE_TO_POINTER(found));
+    }
+    if (strcmp(kept, id) != 0) {
+        g_hash_table_insert(matrix->places[side], g_string_chunk_insert(matrix->store, id),
+                            GSIZE_TO_POINTER(found));
+    }
+    return found - 1;
+}
+
+bool txs_matrix_add_cell(txs_matrix *matrix, size_t row, size_t column, const char *cell,
+                         const txs_place *place, GError **error)
+{
+    uint64_t count = 0;
+    size_t digits = 0;
+    for (; digits < MAX_COUNT_DIGITS && cell[digits] >= '0' && cell[digits] <= '9'; digits++) {
+        count = count * 10 + (uint64_t)(cell[digits] - '0');
+    }
+    if (digits > 0 && cell[digits] == '\0') {
+        return txs_matrix_add(matrix, row, column, (double)count, error);
+    }
+    if (matrix->empty_is_zero && txs_is_missing(cell)) {
+        matrix->num_empty++;
+        return true;
+    }
+    double value = txs_parse_number(cell, matrix->mark);
+    if (isnan(value) || matrix->votes.point + matrix->votes.comma < ENOUGH_VOTES) {
+        txs_mark_vote(&matrix->votes, cell);
+    }
+    if (!isnan(value)) {
+        return txs_matrix_add(matrix, row, column, value, error);
+    }
+    txs_flaw flaw = {{(uint32_t)row, (uint32_t)column},
+                     txs_keep_text(matrix->store, cell),
+                     place != NULL ? *place : (txs_place){0}};
+    g_array_append_val(matrix->flaws, flaw);
+    return matrix->flaws->len < MAX_FLAWS || txs_matrix_check_cells(matrix, error);
+}
+
+void txs_matrix_restart(txs_matrix *matrix, txs_side side)
+{
+    g_ptr_array_set_size(matrix->ids[side], 0);
+    g_array_set_size(matrix->numbers[side], 0);
+    g_hash_table_remove_all(matrix->places[side]);
+    g_ptr_array_set_size(matrix->lineages, 0);
+    g_array_set_size(matrix->flaws, 0);
+    g_array_set_size(matrix->ledger, 0);
+    g_clear_pointer(&matrix->samples, txs_sheet_free);
+    matrix->num_entries = matrix->num_empty = 0;
+}
+
+double txs_matrix_total(const txs_matrix *matrix)
+{
+    double total = 0;
+    for (size_t i = 0; i < matrix->num_entries; i++) {
+        total += matrix->entries[i].value;
+    }
+    return total;
+}
+
+txs_loss *txs_matrix_loss(txs_matrix *matrix, const char *reason)
+{
+    guint i = 0;
+    while (i < matrix->ledger->len &&
+           strcmp(g_array_index(matrix->ledger, txs_loss, i).reason, reason) != 0) {
+        i++;
+    }
+    if (i == matrix->ledger->len) {
+        g_array_append_vals(matrix->ledger, &(txs_loss){.reason = reason}, 1);
+    }
+    return &g_array_index(matrix->ledger, txs_loss, i);
+}
+
+/* Returns the total of those dropped. */
+static double keep_cells(txs_matrix *matrix, txs_side side, const bool *keep,
+                         const uint32_t *places)
+{
+    double dropped = 0;
     size_t num_entries = 0;
     for (size_t i = 0; i < matrix->num_entries; i++) {
         txs_entry entry = matrix->entries[i];
         if (keep[entry.at[side]]) {
             entry.at[side] = places[entry.at[side]];
             matrix->entries[num_entries++] = entry;
+        } else {
+            dropped += entry.value;
         }
     }
     matrix->num_entries = num_entries;
@@ -140,13 +198,14 @@ static void keep_cells(txs_matrix *matrix, txs_side side, const bool *keep, cons
         }
     }
     g_array_set_size(matrix->flaws, num_flaws);
+    return dropped;
 }
 
-void txs_matrix_keep(txs_matrix *matrix, txs_side side, const bool *keep)
+void txs_matrix_keep(txs_matrix *matrix, txs_side side, const bool *keep, const char *reason)
 {
     GPtrArray *ids = matrix->ids[side];
     GArray *numbers = matrix->numbers[side];
-    bool has_lineages = side == TXS_ROWS && matrix->lineages->len > 0;
+    bool has_lineages = side == matrix->lineage_side && matrix->lineages->len > 0;
     g_autofree uint32_t *places = g_new(uint32_t, ids->len);
     guint kept = 0;
     for (guint i = 0; i < ids->len; i++) {
@@ -161,13 +220,34 @@ void txs_matrix_keep(txs_matrix *matrix, txs_side side, const bool *keep)
         kept += keep[i];
     }
     if (kept < ids->len) {
-        keep_cells(matrix, side, keep, places);
+        double dropped = keep_cells(matrix, side, keep, places);
+        if (reason != NULL) {
+            txs_loss *loss = txs_matrix_loss(matrix, reason);
+            loss->counts[side] += ids->len - kept;
+            loss->total += dropped;
+        }
         g_ptr_array_set_size(ids, (int)kept);
         g_array_set_size(numbers, MIN(numbers->len, kept));
         if (has_lineages) {
             g_ptr_array_set_size(matrix->lineages, (int)kept);
         }
     }
+}
+
+void txs_matrix_drop(txs_matrix *matrix, txs_side side, bool (*test)(const char *id),
+                     const char *reason, GPtrArray *notices, const char *code, const char *lead)
+{
+    const GPtrArray *ids = matrix->ids[side];
+    g_autofree bool *keep = g_new(bool, ids->len);
+    g_autoptr(GPtrArray) dropped = g_ptr_array_new();
+    for (guint i = 0; i < ids->len; i++) {
+        keep[i] = !test(ids->pdata[i]);
+        if (!keep[i]) {
+            g_ptr_array_add(dropped, ids->pdata[i]);
+        }
+    }
+    txs_note_names(notices, matrix->name, code, dropped, lead);
+    txs_matrix_keep(matrix, side, keep, reason);
 }
 
 static size_t number_of(const txs_matrix *matrix, txs_side side, size_t index)
@@ -183,9 +263,27 @@ txs_place txs_matrix_place(const txs_matrix *matrix, const uint32_t at[2])
                        .column = matrix->ids[TXS_COLUMNS]->pdata[at[TXS_COLUMNS]]};
 }
 
+static void offer_zeros(const txs_matrix *matrix, txs_place place, const char *text, GError **error)
+{
+    size_t count = 0;
+    for (guint i = 0; i < matrix->flaws->len; i++) {
+        count += txs_is_missing(g_array_index(matrix->flaws, txs_flaw, i).text);
+    }
+    place.field = "empty_as_zero";
+    txs_add_fault(
+        error, place, *text == '\0' ? "empty_cell" : "not_a_number",
+        "%s, row %zu, column %s: the cell is %s, and an abundance must be a number. If such "
+        "cells (%zu) mean that the taxon was not seen, set empty_as_zero to true. Otherwise fill "
+        "them in, or leave their samples out.",
+        place.file, place.row, txs_excerpt_of(place.column).text,
+        *text == '\0' ? "empty" : txs_excerpt_of(text).text, count);
+    txs_error_offer(*error, (const char *const[]){"true", NULL});
+}
+
 bool txs_matrix_check_cells(const txs_matrix *matrix, GError **error)
 {
     bool asked = false;
+    bool offered = false;
     size_t listed = 0;
     for (guint i = 0; i < matrix->flaws->len; i++) {
         const txs_flaw *flaw = &g_array_index(matrix->flaws, txs_flaw, i);
@@ -197,9 +295,15 @@ bool txs_matrix_check_cells(const txs_matrix *matrix, GError **error)
                                  "where a taxon was not seen.",
                                  matrix->name, matrix->flaws->len - i);
         }
-        if (!ambiguous || !asked) {
-            txs_add_number_fault(error, txs_matrix_place(matrix, flaw->at), flaw->text,
-                                 "an abundance");
+        txs_place place =
+            flaw->place.file != NULL ? flaw->place : txs_matrix_place(matrix, flaw->at);
+        if (!matrix->empty_is_zero && txs_is_missing(flaw->text)) {
+            if (!offered) {
+                offer_zeros(matrix, place, flaw->text, error);
+            }
+            offered = true;
+        } else if (!ambiguous || !asked) {
+            txs_add_number_fault(error, place, flaw->text, "an abundance");
             listed++;
         }
         asked |= ambiguous;
@@ -244,7 +348,7 @@ static bool check_side(const txs_matrix *matrix, txs_side side, GError **error)
                   "header row, of sample or taxon ids, and move other header rows to the samples "
                   "table."
                 : "The id column of %s repeats a few values. The table needs one row per sample or "
-                  "per taxon; reshape a long table to a wide one.",
+                  "per taxon. In a long table, name the columns sample, taxon and abundance.",
             matrix->name);
     }
     size_t faults = 0;

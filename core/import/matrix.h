@@ -1,7 +1,11 @@
-/* A table of abundances as its file has it: sparse, and not yet turned so that samples are rows. */
+/* A table of abundances as its file has it: sparse, and not yet turned so that samples are rows.
+ *
+ * Once it is read, nothing leaves it without an entry in its ledger. So the file's total is always
+ * what remains plus what the ledger lists. */
 #pragma once
 
-#include "core/import/layout.h"
+#include "core/import/sheet.h"
+#include "core/study/study.h"
 
 #include <stdint.h>
 
@@ -25,35 +29,66 @@ typedef struct {
 typedef struct {
     uint32_t at[2];
     const char *text;
+    txs_place place; /* without a file where `at` says it */
 } txs_flaw;
+
+/* What was left out for one reason. */
+typedef struct {
+    const char *reason; /* static, such as "unassigned reads" */
+    size_t counts[2];   /* [side] */
+    double total;
+} txs_loss;
 
 typedef struct {
     const char *name;   /* borrowed from the upload */
     const char *format; /* as a preview names it */
     txs_side sample_side;
     GPtrArray *ids[2];
-    GArray *numbers[2];      /* size_t: the row or column of each id in a table; else empty */
-    GPtrArray *lineages;     /* [row], or empty */
+    GArray *numbers[2];  /* size_t: the row or column of each id in a table; else empty */
+    GPtrArray *lineages; /* by the ids of `lineage_side`, or empty */
+    txs_side lineage_side;
+    txs_sheet *samples;      /* the file's own metadata, with the ids first; or NULL */
     GPtrArray *levels;       /* those that the file stacks */
     GPtrArray *text_columns; /* the names of those that were skipped */
+    const char *corner;      /* the name of the column of ids, or NULL */
+    const char *artifact;    /* the semantic type of a .qza, or NULL */
+    bool clades;             /* whether each taxon is known to count those below it too */
+    bool unstacked;          /* whether such sums were taken out */
+    bool tax_ids;            /* whether the taxa are NCBI's, which may be of any rank */
     txs_entry *entries;
     size_t num_entries;
     size_t capacity;
     size_t max_entries;
     size_t max_side;
     GArray *flaws;
+    txs_loss read;  /* all that the file holds */
+    GArray *ledger; /* txs_loss */
     GStringChunk *store;
+
+    /* While cells are read. */
+    txs_mark mark;
+    txs_mark_votes votes;
+    bool empty_is_zero;
+    size_t num_empty;
+    GHashTable *places[2];
 } txs_matrix;
 
-txs_matrix *txs_matrix_from_source(const txs_source *source, txs_control control,
-                                   GPtrArray *notices, GError **error);
-txs_matrix *txs_matrix_read(const txs_upload *upload, const txs_read_options *options,
-                            txs_control control, GPtrArray *notices, GError **error);
+txs_matrix *txs_matrix_new(const txs_source *source);
 void txs_matrix_free(txs_matrix *matrix);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_matrix, txs_matrix_free)
 
-/* Drops the rows or columns that `keep` does not mark. */
-void txs_matrix_keep(txs_matrix *matrix, txs_side side, const bool *keep);
+double txs_matrix_total(const txs_matrix *matrix);
+
+/* Drops the rows or columns that `keep` does not mark. Only a reader may give no `reason`, for
+ * what holds no values. */
+void txs_matrix_keep(txs_matrix *matrix, txs_side side, const bool *keep, const char *reason);
+
+/* The same, with a notice that lists them after `lead`. */
+void txs_matrix_drop(txs_matrix *matrix, txs_side side, bool (*test)(const char *id),
+                     const char *reason, GPtrArray *notices, const char *code, const char *lead);
+
+/* The ledger's entry for a reason, for values that are left out in another way. */
+txs_loss *txs_matrix_loss(txs_matrix *matrix, const char *reason);
 
 txs_place txs_matrix_place(const txs_matrix *matrix, const uint32_t at[2]);
 
@@ -63,10 +98,7 @@ bool txs_matrix_check_cells(const txs_matrix *matrix, GError **error);
 /* Adds a fault for each id that is empty or repeated. False if a side holds no ids at all. */
 bool txs_matrix_check_ids(const txs_matrix *matrix, GError **error);
 
-/* Whether a column is named as one that stands beside the samples, such as NCBI_tax_id. */
-bool txs_names_annotation(const char *name);
-
-/* For the readers. */
+/* For the readers. Those that return false have set the error. */
 
 bool txs_matrix_grow(txs_matrix *matrix, GError **error);
 
@@ -83,17 +115,24 @@ static inline bool txs_matrix_add(txs_matrix *matrix, size_t row, size_t column,
     return true;
 }
 
+/* Adds a cell's number, or a flaw. `place` is NULL where the row and column say it; its texts must
+ * last as long as the matrix. */
+bool txs_matrix_add_cell(txs_matrix *matrix, size_t row, size_t column, const char *cell,
+                         const txs_place *place, GError **error);
+
 void txs_matrix_add_id(txs_matrix *matrix, txs_side side, const char *id);
+
+/* The index of an id, which is added if it is new; SIZE_MAX past the limit. */
+size_t txs_matrix_find_id(txs_matrix *matrix, txs_side side, const char *id, GError **error);
+
+/* Forgets all cells and the ids of a side, for another pass over the file. */
+void txs_matrix_restart(txs_matrix *matrix, txs_side side);
+
+/* The `level` that reads every row as it stands. */
+#define TXS_ALL_LEVELS "all"
 
 /* Adds the fault that `level` is none of the matrix's levels. Returns false. */
 bool txs_matrix_refuse_level(const txs_matrix *matrix, const char *level, GError **error);
-
-typedef bool txs_matrix_reader(txs_matrix *matrix, const txs_source *source, txs_control control,
-                               GPtrArray *notices, GError **error);
-txs_matrix_reader txs_read_table, txs_read_biom_json, txs_read_biom_hdf5;
-
-/* Where the taxa are clades at several ranks, as MetaPhlAn writes them, keeps those of one. */
-bool txs_matrix_unstack(txs_matrix *matrix, const char *level, GPtrArray *notices, GError **error);
 
 /* g_try_realloc_n for the large arrays of an import. It asks for huge pages, since faulting in
  * small ones would take as long as parsing. */

@@ -5,27 +5,92 @@
 #include <math.h>
 #include <string.h>
 
-typedef struct {
-    txs_sheet *sheet;
-    size_t max_cells;
-    bool full;
-} sheet_builder;
-
-static bool add_row(void *context, const txs_row *row)
+txs_sheet *txs_sheet_new(const char *name, const txs_read_options *options)
 {
-    sheet_builder *builder = context;
-    txs_sheet *sheet = builder->sheet;
-    builder->full = (sheet->num_rows + 1) * sheet->num_columns > builder->max_cells;
-    if (builder->full) {
-        return false;
+    txs_sheet *sheet = g_new(txs_sheet, 1);
+    *sheet = (txs_sheet){.name = name,
+                         .numbers = g_array_new(FALSE, FALSE, sizeof(size_t)),
+                         .max_cells = MIN(TXS_MAX_SHEET_CELLS, txs_max_entries(options)),
+                         .store = g_string_chunk_new(1 << 16)};
+    return sheet;
+}
+
+txs_column *txs_sheet_add_column(txs_sheet *sheet, const char *name, size_t place)
+{
+    g_autofree char *shown =
+        *name != '\0' ? g_strdup(name) : g_strdup_printf("column %zu", place + 1);
+    sheet->columns = g_renew(txs_column, sheet->columns, sheet->num_columns + 1);
+    txs_column *column = &sheet->columns[sheet->num_columns++];
+    *column = (txs_column){.sheet = sheet,
+                           .name = txs_keep_text(sheet->store, shown),
+                           .place = place,
+                           .named = *name != '\0',
+                           .mark = TXS_MARK_PLAIN,
+                           .cells = g_ptr_array_new()};
+    for (size_t row = 0; row < sheet->num_rows; row++) {
+        g_ptr_array_add(column->cells, "");
+    }
+    return column;
+}
+
+void txs_sheet_add_id_column(txs_sheet *sheet, const char *name)
+{
+    g_autoptr(GString) free_name = g_string_new(*name != '\0' ? name : "sample");
+    for (size_t c = 0; c < sheet->num_columns;) {
+        bool taken = strcmp(sheet->columns[c].name, free_name->str) == 0;
+        g_string_append(free_name, taken ? "_name" : "");
+        c = taken ? 0 : c + 1;
+    }
+    txs_column ids = *txs_sheet_add_column(sheet, free_name->str, TXS_NO_COLUMN);
+    memmove(sheet->columns + 1, sheet->columns, (sheet->num_columns - 1) * sizeof ids);
+    sheet->columns[0] = ids;
+}
+
+txs_sheet *txs_sheet_start(const txs_layout *layout, const bool *wanted, GError **error)
+{
+    g_autoptr(txs_sheet) sheet = txs_sheet_new(layout->source->name, layout->source->options);
+    for (size_t c = 0; c < layout->width; c++) {
+        if (wanted != NULL && !wanted[c]) {
+            continue;
+        }
+        if (sheet->num_columns == TXS_MAX_SHEET_COLUMNS) {
+            txs_fail_limit(error, sheet->name, TXS_MAX_SHEET_COLUMNS, "columns of metadata");
+            return NULL;
+        }
+        txs_sheet_add_column(sheet, layout->names[c], c)->categorical = layout->categorical[c];
+    }
+    return g_steal_pointer(&sheet);
+}
+
+bool txs_sheet_append(txs_sheet *sheet, const txs_row *row, const char *id, GError **error)
+{
+    if ((sheet->num_rows + 1) * sheet->num_columns > sheet->max_cells) {
+        return txs_fail_limit(error, sheet->name, sheet->max_cells, "cells of metadata");
     }
     for (size_t c = 0; c < sheet->num_columns; c++) {
+        size_t place = sheet->columns[c].place;
         g_ptr_array_add(sheet->columns[c].cells,
-                        (char *)txs_keep_text(sheet->store, txs_row_cell(row, c)));
+                        (char *)txs_keep_text(
+                            sheet->store, place != TXS_NO_COLUMN ? txs_row_cell(row, place) : id));
     }
     g_array_append_vals(sheet->numbers, &row->number, 1);
     sheet->num_rows++;
     return true;
+}
+
+void txs_sheet_remove_column(txs_sheet *sheet, size_t index)
+{
+    g_ptr_array_unref(sheet->columns[index].cells);
+    memmove(&sheet->columns[index], &sheet->columns[index + 1],
+            (--sheet->num_columns - index) * sizeof(txs_column));
+}
+
+void txs_sheet_remove_last_row(txs_sheet *sheet)
+{
+    g_array_set_size(sheet->numbers, (guint)--sheet->num_rows);
+    for (size_t c = 0; c < sheet->num_columns; c++) {
+        g_ptr_array_set_size(sheet->columns[c].cells, (int)sheet->num_rows);
+    }
 }
 
 static bool same_cells(const txs_column *first, const txs_column *second)
@@ -88,64 +153,35 @@ static void find_marks(txs_sheet *sheet, const txs_source *source)
     }
 }
 
-txs_sheet *txs_sheet_from_layout(const txs_layout *layout, txs_control control, GError **error)
+void txs_sheet_finish(txs_sheet *sheet, const txs_source *source)
 {
-    const txs_source *source = layout->source;
-    if (layout->width > TXS_MAX_SHEET_COLUMNS) {
-        txs_fail_limit(error, source->name, TXS_MAX_SHEET_COLUMNS, "columns of metadata");
-        return NULL;
-    }
-    g_autoptr(txs_sheet) sheet = g_new(txs_sheet, 1);
-    *sheet = (txs_sheet){.name = source->name,
-                         .num_columns = layout->width,
-                         .columns = g_new(txs_column, layout->width),
-                         .numbers = g_array_new(FALSE, FALSE, sizeof(size_t)),
-                         .store = g_string_chunk_new(1 << 16)};
-    for (size_t c = 0; c < layout->width; c++) {
-        bool named = layout->names[c][0] != '\0';
-        g_autofree char *name =
-            named ? g_strdup(layout->names[c]) : g_strdup_printf("column %zu", c + 1);
-        sheet->columns[c] = (txs_column){.sheet = sheet,
-                                         .name = g_string_chunk_insert(sheet->store, name),
-                                         .named = named,
-                                         .categorical = layout->categorical[c],
-                                         .cells = g_ptr_array_new()};
-    }
-    sheet_builder builder = {sheet, MIN(TXS_MAX_SHEET_CELLS, txs_max_entries(source->options)),
-                             false};
-    if (!txs_layout_scan(layout, add_row, &builder, control, error)) {
-        return NULL;
-    }
-    if (builder.full) {
-        txs_fail_limit(error, source->name, builder.max_cells, "cells of metadata");
-        return NULL;
-    }
     drop_spare_columns(sheet);
     find_marks(sheet, source);
-    return g_steal_pointer(&sheet);
 }
 
-txs_sheet *txs_sheet_read(const txs_upload *upload, const txs_read_options *options,
-                          txs_control control, GPtrArray *notices, GError **error)
+typedef struct {
+    txs_sheet *sheet;
+    GError **error;
+    bool full;
+} sheet_builder;
+
+static bool add_row(void *context, const txs_row *row)
 {
-    g_autoptr(txs_source) source = txs_source_open(upload, options, control, error);
-    if (source == NULL) {
+    sheet_builder *builder = context;
+    builder->full = !txs_sheet_append(builder->sheet, row, "", builder->error);
+    return !builder->full;
+}
+
+txs_sheet *txs_sheet_from_layout(const txs_layout *layout, txs_control control, GError **error)
+{
+    g_autoptr(txs_sheet) sheet = txs_sheet_start(layout, NULL, error);
+    sheet_builder builder = {sheet, error, false};
+    if (sheet == NULL || !txs_layout_scan(layout, add_row, &builder, control, error) ||
+        builder.full) {
         return NULL;
     }
-    if (!txs_source_has_rows(source)) {
-        txs_add_fault(error, (txs_place){.field = upload->field, .file = upload->name},
-                      "wrong_file",
-                      "%s is a BIOM or JSON file, but %s must be a table in CSV, TSV or .xlsx. "
-                      "Were two files swapped?",
-                      upload->name, upload->field);
-        return NULL;
-    }
-    g_autoptr(txs_layout) layout = txs_layout_find(source, control, error);
-    if (layout == NULL) {
-        return NULL;
-    }
-    txs_layout_note(layout, notices);
-    return txs_sheet_from_layout(layout, control, error);
+    txs_sheet_finish(sheet, layout->source);
+    return g_steal_pointer(&sheet);
 }
 
 void txs_sheet_free(txs_sheet *sheet)

@@ -8,6 +8,7 @@ typedef struct txs_sheet txs_sheet;
 typedef struct {
     const txs_sheet *sheet;
     const char *name; /* "column 3" where the header has none */
+    size_t place;     /* in the file's rows, or TXS_NO_COLUMN for a column that was made */
     bool named;
     bool repeated; /* whether another column has the same name, and other cells */
     bool categorical;
@@ -21,14 +22,37 @@ struct txs_sheet {
     size_t num_columns;
     txs_column *columns;
     GArray *numbers; /* size_t: each row's place in the file */
+    size_t max_cells;
     GStringChunk *store;
 };
 
 txs_sheet *txs_sheet_from_layout(const txs_layout *layout, txs_control control, GError **error);
-txs_sheet *txs_sheet_read(const txs_upload *upload, const txs_read_options *options,
-                          txs_control control, GPtrArray *notices, GError **error);
 void txs_sheet_free(txs_sheet *sheet);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_sheet, txs_sheet_free)
+
+/* For building one. */
+
+txs_sheet *txs_sheet_new(const char *name, const txs_read_options *options);
+
+/* Adds a column, empty in the rows so far. Pointers to the other columns become invalid. */
+txs_column *txs_sheet_add_column(txs_sheet *sheet, const char *name, size_t place);
+
+/* Puts a column for the samples' ids first, under a name that no other has. */
+void txs_sheet_add_id_column(txs_sheet *sheet, const char *name);
+
+/* The columns that `wanted` marks, or all if it is NULL; no rows yet. NULL past the limit. */
+txs_sheet *txs_sheet_start(const txs_layout *layout, const bool *wanted, GError **error);
+
+/* Adds a row. The columns without a place take `id`. False past the limit of cells. */
+bool txs_sheet_append(txs_sheet *sheet, const txs_row *row, const char *id, GError **error);
+
+/* Drops the columns that say nothing, and finds the decimal marks. */
+void txs_sheet_finish(txs_sheet *sheet, const txs_source *source);
+
+void txs_sheet_remove_column(txs_sheet *sheet, size_t index);
+void txs_sheet_remove_last_row(txs_sheet *sheet);
+
+/* For reading one. */
 
 /* The column of this name, else the only one that differs in case and punctuation; or NULL.
  * `sheet` may be NULL. */

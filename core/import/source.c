@@ -4,14 +4,6 @@
 
 #include <string.h>
 
-#define STARTS_WITH(bytes, magic) starts_with(bytes, magic, sizeof(magic) - 1)
-
-static bool starts_with(GBytes *bytes, const char *magic, size_t length)
-{
-    return g_bytes_get_size(bytes) >= length &&
-           memcmp(g_bytes_get_data(bytes, NULL), magic, length) == 0;
-}
-
 static bool replace_bytes(txs_source *source, GBytes *bytes)
 {
     g_bytes_unref(source->bytes);
@@ -33,23 +25,24 @@ static bool check_supported(const txs_source *source, GError **error)
     } others[] = {
         {"\xd0\xcf\x11\xe0", "is an old .xls workbook, or is locked with a password. Save it as "
                              ".xlsx or CSV, without a password."},
-        {"RDX", "is an R data file. Write the table with write.csv."},
-        {"X\n", "is an R data file. Write the table with write.csv."},
-        {"BZh9", "is packed with bzip2. Unpack it, or use gzip."},
-        {"\xfd\x37zXZ", "is packed with xz. Unpack it, or use gzip."},
-        {"\x28\xb5\x2f\xfd", "is packed with zstd. Unpack it, or use gzip."},
         {"%PDF", "is a PDF document. Upload the table as CSV, TSV or .xlsx."},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {
-        if (starts_with(source->bytes, others[i].magic, strlen(others[i].magic))) {
+        if (txs_starts_with(source->bytes, others[i].magic, strlen(others[i].magic))) {
             return refuse_format(source, others[i].advice, error);
         }
     }
     return true;
 }
 
-static bool decode(txs_source *source, const char *encoding, GError **error)
+bool txs_source_decode(txs_source *source, GError **error)
 {
+    if (source->workbook != NULL || !check_supported(source, error)) {
+        return source->workbook != NULL;
+    }
+    const txs_upload *upload = &source->upload;
+    const char *encoding =
+        upload->encoding != NULL && source->artifact == NULL ? upload->encoding : "UTF-8";
     size_t size = 0;
     const char *text = g_bytes_get_data(source->bytes, &size);
     if (size > 0 && g_ascii_strcasecmp(encoding, "UTF-8") != 0) {
@@ -58,25 +51,19 @@ static bool decode(txs_source *source, const char *encoding, GError **error)
         replace_bytes(source, g_bytes_new_take(converted, converted != NULL ? size : 0));
     }
     if (size > 0 && (text == NULL || !g_utf8_validate_len(text, size, NULL))) {
-        txs_add_fault(error, (txs_place){.field = "encoding", .file = source->name}, "encoding",
-                      "%s is not text in the encoding %s. Set encoding to the one that it was "
+        g_autofree char *field = g_strjoin(".", "encoding", upload->field, NULL);
+        txs_add_fault(error, (txs_place){.field = field, .file = source->name}, "encoding",
+                      "%s is not text in the encoding %s. Set %s to the one that it was "
                       "saved in, or save it as UTF-8.",
-                      source->name, encoding);
+                      source->name, encoding, field);
         txs_error_offer(*error, (const char *const[]){"UTF-8", "windows-1252", "UTF-16", NULL});
         return false;
     }
-    if (STARTS_WITH(source->bytes, "\ufeff")) {
+    if (TXS_STARTS_WITH(source->bytes, "\ufeff")) {
         replace_bytes(source, g_bytes_new_from_bytes(source->bytes, 3, size - 3));
     }
+    source->separator = txs_find_separator(source->bytes);
     return true;
-}
-
-static bool is_json(GBytes *bytes)
-{
-    size_t size = 0;
-    const char *text = g_bytes_get_data(bytes, &size);
-    txs_trim(&text, &size);
-    return size > 0 && *text == '{';
 }
 
 /* An artifact keeps its payload at UUID/data/NAME; its provenance lies deeper. */
@@ -92,59 +79,92 @@ static const char *find_payload(const GPtrArray *paths)
     return NULL;
 }
 
-static bool open_zip(txs_source *source, const txs_upload *upload, txs_budget *budget,
-                     GError **error)
+/* The type in the artifact's own metadata.yaml, such as FeatureTable[Frequency]; else "". */
+static char *read_artifact_type(GBytes *zip, const GPtrArray *paths, const char *payload,
+                                txs_budget *budget, GError **error)
+{
+    g_autofree char *path =
+        g_strdup_printf("%.*s/metadata.yaml", (int)strcspn(payload, "/"), payload);
+    if (!g_ptr_array_find_with_equal_func((GPtrArray *)paths, path, g_str_equal, NULL)) {
+        return g_strdup("");
+    }
+    g_autoptr(GBytes) yaml = txs_zip_read(zip, path, budget, error);
+    if (yaml == NULL) {
+        return NULL;
+    }
+    size_t size = 0;
+    const char *text = g_bytes_get_data(yaml, &size);
+    g_autofree char *lines = g_utf8_make_valid(size > 0 ? text : "", (gssize)size);
+    const char *type = strstr(lines, "type: ");
+    type = type != NULL ? type + strlen("type: ") : "";
+    return g_strndup(type, strcspn(type, " \r\n"));
+}
+
+bool txs_is_data_member(const char *path)
+{
+    const char *name = strrchr(path, '/') != NULL ? strrchr(path, '/') + 1 : path;
+    const char *ending = strrchr(name, '.');
+    return *name != '\0' && *name != '.' && strstr(path, "__MACOSX/") == NULL &&
+           g_ascii_strncasecmp(name, "readme", strlen("readme")) != 0 &&
+           (ending == NULL || !txs_name_is(ending, "md log html pdf png db ini"));
+}
+
+static bool open_zip(txs_source *source, txs_budget *budget, GError **error)
 {
     g_autoptr(GPtrArray) paths = txs_zip_list(source->bytes, budget, error);
     if (paths == NULL) {
         return false;
     }
     if (txs_is_workbook(paths)) {
-        source->content = TXS_CONTENT_WORKBOOK;
-        source->workbook = txs_workbook_open(source->bytes, paths, upload, budget, error);
+        source->workbook = txs_workbook_open(source->bytes, paths, &source->upload, budget, error);
         return source->workbook != NULL;
     }
     const char *payload = find_payload(paths);
-    if (payload == NULL) {
+    if (payload != NULL) {
+        source->artifact = read_artifact_type(source->bytes, paths, payload, budget, error);
+        return source->artifact != NULL &&
+               replace_bytes(source, txs_zip_read(source->bytes, payload, budget, error));
+    }
+    g_autoptr(GPtrArray) members = g_ptr_array_new_with_free_func(g_free);
+    bool document = false; /* of QIIME 2, or of an office program */
+    for (guint i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i];
+        document |= strstr(path, "/provenance/") != NULL ||
+                    txs_is_one_of(path, "mimetype [Content_Types].xml");
+        if (txs_is_data_member(path)) {
+            g_ptr_array_add(members, g_strdup(path));
+        }
+    }
+    if (document || members->len == 0) {
         return refuse_format(source,
-                             "is a zip archive, but neither an .xlsx workbook nor a QIIME 2 "
-                             "artifact with a feature table or taxonomy. Upload the table itself.",
+                             "is a zip archive, but holds no tables, no .xlsx workbook, and no "
+                             "QIIME 2 feature table or taxonomy. Upload the table itself.",
                              error);
     }
-    source->artifact = true;
-    return replace_bytes(source, txs_zip_read(source->bytes, payload, budget, error));
+    if (members->len == 1) {
+        return replace_bytes(source, txs_zip_read(source->bytes, members->pdata[0], budget, error));
+    }
+    source->members = g_steal_pointer(&members);
+    return true;
 }
 
 txs_source *txs_source_open(const txs_upload *upload, const txs_read_options *options,
                             txs_control control, GError **error)
 {
     g_autoptr(txs_source) source = g_new(txs_source, 1);
-    *source = (txs_source){.name = upload->name,
+    *source = (txs_source){.upload = *upload,
+                           .name = upload->name,
                            .options = options,
-                           .gzipped = STARTS_WITH(upload->bytes, "\x1f\x8b"),
+                           .gzipped = txs_is_packed(upload->bytes),
                            .bytes = g_bytes_ref(upload->bytes)};
     txs_budget budget = {upload->name, txs_max_file_bytes(options), 0, control};
     if (g_bytes_get_size(source->bytes) > budget.limit) {
         txs_fail_limit(error, source->name, budget.limit, "bytes");
         return NULL;
     }
-    if ((source->gzipped && !replace_bytes(source, txs_gunzip(source->bytes, &budget, error))) ||
-        (STARTS_WITH(source->bytes, "PK\3\4") && !open_zip(source, upload, &budget, error))) {
+    if ((source->gzipped && !replace_bytes(source, txs_unpack(source->bytes, &budget, error))) ||
+        (TXS_STARTS_WITH(source->bytes, "PK\3\4") && !open_zip(source, &budget, error))) {
         return NULL;
-    }
-    if (STARTS_WITH(source->bytes, "\x89HDF\r\n\x1a\n")) {
-        source->content = TXS_CONTENT_HDF5;
-    } else if (source->workbook == NULL) {
-        bool stated = options->encoding != NULL && !source->artifact;
-        if (!check_supported(source, error) ||
-            !decode(source, stated ? options->encoding : "UTF-8", error)) {
-            return NULL;
-        }
-        if (is_json(source->bytes)) {
-            source->content = TXS_CONTENT_JSON;
-        } else {
-            source->separator = txs_find_separator(source->bytes);
-        }
     }
     return g_steal_pointer(&source);
 }
@@ -152,13 +172,10 @@ txs_source *txs_source_open(const txs_upload *upload, const txs_read_options *op
 void txs_source_free(txs_source *source)
 {
     g_bytes_unref(source->bytes);
+    g_free(source->artifact);
+    g_clear_pointer(&source->members, g_ptr_array_unref);
     g_clear_pointer(&source->workbook, txs_workbook_free);
     g_free(source);
-}
-
-bool txs_source_has_rows(const txs_source *source)
-{
-    return source->content == TXS_CONTENT_TEXT || source->content == TXS_CONTENT_WORKBOOK;
 }
 
 bool txs_source_scan(const txs_source *source, txs_row_handler handler, void *context,

@@ -3,22 +3,16 @@
 
 #include "core/import/formats/workbook.h"
 
-typedef enum {
-    TXS_CONTENT_TEXT,
-    TXS_CONTENT_WORKBOOK,
-    TXS_CONTENT_JSON,
-    TXS_CONTENT_HDF5,
-} txs_content;
-
 typedef struct {
-    const char *name;                /* borrowed from the upload */
+    txs_upload upload; /* what it points to is borrowed */
+    const char *name;
     const txs_read_options *options; /* borrowed */
-    txs_content content;
-    bool gzipped;
-    bool artifact; /* from a QIIME 2 .qza */
-    GBytes *bytes; /* text is UTF-8, without a byte order mark */
+    bool gzipped;                    /* or packed in another way */
+    char *artifact;                  /* the semantic type of a QIIME 2 .qza, or NULL */
+    GPtrArray *members;              /* the paths of the data in a zip of several files, or NULL */
+    txs_workbook *workbook;          /* or NULL */
+    GBytes *bytes;
     char separator;
-    txs_workbook *workbook;
 } txs_source;
 
 txs_source *txs_source_open(const txs_upload *upload, const txs_read_options *options,
@@ -26,9 +20,14 @@ txs_source *txs_source_open(const txs_upload *upload, const txs_read_options *op
 void txs_source_free(txs_source *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_source, txs_source_free)
 
-bool txs_source_has_rows(const txs_source *source);
+/* Whether a member of a zip archive is data, and not a folder, a note or a system's own file. */
+bool txs_is_data_member(const char *path);
 
-/* Hands over the rows of text or of a workbook. Stopping early is no failure. */
+/* Turns the bytes into UTF-8 without a byte order mark, and finds the separator. A workbook needs
+ * neither, and passes. */
+bool txs_source_decode(txs_source *source, GError **error);
+
+/* Hands over the rows of decoded text or of a workbook. Stopping early is no failure. */
 bool txs_source_scan(const txs_source *source, txs_row_handler handler, void *context,
                      txs_control control, GError **error);
 

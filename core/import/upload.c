@@ -37,3 +37,15 @@ bool txs_fail_damaged(GError **error, const char *file, const char *reason)
                          "%s is damaged or cut short (%s). Export and upload it again.", file,
                          valid);
 }
+
+bool txs_ask_for_sheet(const txs_upload *upload, const char *code, const char *problem,
+                       GPtrArray *choices, GError **error)
+{
+    g_autofree char *field =
+        upload->field != NULL ? g_strconcat("sheets.", upload->field, NULL) : g_strdup("sheet");
+    g_autofree char *names = txs_name_examples(choices);
+    txs_add_fault(error, (txs_place){.field = field, .file = upload->name}, code,
+                  "%s %s. Set %s to one of: %s.", upload->name, problem, field, names);
+    txs_offer_names(*error, choices);
+    return false;
+}

@@ -8,17 +8,21 @@
 #include "core/import/text/numbers.h"
 
 typedef struct {
-    GBytes *bytes;     /* NULL for a file that was not given */
-    const char *name;  /* for messages */
-    const char *field; /* of the request, such as "samples"; NULL in a preview */
-    const char *sheet; /* of a workbook, or NULL */
+    GBytes *bytes;        /* NULL for a file that was not given */
+    const char *name;     /* for messages */
+    const char *field;    /* of the request, such as "samples"; NULL in a preview */
+    const char *sheet;    /* of a workbook, or the object in an R workspace; or NULL */
+    const char *encoding; /* NULL for UTF-8 */
 } txs_upload;
 
 typedef struct {
-    const char *encoding; /* NULL for UTF-8 */
-    txs_mark mark;        /* settles the files that read both ways */
-    const char *level;    /* of a table that stacks several, or NULL */
-    size_t memory_limit;  /* lowers the limits of size; 0 for none */
+    txs_mark mark;     /* settles the files that read both ways */
+    const char *level; /* of a table that stacks several, or NULL */
+    bool empty_as_zero;
+    const char *value_column;    /* of a long table or a profile, or NULL */
+    bool holds_metadata;         /* whether no other file describes the samples */
+    const char *const *metadata; /* columns known to hold no abundances; ends with NULL, or NULL */
+    size_t memory_limit;         /* lowers the limits of size; 0 for none */
 } txs_read_options;
 
 /* A row of a table, valid during the call. Cells are valid UTF-8, without spaces around them. */
@@ -30,6 +34,8 @@ typedef struct {
 
 /* Returns false to stop the scan. */
 typedef bool (*txs_row_handler)(void *context, const txs_row *row);
+
+#define TXS_NO_COLUMN SIZE_MAX
 
 static inline const char *txs_row_cell(const txs_row *row, size_t column)
 {
@@ -49,3 +55,8 @@ bool txs_fail_limit(GError **error, const char *file, size_t limit, const char *
 
 /* Adds the fault that a file is damaged, for the reason given. Returns false. */
 bool txs_fail_damaged(GError **error, const char *file, const char *reason);
+
+/* Adds a fault that offers the sheets or objects of a file, which `problem` describes. Returns
+ * false. */
+bool txs_ask_for_sheet(const txs_upload *upload, const char *code, const char *problem,
+                       GPtrArray *choices, GError **error);

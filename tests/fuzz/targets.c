@@ -2,6 +2,7 @@
 #include "tests/fuzz/targets.h"
 
 #include "core/base/notices.h"
+#include "core/import/file.h"
 #include "core/import/import.h"
 #include "tests/core/import/files.h"
 
@@ -70,6 +71,7 @@ static void check_study(const txs_study *study)
 static bool check_outcome(bool accepted, const GError *error, const GPtrArray *notices)
 {
     g_assert(accepted == (error == NULL));
+    g_assert(accepted || error->code != TXS_ERROR_INTERNAL);
     const GPtrArray *faults = error != NULL ? txs_error_faults(error) : NULL;
     g_assert(accepted || faults != NULL);
     for (guint i = 0; faults != NULL && i < faults->len; i++) {
@@ -84,7 +86,9 @@ static bool check_outcome(bool accepted, const GError *error, const GPtrArray *n
 /* Empty parts stand for files that are not given. */
 static txs_upload upload_of(GBytes *part, const char *field, bool required)
 {
-    return (txs_upload){g_bytes_get_size(part) > 0 || required ? part : NULL, field, field, NULL};
+    return (txs_upload){.bytes = g_bytes_get_size(part) > 0 || required ? part : NULL,
+                        .name = field,
+                        .field = field};
 }
 
 static bool has_letter(GBytes *settings, char letter)
@@ -94,7 +98,7 @@ static bool has_letter(GBytes *settings, char letter)
 }
 
 /* The first part's letters choose the settings. */
-static bool import_text(GBytes *const *parts)
+static bool import_parts(GBytes *const *parts)
 {
     static const char *const control[] = {"a", NULL};
     static const txs_intervention_request interventions[] = {
@@ -105,7 +109,7 @@ static bool import_text(GBytes *const *parts)
     GBytes *settings = parts[0];
     txs_import_request request = txs_import_defaults();
     request.abundance = upload_of(parts[1], "abundance", true);
-    request.samples = upload_of(parts[2], "samples", true);
+    request.samples = upload_of(parts[2], "samples", false);
     request.subjects = upload_of(parts[3], "subjects", false);
     request.taxonomy = upload_of(parts[4], "taxonomy", false);
     request.schedule = upload_of(parts[5], "schedule", false);
@@ -117,6 +121,9 @@ static bool import_text(GBytes *const *parts)
     request.match_ids = has_letter(settings, 'r')   ? TXS_MATCH_R_NAMES
                         : has_letter(settings, 's') ? TXS_MATCH_SUFFIX
                                                     : TXS_MATCH_UNSTATED;
+    request.id_pattern = has_letter(settings, 'p') ? "{subject}_*{day}" : NULL;
+    request.reading.empty_as_zero = has_letter(settings, 'z');
+    request.exclude.taxa = has_letter(settings, 'x') ? control : NULL;
     request.align = has_letter(settings, 'a');
     request.align_column = request.align && has_letter(settings, 'e') ? "began" : NULL;
     request.group_columns =
@@ -140,8 +147,9 @@ static bool read_matrix(GBytes *file)
     g_autoptr(GPtrArray) notices = txs_notices_new();
     txs_upload upload = upload_of(file, "abundance", true);
     txs_read_options options = {.memory_limit = MEMORY_LIMIT};
+    g_autoptr(txs_file) opened = txs_file_open(&upload, &options, (txs_control){0}, &error);
     g_autoptr(txs_matrix) matrix =
-        txs_matrix_read(&upload, &options, (txs_control){0}, notices, &error);
+        opened != NULL ? txs_file_matrix(opened, (txs_control){0}, notices, &error) : NULL;
     for (txs_side side = TXS_ROWS; matrix != NULL && side <= TXS_COLUMNS; side++) {
         check_names((char **)matrix->ids[side]->pdata, matrix->ids[side]->len, false);
         for (size_t i = 0; i < matrix->num_entries; i++) {
@@ -150,7 +158,7 @@ static bool read_matrix(GBytes *file)
         }
     }
     g_assert(matrix == NULL || matrix->lineages->len == 0 ||
-             matrix->lineages->len == matrix->ids[TXS_ROWS]->len);
+             matrix->lineages->len == matrix->ids[matrix->lineage_side]->len);
     return check_outcome(matrix != NULL, error, notices);
 }
 
@@ -169,7 +177,17 @@ bool txs_fuzz(const char *target, const uint8_t *data, size_t size)
     }
     g_autoptr(GPtrArray) parts = split(data, size);
     if (strcmp(target, "text") == 0) {
-        return import_text((GBytes **)parts->pdata);
+        return import_parts((GBytes **)parts->pdata);
+    }
+    if (strcmp(target, "r_data") == 0) {
+        g_autoptr(GBytes) object = g_bytes_new(data, size);
+        g_autoptr(GBytes) none = g_bytes_new(NULL, 0);
+        return import_parts((GBytes *const[MAX_PARTS]){none, object, none, none, none, none, none});
+    }
+    if (strcmp(target, "profiles") == 0) {
+        g_autoptr(GBytes) zip = txs_test_zip((const char *const[]){"a.txt", "b.txt", NULL},
+                                             (GBytes **)parts->pdata, false);
+        return read_matrix(zip);
     }
     g_autoptr(GBytes) file = strcmp(target, "xlsx") == 0
                                  ? txs_test_zip(members, (GBytes **)parts->pdata, false)

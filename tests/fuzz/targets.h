@@ -5,5 +5,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* `target` is "text", "xlsx" or "biom_json". Returns whether the input was accepted. */
+/* `target` is "text", "xlsx", "biom_json", "r_data" or "profiles". Returns whether the input was
+ * accepted. */
 bool txs_fuzz(const char *target, const uint8_t *data, size_t size);

@@ -1,6 +1,6 @@
 /* BIOM 2. libhdf5 runs in the sandbox only, and hands the parent a record that is checked again. */
 #include "core/base/record.h"
-#include "core/import/matrix.h"
+#include "core/import/formats/formats.h"
 #include "core/import/sandbox.h"
 
 #include <hdf5.h>
@@ -89,10 +89,25 @@ static GPtrArray *read_texts(hdf5_reader *reader, const char *path, size_t limit
     return texts;
 }
 
+static const char *find_lineages(hid_t file)
+{
+    static const char *const paths[] = {
+        "/observation/metadata/taxonomy",         "/observation/metadata/Taxonomy",
+        "/observation/metadata/TAXONOMY",         "/observation/metadata/lineage",
+        "/observation/metadata/Lineage",          "/observation/metadata/Taxon",
+        "/observation/metadata/ConsensusLineage", "/observation/metadata/Consensus Lineage"};
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+        if (H5Lexists(file, paths[i], H5P_DEFAULT) > 0) {
+            return paths[i];
+        }
+    }
+    return NULL;
+}
+
 static void put_lineages(hdf5_reader *reader, GVariantDict *record, size_t num_taxa)
 {
-    static const char path[] = "/observation/metadata/taxonomy";
-    if (num_taxa == 0 || H5Lexists(reader->file, path, H5P_DEFAULT) <= 0) {
+    const char *path = find_lineages(reader->file);
+    if (num_taxa == 0 || path == NULL) {
         return;
     }
     g_autoptr(GPtrArray) names = read_texts(reader, path, num_taxa * MAX_RANKS);
@@ -185,10 +200,12 @@ static bool take_entries(txs_matrix *matrix, txs_reader *record, GError **error)
         sound = starts[sample] <= starts[sample + 1] && starts[sample + 1] <= count;
         for (size_t i = starts[sample]; sound && i < starts[sample + 1]; i++) {
             sound = rows[i] < matrix->ids[TXS_ROWS]->len;
-            if (sound && !isfinite(values[i])) {
-                txs_flaw flaw = {{rows[i], (uint32_t)sample}, isnan(values[i]) ? "NaN" : "Inf"};
-                g_array_append_val(matrix->flaws, flaw);
-            } else if (sound && !txs_matrix_add(matrix, rows[i], sample, values[i], error)) {
+            bool added = !sound ||
+                         (isfinite(values[i])
+                              ? txs_matrix_add(matrix, rows[i], sample, values[i], error)
+                              : txs_matrix_add_cell(matrix, rows[i], sample,
+                                                    isnan(values[i]) ? "NaN" : "Inf", NULL, error));
+            if (!added) {
                 return false;
             }
         }
@@ -196,9 +213,10 @@ static bool take_entries(txs_matrix *matrix, txs_reader *record, GError **error)
     return sound || txs_fail_damaged(error, matrix->name, "its matrix does not fit its ids");
 }
 
-bool txs_read_biom_hdf5(txs_matrix *matrix, const txs_source *source, txs_control control,
-                        GPtrArray *notices G_GNUC_UNUSED, GError **error)
+static bool read_hdf5(txs_matrix *matrix, const txs_file *file, txs_control control,
+                      GPtrArray *notices G_GNUC_UNUSED, GError **error)
 {
+    const txs_source *source = file->source;
     size_t size = g_bytes_get_size(source->bytes);
     txs_sandbox_limits limits = {
         BASE_BYTES + 2 * size +
@@ -218,7 +236,6 @@ bool txs_read_biom_hdf5(txs_matrix *matrix, const txs_source *source, txs_contro
         g_autofree char *problem = txs_reader_text(&record, "problem");
         return txs_fail_damaged(error, matrix->name, problem);
     }
-    matrix->format = "biom_hdf5";
     matrix->sample_side = TXS_COLUMNS;
     for (txs_side side = TXS_ROWS; side <= TXS_COLUMNS; side++) {
         take_names(matrix, &record, id_fields[side], txs_reader_size(&record, count_fields[side]),
@@ -230,3 +247,10 @@ bool txs_read_biom_hdf5(txs_matrix *matrix, const txs_source *source, txs_contro
     txs_control_advance(control, 1);
     return take_entries(matrix, &record, error);
 }
+
+static bool is_hdf5(const txs_file *file)
+{
+    return TXS_STARTS_WITH(file->source->bytes, "\x89HDF\r\n\x1a\n");
+}
+
+const txs_format txs_format_biom_hdf5 = {"biom_hdf5", TXS_SEES_BYTES, is_hdf5, read_hdf5};

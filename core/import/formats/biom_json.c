@@ -1,6 +1,8 @@
 /* BIOM 1.0. A tree of the whole document would take dozens of times its size, so the matrix is read
  * in place, and jansson gets one small value at a time. */
-#include "core/import/matrix.h"
+#include "core/import/formats/formats.h"
+#include "core/import/text/lineage.h"
+#include "core/import/text/roles.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -48,12 +50,45 @@ static bool expect(cursor *json, char wanted)
     return take(json, wanted) || fail(json, problem);
 }
 
+/* Python writes NaN and Infinity, which JSON lacks. This is the object or list at the cursor with
+ * zeros of the same length in their place, so that positions in it still hold. */
+static GString *copy_without_nans(const cursor *json)
+{
+    GString *copy = g_string_new(NULL);
+    size_t depth = 0;
+    bool quoted = false;
+    for (const char *at = json->at; at < json->end && copy->len < MAX_VALUE_BYTES; at++) {
+        if (!quoted && (*at == 'N' || *at == 'I')) {
+            for (g_string_append_c(copy, '0'); at + 1 < json->end && g_ascii_isalpha(at[1]); at++) {
+                g_string_append_c(copy, ' ');
+            }
+            continue;
+        }
+        g_string_append_c(copy, *at);
+        if (quoted && *at == '\\' && at + 1 < json->end) {
+            g_string_append_c(copy, *++at);
+        } else if (*at == '"') {
+            quoted = !quoted;
+        } else if (!quoted && (*at == '{' || *at == '[')) {
+            depth++;
+        } else if (!quoted && (*at == '}' || *at == ']') && --depth == 0) {
+            break;
+        }
+    }
+    return copy;
+}
+
 static json_t *take_value(cursor *json)
 {
+    const size_t flags = JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL;
+    take(json, ' ');
+    bool nests = json->at < json->end && (*json->at == '{' || *json->at == '[');
+    g_autoptr(GString) copy = nests ? copy_without_nans(json) : NULL;
     json_error_t outcome;
-    json_t *value =
-        json_loadb(json->at, MIN((size_t)(json->end - json->at), MAX_VALUE_BYTES),
-                   JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL, &outcome);
+    json_t *value = nests
+                        ? json_loadb(copy->str, copy->len, flags, &outcome)
+                        : json_loadb(json->at, MIN((size_t)(json->end - json->at), MAX_VALUE_BYTES),
+                                     flags, &outcome);
     if (value == NULL) {
         fail(json, outcome.text);
     } else {
@@ -62,16 +97,40 @@ static json_t *take_value(cursor *json)
     return value;
 }
 
-static void add_lineage(txs_matrix *matrix, const json_t *metadata)
+/* R writes a single value as a list of one. */
+static const json_t *unboxed(const json_t *value)
 {
-    const json_t *taxonomy = json_object_get(metadata, "taxonomy");
-    taxonomy = taxonomy != NULL ? taxonomy : json_object_get(metadata, "Taxonomy");
-    g_autoptr(GString) lineage = g_string_new(json_string_value(taxonomy));
-    for (size_t i = 0; i < json_array_size(taxonomy); i++) {
-        const char *name = json_string_value(json_array_get(taxonomy, i));
+    return json_array_size(value) == 1 ? json_array_get(value, 0) : value;
+}
+
+static void append_names(GString *lineage, const json_t *names)
+{
+    g_string_append(lineage, json_is_string(names) ? json_string_value(names) : "");
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
         g_string_append_printf(lineage, "%s;", name != NULL ? name : "");
     }
-    g_ptr_array_add(matrix->lineages, (char *)txs_keep_text(matrix->store, lineage->str));
+}
+
+/* The lineage is a member of the metadata, a member per rank or, from R, the metadata itself. */
+static void add_lineage(txs_matrix *matrix, json_t *metadata)
+{
+    g_autoptr(GString) lineage = g_string_new(NULL);
+    g_autoptr(GString) by_rank = g_string_new(NULL);
+    append_names(lineage, metadata);
+    for (void *i = json_object_iter(metadata); i != NULL && lineage->len == 0;
+         i = json_object_iter_next(metadata, i)) {
+        const char *key = json_object_iter_key(i);
+        const char *name = json_string_value(unboxed(json_object_iter_value(i)));
+        if (txs_names_lineage(key)) {
+            append_names(lineage, json_object_iter_value(i));
+        } else if (txs_rank_letter(key) != '\0' || txs_names_level(key)) {
+            txs_lineage_append(by_rank, txs_rank_letter(key), name != NULL ? name : "");
+        }
+    }
+    g_ptr_array_add(
+        matrix->lineages,
+        (char *)txs_keep_text(matrix->store, (lineage->len > 0 ? lineage : by_rank)->str));
 }
 
 static bool read_ids(cursor *json, txs_side side)
@@ -85,7 +144,7 @@ static bool read_ids(cursor *json, txs_side side)
     }
     do {
         g_autoptr(json_t) item = take_value(json);
-        const json_t *id = json_object_get(item, "id");
+        const json_t *id = unboxed(json_object_get(item, "id"));
         if (!json_is_string(id) && !json_is_number(id)) {
             return item != NULL && fail(json, "a row or column has no id");
         }
@@ -128,9 +187,10 @@ static bool read_member(cursor *json, const char *key)
         return skip_data(json);
     }
     g_autoptr(json_t) value = take_value(json);
-    if (strcmp(key, "matrix_type") == 0 && json_is_string(value)) {
-        json->dense = txs_name_is(json_string_value(value), "dense");
-        json->typed = json->dense || txs_name_is(json_string_value(value), "sparse");
+    const char *type = json_string_value(unboxed(value));
+    if (strcmp(key, "matrix_type") == 0 && type != NULL) {
+        json->dense = txs_name_is(type, "dense");
+        json->typed = json->dense || txs_name_is(type, "sparse");
     }
     return value != NULL;
 }
@@ -211,13 +271,12 @@ static bool read_data(cursor *json, txs_control control)
            fail(json, "there are fewer rows than ids");
 }
 
-bool txs_read_biom_json(txs_matrix *matrix, const txs_source *source, txs_control control,
-                        GPtrArray *notices G_GNUC_UNUSED, GError **error)
+static bool read_json(txs_matrix *matrix, const txs_file *file, txs_control control,
+                      GPtrArray *notices G_GNUC_UNUSED, GError **error)
 {
     size_t size = 0;
-    const char *text = g_bytes_get_data(source->bytes, &size);
+    const char *text = g_bytes_get_data(file->source->bytes, &size);
     cursor json = {.matrix = matrix, .start = text, .at = text, .end = text + size, .error = error};
-    matrix->format = "biom_json";
     matrix->sample_side = TXS_COLUMNS;
     if (!expect(&json, '{')) {
         return false;
@@ -244,3 +303,13 @@ bool txs_read_biom_json(txs_matrix *matrix, const txs_source *source, txs_contro
     }
     return read_data(&json, control);
 }
+
+static bool is_json(const txs_file *file)
+{
+    size_t size = 0;
+    const char *text = g_bytes_get_data(file->source->bytes, &size);
+    txs_trim(&text, &size);
+    return size > 0 && *text == '{';
+}
+
+const txs_format txs_format_biom_json = {"biom_json", TXS_SEES_TEXT, is_json, read_json};

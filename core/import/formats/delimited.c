@@ -129,6 +129,10 @@ typedef struct {
     bool failed;
     bool after_return;
     size_t number;
+    size_t width; /* of the row before */
+    /* The line ends and separators inside those cells of the row that span lines. */
+    size_t quoted_lines;
+    size_t quoted_separators;
     /* The cells of the row, each ended by a zero byte. */
     char *text;
     size_t length;
@@ -141,10 +145,11 @@ typedef struct {
 static void fail_quote(scanner *scan)
 {
     scan->stopped = scan->failed = true;
-    txs_add_fault(scan->error, (txs_place){.file = scan->file, .row = scan->number}, "open_quote",
-                  "%s, row %zu: a quotation mark opens a cell and is not closed at its end. Close "
-                  "or remove it.",
-                  scan->file, scan->number);
+    txs_add_fault(
+        scan->error, (txs_place){.file = scan->file, .row = scan->number}, "open_quote",
+        "%s, row %zu: a quotation mark opens a cell and is not closed at its end. Close it, "
+        "or replace it if it is a ditto mark.",
+        scan->file, scan->number);
 }
 
 static void fail_limit(scanner *scan, size_t limit, const char *things)
@@ -178,18 +183,38 @@ static bool make_room(scanner *scan, size_t length)
     return true;
 }
 
-/* An unclosed quote runs over the line end, up to the second quote of some later cell. */
-static bool swallowed_rows(const char *cell, size_t length, char separator)
+static bool ends_cell(char byte, char separator)
+{
+    return byte == separator || byte == '\n' || byte == '\r';
+}
+
+/* A stray quote runs on to the next one, over other cells and rows. Whether this cell is plainly
+ * such a stretch: between two ditto marks, or up to the middle of a later quoted cell. */
+static bool swallowed_cells(scanner *scan, const char *cell, size_t length)
 {
     size_t quotes = 0;
-    if (memchr(cell, '"', length) == NULL) {
-        return false;
-    }
+    size_t lines = 0;
+    size_t dividers = 0;
     for (size_t i = 0; i < length; i++) {
         quotes += cell[i] == '"';
+        dividers += cell[i] == scan->separator;
+        lines += cell[i] == '\n' || (cell[i] == '\r' && (i + 1 == length || cell[i + 1] != '\n'));
     }
-    return quotes % 2 == 1 && memchr(cell, separator, length) != NULL &&
-           (memchr(cell, '\n', length) != NULL || memchr(cell, '\r', length) != NULL);
+    scan->quoted_lines += lines;
+    scan->quoted_separators += lines > 0 ? dividers : 0;
+    bool between_marks = scan->separator != ' ' && dividers > 0 &&
+                         ends_cell(cell[0], scan->separator) &&
+                         ends_cell(cell[length - 1], scan->separator);
+    return between_marks || (quotes % 2 == 1 && dividers > 0 && lines > 0);
+}
+
+/* Whether the lines of this row would each be a whole row, if its quotes were text. */
+static bool swallowed_rows(const scanner *scan)
+{
+    return scan->quoted_separators > 0 && scan->width > 1 && scan->separator != ' ' &&
+           (scan->quoted_separators + scan->count - 1 ==
+                (scan->quoted_lines + 1) * (scan->width - 1) ||
+            (scan->separator == '\t' && scan->quoted_separators + 1 >= scan->width));
 }
 
 /* True of nearly all abundances, which then need no closer look. */
@@ -207,16 +232,17 @@ static void on_cell(void *data, size_t length, void *context)
         return;
     }
     if (!is_short_and_bare(cell, length)) {
+        if (length > 0 && memchr(cell, scan->separator, length) != NULL &&
+            swallowed_cells(scan, cell, length)) {
+            fail_quote(scan);
+            return;
+        }
         txs_trim(&cell, &length);
         if (length == 0 && scan->separator == ' ') {
             return;
         }
         if (length > TXS_MAX_CELL_BYTES) {
             fail_limit(scan, TXS_MAX_CELL_BYTES, "bytes in one cell");
-            return;
-        }
-        if (length > 2 && swallowed_rows(cell, length, scan->separator)) {
-            fail_quote(scan);
             return;
         }
     }
@@ -243,12 +269,15 @@ static void on_row(int terminator, void *context)
     if (scan->stopped || ends_pair) {
         return;
     }
-    if (scan->count > 0) {
+    if (swallowed_rows(scan)) {
+        fail_quote(scan);
+    } else if (scan->count > 0) {
+        scan->width = scan->count;
         txs_row row = {scan->number, scan->count, scan->cells};
         scan->stopped = !scan->handler(scan->context, &row);
     }
     scan->number++;
-    scan->count = scan->length = 0;
+    scan->count = scan->length = scan->quoted_lines = scan->quoted_separators = 0;
 }
 
 bool txs_delimited_scan(GBytes *text, char separator, const char *file, txs_row_handler handler,

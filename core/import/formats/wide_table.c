@@ -1,38 +1,30 @@
-/* Abundances in text or a workbook. Classic BIOM, DADA2, mothur, MetaPhlAn and Bracken differ only
- * in the columns that stand beside the numbers. */
+/* Abundances with a row per taxon or per sample, in text or a workbook. Classic BIOM, DADA2,
+ * mothur, MetaPhlAn, Bracken, HUMAnN, EMU and taxpasta differ only in what stands beside the
+ * numbers. */
 #include "core/base/notices.h"
-#include "core/import/matrix.h"
+#include "core/import/formats/formats.h"
+#include "core/import/formats/mixed.h"
+#include "core/import/formats/taxa.h"
 #include "core/import/text/lineage.h"
-#include "core/import/text/roles.h"
-#include "core/study/study.h"
 
 #include <math.h>
 #include <string.h>
 
-enum {
-    MAX_FLAWS = 1000000,
-    ENOUGH_VOTES = 1000,
-    MAX_COUNT_DIGITS = 15,
-};
-#define NONE SIZE_MAX
+#define NONE TXS_NO_COLUMN
 
 typedef struct {
     txs_matrix *matrix;
     const txs_layout *layout;
-    size_t id_column;
-    size_t lineage_column;
-    size_t level_column; /* mothur's label, or Bracken's rank */
-    size_t count_column; /* mothur's numOtus */
-    size_t tax_id_column;
-    size_t rank_columns[sizeof TXS_RANK_LETTERS - 1];
-    bool has_ranks;
+    txs_taxon_columns taxon; /* its id is the row's, whether that is a taxon or a sample */
+    txs_mixed_columns mixed;
+    size_t level_column;   /* mothur's label, or Bracken's rank */
+    size_t count_column;   /* mothur's numOtus */
     GArray *value_columns; /* size_t */
 
-    /* What a pass assumes. If the whole file shows otherwise, it is read again. */
-    txs_mark mark;
+    /* What a pass assumes, as it does the matrix's mark. If the whole file shows otherwise, it is
+     * read again. */
     const char *level;
 
-    txs_mark_votes votes;
     GHashTable *levels;
     const char *finest_level;
     double finest_count;
@@ -45,6 +37,7 @@ typedef struct {
 
 static void table_reader_clear(table_reader *reader)
 {
+    g_free(reader->mixed.metadata);
     g_array_unref(reader->value_columns);
     g_hash_table_unref(reader->levels);
     g_ptr_array_unref(reader->tax_ids);
@@ -52,36 +45,12 @@ static void table_reader_clear(table_reader *reader)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(table_reader, table_reader_clear)
 
-static const char count_names[] = "numotus numasvs numphylotypes numrps";
-static const char tax_id_names[] = "ncbitaxid taxonomyid taxid cladetaxid";
-
-bool txs_names_annotation(const char *name)
-{
-    return txs_name_is(name, count_names) || txs_name_is(name, tax_id_names) ||
-           txs_name_is(name, "label taxonomylvl confidence sequence additionalspecies");
-}
-
-static size_t find_column(const txs_layout *layout, const char *names)
-{
-    for (size_t c = 0; c < layout->width; c++) {
-        if (txs_name_is(layout->names[c], names)) {
-            return c;
-        }
-    }
-    return NONE;
-}
-
-static const char *first_cell(const txs_layout *layout, size_t row, size_t column)
-{
-    return txs_row_cell(&g_array_index(layout->first_rows, txs_row, row), column);
-}
-
 /* Words only. "12 reads" and "#DIV/0!" are failed numbers. */
 static bool holds_words(const txs_layout *layout, size_t column)
 {
     bool found = false;
     for (size_t row = 0; row < layout->first_rows->len; row++) {
-        const char *cell = first_cell(layout, row, column);
+        const char *cell = txs_layout_cell(layout, row, column);
         if (*cell != '\0' && strchr("0123456789#<=+", *cell) != NULL) {
             return false;
         }
@@ -98,7 +67,7 @@ static bool could_be_ids(const txs_layout *layout, size_t column)
         return false;
     }
     return layout->first_rows->len < 2 ||
-           strcmp(first_cell(layout, 0, column), first_cell(layout, 1, column)) != 0;
+           strcmp(txs_layout_cell(layout, 0, column), txs_layout_cell(layout, 1, column)) != 0;
 }
 
 static bool describes_taxon(const txs_layout *layout, size_t column)
@@ -115,6 +84,24 @@ static bool is_unused(const txs_layout *layout, size_t column)
     return glance.numbers + glance.words == 0;
 }
 
+/* Whether a column of numbers holds abundances rather than numbered ids: its cells are not whole
+ * and distinct, or it is named as its neighbour is. */
+static bool holds_abundances(const txs_layout *layout, size_t column)
+{
+    const char *name = layout->names[column];
+    if (*name == '\0' || column + 1 >= layout->width ||
+        txs_layout_glance(layout, column).words > 0) {
+        return false;
+    }
+    bool whole = true;
+    for (size_t row = 0; row < layout->first_rows->len; row++) {
+        whole &= strpbrk(txs_layout_cell(layout, row, column), ".,") == NULL;
+    }
+    return !whole || txs_layout_repeats(layout, column) ||
+           (strpbrk(name, "0123456789") != NULL &&
+            strpbrk(layout->names[column + 1], "0123456789") != NULL);
+}
+
 static size_t find_id_column(const table_reader *reader)
 {
     const txs_layout *layout = reader->layout;
@@ -122,21 +109,28 @@ static size_t find_id_column(const table_reader *reader)
     while (first + 1 < layout->width && is_unused(layout, first)) {
         first++;
     }
-    if (reader->count_column != NONE && find_column(layout, "group") != NONE) {
-        return find_column(layout, "group");
+    if (reader->count_column != NONE && txs_layout_column(layout, "group") != NONE) {
+        return txs_layout_column(layout, "group");
     }
-    if (layout->names[first][0] == '\0' && could_be_ids(layout, first)) {
+    if ((layout->names[first][0] == '\0' && could_be_ids(layout, first)) ||
+        first == reader->taxon.tax_id) {
         return first;
     }
     for (size_t c = first; c < layout->width; c++) {
         const char *name = layout->names[c];
-        if ((txs_names_taxon(name) || txs_names_sample(name)) && !txs_name_is(name, "name")) {
+        if ((txs_names_taxon(name) || txs_names_sample(name)) && !txs_name_is(name, "name") &&
+            (reader->taxon.num_ranks == 0 || !txs_name_is(name, "clade"))) {
             return c;
         }
     }
     for (size_t c = first; c < layout->width && !describes_taxon(layout, first); c++) {
-        if (could_be_ids(layout, c) && !describes_taxon(layout, c) &&
+        if (could_be_ids(layout, c) && !describes_taxon(layout, c) && c != reader->taxon.rank &&
             !txs_names_annotation(layout->names[c])) {
+            return c;
+        }
+    }
+    for (size_t c = first; c < layout->width && holds_abundances(layout, first); c++) {
+        if (describes_taxon(layout, c) || c == reader->taxon.tax_id) {
             return c;
         }
     }
@@ -146,6 +140,17 @@ static size_t find_id_column(const table_reader *reader)
 static bool is_bracken(const table_reader *reader)
 {
     return strcmp(reader->matrix->format, "bracken") == 0;
+}
+
+/* EMU lists the ranks from the narrowest up to the superkingdom, and leaves its zeros empty. */
+static bool is_emu(const txs_layout *layout, const txs_taxon_columns *taxon)
+{
+    size_t top = txs_layout_column(layout, "superkingdom");
+    size_t below = 0;
+    for (size_t r = 0; top != NONE && r < G_N_ELEMENTS(taxon->ranks); r++) {
+        below += taxon->ranks[r] < top;
+    }
+    return below > 0 && below + 1 == taxon->num_ranks;
 }
 
 static void find_dialect(table_reader *reader)
@@ -158,20 +163,39 @@ static void find_dialect(table_reader *reader)
         counts |= g_str_has_suffix(layout->names[c], "_num");
         fractions |= g_str_has_suffix(layout->names[c], "_frac");
     }
-    reader->count_column = find_column(layout, count_names);
-    reader->tax_id_column = find_column(layout, tax_id_names);
-    reader->id_column = find_id_column(reader);
+    txs_taxon_columns *taxon = &reader->taxon;
+    *taxon = txs_find_taxon_columns(layout);
+    reader->count_column = txs_layout_column(layout, "numotus numasvs numphylotypes numrps");
+    taxon->id = find_id_column(reader);
     matrix->format = layout->source->workbook != NULL ? "xlsx" : "text";
+    matrix->tax_ids = taxon->tax_id != NONE;
     if (reader->count_column != NONE) {
         matrix->format = "mothur_shared";
         matrix->sample_side = TXS_ROWS;
-        reader->level_column = find_column(layout, "label");
+        reader->level_column = txs_layout_column(layout, "label");
     } else if (counts && fractions) {
         matrix->format = "bracken";
         matrix->sample_side = TXS_COLUMNS;
-        reader->level_column = find_column(layout, "taxonomylvl");
+        reader->level_column = txs_layout_column(layout, "taxonomylvl");
     } else if (layout->marked && txs_name_is(layout->names[0], "otuid")) {
         matrix->format = "biom_text";
+    } else if (is_emu(layout, taxon)) {
+        matrix->format = "emu";
+        matrix->sample_side = TXS_COLUMNS;
+        matrix->empty_is_zero = true;
+    } else if (taxon->id == taxon->tax_id) {
+        matrix->format =
+            txs_name_is(layout->names[taxon->id], "taxonomyid") ? "taxpasta" : matrix->format;
+        matrix->sample_side = TXS_COLUMNS;
+    } else if (taxon->lineage == NONE && taxon->tax_id == NONE && taxon->num_ranks < 2 &&
+               (!txs_names_taxon(layout->names[taxon->id]) ||
+                txs_name_is(layout->names[taxon->id], "id name"))) {
+        reader->mixed = txs_find_mixed_columns(layout, taxon->id);
+    }
+    if (reader->mixed.metadata != NULL) {
+        *taxon = txs_no_taxon_columns();
+        taxon->id = reader->mixed.id;
+        matrix->sample_side = TXS_ROWS;
     }
 }
 
@@ -188,22 +212,17 @@ static void add_value_column(table_reader *reader, size_t column)
 static void assign_columns(table_reader *reader)
 {
     const txs_layout *layout = reader->layout;
-    const char *letters = TXS_RANK_LETTERS;
-    for (size_t r = 0; r < G_N_ELEMENTS(reader->rank_columns); r++) {
-        reader->rank_columns[r] = NONE;
-    }
+    txs_taxon_columns *taxon = &reader->taxon;
     for (size_t c = 0; c < layout->width; c++) {
         const char *name = layout->names[c];
-        if (txs_names_lineage(name)) {
-            reader->lineage_column = c;
-        } else if (describes_taxon(layout, c)) {
-            reader->rank_columns[strchr(letters, txs_rank_letter(name)) - letters] = c;
-            reader->has_ranks = true;
-        } else if (c == reader->id_column || txs_names_annotation(name) ||
-                   (*name == '\0' && c < reader->id_column) ||
-                   (is_bracken(reader) && g_str_has_suffix(name, "_frac"))) {
+        if (txs_is_taxon_column(taxon, c) ||
+            (reader->mixed.metadata != NULL && reader->mixed.metadata[c]) ||
+            txs_names_annotation(name) || (*name == '\0' && c < taxon->id) ||
+            (taxon->num_ranks > 0 && txs_name_is(name, "clade")) ||
+            (is_bracken(reader) && g_str_has_suffix(name, "_frac"))) {
             continue;
-        } else if (holds_words(layout, c)) {
+        }
+        if (holds_words(layout, c)) {
             g_autofree char *place = g_strdup_printf("column %zu", c + 1);
             g_ptr_array_add(reader->matrix->text_columns,
                             (char *)txs_keep_text(reader->matrix->store, *name ? name : place));
@@ -212,10 +231,8 @@ static void assign_columns(table_reader *reader)
         }
     }
     /* With a column per rank and no ids, only the whole lineage tells the taxa apart. */
-    size_t next = reader->id_column + 1;
-    if (next < layout->width && txs_rank_letter(layout->names[reader->id_column]) != '\0' &&
-        txs_rank_letter(layout->names[next]) != '\0' && reader->has_ranks) {
-        reader->id_column = NONE;
+    if (taxon->num_ranks > 1 && txs_rank_letter(layout->names[taxon->id]) != '\0') {
+        taxon->id = NONE;
     }
 }
 
@@ -237,30 +254,25 @@ static bool is_wanted_level(table_reader *reader, const txs_row *row, double cou
     return strcmp(level, reader->level) == 0;
 }
 
-static void add_row_id(table_reader *reader, const txs_row *row)
+static bool add_row_id(table_reader *reader, const txs_row *row)
 {
     txs_matrix *matrix = reader->matrix;
-    const char *id = txs_row_cell(row, reader->id_column);
-    GString *lineage = g_string_assign(reader->scratch, txs_row_cell(row, reader->lineage_column));
-    bool from_ranks = lineage->len == 0 && reader->has_ranks;
-    for (size_t r = 0; from_ranks && r < G_N_ELEMENTS(reader->rank_columns); r++) {
-        if (reader->rank_columns[r] != NONE) {
-            txs_lineage_append(lineage, TXS_RANK_LETTERS[r],
-                               txs_row_cell(row, reader->rank_columns[r]));
-        }
+    if (txs_has_lineages(&reader->taxon)) {
+        const char *lineage = txs_taxon_lineage(&reader->taxon, row, reader->scratch);
+        g_ptr_array_add(matrix->lineages, (char *)txs_keep_text(matrix->store, lineage));
     }
-    if (is_bracken(reader) && lineage->len == 0) {
-        txs_lineage_append(lineage, g_ascii_tolower(*txs_row_cell(row, reader->level_column)), id);
+    const char *id = txs_taxon_id(&reader->taxon, row, reader->scratch);
+    if (matrix->samples != NULL && reader->mixed.time != NONE) {
+        g_string_printf(reader->scratch, "%s_%s", id, txs_row_cell(row, reader->mixed.time));
+        id = reader->scratch->str;
     }
-    if (reader->lineage_column != NONE || reader->has_ranks || is_bracken(reader)) {
-        g_ptr_array_add(matrix->lineages, (char *)txs_keep_text(matrix->store, lineage->str));
-    }
-    txs_matrix_add_id(matrix, TXS_ROWS, reader->id_column != NONE ? id : lineage->str);
+    txs_matrix_add_id(matrix, TXS_ROWS, id);
     g_array_append_vals(matrix->numbers[TXS_ROWS], &row->number, 1);
-    if (reader->tax_id_column != NONE) {
-        const char *tax_id = txs_row_cell(row, reader->tax_id_column);
+    if (reader->taxon.tax_id != NONE && reader->taxon.tax_id != reader->taxon.id) {
+        const char *tax_id = txs_row_cell(row, reader->taxon.tax_id);
         g_ptr_array_add(reader->tax_ids, (char *)txs_keep_text(matrix->store, tax_id));
     }
+    return matrix->samples == NULL || txs_sheet_append(matrix->samples, row, id, reader->error);
 }
 
 /* NCBI gives some names to two taxa, such as the bacterium and the insect Bacillus. */
@@ -277,39 +289,28 @@ static void tell_homonyms_apart(table_reader *reader)
     }
 }
 
-static bool add_cell(table_reader *reader, uint32_t row, uint32_t column, const char *cell)
+static void skip_row(table_reader *reader, const txs_row *row)
 {
-    txs_matrix *matrix = reader->matrix;
-    uint64_t count = 0;
-    size_t digits = 0;
-    for (; digits < MAX_COUNT_DIGITS && cell[digits] >= '0' && cell[digits] <= '9'; digits++) {
-        count = count * 10 + (uint64_t)(cell[digits] - '0');
+    txs_loss *loss = txs_matrix_loss(reader->matrix, "other levels");
+    for (guint c = 0; c < reader->value_columns->len; c++) {
+        const char *cell = txs_row_cell(row, g_array_index(reader->value_columns, size_t, c));
+        double value = *cell != '\0' ? txs_parse_number(cell, reader->matrix->mark) : 0;
+        loss->total += isnan(value) ? 0 : value;
     }
-    bool whole = digits > 0 && cell[digits] == '\0';
-    double value = whole ? (double)count : txs_parse_number(cell, reader->mark);
-    if (!whole && (isnan(value) || reader->votes.point + reader->votes.comma < ENOUGH_VOTES)) {
-        txs_mark_vote(&reader->votes, cell);
-    }
-    if (!isnan(value)) {
-        reader->failed = !txs_matrix_add(matrix, row, column, value, reader->error);
-        return !reader->failed;
-    }
-    if (*cell != '\0' || *(char *)matrix->ids[TXS_COLUMNS]->pdata[column] != '\0') {
-        txs_flaw flaw = {{row, column}, txs_keep_text(matrix->store, cell)};
-        g_array_append_val(matrix->flaws, flaw);
-    }
-    return matrix->flaws->len < MAX_FLAWS;
 }
 
-static bool read_row(void *context, const txs_row *row)
+static bool add_row(table_reader *reader, const txs_row *row)
 {
-    table_reader *reader = context;
+    txs_matrix *matrix = reader->matrix;
     double declared = txs_parse_number(txs_row_cell(row, reader->count_column), TXS_MARK_POINT);
     if (reader->level_column != NONE && !is_wanted_level(reader, row, fmax(declared, 0))) {
+        skip_row(reader, row);
         return true;
     }
-    uint32_t index = reader->matrix->ids[TXS_ROWS]->len;
-    add_row_id(reader, row);
+    uint32_t index = matrix->ids[TXS_ROWS]->len;
+    if (!add_row_id(reader, row)) {
+        return false;
+    }
     const size_t *columns = (const size_t *)(void *)reader->value_columns->data;
     size_t count = reader->value_columns->len;
     /* At a coarser label, mothur's rows end early. */
@@ -318,7 +319,6 @@ static bool read_row(void *context, const txs_row *row)
         count = MIN(count - 1, (size_t)fmax(declared, (double)row->count));
     }
     if (index > 0 && count != reader->widest) {
-        reader->failed = true;
         return txs_add_fault(reader->error,
                              (txs_place){.file = reader->matrix->name, .row = row->number},
                              "row_too_short",
@@ -326,25 +326,46 @@ static bool read_row(void *context, const txs_row *row)
                              "have %zu.",
                              reader->matrix->name, row->number, count, reader->widest);
     }
+    if (matrix->empty_is_zero && count > 0 && row->count <= columns[count - 1] &&
+        reader->layout->source->workbook == NULL &&
+        *(char *)matrix->ids[TXS_COLUMNS]->pdata[count - 1] != '\0') {
+        return txs_add_fault(reader->error, (txs_place){.file = matrix->name, .row = row->number},
+                             "row_too_short", "%s, row %zu ends early. Was the file cut short?",
+                             matrix->name, row->number);
+    }
     reader->widest = count;
     for (uint32_t c = 0; c < count; c++) {
         const char *cell = txs_row_cell(row, columns[c]);
-        if ((cell[0] != '0' || cell[1] != '\0') && !add_cell(reader, index, c, cell)) {
+        bool idle = cell[0] == '\0' ? *(char *)matrix->ids[TXS_COLUMNS]->pdata[c] == '\0'
+                                    : cell[0] == '0' && cell[1] == '\0';
+        if (!idle && !txs_matrix_add_cell(matrix, index, c, cell, NULL, reader->error)) {
             return false;
         }
     }
     return true;
 }
 
+static bool read_row(void *context, const txs_row *row)
+{
+    table_reader *reader = context;
+    reader->failed = !add_row(reader, row);
+    return !reader->failed;
+}
+
 static bool read_rows(table_reader *reader, txs_control control)
 {
     txs_matrix *matrix = reader->matrix;
-    g_ptr_array_set_size(matrix->ids[TXS_ROWS], 0);
-    g_ptr_array_set_size(matrix->lineages, 0);
-    g_array_set_size(matrix->numbers[TXS_ROWS], 0);
-    g_array_set_size(matrix->flaws, 0);
+    txs_matrix_restart(matrix, TXS_ROWS);
     g_ptr_array_set_size(reader->tax_ids, 0);
-    matrix->num_entries = 0;
+    if (reader->mixed.metadata != NULL) {
+        matrix->samples = txs_sheet_start(reader->layout, reader->mixed.metadata, reader->error);
+        if (matrix->samples == NULL) {
+            return false;
+        }
+        txs_sheet_add_id_column(matrix->samples, reader->mixed.time == NONE
+                                                     ? reader->layout->names[reader->mixed.id]
+                                                     : "");
+    }
     return txs_layout_scan(reader->layout, read_row, reader, control, reader->error) &&
            !reader->failed;
 }
@@ -354,8 +375,8 @@ static txs_mark guess_mark(const table_reader *reader)
     txs_mark_votes votes = {0};
     for (size_t row = 0; row < reader->layout->first_rows->len; row++) {
         for (guint c = 0; c < reader->value_columns->len && votes.point + votes.comma == 0; c++) {
-            txs_mark_vote(&votes, first_cell(reader->layout, row,
-                                             g_array_index(reader->value_columns, size_t, c)));
+            txs_mark_vote(&votes, txs_layout_cell(reader->layout, row,
+                                                  g_array_index(reader->value_columns, size_t, c)));
         }
     }
     return txs_source_mark(reader->layout->source, votes, true);
@@ -375,7 +396,7 @@ static void drop_idle_columns(table_reader *reader)
     for (size_t i = 0; !all && i < matrix->num_entries; i++) {
         keep[matrix->entries[i].at[TXS_COLUMNS]] = true;
     }
-    txs_matrix_keep(matrix, TXS_COLUMNS, keep);
+    txs_matrix_keep(matrix, TXS_COLUMNS, keep, NULL);
 }
 
 static void note_choices(const table_reader *reader, GPtrArray *notices)
@@ -384,6 +405,18 @@ static void note_choices(const table_reader *reader, GPtrArray *notices)
     txs_layout_note(reader->layout, notices);
     txs_note_names(notices, matrix->name, "columns_ignored", matrix->text_columns,
                    "Columns of text beside the abundances were skipped");
+    const GPtrArray *taxa = matrix->ids[TXS_COLUMNS];
+    if (matrix->samples != NULL && taxa->len > 0) {
+        g_autoptr(GPtrArray) names = g_ptr_array_new();
+        for (size_t c = 1; c < matrix->samples->num_columns; c++) {
+            g_ptr_array_add(names, (char *)matrix->samples->columns[c].name);
+        }
+        g_autofree char *lead = g_strdup_printf(
+            "The taxa are the columns from %s to %s; list any that is none in columns.metadata. "
+            "These are metadata",
+            txs_excerpt_of(taxa->pdata[0]).text, txs_excerpt_of(taxa->pdata[taxa->len - 1]).text);
+        txs_note_names(notices, matrix->name, "metadata_in_abundances", names, lead);
+    }
     if (matrix->levels->len > 1) {
         g_autofree char *levels = txs_name_examples(matrix->levels);
         txs_notices_add_for_file(notices, matrix->name, "level_chosen",
@@ -393,17 +426,15 @@ static void note_choices(const table_reader *reader, GPtrArray *notices)
     }
 }
 
-bool txs_read_table(txs_matrix *matrix, const txs_source *source, txs_control control,
-                    GPtrArray *notices, GError **error)
+static bool read_table(txs_matrix *matrix, const txs_file *file, txs_control control,
+                       GPtrArray *notices, GError **error)
 {
-    g_autoptr(txs_layout) layout = txs_layout_find(source, control, error);
-    if (layout == NULL) {
-        return false;
-    }
-    const char *asked = source->options->level;
+    const txs_source *source = file->source;
+    const txs_layout *layout = file->layout;
+    const char *asked =
+        g_strcmp0(source->options->level, TXS_ALL_LEVELS) != 0 ? source->options->level : NULL;
     g_auto(table_reader) reader = {.matrix = matrix,
                                    .layout = layout,
-                                   .lineage_column = NONE,
                                    .level_column = NONE,
                                    .value_columns = g_array_new(FALSE, FALSE, sizeof(size_t)),
                                    .level = asked,
@@ -413,27 +444,39 @@ bool txs_read_table(txs_matrix *matrix, const txs_source *source, txs_control co
                                    .error = error};
     find_dialect(&reader);
     assign_columns(&reader);
-    reader.mark = guess_mark(&reader);
+    matrix->mark = guess_mark(&reader);
     if (!read_rows(&reader, control)) {
         return false;
     }
-    txs_mark mark = txs_source_mark(source, reader.votes, true);
+    txs_mark mark = txs_source_mark(source, matrix->votes, true);
     const char *level = asked != NULL ? asked : reader.finest_level;
-    if (mark != reader.mark || g_strcmp0(level, reader.level) != 0) {
-        reader.mark = mark;
+    if (mark != matrix->mark || g_strcmp0(level, reader.level) != 0) {
+        matrix->mark = mark;
         reader.level = level;
         if (!read_rows(&reader, txs_control_part(control, 0))) {
             return false;
         }
     }
-    if (matrix->flaws->len >= MAX_FLAWS) {
-        return txs_matrix_check_cells(matrix, error);
-    }
     if (asked != NULL && matrix->levels->len > 0 && matrix->ids[TXS_ROWS]->len == 0) {
         return txs_matrix_refuse_level(matrix, asked, error);
     }
+    if (matrix->samples != NULL) {
+        txs_sheet_finish(matrix->samples, source);
+    }
+    if (reader.taxon.rank != NONE) {
+        txs_complete_ranks(matrix);
+    }
+    matrix->corner =
+        reader.taxon.id != NONE ? txs_keep_text(matrix->store, layout->names[reader.taxon.id]) : "";
     tell_homonyms_apart(&reader);
     drop_idle_columns(&reader);
     note_choices(&reader, notices);
     return true;
 }
+
+static bool is_any_table(const txs_file *file G_GNUC_UNUSED)
+{
+    return true;
+}
+
+const txs_format txs_format_wide_table = {"text", TXS_SEES_TABLE, is_any_table, read_table};

@@ -11,15 +11,15 @@ enum {
     PROBED_ROWS = 50,
 };
 
-static const char workbook_path[] = "xl/workbook.xml";
-
 typedef struct {
     txs_workbook *workbook;
     GBytes *zip;
     const GPtrArray *paths;
     GHashTable *targets;     /* relation id to path */
     GHashTable *sheet_paths; /* name to path, hidden sheets included */
-    GHashTable *formats;     /* the id of each custom format to whether it shows a date */
+    GHashTable *formats;     /* the id of each custom format to what it shows */
+    char *path;              /* of the workbook's own part */
+    char *folder;            /* from which its relations count */
     const char *strings_path;
     const char *styles_path;
     GString *text;
@@ -32,6 +32,8 @@ static void opener_clear(opener *open)
     g_hash_table_unref(open->sheet_paths);
     g_hash_table_unref(open->formats);
     g_string_free(open->text, TRUE);
+    g_free(open->path);
+    g_free(open->folder);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(opener, opener_clear)
 
@@ -42,12 +44,27 @@ static bool has_path(const GPtrArray *paths, const char *path)
 
 bool txs_is_workbook(const GPtrArray *paths)
 {
-    return has_path(paths, workbook_path);
+    for (guint i = 0; i < paths->len; i++) {
+        if (g_str_has_prefix(paths->pdata[i], "xl/") && g_str_has_suffix(paths->pdata[i], ".xml")) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static char *keep(opener *open, const char *text)
 {
     return g_string_chunk_insert(open->workbook->store, text);
+}
+
+static void on_package_relation(txs_xml *xml, const char *name G_GNUC_UNUSED,
+                                const char **attributes)
+{
+    opener *open = xml->context;
+    if (g_str_has_suffix(txs_xml_attribute(attributes, "Type"), "/officeDocument")) {
+        g_free(open->path);
+        open->path = g_canonicalize_filename(txs_xml_attribute(attributes, "Target"), "/");
+    }
 }
 
 static void on_relation(txs_xml *xml, const char *name, const char **attributes)
@@ -58,7 +75,7 @@ static void on_relation(txs_xml *xml, const char *name, const char **attributes)
     }
     const char *target = txs_xml_attribute(attributes, "Target");
     const char *type = txs_xml_attribute(attributes, "Type");
-    g_autofree char *absolute = g_canonicalize_filename(target, "/xl");
+    g_autofree char *absolute = g_canonicalize_filename(target, open->folder);
     char *path = keep(open, absolute + 1);
     if (g_str_has_suffix(type, "/sharedStrings")) {
         open->strings_path = path;
@@ -106,22 +123,40 @@ static void on_string_end(txs_xml *xml, const char *name)
     }
 }
 
-/* Whether a format code has a day or a year outside its quoted, escaped and bracketed parts. */
-static bool shows_date(const char *code)
+/* A day or a year outside the quoted, escaped and bracketed parts of a format code makes a date.
+ * Hours, minutes or seconds without one make a duration. */
+static txs_cell_style style_of_code(const char *code)
 {
+    txs_cell_style style = TXS_SHOWS_NUMBER;
     for (; *code != '\0'; code++) {
+        if (*code == '[' && code[1 + strspn(code + 1, "hHmMsS")] == ']') {
+            return TXS_SHOWS_DURATION;
+        }
         if (*code == '"' || *code == '[') {
             code = strchr(code + 1, *code == '"' ? '"' : ']');
         } else if (strchr("\\_*", *code) != NULL) {
             code = code[1] != '\0' ? code + 1 : NULL;
         } else if (strchr("dDyY", *code) != NULL) {
-            return true;
+            return TXS_SHOWS_DATE;
+        } else if (strchr("hHsS", *code) != NULL) {
+            style = TXS_SHOWS_DURATION;
         }
         if (code == NULL) {
             break;
         }
     }
-    return false;
+    return style;
+}
+
+/* Those above 22 are East Asian and Thai, but for 45 to 47. */
+static txs_cell_style builtin_style(const char *id)
+{
+    if (txs_is_one_of(id, "14 15 16 17 22 27 28 29 30 31 34 35 36 50 51 52 53 54 55 56 57 58 71 72 "
+                          "73 74 77 81")) {
+        return TXS_SHOWS_DATE;
+    }
+    return txs_is_one_of(id, "18 19 20 21 32 33 45 46 47 75 76 78 79 80") ? TXS_SHOWS_DURATION
+                                                                          : TXS_SHOWS_NUMBER;
 }
 
 static void on_style_start(txs_xml *xml, const char *name, const char **attributes)
@@ -132,14 +167,14 @@ static void on_style_start(txs_xml *xml, const char *name, const char **attribut
     if (strcmp(name, "numFmt") == 0 && g_hash_table_size(open->formats) < MAX_ITEMS) {
         g_hash_table_insert(
             open->formats, keep(open, format),
-            GINT_TO_POINTER(shows_date(txs_xml_attribute(attributes, "formatCode"))));
+            GINT_TO_POINTER(style_of_code(txs_xml_attribute(attributes, "formatCode"))));
     } else if (strcmp(name, "xf") == 0 && open->in_cell_styles) {
         void *custom = NULL;
-        bool date = g_hash_table_lookup_extended(open->formats, format, NULL, &custom)
-                        ? custom != NULL
-                        : txs_is_one_of(format, "14 15 16 17 22 27 28 29 30 31 36 50 51 54 57 58");
-        g_array_append_val(open->workbook->date_styles, date);
-        xml->stopped = open->workbook->date_styles->len == MAX_ITEMS;
+        txs_cell_style style = g_hash_table_lookup_extended(open->formats, format, NULL, &custom)
+                                   ? (txs_cell_style)GPOINTER_TO_INT(custom)
+                                   : builtin_style(format);
+        g_array_append_val(open->workbook->styles, style);
+        xml->stopped = open->workbook->styles->len == MAX_ITEMS;
     }
 }
 
@@ -188,26 +223,14 @@ static bool probe_row(void *context, const txs_row *row)
     return ++seen->rows < PROBED_ROWS && seen->wide_rows < 2;
 }
 
-static bool ask_for_sheet(const txs_upload *upload, const char *code, const char *problem,
-                          GPtrArray *choices, GError **error)
-{
-    g_autofree char *field =
-        upload->field != NULL ? g_strconcat("sheets.", upload->field, NULL) : g_strdup("sheet");
-    g_autofree char *names = txs_name_examples(choices);
-    txs_add_fault(error, (txs_place){.field = field, .file = upload->name}, code,
-                  "%s %s. Set %s to one of: %s.", upload->name, problem, field, names);
-    txs_offer_names(*error, choices);
-    return false;
-}
-
 static bool choose_sheet(opener *open, const txs_upload *upload, GError **error)
 {
     txs_workbook *workbook = open->workbook;
     if (upload->sheet != NULL) {
         return g_hash_table_contains(open->sheet_paths, upload->sheet)
                    ? load_sheet(open, keep(open, upload->sheet), error)
-                   : ask_for_sheet(upload, "unknown_sheet", "has no sheet of that name",
-                                   workbook->sheets, error);
+                   : txs_ask_for_sheet(upload, "unknown_sheet", "has no sheet of that name",
+                                       workbook->sheets, error);
     }
     g_autoptr(GPtrArray) tables = g_ptr_array_new();
     txs_control silent = txs_control_part(workbook->budget.control, 0);
@@ -223,8 +246,8 @@ static bool choose_sheet(opener *open, const txs_upload *upload, GError **error)
         }
     }
     if (tables->len > 1) {
-        return ask_for_sheet(upload, "ambiguous_sheet", "has tables on several sheets", tables,
-                             error);
+        return txs_ask_for_sheet(upload, "ambiguous_sheet", "has tables on several sheets", tables,
+                                 error);
     }
     if (tables->len == 0) {
         return txs_add_fault(error, (txs_place){.file = upload->name}, "no_table",
@@ -241,16 +264,24 @@ txs_workbook *txs_workbook_open(GBytes *zip, const GPtrArray *paths, const txs_u
                                .sheets = g_ptr_array_new(),
                                .strings = g_ptr_array_new(),
                                .store = g_string_chunk_new(1 << 16),
-                               .date_styles = g_array_new(FALSE, FALSE, sizeof(bool))};
+                               .styles = g_array_new(FALSE, FALSE, sizeof(txs_cell_style))};
     g_auto(opener) open = {.workbook = workbook,
                            .zip = zip,
                            .paths = paths,
                            .targets = txs_name_table_new(),
                            .sheet_paths = txs_name_table_new(),
                            .formats = txs_name_table_new(),
+                           .path = g_strdup("/xl/workbook.xml"),
                            .text = g_string_new(NULL)};
-    if (!parse_part(&open, "xl/_rels/workbook.xml.rels", (txs_xml){.start = on_relation}, error) ||
-        !parse_part(&open, workbook_path, (txs_xml){.start = on_sheet_list}, error) ||
+    if (!parse_optional_part(&open, "_rels/.rels", (txs_xml){.start = on_package_relation},
+                             error)) {
+        return NULL;
+    }
+    open.folder = g_path_get_dirname(open.path);
+    g_autofree char *relations =
+        g_strconcat(open.folder + 1, "/_rels", strrchr(open.path, '/'), ".rels", NULL);
+    if (!parse_part(&open, relations, (txs_xml){.start = on_relation}, error) ||
+        !parse_part(&open, open.path + 1, (txs_xml){.start = on_sheet_list}, error) ||
         !parse_optional_part(&open, open.strings_path,
                              (txs_xml){.start = on_string_start, .end = on_string_end}, error) ||
         !parse_optional_part(&open, open.styles_path,
@@ -273,7 +304,7 @@ void txs_workbook_free(txs_workbook *workbook)
     g_ptr_array_unref(workbook->sheets);
     g_ptr_array_unref(workbook->strings);
     g_string_chunk_free(workbook->store);
-    g_array_unref(workbook->date_styles);
+    g_array_unref(workbook->styles);
     g_bytes_unref(workbook->xml);
     g_free(workbook);
 }

@@ -1,8 +1,14 @@
 /* One sheet of an .xlsx workbook, as rows of text. Dates come as 2024-03-09 or 2024-03-09T08:30:00,
- * and formulas as their stored values. */
+ * durations as 36:00:00, and formulas as their stored values. */
 #pragma once
 
 #include "core/import/unpack.h"
+
+typedef enum {
+    TXS_SHOWS_NUMBER,
+    TXS_SHOWS_DATE,
+    TXS_SHOWS_DURATION,
+} txs_cell_style;
 
 typedef struct {
     txs_budget budget;
@@ -11,7 +17,7 @@ typedef struct {
     GBytes *xml;       /* its content */
     GPtrArray *strings;
     GStringChunk *store;
-    GArray *date_styles; /* bool, by style */
+    GArray *styles; /* txs_cell_style */
     bool from_1904;
     bool stores_fractions; /* whether a scan has met one that is stored as a number */
 } txs_workbook;

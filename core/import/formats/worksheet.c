@@ -8,8 +8,7 @@
 
 enum {
     LAST_SERIAL_DAY = 2958465, /* the end of the year 9999 */
-    /* The days that serial 0 stands for, counted from the year 1. */
-    EPOCH_1900 = 693594,
+    /* The day that serial 0 stands for in the 1904 system, counted from the year 1. */
     EPOCH_1904 = 695056,
     MAX_ROW_NUMBER = 1 << 30,
 };
@@ -27,7 +26,7 @@ typedef struct {
     GString *text;
     size_t next_column;
     char type[16];
-    bool is_date;
+    txs_cell_style style;
     bool has_formula;
 } sheet_reader;
 
@@ -48,8 +47,9 @@ static void start_cell(sheet_reader *reader, const char **attributes)
     g_strlcpy(reader->type, txs_xml_attribute(attributes, "t"), sizeof reader->type);
     const char *styled = txs_xml_attribute(attributes, "s");
     size_t style = *styled != '\0' ? read_index(styled) : 0;
-    const GArray *dates = reader->workbook->date_styles;
-    reader->is_date = style < dates->len && g_array_index(dates, bool, style);
+    const GArray *styles = reader->workbook->styles;
+    reader->style =
+        style < styles->len ? g_array_index(styles, txs_cell_style, style) : TXS_SHOWS_NUMBER;
     reader->has_formula = false;
 }
 
@@ -70,26 +70,25 @@ static void on_start(txs_xml *xml, const char *name, const char **attributes)
 
 static const char *date_text(sheet_reader *reader, double serial)
 {
-    double epoch = reader->workbook->from_1904 ? EPOCH_1904 : EPOCH_1900;
-    double seconds = round((epoch + serial) * TXS_SECONDS_PER_DAY);
-    int clock = (int)fmod(seconds, TXS_SECONDS_PER_DAY);
-    g_autofree char *day = txs_format_day(seconds);
-    g_string_assign(reader->text, day);
-    if (clock > 0) {
-        g_string_append_printf(reader->text, "T%02d:%02d:%02d", clock / 3600, clock / 60 % 60,
-                               clock % 60);
-    }
-    return g_string_chunk_insert(reader->store, reader->text->str);
+    double epoch = reader->workbook->from_1904 ? EPOCH_1904 : TXS_SERIAL_EPOCH;
+    g_autofree char *text = txs_format_moment((epoch + serial) * TXS_SECONDS_PER_DAY);
+    return g_string_chunk_insert(reader->store, text);
 }
 
 /* Workbooks store 0.1 as 0.10000000000000001; an id needs the spelling that was typed. */
 static const char *number_text(sheet_reader *reader, const char *stored)
 {
-    if (!reader->is_date && strpbrk(stored, ".eE") == NULL) {
+    if (reader->style == TXS_SHOWS_NUMBER && strpbrk(stored, ".eE") == NULL) {
         return stored;
     }
     double value = txs_parse_number(stored, TXS_MARK_PLAIN);
-    if (reader->is_date && value >= 0 && value <= LAST_SERIAL_DAY) {
+    if (reader->style == TXS_SHOWS_DURATION && fabs(value) <= LAST_SERIAL_DAY) {
+        long long seconds = llround(fabs(value) * TXS_SECONDS_PER_DAY);
+        g_string_printf(reader->text, "%s%lld:%02lld:%02lld", value < 0 ? "-" : "", seconds / 3600,
+                        seconds / 60 % 60, seconds % 60);
+        return g_string_chunk_insert(reader->store, reader->text->str);
+    }
+    if (reader->style == TXS_SHOWS_DATE && value >= 0 && value <= LAST_SERIAL_DAY) {
         return date_text(reader, value);
     }
     reader->workbook->stores_fractions |= value != floor(value);

@@ -8,7 +8,8 @@
 
 enum {
     /* Few cages or households are larger. */
-    USUAL_GROUP_SIZE = 10
+    USUAL_GROUP_SIZE = 10,
+    FEW_ROWS = 20,
 };
 
 typedef struct {
@@ -48,7 +49,7 @@ static axis samples_of(const collector *work)
 }
 
 /* `labels` has NULL where one is missing. */
-static void keep_labels(collector *work, axis along, const char *name, const char *const *labels)
+static void keep_labels(axis along, const char *name, const char *const *labels)
 {
     size_t count = along.count;
     g_autoptr(GHashTable) places = txs_name_table_new();
@@ -71,10 +72,6 @@ static void keep_labels(collector *work, axis along, const char *name, const cha
                              : NAN;
     }
     g_array_append_val(along.kept, item);
-    g_autoptr(GPtrArray) twins = txs_case_twins(levels);
-    g_autofree char *lead = g_strdup_printf(
-        "Levels of %s that differ only in case or a full stop were kept apart", name);
-    txs_note_names(work->join->notices, NULL, "differ_in_case", twins, lead);
 }
 
 static const char *cell_or_null(const txs_column *column, size_t row)
@@ -83,14 +80,13 @@ static const char *cell_or_null(const txs_column *column, size_t row)
                                                                          : NULL;
 }
 
-static void keep_as_labels(collector *work, axis along, const txs_column *column,
-                           const size_t *rows)
+static void keep_as_labels(axis along, const txs_column *column, const size_t *rows)
 {
     g_autofree const char **labels = g_new(const char *, along.count);
     for (size_t s = 0; s < along.count; s++) {
         labels[s] = cell_or_null(column, rows[s]);
     }
-    keep_labels(work, along, column->name, labels);
+    keep_labels(along, column->name, labels);
 }
 
 static void keep_as_numbers(collector *work, axis along, const txs_column *column,
@@ -147,12 +143,12 @@ static void keep_by_sample(collector *work, const txs_column *column, bool label
     g_autoptr(GPtrArray) levels = txs_column_levels(column, rows, samples.count);
     if (!labels && work->by_sample->len >= TXS_MAX_SAMPLE_COLUMNS) {
         g_ptr_array_add(work->uniform, (char *)column->name);
-    } else if (!labels && !holds_labels(column, levels)) {
+    } else if (!labels && !holds_labels(column, levels) && !txs_names_id(column->name)) {
         keep_as_numbers(work, samples, column, rows, false);
     } else if (!labels && 2 * levels->len > samples.count) {
         g_ptr_array_add(work->id_like, (char *)column->name);
     } else {
-        keep_as_labels(work, samples, column, rows);
+        keep_as_labels(samples, column, rows);
     }
 }
 
@@ -169,7 +165,9 @@ static void check_twin(collector *work, const txs_column *column, const size_t *
     g_autofree size_t *twin_rows = txs_join_subject_rows(join, twin, NULL, NULL);
     for (size_t s = 0; twin_rows != NULL && s < join->study->num_subjects; s++) {
         if (rows[s] != TXS_NO_MATCH && twin_rows[s] != TXS_NO_MATCH &&
-            !txs_cells_agree(column, rows[s], twin, twin_rows[s])) {
+            !txs_cells_agree(column, rows[s], twin, twin_rows[s]) &&
+            (join->request->letter_case == TXS_CASE_KEEP ||
+             g_ascii_strcasecmp(txs_cell(column, rows[s]), txs_cell(twin, twin_rows[s])) != 0)) {
             txs_cell_fault(join->error, column, rows[s], NULL, "tables_disagree",
                            "the subject %s has %s here, but %s in %s.", join->study->subjects[s],
                            txs_excerpt_of(txs_cell(column, rows[s])).text,
@@ -179,6 +177,13 @@ static void check_twin(collector *work, const txs_column *column, const size_t *
     }
 }
 
+/* Whether a column's cells repeat, as labels do and ids or remarks do not. */
+static bool recurs(const txs_column *column)
+{
+    g_autoptr(GPtrArray) levels = txs_column_levels(column, NULL, 0);
+    return column->sheet->num_rows < FEW_ROWS || 2 * levels->len <= column->sheet->num_rows;
+}
+
 /* `field` is the one that asked for the column, or NULL. With `labels`, numbers are categories, and
  * one category is enough. */
 static void consider(collector *work, const txs_column *column, const char *field, bool labels)
@@ -186,6 +191,9 @@ static void consider(collector *work, const txs_column *column, const char *fiel
     txs_join *join = work->join;
     if (column == NULL || !g_hash_table_add(work->settled, (txs_column *)column)) {
         return;
+    }
+    if (field != NULL || labels || recurs(column)) {
+        txs_join_unify(join, column);
     }
     g_autofree size_t *rows =
         txs_join_subject_rows(join, column, labels ? NULL : field,
@@ -211,7 +219,7 @@ static void consider(collector *work, const txs_column *column, const char *fiel
     }
     check_twin(work, column, rows);
     if (labels || holds_labels(column, levels)) {
-        keep_as_labels(work, subjects_of(work), column, rows);
+        keep_as_labels(subjects_of(work), column, rows);
     } else {
         keep_as_numbers(work, subjects_of(work), column, rows, field != NULL);
     }
@@ -223,6 +231,9 @@ static bool keep_group(collector *work, const GPtrArray *columns, const char *na
                        const char *field)
 {
     txs_join *join = work->join;
+    for (guint c = 0; c < columns->len; c++) {
+        txs_join_unify(join, columns->pdata[c]);
+    }
     bool moved = false;
     g_autofree const char **labels = txs_join_group_labels(join, columns, &moved);
     g_autoptr(GHashTable) groups = txs_name_table_new();
@@ -240,7 +251,7 @@ static bool keep_group(collector *work, const GPtrArray *columns, const char *na
     if (columns->len == 1) {
         g_hash_table_add(work->settled, columns->pdata[0]);
     }
-    keep_labels(work, subjects_of(work), name, labels);
+    keep_labels(subjects_of(work), name, labels);
     if (moved) {
         txs_notices_add(join->notices, "groups_merged",
                         "Subjects change their %s. Those that ever shared one, directly or through "

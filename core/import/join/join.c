@@ -7,24 +7,52 @@ enum {
     MAX_KEY_CANDIDATES = 8
 };
 
+/* Until the samples are put in order, each pick's place is its index. */
 void txs_join_drop(txs_join *join, const bool *drop, const char *file, const char *code,
-                   const char *lead)
+                   const char *lead, const char *reason)
 {
+    if (join->picks->len == 0 || memchr(drop, true, join->picks->len) == NULL) {
+        return;
+    }
+    if (join->joined) {
+        g_autofree bool *keep = g_new(bool, join->picks->len);
+        for (guint i = 0; i < join->picks->len; i++) {
+            keep[i] = !drop[i];
+        }
+        txs_matrix_keep(join->matrix, join->matrix->sample_side, keep, reason);
+    }
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     guint kept = 0;
     for (guint i = 0; i < join->picks->len; i++) {
         if (drop[i]) {
             g_ptr_array_add(names, (char *)txs_join_pick(join, i)->id);
         } else {
-            *txs_join_pick(join, kept++) = *txs_join_pick(join, i);
+            *txs_join_pick(join, kept) = *txs_join_pick(join, i);
+            txs_join_pick(join, kept)->place = kept;
+            kept++;
         }
     }
     g_array_set_size(join->picks, kept);
     txs_note_names(join->notices, file, code, names, lead);
-    if (kept == 0 && names->len > 0) {
+    if (kept == 0) {
         txs_add_fault(join->error, (txs_place){.file = file}, "no_samples",
                       "No sample is left. %s.", lead);
     }
+}
+
+txs_speller txs_join_speller(const txs_join *join)
+{
+    return (txs_speller){join->request->letter_case, join->notices, join->error};
+}
+
+const txs_column *txs_join_unify(txs_join *join, const txs_column *column)
+{
+    if (column != NULL) {
+        txs_unify_labels(txs_join_speller(join), (const char **)column->cells->pdata,
+                         column->cells->len,
+                         (txs_place){.file = column->sheet->name, .column = column->name});
+    }
+    return column;
 }
 
 const txs_column *txs_join_use(txs_join *join, const txs_column *column)

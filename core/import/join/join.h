@@ -15,19 +15,25 @@ typedef struct {
     double time;         /* as the column has it; dates are in seconds */
     double period_start; /* the part of the time that its period added */
     double load;
+    double left_out; /* the share of its abundances that excluded taxa held */
 } txs_pick;
 
 typedef struct {
     bool known; /* false after a fault in the times */
     bool dates;
+    bool serials;   /* whether dates come as a spreadsheet's day numbers */
+    bool durations; /* whether times come as hours and minutes */
     bool has_hours;
     bool asked_order;
-    double unit;   /* of the column's times, per unit of the study's */
-    double *zeros; /* [subject]: the column's time that becomes 0 */
+    double unit;    /* of the column's times, per unit of the study's */
+    double seconds; /* in the study's unit, for durations */
+    double *zeros;  /* [subject]: the column's time that becomes 0 */
 } txs_clock;
 
 typedef struct {
     const txs_import_request *request;
+    txs_read_options reading;
+    GPtrArray *named_columns; /* what reading.metadata points to */
     GPtrArray *notices;
     GError **error;
 
@@ -41,6 +47,7 @@ typedef struct {
 
     bool joined; /* whether the picks have places */
     GArray *picks;
+    size_t *taxon_places; /* [taxon]: its place in the matrix */
     const txs_column *time_column;
     const txs_column *period_column; /* if the time starts again with each of its labels */
     GHashTable *used_columns;        /* those with a role, which are no covariates */
@@ -58,25 +65,52 @@ static inline txs_pick *txs_join_pick(const txs_join *join, size_t sample)
 
 /* The stages, in their order. Those that return false leave nothing for the next to work on. */
 bool txs_join_match_samples(txs_join *join);
-void txs_join_check_abundances(txs_join *join);
+void txs_join_select_samples(txs_join *join);
+bool txs_join_name_subjects(txs_join *join);
+void txs_join_read_taxa(txs_join *join);
 void txs_join_read_loads(txs_join *join);
-bool txs_join_find_subjects(txs_join *join);
+void txs_join_read_times(txs_join *join); /* each pick's, and the clock but for its zeros */
+void txs_join_add_period_starts(txs_join *join);
+bool txs_join_list_samples(txs_join *join);
 void txs_join_match_subjects(txs_join *join);
 void txs_join_align_times(txs_join *join);
 void txs_join_read_interventions(txs_join *join);
 void txs_join_read_schedule(txs_join *join);
 void txs_join_read_covariates(txs_join *join);
 void txs_join_build_abundance(txs_join *join);
+void txs_join_give_account(txs_join *join);
 
 /* For when the subjects are unknown: checks only that the interventions' columns exist. */
 void txs_join_check_interventions(txs_join *join);
 
-/* Sets the study's taxonomy. `rows` is each taxon's place in the matrix. */
-void txs_join_read_taxonomy(txs_join *join, const size_t *rows);
+/* Without a samples file: makes the samples table from the abundances' own metadata, or their ids.
+ */
+bool txs_join_take_own_samples(txs_join *join);
 
-/* Drops the picks that `drop` marks, with a notice that lists them after `lead`. */
+/* Adds to the samples table the columns that its ids spell out, which moves its other columns. */
+bool txs_join_split_ids(txs_join *join, size_t id_column);
+
+/* Drops the picks of the subjects that the request leaves out. */
+void txs_join_exclude_subjects(txs_join *join);
+
+/* Sets the study's scale, from the values and the request. */
+void txs_join_settle_scale(txs_join *join);
+
+/* Drops a taxon that is the total of all others, and refuses a table with subtotals. */
+void txs_join_check_sums(txs_join *join);
+
+/* Sets the study's taxonomy. */
+void txs_join_read_taxonomy(txs_join *join);
+
+/* Drops the picks that `drop` marks, with a notice that lists them after `lead`. `reason` is
+ * static, and stands in the final account. */
 void txs_join_drop(txs_join *join, const bool *drop, const char *file, const char *code,
-                   const char *lead);
+                   const char *lead, const char *reason);
+
+txs_speller txs_join_speller(const txs_join *join);
+
+/* Gives each label of a column one spelling, and returns the column, which may be NULL. */
+const txs_column *txs_join_unify(txs_join *join, const txs_column *column);
 
 /* Marks a column as having a role, and returns it. It may be NULL. */
 const txs_column *txs_join_use(txs_join *join, const txs_column *column);
@@ -121,15 +155,14 @@ bool txs_join_check_level(txs_join *join, const txs_column *column, const size_t
 /* The time column; NULL with a fault. */
 const txs_column *txs_join_find_time(txs_join *join);
 
-/* Sets each pick's time, and the clock but for its zeros. */
-void txs_join_read_times(txs_join *join);
-
 /* The column that holds the periods of a crossover, or NULL. With a `field` that needs it, its
  * absence is a fault. */
 const txs_column *txs_join_find_period(txs_join *join, const char *field);
 
-/* Adds to each pick's time the start of its period, if there is a period column. */
-void txs_join_add_period_starts(txs_join *join);
+/* Each row's treatment, from the sequence in `column` and the row's period. It has cells of its
+ * own, which the caller frees; they are NULL after a fault. */
+txs_column txs_join_unfold_sequences(txs_join *join, const txs_column *column,
+                                     GHashTable *sequences, const char *field);
 
 /* Where a period's treatment also stands on its baseline row, sets that reading to zero, or asks.
  * `field` is the intervention's first_sample. */

@@ -4,9 +4,11 @@
 #include "core/import/text/roles.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
-    MAX_MARKER_COLUMNS = 200
+    MAX_MARKER_COLUMNS = 200,
+    MAX_PERIODS = 8,
 };
 
 const txs_column *txs_join_find_period(txs_join *join, const char *field)
@@ -173,4 +175,78 @@ void txs_join_clear_baselines(txs_join *join, const txs_column *column, double *
         "Baselines count as untreated, though the column %s names their period's treatment",
         column->name);
     txs_note_names(join->notices, column->sheet->name, "baselines_untreated", cleared, lead);
+}
+
+/* The treatments that a label such as AB, fibre-placebo or "fibre then placebo" spells out. */
+static char **spell_sequence(const char *label)
+{
+    if (strlen(label) <= MAX_PERIODS &&
+        label[strspn(label, "ABCDEFGHIJKLMNOPQRSTUVWXYZ")] == '\0') {
+        char **letters = g_new0(char *, strlen(label) + 1);
+        for (size_t k = 0; label[k] != '\0'; k++) {
+            letters[k] = g_strndup(label + k, 1);
+        }
+        return letters;
+    }
+    const char *dividers = strpbrk(label, "-/>,; ") != NULL || strstr(label, "_then_") != NULL
+                               ? "[ _]then[ _]| *(?:->|[-/>,;\u2192]) *"
+                               : "[_\u2192]";
+    return g_regex_split_simple(dividers, txs_excerpt_of(label).text, 0, 0);
+}
+
+/* The number in a label such as 2, P2 or "Period 2"; else 0. */
+static size_t period_number(const char *label)
+{
+    const char *digits = label + strcspn(label, "0123456789");
+    g_autofree char *word = g_strndup(label, (size_t)(digits - label));
+    bool plain = *word == '\0' || txs_name_is(word, "p") || txs_names_period(word);
+    return plain && digits[strspn(digits, "0123456789")] == '\0'
+               ? MIN(g_ascii_strtoull(digits, NULL, 10), MAX_PERIODS + 1)
+               : 0;
+}
+
+txs_column txs_join_unfold_sequences(txs_join *join, const txs_column *column,
+                                     GHashTable *sequences, const char *field)
+{
+    const txs_column *periods = txs_join_find_period(join, field);
+    txs_column treatments = {
+        .sheet = join->samples, .name = column->name, .named = true, .mark = TXS_MARK_PLAIN};
+    g_autofree size_t *rows = txs_join_sample_rows(join, column);
+    g_autoptr(GPtrArray) cells = g_ptr_array_new();
+    for (size_t row = 0; row < join->samples->num_rows; row++) {
+        g_ptr_array_add(cells, "");
+    }
+    for (size_t i = 0; periods != NULL && i < join->picks->len; i++) {
+        size_t row = txs_join_pick(join, i)->row;
+        const char *label = rows[i] != TXS_NO_MATCH ? txs_cell(column, rows[i]) : "";
+        char **stated = g_hash_table_lookup(sequences, label);
+        g_auto(GStrv) spelt = stated == NULL ? spell_sequence(label) : NULL;
+        char **list = stated != NULL ? stated : spelt;
+        const char *period = txs_cell(periods, row);
+        size_t number = period_number(period);
+        bool resting = number == 0 && (txs_is_missing(period) || txs_means_rest(period) ||
+                                       strcmp(period, "0") == 0);
+        if (g_strv_length(list) < MAX(number, 2)) {
+            g_autoptr(GPtrArray) labels = txs_column_levels(column, rows, join->picks->len);
+            txs_add_fault(join->error, (txs_place){field, column->sheet->name, 0, column->name},
+                          "unknown_sequence",
+                          "The sequence \"%s\" of the subject %s does not tell each period's "
+                          "treatment. List them in %s, as in {\"%s\": [\"fibre\", \"placebo\"]}.",
+                          txs_excerpt_of(label).text, txs_join_pick(join, i)->subject, field,
+                          txs_excerpt_of(label).text);
+            txs_offer_names(*join->error, labels);
+            return treatments;
+        }
+        if (number == 0 && !resting) {
+            txs_cell_fault(
+                join->error, periods, row, NULL, "unknown_level",
+                "\"%s\" is neither a period's number, from 1, nor a word such as washout.",
+                txs_excerpt_of(period).text);
+            return treatments;
+        }
+        cells->pdata[row] =
+            (char *)(resting ? "none" : txs_keep_text(join->store, list[number - 1]));
+    }
+    treatments.cells = periods != NULL ? g_steal_pointer(&cells) : NULL;
+    return treatments;
 }

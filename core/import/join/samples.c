@@ -1,4 +1,4 @@
-/* Matching the abundances to the rows of the samples table, and to their loads. */
+/* Matching the abundances to the rows of the samples table. */
 #include "core/import/join/join.h"
 #include "core/import/text/roles.h"
 
@@ -8,8 +8,6 @@
 enum {
     MAX_CANDIDATES = 8,
     MAX_SEARCHED_COLUMNS = 200,
-    /* No stool or water sample holds so few cells, so loads below this are likely logarithms. */
-    LARGEST_LOGARITHM = 20,
 };
 
 typedef struct {
@@ -104,6 +102,9 @@ static key find_key(txs_join *join)
     const txs_sheet *sheet = join->samples;
     g_autoptr(GPtrArray) named = txs_sheet_select(sheet, txs_names_sample);
     const char *stated = join->request->sample_column;
+    if (join->reading.holds_metadata) {
+        return try_column(join, &sheet->columns[0], TXS_MATCH_EXACT);
+    }
     if (stated != NULL) {
         const txs_column *column = txs_sheet_require(sheet, stated, "columns.sample", join->error);
         if (column == NULL) {
@@ -173,6 +174,15 @@ static void check_text_columns(txs_join *join, const txs_column *ids)
                           matrix->name, txs_excerpt_of(name).text);
         }
     }
+    if (matrix->sample_side == TXS_COLUMNS && matrix->corner != NULL && *matrix->corner != '\0' &&
+        g_ptr_array_find_with_equal_func(ids->cells, matrix->corner, g_str_equal, NULL)) {
+        txs_add_fault(join->error, (txs_place){.file = matrix->name, .column = matrix->corner},
+                      "missing_id",
+                      "In %s, the column that should name the taxa is headed %s, which is a "
+                      "sample. Add a first "
+                      "column of ids, or move the header one cell to the right.",
+                      matrix->name, txs_excerpt_of(matrix->corner).text);
+    }
 }
 
 static bool pick_matches(txs_join *join, const txs_column *column)
@@ -211,7 +221,7 @@ static bool pick_matches(txs_join *join, const txs_column *column)
     txs_note_names(join->notices, join->samples->name, "samples_without_abundances", unmeasured,
                    "Rows that have no abundances were dropped");
     check_text_columns(join, column);
-    txs_matrix_keep(matrix, matrix->sample_side, keep);
+    txs_matrix_keep(matrix, matrix->sample_side, keep, "samples without metadata");
     return true;
 }
 
@@ -220,10 +230,17 @@ bool txs_join_match_samples(txs_join *join)
     if (join->matrix != NULL && !txs_matrix_check_ids(join->matrix, join->error)) {
         g_clear_pointer(&join->matrix, txs_matrix_free);
     }
-    if (join->samples == NULL) {
+    if (join->reading.holds_metadata ? !txs_join_take_own_samples(join) : join->samples == NULL) {
         return false;
     }
     key found = find_key(join);
+    if (found.column != NULL) {
+        size_t index = (size_t)(found.column - join->samples->columns);
+        if (!txs_join_split_ids(join, index)) {
+            return false;
+        }
+        found.column = &join->samples->columns[index];
+    }
     if (txs_join_use(join, found.column) != NULL) {
         txs_column_check_unique(found.column, "sample", join->error);
     }
@@ -235,74 +252,4 @@ bool txs_join_match_samples(txs_join *join)
         g_array_append_val(join->picks, pick);
     }
     return true;
-}
-
-static const txs_column *find_load_column(txs_join *join, const txs_sheet *sheet,
-                                          const txs_column *ids)
-{
-    if (join->request->load_column != NULL) {
-        return txs_sheet_require(sheet, join->request->load_column, "columns.load", join->error);
-    }
-    if (sheet->num_columns == 2) {
-        return &sheet->columns[ids == &sheet->columns[0]];
-    }
-    g_autoptr(GPtrArray) candidates = txs_sheet_select(sheet, txs_names_load);
-    return txs_join_choose(join, sheet, candidates, "load", "columns.load");
-}
-
-static void take_loads(txs_join *join, const txs_column *column, const size_t *rows)
-{
-    g_autofree bool *missing = g_new(bool, join->picks->len);
-    double largest = 0;
-    for (size_t i = 0; i < join->picks->len; i++) {
-        missing[i] = rows[i] == TXS_NO_MATCH || txs_is_missing(txs_cell(column, rows[i]));
-        double load = missing[i] ? 1 : txs_cell_number(column, rows[i]);
-        if (isnan(load)) {
-            txs_add_number_fault(join->error, txs_cell_place(column, rows[i]),
-                                 txs_cell(column, rows[i]), "a load");
-        } else if (load <= 0) {
-            txs_cell_fault(join->error, column, rows[i], NULL, "out_of_range",
-                           "a load must be above zero. Empty the cell to drop the sample.");
-        }
-        txs_join_pick(join, i)->load = load;
-        largest = fmax(largest, load);
-    }
-    g_autofree char *name = txs_fold_name(column->name);
-    if (largest < LARGEST_LOGARITHM && strstr(name, "log") != NULL) {
-        txs_add_fault(join->error, (txs_place){.file = column->sheet->name, .column = column->name},
-                      "log_loads", "The loads in the column %s are logarithms. Give the amounts.",
-                      column->name);
-    } else if (largest < LARGEST_LOGARITHM) {
-        txs_notices_add_for_file(join->notices, column->sheet->name, "loads_small",
-                                 "No load is above %g. They were taken as amounts; if they are "
-                                 "logarithms, import the amounts instead.",
-                                 largest);
-    }
-    txs_join_drop(join, missing, column->sheet->name, "samples_without_load",
-                  "Samples that have no total load were dropped");
-}
-
-void txs_join_read_loads(txs_join *join)
-{
-    const txs_import_request *request = join->request;
-    if (request->loads.bytes == NULL && request->load_column != NULL) {
-        const txs_column *column = txs_join_use(join, find_load_column(join, join->samples, NULL));
-        g_autofree size_t *rows = column != NULL ? txs_join_sample_rows(join, column) : NULL;
-        if (column != NULL) {
-            take_loads(join, column, rows);
-        }
-    }
-    if (join->loads == NULL || !join->joined || join->picks->len == 0) {
-        return;
-    }
-    g_autoptr(GPtrArray) samples = g_ptr_array_new();
-    for (size_t i = 0; i < join->picks->len; i++) {
-        g_ptr_array_add(samples, (char *)txs_join_pick(join, i)->id);
-    }
-    const txs_column *ids = txs_join_key_column(join, join->loads, samples, txs_names_sample);
-    const txs_column *column = find_load_column(join, join->loads, ids);
-    g_autofree size_t *rows = txs_join_look_up(join, samples, join->samples->name, ids, "sample");
-    if (column != NULL && rows != NULL) {
-        take_loads(join, column, rows);
-    }
 }

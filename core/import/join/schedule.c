@@ -176,7 +176,7 @@ static void read_file(txs_join *join, GArray *rows)
     const txs_column *starts = find_column(join, txs_names_start, "start", true);
     const txs_column *ends = find_column(join, names_end, "end", true);
     const txs_column *doses = find_column(join, names_dose, "dose", false);
-    const txs_column *subjects = find_subject_column(join);
+    const txs_column *subjects = txs_join_unify(join, find_subject_column(join));
     if (names == NULL || starts == NULL || ends == NULL) {
         return;
     }
@@ -271,7 +271,7 @@ static void spread(const txs_join *join, const dosing *item, GHashTable *places,
     }
 }
 
-/* Whether the rows, in order of name, stay within the limits and spell each name one way. */
+/* Whether the rows, in order of name, stay within the limits. */
 static bool check_rows(txs_join *join, const GArray *rows, const char *file)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -290,12 +290,21 @@ static bool check_rows(txs_join *join, const GArray *rows, const char *file)
     if (names->len > TXS_MAX_INTERVENTIONS) {
         return txs_fail_limit(join->error, file, TXS_MAX_INTERVENTIONS, "interventions");
     }
-    g_autoptr(GPtrArray) twins = txs_case_twins(names);
-    g_autofree char *examples = txs_name_examples(twins);
-    return twins->len == 0 || txs_add_fault(join->error, TXS_FIELD("schedule"), "differ_in_case",
-                                            "The schedule has names that differ only in case or a "
-                                            "full stop: %s. Spell each one way.",
-                                            examples);
+    return true;
+}
+
+static void unify_names(txs_join *join, GArray *rows)
+{
+    g_autofree const char **names = g_new(const char *, rows->len);
+    for (guint i = 0; i < rows->len; i++) {
+        names[i] = g_array_index(rows, dosing, i).name;
+    }
+    txs_unify_labels(txs_join_speller(join), names, rows->len,
+                     (txs_place){.file = join->schedule != NULL ? join->schedule->name : NULL,
+                                 .column = "the schedule's names"});
+    for (guint i = 0; i < rows->len; i++) {
+        g_array_index(rows, dosing, i).name = names[i];
+    }
 }
 
 void txs_join_read_schedule(txs_join *join)
@@ -306,6 +315,7 @@ void txs_join_read_schedule(txs_join *join)
         read_file(join, rows);
     }
     read_inline(join, rows);
+    unify_names(join, rows);
     g_array_sort(rows, compare_dosings);
     g_autoptr(GHashTable) places = match_subjects(join, rows, file);
     if (places == NULL || !check_rows(join, rows, file)) {

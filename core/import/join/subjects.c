@@ -4,6 +4,10 @@
 
 #include <string.h>
 
+enum {
+    MAX_SITE_COLUMNS = 8
+};
+
 static int compare_picks(const void *left, const void *right)
 {
     const txs_pick *first = left;
@@ -39,26 +43,72 @@ static size_t count_clashes(const txs_join *join, const txs_column *column, cons
     return clashes + missing;
 }
 
-static bool names_site(const char *name)
+static bool names_body_site(const char *name)
 {
-    return txs_name_is(name, "bodysite samplesite samplingsite site tissue sampletype bodyhabitat "
-                             "hostbodysite compartment");
+    return txs_name_is(name, "bodysite samplesite samplingsite tissue bodyhabitat hostbodysite "
+                             "compartment anatomicalsite");
 }
 
-/* A gut and a skin sample from one day are two series, and must not be averaged as repeats. */
-static void check_one_site(txs_join *join, const txs_column *column)
+static bool names_site(const char *name)
+{
+    return names_body_site(name) ||
+           txs_name_is(name, "site sampletype specimentype samplesource location");
+}
+
+static bool varies_within(const txs_join *join, const txs_column *site, const txs_column *subjects)
+{
+    g_autoptr(GHashTable) firsts = txs_name_table_new();
+    for (size_t i = 0; i < join->picks->len; i++) {
+        size_t row = txs_join_pick(join, i)->row;
+        const char *subject = txs_cell(subjects, row);
+        const char *cell = txs_cell(site, row);
+        if (!txs_is_missing(subject) && !txs_is_missing(cell)) {
+            const char *first = g_hash_table_lookup(firsts, subject);
+            if (first != NULL && g_ascii_strcasecmp(first, cell) != 0) {
+                return true;
+            }
+            g_hash_table_insert(firsts, (char *)subject, (char *)cell);
+        }
+    }
+    return false;
+}
+
+static bool is_categorical(const txs_join *join, const txs_column *column)
+{
+    for (const char *const *name = join->request->categorical; name != NULL && *name != NULL;
+         name++) {
+        if (txs_sheet_find(join->samples, *name) == column) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A subject's gut and skin are two series, which must not be averaged or strung together. */
+static bool check_one_site(txs_join *join, const txs_column *column)
 {
     g_autoptr(GPtrArray) sites = txs_sheet_select(join->samples, names_site);
-    const txs_column *site = sites->len > 0 && join->time_column != NULL ? sites->pdata[0] : NULL;
-    if (site != NULL && count_clashes(join, column, site) < count_clashes(join, column, NULL)) {
-        txs_add_fault(
-            join->error, (txs_place){"columns.subject", join->samples->name, 0, site->name},
-            "several_sites",
-            "Samples of one subject and time differ in %s, and would be averaged. Keep "
-            "the rows of one site, or set columns.subject to [\"%s\", \"%s\"] for a series "
-            "per site, or to \"%s\" to average them.",
-            site->name, column->name, site->name, column->name);
+    for (guint c = 0; c < MIN(sites->len, MAX_SITE_COLUMNS) && join->time_column != NULL; c++) {
+        const txs_column *site = sites->pdata[c];
+        if (is_categorical(join, site) || !varies_within(join, site, column) ||
+            (!names_body_site(site->name) &&
+             count_clashes(join, column, site) == count_clashes(join, column, NULL))) {
+            continue;
+        }
+        g_autofree char *field = g_strconcat("keep.", site->name, NULL);
+        g_autofree size_t *rows = txs_join_sample_rows(join, site);
+        g_autoptr(GPtrArray) levels = txs_column_levels(site, rows, join->picks->len);
+        g_autofree char *examples = txs_name_examples(levels);
+        txs_add_fault(join->error, (txs_place){field, join->samples->name, 0, site->name},
+                      "several_sites",
+                      "Samples of one subject differ in %s. Set %s to one of: %s. Or set "
+                      "columns.subject to [\"%s\", \"%s\"] for a series "
+                      "per site, or list %s in categorical to take them as one series.",
+                      site->name, field, examples, column->name, site->name, site->name);
+        txs_offer_names(*join->error, levels);
+        return false;
     }
+    return true;
 }
 
 /* Whether `divider` tells apart many samples that share a subject and a time. */
@@ -105,10 +155,42 @@ static bool check_one_clock(txs_join *join, const txs_column *column)
     return true;
 }
 
+static bool names_setting(const char *name)
+{
+    return txs_names_group(name) ||
+           txs_name_is(name, "experiment exp cohort room vendor study trial group arm");
+}
+
+/* Mouse 1 of one experiment is not mouse 1 of the next. */
+static bool check_numbering(txs_join *join, const txs_column *column)
+{
+    g_autoptr(GPtrArray) settings = txs_sheet_select(join->samples, names_setting);
+    for (guint c = 0; c < MIN(settings->len, MAX_SITE_COLUMNS); c++) {
+        const txs_column *setting = settings->pdata[c];
+        if (!is_categorical(join, setting) && divides(join, column, setting)) {
+            return txs_add_fault(
+                join->error, (txs_place){"columns.subject", join->samples->name, 0, setting->name},
+                "ambiguous_column",
+                "Samples of one %s and time differ in %s. If they are different subjects, set "
+                "columns.subject to "
+                "[\"%s\", \"%s\"]. If they are repeats, list %s in categorical, and they are "
+                "averaged.",
+                column->name, setting->name, setting->name, column->name, setting->name);
+        }
+    }
+    return true;
+}
+
+static bool check_series(txs_join *join, const txs_column *column)
+{
+    return check_one_site(join, column) && check_one_clock(join, column) &&
+           check_numbering(join, column);
+}
+
 static const txs_column *guess_subject_column(txs_join *join)
 {
     g_autoptr(GPtrArray) named = txs_sheet_select(join->samples, txs_names_subject);
-    if (named->len == 1 && !check_one_clock(join, named->pdata[0])) {
+    if (named->len == 1 && !check_series(join, named->pdata[0])) {
         return NULL;
     }
     g_autoptr(GPtrArray) fitting = g_ptr_array_new();
@@ -137,7 +219,7 @@ static const txs_column *guess_subject_column(txs_join *join)
     }
     const txs_column *chosen = txs_join_choose(
         join, join->samples, fitting->len > 0 ? fitting : named, "subject", "columns.subject");
-    if (chosen != NULL) {
+    if (chosen != NULL && named->len > 1) {
         check_one_site(join, chosen);
     }
     return chosen;
@@ -156,10 +238,13 @@ static GPtrArray *find_subject_columns(txs_join *join)
                                                                  "columns.subject", join->error));
     }
     if (g_ptr_array_find(columns, NULL, NULL) ||
-        (names != NULL && columns->len == 1 && !check_one_clock(join, columns->pdata[0]))) {
+        (names != NULL && columns->len == 1 && !check_series(join, columns->pdata[0]))) {
         g_ptr_array_set_size(columns, 0);
     } else if (columns->len == 1) {
         txs_join_use(join, columns->pdata[0]);
+    }
+    for (guint c = 0; c < columns->len; c++) {
+        txs_join_unify(join, columns->pdata[c]);
     }
     return columns;
 }
@@ -183,6 +268,10 @@ static const txs_column *name_subject(txs_join *join, txs_pick *pick, const GPtr
  * as below merged cells, they are real samples. */
 static void drop_unplaced(txs_join *join, const GPtrArray *columns)
 {
+    for (size_t i = 0; i < join->picks->len; i++) {
+        name_subject(join, txs_join_pick(join, i), columns);
+    }
+    txs_join_exclude_subjects(join);
     size_t count = join->picks->len;
     g_autofree bool *drop = g_new(bool, count);
     g_autofree const txs_column **gaps = g_new(const txs_column *, count);
@@ -204,14 +293,15 @@ static void drop_unplaced(txs_join *join, const GPtrArray *columns)
         }
     }
     txs_join_drop(join, drop, join->samples->name, "samples_unplaced",
-                  "Samples without a subject or a time were dropped");
+                  "Samples without a subject or a time were dropped",
+                  "samples without a subject or a time");
 }
 
 static void list_samples(txs_join *join)
 {
     txs_study *study = join->study;
     size_t count = study->num_samples = join->picks->len;
-    bool has_loads = join->request->loads.bytes != NULL || join->request->load_column != NULL;
+    bool has_loads = join->request->loads.bytes != NULL || join->request->load_columns != NULL;
     study->samples = g_new0(char *, count + 1);
     study->subjects = g_new0(char *, count + 1);
     study->sample_subjects = g_new(size_t, count);
@@ -253,13 +343,9 @@ static void note_subjects(txs_join *join)
                    "Samples of one subject at one time are averaged in every analysis");
     txs_note_names(join->notices, join->samples->name, "single_sample_subjects", single,
                    "Subjects that were sampled only once cannot train a model");
-    g_autoptr(GPtrArray) ids = txs_join_subject_ids(join);
-    g_autoptr(GPtrArray) similar = txs_case_twins(ids);
-    txs_note_names(join->notices, join->samples->name, "differ_in_case", similar,
-                   "Subjects whose names differ only in case or a full stop were kept apart");
 }
 
-bool txs_join_find_subjects(txs_join *join)
+bool txs_join_name_subjects(txs_join *join)
 {
     join->time_column = txs_join_find_time(join);
     GHashTable *starts = join->request->period_starts;
@@ -270,9 +356,12 @@ bool txs_join_find_subjects(txs_join *join)
     if (columns->len > 0) {
         drop_unplaced(join, columns);
     }
-    txs_join_read_times(join);
-    txs_join_add_period_starts(join);
-    if (columns->len == 0 || join->picks->len == 0) {
+    return columns->len > 0;
+}
+
+bool txs_join_list_samples(txs_join *join)
+{
+    if (join->picks->len == 0) {
         return false;
     }
     g_array_sort(join->picks, compare_picks);

@@ -11,21 +11,22 @@ static bool names_rank(const char *name)
     return txs_rank_letter(name) != '\0';
 }
 
-/* Rank1, level_2 and the like. */
-static bool names_level(const char *name)
-{
-    g_autofree char *folded = txs_fold_name(name);
-    char *digits = folded + strcspn(folded, "0123456789");
-    bool numbered = *digits != '\0' && digits[strspn(digits, "0123456789")] == '\0';
-    *digits = '\0';
-    return numbered && txs_is_one_of(folded, "rank level ta taxon");
-}
-
 static int compare_ranks(const void *left, const void *right)
 {
     const char *letters = TXS_RANK_LETTERS;
     return (int)(strchr(letters, txs_rank_letter((*(txs_column *const *)left)->name)) -
                  strchr(letters, txs_rank_letter((*(txs_column *const *)right)->name)));
+}
+
+static bool holds_lineages(const txs_column *column)
+{
+    size_t filled = 0;
+    size_t lineages = 0;
+    for (size_t row = 0; row < column->cells->len; row++) {
+        filled += *txs_cell(column, row) != '\0';
+        lineages += txs_looks_like_lineage(txs_cell(column, row));
+    }
+    return 2 * lineages > filled;
 }
 
 /* One column of lineages, or a column per rank. Empty after a fault. */
@@ -34,13 +35,19 @@ static GPtrArray *find_lineage_columns(txs_join *join, const txs_column *keys)
     const txs_sheet *sheet = join->taxonomy;
     GPtrArray *columns = txs_sheet_select(sheet, names_rank);
     g_ptr_array_sort(columns, compare_ranks);
-    bool (*const others[])(const char *) = {txs_names_lineage, names_level, txs_looks_like_lineage};
+    bool (*const others[])(const char *) = {txs_names_lineage, txs_names_level};
     for (size_t i = 0; i < G_N_ELEMENTS(others) && columns->len == 0; i++) {
         g_ptr_array_unref(columns);
         columns = txs_sheet_select(sheet, others[i]);
         g_ptr_array_remove(columns, (txs_column *)keys);
-        g_ptr_array_set_size(columns,
-                             (int)(others[i] == names_level ? columns->len : MIN(columns->len, 1)));
+        g_ptr_array_set_size(
+            columns, (int)(others[i] == txs_names_level ? columns->len : MIN(columns->len, 1)));
+    }
+    /* SINTAX's last column has only the names that passed its cutoff. */
+    for (size_t c = sheet->num_columns; columns->len == 0 && c-- > 0;) {
+        if (&sheet->columns[c] != keys && holds_lineages(&sheet->columns[c])) {
+            g_ptr_array_add(columns, &sheet->columns[c]);
+        }
     }
     txs_column *other =
         sheet->num_columns == 2 ? &sheet->columns[keys == &sheet->columns[0]] : NULL;
@@ -93,9 +100,6 @@ static void read_file(txs_join *join, const char **lineages)
     for (size_t j = 0; j < study->num_taxa; j++) {
         if (rows[j] != TXS_NO_MATCH) {
             lineages[j] = lineage_at(join, columns, rows[j]);
-        } else if (strcmp(study->taxa[j], keys->name) == 0) {
-            /* The file has no header, so its first row was taken for one. */
-            lineages[j] = ((txs_column *)columns->pdata[0])->name;
         } else {
             g_ptr_array_add(unlisted, study->taxa[j]);
         }
@@ -104,8 +108,9 @@ static void read_file(txs_join *join, const char **lineages)
                    "Taxa that the taxonomy lacks were kept as unclassified");
 }
 
-void txs_join_read_taxonomy(txs_join *join, const size_t *rows)
+void txs_join_read_taxonomy(txs_join *join)
 {
+    const size_t *rows = join->taxon_places;
     txs_study *study = join->study;
     const txs_matrix *matrix = join->matrix;
     g_autofree const char **lineages = g_new0(const char *, study->num_taxa);
@@ -113,7 +118,7 @@ void txs_join_read_taxonomy(txs_join *join, const size_t *rows)
     for (size_t j = 0; j < study->num_taxa; j++) {
         in_ids += txs_looks_like_lineage(study->taxa[j]);
     }
-    bool in_table = matrix->lineages->len > 0 && matrix->sample_side == TXS_COLUMNS;
+    bool in_table = matrix->lineages->len > 0 && matrix->sample_side != matrix->lineage_side;
     for (size_t j = 0; j < study->num_taxa && join->taxonomy == NULL; j++) {
         const char *listed = in_table ? matrix->lineages->pdata[rows[j]] : "";
         lineages[j] = *listed == '\0' && 2 * in_ids > study->num_taxa ? study->taxa[j] : listed;
@@ -121,5 +126,5 @@ void txs_join_read_taxonomy(txs_join *join, const size_t *rows)
     if (join->taxonomy != NULL) {
         read_file(join, lineages);
     }
-    txs_study_set_taxonomy(study, lineages);
+    txs_study_set_taxonomy(study, lineages, txs_join_speller(join));
 }

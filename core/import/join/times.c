@@ -66,12 +66,27 @@ static char *describe_place(txs_place place)
                               : g_strdup(place.field);
 }
 
+/* No study lasts so long, so a spreadsheet lost this date's format. */
+static bool is_serial(double number)
+{
+    return number > FIRST_SERIAL_DAY && number < LAST_SERIAL_DAY;
+}
+
+static double serial_seconds(double serial)
+{
+    return round((TXS_SERIAL_EPOCH + serial) * TXS_SECONDS_PER_DAY);
+}
+
 /* NaN, with a fault. */
 static double read_date(txs_join *join, const char *text, txs_date_order order, txs_place place)
 {
     double seconds = txs_date_seconds(txs_parse_date(text), order);
     if (!isnan(seconds)) {
         return seconds;
+    }
+    double number = txs_parse_number(text, TXS_MARK_UNKNOWN);
+    if (join->clock.serials && is_serial(number)) {
+        return serial_seconds(number);
     }
     g_autofree char *where = describe_place(place);
     if (!txs_is_date(text)) {
@@ -94,26 +109,57 @@ static double read_date(txs_join *join, const char *text, txs_date_order order, 
     return NAN;
 }
 
-/* A number or a mapped word; NaN if it is neither. */
+/* A number, a mapped word or, where the times are such, a duration; NaN if it is neither. */
 static double read_number(const txs_join *join, const char *text, txs_mark mark)
 {
     GHashTable *map = join->request->time_map;
     const double *mapped = map != NULL ? g_hash_table_lookup(map, text) : NULL;
+    if (mapped == NULL && join->clock.durations && !isnan(txs_parse_duration(text))) {
+        return txs_parse_duration(text) / join->clock.seconds;
+    }
     return mapped != NULL ? *mapped : txs_parse_number(text, mark);
 }
 
-static bool holds_dates(const txs_join *join, const size_t *rows)
+/* Sets whether the times are dates, serial numbers of dates, or durations. */
+static void find_kind(txs_join *join, const size_t *rows)
 {
+    const txs_column *column = join->time_column;
+    size_t present = 0;
     size_t dates = 0;
-    size_t others = 0;
+    size_t serials = 0;
+    size_t durations = 0;
+    double longest = 0;
     for (size_t i = 0; i < join->picks->len; i++) {
-        const char *cell = txs_cell(join->time_column, rows[i]);
+        const char *cell = txs_cell(column, rows[i]);
         GHashTable *map = join->request->time_map;
-        bool date = txs_is_date(cell) && (map == NULL || !g_hash_table_contains(map, cell));
-        dates += date;
-        others += !date && !txs_is_missing(cell);
+        present += !txs_is_missing(cell);
+        if (map == NULL || !g_hash_table_contains(map, cell)) {
+            dates += txs_is_date(cell);
+            serials += is_serial(txs_cell_number(column, rows[i]));
+            durations += isnan(txs_parse_duration(cell)) == 0;
+            longest = fmax(longest, txs_parse_duration(cell));
+        }
     }
-    return dates > others;
+    txs_clock *clock = &join->clock;
+    const char *unit = txs_time_unit_in(column->name);
+    clock->serials =
+        serials > 0 && serials + dates == present && (unit == NULL || strcmp(unit, "day") == 0);
+    clock->dates = clock->serials || 2 * dates > present;
+    clock->durations = !clock->dates && 2 * durations > present;
+    if (clock->serials) {
+        txs_notices_add_for_file(join->notices, column->sheet->name, "dates_from_serials",
+                                 "The column %s holds a spreadsheet's serial numbers for dates, "
+                                 "such as 45000 for 2023-03-15. They were read as dates.",
+                                 column->name);
+    }
+    g_autoptr(GPtrArray) others = txs_sheet_select(join->samples, txs_names_occasion);
+    g_ptr_array_remove(others, (txs_column *)column);
+    if (clock->durations && longest < TXS_SECONDS_PER_DAY && others->len > 0 &&
+        join->request->time_column == NULL) {
+        g_ptr_array_add(others, (txs_column *)column); /* They may be times of day. */
+        txs_sheet_ask(join->samples, others, "columns.time", "time since the study began",
+                      join->error);
+    }
 }
 
 static void ask_for_map(txs_join *join, const size_t *rows)
@@ -154,24 +200,29 @@ static void set_unit(txs_join *join)
     } units[] = {{"minute", 60},   {"hour", 3600},     {"day", 86400},
                  {"week", 604800}, {"month", 2629800}, {"year", 31557600}};
     const char *stated = join->request->time_unit;
-    join->clock.unit = 1;
-    if (!join->clock.dates) {
-        join->study->time_unit =
-            g_strdup(stated != NULL ? stated : txs_time_unit_in(join->time_column->name));
+    join->clock.unit = join->clock.seconds = 1;
+    const char *named = txs_time_unit_in(join->time_column->name);
+    if (!join->clock.dates && !join->clock.durations) {
+        join->study->time_unit = g_strdup(stated != NULL ? stated : named);
         return;
     }
-    const char *name = stated != NULL ? txs_time_unit_in(stated) : "day";
+    const char *name = stated != NULL      ? txs_time_unit_in(stated)
+                       : join->clock.dates ? "day"
+                       : named != NULL     ? named
+                                           : "hour";
     const char *choices[G_N_ELEMENTS(units) + 1] = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
         choices[i] = units[i].name;
         if (g_strcmp0(name, units[i].name) == 0) {
-            join->clock.unit = units[i].seconds;
+            join->clock.seconds = units[i].seconds;
+            join->clock.unit = join->clock.dates ? units[i].seconds : 1;
             join->study->time_unit = g_strdup(name);
         }
     }
     if (name == NULL) {
-        txs_add_fault(join->error, TXS_FIELD("time_unit"), "invalid_value",
-                      "Dates can be counted in minutes, hours, days, weeks, months or years.");
+        txs_add_fault(
+            join->error, TXS_FIELD("time_unit"), "invalid_value",
+            "Dates and durations can be counted in minutes, hours, days, weeks, months or years.");
         txs_error_offer(*join->error, choices);
     }
 }
@@ -184,7 +235,8 @@ void txs_join_read_times(txs_join *join)
     }
     g_autofree size_t *rows = txs_join_sample_rows(join, column);
     txs_clock *clock = &join->clock;
-    clock->dates = holds_dates(join, rows);
+    find_kind(join, rows);
+    set_unit(join);
     txs_date_order order =
         clock->dates ? txs_join_date_order(join, column) : TXS_DATE_ORDER_UNKNOWN;
     size_t failures = 0;
@@ -203,7 +255,12 @@ void txs_join_read_times(txs_join *join)
         ask_for_map(join, rows);
     }
     clock->known = failures == 0;
-    set_unit(join);
+    if (clock->durations) {
+        txs_notices_add_for_file(
+            join->notices, column->sheet->name, "durations_read",
+            "The column %s was read as hours and minutes that have passed, and counted in %ss.",
+            column->name, join->study->time_unit != NULL ? join->study->time_unit : "hour");
+    }
 }
 
 static txs_instant read_instant(txs_join *join, const char *text, txs_mark mark,
@@ -217,9 +274,7 @@ static txs_instant read_instant(txs_join *join, const char *text, txs_mark mark,
         bool whole_day = clock->has_hours && strchr(text, ':') == NULL;
         return (txs_instant){seconds + (whole_day ? TXS_SECONDS_PER_DAY - 1 : 0), false};
     }
-    if (clock->dates && number > FIRST_SERIAL_DAY && number < LAST_SERIAL_DAY &&
-        clock->unit >= TXS_SECONDS_PER_DAY) {
-        /* No study lasts so long: a spreadsheet lost this date's format. */
+    if (clock->dates && is_serial(number) && clock->unit >= TXS_SECONDS_PER_DAY) {
         return (txs_instant){read_date(join, text, order, place), false};
     }
     if (isnan(number) && clock->known) {
@@ -234,6 +289,9 @@ static txs_instant read_instant(txs_join *join, const char *text, txs_mark mark,
 
 txs_instant txs_join_moment(txs_join *join, txs_moment moment, bool personal, const char *field)
 {
+    if (moment.text == NULL && join->clock.serials && is_serial(moment.number)) {
+        return (txs_instant){serial_seconds(moment.number), false};
+    }
     if (moment.text == NULL) {
         return (txs_instant){moment.number, !personal || join->clock.dates};
     }
@@ -333,7 +391,7 @@ static bool align_to_events(txs_join *join)
         g_autofree char *examples = txs_name_examples(eventless);
         return txs_add_fault(join->error, TXS_FIELD("align.column"), "no_event",
                              "Some subjects have no event in the column %s: %s. Give each a time "
-                             "to count from, or remove its samples.",
+                             "to count from, or list it in exclude.subjects.",
                              join->request->align_column, examples);
     }
     txs_notices_add(join->notices, "times_aligned",

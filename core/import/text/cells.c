@@ -15,9 +15,20 @@ static bool equals_any(const char *text, const char *const *words)
 
 bool txs_is_missing(const char *text)
 {
-    static const char *const words[] = {
-        "",  "na",      "n/a",           "nan",          "null",           "#n/a", "<na>",
-        ".", "missing", "not collected", "not provided", "not applicable", NULL};
+    static const char *const words[] = {"",
+                                        "na",
+                                        "n/a",
+                                        "nan",
+                                        "null",
+                                        "#n/a",
+                                        "<na>",
+                                        ".",
+                                        "missing",
+                                        "not collected",
+                                        "not provided",
+                                        "not applicable",
+                                        "restricted access",
+                                        NULL};
     return !g_ascii_isdigit(*text) &&
            (equals_any(text, words) || g_ascii_strncasecmp(text, "missing:", 8) == 0);
 }

@@ -160,6 +160,25 @@ double txs_date_seconds(txs_date date, txs_date_order order)
     return fabs(date.day_month - date.month_day) > 0 ? NAN : fmax(date.day_month, date.month_day);
 }
 
+double txs_parse_duration(const char *text)
+{
+    double sign = *text == '-' ? -1 : 1;
+    text += *text == '-';
+    size_t digits = strspn(text, "0123456789");
+    if (digits == 0 || digits > 9 || text[digits] != ':') {
+        return NAN;
+    }
+    double seconds = 3600 * (double)g_ascii_strtoull(text, NULL, 10);
+    text += digits;
+    for (int unit = 60; unit > 0 && *text == ':'; unit /= 60, text += 3) {
+        if (text[1] < '0' || text[1] > '5' || !g_ascii_isdigit(text[2])) {
+            return NAN;
+        }
+        seconds += unit * (10 * (text[1] - '0') + text[2] - '0');
+    }
+    return *text == '\0' ? sign * seconds : NAN;
+}
+
 char *txs_format_day(double seconds)
 {
     GDate date;
@@ -167,4 +186,14 @@ char *txs_format_day(double seconds)
     g_date_set_julian(&date, (guint32)(seconds / TXS_SECONDS_PER_DAY));
     return g_strdup_printf("%04d-%02d-%02d", g_date_get_year(&date), g_date_get_month(&date),
                            g_date_get_day(&date));
+}
+
+char *txs_format_moment(double seconds)
+{
+    seconds = round(seconds);
+    int clock = (int)fmod(seconds, TXS_SECONDS_PER_DAY);
+    g_autofree char *day = txs_format_day(seconds);
+    return clock == 0 ? g_steal_pointer(&day)
+                      : g_strdup_printf("%sT%02d:%02d:%02d", day, clock / 3600, clock / 60 % 60,
+                                        clock % 60);
 }

@@ -5,6 +5,9 @@
 
 #define TXS_SECONDS_PER_DAY 86400.0
 
+/* The day that a spreadsheet's serial number 0 stands for, counted from the year 1. */
+#define TXS_SERIAL_EPOCH 693594
+
 typedef enum {
     TXS_DATE_ORDER_UNKNOWN,
     TXS_DATE_DAY_MONTH,
@@ -25,5 +28,11 @@ bool txs_is_date(const char *text);
 /* NaN if the order cannot read the date, or is unknown and matters. */
 double txs_date_seconds(txs_date date, txs_date_order order);
 
+/* The seconds in hours and minutes, such as 36:30 or -0:15:00; else NaN. */
+double txs_parse_duration(const char *text);
+
 /* "2024-03-09", which the caller frees. */
 char *txs_format_day(double seconds);
+
+/* The same, followed by a time such as T08:30:00 unless that is midnight. */
+char *txs_format_moment(double seconds);

@@ -1,22 +1,25 @@
 #include "core/import/text/ids.h"
 
 #include "core/base/notices.h"
+#include "core/import/text/cells.h"
 #include "core/import/text/numbers.h"
 
 #include <math.h>
 #include <string.h>
 
-const char *const txs_match_rule_names[] = {"exact", "r_names", "numbers", "case", "suffix", NULL};
+const char *const txs_match_rule_names[] = {"exact",  "r_names",     "numbers", "case",
+                                            "suffix", "punctuation", "path",    NULL};
 
 static const char *const causes[] = {
     [TXS_MATCH_R_NAMES] = "R seems to have changed the ids",
     [TXS_MATCH_NUMBERS] = "a spreadsheet seems to have turned the ids into numbers",
     [TXS_MATCH_CASE] = "the ids differ in upper and lower case",
     [TXS_MATCH_SUFFIX] = "a pipeline seems to have added a suffix to the ids",
+    [TXS_MATCH_PUNCTUATION] = "the ids differ in punctuation",
+    [TXS_MATCH_PATH] = "the ids seem to be in the names of files",
 };
 
-/* The length of the ending, from a separator on, that all the ids share. */
-static size_t shared_suffix(const GPtrArray *ids)
+size_t txs_shared_suffix(const GPtrArray *ids)
 {
     const char *first = ids->len > 1 ? ids->pdata[0] : "";
     const char *suffix = first + (*first != '\0');
@@ -30,7 +33,29 @@ static size_t shared_suffix(const GPtrArray *ids)
         }
         suffix = ours;
     }
-    return strlen(suffix + strcspn(suffix, "_.- "));
+    return strlen(suffix + strcspn(suffix, "_.- /"));
+}
+
+static bool names_files(const GPtrArray *ids)
+{
+    return ids->len > 0 &&
+           (strpbrk(ids->pdata[0], "/\\.") != NULL || strstr(ids->pdata[0], "_S") != NULL);
+}
+
+/* The name in a path, less the shared ending, a file type and a sequencer's _S12_L001_R1. */
+static char *name_in_path(const char *id, size_t suffix)
+{
+    static GRegex *endings;
+    if (g_once_init_enter(&endings)) {
+        g_once_init_leave(&endings, g_regex_new("(_S\\d{1,4})?(_L\\d{3})?(_R[12](_001)?)?(\\.("
+                                                "fastq|fq|fasta|fa|fna|bam)(\\.gz)?)?$",
+                                                0, 0, NULL));
+    }
+    g_autofree char *path = g_strdelimit(g_strndup(id, strlen(id) - suffix), "\\", '/');
+    const char *name = strrchr(path, '/') != NULL ? strrchr(path, '/') + 1 : path;
+    return suffix > 0 || name > path || strchr(name, '.') != NULL
+               ? g_regex_replace_literal(endings, name, -1, 0, "", 0, NULL)
+               : g_strdup(name);
 }
 
 /* What is left of an id after the change that the rule undoes; NULL if the rule has no bearing. */
@@ -46,6 +71,9 @@ static char *key_of(const char *id, txs_match_rule rule, size_t suffix)
     if (rule == TXS_MATCH_NUMBERS) {
         double value = txs_parse_number(id, TXS_MARK_PLAIN);
         return isnan(value) ? NULL : g_strdup_printf("%.17g", value);
+    }
+    if (rule == TXS_MATCH_PUNCTUATION || rule == TXS_MATCH_PATH) {
+        return rule == TXS_MATCH_PATH ? name_in_path(id, suffix) : txs_fold_name(id);
     }
     return rule == TXS_MATCH_CASE ? g_utf8_casefold(id, -1) : g_strndup(id, strlen(id) - suffix);
 }
@@ -89,7 +117,9 @@ static GHashTable *leftover_keys(const matching *match, int side, txs_match_rule
                                  GPtrArray *keys)
 {
     const GPtrArray *ids = match->ids[side];
-    size_t suffix = rule == TXS_MATCH_SUFFIX ? shared_suffix(ids) : 0;
+    size_t suffix = rule == TXS_MATCH_SUFFIX || (rule == TXS_MATCH_PATH && names_files(ids))
+                        ? txs_shared_suffix(ids)
+                        : 0;
     GHashTable *places = txs_name_table_new();
     for (size_t i = 0; i < ids->len; i++) {
         bool left = match->partners[side][i] == TXS_NO_MATCH && *(char *)ids->pdata[i] != '\0';

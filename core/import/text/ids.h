@@ -14,6 +14,8 @@ typedef enum {
     TXS_MATCH_NUMBERS,
     TXS_MATCH_CASE,
     TXS_MATCH_SUFFIX,
+    TXS_MATCH_PUNCTUATION,
+    TXS_MATCH_PATH,
     TXS_MATCH_UNSTATED, /* exact, with a fault if another rule would match more */
 } txs_match_rule;
 
@@ -24,6 +26,9 @@ typedef struct {
     const GPtrArray *ids;
     const char *file;
 } txs_id_list;
+
+/* The length of the ending, from a separator on, that all the ids share. */
+size_t txs_shared_suffix(const GPtrArray *ids);
 
 /* The most ids that `rule` would match or, if it is unstated, that any rule would. */
 size_t txs_count_matches(const GPtrArray *ids, const GPtrArray *others, txs_match_rule rule);

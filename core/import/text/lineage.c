@@ -7,17 +7,18 @@
 #include <string.h>
 
 enum {
-    MAX_DEPTH = 16,
+    MAX_DEPTH = 16, /* of the names that are kept */
     NUM_LETTERS = sizeof TXS_RANK_LETTERS - 1,
     TOP_DOMAIN = 0,
     KINGDOM = 1,
+    FAMILY = 5,
     GENUS = 6,
     SPECIES = 7,
     LONG_ID = 20,
     SHORT_ID = 8,
 };
 
-static bool has_prefix(const char *name)
+bool txs_has_rank_prefix(const char *name)
 {
     return g_ascii_isalpha(name[0]) && name[1] == '_' && name[2] == '_';
 }
@@ -27,25 +28,66 @@ void txs_lineage_append(GString *lineage, char letter, const char *name)
     if (lineage->len > 0) {
         g_string_append_c(lineage, ';');
     }
-    if (txs_rank_name(letter) != NULL) {
-        g_string_append_printf(lineage, "%c__", letter);
-        name += has_prefix(name) ? 3 : 0;
+    if (letter != '\0') {
+        g_string_append(g_string_append_c(lineage, letter), "__");
+        name += txs_has_rank_prefix(name) ? 3 : 0;
     }
     size_t start = lineage->len;
     g_string_append(lineage, *name != '\0' || lineage->len > 0 ? name : " ");
     g_strdelimit(lineage->str + start, ";|", ' ');
 }
 
+/* SINTAX writes d:Bacteria,p:Firmicutes. */
+static bool is_sintax(const char *text)
+{
+    return txs_rank_name(text[0]) != NULL && text[1] == ':';
+}
+
 bool txs_looks_like_lineage(const char *text)
 {
-    return has_prefix(text) ||
+    return txs_has_rank_prefix(text) || is_sintax(text) ||
            (strchr(text, ';') != NULL && strstr(text, ";size=") == NULL && g_ascii_isalpha(*text));
+}
+
+/* The length of the genus that opens a name such as "Bacteroides dorei", "[Clostridium]_leptum" or
+ * "Candidatus Arthromitus sp."; else 0. */
+static size_t genus_length(const char *name)
+{
+    static const char candidate[] = "Candidatus";
+    const char *gap = strchr(name, ' ') != NULL ? " " : "_";
+    size_t start =
+        g_str_has_prefix(name, candidate) && name[strlen(candidate)] == *gap ? sizeof candidate : 0;
+    size_t end = start + strcspn(name + start, gap);
+    const char *word = name + start + (name[start] == '[');
+    const char *epithet = name + end + (name[end] != '\0');
+    g_autofree char *genus = g_strndup(name, end);
+    bool latin = g_ascii_isupper(word[0]) && g_ascii_islower(word[1]) && g_ascii_islower(word[2]) &&
+                 g_ascii_islower(epithet[0]) && g_ascii_islower(epithet[1]);
+    bool higher = g_str_has_suffix(genus, "aceae") || g_str_has_suffix(genus, "ales") ||
+                  g_str_has_prefix(epithet, "bacterium");
+    bool binned = g_str_has_prefix(epithet, "SGB") &&
+                  g_ascii_isupper(word[0]); /* as MetaPhlAn names new species */
+    return (latin || binned) && !higher ? end : 0;
+}
+
+static bool is_sequence(const char *id)
+{
+    return strlen(id) > LONG_ID && id[strspn(id, "ACGTNacgtn")] == '\0';
+}
+
+bool txs_looks_like_taxon(const char *name)
+{
+    g_autofree char *stem = g_strndup(name, strcspn(name, "0123456789"));
+    return txs_looks_like_lineage(name) || is_sequence(name) || g_str_has_suffix(name, "aceae") ||
+           (genus_length(name) > 0 && !txs_names_metadata(name)) ||
+           (name[strlen(stem)] != '\0' && txs_name_is(stem, "otu asv zotu sv esv taxon tax"));
 }
 
 typedef struct {
     const char *names[MAX_DEPTH]; /* NULL where unassigned */
     char letters[MAX_DEPTH];      /* 0 where there is no prefix */
     size_t depth;
+    bool lacks_kingdom; /* whether its second name says so, as Bacteria_none does */
 } path;
 
 static bool is_placeholder(const char *name)
@@ -58,7 +100,8 @@ static bool is_placeholder(const char *name)
             return true;
         }
     }
-    return txs_is_missing(name) || name[strspn(name, "_")] == '\0' || g_str_has_prefix(name, "un_");
+    return txs_is_missing(name) || name[strspn(name, "_")] == '\0' ||
+           g_str_has_prefix(name, "un_") || g_str_has_suffix(name, "_none");
 }
 
 /* Takes off quotes, a confidence such as (98), and the prefix, which gives `letter`. */
@@ -77,13 +120,22 @@ static char *clean_name(char *name, char *letter)
     }
     g_strstrip(name);
     *letter = '\0';
-    if (has_prefix(name)) {
+    if (txs_has_rank_prefix(name)) {
         *letter = g_ascii_tolower(name[0]);
         return g_strchug(name + 3);
     }
     if (g_str_has_prefix(name, "sk__")) {
         *letter = 'd';
         return name + 4;
+    }
+    if (is_sintax(name)) {
+        *letter = name[0];
+        return name + 2;
+    }
+    size_t other = strspn(name, "abcdefghijklmnopqrstuvwxyz"); /* such as UNITE's sh__ */
+    if (other >= 2 && other <= 3 && g_str_has_prefix(name + other, "__")) {
+        *letter = TXS_UNRANKED;
+        return name + other + 2;
     }
     /* SILVA numbers its levels: D_0__Bacteria. */
     size_t digits = g_str_has_prefix(name, "D_") ? strspn(name + 2, "0123456789") : 0;
@@ -94,20 +146,52 @@ static path parse_path(const char *text, GStringChunk *store)
 {
     path parsed = {0};
     char *rest = g_string_chunk_insert(store, text != NULL ? text : "");
-    for (size_t level = 0; rest != NULL && level < MAX_DEPTH; level++) {
-        const char *name = clean_name(strsep(&rest, ";|"), &parsed.letters[level]);
-        if (level == 0 && rest != NULL && g_ascii_strcasecmp(name, "root") == 0) {
-            name = clean_name(strsep(&rest, ";|"), &parsed.letters[level]);
+    const char *dividers = is_sintax(rest) ? ",;" : ";|";
+    for (size_t level = 0; rest != NULL && level < MAX_DEPTH;) {
+        const char *name = clean_name(strsep(&rest, dividers), &parsed.letters[level]);
+        bool above_domains =
+            level == 0 && rest != NULL &&
+            (g_ascii_strcasecmp(name, "root") == 0 || strcmp(name, "cellular organisms") == 0);
+        if (above_domains || parsed.letters[level] == TXS_UNRANKED) {
+            parsed.letters[level] = '\0';
+            continue;
         }
+        parsed.lacks_kingdom |= level == KINGDOM && g_str_has_suffix(name, "_none");
         if (!is_placeholder(name)) {
             parsed.names[level] = name;
             parsed.depth = level + 1;
         }
+        level++;
     }
     return parsed;
 }
 
-static bool is_domain(const char *name)
+bool txs_means_unassigned(const char *id)
+{
+    enum {
+        LONGEST = 400
+    };
+    char copy[LONGEST];
+    if (*id == '\0' || g_strlcpy(copy, id, sizeof copy) >= sizeof copy) {
+        return false;
+    }
+    char letter = '\0';
+    char *rest = copy;
+    const char *first = clean_name(strsep(&rest, ";|"), &letter);
+    if (txs_is_one_of(first, "UNMAPPED UNINTEGRATED UNGROUPED READS_UNMAPPED UniRef90_unknown "
+                             "UniRef50_unknown -1 (blank)")) {
+        return true;
+    }
+    bool unassigned = *first == '\0' || strcmp(first, "NA") == 0 ||
+                      txs_name_is(first, "unclassified unassigned unknown unmapped root nohit "
+                                         "nohits notassigned mappedunclassified mappedfiltered");
+    while (unassigned && rest != NULL) {
+        unassigned = is_placeholder(clean_name(strsep(&rest, ";|"), &letter));
+    }
+    return unassigned;
+}
+
+bool txs_is_domain(const char *name)
 {
     return name != NULL && txs_name_is(name, "bacteria archaea eukaryota eukarya fungi viruses");
 }
@@ -119,6 +203,29 @@ typedef struct {
     bool two_tops; /* whether some lineage has both a domain and a kingdom */
 } scheme;
 
+/* Whether a lineage without prefixes shows a kingdom below its domain (1), shows none (-1), or
+ * does not tell: by that name, or by where its family or its species stands. */
+static int kingdom_vote(const path *item)
+{
+    const char *const *names = item->names;
+    if (item->lacks_kingdom || (names[KINGDOM] != NULL &&
+                                (g_str_has_suffix(names[KINGDOM], "ati") ||
+                                 txs_is_one_of(names[KINGDOM], "Fungi Metazoa Viridiplantae")))) {
+        return 1;
+    }
+    for (int shift = 0; shift <= 1; shift++) {
+        const char *family = names[FAMILY - shift];
+        const char *genus = names[GENUS - shift];
+        const char *species = names[SPECIES - shift];
+        if ((family != NULL && g_str_has_suffix(family, "aceae")) ||
+            (genus != NULL && species != NULL && g_str_has_prefix(species, genus) &&
+             genus_length(species) == strlen(genus))) {
+            return shift == 0 ? 1 : -1;
+        }
+    }
+    return 0;
+}
+
 static scheme find_scheme(const path *paths, size_t count)
 {
     size_t known = 0;
@@ -126,19 +233,25 @@ static scheme find_scheme(const path *paths, size_t count)
     size_t rooted = 0;
     size_t depth = 0;
     bool two_tops = false;
+    gssize votes = 0;
     for (size_t j = 0; j < count; j++) {
         const path *item = &paths[j];
         if (item->depth > 0) {
             known++;
             prefixed += txs_rank_name(item->letters[item->depth - 1]) != NULL;
-            rooted += is_domain(item->names[0]);
+            rooted += txs_is_domain(item->names[0]);
+            votes += kingdom_vote(item);
             depth = MAX(depth, item->depth);
             two_tops |=
                 item->letters[0] == 'd' && item->letters[1] == 'k' && item->names[1] != NULL;
         }
     }
     bool by_prefix = 2 * prefixed > known;
-    return (scheme){by_prefix, by_prefix || (2 * rooted > known && depth <= SPECIES), two_tops};
+    size_t deepest = SPECIES + (votes > 0   ? 2
+                                : votes < 0 ? 1
+                                            : 0); /* a sure rank allows a strain too */
+    return (scheme){by_prefix, by_prefix || (2 * rooted > known && depth <= deepest),
+                    by_prefix ? two_tops : votes > 0};
 }
 
 /* Moves each name to the place of its rank in TXS_RANK_LETTERS. */
@@ -153,6 +266,7 @@ static void place_by_rank(path *item, scheme ranks)
             continue;
         }
         place = lettered ? (size_t)(strchr(letters, item->letters[level]) - letters) : place + 1;
+        place = level == 0 && !ranks.prefixed ? TOP_DOMAIN : place;
         place = place == TOP_DOMAIN && !ranks.two_tops ? KINGDOM : place;
         if (place < NUM_LETTERS && item->names[level] != NULL) {
             placed.names[place] = item->names[level];
@@ -169,6 +283,54 @@ static void complete_species(path *item, GStringChunk *store)
         g_ascii_islower(item->names[SPECIES][0])) {
         g_autofree char *full = g_strjoin(" ", item->names[GENUS], item->names[SPECIES], NULL);
         item->names[SPECIES] = g_string_chunk_insert(store, full);
+    }
+}
+
+static void derive_genus(path *item, GStringChunk *store)
+{
+    size_t length = item->names[SPECIES] != NULL ? genus_length(item->names[SPECIES]) : 0;
+    if (length > 0) {
+        item->names[GENUS] = g_string_chunk_insert_len(store, item->names[SPECIES], (gssize)length);
+    }
+}
+
+/* Where the taxa have only names, and many are those of species, the names give the genus. */
+static bool rank_by_names(const txs_study *study, path *paths, GStringChunk *store)
+{
+    size_t depth = 0;
+    for (size_t j = 0; j < study->num_taxa; j++) {
+        depth = MAX(depth, paths[j].depth);
+    }
+    size_t species = 0;
+    for (size_t j = 0; j < study->num_taxa && depth <= 1; j++) {
+        const char *name = depth == 0 ? study->taxa[j] : paths[j].names[0];
+        species += name != NULL && genus_length(name) > 0;
+    }
+    bool enough = 4 * species > study->num_taxa;
+    for (size_t j = 0; enough && j < study->num_taxa; j++) {
+        const char *name = depth == 0 ? study->taxa[j] : paths[j].names[0];
+        paths[j] = (path){.names[SPECIES] = name, .depth = name != NULL ? SPECIES + 1 : 0};
+        g_autofree char *unnamed = g_strconcat(name != NULL ? name : "", " sp.", NULL);
+        paths[j].names[GENUS] =
+            name != NULL && genus_length(unnamed) == strlen(name) && strchr(name, '_') == NULL
+                ? name
+                : NULL;
+        derive_genus(&paths[j], store);
+    }
+    return enough;
+}
+
+static void unify_names(path *paths, size_t count, txs_speller speller)
+{
+    g_autofree const char **names = g_new(const char *, count);
+    for (size_t place = 0; place < MAX_DEPTH; place++) {
+        for (size_t j = 0; j < count; j++) {
+            names[j] = paths[j].names[place];
+        }
+        txs_unify_labels(speller, names, count, (txs_place){.column = "the taxonomy"});
+        for (size_t j = 0; j < count; j++) {
+            paths[j].names[place] = names[j];
+        }
     }
 }
 
@@ -198,11 +360,6 @@ static void set_ranks(txs_study *study, const path *paths, scheme ranks)
             study->lineages[j * count + r] = g_strdup(name != NULL ? name : "");
         }
     }
-}
-
-static bool is_sequence(const char *id)
-{
-    return strlen(id) > LONG_ID && id[strspn(id, "ACGTNacgtn")] == '\0';
 }
 
 /* A hash is cut short. Any other long id gets its MD5 first, which is QIIME 2's id for a sequence.
@@ -255,7 +412,7 @@ static void set_labels(txs_study *study, const path *paths, scheme ranks)
     }
 }
 
-void txs_study_set_taxonomy(txs_study *study, const char *const *lineages)
+void txs_study_set_taxonomy(txs_study *study, const char *const *lineages, txs_speller speller)
 {
     g_autoptr(GStringChunk) store = g_string_chunk_new(1 << 16);
     g_autofree path *paths = g_new(path, study->num_taxa);
@@ -264,9 +421,15 @@ void txs_study_set_taxonomy(txs_study *study, const char *const *lineages)
     }
     scheme ranks = find_scheme(paths, study->num_taxa);
     for (size_t j = 0; ranks.standard && j < study->num_taxa; j++) {
+        bool names_genus = !ranks.prefixed || memchr(paths[j].letters, 'g', MAX_DEPTH) != NULL;
         place_by_rank(&paths[j], ranks);
+        if (!names_genus) {
+            derive_genus(&paths[j], store);
+        }
         complete_species(&paths[j], store);
     }
+    ranks.standard = ranks.standard || rank_by_names(study, paths, store);
+    unify_names(paths, study->num_taxa, speller);
     set_ranks(study, paths, ranks);
     set_labels(study, paths, ranks);
 }

@@ -93,20 +93,3 @@ GHashTable *txs_repeated_names(char *const *names, size_t count)
     }
     return repeated;
 }
-
-GPtrArray *txs_case_twins(const GPtrArray *names)
-{
-    g_auto(GStrv) folded = g_new0(char *, names->len + 1);
-    for (guint i = 0; i < names->len; i++) {
-        const char *name = names->pdata[i];
-        folded[i] = g_utf8_casefold(name, (gssize)strlen(name) - g_str_has_suffix(name, "."));
-    }
-    g_autoptr(GHashTable) repeated = txs_repeated_names(folded, names->len);
-    GPtrArray *twins = g_ptr_array_new();
-    for (guint i = 0; i < names->len; i++) {
-        if (g_hash_table_contains(repeated, folded[i])) {
-            g_ptr_array_add(twins, names->pdata[i]);
-        }
-    }
-    return twins;
-}

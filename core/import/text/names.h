@@ -28,6 +28,3 @@ GHashTable *txs_name_table_new(void);
 
 /* The set of the names that occur more than once. */
 GHashTable *txs_repeated_names(char *const *names, size_t count);
-
-/* Those of the distinct `names` that differ from another only in case, or by a final full stop. */
-GPtrArray *txs_case_twins(const GPtrArray *names);

@@ -2,6 +2,8 @@
 
 #include "core/import/text/cells.h"
 
+#include "core/study/study.h"
+
 #include <string.h>
 
 /* Whether the name is one of the nouns, alone or in a form such as unique_mouse_id or CageNo. */
@@ -102,6 +104,60 @@ bool txs_names_period(const char *name)
     return has_word(name, "period periods") || names_noun(name, "phase round cycle leg block");
 }
 
+bool txs_names_id(const char *name)
+{
+    return has_word(name, "id barcode") || txs_names_sample(name);
+}
+
+bool txs_names_total(const char *name)
+{
+    return txs_name_is(
+        name, "total totals sum grandtotal totalreads totalcounts rowsums colsums rowsum colsum");
+}
+
+bool txs_names_tax_id(const char *name)
+{
+    return txs_name_is(name, "ncbitaxid taxonomyid taxid cladetaxid");
+}
+
+bool txs_names_annotation(const char *name)
+{
+    return txs_names_tax_id(name) ||
+           txs_name_is(
+               name,
+               "numotus numasvs numphylotypes numrps label taxonomylvl confidence sequence "
+               "additionalspecies idlineage ranklineage subspecies speciessubgroup speciesgroup");
+}
+
+bool txs_names_metadata(const char *name)
+{
+    enum {
+        MOST_WORDS = 4,
+        LONGEST = 40
+    };
+    g_auto(GStrv) words =
+        strlen(name) <= LONGEST && strpbrk(name, ";|") == NULL ? split_words(name) : NULL;
+    if (words == NULL || g_strv_length(words) > MOST_WORDS) {
+        return false;
+    }
+    return txs_names_sample(name) || txs_names_subject(name) || txs_names_time(name) ||
+           txs_names_occasion(name) || txs_names_group(name) || txs_names_period(name) ||
+           txs_names_treatment(name) || txs_names_batch(name) || txs_names_cycles(name) ||
+           has_word(
+               name,
+               "age sex gender bmi weight height ph temperature load qpcr depth shannon richness "
+               "simpson chao1 replicate score") ||
+           txs_name_is(name, "group site cohort reads libsize librarysize");
+}
+
+bool txs_names_cycles(const char *name)
+{
+    g_autofree char *folded = txs_fold_name(name);
+    folded[strcspn(folded, "0123456789")] = '\0';
+    return has_word(name, "ct cq cp cycle cycles threshold") ||
+           txs_is_one_of(folded, "ct cq meanct meancq ctmean cqmean ctvalue");
+}
+
 bool txs_means_baseline(const char *label)
 {
     g_autofree char *folded = txs_fold_name(label);
@@ -186,4 +242,13 @@ char txs_rank_letter(const char *name)
         }
     }
     return strcmp(folded, "superkingdom") == 0 ? 'd' : '\0';
+}
+
+bool txs_names_level(const char *name)
+{
+    g_autofree char *folded = txs_fold_name(name);
+    char *digits = folded + strcspn(folded, "0123456789");
+    bool numbered = *digits != '\0' && digits[strspn(digits, "0123456789")] == '\0';
+    *digits = '\0';
+    return numbered && txs_is_one_of(folded, "rank level ta taxon taxonomy");
 }

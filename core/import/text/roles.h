@@ -12,6 +12,18 @@ bool txs_names_lineage(const char *name);
 bool txs_names_treatment(const char *name);
 bool txs_names_start(const char *name);
 bool txs_names_period(const char *name);
+bool txs_names_id(const char *name); /* of anything, such as Kit_ID */
+bool txs_names_total(const char *name);
+bool txs_names_tax_id(const char *name);
+
+/* A column that stands beside the samples, such as NCBI_tax_id or numOtus. */
+bool txs_names_annotation(const char *name);
+
+/* Any usual column of a samples table: one with a role, or a trait such as age. */
+bool txs_names_metadata(const char *name);
+
+/* The cycles of a qPCR, such as Ct or mean_Cq. */
+bool txs_names_cycles(const char *name);
 
 /* Labels, not columns: one such as "Baseline" or "pre_2", and any that means untreated. */
 bool txs_means_baseline(const char *label);
@@ -28,6 +40,9 @@ const char *txs_time_unit_in(const char *name);
 
 /* The prefix of the rank that a column is named after, such as 'g' for Genus, or 0. */
 char txs_rank_letter(const char *name);
+
+/* Rank1, level_2 and the like. */
+bool txs_names_level(const char *name);
 
 /* "genus" for 'g', or NULL. */
 const char *txs_rank_name(char letter);

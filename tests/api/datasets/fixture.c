@@ -24,7 +24,8 @@ bool txs_try_import(const txs_case *input, txs_output *output, GError **error)
     } given[] = {
         {"abundance", input->abundance ? input->abundance : txs_clean_abundance,
          input->abundance_bytes},
-        {"samples", input->samples ? input->samples : txs_clean_samples, input->samples_bytes},
+        {"samples", input->samples != NULL || input->alone ? input->samples : txs_clean_samples,
+         input->samples_bytes},
         {"subjects", input->subjects, NULL},
         {"taxonomy", input->taxonomy, input->taxonomy_bytes},
         {"schedule", input->schedule, NULL},

@@ -20,6 +20,7 @@ typedef struct {
     GBytes *abundance_bytes; /* in place of the text */
     GBytes *samples_bytes;
     GBytes *taxonomy_bytes;
+    bool alone;       /* without a samples file */
     const char *spec; /* more members, in single quotes; by default the intervention drug */
     size_t memory_limit;
 

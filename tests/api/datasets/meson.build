@@ -3,12 +3,16 @@ dataset_fixture = declare_dependency(
     'dataset-fixture',
     'fixture.c',
     '../../core/import/files.c',
+    '../../core/import/r_files.c',
     dependencies: test_dependencies,
   ),
 )
 foreach source : [
   'test_dataset_views.c',
+  'test_import_account.c',
+  'test_import_cases.c',
   'test_import_containers.c',
+  'test_import_formats.c',
   'test_import_metadata.c',
   'test_import_properties.c',
   'test_import_reference.c',
@@ -19,6 +23,12 @@ endforeach
 
 benchmark(
   'import',
-  executable('bench_import', 'bench_import.c', dependencies: api, build_by_default: false),
+  executable(
+    'bench_import',
+    'bench_import.c',
+    '../../core/import/files.c',
+    dependencies: api,
+    build_by_default: false,
+  ),
   timeout: 600,
 )

@@ -55,6 +55,50 @@ START_TEST(gzip_is_transparent)
     check_samples(gzipped(txs_clean_samples), (txs_case){.label = "samples"});
     check_abundance(first_half(gzipped(txs_clean_abundance)),
                     (txs_case){"cut short", .fault = "damaged_file"});
+
+    g_autoptr(GBytes) start = gzipped("sample,t1,t2,t3\na1,10,5,0\n");
+    g_autoptr(GBytes) end = gzipped("a2,3,0,1200\nb1,7,1,2\nb2,0,4,9\n");
+    GByteArray *members = g_bytes_unref_to_array(g_bytes_ref(start));
+    g_byte_array_append(members, g_bytes_get_data(end, NULL), (guint)g_bytes_get_size(end));
+    check_abundance(g_byte_array_free_to_bytes(members), (txs_case){.label = "two members"});
+}
+END_TEST
+
+START_TEST(no_damage_to_a_gzip_changes_a_count)
+{
+    enum {
+        HEADER_BYTES = 10
+    };
+    g_autoptr(txs_study) clean = txs_must_import(&(txs_case){0});
+    g_autoptr(GBytes) sound = gzipped(txs_clean_abundance);
+    size_t refused = 0;
+    for (size_t i = HEADER_BYTES; i < g_bytes_get_size(sound); i++) {
+        GByteArray *copy = g_bytes_unref_to_array(g_bytes_ref(sound));
+        copy->data[i] ^= 4;
+        g_autoptr(GBytes) damaged = g_byte_array_free_to_bytes(copy);
+        g_autoptr(GError) error = NULL;
+        g_auto(txs_output) output = {0};
+        if (txs_try_import(&(txs_case){.abundance_bytes = damaged}, &output, &error)) {
+            ck_assert_double_eq(txs_study_total(output.study), txs_study_total(clean));
+        } else {
+            refused += txs_assert_fault(error, "damaged_file") != NULL;
+        }
+    }
+    ck_assert_uint_gt(refused, 40);
+}
+END_TEST
+
+START_TEST(durations_are_hours)
+{
+    const char *sheets[] = {
+        "<row><c t='s'><v>0</v></c><c t='s'><v>1</v></c><c "
+        "t='inlineStr'><is><t>time</t></is></c></row>"
+        "<row><c t='inlineStr'><is><t>a1</t></is></c><c><v>1</v></c><c s='4'><v>0.5</v></c></row>"
+        "<row><c t='inlineStr'><is><t>a2</t></is></c><c><v>1</v></c><c s='5'><v>1.5</v></c></row>",
+        NULL};
+    check_samples(txs_test_workbook(sheets, false),
+                  (txs_case){"durations", .spec = "'interventions': []",
+                             .lines = "all times: 12 36\nunit hour"});
 }
 END_TEST
 
@@ -146,7 +190,7 @@ START_TEST(broken_workbooks_name_the_cause)
         txs_test_zip((const char *const[]){"xl/workbook.xml", "xl/_rels/workbook.xml.rels", NULL},
                      (GBytes *const[]){part, part}, true),
         (txs_case){"entities", .fault = "damaged_file", .says = "DOCTYPE"});
-    check_samples(txs_test_zip((const char *const[]){"notes.txt", NULL}, &part, true),
+    check_samples(txs_test_zip((const char *const[]){"README.txt", NULL}, &part, true),
                   (txs_case){"another zip", .fault = "unsupported_format"});
     check_samples(first_half(workbook_of(txs_clean_samples, NULL)),
                   (txs_case){"cut short", .fault = "damaged_file"});
@@ -174,7 +218,6 @@ START_TEST(biom_json_equals_its_text)
         {"sparse", "[[3, 0, 1]]", "outside the table"},
         {"sparse", "[[0, 0.5, 1]]", "outside the table"},
         {"sparse", "[[0, 0, NaN]]", "not a number"},
-        {"sparse", "[[0, 0, 1], [0, 1, 1], [0, 0, 2]]", "two values"},
         {"sparse", "[[[[[0", "do not end"},
         {"dense", "[[1, 2, 3]]", ", is missing"},
         {"dense", "[[1, 2, 3, 4]]", "fewer rows"},
@@ -183,6 +226,16 @@ START_TEST(biom_json_equals_its_text)
         check_abundance(biom_json(broken[i][0], broken[i][1]),
                         (txs_case){broken[i][1], .fault = "damaged_file", .says = broken[i][2]});
     }
+    check_abundance(biom_json("sparse", "[[0, 0, 1], [0, 1, 1], [0, 0, 2]]"),
+                    (txs_case){"one cell twice", .fault = "repeated_value", .says = "a1"});
+    g_autofree char *from_r =
+        g_strdelimit(g_strdup("{'matrix_type': ['dense'], 'data': [[1, 2], [3, 4], [5, 6]], "
+                              "'columns': [{'id': ['a1']}, {'id': 'a2'}], 'rows': ["
+                              "{'id': 't1', 'metadata': ['k__B', 'g__NaN \\'I']}, {'id': 't2', "
+                              "'metadata': {'p': NaN, 'q': -Infinity, 'TAXONOMY': 'k__B;g__H'}},"
+                              "{'id': 't3', 'metadata': {'Kingdom': 'B', 'Genus': 'I'}}]}"),
+                     "'", '"');
+    txs_check_case(&(txs_case){"as R and Python write it", from_r, .lines = "labels NaN I|H|I"});
     txs_check_case(&(txs_case){"other JSON", "{\"a\": 1}", .fault = "unsupported_format"});
     check_samples(biom_json("dense", "[]"), (txs_case){"swapped", .fault = "wrong_file"});
 }
@@ -307,6 +360,11 @@ START_TEST(artifacts_give_their_payload)
     g_autoptr(GBytes) taxonomy = artifact_of("u/data/taxonomy.tsv", lineages);
     check_abundance(artifact_of("u/data/feature-table.biom", table), (txs_case){.label = "table"});
     txs_check_case(&(txs_case){"taxonomy", .taxonomy_bytes = taxonomy, .lines = "labels G|t2|t3"});
+    g_autoptr(GBytes) type = txs_test_text("uuid: u\ntype: FeatureTable[RelativeFrequency]\n");
+    check_abundance(
+        txs_test_zip((const char *const[]){"u/metadata.yaml", "u/data/feature-table.biom", NULL},
+                     (GBytes *const[]){type, table}, true),
+        (txs_case){"its type", .lines = "scale relative"});
     check_abundance(artifact_of("u/data/tree.nwk", lineages),
                     (txs_case){"a tree", .fault = "unsupported_format"});
 }
@@ -355,6 +413,8 @@ END_TEST
 void txs_test_cases(TCase *cases)
 {
     tcase_add_test(cases, gzip_is_transparent);
+    tcase_add_test(cases, no_damage_to_a_gzip_changes_a_count);
+    tcase_add_test(cases, durations_are_hours);
     tcase_add_test(cases, utf16_needs_only_its_name);
     tcase_add_test(cases, workbooks_equal_their_text);
     tcase_add_test(cases, one_workbook_serves_two_roles);

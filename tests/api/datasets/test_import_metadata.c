@@ -8,6 +8,10 @@
     .samples = "sample,subject,time," names "\na1,m1,0," a1 "\na2,m1,2," a2 "\nb1,m2,0," b1        \
                "\nb2,m2,2," b2 "\n"
 #define ARMS WITH("diet", "Inulin", "Inulin", "Control", "Control")
+#define SITES WITH("drug,body_site", "0,gut", "1,skin", "1,gut", "0,skin")
+#define TWINS .samples = "id,subject,time,drug\na1,m1,0,0\na2,m1,1,1\nb1,M1,2,0\n"
+#define IDS(a1, a2, b1, b2)                                                                        \
+    .abundance = "id,t1,t2\n" a1 ",1,2\n" a2 ",3,4\n" b1 ",5,6\n" b2 ",7,8\n"
 #define NO_COLUMNS "'interventions': []"
 
 /* Four subjects, with two samples each or four. */
@@ -32,6 +36,9 @@
                    PERIODS("m3", "i", "j", "k", "l", "fibre", other, t2, t3, before)               \
                        PERIODS("m4", "m", "n", "o", "p", other, "fibre", t2, t3, before)
 #define FIBRE(more) "'interventions': [{'column': 'diet', 'level': 'fibre'" more "}]"
+#define SEQUENCES(one, two) WITH("period,order", "P1," one, "P2," one, "P1," two, "P2," two)
+#define BY_SEQUENCE(list)                                                                          \
+    "'interventions': [{'column': 'order', 'level': 'fibre', 'sequences': " list "}]"
 #define CROSSED "intervention fibre: 0 1 0 0 0 0 0 1 0 1 0 0 0 0 0 1"
 
 static const txs_case times[] = {
@@ -63,6 +70,16 @@ static const txs_case times[] = {
     {"a day that does not exist",
      TIMES("date", "2023-02-27", "2023-02-29", "2023-02-27", "2023-03-01"), .fault = "not_a_date",
      .row = 3},
+    {"dates that lost their format", TIMES("date", "45355", "45362", "2024-03-04", "45369"),
+     .spec = "'schedule': [{'name': 'abx', 'start': 45358}]",
+     .lines = "all times: 0 7 0 14\nunit day\ncourse abx m1: 3 to inf x1",
+     .notice = "dates_from_serials"},
+    {"hours and minutes", TIMES("elapsed days", "0:00", "36:00", "-6:00", "12:00:00"),
+     .spec = "'columns': {'time': 'elapsed days'}", .lines = "all times: 0 1.5 -0.25 0.5\nunit day",
+     .notice = "durations_read"},
+    {"times of day beside dates",
+     TIMES("time;date", "9:00;2024-01-01", "8:00;2024-01-02", "9:00;2024-01-01", "9:30;2024-01-02"),
+     .fault = "ambiguous_column", .field = "columns.time", .choice = "date"},
     {"words", TIMES("visit", "baseline", "week6", "baseline", "week12"), .fault = "time_words",
      .field = "time_map", .choice = "week12"},
     {"words with a map", TIMES("visit", "baseline", "week6", "baseline", "12"),
@@ -112,13 +129,49 @@ static const txs_case subjects[] = {
      .notice = "samples_averaged", .says = "b1 and b2"},
     {"two body sites at one time",
      .samples = "id,subject,time,drug,body-site\na1,m1,0,0,gut\na2,m1,0,0,skin\nb1,m1,1,1,gut\n",
-     .fault = "several_sites", .field = "columns.subject", .column = "body-site"},
+     .fault = "several_sites", .field = "keep.body-site", .choice = "gut"},
+    {"two body sites at other times", SITES, .spec = "'columns': {'subject': 'subject'}",
+     .fault = "several_sites"},
+    {"one body site of two", SITES, .spec = NO_COLUMNS ", 'keep': {'body_site': 'gut'}",
+     .lines = "samples a1|b1", .notice = "samples_not_kept", .says = "a2 and b2"},
+    {"two body sites as one series", SITES, .spec = "'categorical': ['body_site']",
+     .lines = "samples a1|a2|b1|b2"},
+    {"a body site that none has", SITES, .spec = "'keep': {'body_site': ['gut', 'nose']}",
+     .fault = "unknown_level", .field = "keep.body_site", .choice = "skin"},
+    {"mouse numbers that repeat, in a stated column",
+     .samples = "id,mouse,experiment,time,drug\na1,1,A,0,0\na2,1,A,1,1\nb1,1,B,0,0\nb2,1,B,1,1\n",
+     .spec = "'columns': {'subject': 'mouse'}", .fault = "ambiguous_column",
+     .says = "[\"experiment\", \"mouse\"]"},
+    {"a sample left out, with its fault", "id,t1\na1,1\na2,2\nb1,failed\nb2,4\n",
+     .spec = "'exclude': {'samples': ['b1']}", .lines = "samples a1|a2|b2",
+     .notice = "samples_excluded"},
+    {"a subject left out, with its fault", TIMES("day", "0", "1", "0", "soon"),
+     .spec = "'exclude': {'subjects': ['m2']}", .lines = "samples a1|a2"},
+    {"a misspelt subject to leave out", .spec = "'exclude': {'subjects': ['m3']}",
+     .fault = "unknown_subject", .field = "exclude.subjects"},
+    {"subject and day in the ids", IDS("E1_D0", "E1_D8", "E10_D-1", "E10_D42"), .alone = true,
+     .spec = NO_COLUMNS, .lines = "subjects E1|E10\nall times: 0 8 -1 42\nunit day",
+     .notice = "ids_split", .says = "{subject}_D{day}"},
+    {"a dash before each week", "taxon,A-wk-0,A-wk-2,B-wk-0,B-wk-2\nt1,1,2,3,4\n", .alone = true,
+     .spec = NO_COLUMNS, .lines = "subjects A|B\nall times: 0 2 0 2\nunit week"},
+    {"ids that may hold visits", IDS("A.1", "A.2", "B.1", "B.2"), .alone = true, .spec = NO_COLUMNS,
+     .fault = "missing_column", .field = "id_pattern", .choice = "{subject}.{time}"},
+    {"ids by a pattern", IDS("x-abx-A.1", "y-abx-A.2", "x-no-B.1", "z-no-B.2"), .alone = true,
+     .spec = "'id_pattern': '*-{arm}-{subject}.{week}', 'interventions': [{'column': 'arm', "
+             "'level': 'abx', 'after': 1}]",
+     .lines = "subjects A|B\ncourse abx A: 1 to inf x1\n!course abx B"},
+    {"a pattern that the ids do not follow", .spec = "'id_pattern': '{who}_{when}'",
+     .fault = "invalid_value", .field = "id_pattern"},
+    {"ids that tell nothing", .alone = true, .fault = "missing_field", .field = "samples"},
     {"a subject with one sample",
      .samples = "id,subject,time,drug\na1,m1,0,0\na2,m1,1,1\nb1,m2,0,0\n",
      .lines = "subjects m1|m2", .notice = "single_sample_subjects", .says = ": m2."},
-    {"names that differ in case",
-     .samples = "id,subject,time,drug\na1,m1,0,0\na2,m1,1,1\nb1,M1,2,0\n",
-     .lines = "subjects M1|m1", .notice = "differ_in_case"},
+    {"names that differ in case", TWINS, .fault = "differ_in_case", .field = "letter_case",
+     .choice = "merge"},
+    {"names that differ in case, kept apart", TWINS, .spec = "'letter_case': 'keep'",
+     .lines = "subjects M1|m1"},
+    {"names that differ in case, merged", TWINS, .spec = "'letter_case': 'merge'",
+     .lines = "subjects m1"},
 };
 
 static const txs_case interventions[] = {
@@ -139,7 +192,8 @@ static const txs_case interventions[] = {
     {"one phase", WITH("drug", "pre", "abx", "pre", "washout"),
      .spec = "'interventions': [{'column': 'drug', 'level': 'abx'}]",
      .lines = "intervention abx: 0 1 0 0\n!intervention washout", .notice = "labels_pooled"},
-    {"phases in two cases", WITH("drug", "pre", "abx", "pre", "ABX"), .fault = "differ_in_case"},
+    {"phases in two cases", WITH("drug", "pre", "abx", "pre", "ABX"),
+     .lines = "intervention abx: 0 1 0 1", .notice = "labels_merged", .says = "ABX = abx"},
     {"an arm without a start", ARMS, .spec = "'interventions': ['diet']",
      .fault = "arm_without_start", .field = "interventions[0].after"},
     {"an arm of zeros and ones", WITH("drug", "1", "1", "0", "0"), .fault = "arm_without_start"},
@@ -187,6 +241,24 @@ static const txs_case interventions[] = {
     {"a period without a start", CROSSOVER("placebo", "0", "4", "first"),
      .spec = FIBRE(", 'after': 0") ", 'period_starts': {'1': 0}", .fault = "unknown_level",
      .field = "period_starts"},
+    {"sequences that spell their treatments", SEQUENCES("fibre-placebo", "placebo then fibre"),
+     .spec = BY_SEQUENCE("{}"), .lines = "intervention fibre: 1 0 0 1"},
+    {"sequences of letters", SEQUENCES("AB", "BA"),
+     .spec = "'interventions': [{'column': 'order', 'sequences': {}, 'reference': 'B'}]",
+     .lines = "intervention A: 1 0 0 1"},
+    {"sequences by number", SEQUENCES("1", "2"), .spec = BY_SEQUENCE("{}"),
+     .fault = "unknown_sequence", .field = "interventions[0].sequences", .choice = "2"},
+    {"sequences by number, listed", SEQUENCES("1", "2"),
+     .spec = BY_SEQUENCE("{'1': ['placebo', 'fibre'], '2': ['fibre', 'placebo']}"),
+     .lines = "intervention fibre: 0 1 1 0"},
+    {"a subject without an arm, left out", .subjects = "subject,mg\nm1,5\n",
+     .spec = "'interventions': [{'column': 'mg', 'after': 0}], 'exclude': {'subjects': ['m2']}",
+     .lines = "subjects m1\ncourse mg m1: 0 to inf x5"},
+    {"QIIME 2's word for withheld", WITH("drug", "none", "abx", "none", "restricted access"),
+     .lines = "intervention abx: 0 1 0 NA\n!intervention restricted"},
+    {"a schedule with totals",
+     .schedule = "name,subject,start,end,dose\nabx,m1,0,1,2\nTotal,,,,2\n",
+     .lines = "course abx m1: 0 to 1 x2", .notice = "totals_dropped"},
     {"an arm of doses in the subjects table", .subjects = "subject,mg\nm1,5\nm2,0\n",
      .spec = "'interventions': [{'column': 'mg', 'after': 0, 'until': 1}]",
      .lines = "course mg m1: 0 to 1 x5\n!course mg m2"},
@@ -236,8 +308,8 @@ static const txs_case interventions[] = {
     {"a date that lost its format",
      TIMES("date", "2024-01-01", "2024-01-08", "2024-01-02", "2024-01-09"),
      .schedule = "name,start,end\nabx,45294,\n", .fault = "not_a_date", .row = 2},
-    {"a name with a stray full stop", .schedule = "name,start,end\nabx,0,1\nabx.,2,3\n",
-     .fault = "differ_in_case"},
+    {"a name with a stray full stop", .schedule = "name,start,end\nabx,0,1\nabx.,2,3\nabx,4,5\n",
+     .lines = "course abx m1: 2 to 3 x1", .notice = "labels_merged"},
     {"dates in a schedule of days", .schedule = "name,start,end\nabx,2024-01-01,\n",
      .fault = "not_a_time", .row = 2},
     {"a schedule after alignment", TIMES("day", "3", "5", "10", "11"),
@@ -266,6 +338,13 @@ static const txs_case covariates[] = {
      .spec = "'categorical': ['site']", .lines = "covariate site: [1] [3]"},
     {"QIIME 2's types", .subjects = "id\tsite\n#q2:types\tcategorical\nm1\t1\nm2\t3\n",
      .lines = "covariate site: [1] [3]"},
+    {"QIIME 2's types, with a remark",
+     .subjects = "id\tsite\n#q2:types (edit me)\tcategorical\nm1\t1\nm2\t3\n#m2\t4\n",
+     .lines = "covariate site: [1] [3]", .notice = "rows_commented", .says = "#m2"},
+    {"a town in two cases", WITH("drug,town,sex", "0,Lyon,f", "1,LYON,f", "0,Porto,m", "0,Porto,m"),
+     .lines = "covariate town: [Lyon] [Porto]", .notice = "labels_merged"},
+    {"genotypes", .subjects = "subject,type\nm1,Aa\nm2,aa\n", .fault = "differ_in_case",
+     .column = "type", .choice = "keep"},
     {"a slip among numbers",
      .samples = "id,subject,time,drug,age\na1,m1,0,0,3\na2,m1,1,1,3\nb1,m2,0,0,4\nb2,m3,0,0,5y\n",
      .lines = "!covariate", .notice = "covariate_unreadable", .says = "5y"},

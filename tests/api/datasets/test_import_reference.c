@@ -38,6 +38,8 @@ static const struct {
     {"mothur/mothur_example.cons.taxonomy", "text", "taxonomy", 100, 3, 0},
     {"mothur/phyloseq_example.cons.taxonomy.gz", "text", "taxonomy", 22, 3, 0},
     {"mothur/mothur_example.design", "text", "samples", 100, 4, 0},
+    {"phyloseq/dietswap.rda", "phyloseq", "abundance", 130, 222, 2949085},
+    {"phyloseq/fermented_study.rds", "phyloseq", "abundance", 311, 2204, 4838880},
     {"qiime2_metadata/sample-metadata.tsv", "qiime2_metadata", "samples", 34, 9, 0},
     {"qiime2_metadata/file2meco_sample-metadata.tsv", "qiime2_metadata", "samples", 48, 9, 0},
     {"qiime2_metadata/metadata_qza.txt", "qiime2_metadata", "samples", 87, 23, 0},
@@ -111,7 +113,7 @@ START_TEST(three_qiime_files_make_a_study)
         .taxonomy_bytes = taxonomy,
         .spec =
             "'interventions': ['reported-antibiotic-usage'], 'columns': {'subject': ['subject', "
-            "'body-site'], 'time': 'days-since-experiment-start'}"});
+            "'body-site'], 'time': 'days-since-experiment-start'}, 'keep_organelles': true"});
     ck_assert_uint_eq(study->num_subjects, 8);
     ck_assert_double_eq(txs_study_total(study), 153884);
     ck_assert_uint_eq(study->num_ranks, 7);

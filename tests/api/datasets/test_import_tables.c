@@ -19,6 +19,10 @@
     "0.03\tb1\t2\t8\t2\t\n0.03\tb2\t2\t4\t9\t\nunique\ta1\t3\t10\t5\t0\t\n"                        \
     "unique\ta2\t3\t3\t0\t1200\t\nunique\tb1\t3\t7\t1\t2\t\nunique\tb2\t3\t0\t4\t9\t\n"
 
+#define ORGANELLES                                                                                 \
+    "id,taxon\nt1,p__Cyanobacteria/"                                                               \
+    "Chloroplast;g__G\nt2,p__P;o__Chloroplast\nt3,p__Q;f__mitochondria\n"
+
 static const txs_case spellings[] = {
     {"the clean files", .lines = "scale counts\ntaxa t1|t2|t3\nsubjects m1|m2\n"
                                  "sample a1 m1 0: t1=10 t2=5\nsample a2 m1 1.5: t1=3 t3=1200\n"
@@ -63,13 +67,16 @@ static const txs_case spellings[] = {
     {"metadata among the taxa",
      "sample,time,t1,t2,t3\na1,0,10,5,0\na2,1.5,3,0,1200\nb1,0,7,1,2\nb2,1.5,0,4,9\n",
      .notice = "metadata_in_abundances", .says = "time"},
-    {"one file for both", txs_clean_samples, .fault = "no_taxa"},
+    {"no abundances in the one file", txs_clean_samples, .fault = "no_abundances"},
     {"column names as words",
      .samples = "#Sample ID\tSubject-ID\tTIME \tDrug\n#q2:types\tcategorical\tnumeric\tnumeric\n"
                 "a1\tm1\t0\t0\na2\tm1\t1.5\t1\nb1\tm2\t0\t0\nb2\tm2\t1.5\t0",
      .spec = "'interventions': [{'name': 'drug', 'column': 'drug'}]"},
     {"another encoding, unstated", .samples = "sample,subject,time,drug\na1,m\xe9,0,0\n",
-     .fault = "encoding", .field = "encoding"},
+     .fault = "encoding", .field = "encoding.samples"},
+    {"another encoding, for one file", "sample,t\u00e9\na1,1\na2,2\n",
+     "sample,subject,time,drug\na1,m\xe9,0,0\na2,m\xe9,1,1\n",
+     .spec = "'encoding': {'samples': 'windows-1252'}", .lines = "subjects m\u00e9\ntaxa t\u00e9"},
     {"another encoding, stated",
      .samples = "sample,subject,time,drug\na1,m\xe9,0,0\na2,m\xe9,1,1\n",
      .spec = "'encoding': 'windows-1252'", .lines = "subjects m\u00e9"},
@@ -88,9 +95,30 @@ static const txs_case spellings[] = {
     {"an empty file", "", .fault = "no_table", .says = "is empty"},
     {"a header alone", "sample,t1,t2\n", .fault = "no_table", .says = "no rows"},
     {"an old workbook", "\xd0\xcf\x11\xe0\xa1", .fault = "unsupported_format", .says = ".xls"},
-    {"a long table",
-     "sample,taxon id,n\na1,t1,1\na1,t2,1\na1,t3,1\na1,t4,1\na2,t1,1\na2,t2,1\na2,t3,1\na2,t4,1\n",
-     .fault = "ids_repeat", .says = "long table"},
+    {"ditto marks", "id\ta1\ta2\tb1\tb2\tnote\n" BY_TAXON("\t\"", "\tx", "\t\""),
+     .fault = "open_quote", .row = 2, .says = "ditto"},
+    {"ditto marks side by side",
+     .samples = "sample,subject,time,a,b,drug\na1,m1,0,x,y,0\na2,m1,1,\",\",1\n",
+     .fault = "open_quote", .row = 3},
+    {"inches that open and close a quote",
+     "sample,t1,note\na1,1,\"5 wide\na2,2,x\nb1,3,long 7\"\nb2,4,x\n", .fault = "open_quote",
+     .row = 2},
+    {"a remark of two lines",
+     "sample,t1,t2,t3,note\na1,10,5,0,\"soft, "
+     "dark\nlate\"\na2,3,0,1200,x\nb1,7,1,2,x\nb2,0,4,9,x\n",
+     .notice = "columns_ignored"},
+    {"the taxa last, as taxon", "a1,a2,b1,b2,taxon\n10,3,7,0,t1\n5,0,1,4,t2\n0,1200,2,9,t3\n",
+     .notice = "accounted"},
+    {"a table without its column of ids", "a1,a2,b1,b2\n10,3,7,0\n5,0,1,4\n", .fault = "missing_id",
+     .column = "a1"},
+    {"a pivot table",
+     "Sum of n,Column Labels\nRow Labels,a1,a2,b1,b2,Grand "
+     "Total\nt1,10,3,7,,20\nt2,5,,1,4,10\nt3,,1200,2,9,1211\n",
+     .fault = "empty_cell", .field = "empty_as_zero", .says = "(3)"},
+    {"empty cells as zeros", "sample,t1,t2,t3\na1,10,5,\na2,3,NA,1200\nb1,7,1,2\nb2,,4,9\n",
+     .spec = "'empty_as_zero': true", .notice = "empty_as_zero", .says = "(3)"},
+    {"a row cut short is no zero", SECOND_ROW("3,0"), .spec = "'empty_as_zero': true",
+     .fault = "row_too_short", .row = 3},
 };
 
 static const txs_case pipelines[] = {
@@ -151,6 +179,35 @@ static const txs_case pipelines[] = {
     {"a taxonomy without lineages", .taxonomy = "id,Confidence\nt1,0.9\n",
      .fault = "missing_column"},
     {"names alone", .taxonomy = "OTU,Taxonomy\nt1,A\nt2,B\n", .lines = "!ranks\nlabels A|B|t3"},
+    {"SINTAX",
+     .taxonomy = "t1\td:Bacteria(1.00),f:F(0.9),g:G(0.3)\t+\td:Bacteria,f:F\nt2\td:Bacteria(1.00),"
+                 "f:F(0.9),g:H(0.9)\t+\td:Bacteria,f:F,g:H\n",
+     .lines = "ranks kingdom|family|genus\nlineage Bacteria|F|\nlineage Bacteria|F|H"},
+    {"UNITE", .taxonomy = "id,taxon\nt1,k__Fungi;g__G;s__G_x;sh__SH1.10FU\n",
+     .lines = "ranks kingdom|genus|species\nlineage Fungi|G|G_x"},
+    {"a kingdom below the domain", .taxonomy = "id,taxon\nt1,Bacteria;Bacteria_none;P;C;O;F;G\n",
+     .lines = "ranks domain|phylum|class|order|family|genus"},
+    {"a kingdom, shown by the family", .taxonomy = "id,taxon\nt1,Bacteria;K;P;C;O;Faceae;G;G x\n",
+     .lines = "ranks domain|kingdom|phylum|class|order|family|genus|species"},
+    {"a strain below the species", .taxonomy = "id,taxon\nt1,Bacteria;P;C;O;Faceae;G;G x;K12\n",
+     .lines = "ranks kingdom|phylum|class|order|family|genus|species|strain"},
+    {"a taxonomy in two cases",
+     .taxonomy = "id,kingdom,genus\nt1,BACTERIA,Gen\nt2,Bacteria,gen\nt3,Bacteria,Gen\n",
+     .lines = "!lineage BACTERIA\n!lineage Bacteria|gen", .notice = "labels_merged"},
+    {"genera from the names of species",
+     "id,a1,a2\nBacteroides dorei,1,2\n[Clostridium]_leptum,1,2\nLachnospiraceae bacterium "
+     "5,1,2\nAkkermansia,3,4\n",
+     .lines = "ranks genus|species\nlineage Bacteroides|Bacteroides dorei\nlineage "
+              "[Clostridium]|[Clostridium]_leptum\nlineage |Lachnospiraceae bacterium 5\nlineage "
+              "Akkermansia|Akkermansia\n!labels"},
+    {"organelles", .taxonomy = ORGANELLES, .lines = "taxa t1\nsamples a1|a2|b1",
+     .notice = "organelles_dropped", .says = "(2)"},
+    {"organelles, kept", .taxonomy = ORGANELLES, .spec = "'keep_organelles': true",
+     .lines = "taxa t1|t2|t3"},
+    {"a clade left out", .taxonomy = "id,taxon\nt1,f__F;g__G\nt2,f__E;g__H\nt3,f__F;g__I\n",
+     .spec = "'exclude': {'taxa': ['e']}",
+     .lines = "taxa t1|t3\nlabels G|I\nlineage F|I\nsample a2 m1 1.5: t1=3 t3=1200"},
+    {"every taxon left out", .spec = "'exclude': {'taxa': ['t1', 't2', 't3']}", .fault = "no_taxa"},
     {"another study's taxonomy", .taxonomy = "id,taxon\nx1,A;B\nx2,A;C\n", .fault = "no_ids_match"},
 };
 
@@ -182,6 +239,14 @@ static const txs_case joins[] = {
      .choice = "case"},
     {"a pipeline's suffix", COUNTS_NAMED("a1_profile", "a2_profile", "b1_profile", "b2_profile"),
      .fault = "ids_changed", .choice = "suffix"},
+    {"ids that differ in punctuation", COUNTS_NAMED("a-1", "a-2", "b1", "b2"),
+     .fault = "ids_changed", .choice = "punctuation"},
+    {"ids in paths",
+     COUNTS_NAMED("raw/a1_S1_L001_R1_001.fastq.gz", "raw/a2_S2_L001_R1_001.fastq.gz",
+                  "new/b1_S11_L001_R1_001.fastq.gz", "new/b2_S12_L001_R1_001.fastq.gz"),
+     .spec = "'match_ids': 'path'", .lines = "sample b1 m2 0: t1=5 t2=6"},
+    {"ids as folders", COUNTS_NAMED("out/a1/p.txt", "out/a2/p.txt", "out/b1/p.txt", "out/b2/p.txt"),
+     .fault = "ids_changed", .choice = "path"},
     {"no id matches", COUNTS_NAMED("p", "q", "r", "s"), .fault = "no_ids_match", .says = "\"p\""},
     {"both sides match", COUNTS_NAMED("t1", "t2", "b1", "b2"),
      SAMPLES_NAMED("t1", "t2", "b1", "b2"), .fault = "ambiguous_orientation",
@@ -228,8 +293,10 @@ static const txs_case scales[] = {
     {"percentages", "sample,t1,t2\na1,25.5,74.5\na2,50,40\n", .lines = "scale relative"},
     {"parts per million", "sample,t1,t2\na1,0.5,999999.5\na2,400000,600000\n",
      .lines = "scale relative"},
-    {"amounts", "sample,t1,t2\na1,2500.5,7e6\na2,50,40\n", .lines = "scale absolute",
+    {"amounts", "sample,t1,t2\na1,2500.5,7e6\na2,50,40\n", .lines = "scale relative",
      .notice = "scale_guessed", .says = "absolute"},
+    {"presence", "sample,t1,t2,t3\na1,1,1,1\na2,0,1,0\n", .lines = "scale transformed",
+     .notice = "scale_guessed", .says = "presence"},
     {"log ratios", "sample,t1,t2\na1,-1.5,1.5\na2,0.2,-0.2\n", .lines = "scale transformed"},
     {"logarithms", "sample,t1,t2\na1,3.5,7.1\na2,0,4.2\n", .fault = "ambiguous_scale",
      .field = "scale", .choice = "transformed"},
@@ -245,6 +312,19 @@ static const txs_case scales[] = {
      .spec = "'columns': {'load': 'qpcr'}", .lines = "all loads: 100 200"},
     {"a load of zero", .loads = "sample,load\na1,0\na2,5\n", .fault = "out_of_range", .row = 2},
     {"logarithms of loads", .loads = "sample,log10_copies\na1,9.1\na2,8.7\n", .fault = "log_loads"},
+    {"cycle thresholds", .loads = "sample,Mean Cq\na1,15.2\na2,21.8\n",
+     .spec = "'columns': {'load': 'Mean Cq'}", .fault = "cycles_as_loads"},
+    {"loads that may be cycles", .loads = "sample,16S\na1,15.2\na2,21.8\n", .fault = "loads_small",
+     .field = "columns.load", .choice = "16S"},
+    {"small loads that are amounts", .loads = "sample,16S\na1,15.2\na2,21.8\n",
+     .spec = "'columns': {'load': '16S'}", .lines = "all loads: 15.2 21.8"},
+    {"replicate loads", .loads = "sample,copies_1,copies_2,copies_3\na1,100,200,600\na2,NA,50,70\n",
+     .lines = "all loads: 300 60", .notice = "loads_averaged"},
+    {"replicate loads, listed", .loads = "sample,x,y,mass\na1,100,200,1\na2,50,70,1\n",
+     .spec = "'columns': {'load': ['x', 'y']}", .lines = "all loads: 150 60"},
+    {"loads, less a taxon left out", .loads = "sample,load\na1,1500\na2,1203\n",
+     .spec = "'exclude': {'taxa': ['t1']}", .lines = "all loads: 500 1200",
+     .notice = "loads_reduced"},
     {"two columns of loads", .loads = "sample,copies,cells\na1,50,60\na2,50,70\n",
      .fault = "ambiguous_column", .field = "columns.load", .choice = "cells"},
 };

@@ -76,15 +76,19 @@ GBytes *txs_test_workbook(const char *const *sheets, bool from_1904)
         g_string_append_printf(relations, "<Relationship Id='s%d' Type='x/worksheet' Target='%s'/>",
                                i, path + strlen("xl/"));
     }
-    add_part(paths, contents, "xl/workbook.xml",
-             g_string_append(book, "</sheets></workbook>")->str);
-    add_part(paths, contents, "xl/_rels/workbook.xml.rels",
+    add_part(paths, contents, "_rels/.rels",
+             "<Relationships><Relationship Type='x/officeDocument' "
+             "Target='xl/book2.xml'/></Relationships>");
+    add_part(paths, contents, "xl/book2.xml", g_string_append(book, "</sheets></workbook>")->str);
+    add_part(paths, contents, "xl/_rels/book2.xml.rels",
              g_string_append(relations, "</Relationships>")->str);
     add_part(paths, contents, "xl/styles.xml",
              "<styleSheet><numFmts><numFmt numFmtId='164' formatCode='dd/mm/yyyy hh:mm'/>"
-             "<numFmt numFmtId='165' formatCode='[Red]0 \"days\"'/></numFmts>"
+             "<numFmt numFmtId='165' formatCode='[Red]0 \"days\"'/>"
+             "<numFmt numFmtId='166' formatCode='[h]:mm'/></numFmts>"
              "<cellStyleXfs><xf numFmtId='14'/></cellStyleXfs><cellXfs><xf numFmtId='0'/>"
-             "<xf numFmtId='14'/><xf numFmtId='164'/><xf numFmtId='165'/></cellXfs></styleSheet>");
+             "<xf numFmtId='55'/><xf numFmtId='164'/><xf numFmtId='165'/><xf numFmtId='20'/>"
+             "<xf numFmtId='166'/></cellXfs></styleSheet>");
     add_part(paths, contents, "xl/sharedStrings.xml",
              "<sst><si><t>sample</t></si><si><r><t>sub</t></r><r><t>ject</t></r>"
              "<rPh><t>hint</t></rPh></si></sst>");

@@ -124,7 +124,7 @@ function Imported({ dataset, uploads, onBack }: ImportedProps) {
 export function ImportView() {
   useTitle("Import a study");
   const [chosen, setChosen] = useState<Settings>({});
-  const encoding = chosen.encoding ?? "UTF-8";
+  const encoding = typeof chosen.encoding === "string" ? chosen.encoding : "UTF-8";
   const { uploads, add, remove, setRole, reread } = useUploads(encoding);
   const [faults, setFaults] = useState<Fault[]>([]);
   const [job, setJob] = useState<Job>();

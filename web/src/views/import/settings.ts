@@ -88,9 +88,9 @@ export function datasetRequest(uploads: Upload[], settings: Settings) {
 /** A copy with the value at a fault's path, such as interventions[0].level, replaced. */
 export function withValueAt(settings: Settings, field: string, value: string): Settings {
   const replace = (at: unknown, [key, ...rest]: string[]): unknown => {
-    if (key === undefined) return value;
+    if (key === undefined) return field === "empty_as_zero" ? value === "true" : value;
     if (Array.isArray(at)) return at.with(Number(key), replace(at[Number(key)], rest));
-    const parent = (at ?? {}) as Record<string, unknown>;
+    const parent = (typeof at === "object" ? at : {}) as Record<string, unknown>;
     return { ...parent, [key]: replace(parent[key], rest) };
   };
   return replace(settings, field.split(/[.[\]]+/).filter(Boolean)) as Settings;

@@ -1,0 +1,69 @@
+/* The samples and subjects that the request keeps or leaves out. */
+#include "core/import/join/join.h"
+
+static void apply_filter(txs_join *join, txs_row_filter filter)
+{
+    g_autofree char *field = g_strconcat("keep.", filter.column, NULL);
+    const txs_column *column =
+        txs_join_unify(join, txs_sheet_require(join->samples, filter.column, "keep", join->error));
+    if (column == NULL) {
+        return;
+    }
+    g_autofree size_t *rows = txs_join_sample_rows(join, column);
+    g_autofree bool *drop = g_new(bool, join->picks->len);
+    for (size_t i = 0; i < join->picks->len; i++) {
+        drop[i] = true;
+        for (const char *const *value = filter.values; *value != NULL && drop[i]; value++) {
+            drop[i] = !txs_cell_is(column, rows[i], *value);
+        }
+    }
+    for (const char *const *value = filter.values; *value != NULL; value++) {
+        if (!txs_join_check_level(join, column, rows, join->picks->len, *value, field)) {
+            return;
+        }
+    }
+    g_autofree char *lead =
+        g_strdup_printf("Samples with another %s than asked for were left out", column->name);
+    txs_join_drop(join, drop, join->samples->name, "samples_not_kept", lead,
+                  "samples left out on request");
+}
+
+static void exclude(txs_join *join, txs_exclusion names, const char *code, const char *lead)
+{
+    size_t count = join->picks->len;
+    g_autofree char **ids = g_new(char *, count);
+    g_autofree char **subjects = g_new(char *, count);
+    g_autofree size_t *own = g_new(size_t, count);
+    for (size_t i = 0; i < count; i++) {
+        const txs_pick *pick = txs_join_pick(join, i);
+        ids[i] = (char *)pick->id;
+        subjects[i] = (char *)(pick->subject != NULL ? pick->subject : "");
+        own[i] = i;
+    }
+    /* The study has no samples yet, so the picks stand in for them. */
+    const txs_study picked = {.num_samples = count,
+                              .samples = ids,
+                              .num_subjects = count,
+                              .subjects = subjects,
+                              .sample_subjects = own};
+    g_autofree bool *drop = txs_excluded_samples(&picked, names, "exclude", join->error);
+    txs_join_drop(join, drop, join->samples->name, code, lead, "samples left out on request");
+}
+
+void txs_join_select_samples(txs_join *join)
+{
+    const txs_import_request *request = join->request;
+    if (join->joined) {
+        exclude(join, (txs_exclusion){.samples = request->exclude.samples}, "samples_excluded",
+                "Samples were left out on request");
+    }
+    for (size_t i = 0; i < request->num_keep; i++) {
+        apply_filter(join, request->keep[i]);
+    }
+}
+
+void txs_join_exclude_subjects(txs_join *join)
+{
+    exclude(join, (txs_exclusion){.subjects = join->request->exclude.subjects}, "subjects_excluded",
+            "The samples of subjects were left out on request");
+}
