@@ -306,8 +306,7 @@ json_t *txs_file_preview(GBytes *file, const char *name, json_t *request, size_t
                          .name = valid_name,
                          .sheet = txs_json_get_text(request, "sheet"),
                          .encoding = txs_json_get_text(request, "encoding")};
-    txs_read_options options = {.holds_metadata = true,
-                                .memory_limit = memory_limit};
+    txs_read_options options = {.holds_metadata = true, .memory_limit = memory_limit};
     g_autoptr(GPtrArray) notices = txs_notices_new();
     g_autoptr(txs_file) opened = txs_file_open(&upload, &options, control, error);
     json_t *preview = opened != NULL ? preview_file(opened, control, notices, error) : NULL;

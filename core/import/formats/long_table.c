@@ -19,8 +19,8 @@ static const char *const value_names[] = {
     "newestreads estimatedcounts",
     "count counts readcount readcounts nreads numreads",
     "abundance",
-    "relativeabundance taxonomicabundance relabundance relabund relab proportion fraction percent "
-    "percentage",
+    "relativeabundance taxonomicabundance relabundance relabund relab",
+    "proportion fraction percent percentage",
     "reads",
     "value freq frequency n",
 };

@@ -93,6 +93,9 @@ static bool read_archive(txs_matrix *matrix, const txs_file *file, txs_control c
         .archive = source,
         .budget = {matrix->name, txs_max_file_bytes(source->options), 0, control},
         .error = error};
+    if (source->members->len > matrix->max_side) {
+        return txs_fail_limit(error, matrix->name, matrix->max_side, "profiles");
+    }
     matrix->mark =
         source->options->mark != TXS_MARK_UNKNOWN ? source->options->mark : TXS_MARK_PLAIN;
     if (!txs_zip_read_all(source->bytes, txs_is_data_member, read_member, &reader, &reader.budget,

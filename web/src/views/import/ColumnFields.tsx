@@ -194,7 +194,7 @@ export function ReadingFields({ uploads, settings, onChange }: SettingsProps) {
       ])}
       <SelectField<Name>
         label="Column of total loads"
-        value={settings.columns?.load ?? null}
+        value={[settings.columns?.load ?? null].flat()[0]}
         options={[
           [null, "Not named"],
           ...names(numeric?.filter((it) => it.type === "number") ?? []),

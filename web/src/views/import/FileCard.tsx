@@ -17,6 +17,14 @@ const FORMATS: Record<Preview["format"], string> = {
   metaphlan: "MetaPhlAn",
   bracken: "Bracken",
   qiime2_metadata: "QIIME 2 metadata",
+  phyloseq: "phyloseq object",
+  r_matrix: "R matrix",
+  long_table: "Long table",
+  profiles: "Archive of profiles",
+  kraken: "Kraken reports",
+  humann: "HUMAnN table",
+  emu: "EMU table",
+  taxpasta: "taxpasta table",
 };
 const SHOWN_ROWS = 4;
 
