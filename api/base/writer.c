@@ -109,15 +109,19 @@ static void begin_cell(txs_writer *writer)
     writer->in_row = true;
 }
 
-void txs_write_text_cell(txs_writer *writer, const char *text)
+const char *txs_cell_guard(const char *text)
 {
     char first = text[strspn(text, " \t\r\n")];
-    bool formula = first != '\0' && strchr("=+-@", first) != NULL;
+    return first != '\0' && strchr("=+-@", first) != NULL ? "'" : "";
+}
+
+void txs_write_text_cell(txs_writer *writer, const char *text)
+{
     /* Spreadsheets in some locales also split at commas and semicolons, unless they are quoted. */
     bool quoted = strpbrk(text, "\t\r\n\",;") != NULL;
     begin_cell(writer);
     txs_write(writer, quoted ? "\"" : "");
-    txs_write(writer, formula ? "'" : "");
+    txs_write(writer, txs_cell_guard(text));
     for (const char *quote; (quote = strchr(text, '"')) != NULL; text = quote + 1) {
         append(text, (size_t)(quote - text), writer);
         txs_write(writer, "\"\"");
@@ -128,9 +132,17 @@ void txs_write_text_cell(txs_writer *writer, const char *text)
 
 void txs_write_number_cell(txs_writer *writer, double value)
 {
-    char text[G_ASCII_DTOSTR_BUF_SIZE];
     begin_cell(writer);
-    txs_write(writer, isfinite(value) ? g_ascii_formatd(text, sizeof text, "%.15g", value) : "NA");
+    if (value == 0 || !isfinite(value)) {
+        txs_write(writer, value == 0 ? "0" : "NA");
+        return;
+    }
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_formatd(text, sizeof text, "%.15g", value);
+    if (writer->exact && g_ascii_strtod(text, NULL) != value) {
+        g_ascii_dtostr(text, sizeof text, value);
+    }
+    txs_write(writer, text);
 }
 
 void txs_write_cell(txs_writer *writer, const json_t *value)

@@ -14,6 +14,7 @@ typedef struct {
     void *context;
     txs_control control;
     char separator; /* of cells: a tab, unless it is set to another */
+    bool exact;     /* numbers in cells get more than 15 digits where they need them to read back */
     bool in_row;
     GString *buffer;
     GError *error;
@@ -42,6 +43,8 @@ void txs_write_object_start(txs_writer *writer, const json_t *members, const cha
 void txs_write_text_cell(txs_writer *writer, const char *text);
 void txs_write_number_cell(txs_writer *writer, double value);
 void txs_write_cell(txs_writer *writer, const json_t *value);
+/* The apostrophe that this text gets, or "". */
+const char *txs_cell_guard(const char *text);
 /* A cell for each text of a list that ends with NULL, or is NULL. */
 void txs_write_text_cells(txs_writer *writer, const char *const *texts);
 void txs_write_row_end(txs_writer *writer);
