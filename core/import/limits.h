@@ -23,3 +23,5 @@
 /* The same for a taxon with its lineage or for a sample, and for a course. */
 #define TXS_BYTES_PER_ID ((size_t)768)
 #define TXS_BYTES_PER_COURSE ((size_t)64)
+/* Inflated text may be all names, which are copied into the table and the study. */
+#define TXS_BYTES_PER_TEXT_BYTE ((size_t)3)

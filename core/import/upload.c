@@ -7,7 +7,7 @@ size_t txs_max_count(const txs_read_options *options, size_t most, size_t bytes_
 
 size_t txs_max_file_bytes(const txs_read_options *options)
 {
-    return txs_max_count(options, TXS_MAX_FILE_BYTES, 1);
+    return txs_max_count(options, TXS_MAX_FILE_BYTES, TXS_BYTES_PER_TEXT_BYTE);
 }
 
 size_t txs_max_entries(const txs_read_options *options)

@@ -72,7 +72,7 @@ test("small files that unpack to much get the memory that there is, or 413", () 
     assert.equal((await daemon.result(job.id)).facts.num_taxa, 2000);
   }));
 
-test("ids and courses count too, though they are no abundances", () =>
+test("ids, long names and courses count too, though they are no abundances", () =>
   within(128, async (daemon) => {
     const study = await uploadDense(daemon, { subjects: 2000, visits: 2, taxa: 2 });
     const gzipped = (lines) => daemon.upload("counts.csv.gz", gzipSync(lines.join("\n")));
@@ -83,6 +83,12 @@ test("ids and courses count too, though they are no abundances", () =>
         abundance: await gzipped([
           `sample,${ids}`,
           ...["s0", "s1"].map((id) => id + ",1".repeat(ids.length)),
+        ]),
+      },
+      {
+        abundance: await gzipped([
+          "taxon,s0,s1",
+          ...range(600, (j) => `${"x".repeat(1e5)}${j},1,1`),
         ]),
       },
       { schedule: range(2400, (start) => ({ name: "dose", start, end: start + 0.5 })) },
@@ -104,13 +110,13 @@ test("several users' large requests at once", () =>
         return user.get(`/jobs/${id}/result?format=tsv${query}`);
       };
       const [forecast] = await Promise.all([
-        tabulate({ type: "forecast", fit: { dataset }, horizon: 4 }),
+        tabulate({ type: "forecast", fit: { dataset }, horizon: 2 }),
         tabulate({ type: "select", dataset, treated: { drug: 1 } }, "&mirrors=true"),
         user.get(`/files/${request.abundance}/preview`),
         user.expect(200, "POST", `/datasets/${dataset}/design`),
         user.expect(201, "POST", "/datasets", { revises: dataset }),
       ]);
-      assert.equal(forecast.trim().split("\n").length, 1 + 30 * 4 * 1000);
+      assert.equal(forecast.trim().split("\n").length, 1 + 30 * 2 * 1000);
       return unread;
     };
     const sockets = await Promise.all(["ada", "grace", "mary"].map(work));

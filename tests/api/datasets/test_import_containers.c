@@ -389,7 +389,7 @@ START_TEST(limits_are_refused_as_limits)
         GBytes *file;
         const char *says;
     } cases[] = {
-        {txs_test_text(padded), "10000 bytes"},
+        {txs_test_text(padded), "3333 bytes"},
         {gzipped(padded), "unpacked"},
         {workbook_of(padded + 10000, NULL), "unpacked"},
         {txs_test_workbook((const char *const[]){far_cells, NULL}, false), "unpacked"},
@@ -399,13 +399,13 @@ START_TEST(limits_are_refused_as_limits)
         g_autoptr(GBytes) file = cases[i].file;
         g_autoptr(GError) error = NULL;
         g_auto(txs_output) output = {0};
-        size_t limit = i == 2 ? 50000 : 10000;
+        size_t limit = i == 2 ? 150000 : 10000;
         txs_try_import(&(txs_case){.abundance_bytes = file, .memory_limit = limit}, &output,
                        &error);
         ck_assert(g_error_matches(error, TXS_ERROR, TXS_ERROR_LIMIT));
         ck_assert_msg(strstr(error->message, cases[i].says) != NULL, "%s", error->message);
     }
-    check_abundance(gzipped(padded), (txs_case){"within the limit", .memory_limit = 30000});
+    check_abundance(gzipped(padded), (txs_case){"within the limit", .memory_limit = 90000});
     txs_check_case(&(txs_case){"a long cell", long_cell, .fault = "too_large"});
 }
 END_TEST
