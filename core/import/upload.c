@@ -7,7 +7,7 @@ size_t txs_max_count(const txs_read_options *options, size_t most, size_t bytes_
 
 size_t txs_max_file_bytes(const txs_read_options *options)
 {
-    return txs_max_count(options, TXS_MAX_FILE_BYTES, 1);
+    return txs_max_count(options, TXS_MAX_FILE_BYTES, TXS_BYTES_PER_TEXT_BYTE);
 }
 
 size_t txs_max_entries(const txs_read_options *options)
@@ -36,4 +36,16 @@ bool txs_fail_damaged(GError **error, const char *file, const char *reason)
     return txs_add_fault(error, (txs_place){.file = file}, "damaged_file",
                          "%s is damaged or cut short (%s). Export and upload it again.", file,
                          valid);
+}
+
+bool txs_ask_for_sheet(const txs_upload *upload, const char *code, const char *problem,
+                       GPtrArray *choices, GError **error)
+{
+    g_autofree char *field =
+        upload->field != NULL ? g_strconcat("sheets.", upload->field, NULL) : g_strdup("sheet");
+    g_autofree char *names = txs_name_examples(choices);
+    txs_add_fault(error, (txs_place){.field = field, .file = upload->name}, code,
+                  "%s %s. Set %s to one of: %s.", upload->name, problem, field, names);
+    txs_offer_names(*error, choices);
+    return false;
 }
