@@ -121,11 +121,14 @@ static bool weigh_variances(void *data, size_t c, GError **error G_GNUC_UNUSED)
     txs_add_scaled(variances, lone, curves->variances, taxa);
     double own = units_freedom(work, c);
     double ratio = 1;
-    double borrowed =
-        curves->design->units.grouped || scale == 0
-            ? 0
-            : MIN(MAX(curves->freedom - own, 0),
-                  model_freedom(variances, curves->variances, scale, taxa, own, &ratio));
+    double borrowed = 0;
+    if (!curves->design->units.grouped && scale > 0) {
+        /* An effect that rests on a few units has their heavy tails, however well its variance is
+         * known. */
+        double most =
+            MIN(MAX(own * (1 - lone / scale), least_model_freedom), MAX(curves->freedom - own, 0));
+        borrowed = MIN(model_freedom(variances, curves->variances, scale, taxa, own, &ratio), most);
+    }
     work->estimates->freedoms[c] = own + borrowed;
     for (size_t j = 0; j < taxa; j++) {
         variances[j] = (own * variances[j] + borrowed * ratio * scale * curves->variances[j]) /

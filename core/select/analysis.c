@@ -20,6 +20,8 @@ static bool fit_curves(txs_analysis *analysis, txs_control control, GError **err
     analysis->causal = g_new0(bool, design->panel->num_taxa);
     if (txs_noise_learn(&noise, design, matrix, third, error) &&
         txs_safeguards_apply(design, noise, third, analysis->causal, error)) {
+        g_free(matrix);
+        matrix = txs_design_matrix(design, 0); /* which may have lost terms */
         analysis->curves = txs_curves_fit(design, noise, matrix, design->terms.width, third, error);
     }
     return analysis->curves != NULL;

@@ -1,4 +1,5 @@
-/* The findings that take a look at the abundances: whether the arms were alike before the start. */
+/* The findings that take a look at the abundances: whether the arms were alike before the start,
+ * and whether hosts drift apart. */
 #pragma once
 
 #include "core/model/noise.h"

@@ -41,6 +41,7 @@ typedef struct {
     double *ratios;
     double *nearness; /* one over the squared distance at which its say ends */
     double *precisions;
+    double *says; /* by its slope: a taxon near zero shows a shift poorly */
 } voters;
 
 /* Tukey's biweight is this squared. */
@@ -60,7 +61,7 @@ static double best_start(const voters *taxa)
         double support = 0;
         for (size_t k = 0; k < taxa->count; k++) {
             double near = closeness(taxa, k, shift);
-            support += near * near * near;
+            support += taxa->says[k] * near * near * near;
         }
         best = support > best_support ? shift : best;
         best_support = MAX(support, best_support);
@@ -101,14 +102,15 @@ static txs_shift climb(const voters *taxa, double shift, double *weights)
 txs_shift txs_shift_mode(const double *effects, const double *variances, const double *slopes,
                          size_t count, double *weights)
 {
-    g_autofree double *scratch = txs_zeros(4 * count);
+    g_autofree double *scratch = txs_zeros(5 * count);
     g_autofree size_t *places = g_new(size_t, count);
-    voters taxa = {0, scratch, scratch + count, scratch + 2 * count};
+    voters taxa = {0, scratch, scratch + count, scratch + 2 * count, scratch + 4 * count};
     double *own_weights = scratch + 3 * count;
     for (size_t j = 0; j < count; j++) {
         if (slopes[j] > 0 && variances[j] > 1e-20) {
             size_t k = taxa.count++;
             places[k] = j;
+            taxa.says[k] = pow(MIN(slopes[j], 1), 4);
             taxa.ratios[k] = effects[j] / slopes[j];
             own_weights[k] = taxa.precisions[k] = slopes[j] * slopes[j] / variances[j];
             taxa.nearness[k] = taxa.precisions[k] / (TXS_SHIFT_REACH * TXS_SHIFT_REACH);
@@ -117,7 +119,7 @@ txs_shift txs_shift_mode(const double *effects, const double *variances, const d
     /* No taxon may decide alone, however small its error happens to be. */
     double cap = txs_quantile(own_weights, taxa.count, 0.75);
     for (size_t k = 0; k < taxa.count; k++) {
-        taxa.precisions[k] = MIN(taxa.precisions[k], cap);
+        taxa.precisions[k] = taxa.says[k] * MIN(taxa.precisions[k], cap);
     }
     txs_shift shift =
         taxa.count > 0 ? climb(&taxa, best_start(&taxa), own_weights) : (txs_shift){0};

@@ -45,6 +45,11 @@
 /* The exposed differ at their last baseline if Simes' p-value over the taxa is under this. */
 #define TXS_INDICATED_P 0.002
 
+/* Hosts show no sign of drifting apart if the taxa's mean F statistic is under this, and Simes'
+ * p-value over this. */
+#define TXS_HOST_DRIFT_F 1.05
+#define TXS_HOST_DRIFT_P 0.05
+
 /* The arms' baselines contradict a randomisation under this p-value. They differ widely if this
  * share of the taxa are under it. */
 #define TXS_BASELINE_P 0.01
