@@ -6,7 +6,8 @@
 
 #define TXS_MAX_FILE_BYTES ((size_t)4 << 30) /* after inflating */
 #define TXS_MAX_SIDE ((size_t)2000000)       /* rows or columns of any table */
-#define TXS_MAX_ENTRIES ((size_t)250000000)  /* abundances that are not zero */
+#define TXS_MAX_LONG_ROWS ((size_t)500000000)
+#define TXS_MAX_ENTRIES ((size_t)250000000) /* abundances that are not zero */
 #define TXS_MAX_SHEET_CELLS ((size_t)20000000)
 #define TXS_MAX_SHEET_COLUMNS ((size_t)16384)
 #define TXS_MAX_CELL_BYTES ((size_t)1 << 17)
@@ -22,3 +23,5 @@
 /* The same for a taxon with its lineage or for a sample, and for a course. */
 #define TXS_BYTES_PER_ID ((size_t)768)
 #define TXS_BYTES_PER_COURSE ((size_t)64)
+/* Inflated text may be all names, which are copied into the table and the study. */
+#define TXS_BYTES_PER_TEXT_BYTE ((size_t)3)
