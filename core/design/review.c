@@ -35,7 +35,8 @@ static double mean_richness(const txs_study *study, const GArray *samples, doubl
     size_t every = samples->len / enough + 1;
     double sum = 0;
     double count = 0;
-    for (size_t k = 0; k < samples->len; k += every, count++) {
+    for (size_t k = 0; k < samples->len; k += every) {
+        count++;
         sum += richness(study, g_array_index(samples, size_t, k), depth);
     }
     return count >= TXS_FEWEST_EXPOSED_UNITS ? sum / count : NAN;

@@ -38,6 +38,21 @@ test("a job is accepted with its defaults filled in, and finds the planted effec
   assert.equal(table.trim().split("\n").length, result.effects.length + 1);
 });
 
+test("the overall list comes as a table, with bounds of any confidence", async () => {
+  const { id, result } = await daemon.run(quickSelect(dataset));
+  const table = await daemon.get(`/jobs/${id}/result?format=tsv&table=taxa&confidence=0.99`);
+  const [header, ...rows] = table
+    .trim()
+    .split("\n")
+    .map((line) => line.split("\t"));
+  assert.equal(rows.length, result.taxa.length);
+  const cell = (name) => Number(rows[0][header.indexOf(name)]);
+  const { effect, lower, upper } = result.taxa[0];
+  assert.ok(Math.abs(cell("effect") - effect) < 1e-6);
+  assert.ok(cell("lower") < lower && cell("upper") > upper);
+  await daemon.expect(422, "GET", `/jobs/${id}/result?confidence=95`);
+});
+
 test("a spec keeps every digit of its numbers", async () => {
   const { id } = await daemon.run(quickSelect(dataset, { fdr: 0.1 + 0.2 }));
   assert.equal((await daemon.get(`/jobs/${id}`)).spec.fdr, 0.1 + 0.2);

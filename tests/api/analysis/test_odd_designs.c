@@ -104,7 +104,7 @@ static void draw_metadata(const gsl_rng *stream, txs_study *study)
     study->group = chance(stream, 0.2) ? g_strdup("cage") : NULL;
     double *plates = chance(stream, 0.3) ? txs_test_add_sample_column(study, "plate", "p q") : NULL;
     for (size_t i = 0; plates != NULL && i < study->num_samples; i++) {
-        plates[i] = chance(stream, missing) ? NAN : chance(stream, 0.5);
+        plates[i] = chance(stream, missing) ? NAN : (double)chance(stream, 0.5);
     }
 }
 

@@ -35,8 +35,7 @@ START_TEST(the_studys_own_question_can_be_spelt_in_many_ways)
     static const char *const spellings[] = {
         "'treated': {'treatment': 2}",
         "'treated': {'treatment': {'from': 0, 'to': 14}}",
-        "'treated': {'treatment': [{'from': 7, 'to': 14}, {'to': 7, 'dose': 2}]}, 'times': [21, 7, "
-        "14]",
+        "'treated': {'treatment': [{'from': 7, 'to': 14}, {'to': 7}]}, 'times': [21, 7, 14]",
         "'treated': {'treatment': [2, 2, 0]}",
         "'treated': {'treatment': {'length': 2, 'dose': 2}}, 'horizon': 3",
     };
