@@ -13,7 +13,7 @@ enum {
     MAX_COMMENTS = 10000,
 };
 
-static const char id_headers[] = "sampleid otuid featureid cladename";
+static const char id_headers[] = "sampleid otuid featureid cladename perc";
 
 static size_t count_filled(const txs_row *row)
 {
@@ -112,9 +112,8 @@ static bool is_marked_header(const head *top, size_t index)
     const txs_row *row = row_at(top, index);
     size_t below = index + 1;
     if (txs_name_is(row->cells[0], id_headers)) {
-        /* MetaPhlAn writes #SampleID above its #clade_name. */
-        return below == top->rows->len || !is_marked(row_at(top, below)) ||
-               !txs_name_is(row_at(top, below)->cells[0], id_headers);
+        /* MetaPhlAn and sylph write #SampleID above their clade_name. */
+        return below == top->rows->len || !txs_name_is(row_at(top, below)->cells[0], "cladename");
     }
     if (below < top->rows->len && g_str_has_prefix(row_at(top, below)->cells[0], "#q2:")) {
         return true;

@@ -380,7 +380,8 @@ static bool is_stratum(const char *id)
 {
     const char *bar = strrchr(id, '|');
     return bar != NULL && bar == strchr(id, '|') && !txs_has_rank_prefix(id) &&
-           (strcmp(bar + 1, "unclassified") == 0 || txs_has_rank_prefix(bar + 1));
+           (strcmp(bar + 1, "unclassified") == 0 || g_str_has_prefix(bar + 1, "g__") ||
+            g_str_has_prefix(bar + 1, "s__") || g_str_has_prefix(bar + 1, "t__"));
 }
 
 /* A table of strata alone counts nothing twice, and stays. */
@@ -397,23 +398,22 @@ static bool drop_strata(txs_matrix *matrix, txs_side side, GPtrArray *notices)
     for (guint i = 0; strata > 0 && i < ids->len; i++) {
         g_hash_table_add(functions, ids->pdata[i]);
     }
-    size_t dropped = 0;
-    for (guint i = 0; i < ids->len; i++) {
+    bool totalled = false;
+    for (guint i = 0; i < ids->len && !totalled; i++) {
         g_autofree char *function =
             !keep[i] ? g_strndup(ids->pdata[i], strcspn(ids->pdata[i], "|")) : NULL;
-        keep[i] = keep[i] || !g_hash_table_contains(functions, function);
-        dropped += !keep[i];
+        totalled = function != NULL && g_hash_table_contains(functions, function);
     }
-    if (dropped > 0) {
+    if (totalled) {
         txs_notices_add_for_file(
             notices, matrix->name, "strata_dropped",
             "The totals of the functions were read, without their shares by species (%zu).",
-            dropped);
+            strata);
         txs_matrix_keep(matrix, side, keep, "shares by species");
         matrix->format = "humann";
         matrix->sample_side = txs_other_side(side);
     }
-    return dropped > 0;
+    return totalled;
 }
 
 bool txs_matrix_unstack(txs_matrix *matrix, const char *level, GPtrArray *notices, GError **error)

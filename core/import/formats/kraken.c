@@ -27,9 +27,9 @@ typedef struct {
 typedef struct {
     txs_matrix *matrix;
     txs_place place;
-    size_t sample;     /* the matrix's column, for a report of one sample */
-    size_t width;      /* of the header of a merged report; else 0 */
-    GHashTable *files; /* S1 and so on, to the file that each stands for */
+    size_t sample;      /* the matrix's column, for a report of one sample */
+    size_t width;       /* of the header of a merged report; else 0 */
+    GPtrArray *samples; /* as the comments above that header name them */
     GString *lineage;
     open_clade path[NUM_RANKS];
     size_t depth;
@@ -38,37 +38,59 @@ typedef struct {
     GError **error;
 } report_reader;
 
-static bool is_report_row(const txs_row *row)
+static bool is_count(const char *cell)
 {
-    if (row->count < LEAST_COLUMNS) {
-        return false;
-    }
-    const char *code = row->cells[row->count - LAST_COLUMNS];
-    return *code != '\0' && strchr("URDKPCOFGS-", *code) != NULL &&
-           code[1 + strspn(code + 1, "0123456789")] == '\0' && g_ascii_isdigit(*row->cells[0]) &&
-           g_ascii_isdigit(*row->cells[CLADE_READS]) && g_ascii_isdigit(*row->cells[OWN_READS]) &&
-           g_ascii_isdigit(*row->cells[row->count - 2]);
+    const char *end = cell + strspn(cell, "0123456789");
+    return end > cell && (*end == '\0' || strcmp(end, ".0") == 0);
 }
 
+/* Without the empty cells at its end. */
+static txs_row trimmed(const txs_row *row)
+{
+    txs_row shorter = *row;
+    while (shorter.count > 0 && *shorter.cells[shorter.count - 1] == '\0') {
+        shorter.count--;
+    }
+    return shorter;
+}
+
+static bool is_report_row(const txs_row *whole)
+{
+    txs_row row = trimmed(whole);
+    if (row.count < LEAST_COLUMNS) {
+        return false;
+    }
+    const char *code = row.cells[row.count - LAST_COLUMNS];
+    return *code != '\0' && strchr("URDKPCOFGS-", *code) != NULL &&
+           code[1 + strspn(code + 1, "0123456789")] == '\0' && g_ascii_isdigit(*row.cells[0]) &&
+           is_count(row.cells[CLADE_READS]) && is_count(row.cells[OWN_READS]) &&
+           is_count(row.cells[row.count - 2]);
+}
+
+/* The header only numbers the samples. A comment gives each a name, by default S1 and so on, and
+ * its file. */
 static void read_comment(report_reader *reader, const txs_row *row)
 {
     txs_matrix *matrix = reader->matrix;
-    if (row->count == 2) {
-        g_hash_table_insert(reader->files, (char *)txs_keep_text(matrix->store, row->cells[0] + 1),
-                            (char *)txs_keep_text(matrix->store, row->cells[1]));
+    if (reader->sample != SIZE_MAX || reader->width > 0) {
+        return;
     }
-    if (strcmp(row->cells[0], "#perc") != 0 || reader->sample != SIZE_MAX || reader->width > 0) {
+    if (row->count == 2) {
+        g_autofree char *numbered = g_strdup_printf("#S%u", reader->samples->len + 1);
+        const char *name = strcmp(row->cells[0], numbered) == 0 ? row->cells[1] : row->cells[0] + 1;
+        g_ptr_array_add(reader->samples, (char *)txs_keep_text(matrix->store, name));
+    }
+    if (strcmp(row->cells[0], "#perc") != 0) {
         return;
     }
     reader->width = row->count;
+    bool listed = FIRST_SAMPLE + 2 * reader->samples->len + LAST_COLUMNS == row->count;
     for (size_t c = FIRST_SAMPLE; c + LAST_COLUMNS + 1 < row->count; c += 2) {
         const char *header = row->cells[c];
         g_autofree char *name = g_strndup(
             header, strlen(header) - (g_str_has_suffix(header, "_all") ? strlen("_all") : 0));
-        g_autofree char *numbered = g_strdup_printf("S%u", matrix->ids[TXS_COLUMNS]->len + 1);
-        const char *file =
-            strcmp(name, numbered) == 0 ? g_hash_table_lookup(reader->files, name) : NULL;
-        txs_matrix_add_id(matrix, TXS_COLUMNS, file != NULL ? file : name);
+        txs_matrix_add_id(matrix, TXS_COLUMNS,
+                          listed ? reader->samples->pdata[(c - FIRST_SAMPLE) / 2] : name);
     }
 }
 
@@ -100,8 +122,11 @@ static bool add_row(report_reader *reader, const txs_row *row)
     txs_matrix *matrix = reader->matrix;
     reader->place.row = row->number;
     double reads = txs_parse_number(txs_row_cell(row, CLADE_READS), TXS_MARK_PLAIN);
+    /* The script leaves out the samples that have no unclassified reads, and so shortens that row.
+     */
+    bool uneven = reader->sample == SIZE_MAX && row->count != reader->width;
     if (!is_report_row(row) || isnan(reads) ||
-        (reader->sample == SIZE_MAX && row->count != reader->width)) {
+        (uneven && *row->cells[row->count - LAST_COLUMNS] != 'U')) {
         return txs_add_fault(reader->error, reader->place, "damaged_file",
                              "%s, row %zu is not a row of a Kraken report. Was the file cut short?",
                              reader->place.file, row->number);
@@ -111,8 +136,8 @@ static bool add_row(report_reader *reader, const txs_row *row)
     }
     const char *id = walk_to(reader, row, reads);
     reader->assigned += txs_parse_number(row->cells[OWN_READS], TXS_MARK_PLAIN);
-    if (id == NULL) {
-        txs_matrix_loss(matrix, "sums of other taxa")->total += reads;
+    if (id == NULL || uneven) {
+        txs_matrix_loss(matrix, uneven ? "unassigned reads" : "sums of other taxa")->total += reads;
         return true;
     }
     size_t index = txs_matrix_find_id(matrix, TXS_ROWS, id, reader->error);
@@ -129,13 +154,14 @@ static bool add_row(report_reader *reader, const txs_row *row)
     return true;
 }
 
-static bool read_row(void *context, const txs_row *row)
+static bool read_row(void *context, const txs_row *whole)
 {
     report_reader *reader = context;
-    if (row->cells[0][0] == '#') {
-        read_comment(reader, row);
-    } else if (row->count > 1 || row->cells[0][0] != '\0') {
-        reader->failed = !add_row(reader, row);
+    txs_row row = trimmed(whole);
+    if (row.count > 0 && row.cells[0][0] == '#') {
+        read_comment(reader, &row);
+    } else if (row.count > 0) {
+        reader->failed = !add_row(reader, &row);
     }
     return !reader->failed;
 }
@@ -143,13 +169,13 @@ static bool read_row(void *context, const txs_row *row)
 bool txs_read_kraken_profile(txs_matrix *matrix, const txs_file *file, size_t column,
                              txs_control control, GError **error)
 {
-    g_autoptr(GHashTable) files = txs_name_table_new();
+    g_autoptr(GPtrArray) samples = g_ptr_array_new();
     g_autoptr(GString) lineage = g_string_new(NULL);
     report_reader reader = {
         .matrix = matrix,
         .place = {.file = txs_keep_text(matrix->store, file->source->name), .column = "reads"},
         .sample = column,
-        .files = files,
+        .samples = samples,
         .lineage = lineage,
         .error = error};
     matrix->sample_side = TXS_COLUMNS;
@@ -172,8 +198,9 @@ static bool read_report(txs_matrix *matrix, const txs_file *file, txs_control co
 static bool is_report(const txs_file *file)
 {
     const txs_layout *layout = file->layout;
-    return is_report_row(&g_array_index(layout->first_rows, txs_row, 0)) &&
-           (is_report_row(&layout->header) || strcmp(layout->header.cells[0], "#perc") == 0);
+    return strcmp(layout->header.cells[0], "#perc") == 0 ||
+           (is_report_row(&layout->header) &&
+            is_report_row(&g_array_index(layout->first_rows, txs_row, 0)));
 }
 
 const txs_format txs_format_kraken = {"kraken", TXS_SEES_TABLE, is_report, read_report};

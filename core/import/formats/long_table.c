@@ -143,7 +143,8 @@ typedef struct {
     entry_columns columns;
     size_t sample; /* of the last row, or of the whole profile */
     txs_place place;
-    bool *varies; /* [column of the matrix's samples]: whether it differs within a sample */
+    size_t *
+        varies; /* [column of the matrix's samples]: a row where it differs within a sample, or 0 */
     GString *scratch;
     bool failed;
     GError **error;
@@ -176,8 +177,10 @@ static bool find_sample(entry_reader *reader, const txs_row *row)
     }
     for (size_t c = 1; c < sheet->num_columns; c++) {
         const txs_column *column = &sheet->columns[c];
-        reader->varies[c] = reader->varies[c] || !is_same_text(txs_row_cell(row, column->place),
-                                                               txs_cell(column, reader->sample));
+        if (reader->varies[c] == 0 &&
+            !is_same_text(txs_row_cell(row, column->place), txs_cell(column, reader->sample))) {
+            reader->varies[c] = row->number;
+        }
     }
     return true;
 }
@@ -186,6 +189,13 @@ static bool add_entry(entry_reader *reader, const txs_row *row)
 {
     txs_matrix *matrix = reader->matrix;
     const txs_taxon_columns *taxon = &reader->columns.taxon;
+    size_t second = reader->columns.sample == 0 ? taxon->id : reader->columns.sample;
+    if (reader->columns.sample != NONE && *txs_row_cell(row, second) == '\0' &&
+        txs_names_total(row->cells[0])) {
+        double total = txs_parse_number(txs_row_cell(row, reader->columns.value), matrix->mark);
+        txs_matrix_loss(matrix, "totals")->total += isnan(total) ? 0 : total;
+        return true;
+    }
     if (reader->columns.sample != NONE && !find_sample(reader, row)) {
         return false;
     }
@@ -236,14 +246,25 @@ static bool read_pass(txs_matrix *matrix, const txs_layout *layout, entry_column
     txs_matrix_restart(matrix, TXS_COLUMNS);
     txs_sheet *sheet = matrix->samples = txs_sheet_start(layout, others, error);
     txs_sheet_add_id_column(sheet, columns.time == NONE ? layout->names[columns.sample] : "");
-    g_autofree bool *varies = g_new0(bool, sheet->num_columns);
+    g_autofree size_t *varies = g_new0(size_t, sheet->num_columns);
     entry_reader reader = {.matrix = matrix, .columns = columns, .varies = varies, .error = error};
     if (!read_rows(&reader, layout, control)) {
         return false;
     }
     g_ptr_array_set_size(unused, 0);
     for (size_t c = sheet->num_columns; c-- > 1;) {
-        if (varies[c]) {
+        const char *name = sheet->columns[c].name;
+        if (varies[c] > 0 && layout->source->options->holds_metadata &&
+            (txs_names_subject(name) || txs_names_time(name) ||
+             txs_is_stated_metadata(layout, name))) {
+            return txs_add_fault(
+                error, (txs_place){.file = matrix->name, .row = varies[c], .column = name},
+                "changes_within_sample",
+                "%s, row %zu, column %s: this differs from the first row of the same sample. Make "
+                "them agree, or give each sample an id of its own.",
+                matrix->name, varies[c], txs_excerpt_of(name).text);
+        }
+        if (varies[c] > 0) {
             if (sheet->columns[c].named) {
                 g_ptr_array_add(unused, (char *)sheet->columns[c].name);
             }
@@ -254,6 +275,15 @@ static bool read_pass(txs_matrix *matrix, const txs_layout *layout, entry_column
     return true;
 }
 
+static txs_mark guess_mark(const txs_layout *layout, size_t column, bool may_be_counts)
+{
+    txs_mark_votes votes = {0};
+    for (size_t row = 0; row < layout->first_rows->len; row++) {
+        txs_mark_vote(&votes, txs_layout_cell(layout, row, column));
+    }
+    return txs_source_mark(layout->source, votes, may_be_counts);
+}
+
 static bool read_long_table(txs_matrix *matrix, const txs_file *file, txs_control control,
                             GPtrArray *notices, GError **error)
 {
@@ -261,11 +291,7 @@ static bool read_long_table(txs_matrix *matrix, const txs_file *file, txs_contro
     entry_columns columns;
     find_long_columns(layout, &columns);
     layout->max_rows = TXS_MAX_LONG_ROWS;
-    txs_mark_votes votes = {0};
-    for (size_t row = 0; row < layout->first_rows->len; row++) {
-        txs_mark_vote(&votes, txs_layout_cell(layout, row, columns.value));
-    }
-    matrix->mark = txs_source_mark(file->source, votes, true);
+    matrix->mark = guess_mark(layout, columns.value, true);
     g_autoptr(GPtrArray) unused = g_ptr_array_new();
     if (!read_pass(matrix, layout, columns, unused, control, error)) {
         return false;
@@ -335,6 +361,7 @@ bool txs_read_plain_profile(txs_matrix *matrix, const txs_file *file, size_t col
         txs_offer_names(*error, names);
         return false;
     }
+    matrix->mark = guess_mark(layout, columns.value, false);
     entry_reader reader = {.matrix = matrix, .columns = columns, .sample = column, .error = error};
     return read_rows(&reader, layout, control);
 }

@@ -95,8 +95,9 @@ static void mark_enclosed(const txs_layout *layout, size_t id, bool *metadata)
     }
 }
 
-static bool is_stated(const txs_read_options *options, const char *name)
+bool txs_is_stated_metadata(const txs_layout *layout, const char *name)
 {
+    const txs_read_options *options = layout->source->options;
     for (const char *const *stated = options->metadata; stated != NULL && *stated != NULL;
          stated++) {
         g_autofree char *folded = txs_fold_name(*stated);
@@ -122,6 +123,27 @@ static bool is_near_an_end(const txs_layout *layout, size_t column)
     return column < REACH || column + REACH >= layout->width;
 }
 
+static bool is_plainly_metadata(const txs_layout *layout, size_t column)
+{
+    const char *const *names = layout->names;
+    txs_column_glance glance = txs_layout_glance(layout, column);
+    if (txs_looks_like_lineage(names[column])) {
+        return false;
+    }
+    if (glance.words > glance.numbers || (column == 0 && names[column][0] == '\0')) {
+        return true;
+    }
+    if (!is_near_an_end(layout, column)) {
+        return false;
+    }
+    /* Such as "Clostridium sp. CT 4". */
+    bool among_taxa =
+        column > 0 && column + 1 < layout->width && strchr(names[column], ' ') != NULL &&
+        txs_looks_like_taxon(names[column - 1]) && txs_looks_like_taxon(names[column + 1]);
+    return txs_is_stated_metadata(layout, names[column]) ||
+           (!among_taxa && txs_names_metadata(names[column]));
+}
+
 txs_mixed_columns txs_find_mixed_columns(const txs_layout *layout, size_t id)
 {
     const txs_read_options *options = layout->source->options;
@@ -135,7 +157,7 @@ txs_mixed_columns txs_find_mixed_columns(const txs_layout *layout, size_t id)
         if (is_near_an_end(layout, c)) {
             subject = subject == TXS_NO_COLUMN && txs_names_subject(name) ? c : subject;
             timed |= txs_names_time(name) || txs_names_occasion(name);
-            stated |= c != id && is_stated(options, name);
+            stated |= c != id && txs_is_stated_metadata(layout, name);
         }
     }
     bool described = options->holds_metadata ? subject != TXS_NO_COLUMN || timed || stated
@@ -157,11 +179,7 @@ txs_mixed_columns txs_find_mixed_columns(const txs_layout *layout, size_t id)
     }
     g_autofree bool *metadata = g_new0(bool, layout->width);
     for (size_t c = 0; c < layout->width; c++) {
-        txs_column_glance glance = txs_layout_glance(layout, c);
-        metadata[c] =
-            c != found.id && !txs_looks_like_lineage(layout->names[c]) &&
-            (glance.words > glance.numbers || is_stated(options, layout->names[c]) ||
-             (layout->names[c][0] == '\0' && c == 0) || txs_names_metadata(layout->names[c]));
+        metadata[c] = c != found.id && is_plainly_metadata(layout, c);
     }
     mark_outsiders(layout, found.id, metadata);
     mark_enclosed(layout, found.id, metadata);

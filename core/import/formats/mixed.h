@@ -15,3 +15,6 @@ txs_mixed_columns txs_find_mixed_columns(const txs_layout *layout, size_t id);
 
 /* The column with a usual name for a time, or else for a visit; or TXS_NO_COLUMN. */
 size_t txs_find_time_column(const txs_layout *layout);
+
+/* Whether the request names this column. */
+bool txs_is_stated_metadata(const txs_layout *layout, const char *name);

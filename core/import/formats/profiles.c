@@ -96,8 +96,6 @@ static bool read_archive(txs_matrix *matrix, const txs_file *file, txs_control c
     if (source->members->len > matrix->max_side) {
         return txs_fail_limit(error, matrix->name, matrix->max_side, "profiles");
     }
-    matrix->mark =
-        source->options->mark != TXS_MARK_UNKNOWN ? source->options->mark : TXS_MARK_PLAIN;
     if (!txs_zip_read_all(source->bytes, txs_is_data_member, read_member, &reader, &reader.budget,
                           error)) {
         return false;

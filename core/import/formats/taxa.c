@@ -28,7 +28,7 @@ txs_taxon_columns txs_find_taxon_columns(const txs_layout *layout)
         } else if (strcmp(name, "ranklineage") == 0) {
             found.lineage_ranks = c;
         } else if ((letter == '\0' &&
-                    !txs_is_one_of(name, "name taxonname rank taxrank taxonomylvl")) ||
+                    !txs_is_one_of(name, "name taxname taxonname rank taxrank taxonomylvl")) ||
                    txs_layout_glance(layout, c).numbers > 0) {
             continue;
         } else if (letter != '\0') {
@@ -67,8 +67,13 @@ const char *txs_taxon_id(const txs_taxon_columns *columns, const txs_row *row, G
         return txs_taxon_lineage(columns, row, scratch);
     }
     const char *id = txs_row_cell(row, columns->id);
-    if (columns->id == columns->tax_id && (id[0] == '0' || id[0] == '1') && id[1] == '\0') {
-        return id[0] == '0' ? "unclassified" : "root"; /* NCBI's numbers for them */
+    /* NCBI's numbers for no taxon, and for the two nodes above the domains. */
+    static const char *const unassigned[][2] = {
+        {"0", "unclassified"}, {"1", "root"}, {"131567", "cellular organisms"}};
+    for (size_t i = 0; columns->id == columns->tax_id && i < G_N_ELEMENTS(unassigned); i++) {
+        if (strcmp(id, unassigned[i][0]) == 0) {
+            return unassigned[i][1];
+        }
     }
     return *id == '\0' && columns->num_ranks > 0 &&
                    txs_means_unassigned(txs_taxon_lineage(columns, row, scratch))
@@ -135,9 +140,9 @@ const char *txs_taxon_lineage(const txs_taxon_columns *columns, const txs_row *r
 static char *without_ranks(const char *lineage)
 {
     char *copy = g_strdup(lineage);
-    for (char *name = copy; name != NULL; name = strchr(name, ';'), name += name != NULL) {
-        if (txs_has_rank_prefix(name)) {
-            *name = TXS_UNRANKED;
+    for (char *at = copy; *at != '\0'; at++) {
+        if ((at == copy || at[-1] == ';') && txs_has_rank_prefix(at)) {
+            *at = TXS_UNRANKED;
         }
     }
     return copy;

@@ -116,6 +116,10 @@ static size_t find_id_column(const table_reader *reader)
         first == reader->taxon.tax_id) {
         return first;
     }
+    if (reader->taxon.tax_id != NONE && txs_layout_column(layout, "rank") != NONE &&
+        !txs_layout_repeats(layout, reader->taxon.tax_id)) {
+        return reader->taxon.tax_id; /* taxpasta's names may be empty, or shared */
+    }
     for (size_t c = first; c < layout->width; c++) {
         const char *name = layout->names[c];
         if ((txs_names_taxon(name) || txs_names_sample(name)) && !txs_name_is(name, "name") &&

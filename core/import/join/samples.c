@@ -103,7 +103,11 @@ static key find_key(txs_join *join)
     g_autoptr(GPtrArray) named = txs_sheet_select(sheet, txs_names_sample);
     const char *stated = join->request->sample_column;
     if (join->reading.holds_metadata) {
-        return try_column(join, &sheet->columns[0], TXS_MATCH_EXACT);
+        key own = try_column(join, &sheet->columns[0], join->request->match_ids);
+        if (best_count(own) == 0) {
+            refuse_unmatched(join, own.column);
+        }
+        return own;
     }
     if (stated != NULL) {
         const txs_column *column = txs_sheet_require(sheet, stated, "columns.sample", join->error);
@@ -232,6 +236,12 @@ bool txs_join_match_samples(txs_join *join)
     }
     if (join->reading.holds_metadata ? !txs_join_take_own_samples(join) : join->samples == NULL) {
         return false;
+    }
+    if (join->matrix != NULL && join->matrix->samples != NULL &&
+        join->matrix->samples->num_columns > 1) {
+        txs_notices_add_for_file(
+            join->notices, join->matrix->name, "metadata_unused",
+            "The file's own metadata was not used, since a samples table was given.");
     }
     key found = find_key(join);
     if (found.column != NULL) {

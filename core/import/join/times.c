@@ -141,7 +141,11 @@ static void find_kind(txs_join *join, const size_t *rows)
         }
     }
     txs_clock *clock = &join->clock;
+    const char *stated = join->request->time_unit;
     const char *unit = txs_time_unit_in(column->name);
+    if (stated != NULL && !txs_names_occasion(column->name)) {
+        unit = txs_time_unit_in(stated) != NULL ? txs_time_unit_in(stated) : stated;
+    }
     clock->serials =
         serials > 0 && serials + dates == present && (unit == NULL || strcmp(unit, "day") == 0);
     clock->dates = clock->serials || 2 * dates > present;

@@ -182,9 +182,11 @@ bool txs_means_unassigned(const char *id)
                              "UniRef50_unknown -1 (blank)")) {
         return true;
     }
-    bool unassigned = *first == '\0' || strcmp(first, "NA") == 0 ||
-                      txs_name_is(first, "unclassified unassigned unknown unmapped root nohit "
-                                         "nohits notassigned mappedunclassified mappedfiltered");
+    bool unassigned =
+        *first == '\0' || strcmp(first, "NA") == 0 ||
+        txs_name_is(first,
+                    "unclassified unassigned unknown unmapped root nohit "
+                    "nohits notassigned mappedunclassified mappedfiltered cellularorganisms");
     while (unassigned && rest != NULL) {
         unassigned = is_placeholder(clean_name(strsep(&rest, ";|"), &letter));
     }

@@ -31,6 +31,11 @@ static const txs_case tables[] = {
      .lines = "labels G|unclassified F\nsample a1 m1 0: t1=5 t2=3"},
     {"two columns of values", "sample;OTU;share;count\na1;t1;0,25;1\na1;t2;0,75;3\na2;t1;1;8\n",
      .spec = "'columns': {'abundance': 'share'}", .lines = "sample a1 m1 0: t1=0.25 t2=0.75"},
+    {"a long table with a total",
+     "sample,taxon,n\n" LONG("a1,", "a2,", "b1,", "b2,") "Total,,1241\n", .notice = "accounted",
+     .says = "totals (total 1241)"},
+    {"a sample at two times", "sample,subject,day,OTU,count\na,m,0,t1,1\na,m,0,t2,1\na,m,7,t3,1\n",
+     .alone = true, .fault = "changes_within_sample", .row = 4, .column = "day"},
     {"a pair twice", "sample,genus,count\na1,G,1\na2,G,2\na1,G,3\n", .fault = "repeated_value",
      .says = "a1"},
     {"a word among a long table's values", "sample,OTU,count\na1,t1,1\na1,t2,2\na2,t1,few\n",
@@ -47,6 +52,9 @@ static const txs_case tables[] = {
      .lines = "taxa t1|t2|t3|t4\ncolumn crp: 7 8 9 9"},
     {"numbers that are said to be metadata", BOTH("Glucose,Blautia", "7,1", "8,2", "9,3", "9,4"),
      .spec = "'columns': {'metadata': ['Glucose']}", .lines = "taxa Blautia"},
+    {"a taxon with a word of metadata in its name",
+     BOTH("Blautia una,Dorea sp. CT,Blautia dua", "1,2,3", "2,3,4", "1,1,1", "4,1,3"),
+     .lines = "taxa Blautia dua|Blautia una|Dorea sp. CT"},
     {"a bar plot's table",
      "index,k__B;g__G,Unassigned;__,k__B;g__H,mass\na1,1,5,2,20\na2,3,5,4,21\n",
      .lines = "labels G|H"},
@@ -106,9 +114,9 @@ static const txs_case tables[] = {
      .notice = "unassigned_dropped"},
     {"merged Kraken reports",
      "#Number of Samples: "
-     "2\n#S1\ta1\n#S2\ta2\n#perc\ttot_all\ttot_lvl\tS1_all\tS1_lvl\tS2_all\tS2_lvl\tlvl_"
+     "2\n#S1\ta1\n#a2\tother.txt\n#perc\ttot_all\ttot_lvl\t1_all\t1_lvl\t2_all\t2_lvl\tlvl_"
      "type\ttaxid\tname\n"
-     "10\t2\t2\t1\t1\t1\t1\tU\t0\tunclassified\n90\t18\t0\t10\t0\t8\t0\tR\t1\troot\n90\t18\t6\t10\t"
+     "10\t2\t2\t2\t2\tU\t0\tunclassified\n90\t18\t0\t10\t0\t8\t0\tR\t1\troot\n90\t18\t6\t10\t"
      "6\t8\t0\tG\t5\t  G\n60\t12\t12\t4\t4\t8\t8\tS\t6\t    G x\n",
      .lines = "sample a1 m1 0: g__G=6 g__G;s__G x=4\nsample a2 m1 1.5: g__G;s__G x=8"},
 };
@@ -125,6 +133,9 @@ END_TEST
     "#mpa_vJan\n#metaphlan in.fq\n#100 reads "                                                     \
     "processed\n#SampleID\tMetaphlan_Analysis\n#clade_name\tNCBI_tax_id\trelative_"                \
     "abundance\tadditional_species\n"
+#define SYLPH_START                                                                                \
+    "#SampleID\tx.fq\tTaxonomies_used:[]\nclade_name\trelative_abundance\tsequence_"               \
+    "abundance\tANI (if strain-level)\n"
 #define BRACKEN_START                                                                              \
     "name\ttaxonomy_id\ttaxonomy_lvl\tkraken_assigned_reads\tadded_reads\tnew_est_"                \
     "reads\tfraction_total_reads\n"
@@ -155,6 +166,10 @@ static const struct {
     {"# Pathway\ta1_Abundance\nUNMAPPED\t5.5\nP\t40.5\nP|unclassified\t30\n",
      "# Pathway\ta2_Abundance\nUNMAPPED\t5.5\nQ\t70\n",
      {"HUMAnN", .lines = "taxa P|Q"}},
+    {SYLPH_START "d__B\t100.00010000000002\t99\tNA\nd__B|s__x\t100.0\t99\tNA\nd__B|s__x|t__1\t100."
+                 "0\t99\t98.5\n",
+     SYLPH_START "d__B\t99,5\t99\tNA\nd__B|s__y\t99,5\t99\tNA\n",
+     {"sylph-tax", .lines = "labels x|y\nsample a2 m1 1.5: d__B|s__y=99.5"}},
     {"t1\t10\nt2\t5\n",
      "t1\t3\nt3\t1200\n",
      {"no header", .lines = "sample a1 m1 0: t1=10 t2=5\nsample a2 m1 1.5: t1=3 t3=1200"}},
@@ -195,7 +210,8 @@ START_TEST(a_phyloseq_object_is_a_whole_study)
                                         "intervention drug: 0 1 0 NA\ncolumn tube: 1 2 3 4\nlabels "
                                         "G|unclassified F|H\nunit day"});
     txs_check_case(&(txs_case){"with a samples table", .abundance_bytes = file,
-                               .lines = "sample b2 m2 1.5: t2=4 t3=9"});
+                               .lines = "sample b2 m2 1.5: t2=4 t3=9",
+                               .notice = "metadata_unused"});
 }
 END_TEST
 

@@ -164,12 +164,14 @@ START_TEST(an_export_imports_as_the_same_study)
     g_autoptr(txs_study) study = txs_must_import(&(txs_case){
         .abundance =
             "id,t1,\"t,\"\"2\"\"\"\na1,0.1,700\na2,0.30000000000000004,0\nb1,5,6\nb2,7,8\n",
-        .samples = "id,subject,day,drug\na1,m1,-1,0\na2,m1,1.5,2\nb1,m2,0,NA\nb2,m2,1,0\n",
+        .samples = "id,subject,day,drug,time,plate\na1,m1,-1,0,9.5,1\na2,m1,1.5,2,10,2\nb1,m2,0,NA,"
+                   "NA,1\nb2,m2,1,0,8,\n",
         .subjects = "subject,cage,age,sex\nm1,1,3.5,f\nm2,1,4,m\n",
         .taxonomy = "id,taxon\nt1,k__Bacteria;g__G;s__x\n",
         .schedule = "name,subject,start,end,dose\nabx,m1,0,,2\nabx,m2,0,1,1\n",
         .loads = "sample,load\na1,1e9\na2,2e9\nb1,300\nb2,400\n",
-        .spec = "'columns': {'group': 'cage'}"});
+        .spec = "'columns': {'group': 'cage', 'time': 'day'}"});
+    ck_assert_uint_eq(study->num_sample_columns, 2);
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) files = json_object();
     g_autoptr(json_t) request = txs_dataset_export(study, keep_file, files, &error);
