@@ -94,6 +94,7 @@ static void read_files(txs_join *join, txs_control control)
     txs_control silent = txs_control_part(control, 0);
     join->reading.holds_metadata = !has_samples_file(request);
     join->reading.metadata = (const char *const *)join->named_columns->pdata;
+    join->reading.metadata_listed = request->metadata_columns != NULL;
     join->matrix = read_matrix(join, control);
     join->samples =
         join->reading.holds_metadata ? NULL : read_sheet(join, &request->samples, silent);

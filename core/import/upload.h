@@ -22,6 +22,7 @@ typedef struct {
     const char *value_column;    /* of a long table or a profile, or NULL */
     bool holds_metadata;         /* whether no other file describes the samples */
     const char *const *metadata; /* columns known to hold no abundances; ends with NULL, or NULL */
+    bool metadata_listed;        /* whether no others are to be guessed from their place */
     size_t memory_limit;         /* lowers the limits of size; 0 for none */
 } txs_read_options;
 

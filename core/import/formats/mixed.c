@@ -32,6 +32,20 @@ static bool may_be_taxon(const char *name)
            txs_name_is(name, "other others remainder");
 }
 
+/* Mostly zeros, as a taxon is, and not a switch. */
+static bool is_sparse(const txs_layout *layout, size_t column)
+{
+    size_t zeros = 0;
+    size_t ones = 0;
+    size_t rows = layout->first_rows->len;
+    for (size_t row = 0; row < rows; row++) {
+        double value = txs_parse_number(txs_layout_cell(layout, row, column), TXS_MARK_UNKNOWN);
+        zeros += value == 0;
+        ones += value == 1;
+    }
+    return 3 * zeros >= rows && (zeros + ones < rows || 5 * ones < rows);
+}
+
 /* Marks the columns outside the block of the form that four in five share. */
 static void mark_outsiders(const txs_layout *layout, size_t id, bool *metadata)
 {
@@ -64,10 +78,12 @@ static void mark_outsiders(const txs_layout *layout, size_t id, bool *metadata)
     }
     bool latin = strcmp(leader, "Latin") == 0;
     for (size_t c = 0; c < layout->width; c++) {
-        /* Among Latin names stand such as GGB9758. */
-        bool foreign = *forms[c] != '\0' && (!latin || strcmp(forms[c], "other") == 0 ||
-                                             g_ascii_islower(layout->names[c][0]));
-        metadata[c] |= foreign && (c < first || c > last);
+        if (*forms[c] == '\0' || (c >= first && c <= last)) {
+            continue;
+        }
+        /* Among Latin names stand such as GGB9758 and ph2. */
+        bool odd = strcmp(forms[c], "other") == 0 || g_ascii_islower(layout->names[c][0]);
+        metadata[c] = !latin || (odd && !is_sparse(layout, c));
     }
 }
 
@@ -181,8 +197,10 @@ txs_mixed_columns txs_find_mixed_columns(const txs_layout *layout, size_t id)
     for (size_t c = 0; c < layout->width; c++) {
         metadata[c] = c != found.id && is_plainly_metadata(layout, c);
     }
-    mark_outsiders(layout, found.id, metadata);
-    mark_enclosed(layout, found.id, metadata);
+    if (!options->metadata_listed) {
+        mark_outsiders(layout, found.id, metadata);
+        mark_enclosed(layout, found.id, metadata);
+    }
     metadata[found.id] = found.time != TXS_NO_COLUMN;
     found.metadata =
         memchr(metadata, true, layout->width) != NULL ? g_steal_pointer(&metadata) : NULL;

@@ -416,8 +416,8 @@ static void note_choices(const table_reader *reader, GPtrArray *notices)
             g_ptr_array_add(names, (char *)matrix->samples->columns[c].name);
         }
         g_autofree char *lead = g_strdup_printf(
-            "The taxa are the columns from %s to %s; list any that is none in columns.metadata. "
-            "These are metadata",
+            "The taxa are the columns from %s to %s; if that is wrong, list the metadata in "
+            "columns.metadata. These are metadata",
             txs_excerpt_of(taxa->pdata[0]).text, txs_excerpt_of(taxa->pdata[taxa->len - 1]).text);
         txs_note_names(notices, matrix->name, "metadata_in_abundances", names, lead);
     }
