@@ -116,6 +116,10 @@ static size_t find_id_column(const table_reader *reader)
         first == reader->taxon.tax_id) {
         return first;
     }
+    if (reader->taxon.tax_id != NONE && txs_layout_column(layout, "rank") != NONE &&
+        !txs_layout_repeats(layout, reader->taxon.tax_id)) {
+        return reader->taxon.tax_id; /* taxpasta's names may be empty, or shared */
+    }
     for (size_t c = first; c < layout->width; c++) {
         const char *name = layout->names[c];
         if ((txs_names_taxon(name) || txs_names_sample(name)) && !txs_name_is(name, "name") &&
@@ -412,8 +416,8 @@ static void note_choices(const table_reader *reader, GPtrArray *notices)
             g_ptr_array_add(names, (char *)matrix->samples->columns[c].name);
         }
         g_autofree char *lead = g_strdup_printf(
-            "The taxa are the columns from %s to %s; list any that is none in columns.metadata. "
-            "These are metadata",
+            "The taxa are the columns from %s to %s; if that is wrong, list the metadata in "
+            "columns.metadata. These are metadata",
             txs_excerpt_of(taxa->pdata[0]).text, txs_excerpt_of(taxa->pdata[taxa->len - 1]).text);
         txs_note_names(notices, matrix->name, "metadata_in_abundances", names, lead);
     }
