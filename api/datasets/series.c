@@ -1,7 +1,9 @@
 /* Observed series: each subject's samples, with the chosen taxa as uploaded and as prepared. */
+#include "api/analysis/scenario.h"
 #include "api/base/tsv.h"
 #include "api/datasets/datasets.h"
 #include "api/datasets/view.h"
+#include "core/design/dosing.h"
 #include "core/import/text/names.h"
 #include "core/study/grid.h"
 #include "core/study/taxon_groups.h"
@@ -171,6 +173,28 @@ static bool list_subjects(observation *work, GError **error)
         }
     }
     return true;
+}
+
+/* Each subject's courses as the analyses take them, which may differ from its own readings. */
+static void add_exposures(const observation *work)
+{
+    const txs_study *study = work->view.study;
+    g_autofree bool *all = memset(g_new(bool, study->num_samples), true, study->num_samples);
+    g_auto(txs_units) units = txs_units_of(study, NULL, all);
+    txs_dosing *dosings = txs_dosings_new(study, &units, all);
+    for (size_t s = 0; s < study->num_subjects; s++) {
+        json_t *exposure = json_object();
+        for (size_t d = 0; work->series[s] != NULL && d < study->num_interventions; d++) {
+            if (!dosings[d].continuous) {
+                json_object_set_new(exposure, study->interventions[d].name,
+                                    dosings[d].unknown[s]
+                                        ? json_null()
+                                        : txs_courses_json(dosings[d].of_subject[s]));
+            }
+        }
+        json_object_set_new(work->series[s], "exposure", exposure);
+    }
+    txs_dosings_free(dosings, study->num_interventions);
 }
 
 static void add_visits(observation *work, const txs_panel *panel, const txs_series *series)
@@ -377,5 +401,9 @@ GBytes *txs_dataset_series(const txs_study *study, json_t *request, txs_control 
         !list_subjects(&work, error) || !add_prepared(&work, half, error)) {
         return NULL;
     }
-    return work.view.as_tsv ? as_tsv(&work) : as_json(&work, request);
+    if (work.view.as_tsv) {
+        return as_tsv(&work);
+    }
+    add_exposures(&work);
+    return as_json(&work, request);
 }

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { afterEach, describe, it } from "node:test";
 import { promisify } from "node:util";
-import { assertToScale, useSite } from "./browser.mjs";
+import { assertRow, assertToScale, useSite } from "./browser.mjs";
 import { asFiles, FORMULA, MARKUP, TAXA, trialRows } from "./trial.mjs";
 
 describe("a first analysis", () => {
@@ -15,8 +15,9 @@ describe("a first analysis", () => {
   const table = () => site.visitor.page.getByRole("table", { name: "Taxa" });
   const listed = () => table().locator(".taxon button").allTextContents();
   const selectedIn = ({ taxa }) => taxa.filter((one) => one.selected).map(({ taxon }) => taxon);
-  const effectOf = ({ taxon, lag }) =>
-    selection.effects.find((row) => row.taxon === taxon && row.lag === lag);
+  const effectOf = ({ taxon, time }) =>
+    selection.effects.find((row) => row.taxon === taxon && row.time === time);
+  const at = (rate) => `${selectionPath}?fdr=${rate}&confidence=0.95`;
 
   afterEach(() => site.visitor.assertQuiet());
 
@@ -52,36 +53,41 @@ describe("a first analysis", () => {
     await visitor.page.getByRole("combobox", { name: "Taxa" }).fill("akker");
     await visitor.page.keyboard.press("Enter");
     await visitor.field("Group subjects by").selectOption({ label: "sex" });
-    await visitor.settle();
     const path = `/datasets/${dataset.id}/series`;
     const { series } = await daemon.expect(200, "POST", path, { taxa: ["Akkermansia"] });
-    const tiles = (await visitor.marks("Akkermansia by", "rect")).filter(
-      ({ row }) => "value" in row,
-    );
-    assert.equal(tiles.length, dataset.num_samples);
-    assert.match(
-      await visitor.figure("Akkermansia by").locator(".role-legend").first().textContent(),
-      /Abundance \(asinh scale\)/,
-    );
-    for (const { row } of tiles) {
-      const { prepared, covariates } = series.find(({ subject }) => subject === row.subject);
-      assert.equal(row.value, prepared.values[prepared.times.indexOf(row.time)][0]);
-      assert.equal(row.group, `sex: ${covariates.sex}`);
+    await visitor.field("Heatmap").check();
+    for (const [measure, valueOf] of Object.entries({
+      Shares: (one, sample) => one.raw[sample][0] / one.totals[sample],
+      Reads: (one, sample) => one.raw[sample][0],
+      "The model's scale": (one, sample) => one.prepared.values[sample][0],
+    })) {
+      await visitor.field(measure).check();
+      await visitor.settle();
+      const tiles = (await visitor.marks("Akkermansia by", "rect")).filter(({ row }) => row.sample);
+      assert.equal(tiles.length, dataset.num_samples);
+      for (const { row } of tiles) {
+        const one = series.find(({ subject }) => subject === row.subject);
+        assert.equal(row.value, valueOf(one, one.times.indexOf(row.time)));
+        assert.equal(row.group, `sex: ${one.covariates.sex}`);
+      }
     }
     await visitor.assertAccessible();
   });
 
   it("proposes the course that was given, and says it in words", async () => {
     const { visitor } = site;
-    await visitor.press("Which and when");
+    await visitor.press("Results");
     const words = visitor.page.locator(".in-words");
-    assert.equal(await words.textContent(), "Compares drug as it was given with no intervention.");
+    assert.equal(
+      await words.textContent(),
+      "Compared: drug as it was given, against no intervention.",
+    );
     await visitor.page.getByText("The study gave drug for 3 days.").waitFor();
     await visitor.page.getByText("Expert settings").click();
     await visitor.assertAccessible();
     await visitor.press("Find the taxa");
     selectionPath = `/jobs/${param("job")}/result`;
-    selection = await shownResult();
+    selection = await site.daemon.get(at(0.2));
     const { spec } = await site.daemon.get(`/jobs/${param("job")}`);
     assert.deepEqual(spec.treated, { drug: {} });
     for (const taxon of TAXA.slice(0, 4)) assert.ok(selectedIn(selection).includes(taxon), taxon);
@@ -91,22 +97,16 @@ describe("a first analysis", () => {
     const { visitor } = site;
     assert.equal(await visitor.page.locator(".finding h2").textContent(), selection.summary);
     assert.deepEqual((await listed()).sort(), selectedIn(selection).sort());
-    const taxon = selection.taxa.find((one) => one.taxon === "Akkermansia");
-    const cells = await table()
-      .locator("tr", { hasText: "Akkermansia" })
-      .locator("td")
-      .allTextContents();
-    assert.equal(cells[1], `−${(-taxon.effect).toFixed(2)} ± ${taxon.se.toFixed(2)}`);
-    assert.deepEqual(
-      cells.slice(3),
-      [taxon.onset_time, taxon.peak_time, taxon.recovery_time].map(String),
+    await assertRow(
+      visitor,
+      selection.taxa.find(({ taxon }) => taxon === "Akkermansia"),
     );
 
     const rects = await visitor.marks("Effect by taxon and time", "rect");
     const [bar, tiles] = [rects.slice(0, 3), rects.slice(3)];
     assert.deepEqual(
-      bar.map(({ row }) => row.lag),
-      [0, 1, 2],
+      bar.map(({ row }) => row.time),
+      [1, 2, 3],
     );
     assert.equal(tiles.length, selection.times.length * selectedIn(selection).length);
     for (const { row, fill } of tiles) {
@@ -118,8 +118,8 @@ describe("a first analysis", () => {
     const dots = await visitor.marks("Effect by taxon and time", "symbol");
     const confirmed = tiles.filter(({ row }) => effectOf(row).selected);
     assert.deepEqual(
-      dots.map(({ row }) => [row.taxon, row.lag]),
-      confirmed.map(({ row }) => [row.taxon, row.lag]),
+      dots.map(({ row }) => [row.taxon, row.time]),
+      confirmed.map(({ row }) => [row.taxon, row.time]),
     );
     await visitor.assertAccessible();
   });
@@ -127,16 +127,27 @@ describe("a first analysis", () => {
   it("sorts and searches the table", async () => {
     const { visitor } = site;
     await visitor.page.getByRole("radio", { name: "All (24)" }).check();
-    await visitor.press("Relative effect ± SE");
-    const ascending = [...selection.taxa].sort((a, b) => a.effect - b.effect);
+    await visitor.press("Fold change (95% CI)");
+    const ascending = [...selection.taxa].sort((a, b) => a.log2_fold_change - b.log2_fold_change);
     assert.deepEqual(
       await listed(),
-      ascending.slice(0, 20).map(({ taxon }) => taxon),
+      ascending.slice(0, 15).map(({ taxon }) => taxon),
     );
     await visitor.field("Search").fill("OTU24");
     await visitor.settle();
     assert.deepEqual(await listed(), ["Otu24"]);
     await visitor.page.getByRole("radio", { name: /^Selected/ }).check();
+  });
+
+  it("lists what differs at one time", async () => {
+    const { visitor } = site;
+    for (const time of [2, 8]) {
+      await visitor.field("When").selectOption({ label: `At day ${time}` });
+      await visitor.settle();
+      const rows = selection.effects.filter((row) => row.time === time && row.selected);
+      assert.deepEqual((await listed()).sort(), rows.map(({ taxon }) => taxon).sort());
+    }
+    await visitor.field("When").selectOption({ label: "At any time" });
   });
 
   it("opens a taxon named with HTML by keyboard, as text, also after a reload", async () => {
@@ -145,7 +156,8 @@ describe("a first analysis", () => {
     await visitor.page.reload();
     await visitor.settle();
     assert.equal(await visitor.page.locator("dialog h2").textContent(), MARKUP);
-    const points = await visitor.marks("effect over time", "symbol");
+    const marks = await visitor.marks(`${MARKUP}: `, "symbol");
+    const points = marks.filter(({ row, fill }) => row.taxon && fill);
     assertToScale(
       points.map(({ row, y }) => ({ value: effectOf(row).effect, at: y })),
       -1,
@@ -154,7 +166,21 @@ describe("a first analysis", () => {
     await visitor.page.mouse.move(points[0].x, points[0].y);
     assert.equal(await visitor.page.locator(".tooltip dd").first().textContent(), MARKUP);
     assert.equal(await visitor.page.locator("img[src=x]").count(), 0);
-    assert.ok((await visitor.marks("by subject and time", "rect")).length >= dataset.num_samples);
+    const samples = marks.filter(({ row }) => row.sample);
+    assert.equal(samples.length, dataset.num_samples);
+    assertToScale(
+      [...points, ...samples].map(({ row, x }) => ({ value: row.time, at: x })),
+      1,
+    );
+    const svg = String((await visitor.save("SVG", visitor.figure(`${MARKUP}: `))).content);
+    for (const text of [
+      ">&lt;img src=x",
+      "95% confidence interval",
+      "During drug",
+      "Not exposed",
+    ]) {
+      assert.ok(svg.includes(text), text);
+    }
     await visitor.assertAccessible();
     await visitor.page.keyboard.press("Escape");
     await visitor.settle();
@@ -164,13 +190,17 @@ describe("a first analysis", () => {
   it("selects again at another rate without a new job", async () => {
     const { visitor, daemon } = site;
     const jobs = (await daemon.get("/jobs")).items.length;
-    await visitor.page.getByRole("slider").press("Home");
+    await visitor.field("0.2").focus();
+    for (let presses = 0; presses < 3; presses++) await visitor.page.keyboard.press("ArrowLeft");
     await visitor.page.waitForURL(/q=0\.01/);
     await visitor.settle();
-    selection = await daemon.get(`${selectionPath}?fdr=0.01`);
+    selection = await daemon.get(at(0.01));
     assert.equal(await visitor.page.locator(".finding h2").textContent(), selection.summary);
     assert.deepEqual((await listed()).sort(), selectedIn(selection).sort());
     assert.equal((await daemon.get("/jobs")).items.length, jobs);
+    await visitor.press("Change and run again");
+    assert.equal(await visitor.field("False discovery rate").inputValue(), "0.01");
+    await visitor.press("Back to the result");
   });
 
   it("exports figures, tables and a working command", async () => {
@@ -181,6 +211,9 @@ describe("a first analysis", () => {
     assert.match(String(svg.content), /^<svg .*&lt;img src=x onerror=alert\(1\)&gt;&amp;amp;/s);
     const png = (await visitor.save("PNG", heatmap)).content;
     assert.equal(png.toString("latin1", 1, 4), "PNG");
+    assert.equal(png.toString("latin1", 37, 41), "pHYs");
+    assert.equal(Math.round(png.readUInt32BE(41) * 0.0254), 300);
+    assert.equal(png.readUInt32BE(50), 0x78a53f76);
     assert.ok(png.readUInt32BE(16) > 3 * Number(/width="(\d+)"/.exec(svg.content)[1]));
 
     const tsv = await visitor.save("TSV", visitor.page.getByRole("region", { name: "Taxa" }));
@@ -192,8 +225,21 @@ describe("a first analysis", () => {
       Number(rows.find(([taxon]) => taxon === `'${FORMULA}`)[header.indexOf("effect")]),
       selection.taxa.find(({ taxon }) => taxon === FORMULA).effect,
     );
-    const full = await visitor.save("Full table");
-    assert.equal(String(full.content), await daemon.get(`${selectionPath}?fdr=0.01&format=tsv`));
+    const full = await visitor.save("Table by time");
+    assert.equal(String(full.content), await daemon.get(`${at(0.01)}&format=tsv`));
+    const byTime = selection.effects.filter(({ selected }) => selected).map(({ taxon }) => taxon);
+    assert.ok(byTime.every((taxon) => selectedIn(selection).includes(taxon)));
+    for (const [{ content }, taxa] of [
+      [full, byTime],
+      [await visitor.save("Table of taxa"), selectedIn(selection)],
+    ]) {
+      const [names, ...lines] = String(content)
+        .trim()
+        .split("\n")
+        .map((line) => line.split("\t"));
+      const marked = lines.filter((line) => /^true$/i.test(line[names.indexOf("selected")]));
+      assert.equal(marked.length, taxa.length);
+    }
 
     await visitor.press("curl");
     const commands = await visitor.field("Command").textContent();
@@ -205,7 +251,7 @@ describe("a first analysis", () => {
     assert.deepEqual(JSON.parse(again.stdout), selection);
     assert.deepEqual(
       await daemon.result(JSON.parse(anew.stdout).id),
-      await daemon.get(selectionPath),
+      await daemon.get(`${selectionPath}?fdr=0.01`),
     );
     await visitor.press("Close");
   });
@@ -218,8 +264,8 @@ describe("a first analysis", () => {
     const widths = await page
       .locator("img")
       .evaluateAll((all) => all.map((one) => one.naturalWidth));
-    assert.equal(widths.filter((width) => width > 300).length, 3);
-    assert.equal(widths.length, 3);
+    assert.equal(widths.filter((width) => width > 300).length, 7);
+    assert.equal(widths.length, 7);
     const text = await page.locator("body").innerText();
     for (const part of [
       MARKUP,
@@ -257,7 +303,9 @@ describe("a first analysis", () => {
     await visitor.press("Compare the hosts");
     const { spec } = await daemon.get(`/jobs/${param("job")}`);
     assert.deepEqual(spec.moderator, { covariate: "sex", values: ["F", "M"] });
-    await visitor.figure("Difference in effect by taxon and time").waitFor();
+    const caption = await visitor.figure("Difference in effect over time").innerText();
+    assert.match(caption, /between hosts: sex M minus sex F/);
+    assert.doesNotMatch(caption, /treated/i);
     await visitor.page.goto(first);
   });
 
@@ -347,7 +395,7 @@ describe("a first analysis", () => {
   it("fits a window of 1024 pixels", async () => {
     const { visitor } = site;
     await visitor.page.setViewportSize({ width: 1024, height: 768 });
-    for (const view of ["Study", "Which and when", "What if", "Model check", "Jobs"]) {
+    for (const view of ["Study", "Results", "What if", "Model check", "Jobs"]) {
       await visitor.press(view, visitor.field("Views of the study"));
       await visitor.assertFitsWindow();
     }

@@ -7,11 +7,11 @@ const SIZES = [200, 2000];
 const ACTIONS = {
   "open the result": (visitor, job) => visitor.open(`/jobs/${job}`),
   "list all taxa": ({ page }) => page.getByRole("radio", { name: /^All \(/ }).check(),
-  "sort by effect": (visitor) => visitor.press("Effect ± SE"),
+  "sort by effect": (visitor) => visitor.press("Fold change (95% CI)"),
   "type a letter": (visitor) => visitor.field("Search").press("t"),
   "move q": async ({ page }) => {
-    await page.getByRole("slider").press("ArrowLeft");
-    await page.waitForURL(/q=0\.19/);
+    await page.getByRole("radio", { name: "0.1", exact: true }).check();
+    await page.waitForURL(/q=0\.1/);
   },
   "open a taxon": ({ page }) => page.locator(".taxon button").first().click(),
 };

@@ -87,7 +87,10 @@ export class Visitor {
   async save(name, within = this.page) {
     const saved = this.page.waitForEvent("download");
     await within.getByRole("button", { name, exact: true }).click();
-    const file = await saved;
+    const refused = this.page.getByRole("alert").first();
+    const file = await saved.catch(async (error) => {
+      throw (await refused.isVisible()) ? new Error(await refused.innerText()) : error;
+    });
     return { name: file.suggestedFilename(), content: await readFile(await file.path()) };
   }
 
@@ -157,6 +160,33 @@ export function useSite(options) {
     await site.daemon?.stop();
   });
   return site;
+}
+
+/** Asserts that a taxon's row of the table shows the API's numbers, to the digits printed. */
+export async function assertRow({ page }, taxon) {
+  const row = page.getByRole("row").filter({ has: page.getByTitle(taxon.taxon, { exact: true }) });
+  const [, size, q, share, , ...times] = await row.getByRole("cell").allTextContents();
+  const { effect, lower, upper, log2_fold_change: log2, log2_lower, log2_upper } = taxon;
+  const sizes =
+    log2 === null ? [effect, lower, upper] : [log2, log2_lower, log2_upper].map((one) => 2 ** one);
+  assertPrinted(size, sizes);
+  assertPrinted(q, [taxon.q]);
+  assertPrinted(share, [100 * taxon.share_before, 100 * taxon.share_at_peak]);
+  assert.deepEqual(
+    times,
+    [taxon.onset_time ?? "–", taxon.peak_time, taxon.recovery_time ?? "not shown"].map(String),
+  );
+  assert.equal(await row.getByRole("img").getAttribute("aria-label"), taxon.direction);
+}
+
+/** Asserts that a text holds these numbers and no others, to two significant digits or decimals. */
+export function assertPrinted(text, values) {
+  const plain = text.replaceAll("−", "-").replaceAll(",", "");
+  const printed = plain.match(/-?\d+(\.\d+)?(e-\d+)?/g)?.map(Number) ?? [];
+  assert.equal(printed.length, values.length, text);
+  values.forEach((value, at) =>
+    assert.ok(Math.abs(printed[at] - value) <= 0.051 * Math.abs(value), `${text}: not ${value}`),
+  );
 }
 
 /** Asserts that positions on the screen are a straight-line function of values. */

@@ -1,9 +1,10 @@
-// Usage: node web/tests/screenshots.mjs FOLDER [example|diet|aquaculture|general]...
+// Usage: node web/tests/screenshots.mjs FOLDER [general|STUDY[:VIEW,...]]...
 // Walks through every view as a user would, and saves pictures at two widths. The real studies
 // come from $TAXASHIFT_REFERENCE.
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
-import { reference, withDaemon } from "../../tests/e2e/harness.mjs";
+import { withDaemon } from "../../tests/e2e/harness.mjs";
+import { importStudy } from "../../tests/e2e/real-studies.mjs";
 import { launch, Visitor } from "./browser.mjs";
 
 const [folder, ...asked] = process.argv.slice(2);
@@ -19,81 +20,76 @@ async function shoot(visitor, name) {
   }
 }
 
-async function analyse(visitor, study, choose) {
-  const { page } = visitor;
+const UNITS = { antibiotics: "day", yogurt: "visit", fermented: "week", inulin: "day" };
+
+/** Each starts from the study's own page. */
+const VIEWS = {
+  study: async (step) => {
+    await step("study");
+  },
+  results: async (step, { page }) => {
+    await step("results", "Analyse the study");
+    await page.locator(".taxon button").first().click();
+    await step("taxon");
+    await step("question", "Close", "Change and run again");
+  },
+  report: async (step, visitor, study) => {
+    await visitor.press("Analyse the study");
+    const { content } = await visitor.save("Report");
+    const page = await visitor.page.context().newPage();
+    await page.setContent(String(content));
+    await page.screenshot({ path: join(folder, `${study}-report.png`), fullPage: true });
+    await page.close();
+  },
+  robustness: async (step) => {
+    await step("mirrors", "Analyse the study", "Mirror statistics");
+    await step("sensitivity", "Sensitivity", "Test the settings");
+  },
+  whatif: async (step) => {
+    await step("scenarios", "What if");
+    await step("what-if", "Forecast the scenarios");
+  },
+  check: async (step) => {
+    await step("errors", "Model check", "Check the model");
+    await step("agreement", "Predicted against observed");
+    await step("forecasts", "Forecasts");
+  },
+};
+
+async function tourStudy(daemon, visitor, study, views = Object.keys(VIEWS)) {
+  const first = await importStudy(daemon, study);
+  const revision = { revises: first.id, time_unit: UNITS[study] ?? "day" };
+  const { id } = await daemon.expect(201, "POST", "/datasets", revision);
   const step = async (name, ...presses) => {
     for (const text of presses) await visitor.press(text);
     await shoot(visitor, `${study}-${name}`);
   };
-  await step("study", "Open the study");
-  await visitor.press("Which and when");
-  await choose?.();
-  await step("contrast");
-  await step("taxa", "Find the taxa");
-  await page.locator(".taxon button").first().click();
-  await step("taxon");
-  await step("trajectories", "Close", "Trajectories");
-  await step("mirrors", "Mirror statistics");
-  await step("hosts", "Host factors");
-  await step("sensitivity", "Sensitivity", "Test the settings");
-  await step("scenarios", "What if");
-  if (study === "aquaculture") await visitor.field("A sweep of doses").check();
-  await step("what-if", "Forecast the scenarios");
-  await visitor.press("Model check");
-  await page.getByText("Expert settings").click();
-  await step("check-settings");
-  await step("errors", "Check the model");
-  await step("agreement", "Predicted against observed");
-  await step("forecasts", "Forecasts");
+  for (const view of views) {
+    await visitor.open(`/studies/${id}`);
+    await VIEWS[view](step, visitor, study);
+  }
 }
 
-async function walk(visitor, study, files, choose) {
-  await visitor.open("/import");
-  await visitor.upload(...files.map((name) => join(reference, "studies", study, `${name}.csv`)));
-  await visitor.field("Name of the study").fill(study);
-  await visitor.field("Its unit").fill("day");
-  if (study === "aquaculture") for (const name of ["pH", "AS"]) await visitor.press(`Add ${name}`);
-  await shoot(visitor, `${study}-import`);
-  await visitor.press("Import");
-  await shoot(visitor, `${study}-imported`);
-  await analyse(visitor, study, choose);
+async function tourGeneral(visitor) {
+  for (const view of ["studies", "import", "jobs", "account", "users", "plan"]) {
+    await visitor.open(`/${view}`);
+    await shoot(visitor, view);
+  }
+  await visitor.press("Estimate the power");
+  await shoot(visitor, "power");
 }
-
-const TOURS = {
-  async example(visitor) {
-    await shoot(visitor, "welcome");
-    await visitor.press("Try an example");
-    await visitor.figure("by taxon and time").waitFor();
-    await shoot(visitor, "example");
-    await visitor.page.setViewportSize({ width: 1280, height: 1050 });
-    await visitor.page.waitForTimeout(400);
-    await visitor.settle();
-    await visitor.page.screenshot({ path: join(folder, "analysis.png") });
-  },
-  diet: (visitor) =>
-    walk(visitor, "diet", ["counts", "samples", "subjects", "taxonomy"], () =>
-      visitor.page.getByRole("radio", { name: "Animal" }).check(),
-    ),
-  aquaculture: (visitor) => walk(visitor, "aquaculture", ["counts", "samples"]),
-  async general(visitor) {
-    for (const view of ["studies", "import", "jobs", "account", "users", "plan"]) {
-      await visitor.open(`/${view}`);
-      await shoot(visitor, view);
-    }
-    await visitor.press("Estimate the power");
-    await shoot(visitor, "power");
-    await visitor.press("Sign out");
-    await shoot(visitor, "sign-in");
-  },
-};
 
 await mkdir(folder, { recursive: true });
-await withDaemon({}, async ({ url, token }) => {
+await withDaemon({}, async (daemon) => {
   const browser = await launch();
   try {
-    const visitor = await Visitor.arrive(browser, url);
-    await visitor.open(`token=${token}`);
-    for (const name of asked.length > 0 ? asked : Object.keys(TOURS)) await TOURS[name](visitor);
+    const visitor = await Visitor.arrive(browser, daemon.url);
+    await visitor.open(`token=${daemon.token}`);
+    for (const name of asked.length > 0 ? asked : ["general", ...Object.keys(UNITS)]) {
+      const [study, views] = name.split(":");
+      if (study === "general") await tourGeneral(visitor);
+      else await tourStudy(daemon, visitor, study, views?.split(","));
+    }
     visitor.assertQuiet();
   } finally {
     await browser.close();

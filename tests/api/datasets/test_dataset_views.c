@@ -271,7 +271,9 @@ START_TEST(series_show_samples_and_visits)
                  "{'taxa': [], 'interventions': ['drug', 'abx'], 'series': [{'subject': 'm1', "
                  "'covariates': {'sex': 'f'}, 'samples': ['a1', 'a2'], 'times': [0, 2], 'totals': "
                  "[15, 1203], 'interventions': [[0, 0], [1, 1]], 'raw': [[], []], 'courses': "
-                 "[{'name': 'abx', 'start': 0, 'end': null}]}, {'courses': []}]}");
+                 "[{'name': 'abx', 'start': 0, 'end': null}], 'exposure': {'drug': [{'from': 0, "
+                 "'dose': 1}], 'abx': [{'from': 0, 'to': null}]}}, {'courses': [], 'exposure': "
+                 "{'abx': []}}]}");
     assert_reply(txs_dataset_series,
                  "{'taxa': ['Beta', 'Alpha'], 'subjects': ['m2'], "
                  "'prepare': {'rank': 'genus', 'transform': 'none', 'thin': false}}",

@@ -110,10 +110,12 @@ function CourseEditor({ intervention, given, courses, onChange }: CourseProps) {
 interface Props {
   scenario: Scenario;
   design: Design;
+  /** An intervention that is set elsewhere. */
+  except?: string;
   onChange: (scenario: Scenario) => void;
 }
 
-export function ScenarioEditor({ scenario, design, onChange }: Props) {
+export function ScenarioEditor({ scenario, design, except, onChange }: Props) {
   const { dataset } = useStudy();
   const change = (name: string, courses: Course[]) => {
     const others = Object.entries(scenario).filter(([other]) => other !== name);
@@ -122,15 +124,17 @@ export function ScenarioEditor({ scenario, design, onChange }: Props) {
   };
   return (
     <>
-      {dataset.intervention_details.map((intervention) => (
-        <CourseEditor
-          key={intervention.name}
-          intervention={intervention}
-          given={design?.interventions.find(({ name }) => name === intervention.name)}
-          courses={coursesOf(scenario, intervention.name)}
-          onChange={(courses) => change(intervention.name, courses)}
-        />
-      ))}
+      {dataset.intervention_details
+        .filter(({ name }) => name !== except)
+        .map((intervention) => (
+          <CourseEditor
+            key={intervention.name}
+            intervention={intervention}
+            given={design?.interventions.find(({ name }) => name === intervention.name)}
+            courses={coursesOf(scenario, intervention.name)}
+            onChange={(courses) => change(intervention.name, courses)}
+          />
+        ))}
     </>
   );
 }

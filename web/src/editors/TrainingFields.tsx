@@ -1,9 +1,9 @@
 import type { ComponentChildren } from "preact";
 import type { Query } from "../api/hooks";
 import type { Api, Training } from "../api/types";
-import { useStudy } from "../study/context";
+import { type Study, useStudy } from "../study/context";
 import { subjectsInOrder } from "../study/exposure";
-import { count, taxaCount } from "../text/format";
+import { capitalised, count, joined, number, percent, taxaCount } from "../text/format";
 import { LEARNERS, scaleName } from "../text/words";
 import { Callout, Problem } from "../ui/feedback";
 import {
@@ -12,10 +12,10 @@ import {
   NumberField,
   type Option,
   optionsOf,
-  plainOptions,
   SelectField,
 } from "../ui/fields";
 import { hostFactors } from "./CovariateFields";
+import { AdjustField, ExclusionFields } from "./SampleFields";
 
 type Prepare = Api["Prepare"];
 
@@ -43,27 +43,71 @@ interface PrepareProps {
   onChange: (prepare: Prepare) => void;
 }
 
-export function TaxaFields({ prepare, onChange }: PrepareProps) {
+interface RankProps {
+  rank: string | null | undefined;
+  onChange: (rank: string | null) => void;
+}
+
+export function RankField({ rank = null, onChange }: RankProps) {
   const { ranks } = useStudy().dataset;
+  const none = ranks.length === 0 ? "No lineages to sum by" : "As uploaded";
   return (
-    <>
-      <NumberField
-        label="Least prevalence (%)"
-        min={0}
-        max={100}
-        value={Number(((prepare.min_prevalence ?? DEFAULT_PREVALENCE) * 100).toPrecision(12))}
-        onChange={(value) => onChange({ ...prepare, min_prevalence: value / 100 })}
+    <fieldset
+      disabled={ranks.length === 0}
+      title={
+        ranks.length > 0
+          ? undefined
+          : "Summing to a rank needs a taxonomy with lineages, from kingdom down."
+      }
+    >
+      <SelectField<string | null>
+        label="Rank"
+        value={rank}
+        options={[[null, none], ...ranks.map((one) => [one, capitalised(one)] as const)]}
+        onChange={onChange}
       />
-      {ranks.length > 0 && (
-        <SelectField<string | null>
-          label="Sum to rank"
-          value={prepare.rank ?? null}
-          options={[[null, "As uploaded"], ...plainOptions(ranks)]}
-          onChange={(rank) => onChange({ ...prepare, rank })}
-        />
-      )}
-    </>
+    </fieldset>
   );
+}
+
+export const PrevalenceField = ({ prepare, onChange }: PrepareProps) => (
+  <NumberField
+    label="Least prevalence (%)"
+    min={0}
+    max={100}
+    value={Number(((prepare.min_prevalence ?? DEFAULT_PREVALENCE) * 100).toPrecision(12))}
+    onChange={(value) => onChange({ ...prepare, min_prevalence: value / 100 })}
+  />
+);
+
+/** The settings that differ from the defaults, as short phrases. */
+export function trainingInWords(
+  { timeline }: Study,
+  { prepare = {}, model = {}, seed = 1 }: Partial<Training>,
+): string[] {
+  const { min_prevalence = DEFAULT_PREVALENCE, covariates = [], adjust } = prepare;
+  const { learner = "linear", abundance_lags = 2, intervention_lags = 4 } = model;
+  const excluded = Object.values(prepare.exclude ?? {}).flat();
+  return [
+    prepare.rank && `by ${prepare.rank}`,
+    min_prevalence !== DEFAULT_PREVALENCE && `prevalence ${percent(min_prevalence)}`,
+    prepare.transform !== timeline.scale &&
+      prepare.transform &&
+      TRANSFORMS.find(([id]) => id === prepare.transform)?.[1].toLowerCase(),
+    adjust && (adjust.length > 0 ? `adjusted for ${joined(adjust)}` : "unadjusted"),
+    covariates.length > 0 && `with ${joined(covariates)}`,
+    excluded.length > 0 && `without ${joined(excluded)}`,
+    prepare.subjects && count(prepare.subjects.length, "subject"),
+    prepare.until != null && `until time ${number(prepare.until)}`,
+    prepare.min_reads != null && `from ${count(prepare.min_reads, "read")}`,
+    prepare.step !== timeline.step && prepare.step && `steps of ${number(prepare.step)}`,
+    prepare.interpolation === "constant" && "carried forward",
+    prepare.thin === false && "not thinned",
+    learner !== "linear" && LEARNERS[learner].toLowerCase(),
+    (abundance_lags !== 2 || intervention_lags !== 4) &&
+      `lags ${abundance_lags} and ${intervention_lags}`,
+    seed !== 1 && `seed ${seed}`,
+  ].filter((phrase) => typeof phrase === "string");
 }
 
 function PrepareFields({ prepare, onChange }: PrepareProps) {
@@ -74,12 +118,20 @@ function PrepareFields({ prepare, onChange }: PrepareProps) {
   return (
     <>
       <div class="fields">
-        <TaxaFields prepare={prepare} onChange={onChange} />
+        <PrevalenceField prepare={prepare} onChange={onChange} />
         <SelectField
           label="Transform"
           value={prepare.transform ?? null}
           options={TRANSFORMS}
           onChange={(transform) => set({ transform })}
+        />
+        <NumberField
+          label="Fewest reads"
+          placeholder="auto"
+          min={0}
+          value={prepare.min_reads}
+          onChange={(min_reads) => set({ min_reads })}
+          onClear={() => set({ min_reads: null })}
         />
         <NumberField
           label="Time step"
@@ -116,6 +168,8 @@ function PrepareFields({ prepare, onChange }: PrepareProps) {
           onChange={(chosen) => set({ covariates: chosen })}
         />
       )}
+      <AdjustField adjust={prepare.adjust} onChange={(adjust) => set({ adjust })} />
+      <ExclusionFields exclude={prepare.exclude} onChange={(exclude) => set({ exclude })} />
       <CheckList
         label="Subjects to train on"
         options={subjects}

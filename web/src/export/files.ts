@@ -1,4 +1,4 @@
-export type Cell = string | number | boolean | null | undefined;
+export type Cell = string | number | boolean | null | undefined | (number | null)[];
 export type Row = Record<string, Cell>;
 
 const RELEASE_MILLISECONDS = 60_000;
@@ -18,11 +18,17 @@ function tsvCell(cell: Cell): string {
   return /[\t\r\n",;]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
-export function downloadTsv(name: string, rows: Row[]) {
-  const columns = [...new Set(rows.flatMap((row) => Object.keys(row)))];
+/** Excel takes a table for UTF-8 only after a byte order mark, which ASCII can do without. */
+export function downloadTable(name: string, text: string) {
+  const mark = /\P{ASCII}/u.test(text) ? "\ufeff" : "";
+  download(`${name}.tsv`, new Blob([mark, text], { type: "text/tab-separated-values" }));
+}
+
+/** `like` names the columns of a table that may have no rows. */
+export function downloadTsv(name: string, rows: Row[], like: Row = {}) {
+  const columns = [...new Set([like, ...rows].flatMap((row) => Object.keys(row)))];
   const lines = [columns, ...rows.map((row) => columns.map((column) => row[column]))];
-  const text = lines.map((line) => `${line.map(tsvCell).join("\t")}\n`).join("");
-  download(`${name}.tsv`, new Blob([text], { type: "text/tab-separated-values" }));
+  downloadTable(name, lines.map((line) => `${line.map(tsvCell).join("\t")}\n`).join(""));
 }
 
 export const fileStem = (text: string) =>

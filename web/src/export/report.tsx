@@ -4,35 +4,35 @@ import type { Job, Notice } from "../api/types";
 import type { Chart } from "../figures/chart";
 import { toSvg } from "../figures/render";
 import { dateTime } from "../text/format";
+import { isRoutine, noticeText } from "../text/notices";
 import { download, fileStem } from "./files";
 
 export interface Report {
   title: string;
   question: string;
   finding: string;
-  caveats: string[];
-  charts: Chart[];
+  /** Made only when the report is asked for. */
+  charts: () => Chart[] | Promise<Chart[]>;
   table?: { title: string; note: string; rows: Record<string, string>[] };
-  methods: string;
+  /** Results of the first release have none. */
+  methods: string | undefined;
   notices: Notice[];
   importNotices?: Notice[];
   version: string;
   job: Job;
-  /** Settings of the view that replace the spec's. */
-  overrides?: object;
 }
 
-const FIGURE_WIDTH = 840;
+const FIGURE_WIDTH = 900;
 
 const STYLE = `
-body { font: 15px/1.55 system-ui, sans-serif; color: #17262b; max-width: 880px; margin: 3em auto; padding: 0 1em }
+body { font: 15px/1.55 system-ui, sans-serif; color: #17262b; max-width: 1000px; margin: 3em auto; padding: 0 1em }
 h1 { font-size: 1.7em; margin-bottom: .2em } h2 { font-size: 1.15em; margin-top: 2em }
 .finding { font-size: 1.2em; font-weight: 600 } .caveat { background: #fdf5e1; padding: .7em 1em }
 figure { margin: 2em 0; break-inside: avoid } img { max-width: 100% }
 figcaption, .muted { color: #52636a; font-size: .9em }
 table { border-collapse: collapse; width: 100%; font-size: .9em; font-variant-numeric: tabular-nums }
 th, td { text-align: left; padding: .3em .8em .3em 0; border-bottom: 1px solid #dfe5e5 }
-td:first-child, td:only-of-type { overflow-wrap: anywhere }`;
+td { white-space: nowrap } td:first-child, td:only-of-type { white-space: normal; overflow-wrap: anywhere }`;
 
 /** Such as ["prepare.step", "null"]. */
 function flattened(value: unknown, path: string[] = []): [string, string][] {
@@ -65,9 +65,9 @@ function ResultTable({ title, note, rows }: NonNullable<Report["table"]>) {
   );
 }
 
-function Page({ report, images }: { report: Report; images: string[] }) {
+function Page({ report, charts, images }: { report: Report; charts: Chart[]; images: string[] }) {
   const { job, table } = report;
-  const notices = [...report.notices, ...(report.importNotices ?? [])];
+  const notices = [...report.notices.filter(isRoutine), ...(report.importNotices ?? [])];
   return (
     <html lang="en">
       <head>
@@ -78,16 +78,18 @@ function Page({ report, images }: { report: Report; images: string[] }) {
       <body>
         <h1>{report.title}</h1>
         <p class="muted">
-          taxashift {report.version}, job {job.id}, run by {job.owner} on {dateTime(job.created)}
+          taxashift {report.version}, job {job.id}, run by {job.author} on {dateTime(job.created)}
         </p>
         <p>{report.question}</p>
         <p class="finding">{report.finding}</p>
-        {report.caveats.map((text) => (
-          <p key={text} class="caveat">
-            {text}
-          </p>
-        ))}
-        {report.charts.map(({ title, caption }, index) => (
+        {report.notices
+          .filter((notice) => !isRoutine(notice))
+          .map((notice) => (
+            <p key={notice.message} class="caveat">
+              {noticeText(notice)}
+            </p>
+          ))}
+        {charts.map(({ title, caption }, index) => (
           <figure key={index}>
             <img alt={title} src={images[index]} />
             <figcaption>
@@ -100,7 +102,7 @@ function Page({ report, images }: { report: Report; images: string[] }) {
         ))}
         {table && table.rows.length > 0 && <ResultTable {...table} />}
         <h2>Methods</h2>
-        <p>{report.methods}</p>
+        <p>{report.methods ?? "Run this analysis again for a description of its methods."}</p>
         <h2>Notices</h2>
         {notices.length === 0 && <p>None.</p>}
         <ul>
@@ -110,7 +112,7 @@ function Page({ report, images }: { report: Report; images: string[] }) {
         </ul>
         <h2>Settings</h2>
         <table>
-          {flattened({ ...job.spec, ...report.overrides }).map(([name, value]) => (
+          {flattened(job.spec).map(([name, value]) => (
             <tr key={name}>
               <th>{name}</th>
               <td>{value}</td>
@@ -123,8 +125,9 @@ function Page({ report, images }: { report: Report; images: string[] }) {
 }
 
 export async function downloadReport(report: Report) {
-  const drawings = await Promise.all(report.charts.map((chart) => toSvg(chart, FIGURE_WIDTH)));
+  const charts = await report.charts();
+  const drawings = await Promise.all(charts.map((chart) => toSvg(chart, FIGURE_WIDTH)));
   const images = drawings.map((svg) => `data:image/svg+xml,${encodeURIComponent(svg)}`);
-  const html = `<!doctype html>${renderToStaticMarkup(<Page report={report} images={images} />)}`;
+  const html = `<!doctype html>${renderToStaticMarkup(<Page report={report} charts={charts} images={images} />)}`;
   download(`${fileStem(report.title)}.html`, new Blob([html], { type: "text/html" }));
 }

@@ -30,15 +30,17 @@ interface Props {
   controls?: ComponentChildren;
   /** Called with the `taxon` of a mark that is clicked. */
   onTaxon?: (id: string) => void;
+  /** Called with the row of a mark that stands for a `sample`. */
+  onSample?: (row: Row) => void;
 }
 
-export function Figure({ chart, controls, onTaxon }: Props) {
+export function Figure({ chart, controls, onTaxon, onSample }: Props) {
   const canvas = useRef<HTMLDivElement>(null);
   const width = useWidth(canvas);
   const [drawn, setDrawn] = useState<{ chart?: Chart; error?: Error }>({});
   const saving = useAction();
-  const pick = useRef(onTaxon);
-  pick.current = onTaxon;
+  const pick = useRef({ onTaxon, onSample });
+  pick.current = { onTaxon, onSample };
 
   useEffect(() => {
     const host = canvas.current;
@@ -49,8 +51,9 @@ export function Figure({ chart, controls, onTaxon }: Props) {
     let wanted = true;
     view.tooltip((_handler, event, _item, value) => showTooltip(event, value, host));
     view.addEventListener("click", (_event, item) => {
-      const taxon = (item?.datum as Row | undefined)?.taxon;
-      if (typeof taxon === "string") pick.current?.(taxon);
+      const row = (item?.datum ?? {}) as Row;
+      if (typeof row.taxon === "string") pick.current.onTaxon?.(row.taxon);
+      if (typeof row.sample === "string") pick.current.onSample?.(row);
     });
     view.runAsync().then(
       () => {

@@ -1,5 +1,6 @@
 import type { Config, TopLevelSpec } from "vega-lite";
 import type { Row } from "../export/files";
+import { wrapped } from "../text/taxa";
 
 /**
  * A figure, apart from where it is drawn. Users' text goes into `rows` and titles only, never into
@@ -8,9 +9,19 @@ import type { Row } from "../export/files";
 export interface Chart {
   title: string;
   caption: string;
+  /** The taxon or subject that it is about, which a saved figure must name. */
+  about?: string;
   /** The plotted values, which are also the figure's TSV. */
   rows: Row[];
+  /** What the marks mean, other than the colours that have a legend of their own. */
+  key?: KeyEntry[];
   spec: (width: number) => TopLevelSpec;
+}
+
+export interface KeyEntry {
+  mark: "dot" | "ring" | "diamond" | "cross" | "line" | "dash" | "band" | "outline";
+  color: string;
+  text: string;
 }
 
 export const INK = "#17262b";
@@ -47,7 +58,7 @@ export const THEME: Config = {
     gridColor: "#edf0f0",
     labelColor: "#42535a",
     labelFontSize: 11,
-    labelLimit: 290,
+    labelLimit: 0,
     titleColor: INK,
     titleFontSize: 12,
     titleFontWeight: "normal",
@@ -68,11 +79,11 @@ export const THEME: Config = {
     orient: "top",
     labelColor: "#42535a",
     labelFontSize: 11,
-    labelLimit: 260,
+    labelLimit: 0,
     titleColor: INK,
     titleFontSize: 11,
     titleFontWeight: "normal",
-    titleLimit: 420,
+    titleLimit: 0,
     gradientLength: 180,
     gradientThickness: 10,
     symbolOpacity: 1,
@@ -100,13 +111,36 @@ export const stepAxis = (last: number, first = 0) =>
     axis: { format: "d", tickMinStep: 1, tickCount: Math.min(8, Math.max(1, last - first)) },
   }) as const;
 
-/** An axis of the study's time. */
-export const timeScale = {
-  type: "quantitative",
-  title: null,
-  scale: { nice: false, zero: false, padding: 8 },
-  axis: { tickCount: 6 },
-} as const;
+export const LETTER_WIDTH = 6.6;
+const NAME_LETTERS = 46;
+const LINE_HEIGHT = 13;
+
+/** A row for each `name`, by `order`. Long names take more lines, and the rows must be `broken`. */
+export function nameAxis(rows: { name: string }[], least: number) {
+  const lines = new Map(rows.map(({ name }) => [name, wrapped(name, NAME_LETTERS)]));
+  const most = Math.max(1, ...[...lines.values()].map(({ length }) => length));
+  return {
+    step: Math.max(least, most * LINE_HEIGHT),
+    broken: <T extends { name: string }>(row: T) => ({
+      ...row,
+      lines: lines.get(row.name)?.join("\n"),
+    }),
+    y: {
+      field: "lines",
+      type: "nominal",
+      title: null,
+      sort: { field: "order", op: "min" },
+      axis: {
+        ticks: false,
+        domain: false,
+        labelPadding: 6,
+        labelExpr: "split(datum.value, '\\n')",
+        labelLineHeight: LINE_HEIGHT - 1,
+        labelOffset: { expr: `${(1 - LINE_HEIGHT) / 2} * (length(split(datum.value, '\\n')) - 1)` },
+      },
+    } as const,
+  };
+}
 
 export const tip = (field: string, title: string, format?: string) =>
   format === undefined

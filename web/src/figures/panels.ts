@@ -1,6 +1,8 @@
 // Small multiples, with each axis titled once.
 import type { TopLevelSpec } from "vega-lite";
 import type { Row } from "../export/files";
+import { wrapped } from "../text/taxa";
+import { LETTER_WIDTH } from "./chart";
 
 type Layers = Extract<TopLevelSpec, { layer: unknown }>["layer"];
 type Grid = Extract<TopLevelSpec, { vconcat: unknown }>["vconcat"][number];
@@ -9,30 +11,17 @@ const NARROWEST = 210;
 const WIDEST = 460;
 const GAP = 18;
 const AXIS_WIDTH = 34;
-const LETTER_WIDTH = 6.6;
 
 export function withAxisTitles(grid: Grid, xTitle: string, yTitle?: string): TopLevelSpec {
   const title = yTitle && ({ text: yTitle, orient: "left", anchor: "middle", offset: 12 } as const);
-  return {
-    title: { text: xTitle, orient: "bottom", anchor: "middle", offset: 8 },
-    vconcat: [{ ...grid, title }],
-  };
+  const below = { text: xTitle, orient: "bottom", anchor: "middle", offset: 8 } as const;
+  return { vconcat: [{ title: below, vconcat: [{ ...grid, title }] }] };
 }
 
 /** As many columns as fit, or fewer if that evens out the rows. */
 export function balancedColumns(panels: number, fitting: number): number {
   const most = Math.max(1, Math.min(panels, Math.floor(fitting)));
   return Math.max(1, Math.ceil(panels / Math.max(1, Math.ceil(panels / most))));
-}
-
-/** Breaks a heading that is too long at the space nearest its middle. */
-function twoLines(text: string, letters: number): string {
-  const spaces = [...text.matchAll(/ /g)].map(({ index }) => index);
-  const [middle] = spaces.sort(
-    (a, b) => Math.abs(a * 2 - text.length) - Math.abs(b * 2 - text.length),
-  );
-  if (text.length <= letters || middle === undefined) return text;
-  return `${text.slice(0, middle)}\n${text.slice(middle + 1)}`;
 }
 
 interface Panels {
@@ -53,11 +42,12 @@ export function smallMultiples(panels: Panels, width: number): TopLevelSpec {
   const inner = width - 40 - (ownY ? 0 : AXIS_WIDTH);
   const columns = balancedColumns(names.size, inner / narrowest);
   const cell = Math.min(WIDEST, Math.floor(inner / columns) - GAP);
-  const headings = new Map([...names].map((name) => [name, twoLines(name, cell / LETTER_WIDTH)]));
+  const lines = [...names].map((name) => [name, wrapped(name, cell / LETTER_WIDTH)] as const);
   // Headings of one height keep the panels of a row level.
-  const tall = [...headings.values()].some((text) => text.includes("\n"));
-  for (const [name, text] of headings)
-    if (tall && !text.includes("\n")) headings.set(name, `\u00a0\n${text}`);
+  const tallest = Math.max(...lines.map(([, text]) => text.length));
+  const headings = new Map(
+    lines.map(([name, text]) => [name, "\u00a0\n".repeat(tallest - text.length) + text.join("\n")]),
+  );
   const grid: Grid = {
     data: { values: rows.map((row) => ({ ...row, heading: headings.get(row.name) })) },
     facet: {
@@ -67,7 +57,7 @@ export function smallMultiples(panels: Panels, width: number): TopLevelSpec {
       header: {
         title: null,
         labelExpr: "split(datum.value, '\\n')",
-        labelLimit: cell,
+        labelLimit: 0,
         labelPadding: 2,
       },
     },

@@ -1,3 +1,5 @@
+// Who got what and when. The server says it; these arrange it for drawing.
+import { group, median } from "d3-array";
 import type { Series, SubjectSeries } from "../api/types";
 
 /** A subject's value of an intervention at each of its samples. */
@@ -6,37 +8,52 @@ export function readings(series: Series, subject: SubjectSeries, name: string): 
   return subject.interventions.map((values) => values[index] ?? null);
 }
 
-export interface Run {
-  /** The times of its first and last sample. */
-  first: number;
-  last: number;
-  /** Whether an unexposed sample follows. */
-  ends: boolean;
+/** Whether an intervention came in courses, and is not a continuous input. */
+export const isDosed = (series: Series, name: string) =>
+  Object.hasOwn(series.series[0]?.exposure ?? {}, name);
+
+export interface Span {
+  intervention: string;
+  from: number;
+  to: number;
+  dose: number;
 }
 
-/** The stretches of consecutive samples taken under an on/off intervention. */
-export function exposedRuns(series: Series, subject: SubjectSeries, name: string): Run[] {
-  const runs: Run[] = [];
-  let open: Run | undefined;
-  readings(series, subject, name).forEach((value, sample) => {
-    const time = subject.times[sample] ?? 0;
-    if (value && open) open.last = time;
-    else if (value) runs.push((open = { first: time, last: time, ends: false }));
-    else if (open && value !== null) {
-      open.ends = true;
-      open = undefined;
-    }
-  });
-  return runs;
+/** A subject's courses by their start. One without a start or an end takes that of the samples. */
+export function spansOf({ exposure, times }: SubjectSeries): Span[] {
+  const [first = 0, last = 0] = [times[0], times.at(-1)];
+  return Object.entries(exposure)
+    .flatMap(([intervention, courses]) =>
+      (courses ?? []).map(({ from, to, dose }) => ({
+        intervention,
+        from: from ?? first,
+        to: to ?? Math.max(last, from ?? last),
+        dose,
+      })),
+    )
+    .sort((a, b) => a.from - b.from);
 }
 
-/** As the method defines it: the intervention takes more than one value in the subject. */
-export function isExposed(series: Series, subject: SubjectSeries, name: string): boolean {
-  return new Set(readings(series, subject, name).filter((value) => value !== null)).size > 1;
+/** The courses that most exposed subjects had at the same times, if there are any. */
+export function commonSpans({ series }: Series): Span[] {
+  const exposed = series.map(spansOf).filter(({ length }) => length > 0);
+  const alike = group(exposed, (spans) => spans.map(({ from, to }) => `${from} ${to}`).join());
+  return [...alike.values()].find(({ length }) => length > exposed.length / 2)?.[0] ?? [];
 }
 
-const collator = new Intl.Collator("en", { numeric: true });
+/** The start of each subject's first course of these; without one, the others' usual start. */
+export function startsOf(series: Series, names: string[]): (subject: SubjectSeries) => number {
+  const own = ({ exposure }: SubjectSeries) =>
+    names
+      .flatMap((name) => (Object.hasOwn(exposure, name) ? (exposure[name] ?? []) : []))
+      .flatMap(({ from }) => from ?? [])
+      .sort((a, b) => a - b)[0];
+  const usual = median(series.series, own) ?? 0;
+  return (subject) => own(subject) ?? usual;
+}
+
+export const naturalOrder = new Intl.Collator("en", { numeric: true }).compare;
 
 /** In natural order, so that mouse 2 stands before mouse 10. */
 export const subjectsInOrder = (series: Series) =>
-  [...series.series].sort((a, b) => collator.compare(a.subject, b.subject));
+  [...series.series].sort((a, b) => naturalOrder(a.subject, b.subject));

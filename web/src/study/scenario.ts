@@ -1,13 +1,13 @@
 // Scenarios as the editors hold them and as sentences name them: in the study's own time.
 import { quantile, ticks } from "d3-array";
-import type { Api, Intervention, Scenario, Units } from "../api/types";
+import type { Api, Intervention, Scenario } from "../api/types";
 import { joined, number } from "../text/format";
 import { moment, timeSpan } from "../text/words";
+import type { Period } from "../figures/time";
 import type { Study } from "./context";
 import { readings } from "./exposure";
 
 export type Course = Api["ScenarioCourse"];
-export type Clock = Omit<Units, "scale">;
 
 const SPELT_COURSES = 3;
 
@@ -66,7 +66,16 @@ export const timesAsked = ({ horizon, times }: Schedule, step: number) =>
 export const activeIn = (computed: Api["ComputedScenario"]): Scenario =>
   Object.fromEntries(Object.entries(computed).filter(([, entry]) => entry !== 0));
 
-function courseInWords(course: Course, plainDose: boolean, unit: Clock["time_unit"]): string {
+/** When any of the scenarios gives any of these interventions, each period once. */
+export function periodsOf(scenarios: Scenario[], names: string[]): Period[] {
+  const periods = scenarios
+    .flatMap((scenario) => names.flatMap((name) => coursesOf(scenario, name)))
+    .filter((course) => isTimed(course) && course.dose !== 0)
+    .map(({ from = 0, to }) => ({ from, to: to ?? Infinity }));
+  return [...new Map(periods.map((one) => [`${one.from} ${one.to}`, one])).values()];
+}
+
+function courseInWords(course: Course, plainDose: boolean, unit: string | null): string {
   const { from = 0, to, dose } = course;
   const amount = dose === undefined || (plainDose && dose === 1) ? "" : `at ${number(dose)}`;
   if (!isTimed(course)) return amount || "as it was given";

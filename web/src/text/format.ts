@@ -37,6 +37,14 @@ export function pValue(value: Value): string {
 export const percent = (share: Value) =>
   share == null ? MISSING : `${Number((share * 100).toFixed(share < 0.1 ? 1 : 0))}%`;
 
+/** Two significant digits, or a whole number. */
+export const ratio = (value: Value) =>
+  value == null ? MISSING : value >= 100 ? whole.format(value) : significant.format(value);
+
+/** A taxon's share of a sample, which may be tiny. */
+export const share = (value: Value) =>
+  value == null ? MISSING : value === 0 ? "0" : `${ratio(value * 100)}%`;
+
 export const count = (n: number, one: string, many = `${one}s`) =>
   `${number(n)} ${n === 1 ? one : many}`;
 

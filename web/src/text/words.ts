@@ -1,7 +1,7 @@
 // The words for units and findings. Every sentence about a result takes its nouns from here, so
 // that none claims more than the design allows.
-import type { Api, JobType, Selection, Units } from "../api/types";
-import { count, number } from "./format";
+import type { Api, JobType, Units } from "../api/types";
+import { count, joined, number } from "./format";
 
 const SCALES: Record<string, { short: string; long: string }> = {
   size_factor_asinh: {
@@ -29,7 +29,7 @@ export const JOB_NAMES: Record<JobType, string> = {
   import: "Import",
   simulate: "Simulation",
   fit: "Fit",
-  select: "Which and when",
+  select: "Selection",
   sensitivity: "Sensitivity",
   counterfactual: "What if",
   evaluate: "Model check",
@@ -55,6 +55,16 @@ export function moment(time: number, unit: string | null | undefined): string {
   return word ? `${word.toLowerCase()} ${number(time)}` : `time ${number(time)}`;
 }
 
+const SPELT_TIMES = 6;
+
+/** Such as "4, 8 and 42 days". */
+export function timesInWords(times: number[], unit: string | null | undefined): string {
+  const last = timeSpan(times.at(-1) ?? 0, unit);
+  return times.length > SPELT_TIMES
+    ? `${times.length} times, ${number(times[0])} to ${last}`
+    : joined([...times.slice(0, -1).map(number), last]);
+}
+
 export const timeAxis = (unit: string | null | undefined) => `Time (${unitName(unit)})`;
 export const sinceAxis = (unit: string | null | undefined) =>
   `Time since the start (${unitName(unit)})`;
@@ -67,27 +77,4 @@ export const abundanceAxis = (scale: string) =>
 export function effectNoun(claim: Api["Claim"], moderated = false): string {
   const noun = `${claim.relative ? "relative " : ""}${claim.causal ? "effect" : "change"}`;
   return moderated ? `difference in ${noun}` : noun;
-}
-
-/** Notices that change how a result should be read, and so are never folded away. */
-const LIMITING = [
-  "run_again",
-  "refitted",
-  "extrapolated",
-  "mostly_interpolated",
-  "no_bounds",
-  "bounds_held",
-  "depth_thinned",
-];
-
-export function caveats({ claim, notices }: Pick<Selection, "claim" | "notices">): string[] {
-  return [
-    !claim.causal &&
-      "This design cannot tell the intervention from the passing of time. The numbers show what " +
-        "changed during it, not what it caused.",
-    claim.relative &&
-      "Change is known only relative to the community: a taxon's share also falls when others " +
-        "grow. Total loads, such as from qPCR, would show which ones moved.",
-    ...notices.map(({ code, message }) => LIMITING.includes(code) && message),
-  ].filter((text) => text !== false);
 }

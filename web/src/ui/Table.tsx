@@ -125,17 +125,19 @@ interface CardProps {
   title: string;
   /** What the TSV holds. */
   rows: Row[];
+  /** A row with every column, in case there are none. */
+  like?: Row;
   children: ComponentChildren;
 }
 
-export function TableCard({ title, rows, children }: CardProps) {
+export function TableCard({ title, rows, like, children }: CardProps) {
   return (
     <section class="card stack" aria-label={title}>
       <div class="card-head">
         <h3>{title}</h3>
         <div class="save" role="group" aria-label="Save">
           <Icon name="download" />
-          <button type="button" onClick={() => downloadTsv(fileStem(title), rows)}>
+          <button type="button" onClick={() => downloadTsv(fileStem(title), rows, like)}>
             TSV
           </button>
         </div>

@@ -1,12 +1,16 @@
-import { useId, useMemo, useState } from "preact/hooks";
-import { type NamedTaxon, shortNames } from "../text/taxa";
+import { useEffect, useId, useMemo, useState } from "preact/hooks";
+import { joined, number } from "../text/format";
+import { type NamedTaxon, distinctNames } from "../text/taxa";
 import { Icon } from "./Icon";
 
-const SHOWN_MATCHES = 8;
+const SHOWN_MATCHES = 50;
 
 interface Props {
+  label?: string;
   taxa: NamedTaxon[];
   value: string[];
+  /** Chosen earlier, but not among `taxa` now. */
+  lost?: string[];
   max: number;
   onChange: (ids: string[]) => void;
 }
@@ -14,15 +18,17 @@ interface Props {
 export const matches = ({ taxon, label }: NamedTaxon, text: string) =>
   `${taxon}\n${label}`.toLowerCase().includes(text.trim().toLowerCase());
 
-export function TaxonPicker({ taxa, value, max, onChange }: Props) {
+export function TaxonPicker({ label, taxa, value, lost = [], max, onChange }: Props) {
   const id = useId();
   const [text, setText] = useState("");
   const [open, setOpen] = useState(false);
   const [active, setActive] = useState(0);
-  const nameOf = useMemo(() => shortNames(taxa), [taxa]);
-  const found = taxa
-    .filter((taxon) => !value.includes(taxon.taxon) && matches(taxon, text))
-    .slice(0, SHOWN_MATCHES);
+  const nameOf = useMemo(() => distinctNames(taxa), [taxa]);
+  const matching = taxa.filter((taxon) => !value.includes(taxon.taxon) && matches(taxon, text));
+  const found = matching.slice(0, SHOWN_MATCHES);
+  useEffect(() => {
+    document.getElementById(`${id}-${active}`)?.scrollIntoView({ block: "nearest" });
+  }, [id, active]);
 
   const add = (taxon: NamedTaxon | undefined) => {
     if (taxon) onChange([...value, taxon.taxon].slice(-max));
@@ -42,7 +48,7 @@ export function TaxonPicker({ taxa, value, max, onChange }: Props) {
   const listed = open && found.length > 0;
   return (
     <div class="field picker">
-      <label for={id}>Taxa (up to {max})</label>
+      <label for={id}>{label ?? `Taxa (up to ${max})`}</label>
       <div class="chips">
         {value.map((taxon) => (
           <span class="chip" key={taxon} title={taxon}>
@@ -77,28 +83,42 @@ export function TaxonPicker({ taxa, value, max, onChange }: Props) {
             onBlur={() => setOpen(false)}
             onKeyDown={onKeyDown}
           />
-          <ul id={`${id}-list`} role="listbox" aria-label="Matching taxa" hidden={!listed}>
+          <ul
+            id={`${id}-list`}
+            role="listbox"
+            tabIndex={-1}
+            onMouseDown={(event) => event.preventDefault()}
+            aria-label="Matching taxa"
+            hidden={!listed}
+          >
             {found.map((taxon, index) => (
               <li
                 key={taxon.taxon}
                 id={`${id}-${index}`}
                 role="option"
                 aria-selected={index === active}
-                onMouseDown={(event) => {
-                  event.preventDefault();
-                  add(taxon);
-                }}
+                onMouseDown={() => add(taxon)}
               >
                 {nameOf(taxon.taxon)}
                 {!nameOf(taxon.taxon).includes(taxon.taxon) && <small>{taxon.taxon}</small>}
               </li>
             ))}
+            {matching.length > found.length && (
+              <li role="option" aria-selected={false} aria-disabled class="muted">
+                {number(matching.length - found.length)} more match. Type more of the name.
+              </li>
+            )}
           </ul>
           {open && !listed && (
             <p class="no-match">No other taxon that passes the filter matches.</p>
           )}
         </div>
       </div>
+      {lost.length > 0 && (
+        <small class="caution" role="status">
+          Not among the taxa at this rank and prevalence, so left out: {joined(lost)}.
+        </small>
+      )}
     </div>
   );
 }

@@ -6,6 +6,7 @@ import { useQuery } from "../api/hooks";
 import { submitJob, useJob } from "../api/jobs";
 import type { Api, JobOf, JobType, SpecOf } from "../api/types";
 import { href, navigate, setParams, useParams } from "../app/router";
+import { useMe } from "../app/session";
 import { dateTime } from "../text/format";
 import { Await, Callout, Loading } from "../ui/feedback";
 import { JobState } from "./jobs/JobState";
@@ -26,6 +27,8 @@ interface Props<T extends JobType> {
   doing: string;
   /** Says what a spec asks, in a sentence. */
   describe: (spec: SpecOf<T>) => string;
+  /** Stands above a result, in place of that sentence. */
+  controls?: (job: JobOf<T>) => ComponentChildren;
   editor: (props: EditorProps<T>) => ComponentChildren;
   result: (job: JobOf<T>) => ComponentChildren;
 }
@@ -37,8 +40,9 @@ export function useJobsOfType<T extends JobType>(type: T, dataset: string | null
 }
 
 export function Analysis<T extends JobType>(props: Props<T>) {
-  const { type, parts, dataset, doing, describe, editor, result } = props;
+  const { type, parts, dataset, doing, describe, controls, editor, result } = props;
   const params = useParams();
+  const readOnly = useMe().read_only;
   const id = params.get("job");
   const editing = params.has("edit");
   const history = useJobsOfType(type, dataset);
@@ -88,7 +92,7 @@ export function Analysis<T extends JobType>(props: Props<T>) {
     return (
       <>
         <div class="question">
-          <p>{describe(job.spec)}</p>
+          {controls ? controls(job) : <p>{describe(job.spec)}</p>}
           {others.length > 0 && (
             <select
               aria-label="Other analyses"
@@ -98,14 +102,16 @@ export function Analysis<T extends JobType>(props: Props<T>) {
               <option value="">Other analyses ({others.length})</option>
               {others.map((other) => (
                 <option key={other.id} value={other.id}>
-                  {dateTime(other.created)}: {describe(other.spec)}
+                  {describe(other.spec)} {dateTime(other.created)}
                 </option>
               ))}
             </select>
           )}
-          <a class="button" href={href(parts, { edit: 1 }, params)}>
-            Change and run again
-          </a>
+          {!readOnly && (
+            <a class="button" href={href(parts, { edit: 1 }, params)}>
+              Change and run again
+            </a>
+          )}
         </div>
         <JobState key={job.id} job={job} doing={doing}>
           {result(job)}

@@ -1,38 +1,68 @@
 import type { ComponentChildren } from "preact";
 import { fetchBlob } from "../api/client";
 import { useAction } from "../api/hooks";
+import type { Notice } from "../api/types";
 import { curlForJob } from "../export/curl";
-import { download, fileStem } from "../export/files";
+import { downloadTable, fileStem } from "../export/files";
 import { downloadReport, type Report } from "../export/report";
+import { isRoutine, noticeText, toneOf } from "../text/notices";
 import { CurlButton, LinkButton } from "../ui/Copy";
 import { Callout, Notices, Problem } from "../ui/feedback";
 import { Icon } from "../ui/Icon";
 import { resultPath } from "./jobs/JobState";
 
-interface Props {
+type Parameters = Record<string, string>;
+
+export const queryText = (query: Parameters) =>
+  new URLSearchParams(query).toString().replace(/^./, "?$&");
+
+interface CaveatProps {
+  notices: Notice[];
+  /** A control that acts on a notice. */
+  remedy?: (notice: Notice) => ComponentChildren;
+}
+
+/** The notices that limit a claim, in the open. */
+export const Caveats = ({ notices, remedy }: CaveatProps) => (
+  <div class="stack tight">
+    {notices
+      .filter((notice) => !isRoutine(notice))
+      .map((notice) => (
+        <Callout key={notice.message} tone={toneOf(notice)}>
+          <p>
+            {noticeText(notice)} {remedy?.(notice)}
+          </p>
+        </Callout>
+      ))}
+  </div>
+);
+
+interface Props extends Pick<CaveatProps, "remedy"> {
   report: Report;
   /** Parameters of the result's request. */
-  query?: Record<string, string>;
+  query?: Parameters;
+  /** The server's tables, by the text of their buttons. */
+  tables?: Record<string, Parameters>;
+  /** Stands under the finding. */
+  detail?: string;
   children?: ComponentChildren;
 }
 
 /** A result in a sentence, what limits it, and the ways to take it away. */
-export function Finding({ report, query = {}, children }: Props) {
+export function Finding(props: Props) {
+  const { report, query = {}, tables = { "Full table": {} }, detail, remedy, children } = props;
   const saving = useAction();
-  const queryText = (extra = {}) =>
-    new URLSearchParams({ ...query, ...extra }).toString().replace(/^./, "?$&");
-  const saveTable = async () => {
-    const path = resultPath(report.job) + queryText({ format: "tsv" });
-    download(`${fileStem(report.title)}.tsv`, await fetchBlob({ path }));
+  const saveTable = async (name: string, extra: Parameters) => {
+    const path = resultPath(report.job) + queryText({ ...query, ...extra, format: "tsv" });
+    downloadTable(fileStem(`${report.title} ${name}`), await (await fetchBlob({ path })).text());
   };
   return (
-    <section class="card stack finding" aria-label="Finding">
-      <h2 aria-live="polite">{report.finding}</h2>
-      {report.caveats.map((text) => (
-        <Callout key={text} tone="warning">
-          {text}
-        </Callout>
-      ))}
+    <section class="card stack finding" aria-label="Finding" aria-busy={saving.busy}>
+      <div>
+        <h2 aria-live="polite">{report.finding}</h2>
+        {detail && <p class="muted">{detail}</p>}
+      </div>
+      <Caveats notices={report.notices} remedy={remedy} />
       <div class="row spread">
         {children}
         <div class="row">
@@ -43,15 +73,22 @@ export function Finding({ report, query = {}, children }: Props) {
           >
             {saving.busy ? <span class="spinner" /> : <Icon name="download" />} Report
           </button>
-          <button type="button" class="button" onClick={() => saving.run(saveTable)}>
-            <Icon name="download" /> Full table
-          </button>
-          <CurlButton command={curlForJob(report.job, queryText())} />
+          {Object.entries(tables).map(([name, extra]) => (
+            <button
+              key={name}
+              type="button"
+              class="button"
+              onClick={() => saving.run(() => saveTable(name, extra))}
+            >
+              <Icon name="download" /> {name}
+            </button>
+          ))}
+          <CurlButton command={curlForJob(report.job, queryText(query))} />
           <LinkButton />
         </div>
       </div>
       <Problem error={saving.error} />
-      <Notices notices={report.notices} />
+      <Notices notices={report.notices.filter(isRoutine)} />
     </section>
   );
 }

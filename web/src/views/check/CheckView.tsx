@@ -137,8 +137,7 @@ function CheckResult({ job, result }: { job: JobOf<"evaluate">; result: Evaluati
     title: `${dataset.name}: model check`,
     question: checkInWords(job.spec),
     finding: result.summary,
-    caveats: [],
-    charts: [errors, agreement].filter(({ rows }) => rows.length > 0),
+    charts: () => [errors, agreement].filter(({ rows }) => rows.length > 0),
     table: {
       title: "Scores",
       note,

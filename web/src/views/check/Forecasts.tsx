@@ -8,9 +8,8 @@ import { setParams, useParams } from "../../app/router";
 import { trainingOf } from "../../editors/TrainingFields";
 import { curlForJob } from "../../export/curl";
 import { Figure } from "../../figures/Figure";
-import { onOffNames } from "../../figures/observed";
 import { seriesRequest, type Study, usePreparedTaxa, useStudy } from "../../study/context";
-import { exposedRuns, subjectsInOrder } from "../../study/exposure";
+import { spansOf, subjectsInOrder } from "../../study/exposure";
 import { CurlButton } from "../../ui/Copy";
 import { Await, Notices } from "../../ui/feedback";
 import { SelectField } from "../../ui/fields";
@@ -33,17 +32,16 @@ export const candidates = ({ timeline }: Study, check: Check) =>
   );
 
 /** The last sample before the first intervention, or else the middle one. */
-function originOf({ dataset, timeline }: Study, subject: SubjectSeries): number | undefined {
-  const starts = onOffNames(dataset).flatMap((name) => exposedRuns(timeline, subject, name));
-  const start = Math.min(...starts.map(({ first }) => first));
-  const before = starts.length > 0 ? subject.times.findLast((time) => time < start) : undefined;
+function originOf(subject: SubjectSeries): number | undefined {
+  const [first] = spansOf(subject);
+  const before = first && subject.times.findLast((time) => time <= first.from);
   return before ?? subject.times[Math.floor((subject.times.length - 1) / 2)];
 }
 
 /** Holds out what the check does: the subject, or everything after the origin. */
 export function forecastSpec(study: Study, check: Check, held: SubjectSeries): SpecOf<"forecast"> {
   const training = trainingOf(check);
-  const origin = originOf(study, held);
+  const origin = originOf(held);
   const others = candidates(study, check).flatMap(({ subject }) =>
     subject === held.subject ? [] : [subject],
   );

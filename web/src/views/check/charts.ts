@@ -1,7 +1,7 @@
 import type { Api, Series } from "../../api/types";
 import { CATEGORIES, type Chart, GREY, INK, stepAxis, TEAL, tip } from "../../figures/chart";
 import { smallMultiples, withAxisTitles } from "../../figures/panels";
-import { shortNames, zipTaxa } from "../../text/taxa";
+import { distinctNames, zipTaxa } from "../../text/taxa";
 import { abundanceAxis, LEARNERS, scaleName, stepLength, timeAxis } from "../../text/words";
 
 export type Evaluation = Api["EvaluateResult"];
@@ -190,7 +190,7 @@ export function forecastChart(result: Api["ForecastResult"], observed: Series): 
   const { origin = 0, times: ahead = [], subject = "" } = forecast ?? {};
   const margin = result.step / 2;
   const [first, last] = [origin - HISTORY_STEPS * result.step, (ahead.at(-1) ?? origin) + margin];
-  const nameOf = shortNames(zipTaxa(result.taxa, result.labels));
+  const nameOf = distinctNames(zipTaxa(result.taxa, result.labels));
   const rows = observed.taxa.flatMap((taxon, order) => {
     const column = result.taxa.indexOf(taxon);
     const seen = times.map((time, visit) => ({ time, value: values[visit]?.[order] ?? null }));

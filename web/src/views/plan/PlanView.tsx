@@ -107,8 +107,7 @@ function PlanResult({ job, result }: { job: JobOf<"power">; result: Power }) {
     title: "Power of a planned study",
     question: planInWords(job.spec),
     finding: result.summary,
-    caveats: [],
-    charts: [chart],
+    charts: () => [chart],
     table: {
       title: "Power by size",
       note: NOTE,

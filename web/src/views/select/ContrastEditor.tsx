@@ -9,14 +9,18 @@ import {
 } from "../../editors/CovariateFields";
 import { GroupField, useGroupQuestion } from "../../editors/GroupField";
 import { ScenarioEditor, TimesField } from "../../editors/ScenarioEditor";
-import { DesignHint, ExpertSettings, trainingOf } from "../../editors/TrainingFields";
-import { useDesign, useStudy } from "../../study/context";
+import { DesignHint, ExpertSettings, RankField, trainingOf } from "../../editors/TrainingFields";
+import { useDesign, usePreparedTaxa, useStudy } from "../../study/context";
 import { coursesOf, stepOf, timesAsked } from "../../study/scenario";
 import { Callout } from "../../ui/feedback";
-import { Checkbox, NumberField, Segments } from "../../ui/fields";
+import { Checkbox, NumberField } from "../../ui/fields";
 import { Form } from "../../ui/Form";
+import { TaxonPicker } from "../../ui/TaxonPicker";
 import type { EditorProps } from "../Analysis";
-import { type Contrast, contrastInWords, contrastOf } from "./reading";
+import { asGiven, type Contrast, contrastInWords, contrastOf } from "./question";
+import { QuestionField, useRate } from "./QuickSettings";
+
+const MOST_PLANNED = 2000;
 
 export function ContrastEditor(props: EditorProps<"select"> & { first: Intervention }) {
   const { spec, onRun, aside, first } = props;
@@ -26,17 +30,20 @@ export function ContrastEditor(props: EditorProps<"select"> & { first: Intervent
     withoutCovariates(trainingOf(spec), [spec?.moderator?.covariate]),
   );
   const [contrast, setContrast] = useState<Contrast>(() =>
-    spec ? contrastOf(study, spec) : { treated: { [first.name]: {} }, control: {} },
+    spec ? contrastOf(study, spec) : { treated: asGiven(first.name), control: {} },
   );
   const [times, setTimes] = useState(timesAsked(spec ?? {}, stepOf(study, spec?.prepare)));
   const [moderator, setModerator] = useState(spec?.moderator ?? null);
+  const [planned, setPlanned] = useState(spec?.taxa ?? []);
   const [group, setGroup] = useState(spec?.group);
   const [rule, setRule] = useState({
-    fdr: spec?.fdr ?? 0.2,
+    fdr: useRate(spec),
     splits: spec?.splits ?? 25,
     shift: spec?.shift ?? true,
+    randomised: spec?.randomised ?? false,
   });
   const design = useDesign(training.prepare);
+  const everyTaxon = usePreparedTaxa({ rank: training.prepare.rank, min_prevalence: 0 });
   const cages = useGroupQuestion(group);
   const contrasted = dataset.intervention_details.filter(
     ({ name }) => !sameSpec(coursesOf(contrast.treated, name), coursesOf(contrast.control, name)),
@@ -53,8 +60,7 @@ export function ContrastEditor(props: EditorProps<"select"> & { first: Intervent
       prepare: withCovariates(training.prepare, moderator ? [moderator.covariate] : []),
       ...contrast,
       times,
-      taxa: spec?.taxa,
-      randomised: spec?.randomised,
+      taxa: planned.length > 0 ? planned : null,
       moderator,
       group,
       ...rule,
@@ -75,17 +81,22 @@ export function ContrastEditor(props: EditorProps<"select"> & { first: Intervent
           </p>
         </div>
         <div class="fields">
-          {dataset.intervention_details.length > 1 && (
-            <Segments
-              label="Intervention"
-              value={contrasted.length === 1 ? contrasted[0] : undefined}
-              options={dataset.intervention_details.map((item) => [item, item.name] as const)}
-              onChange={(item) =>
-                item && setContrast({ treated: { [item.name]: {} }, control: {} })
-              }
-            />
-          )}
+          <QuestionField contrast={contrast} onChange={setContrast} />
           <TimesField times={times} onChange={setTimes} />
+          <RankField
+            rank={training.prepare.rank}
+            onChange={(rank) => {
+              setTraining({ ...training, prepare: { ...training.prepare, rank } });
+              setPlanned([]);
+            }}
+          />
+          <NumberField
+            label="False discovery rate"
+            min={0.001}
+            max={0.999}
+            value={rule.fdr}
+            onChange={(fdr) => setRule({ ...rule, fdr })}
+          />
           {hostFactors(study).length > 0 && (
             <ModeratorFields moderator={moderator} none="None" onChange={setModerator} />
           )}
@@ -103,7 +114,7 @@ export function ContrastEditor(props: EditorProps<"select"> & { first: Intervent
           ))}
         </div>
         <p class="in-words" aria-live="polite">
-          {contrastInWords(study, { ...contrast, moderator })}
+          {contrastInWords(study, contrast, { moderator, times })}
         </p>
         {confounded?.map(({ name, message }) => (
           <Callout key={name} tone="warning">
@@ -114,13 +125,6 @@ export function ContrastEditor(props: EditorProps<"select"> & { first: Intervent
         <ExpertSettings training={training} onChange={setTraining}>
           <h4>Selection</h4>
           <div class="fields">
-            <NumberField
-              label="False discovery rate"
-              min={0.001}
-              max={0.999}
-              value={rule.fdr}
-              onChange={(fdr) => setRule({ ...rule, fdr })}
-            />
             <NumberField
               label="Splits"
               integer
@@ -135,6 +139,18 @@ export function ContrastEditor(props: EditorProps<"select"> & { first: Intervent
             label="Judge each taxon against the typical one, where abundances are compositional"
             checked={rule.shift}
             onChange={(shift) => setRule({ ...rule, shift })}
+          />
+          <Checkbox
+            label="The arms were drawn by lot, so differences between subjects may count too"
+            checked={rule.randomised}
+            onChange={(randomised) => setRule({ ...rule, randomised })}
+          />
+          <TaxonPicker
+            label="Test only these taxa, as planned beforehand"
+            taxa={everyTaxon.data ?? []}
+            value={planned}
+            max={MOST_PLANNED}
+            onChange={setPlanned}
           />
         </ExpertSettings>
         <DesignHint design={design} type="select" />

@@ -1,6 +1,4 @@
 import { useState } from "preact/hooks";
-import { submitJob } from "../../api/jobs";
-import { href, navigate } from "../../app/router";
 import {
   hostFactors,
   ModeratorFields,
@@ -12,6 +10,7 @@ import { trainingOf } from "../../editors/TrainingFields";
 import { useStudy } from "../../study/context";
 import { Empty } from "../../ui/feedback";
 import { Form } from "../../ui/Form";
+import { openSelection } from "./question";
 import type { Reading } from "./reading";
 
 export function HostFactors({ reading }: { reading: Reading }) {
@@ -31,11 +30,10 @@ export function HostFactors({ reading }: { reading: Reading }) {
       </Empty>
     );
   }
-  const run = async () => {
+  const run = () => {
     const training = withoutCovariates(trainingOf(spec), [spec.moderator?.covariate]);
     const prepare = withCovariates(training.prepare, [moderator.covariate]);
-    const job = await submitJob({ ...spec, prepare, moderator, fdr: reading.result.fdr });
-    navigate(href(["studies", study.dataset.id, "select"], { job: job.id }));
+    return openSelection({ ...spec, prepare, moderator });
   };
   return (
     <div class="card">

@@ -1,6 +1,6 @@
-import { useEffect, useId, useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { useQuery } from "../../api/hooks";
-import type { JobOf, Selection } from "../../api/types";
+import type { JobOf, Notice, Selection } from "../../api/types";
 import { href, setParams, useChoice, useParams } from "../../app/router";
 import type { Chart } from "../../figures/chart";
 import { Figure } from "../../figures/Figure";
@@ -9,54 +9,32 @@ import { number } from "../../text/format";
 import { Await, Callout } from "../../ui/feedback";
 import { Segments } from "../../ui/fields";
 import { Tabs } from "../../ui/Tabs";
-import { Finding } from "../Finding";
+import { Finding, queryText } from "../Finding";
 import { resultPath } from "../jobs/JobState";
-import { effectHeatmap, mirrorChart, trajectoryPanels } from "./charts";
+import { effectHeatmap, trajectoryPanels } from "./charts";
 import { HostFactors } from "./HostFactors";
+import { RerunButton } from "./LeaveOut";
+import { mirrorChart } from "./mirrors";
+import { resultsAddress } from "./question";
+import { useRate } from "./QuickSettings";
 import { read, type Reading } from "./reading";
 import { selectionReport } from "./report";
 import { Sensitivity } from "./Sensitivity";
 import { TaxaTable } from "./TaxaTable";
 import { TaxonDialog } from "./TaxonDialog";
 
-const SLIDE_MILLISECONDS = 150;
-
 const TABS = {
-  taxa: "Taxa",
-  trajectories: "Trajectories",
-  mirrors: "Mirror statistics",
+  summary: "Summary",
   hosts: "Host factors",
   sensitivity: "Sensitivity",
+  mirrors: "Mirror statistics",
 };
 
-const openTaxon = (taxon: string) => setParams({ taxon });
+const TABLES = { "Table of taxa": { table: "taxa" }, "Table by time": {} };
 
-function RateSlider({ rate }: { rate: number }) {
-  const id = useId();
-  const [dragged, setDragged] = useState<number>();
-  useEffect(() => {
-    if (dragged === undefined) return undefined;
-    if (dragged === rate) return setDragged(undefined);
-    const timer = setTimeout(() => setParams({ q: dragged }), SLIDE_MILLISECONDS);
-    return () => clearTimeout(timer);
-  }, [dragged, rate]);
-  const shown = dragged ?? rate;
-  return (
-    <div class="slider" title="The share of the selected taxa that may be false, on average">
-      <label for={id}>False discovery rate</label>
-      <input
-        id={id}
-        type="range"
-        min={0.01}
-        max={0.5}
-        step={0.01}
-        value={shown}
-        onInput={(event) => setDragged(event.currentTarget.valueAsNumber)}
-      />
-      <output for={id}>q = {shown}</output>
-    </div>
-  );
-}
+const viewAt = (rate: number) => ({ fdr: String(rate), confidence: "0.95" });
+
+const openTaxon = (taxon: string) => setParams({ taxon });
 
 interface LimitedProps {
   reading: Reading;
@@ -108,43 +86,73 @@ function Mirrors({ reading: { job, result } }: { reading: Reading }) {
   );
 }
 
-function Loaded({ job, result, rate }: Pick<Reading, "job" | "result"> & { rate: number }) {
+function Remedy({ reading: { job }, notice }: { reading: Reading; notice: Notice }) {
+  const { spec } = job;
+  if (notice.code === "adjusted" || notice.code === "batch_repeats_exposure") {
+    return (
+      <RerunButton spec={spec} changes={{ adjust: [] }}>
+        Show the result without adjusting
+      </RerunButton>
+    );
+  }
+  if (notice.code === "run_again") {
+    return <a href={href(resultsAddress(spec.dataset), { job: job.id, edit: 1 })}>Run it again</a>;
+  }
+  return null;
+}
+
+function Summary({ reading }: { reading: Reading }) {
+  const { methods } = reading.result;
+  return (
+    <>
+      <TaxaTable reading={reading} />
+      <div class="columns when-wide">
+        <LimitedFigure
+          reading={reading}
+          draw={trajectoryPanels}
+          param="panels"
+          limits={["8", "24", "60"]}
+        />
+        <LimitedFigure
+          reading={reading}
+          draw={effectHeatmap}
+          param="rows"
+          limits={["30", "100", "300"]}
+        />
+      </div>
+      {methods && (
+        <section class="card stack" aria-label="Methods">
+          <h3>Methods</h3>
+          <p class="prose">{methods}</p>
+        </section>
+      )}
+    </>
+  );
+}
+
+function Loaded({ job, result }: Pick<Reading, "job" | "result">) {
   const study = useStudy();
   const params = useParams();
-  const tab = useChoice("tab", ["taxa", "trajectories", "mirrors", "hosts", "sensitivity"]);
+  const tab = useChoice("tab", ["summary", "hosts", "sensitivity", "mirrors"]);
   const reading = useMemo(() => read(study, job, result), [study, job, result]);
   const report = useMemo(() => selectionReport(study, reading), [study, reading]);
   const taxon = reading.ranked.find((one) => one.taxon === params.get("taxon"));
   const tabs = Object.entries(TABS).map(([name, text]) => ({
     text,
-    href: href(["studies", study.dataset.id, "select"], { tab: name }, params),
+    href: href(resultsAddress(study.dataset.id), { tab: name }, params),
     current: name === tab,
   }));
   return (
     <>
-      <Finding report={report} query={{ fdr: String(result.fdr) }}>
-        <RateSlider rate={rate} />
-      </Finding>
+      <Finding
+        report={report}
+        detail={report.question}
+        query={viewAt(result.fdr)}
+        tables={TABLES}
+        remedy={(notice) => <Remedy reading={reading} notice={notice} />}
+      />
       <Tabs label="Parts of the result" look="pills" tabs={tabs} />
-      {tab === "taxa" && (
-        <div class="columns when-wide">
-          <TaxaTable reading={reading} />
-          <LimitedFigure
-            reading={reading}
-            draw={effectHeatmap}
-            param="rows"
-            limits={["30", "100", "300"]}
-          />
-        </div>
-      )}
-      {tab === "trajectories" && (
-        <LimitedFigure
-          reading={reading}
-          draw={trajectoryPanels}
-          param="panels"
-          limits={["12", "24", "60"]}
-        />
-      )}
+      {tab === "summary" && <Summary reading={reading} />}
       {tab === "mirrors" && <Mirrors reading={reading} />}
       {tab === "hosts" && <HostFactors reading={reading} />}
       {tab === "sensitivity" && <Sensitivity reading={reading} />}
@@ -154,12 +162,12 @@ function Loaded({ job, result, rate }: Pick<Reading, "job" | "result"> & { rate:
 }
 
 export function SelectResult({ job }: { job: JobOf<"select"> }) {
-  const asked = Number(useParams().get("q"));
-  const rate = asked > 0 && asked < 1 ? asked : (job.spec.fdr ?? 0.2);
-  const query = useQuery<Selection>({ path: `${resultPath(job)}?fdr=${rate}` });
+  const query = useQuery<Selection>({
+    path: resultPath(job) + queryText(viewAt(useRate(job.spec))),
+  });
   return (
     <Await query={query} what="the result">
-      {(result) => <Loaded job={job} result={result} rate={rate} />}
+      {(result) => <Loaded job={job} result={result} />}
     </Await>
   );
 }

@@ -2,7 +2,8 @@ import { useStudy } from "../../study/context";
 import { Analysis } from "../Analysis";
 import { NoInterventions } from "../NoInterventions";
 import { ContrastEditor } from "./ContrastEditor";
-import { contrastInWords } from "./reading";
+import { resultsAddress, selectionInWords } from "./question";
+import { QuickSettings } from "./QuickSettings";
 import { SelectResult } from "./SelectResult";
 
 export function SelectView() {
@@ -13,10 +14,11 @@ export function SelectView() {
   return (
     <Analysis
       type="select"
-      parts={["studies", dataset.id, "select"]}
+      parts={resultsAddress(dataset.id)}
       dataset={dataset.id}
       doing="Fitting the responses"
-      describe={(spec) => contrastInWords(study, spec)}
+      describe={(spec) => selectionInWords(study, spec)}
+      controls={(job) => <QuickSettings job={job} />}
       editor={(props) => <ContrastEditor {...props} first={first} />}
       result={(job) => <SelectResult job={job} />}
     />

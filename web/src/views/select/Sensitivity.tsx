@@ -1,19 +1,16 @@
 import { useMemo } from "preact/hooks";
-import { submitJob, useJob } from "../../api/jobs";
-import { sameSpec } from "../../api/specs";
-import type { Api, Job, SpecOf } from "../../api/types";
+import type { Api, Job } from "../../api/types";
 import { TRANSFORMS } from "../../editors/TrainingFields";
 import { curlForJob } from "../../export/curl";
-import { type Chart, DOWN, fitted, tip, UP } from "../../figures/chart";
+import { type Chart, DOWN, fitted, nameAxis, tip, UP } from "../../figures/chart";
 import { Figure } from "../../figures/Figure";
 import { number, percent } from "../../text/format";
-import { shortNames } from "../../text/taxa";
+import { distinctNames } from "../../text/taxa";
 import { CurlButton } from "../../ui/Copy";
-import { Await, Notices } from "../../ui/feedback";
-import { Form } from "../../ui/Form";
+import { Notices } from "../../ui/feedback";
 import { Table, TableCard } from "../../ui/Table";
-import { useJobsOfType } from "../Analysis";
-import { JobResult, JobState } from "../jobs/JobState";
+import { CompanionState, useCompanion } from "../Companion";
+import { JobResult } from "../jobs/JobState";
 import type { Reading } from "./reading";
 
 type Result = Api["SensitivityResult"];
@@ -23,7 +20,7 @@ const OUTCOMES = { up: "Selected, up", down: "Selected, down", unselected: "Not 
 const UNTESTED = "Not tested";
 
 function outcomeChart(result: Result): Chart {
-  const nameOf = shortNames(result.taxa);
+  const nameOf = distinctNames(result.taxa);
   const found = result.taxa.filter((taxon) => taxon.survived > 0);
   const taxa = found.toSorted((a, b) => Number(b.selected) - Number(a.selected));
   const rows = taxa.slice(0, SHOWN_TAXA).flatMap(({ taxon, outcomes, survived, tested }, order) =>
@@ -35,6 +32,7 @@ function outcomeChart(result: Result): Chart {
       outcome: outcome ? OUTCOMES[outcome] : UNTESTED,
     })),
   );
+  const names = nameAxis(rows, 15);
   return {
     title: "Selection under each variant",
     caption:
@@ -45,9 +43,9 @@ function outcomeChart(result: Result): Chart {
     spec: (width) => ({
       ...fitted(
         Math.min(width, 420 + 30 * result.variants.length),
-        15 * Math.min(SHOWN_TAXA, taxa.length),
+        names.step * Math.min(SHOWN_TAXA, taxa.length),
       ),
-      data: { values: rows },
+      data: { values: rows.map(names.broken) },
       mark: { type: "rect", stroke: "white" },
       encoding: {
         x: {
@@ -62,13 +60,7 @@ function outcomeChart(result: Result): Chart {
             labelFontSize: 9,
           },
         },
-        y: {
-          field: "name",
-          type: "nominal",
-          title: null,
-          sort: { field: "order", op: "min" },
-          axis: { ticks: false, domain: false, labelLimit: 340, labelPadding: 6 },
-        },
+        y: names.y,
         color: {
           field: "outcome",
           type: "nominal",
@@ -88,6 +80,15 @@ function outcomeChart(result: Result): Chart {
 export function SensitivityResult({ job, result }: { job: Job; result: Result }) {
   const chart = useMemo(() => outcomeChart(result), [result]);
   const variants = result.variants.map((variant, index) => ({ variant: index + 1, ...variant }));
+  const lagsOf = (row: Result["variants"][number]) =>
+    `${row.abundance_lags}, ${row.intervention_lags}`;
+  const lagsVary = new Set(variants.map(lagsOf)).size > 1;
+  const lags = {
+    title: "Lags",
+    hint: "Abundance lags, intervention lags",
+    numeric: true,
+    cell: lagsOf,
+  };
   const transformName = (name: string) => TRANSFORMS.find(([id]) => id === name)?.[1] ?? name;
   return (
     <>
@@ -108,12 +109,7 @@ export function SensitivityResult({ job, result }: { job: Job; result: Result })
               { title: "No.", numeric: true, cell: (row) => row.variant },
               { title: "Transform", cell: (row) => transformName(row.transform) },
               { title: "Prevalence", numeric: true, cell: (row) => percent(row.min_prevalence) },
-              {
-                title: "Lags",
-                hint: "Abundance lags, intervention lags",
-                numeric: true,
-                cell: (row) => `${row.abundance_lags}, ${row.intervention_lags}`,
-              },
+              ...(lagsVary ? [lags] : []),
               {
                 title: "Selected",
                 cell: (row) =>
@@ -127,47 +123,29 @@ export function SensitivityResult({ job, result }: { job: Job; result: Result })
   );
 }
 
-/** Finds the sensitivity job that belongs to a selection, or offers to run one. */
-export function Sensitivity({ reading }: { reading: Reading }) {
-  const { job, result } = reading;
-  const wanted: SpecOf<"sensitivity"> = { ...job.spec, type: "sensitivity", fdr: result.fdr };
-  const history = useJobsOfType("sensitivity", job.dataset);
-  const match = history.data?.find(({ spec }) => sameSpec({ ...spec, vary: undefined }, wanted));
-  const found = useJob(match?.id ?? null);
+export function Sensitivity({ reading: { job, result } }: { reading: Reading }) {
+  const companion = useCompanion({ ...job.spec, type: "sensitivity" }, job.spec.dataset);
   const offer = (
-    <div class="card">
-      <Form action="Test the settings" onSubmit={() => submitJob(wanted).then(history.reload)}>
-        <div>
-          <h3>Would other reasonable settings find the same taxa?</h3>
-          <p class="muted">
-            Repeats this selection at q = {result.fdr} with other transforms, prevalence filters and
-            numbers of lags, and counts how often each taxon survives.
-          </p>
-        </div>
-      </Form>
+    <div>
+      <h3>Would other reasonable settings find the same taxa?</h3>
+      <p class="muted">
+        Repeats this selection at q = {result.fdr} with other transforms and prevalence filters, and
+        counts how often each taxon survives.
+      </p>
     </div>
   );
-  const show = (run: Job) => (
-    <>
-      <JobState key={run.id} job={run} doing="Repeating the selection">
+  return (
+    <CompanionState
+      companion={companion}
+      doing="Repeating the selection"
+      action="Test the settings"
+      offer={offer}
+    >
+      {(run) => (
         <JobResult<Result> job={run}>
           {(data) => <SensitivityResult job={run} result={data} />}
         </JobResult>
-      </JobState>
-      {(run.status === "failed" || run.status === "cancelled") && offer}
-    </>
-  );
-  return (
-    <Await query={history} what="earlier tests">
-      {() =>
-        match ? (
-          <Await query={found} what="the test">
-            {show}
-          </Await>
-        ) : (
-          offer
-        )
-      }
-    </Await>
+      )}
+    </CompanionState>
   );
 }

@@ -1,93 +1,183 @@
 import { useMemo } from "preact/hooks";
 import type { SelectedTaxon } from "../../api/types";
 import { setParams, useChoice, useParams } from "../../app/router";
-import { capitalised, estimate, MISSING, number, pValue, signed } from "../../text/format";
-import { scaleName, unitName } from "../../text/words";
-import { Segments, TextField } from "../../ui/fields";
+import { capitalised, MISSING, number, percent, pValue, share, signed } from "../../text/format";
+import { moment, scaleName, unitName } from "../../text/words";
+import { Segments, SelectField, TextField } from "../../ui/fields";
 import { Icon } from "../../ui/Icon";
 import { type Column, Table, TableCard } from "../../ui/Table";
 import { matches } from "../../ui/TaxonPicker";
-import { canRecover, hasShift, type Reading, timeAt } from "./reading";
+import { type Effect, type Reading, timeAt } from "./reading";
+import { beyondReference, sizeNote, sizeOf, sizeTitle } from "./sizes";
 
-export function recoveryText(reading: Reading, taxon: SelectedTaxon): string {
-  if (!taxon.selected || !canRecover(reading)) return MISSING;
-  return taxon.recovery === null ? "not shown" : number(timeAt(reading, taxon.recovery));
-}
+type Direction = SelectedTaxon["direction"];
+type Timed = Effect & { direction: Direction };
+
+/** A column that the report prints too. */
+export type TextColumn<T> = Omit<Column<T>, "cell"> & { text: (row: T) => string };
 
 export function tableNote(reading: Reading): string {
-  const { noun, result } = reading;
+  const { result, selected } = reading;
   return (
-    `Each taxon's largest ${noun} (${scaleName(result.scale)}), with its standard error` +
-    `${hasShift(reading) ? "; the direction is against the shift of the whole community" : ""}. ` +
-    "p covers all times, and is not adjusted for the number of taxa. Onset, peak and recovery " +
-    `are in ${unitName(result.time_unit)} since the start.` +
-    (canRecover(reading) ? "" : " Recovery needs a scenario that ends before the last time.")
+    `Each taxon at its peak. ${sizeNote(reading)} Times are in ${unitName(result.time_unit)} from ` +
+    "the start. A taxon has recovered once it is shown to be back under half its peak; “not " +
+    "shown” does not mean that it stayed." +
+    (result.claim.causal && selected.some(({ causal }) => causal === false)
+      ? " ‡ For this taxon the design cannot show a cause."
+      : "")
   );
 }
 
-export function Direction({ direction }: Pick<SelectedTaxon, "direction">) {
-  if (!direction) return <span class="direction" />;
-  return (
-    <span class={`direction ${direction}`} role="img" aria-label={direction}>
-      <Icon name={direction} />
-    </span>
-  );
+export const nameIn = ({ result }: Reading, { label, causal }: SelectedTaxon) =>
+  result.claim.causal && causal === false ? `${label} ‡` : label;
+
+/** The columns after the name and the size. */
+export function overallColumns(reading: Reading): TextColumn<SelectedTaxon>[] {
+  const { taxa, time_unit } = reading.result;
+  const unit = time_unit ? ` (${unitName(time_unit)})` : "";
+  const peak = (taxon: SelectedTaxon) => taxon.peak_time ?? timeAt(reading, taxon.peak);
+  const has = (field: keyof SelectedTaxon) => taxa.some((taxon) => taxon[field] != null);
+  const columns: (TextColumn<SelectedTaxon> | false)[] = [
+    has("q")
+      ? {
+          title: "q",
+          hint: "The smallest false discovery rate at which it is selected",
+          key: ({ q }) => q ?? null,
+          text: ({ q }) => pValue(q),
+        }
+      : { title: "p", key: ({ p }) => p, text: ({ p }) => pValue(p) },
+    has("share_before") && {
+      title: "Share",
+      hint: "Its median share of the exposed subjects' samples, before and at its peak",
+      key: (taxon) => Math.max(taxon.share_before ?? 0, taxon.share_at_peak ?? 0),
+      text: (taxon) => `${share(taxon.share_before)} → ${share(taxon.share_at_peak)}`,
+    },
+    has("prevalence_before") && {
+      title: "Found in",
+      hint: "The exposed subjects' samples that hold it, before and at its peak",
+      key: (taxon) => (taxon.prevalence_at_peak ?? 0) - (taxon.prevalence_before ?? 0),
+      text: (taxon) => `${percent(taxon.prevalence_before)} → ${percent(taxon.prevalence_at_peak)}`,
+    },
+    {
+      title: `From${unit}`,
+      hint: "The first time at which it is selected; it may have begun earlier",
+      key: ({ onset }) => onset,
+      text: ({ onset }) => number(timeAt(reading, onset)),
+    },
+    { title: "Peak", key: peak, text: (taxon) => number(peak(taxon)) },
+    {
+      title: "Recovered",
+      key: ({ selected, recovery }) => (selected ? (recovery ?? reading.times.length) : null),
+      text: ({ selected, recovery }) =>
+        !selected ? MISSING : recovery === null ? "not shown" : number(timeAt(reading, recovery)),
+    },
+  ];
+  return columns.filter((column) => column !== false);
 }
 
-function columnsFor(reading: Reading): Column<SelectedTaxon>[] {
-  const lag = (title: string, field: "onset" | "peak", hint: string): Column<SelectedTaxon> => ({
-    title,
-    hint,
-    numeric: true,
-    key: (taxon) => taxon[field],
-    cell: (taxon) => number(timeAt(reading, taxon[field])),
-  });
+const timedColumns = ({ result, noun }: Reading): TextColumn<Timed>[] => [
+  { title: "p", key: ({ p }) => p, text: ({ p }) => pValue(p) },
+  {
+    title: `Estimated ${noun}`,
+    hint: capitalised(scaleName(result.scale)),
+    key: ({ effect }) => effect,
+    text: ({ effect }) => signed(effect),
+  },
+  {
+    title: "Plain change",
+    hint: "The samples' change from baseline, less that of the controls, with no model",
+    key: ({ observed }) => observed ?? null,
+    text: ({ observed }) => signed(observed),
+  },
+];
+
+function columnsFor<T extends SelectedTaxon | Timed>(
+  reading: Reading,
+  name: (row: T) => string,
+  rest: TextColumn<T>[],
+): Column<T>[] {
   return [
     {
       title: "Taxon",
       key: ({ label }) => label,
-      cell: ({ taxon, label, direction }) => (
+      cell: (row) => (
         <span class="taxon">
-          <Direction direction={direction} />
-          <button type="button" class="link" title={taxon} onClick={() => setParams({ taxon })}>
-            {label}
+          {row.direction ? (
+            <span class={`direction ${row.direction}`} role="img" aria-label={row.direction}>
+              <Icon name={row.direction} />
+            </span>
+          ) : (
+            <span class="direction" />
+          )}
+          <button
+            type="button"
+            class="link"
+            title={row.taxon}
+            onClick={() => setParams({ taxon: row.taxon })}
+          >
+            {name(row)}
           </button>
         </span>
       ),
     },
     {
-      title: `${capitalised(reading.noun)} ± SE`,
+      title: sizeTitle(reading),
       numeric: true,
-      key: ({ effect }) => effect,
-      cell: ({ effect, se }) => (
-        <>
-          {signed(effect)} <span class="muted">± {estimate(se)}</span>
-        </>
-      ),
+      key: beyondReference,
+      cell: (row) => {
+        const { value, detail } = sizeOf(reading, row);
+        return (
+          <>
+            {value} <span class="muted">{detail}</span>
+          </>
+        );
+      },
     },
-    { title: "p", numeric: true, key: ({ p }) => p, cell: ({ p }) => pValue(p) },
-    lag("Onset", "onset", "The first time at which it is selected; it may have begun earlier"),
-    lag("Peak", "peak", "The time at which it is largest"),
-    {
-      title: "Recovery",
-      hint: "From when it is shown to be back under half its peak",
-      numeric: true,
-      key: (taxon) => (taxon.selected ? (taxon.recovery ?? reading.times.length) : null),
-      cell: (taxon) => recoveryText(reading, taxon),
-    },
+    ...rest.map(({ text, ...column }) => ({ ...column, numeric: true, cell: text })),
   ];
 }
 
-export function TaxaTable({ reading }: { reading: Reading }) {
+function atTime(reading: Reading, lag: number): Timed[] {
+  return reading.ranked
+    .flatMap(({ taxon }) => reading.effectsOf(taxon)[lag] ?? [])
+    .map((row): Timed => {
+      const way = (beyondReference(row) ?? 0) > 0 ? "up" : "down";
+      return { ...row, direction: row.selected ? way : null };
+    })
+    .sort((a, b) => Number(b.selected) - Number(a.selected) || (a.p ?? 1) - (b.p ?? 1));
+}
+
+interface ListProps<T> {
+  reading: Reading;
+  lag: number | null;
+  all: T[];
+  columns: Column<T>[];
+  note: string;
+}
+
+function List<T extends SelectedTaxon | Timed>({ reading, lag, all, columns, note }: ListProps<T>) {
   const search = useParams().get("search") ?? "";
-  const none = reading.selected.length === 0;
-  const scope = useChoice("show", none ? ["all", "selected"] : ["selected", "all"]);
-  const columns = useMemo(() => columnsFor(reading), [reading]);
+  const lists = useMemo(
+    () => ({
+      selected: all.filter(({ selected }) => selected),
+      up: all.filter(({ direction }) => direction === "up"),
+      down: all.filter(({ direction }) => direction === "down"),
+      all,
+    }),
+    [all],
+  );
+  const first = reading.selected.length === 0 ? "all" : "selected";
+  const chosen = useChoice("show", [first, "selected", "up", "down", "all"]);
   // A search looks through all taxa: "not selected" is an answer too.
-  const listed = scope === "all" || search ? reading.ranked : reading.selected;
-  const rows = useMemo(() => listed.filter((taxon) => matches(taxon, search)), [listed, search]);
+  const scope = search ? "all" : chosen;
+  const rows = useMemo(
+    () => lists[scope].filter((row) => matches(row, search)),
+    [lists, scope, search],
+  );
+  const { times, result } = reading;
+  const when = (at: number) => moment(times[at] ?? 0, result.time_unit);
   return (
-    <TableCard title="Taxa" rows={rows}>
+    <TableCard title={lag === null ? "Taxa" : `Taxa at ${when(lag)}`} rows={rows} like={all[0]}>
       <div class="fields">
         <TextField
           label="Search"
@@ -96,26 +186,56 @@ export function TaxaTable({ reading }: { reading: Reading }) {
           value={search}
           onChange={(text) => setParams({ search: text || null })}
         />
+        {times.length > 1 && (
+          <SelectField<number | null>
+            label="When"
+            value={lag}
+            options={[
+              [null, "At any time"],
+              ...times.map((_, at) => [at, `At ${when(at)}`] as const),
+            ]}
+            onChange={(at) => setParams({ at: at === null ? null : times[at] })}
+          />
+        )}
         <Segments
           label="Show"
-          value={search ? "all" : scope}
-          options={[
-            ["selected", `Selected (${number(reading.selected.length)})`],
-            ["all", `All (${number(reading.ranked.length)})`],
-          ]}
+          value={scope}
+          options={(["selected", "up", "down", "all"] as const).map(
+            (name) => [name, `${capitalised(name)} (${number(lists[name].length)})`] as const,
+          )}
           onChange={(show) => setParams({ show, search: null })}
         />
       </div>
       <Table
+        key={lag}
         label="Taxa"
         columns={columns}
         rows={rows}
-        pageSize={20}
-        empty={search ? "No tested taxon matches." : "No taxon is selected at this rate."}
+        pageSize={15}
+        empty={search ? "No tested taxon matches." : "No such taxon is selected at this rate."}
       />
-      <p class="caption">
-        An arrow marks a selected taxon; click any name for its data. {tableNote(reading)}
-      </p>
+      <p class="caption">An arrow marks a selected taxon; click any name for its data. {note}</p>
     </TableCard>
   );
+}
+
+function TimedList({ reading, lag }: { reading: Reading; lag: number }) {
+  const all = useMemo(() => atTime(reading, lag), [reading, lag]);
+  const columns = columnsFor<Timed>(reading, ({ label }) => label, timedColumns(reading));
+  const note =
+    (all.every(({ p }) => p === null) ? "The study cannot test this time. " : "") +
+    `${sizeNote(reading)} Only taxa on the overall list are selected at a time.`;
+  return <List reading={reading} lag={lag} all={all} columns={columns} note={note} />;
+}
+
+export function TaxaTable({ reading }: { reading: Reading }) {
+  const asked = useParams().get("at");
+  const lag = reading.times.findIndex((time) => String(time) === asked);
+  const columns = useMemo(
+    () => columnsFor(reading, (taxon) => nameIn(reading, taxon), overallColumns(reading)),
+    [reading],
+  );
+  if (lag >= 0) return <TimedList reading={reading} lag={lag} />;
+  const note = tableNote(reading);
+  return <List reading={reading} lag={null} all={reading.ranked} columns={columns} note={note} />;
 }

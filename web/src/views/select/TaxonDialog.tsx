@@ -1,82 +1,116 @@
-import { useMemo } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import { useQuery } from "../../api/hooks";
 import type { Api, SelectedTaxon, Series } from "../../api/types";
 import { setParams, useChoice } from "../../app/router";
+import type { Row } from "../../export/files";
+import { measureName, measuresOf } from "../../figures/abundance";
 import { Figure } from "../../figures/Figure";
-import { heatmapChart, linesChart, scatterChart } from "../../figures/observed";
 import { seriesRequest, useStudy } from "../../study/context";
-import { byCovariate, byExposure } from "../../study/grouping";
-import { estimate, pValue, signed } from "../../text/format";
-import { moment } from "../../text/words";
+import { capitalised, percent, pValue, share } from "../../text/format";
+import { moment, scaleName } from "../../text/words";
 import { Dialog } from "../../ui/Dialog";
 import { Await } from "../../ui/feedback";
-import { type Option, Segments } from "../../ui/fields";
+import { Segments } from "../../ui/fields";
 import { Icon } from "../../ui/Icon";
-import { trajectoryChart } from "./charts";
-import { canRecover, type Reading, timeAt } from "./reading";
+import { leavingOut, PickedSample, RerunButton } from "./LeaveOut";
+import { type Reading, timeAt } from "./reading";
+import { sizeOf, sizeTitle } from "./sizes";
+import { taxonCharts } from "./taxon";
 
-type Look = "heatmap" | "lines" | "scatter";
+/** The samples of some taxa, prepared as the selection had them but at their real times. */
+export function samplesRequest({ job, result }: Reading, taxa: string[]) {
+  const { dataset, prepare, seed, taxa: planned } = job.spec;
+  const changes: Api["Prepare"] = {
+    step: null,
+    ...(result.scale === "share_asinh" && { transform: result.scale }),
+    ...(planned && { min_prevalence: 0 }),
+  };
+  const subjects = prepare?.subjects;
+  return seriesRequest(dataset, { taxa, prepare: { ...prepare, ...changes }, seed, subjects });
+}
 
-function RawData({ reading, series }: { reading: Reading; series: Series }) {
-  const continuous = reading.contrasted.find(({ kind }) => kind === "continuous")?.name;
-  const look = useChoice<Look>(
-    "raw",
-    continuous ? ["scatter", "heatmap", "lines"] : ["heatmap", "lines"],
+function Figures({ reading, series }: { reading: Reading; series: Series }) {
+  const study = useStudy();
+  const measure = useChoice("as", measuresOf(series));
+  const [picked, setPicked] = useState<Row>();
+  const charts = useMemo(
+    () => taxonCharts(study, reading, { series, index: 0, measure }),
+    [study, reading, series, measure],
   );
-  const chart = useMemo(() => {
-    const onOff = reading.contrasted.filter((it) => it.kind === "on_off").map(({ name }) => name);
-    const factor = reading.job.spec.moderator?.covariate;
-    const exposure = onOff.length > 0 ? byExposure(series, onOff) : null;
-    const grouping = factor ? byCovariate(series, factor) : exposure;
-    const observed = { series, index: 0, name: reading.nameOf(series.taxa[0] ?? ""), grouping };
-    if (look === "scatter" && continuous) return scatterChart(observed, continuous);
-    return look === "lines" ? linesChart(observed) : heatmapChart(observed, onOff);
-  }, [reading, series, look, continuous]);
-  const looks: Option<Look>[] = [
-    ...(continuous ? [["scatter", `Against ${continuous}`] as const] : []),
-    ["heatmap", "Heatmap"],
-    ["lines", "Lines"],
-  ];
   const controls = (
-    <Segments
-      label="Observed data"
-      value={look}
-      options={looks}
-      onChange={(raw) => setParams({ raw })}
-    />
+    <>
+      <Segments
+        label="Samples as"
+        value={measure}
+        options={measuresOf(series).map((one) => [one, measureName(series, one)] as const)}
+        onChange={(next) => setParams({ as: next })}
+      />
+      <PickedSample spec={reading.job.spec} row={picked} />
+    </>
   );
-  return <Figure chart={chart} controls={controls} />;
+  return (
+    <div class="columns">
+      {charts.map((chart, index) => (
+        <Figure
+          key={index}
+          chart={chart}
+          controls={index === charts.length - 1 && controls}
+          onSample={setPicked}
+        />
+      ))}
+    </div>
+  );
 }
 
 function verdict(reading: Reading, taxon: SelectedTaxon): string {
-  const { effect, se, p, onset, peak, recovery } = taxon;
-  const size = `${signed(effect)} ± ${estimate(se)} (SE), p = ${pValue(p)}`;
-  const at = (lag: number | null) => moment(timeAt(reading, lag) ?? 0, reading.result.time_unit);
+  const { direction, onset, recovery } = taxon;
+  const at = (lag: number) => moment(timeAt(reading, lag) ?? 0, reading.result.time_unit);
   const rate = `at q = ${reading.result.fdr}`;
-  if (!taxon.selected) {
-    return `Not selected ${rate}, which does not show that it stayed the same. Its largest ${reading.noun} is ${size}.`;
-  }
-  const ending =
-    recovery === null ? " It is not shown to have recovered." : ` It recovers by ${at(recovery)}.`;
+  if (!taxon.selected) return `Not selected ${rate}, which does not show that it stayed the same.`;
   return (
-    `Selected ${rate}${onset === null ? "" : `, from ${at(onset)}`}. The ${reading.noun} peaks at ${at(peak)}: ${size}.` +
-    (canRecover(reading) ? ending : "")
+    `Selected ${rate}: ${direction}${onset === null ? "" : ` from ${at(onset)}`}, and ` +
+    (recovery === null ? "not shown to have recovered." : `recovered by ${at(recovery)}.`) +
+    " Times count from the start." +
+    (reading.result.claim.causal && taxon.causal === false
+      ? " For this taxon the design cannot show a cause."
+      : "")
+  );
+}
+
+function Facts({ reading, taxon }: { reading: Reading; taxon: SelectedTaxon }) {
+  const { value, detail } = sizeOf(reading, taxon);
+  const peak = taxon.peak_time ?? timeAt(reading, taxon.peak);
+  const when = peak === null ? "" : ` at ${moment(peak, reading.result.time_unit)}`;
+  const plain = value.endsWith("†")
+    ? `${capitalised(reading.noun)} (${scaleName(reading.result.scale)})`
+    : sizeTitle(reading);
+  const facts = [
+    [plain + when, `${value.replace("†", ":")} ${detail}`],
+    taxon.q == null ? ["p", pValue(taxon.p)] : ["q", pValue(taxon.q)],
+    taxon.share_before != null && [
+      "Median share, before and then",
+      `${share(taxon.share_before)} → ${share(taxon.share_at_peak)}`,
+    ],
+    taxon.prevalence_before != null && [
+      "Found in",
+      `${percent(taxon.prevalence_before)} → ${percent(taxon.prevalence_at_peak)}`,
+    ],
+  ].filter((fact) => fact !== false);
+  return (
+    <dl class="facts">
+      {facts.map(([name, text]) => (
+        <div key={name}>
+          <dt>{name}</dt>
+          <dd>{text}</dd>
+        </div>
+      ))}
+    </dl>
   );
 }
 
 export function TaxonDialog({ reading, taxon }: { reading: Reading; taxon: SelectedTaxon }) {
-  const { dataset } = useStudy();
-  const { prepare, seed } = reading.job.spec;
-  const series = useQuery<Series>(
-    seriesRequest(dataset.id, {
-      taxa: [taxon.taxon],
-      prepare: { ...prepare, transform: reading.result.scale as Api["Prepare"]["transform"] },
-      seed,
-      subjects: prepare?.subjects,
-    }),
-  );
-  const chart = useMemo(() => trajectoryChart(reading, taxon), [reading, taxon]);
-  const { ranked } = reading;
+  const series = useQuery<Series>(samplesRequest(reading, [taxon.taxon]));
+  const { ranked, job } = reading;
   const neighbour = (label: string, move: 1 | -1) => (
     <button
       type="button"
@@ -89,7 +123,6 @@ export function TaxonDialog({ reading, taxon }: { reading: Reading; taxon: Selec
       <Icon name={move > 0 ? "right" : "left"} />
     </button>
   );
-
   return (
     <Dialog
       wide
@@ -104,14 +137,19 @@ export function TaxonDialog({ reading, taxon }: { reading: Reading; taxon: Selec
     >
       <div>
         {!taxon.label.includes(taxon.taxon) && <p class="caption">{taxon.taxon}</p>}
-        <p>{verdict(reading, taxon)}</p>
+        <div class="row spread">
+          <p>{verdict(reading, taxon)}</p>
+          {!job.spec.taxa && (
+            <RerunButton spec={job.spec} changes={leavingOut(job.spec, "taxa", taxon.taxon)}>
+              Run again without this taxon
+            </RerunButton>
+          )}
+        </div>
       </div>
-      <div class="columns">
-        <Figure chart={chart} />
-        <Await query={series} what="the observed data">
-          {(data) => <RawData reading={reading} series={data} />}
-        </Await>
-      </div>
+      <Facts reading={reading} taxon={taxon} />
+      <Await query={series} what="the samples">
+        {(data) => <Figures key={data.taxa[0]} reading={reading} series={data} />}
+      </Await>
     </Dialog>
   );
 }

@@ -1,4 +1,3 @@
-import { quantile } from "d3-array";
 import type { SelectedTaxon } from "../../api/types";
 import {
   type Chart,
@@ -8,123 +7,139 @@ import {
   fitted,
   GREY,
   INK,
-  TEAL,
-  timeScale,
+  type KeyEntry,
+  nameAxis,
   tip,
   UP,
 } from "../../figures/chart";
-import { balancedColumns, smallMultiples, withAxisTitles } from "../../figures/panels";
-import { capitalised, number } from "../../text/format";
-import { scaleName, sinceAxis, moment } from "../../text/words";
-import { hasShift, type Reading } from "./reading";
+import { smallMultiples } from "../../figures/panels";
+import { courseKey, courseLayer, type TimeScale, timeScale } from "../../figures/time";
+import { capitalised, joined, number } from "../../text/format";
+import { scaleName, sinceAxis } from "../../text/words";
+import { confidenceOf, hasShift, type Reading, strongest } from "./reading";
+import { beyondReference, sizeOf, sizeTitle } from "./sizes";
 
-const effectAxis = ({ noun, result }: Reading) =>
+export const effectAxis = ({ noun, result }: Reading) =>
   `${capitalised(noun)} (${scaleName(result.scale)})`;
 
-function effectRows(reading: Reading, taxa: SelectedTaxon[]) {
-  return taxa.flatMap(({ taxon, selected: listed }, order) =>
-    reading.effectsOf(taxon).map(({ lag, effect, se, lower, upper, reference, p, selected }) => ({
-      taxon,
-      name: reading.nameOf(taxon),
-      order,
-      lag,
-      time: reading.times[lag],
-      effect,
-      se,
-      lower,
-      upper,
-      reference,
-      p,
-      selected,
-      taxon_selected: listed,
-      since: reading.times[lag - 1] ?? 0,
-      scenarios_differ: reading.apart[lag],
-    })),
+export function curveRows(reading: Reading, taxa: SelectedTaxon[]) {
+  return taxa.flatMap(({ taxon, direction }, order) =>
+    reading.effectsOf(taxon).map((row) => {
+      const { effect, se, lower, upper, reference, observed, p, selected } = row;
+      const { value, detail } = sizeOf(reading, row);
+      return {
+        taxon,
+        name: reading.nameOf(taxon),
+        order,
+        direction: direction ?? "none",
+        time: reading.times[row.lag] ?? 0,
+        ...{ effect, se, lower, upper, reference, observed, p, selected },
+        beyond_reference: beyondReference(row),
+        size: `${value} ${detail}`,
+      };
+    }),
   );
+}
+
+type CurveRow = ReturnType<typeof curveRows>[number];
+
+/** Adds the start, where the scenarios do not differ yet, for the lines to begin at. */
+export function fromStart({ times, courses }: Reading, rows: CurveRow[]) {
+  const begunEarlier = [...times, ...courses.map(({ from }) => from)].some((time) => time < 0);
+  if (begunEarlier || times.includes(0)) return rows;
+  const starts = rows
+    .filter(({ time, effect }) => time === times[0] && effect !== null)
+    .map(({ taxon, name, order, direction }) => ({ taxon, name, order, direction, time: 0 }))
+    .map((row) => ({ ...row, effect: 0, lower: 0, upper: 0, reference: 0 }));
+  return [...starts, ...rows];
 }
 
 const effectTips = (reading: Reading) => [
   tip("name", "Taxon"),
-  tip("time", "Time"),
-  tip("effect", capitalised(reading.noun), "+.3~g"),
-  tip("se", "Standard error", ".2~g"),
+  tip("time", "Time", ".5~g"),
+  tip("size", sizeTitle(reading)),
   tip("p", "p", ".2~g"),
 ];
-
-/** The selected taxa with the smallest p-values; if there are none, the closest. */
-export const strongest = ({ selected, ranked }: Reading, limit: number) =>
-  selected.length > 0 ? selected.slice(0, limit) : ranked.slice(0, Math.min(limit, 12));
 
 function scopeSentence({ selected }: Reading, shown: number): string {
   if (selected.length === 0) {
     return `No taxon was selected; these ${shown} have the smallest p-values.`;
   }
   return shown < selected.length
-    ? `The ${shown} with the smallest p-values, of ${number(selected.length)} selected taxa.`
+    ? `The ${shown} surest rises and falls, of ${number(selected.length)} selected taxa.`
     : "All selected taxa.";
 }
+
+const duringText = ({ contrasted }: Reading) => `During ${joined(contrasted)}`;
+const selectedText = ({ result }: Reading) => `Selected at that time (q = ${result.fdr})`;
+
+const untestedKey = (rows: CurveRow[]): KeyEntry[] =>
+  rows.some(({ p }) => p === null) ? [{ mark: "cross", color: GREY, text: "Not tested" }] : [];
+
+const UNTESTED_MARK = {
+  type: "point",
+  shape: "M-1,-1L1,1M-1,1L1,-1",
+  color: GREY,
+  size: 40,
+  strokeWidth: 1.2,
+  opacity: 1,
+} as const;
 
 export function effectHeatmap(reading: Reading, limit: number): Chart {
   const rise = (taxon: SelectedTaxon) => (taxon.direction === "up" ? 0 : 1);
   const taxa = strongest(reading, limit).toSorted(
     (a, b) => rise(a) - rise(b) || (a.onset ?? 0) - (b.onset ?? 0) || (a.peak ?? 0) - (b.peak ?? 0),
   );
-  const rows = effectRows(reading, taxa).map((row) => ({
-    ...row,
-    beyond_reference: row.effect === null ? null : row.effect - (row.reference ?? 0),
-  }));
+  const rows = curveRows(reading, taxa);
   const reach =
     rows.reduce((most, row) => Math.max(most, Math.abs(row.beyond_reference ?? 0)), 0) || 1;
   const shifted = hasShift(reading);
+  const during = reading.times
+    .filter((time) => reading.courses.some(({ from, to }) => from < time && time <= to))
+    .map((time) => ({ time }));
+  const names = nameAxis(rows, taxa.length > 30 ? 15 : 20);
+  const x = {
+    field: "time",
+    type: "ordinal" as const,
+    title: sinceAxis(reading.result.time_unit),
+    axis: {
+      orient: "top",
+      ticks: false,
+      domain: false,
+      labelOverlap: true,
+      labelPadding: 13,
+    } as const,
+  };
+  const cell = { x, y: names.y, tooltip: effectTips(reading) };
+  const bar: KeyEntry = { mark: "line", color: EXPOSURE, text: duringText(reading) };
   return {
     title: `${capitalised(reading.noun)} by taxon and time`,
     caption:
-      `${scopeSentence(reading, taxa.length)} Dots mark the times at which a taxon is selected at ` +
-      `q = ${reading.result.fdr}, and the gold bar those at which the scenarios differ.${shifted ? " White is what the shift of the whole community alone would give." : ""}`,
+      scopeSentence(reading, taxa.length) +
+      (shifted ? " White is a change like that of the typical taxon." : ""),
     rows,
+    key: [
+      { mark: "ring", color: INK, text: selectedText(reading) },
+      ...(during.length > 0 ? [bar] : []),
+      ...untestedKey(rows),
+    ],
     spec: (width) => ({
-      ...fitted(
-        Math.min(width, 300 + 70 * reading.times.length),
-        taxa.length * (taxa.length > 30 ? 15 : taxa.length > 18 ? 22 : 30),
-      ),
-      data: { values: rows },
-      encoding: {
-        x: {
-          field: "time",
-          type: "ordinal",
-          title: sinceAxis(reading.result.time_unit),
-          axis: {
-            orient: "top",
-            ticks: false,
-            domain: false,
-            labelOverlap: true,
-            labelPadding: 13,
-          },
-        },
-        y: {
-          field: "name",
-          type: "nominal",
-          title: null,
-          sort: { field: "order", op: "min" },
-          axis: { ticks: false, domain: false, labelPadding: 6 },
-        },
-        tooltip: effectTips(reading),
-      },
+      ...fitted(Math.min(width, 330 + 70 * reading.times.length), taxa.length * names.step),
+      data: { values: rows.map(names.broken) },
       layer: [
         {
-          transform: [{ filter: "datum.order == 0 && datum.scenarios_differ" }],
+          data: { values: during },
           mark: { type: "rect", color: EXPOSURE },
-          encoding: { y: { value: -9 }, y2: { value: -4 }, tooltip: null },
+          encoding: { x, y: { value: -9 }, y2: { value: -4 } },
         },
         {
           mark: { type: "rect", stroke: "white", strokeWidth: 1, cursor: "pointer" },
           encoding: {
+            ...cell,
             color: {
               field: "beyond_reference",
               type: "quantitative",
-              title: shifted
-                ? `${capitalised(reading.noun)} minus shift (${scaleName(reading.result.scale)})`
-                : effectAxis(reading),
+              title: effectAxis(reading),
               scale: {
                 domain: [-reach, -reach / 2, 0, reach / 2, reach],
                 range: DIVERGING,
@@ -134,6 +149,7 @@ export function effectHeatmap(reading: Reading, limit: number): Chart {
             },
           },
         },
+        { transform: [{ filter: "datum.p === null" }], mark: UNTESTED_MARK, encoding: cell },
         {
           transform: [{ filter: "datum.selected" }],
           mark: {
@@ -145,25 +161,20 @@ export function effectHeatmap(reading: Reading, limit: number): Chart {
             opacity: 1,
             cursor: "pointer",
           },
+          encoding: cell,
         },
       ],
     }),
   };
 }
 
-function trajectoryRows(reading: Reading, taxa: SelectedTaxon[]) {
-  return effectRows(reading, taxa).map((row) => ({
-    ...row,
-    direction: taxa[row.order]?.direction ?? "none",
-  }));
-}
-
-function trajectoryLayers(reading: Reading, xTitle: string | null, yTitle: string | null) {
-  const x = {
-    field: "time",
-    ...timeScale,
-    title: xTitle,
-  };
+export function curveLayers(
+  reading: Reading,
+  time: TimeScale,
+  xTitle: string | null,
+  yTitle: string[] | null,
+) {
+  const x = time.x("time", xTitle);
   const y = (field: string) =>
     ({ field, type: "quantitative", title: yTitle, axis: { tickCount: 4 } }) as const;
   const color = {
@@ -173,182 +184,75 @@ function trajectoryLayers(reading: Reading, xTitle: string | null, yTitle: strin
     legend: null,
   };
   const points = { x, y: y("effect"), color, tooltip: effectTips(reading) };
+  const bounds = { x, y: y("lower"), y2: { field: "upper" }, color };
+  const only = (filter: string) => [{ filter }];
   return [
-    {
-      transform: [{ filter: "datum.scenarios_differ" }],
-      mark: { type: "rect" as const, color: EXPOSURE, stroke: EXPOSURE, y: -3, height: 4 },
-      encoding: { x: { ...x, field: "since" }, x2: { field: "time" } },
-    },
-    {
-      mark: { type: "area" as const, opacity: 0.16 },
-      encoding: { x, y: y("lower"), y2: { field: "upper" }, color },
-    },
+    courseLayer(time, reading.courses, xTitle),
+    { mark: { type: "area" as const, opacity: 0.16 }, encoding: bounds },
     {
       mark: { type: "line" as const, color: GREY, strokeDash: [4, 3], strokeWidth: 1.2 },
       encoding: { x, y: y("reference") },
     },
     { mark: { type: "line" as const, strokeWidth: 2 }, encoding: { x, y: y("effect"), color } },
     {
-      mark: { type: "point" as const, fill: "white", size: 36, opacity: 1, strokeWidth: 1.5 },
-      encoding: points,
+      mark: { type: "point" as const, shape: "diamond", color: INK, size: 130, strokeWidth: 1 },
+      encoding: { x, y: y("observed") },
     },
     {
-      transform: [{ filter: "datum.selected" }],
-      mark: { type: "circle" as const, size: 44, opacity: 1 },
+      transform: only("isValid(datum.p)"),
+      mark: { type: "point" as const, fill: "white", size: 30, opacity: 1, strokeWidth: 1.5 },
+      encoding: points,
+    },
+    { transform: only("datum.p === null"), mark: UNTESTED_MARK, encoding: points },
+    {
+      transform: only("datum.selected"),
+      mark: { type: "circle" as const, size: 40, opacity: 1 },
       encoding: points,
     },
   ];
 }
 
-const trajectoryKey = (reading: Reading) =>
-  "Treated minus control, with 90% confidence bands that make no allowance for selection. Filled " +
-  `dots are selected at q = ${reading.result.fdr}. The dashed line is ` +
-  `${hasShift(reading) ? "what the shift of the whole community alone would give" : "no difference"}, and the gold bar ` +
-  "spans the times at which the scenarios differ.";
+export function curveKey(reading: Reading, rows: CurveRow[]): KeyEntry[] {
+  const ways = new Set(rows.map(({ direction }) => direction));
+  const color = ways.size > 1 || ways.has("none") ? GREY : ways.has("up") ? UP : DOWN;
+  const plain: KeyEntry = { mark: "diamond", color: INK, text: "Plain change in the samples" };
+  return [
+    { mark: "dot", color, text: selectedText(reading) },
+    { mark: "ring", color, text: "Not selected" },
+    { mark: "band", color, text: `${confidenceOf(reading.result)} confidence interval` },
+    ...(rows.some(({ observed }) => observed != null) ? [plain] : []),
+    { mark: "dash", color: GREY, text: hasShift(reading) ? "The typical taxon" : "No difference" },
+    ...untestedKey(rows),
+    ...courseKey(reading.courses, duringText(reading)),
+  ];
+}
 
-export function trajectoryChart(reading: Reading, taxon: SelectedTaxon): Chart {
-  const rows = trajectoryRows(reading, [taxon]);
-  return {
-    title: `${reading.nameOf(taxon.taxon)}: ${reading.noun} over time`,
-    caption: trajectoryKey(reading),
-    rows,
-    spec: (width) => ({
-      ...fitted(width, 290),
-      data: { values: rows },
-      layer: trajectoryLayers(reading, sinceAxis(reading.result.time_unit), effectAxis(reading)),
-    }),
-  };
+export function curveCaption({ job: { spec } }: Reading): string {
+  const { covariate, values = [] } = spec.moderator ?? {};
+  const difference = spec.moderator
+    ? `The difference between hosts: ${covariate} ${values[1]} minus ${covariate} ${values[0]}.`
+    : "The treated scenario minus the control.";
+  return `${difference} Intervals make no allowance for selection.`;
 }
 
 export function trajectoryPanels(reading: Reading, limit: number): Chart {
   const taxa = strongest(reading, limit);
-  const rows = trajectoryRows(reading, taxa);
+  const rows = curveRows(reading, taxa);
+  const time = timeScale([0, ...reading.times]);
   return {
     title: `${capitalised(reading.noun)} over time`,
-    caption: `${scopeSentence(reading, taxa.length)} ${trajectoryKey(reading)}`,
+    caption: `${scopeSentence(reading, taxa.length)} ${curveCaption(reading)}`,
     rows,
+    key: curveKey(reading, rows),
     spec: (width) =>
       smallMultiples(
         {
-          rows,
-          layers: trajectoryLayers(reading, null, null),
-          xTitle: sinceAxis(reading.result.time_unit),
+          rows: fromStart(reading, rows),
+          layers: curveLayers(reading, time, null, null),
+          xTitle: sinceAxis(reading.result.time_unit) + time.note,
           yTitle: effectAxis(reading),
         },
         width,
       ),
-  };
-}
-
-const MIRROR_SELECTED = 16;
-const MIRROR_OTHERS = 8;
-const MIRROR_TIMES = 24;
-
-export function mirrorChart(reading: Reading): Chart {
-  const largest = (taxon: SelectedTaxon) =>
-    Math.max(...reading.effectsOf(taxon.taxon).map(({ mirror }) => mirror ?? -Infinity));
-  const others = reading.ranked
-    .filter((taxon) => !taxon.selected)
-    .map((taxon) => ({ taxon, size: largest(taxon) }))
-    .sort((a, b) => b.size - a.size)
-    .slice(0, MIRROR_OTHERS)
-    .map(({ taxon }) => taxon);
-  const chosen = reading.selected.slice(0, MIRROR_SELECTED);
-  const rows = [...chosen, ...others].flatMap(({ taxon }, order) =>
-    reading
-      .effectsOf(taxon)
-      .slice(0, MIRROR_TIMES)
-      .map(({ lag, mirrors = [], selected }) => {
-        const values = mirrors.filter((value) => value !== null);
-        const [min, q25, median, q75, max] = [0, 0.25, 0.5, 0.75, 1].map((at) =>
-          quantile(values, at),
-        );
-        const status = selected ? "Selected at this time" : "Not selected";
-        const name = reading.nameOf(taxon);
-        return {
-          taxon,
-          name,
-          order,
-          lag,
-          when: moment(reading.times[lag] ?? 0, reading.result.time_unit),
-          min,
-          q25,
-          median,
-          q75,
-          max,
-          status,
-        };
-      }),
-  );
-  const x = (field: string) =>
-    ({ field, type: "quantitative", title: null, axis: { tickCount: 4 } }) as const;
-  const y = {
-    field: "name",
-    type: "nominal",
-    title: null,
-    sort: { field: "order", op: "min" },
-    axis: { ticks: false, domain: false, labelPadding: 6 },
-  } as const;
-  const color = {
-    field: "status",
-    type: "nominal" as const,
-    title: null,
-    scale: { domain: ["Selected at this time", "Not selected"], range: [TEAL, "#aab5b8"] },
-    legend: { symbolType: "circle" },
-  };
-  return {
-    title: "Mirror statistics by time",
-    caption:
-      `Range, quartiles and median over ${reading.result.splits} splits, for ${chosen.length} ` +
-      `taxa of the overall list and, below them, the ${others.length} others with the largest statistics, which may be selected at single times. ` +
-      "A statistic is large and positive when both halves of the subjects agree." +
-      (reading.times.length > MIRROR_TIMES ? ` The first ${MIRROR_TIMES} times are shown.` : ""),
-    rows,
-    spec: (width) => {
-      const lags = Math.min(reading.times.length, MIRROR_TIMES);
-      const inner = width - 300;
-      const columns = balancedColumns(lags, inner / 110);
-      return withAxisTitles(
-        {
-          data: { values: rows },
-          facet: {
-            field: "when",
-            type: "nominal",
-            sort: { field: "lag", op: "min" },
-            header: { title: null },
-          },
-          columns,
-          spec: {
-            width: Math.floor(inner / columns) - 20,
-            height: { step: 14 },
-            layer: [
-              { mark: { type: "rule", color: "#dde3e4" }, encoding: { x: { datum: 0 } } },
-              { mark: "rule", encoding: { x: x("min"), x2: { field: "max" }, y, color } },
-              {
-                mark: { type: "bar", height: 5 },
-                encoding: { x: x("q25"), x2: { field: "q75" }, y, color },
-              },
-              {
-                mark: {
-                  type: "circle",
-                  size: 42,
-                  opacity: 1,
-                  stroke: "white",
-                  strokeWidth: 0.7,
-                  cursor: "pointer",
-                },
-                encoding: {
-                  x: x("median"),
-                  y,
-                  color,
-                  tooltip: [tip("name", "Taxon"), tip("median", "Median", ".3~g")],
-                },
-              },
-            ],
-          },
-        },
-        "Mirror statistic",
-      );
-    },
   };
 }

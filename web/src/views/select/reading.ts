@@ -1,22 +1,17 @@
 // A selection, arranged for its table and figures.
 import { sameSpec } from "../../api/specs";
-import type { JobOf, Scenario, SelectedTaxon, Selection, SpecOf } from "../../api/types";
+import type { JobOf, SelectedTaxon, Selection } from "../../api/types";
+import type { Period } from "../../figures/time";
 import type { Study } from "../../study/context";
-import {
-  activeIn,
-  coursesOf,
-  inRealTime,
-  scenarioInWords,
-  stepOf,
-  stepTimes,
-} from "../../study/scenario";
-import { number } from "../../text/format";
-import { shortNames } from "../../text/taxa";
+import { coursesOf, periodsOf, stepTimes } from "../../study/scenario";
+import { distinctNames } from "../../text/taxa";
 import { effectNoun } from "../../text/words";
+import { type Contrast, contrastIn } from "./question";
 
-type Effect = Selection["effects"][number];
+export type Effect = Selection["effects"][number];
 
 export interface Reading {
+  /** Its spec has the rate on the screen. */
   job: JobOf<"select">;
   result: Selection;
   /** Selected taxa first, then by p-value. */
@@ -28,50 +23,10 @@ export interface Reading {
   noun: string;
   /** Since the start; a lag is an index into them. */
   times: number[];
-  /** Whether a course of either scenario runs at each time. */
-  apart: boolean[];
-  /** The interventions in which they differ. */
-  contrasted: Study["dataset"]["intervention_details"];
-}
-
-export interface Contrast {
-  treated: Scenario;
-  control: Scenario;
-}
-
-type ContrastSpec = Pick<
-  SpecOf<"select">,
-  "treated" | "control" | "horizon" | "moderator" | "prepare"
->;
-
-/** What a spec asks for, in real time. */
-export function contrastOf(
-  study: Study,
-  spec: ContrastSpec,
-  step = stepOf(study, spec.prepare),
-): Contrast {
-  const { treated = { [study.dataset.interventions[0] ?? ""]: {} }, control = {} } = spec;
-  return { treated: inRealTime(treated, spec, step), control: inRealTime(control, spec, step) };
-}
-
-/** What was computed. Results of the first release do not say. */
-export const contrastIn = (study: Study, spec: ContrastSpec, result: Selection): Contrast =>
-  result.treated && result.control
-    ? { treated: activeIn(result.treated), control: activeIn(result.control) }
-    : contrastOf(study, spec, result.step);
-
-export function contrastInWords(study: Study, spec: ContrastSpec): string {
-  const { treated, control } = contrastOf(study, spec);
-  const value = (side: number) => {
-    const level = spec.moderator?.values[side];
-    return typeof level === "number" ? number(level) : level;
-  };
-  return (
-    `Compares ${scenarioInWords(study, treated)} with ${scenarioInWords(study, control)}.` +
-    (spec.moderator
-      ? ` Tested is that difference where ${spec.moderator.covariate} is ${value(1)}, minus that where it is ${value(0)}.`
-      : "")
-  );
+  contrast: Contrast;
+  /** The interventions in which the scenarios differ, and when those are given. */
+  contrasted: string[];
+  courses: Period[];
 }
 
 export function read(study: Study, job: JobOf<"select">, result: Selection): Reading {
@@ -81,36 +36,43 @@ export function read(study: Study, job: JobOf<"select">, result: Selection): Rea
   const ranked = [...result.taxa].sort(
     (a, b) => Number(b.selected) - Number(a.selected) || (a.p ?? 1) - (b.p ?? 1),
   );
-  const { treated, control } = contrastIn(study, job.spec, result);
-  const times = result.times ?? stepTimes(result.shift.length, result.step);
-  const contrasted = study.dataset.intervention_details.filter(
-    ({ name }) => !sameSpec(coursesOf(treated, name), coursesOf(control, name)),
-  );
-  const courses = contrasted.flatMap(({ name }) =>
-    [treated, control].flatMap((side) => coursesOf(side, name)),
+  const contrast = contrastIn(study, job.spec, result);
+  const { treated, control } = contrast;
+  const contrasted = study.dataset.interventions.filter(
+    (name) => !sameSpec(coursesOf(treated, name), coursesOf(control, name)),
   );
   return {
-    job,
+    job: { ...job, spec: { ...job.spec, fdr: result.fdr } },
     result,
     ranked,
     selected: ranked.filter((taxon) => taxon.selected),
     effectsOf: (taxon) => effects.get(taxon) ?? [],
-    nameOf: shortNames(result.taxa),
+    nameOf: distinctNames(result.taxa),
     noun: effectNoun(result.claim, Boolean(job.spec.moderator)),
-    times,
-    apart: times.map((time) =>
-      courses.some(
-        ({ from = 0, to, dose }) => dose !== 0 && from < time && time <= (to ?? Infinity),
-      ),
-    ),
+    times: result.times ?? stepTimes(result.shift.length, result.step),
+    contrast,
     contrasted,
+    courses: periodsOf([treated, control], contrasted),
   };
 }
 
 export const hasShift = ({ result }: Reading) => result.shift.some((value) => value !== 0);
 
-/** Recovery has no meaning unless the scenarios come to agree again. */
-export const canRecover = ({ apart }: Reading) => apart.at(-1) === false;
-
 export const timeAt = ({ times }: Reading, lag: number | null) =>
   lag === null ? null : (times[lag] ?? null);
+
+/** Such as "95%". Results of the first release have bounds of 90% only. */
+export const confidenceOf = ({ confidence = 0.9 }: { confidence?: number }) =>
+  `${Math.round(confidence * 100)}%`;
+
+/** The selected taxa with the smallest p-values, rises and falls alike; if none, the closest. */
+export function strongest({ selected, ranked }: Reading, limit: number): SelectedTaxon[] {
+  if (selected.length === 0) return ranked.slice(0, Math.min(limit, 8));
+  const places = { up: 0, down: 0 };
+  const byTurn = selected
+    .map((taxon) => ({ taxon, turn: places[taxon.direction ?? "up"]++ }))
+    .sort((a, b) => a.turn - b.turn)
+    .slice(0, limit)
+    .map(({ taxon }) => taxon);
+  return (["up", "down"] as const).flatMap((way) => byTurn.filter((one) => one.direction === way));
+}

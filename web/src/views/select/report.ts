@@ -1,46 +1,57 @@
+import { call } from "../../api/client";
+import type { Series } from "../../api/types";
 import type { Report } from "../../export/report";
-import { timelineChart } from "../../figures/observed";
+import { measuresOf } from "../../figures/abundance";
+import { timelineChart } from "../../figures/subjects";
 import type { Study } from "../../study/context";
-import { capitalised, estimate, number, pValue, signed } from "../../text/format";
-import { caveats } from "../../text/words";
 import { effectHeatmap, trajectoryPanels } from "./charts";
-import { contrastInWords, type Reading, timeAt } from "./reading";
-import { recoveryText, tableNote } from "./TaxaTable";
+import { contrastInWords } from "./question";
+import { type Reading, strongest } from "./reading";
+import { sizeOf, sizeTitle } from "./sizes";
+import { nameIn, overallColumns, tableNote } from "./TaxaTable";
+import { taxonCharts } from "./taxon";
+import { samplesRequest } from "./TaxonDialog";
 
 const HEATMAP_TAXA = 60;
 const PANEL_TAXA = 12;
+const SAMPLED_TAXA = 4;
+
+async function sampleCharts(study: Study, reading: Reading) {
+  if (reading.selected.length === 0) return [];
+  const taxa = strongest(reading, SAMPLED_TAXA).map(({ taxon }) => taxon);
+  const series = await call<Series>(samplesRequest(reading, taxa));
+  const [measure] = measuresOf(series);
+  return taxa.flatMap((_, index) => taxonCharts(study, reading, { series, index, measure }));
+}
 
 export function selectionReport(study: Study, reading: Reading): Report {
-  const { job, result } = reading;
+  const { job, result, times } = reading;
+  const columns = overallColumns(reading);
   return {
-    title: `${study.dataset.name}: which taxa, and when`,
-    question: contrastInWords(study, job.spec),
+    title: `${study.dataset.name}: results`,
+    question: contrastInWords(study, reading.contrast, { ...job.spec, times }),
     finding: result.summary,
-    caveats: caveats(result),
-    charts: [
+    charts: async () => [
       effectHeatmap(reading, HEATMAP_TAXA),
       trajectoryPanels(reading, PANEL_TAXA),
-      timelineChart(study.dataset, study.timeline),
+      ...(await sampleCharts(study, reading)),
+      timelineChart(study.timeline),
     ],
     table: {
       title: "Selected taxa",
       note: tableNote(reading),
       rows: reading.selected.map((taxon) => ({
-        Taxon: taxon.label.includes(taxon.taxon) ? taxon.label : `${taxon.label} (${taxon.taxon})`,
+        Taxon:
+          nameIn(reading, taxon) + (taxon.label.includes(taxon.taxon) ? "" : ` (${taxon.taxon})`),
         Direction: taxon.direction ?? "",
-        [capitalised(reading.noun)]: signed(taxon.effect),
-        SE: estimate(taxon.se),
-        p: pValue(taxon.p),
-        Onset: number(timeAt(reading, taxon.onset)),
-        Peak: number(timeAt(reading, taxon.peak)),
-        Recovery: recoveryText(reading, taxon),
+        [sizeTitle(reading)]: Object.values(sizeOf(reading, taxon)).join(" "),
+        ...Object.fromEntries(columns.map(({ title, text }) => [title, text(taxon)])),
       })),
     },
-    methods: result.methods ?? "Run this analysis again for a description of its methods.",
+    methods: result.methods,
     notices: result.notices,
     importNotices: study.dataset.notices,
     version: result.version,
     job,
-    overrides: { fdr: result.fdr },
   };
 }

@@ -1,11 +1,19 @@
-import { useMemo } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import { useQuery } from "../../api/hooks";
 import type { Api, Series } from "../../api/types";
-import { href, setParams, useParams } from "../../app/router";
-import { DEFAULT_PREVALENCE, TaxaFields } from "../../editors/TrainingFields";
+import { setParams, useChoice, useParams } from "../../app/router";
+import { DEFAULT_PREVALENCE, PrevalenceField, RankField } from "../../editors/TrainingFields";
 import { curlFor } from "../../export/curl";
+import type { Row } from "../../export/files";
+import {
+  heatmapChart,
+  linesChart,
+  type Measure,
+  measureName,
+  measuresOf,
+} from "../../figures/abundance";
 import { Figure } from "../../figures/Figure";
-import { heatmapChart, onOffNames, readingsChart, timelineChart } from "../../figures/observed";
+import { readingsChart, timelineChart } from "../../figures/subjects";
 import {
   designRequest,
   seriesRequest,
@@ -13,15 +21,18 @@ import {
   usePreparedTaxa,
   useStudy,
 } from "../../study/context";
-import { byCovariate } from "../../study/grouping";
-import { number, percent } from "../../text/format";
-import { type NamedTaxon, shortNames } from "../../text/taxa";
-import { stepLength } from "../../text/words";
+import { isDosed } from "../../study/exposure";
+import { byArm, byCovariate } from "../../study/grouping";
+import { number } from "../../text/format";
+import { noticeText } from "../../text/notices";
+import { type NamedTaxon, distinctNames } from "../../text/taxa";
+import { timeSpan } from "../../text/words";
 import { CurlButton } from "../../ui/Copy";
 import { Await, Callout, Notices } from "../../ui/feedback";
-import { plainOptions, SelectField } from "../../ui/fields";
-import { Icon } from "../../ui/Icon";
+import { optionsOf, plainOptions, Segments, SelectField } from "../../ui/fields";
 import { TaxonPicker } from "../../ui/TaxonPicker";
+import { AnalyseButton } from "../select/AnalyseButton";
+import { DropSample } from "./DropSample";
 
 type Prepare = Api["Prepare"];
 
@@ -29,14 +40,20 @@ const USUAL_TAXA = 2;
 const MOST_TAXA = 8;
 
 function DesignFacts({ design }: { design: Api["Design"] }) {
+  const { dataset } = useStudy();
   const facts = {
     "Taxa that pass the filter": number(design.num_taxa),
     "Subjects with two visits or more": number(design.num_subjects),
     "Visits per subject (median)": number(design.median_visits),
-    "Time step": stepLength(design),
-    "Steps interpolated": percent(design.interpolated_share),
+    "Times sampled": `${number(dataset.time.min)} to ${timeSpan(dataset.time.max, design.time_unit)}`,
   };
+  const limits = design.findings.filter(({ severity }) => severity !== "note");
   const said = new Set(design.findings.map(({ message }) => message));
+  const refusals = new Set(
+    design.jobs.flatMap(({ supported, message }) =>
+      supported || said.has(message) ? [] : message,
+    ),
+  );
   return (
     <>
       <dl class="facts">
@@ -46,24 +63,22 @@ function DesignFacts({ design }: { design: Api["Design"] }) {
             <dd>{value}</dd>
           </div>
         ))}
-      </dl>{" "}
+      </dl>
       <p>{design.interventions.map(({ message }) => message).join(" ")}</p>
       <div class="stack tight">
-        {design.findings.length === 0 && (
+        {limits.length === 0 && (
           <Callout tone="good">The check found nothing that limits the analysis.</Callout>
         )}
-        {design.findings.map(({ severity, message }) => (
-          <Callout key={message} tone={severity}>
+        {limits.map((finding) => (
+          <Callout key={finding.message} tone={finding.severity}>
+            {noticeText(finding)}
+          </Callout>
+        ))}
+        {[...refusals].map((message) => (
+          <Callout key={message} tone="blocker">
             {message}
           </Callout>
         ))}
-        {design.jobs
-          .filter(({ supported, message }) => !supported && !said.has(message))
-          .map(({ type, message }) => (
-            <Callout key={type} tone="blocker">
-              {message}
-            </Callout>
-          ))}
       </div>
     </>
   );
@@ -72,45 +87,54 @@ function DesignFacts({ design }: { design: Api["Design"] }) {
 function DesignCheck({ prepare }: { prepare: Prepare }) {
   const { dataset } = useStudy();
   const design = useDesign(prepare);
+  const notes = design.data?.findings.filter(({ severity }) => severity === "note") ?? [];
   return (
     <section class="card stack" aria-label="Design check">
       <div class="card-head">
         <h2>What this design can answer</h2>
         <div class="row">
           <CurlButton command={curlFor(designRequest(dataset.id, prepare))} />
-          <a class="button primary" href={href(["studies", dataset.id, "select"])}>
-            Which taxa moved? <Icon name="right" />
-          </a>
+          <AnalyseButton dataset={dataset} />
         </div>
       </div>
       <Await query={design} what="the design check">
         {(data) => <DesignFacts design={data} />}
       </Await>
-      <Notices notices={[...(dataset.notices ?? []), ...(design.data?.notices ?? [])]} />
+      <Notices notices={[...(dataset.notices ?? []), ...(design.data?.notices ?? []), ...notes]} />
     </section>
   );
 }
 
-function Heatmaps({ series, taxa, by }: { series: Series; taxa: NamedTaxon[]; by: string | null }) {
-  const { dataset } = useStudy();
+interface FiguresProps {
+  series: Series;
+  taxa: NamedTaxon[];
+  by: string | null;
+  measure: Measure;
+  look: "lines" | "heatmap";
+}
+
+function TaxonFigures({ series, taxa, by, measure, look }: FiguresProps) {
+  const [picked, setPicked] = useState<Row>();
   const charts = useMemo(() => {
-    const nameOf = shortNames(taxa);
-    const grouping = by === null ? null : byCovariate(series, by);
+    const nameOf = distinctNames(taxa);
+    const grouping = by === null ? byArm(series) : byCovariate(series, by);
+    const draw = look === "lines" ? linesChart : heatmapChart;
     return series.taxa.map((id, index) =>
-      heatmapChart({ series, index, name: nameOf(id), grouping }, onOffNames(dataset)),
+      draw({ series, index, name: nameOf(id), grouping, measure }),
     );
-  }, [dataset, series, taxa, by]);
+  }, [series, taxa, by, measure, look]);
   return (
     <div class="columns">
       {charts.map((chart) => (
-        <Figure key={chart.title} chart={chart} />
+        <Figure key={chart.title} chart={chart} onSample={setPicked} />
       ))}
+      {picked && <DropSample row={picked} onClose={() => setPicked(undefined)} />}
     </div>
   );
 }
 
 function Abundances({ prepare }: { prepare: Prepare }) {
-  const { dataset } = useStudy();
+  const { dataset, timeline } = useStudy();
   const params = useParams();
   const prepared = usePreparedTaxa(prepare);
   const kept = prepared.data?.map(({ taxon }) => taxon);
@@ -120,6 +144,8 @@ function Abundances({ prepare }: { prepare: Prepare }) {
   const request = seriesRequest(dataset.id, { taxa, prepare });
   const series = useQuery<Series>(kept && !prepared.loading ? request : null);
   const covariates = dataset.covariates.map(({ name }) => name);
+  const measure = useChoice("as", measuresOf(timeline));
+  const look = useChoice("look", ["lines", "heatmap"]);
   const by = covariates.find((name) => name === params.get("by")) ?? null;
   return (
     <>
@@ -131,6 +157,7 @@ function Abundances({ prepare }: { prepare: Prepare }) {
         <TaxonPicker
           taxa={prepared.data ?? []}
           value={taxa ?? []}
+          lost={kept && asked.filter((id) => id !== "" && !kept.includes(id))}
           max={MOST_TAXA}
           onChange={(ids) => setParams({ taxon: ids.length > 0 ? ids : "" })}
         />
@@ -139,20 +166,35 @@ function Abundances({ prepare }: { prepare: Prepare }) {
             <SelectField<string | null>
               label="Group subjects by"
               value={by}
-              options={[[null, "Nothing"], ...plainOptions(covariates)]}
+              options={[[null, "What they got"], ...plainOptions(covariates)]}
               onChange={(name) => setParams({ by: name })}
             />
           )}
-          <TaxaFields
+          <RankField rank={prepare.rank} onChange={(rank) => setParams({ rank })} />
+          <PrevalenceField
             prepare={prepare}
-            onChange={(next) => setParams({ prevalence: next.min_prevalence, rank: next.rank })}
+            onChange={(next) => setParams({ prevalence: next.min_prevalence })}
+          />
+          <Segments
+            label="Show"
+            value={measure}
+            options={measuresOf(timeline).map((one) => [one, measureName(timeline, one)] as const)}
+            onChange={(next) => setParams({ as: next })}
+          />
+          <Segments
+            label="As"
+            value={look}
+            options={optionsOf({ lines: "Lines", heatmap: "Heatmap" })}
+            onChange={(next) => setParams({ look: next })}
           />
         </div>
       </section>
       <Await query={prepared} what="the taxa">
         {(named) => (
           <Await query={series} what="the abundances">
-            {(data) => <Heatmaps series={data} taxa={named} by={by} />}
+            {(data) => (
+              <TaxonFigures series={data} taxa={named} by={by} measure={measure} look={look} />
+            )}
           </Await>
         )}
       </Await>
@@ -167,18 +209,20 @@ export function Overview() {
     min_prevalence: Number(params.get("prevalence") ?? DEFAULT_PREVALENCE),
     rank: params.get("rank"),
   };
-  const sampling = useMemo(() => timelineChart(dataset, timeline), [dataset, timeline]);
+  const [picked, setPicked] = useState<Row>();
+  const sampling = useMemo(() => timelineChart(timeline), [timeline]);
   const readings = useMemo(
     () =>
       dataset.intervention_details
-        .filter(({ kind, scheduled }) => kind === "continuous" && !scheduled)
+        .filter(({ name }) => !isDosed(timeline, name))
         .map(({ name }) => readingsChart(timeline, name)),
     [dataset, timeline],
   );
   return (
     <>
       <DesignCheck prepare={prepare} />
-      <Figure chart={sampling} />
+      <Figure chart={sampling} onSample={setPicked} />
+      {picked && <DropSample row={picked} onClose={() => setPicked(undefined)} />}
       {readings.length > 0 && (
         <div class="columns">
           {readings.map((chart) => (

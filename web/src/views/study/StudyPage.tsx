@@ -22,7 +22,7 @@ const StudyJobs = () => <JobList dataset={useStudy().dataset.id} />;
 const OVERVIEW = { path: "", title: "Study", View: Overview };
 const VIEWS: { path: string; title: string; View: FunctionComponent }[] = [
   OVERVIEW,
-  { path: "select", title: "Which and when", View: SelectView },
+  { path: "select", title: "Results", View: SelectView },
   { path: "what-if", title: "What if", View: WhatIfView },
   { path: "check", title: "Model check", View: CheckView },
   { path: "jobs", title: "Jobs", View: StudyJobs },

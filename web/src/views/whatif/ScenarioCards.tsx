@@ -1,3 +1,4 @@
+import { useState } from "preact/hooks";
 import type { Api } from "../../api/types";
 import { CovariateValue, hostFactors, usualValues } from "../../editors/CovariateFields";
 import { ScenarioEditor } from "../../editors/ScenarioEditor";
@@ -71,17 +72,32 @@ interface Props {
 
 export function ScenarioCards({ scenarios, design, onChange }: Props) {
   const colours = scenarioColours(scenarios.length);
-  const replace = (index: number, next: Named | null) => {
-    const before = scenarios[index]?.name;
-    const changed = next ? scenarios.with(index, next) : scenarios.toSpliced(index, 1);
+  // Names may be equal for a moment while one is typed, so comparisons are followed by place.
+  const placeOf = (name: string | undefined) => scenarios.findIndex((one) => one.name === name);
+  const [rivals, setRivals] = useState(() =>
+    scenarios.map(({ against }) => Math.max(0, placeOf(against))),
+  );
+  const update = (next: Named[], places: number[]) => {
+    setRivals(places);
     onChange(
-      changed.map((one) => (one.against === before ? { ...one, against: next?.name } : one)),
+      next.map((one, index) => ({
+        ...one,
+        against: places[index] ? next[places[index]]?.name : undefined,
+      })),
     );
   };
+  const replace = (index: number, next: Named) => update(scenarios.with(index, next), rivals);
+  const remove = (index: number) =>
+    update(
+      scenarios.toSpliced(index, 1),
+      rivals
+        .toSpliced(index, 1)
+        .map((place) => (place === index ? 0 : place - Number(place > index))),
+    );
   const add = () => {
     let number = scenarios.length + 1;
     while (scenarios.some(({ name }) => name === `Scenario ${number}`)) number++;
-    onChange([...scenarios, { ...scenarios.at(-1), name: `Scenario ${number}` }]);
+    update([...scenarios, { ...scenarios.at(-1), name: `Scenario ${number}` }], [...rivals, 0]);
   };
   const card = (scenario: Named, index: number) => (
     <fieldset key={index} class="scenario" style={{ "--scenario": colours[index] }}>
@@ -97,13 +113,13 @@ export function ScenarioCards({ scenarios, design, onChange }: Props) {
         {index > 0 && scenarios.length > 2 && (
           <SelectField
             label="Compared with"
-            value={scenario.against ?? scenarios[0]?.name}
-            options={scenarios.toSpliced(index, 1).map(({ name }) => [name, name] as const)}
-            onChange={(against) => replace(index, { ...scenario, against })}
+            value={rivals[index] ?? 0}
+            options={scenarios.map(({ name }, place) => [place, name] as const).toSpliced(index, 1)}
+            onChange={(place) => update(scenarios, rivals.with(index, place))}
           />
         )}
         {index > 0 && scenarios.length > 2 && (
-          <button type="button" class="button quiet" onClick={() => replace(index, null)}>
+          <button type="button" class="button quiet" onClick={() => remove(index)}>
             Remove
           </button>
         )}

@@ -1,10 +1,10 @@
 import { ticks } from "d3-array";
 import { useState } from "preact/hooks";
-import type { Intervention, Training } from "../../api/types";
+import type { Intervention, Scenario, Training } from "../../api/types";
 import { withCovariates, withoutCovariates } from "../../editors/CovariateFields";
 import { type Group, GroupField, useGroupQuestion } from "../../editors/GroupField";
-import { TimesField } from "../../editors/ScenarioEditor";
-import { DesignHint, ExpertSettings } from "../../editors/TrainingFields";
+import { ScenarioEditor, TimesField } from "../../editors/ScenarioEditor";
+import { DesignHint, ExpertSettings, RankField } from "../../editors/TrainingFields";
 import { type Study, useDesign, usePreparedTaxa, useStudy } from "../../study/context";
 import { usualRange } from "../../study/scenario";
 import { NumberField, optionsOf, plainOptions, Segments, SelectField } from "../../ui/fields";
@@ -12,7 +12,14 @@ import { Form } from "../../ui/Form";
 import { TaxonPicker } from "../../ui/TaxonPicker";
 import type { EditorProps } from "../Analysis";
 import { ScenarioCards } from "./ScenarioCards";
-import { type Named, sweepOf, sweepScenarios, whatIfInWords } from "./scenarios";
+import {
+  type Named,
+  type Range,
+  sweepOf,
+  sweepScenarios,
+  whatIfInWords,
+  without,
+} from "./scenarios";
 
 export const USUAL_TAXA = 8;
 export const MOST_TAXA = 24;
@@ -25,13 +32,6 @@ export interface Start {
   /** Null takes the most abundant. */
   taxa: string[] | null;
   group: Group;
-}
-
-interface Range {
-  name: string;
-  from: number;
-  to: number;
-  levels: number;
 }
 
 const hostsIn = (scenarios: Named[]) =>
@@ -99,6 +99,7 @@ export function WhatIfEditor(props: EditorProps<"counterfactual"> & { start: Sta
   );
   const [drawn, setDrawn] = useState(start.scenarios);
   const [range, setRange] = useState(() => startingRange(study, start.scenarios));
+  const [others, setOthers] = useState<Scenario>();
   const [mode, setMode] = useState<"draw" | "sweep">(sweepOf(start.scenarios) ? "sweep" : "draw");
   const [times, setTimes] = useState(start.times);
   const [picked, setPicked] = useState(start.taxa);
@@ -111,7 +112,12 @@ export function WhatIfEditor(props: EditorProps<"counterfactual"> & { start: Sta
   const taxa =
     picked?.filter((id) => kept?.includes(id) ?? true) ?? kept?.slice(0, USUAL_TAXA) ?? [];
   const sweep = mode === "sweep" ? range : undefined;
-  const scenarios = sweep ? sweepScenarios(sweep.name, sweep.from, sweep.to, sweep.levels) : drawn;
+  // Until they are set here, the other interventions stay as the scenarios have them.
+  const beside = without(
+    others ?? Object.fromEntries(drawn.flatMap((one) => Object.entries(one.interventions ?? {}))),
+    sweep?.name ?? "",
+  );
+  const scenarios = sweep ? sweepScenarios(sweep, beside) : drawn;
   const distinct = new Set(scenarios.map(({ name }) => name)).size === scenarios.length;
 
   const run = () => {
@@ -138,8 +144,8 @@ export function WhatIfEditor(props: EditorProps<"counterfactual"> & { start: Sta
         <div>
           <h2>What if?</h2>
           <p class="muted">
-            The model carries each subject forward under every scenario, from just before its first
-            intervention, or else from the middle of its series.
+            Each subject is carried forward under every scenario, from the start of its own first
+            course. Where the study never ran such a course, the result says so.
           </p>
         </div>
         <div class="fields">
@@ -152,16 +158,36 @@ export function WhatIfEditor(props: EditorProps<"counterfactual"> & { start: Sta
             />
           )}
           <TimesField times={times} onChange={setTimes} />
+          <RankField
+            rank={training.prepare.rank}
+            onChange={(rank) =>
+              setTraining({ ...training, prepare: { ...training.prepare, rank } })
+            }
+          />
         </div>
         {sweep ? (
-          <SweepFields range={sweep} onChange={setRange} />
+          <>
+            <SweepFields range={sweep} onChange={setRange} />
+            <ScenarioEditor
+              scenario={beside}
+              design={design.data}
+              except={sweep.name}
+              onChange={setOthers}
+            />
+          </>
         ) : (
           <ScenarioCards scenarios={drawn} design={design.data} onChange={setDrawn} />
         )}
         <p class="in-words" aria-live="polite">
           {whatIfInWords(study, scenarios)}
         </p>
-        <TaxonPicker taxa={prepared.data ?? []} value={taxa} max={MOST_TAXA} onChange={setPicked} />
+        <TaxonPicker
+          taxa={prepared.data ?? []}
+          value={taxa}
+          lost={picked?.filter((id) => !taxa.includes(id))}
+          max={MOST_TAXA}
+          onChange={setPicked}
+        />
         {cages.asked && <GroupField group={group} onChange={setGroup} />}
         <ExpertSettings training={training} onChange={setTraining} />
         <DesignHint design={design} type="counterfactual" />

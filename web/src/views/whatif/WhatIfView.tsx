@@ -4,21 +4,20 @@ import { route } from "../../api/client";
 import { useQuery } from "../../api/hooks";
 import type { Api, Intervention, JobOf, Selection, Training } from "../../api/types";
 import { setParams, useChoice } from "../../app/router";
-import { trainingOf } from "../../editors/TrainingFields";
+import { trainingInWords, trainingOf } from "../../editors/TrainingFields";
 import { softwareSentence, trainingSentences } from "../../export/methods";
 import type { Report } from "../../export/report";
 import { Figure } from "../../figures/Figure";
-import { useStudy } from "../../study/context";
-import { stepOf, timesAsked } from "../../study/scenario";
+import { type Study, useStudy } from "../../study/context";
+import { activeIn, stepOf, timesAsked } from "../../study/scenario";
 import { count, taxaCount } from "../../text/format";
-import { caveats } from "../../text/words";
 import { Await } from "../../ui/feedback";
 import { optionsOf, Segments } from "../../ui/fields";
 import { Analysis, type EditorProps, useJobsOfType } from "../Analysis";
 import { Finding } from "../Finding";
 import { JobResult, resultPath } from "../jobs/JobState";
 import { NoInterventions } from "../NoInterventions";
-import { type Contrast, contrastOf } from "../select/reading";
+import { asGiven, type Contrast, contrastOf } from "../select/question";
 import { type Band, differencesChart, doseChart, trajectoriesChart } from "./charts";
 import { scenariosOf, whatIfInWords, type WhatIfSpec } from "./scenarios";
 import { MOST_TAXA, type Start, USUAL_TAXA, WhatIfEditor } from "./WhatIfEditor";
@@ -67,7 +66,7 @@ function FirstEditor(props: EditorProps<"counterfactual"> & { first: Interventio
     };
   };
   const fresh = (): Start => ({
-    ...fromContrast({ treated: { [props.first.name]: {} }, control: {} }),
+    ...fromContrast({ treated: asGiven(props.first.name), control: {} }),
     times: null,
     training: trainingOf(undefined),
     taxa: null,
@@ -125,7 +124,12 @@ function WhatIfResult({ job, result, training }: ResultProps) {
         .filter(({ rows }) => rows.length > 0),
     [spec, result, band],
   );
-  const question = whatIfInWords(study, scenariosOf(study, spec));
+  const computed = result.scenarios?.map(({ name, interventions }, index) => ({
+    ...spec.scenarios[index],
+    name,
+    interventions: activeIn(interventions),
+  }));
+  const question = whatIfInWords(study, computed ?? scenariosOf(study, spec));
   const subjects = count(result.subjects.length, "subject");
   const taxa = taxaCount(new Set(result.trajectories.map(({ taxon }) => taxon)).size);
 
@@ -133,8 +137,7 @@ function WhatIfResult({ job, result, training }: ResultProps) {
     title: `${study.dataset.name}: what if`,
     question,
     finding: `Forecasts of ${taxa} in ${subjects}, under ${count(spec.scenarios.length, "scenario")}.`,
-    caveats: caveats(result),
-    charts,
+    charts: () => charts,
     methods: [
       softwareSentence(result.version),
       trainingSentences(study.dataset, training, result),
@@ -150,7 +153,7 @@ function WhatIfResult({ job, result, training }: ResultProps) {
   };
   return (
     <>
-      <Finding report={report}>
+      <Finding report={report} detail={question}>
         <Segments
           label="Bands show"
           value={band}
@@ -168,6 +171,15 @@ function WhatIfResult({ job, result, training }: ResultProps) {
   );
 }
 
+function settingsInWords(study: Study, { fit, taxa, times }: WhatIfSpec): string {
+  const settings = [
+    ...(taxa ? [taxaCount(taxa.length)] : []),
+    ...(times ? [count(times.length, "time")] : []),
+    ...(typeof fit === "string" ? [] : trainingInWords(study, fit)),
+  ];
+  return settings.length > 0 ? ` (${settings.join(", ")})` : "";
+}
+
 export function WhatIfView() {
   const study = useStudy();
   const { dataset } = study;
@@ -179,7 +191,10 @@ export function WhatIfView() {
       parts={["studies", dataset.id, "what-if"]}
       dataset={dataset.id}
       doing="Forecasting the scenarios"
-      describe={(spec) => whatIfInWords(study, scenariosOf(study, spec))}
+      describe={(spec) =>
+        whatIfInWords(study, scenariosOf(study, spec)) + settingsInWords(study, spec)
+      }
+      controls={() => <p />}
       editor={(props) => <Editor {...props} first={first} />}
       result={(job) => (
         <WithTraining fit={job.spec.fit}>

@@ -1,9 +1,12 @@
 import { scheme } from "vega";
+import { sameSpec } from "../../api/specs";
 import type { Api } from "../../api/types";
-import { CATEGORIES, type Chart, GREY, TEAL, timeScale, tip } from "../../figures/chart";
+import { CATEGORIES, type Chart, GREY, type KeyEntry, TEAL, tip } from "../../figures/chart";
 import { smallMultiples } from "../../figures/panels";
+import { courseKey, courseLayer, timeScale } from "../../figures/time";
+import { periodsOf } from "../../study/scenario";
 import { count } from "../../text/format";
-import { shortNames } from "../../text/taxa";
+import { distinctNames } from "../../text/taxa";
 import { abundanceAxis, moment, scaleName, sinceAxis } from "../../text/words";
 import { sweepOf, type WhatIfSpec } from "./scenarios";
 
@@ -40,11 +43,34 @@ function bandSentence({ band, result }: WhatIf): string {
 
 const timeOf = ({ times, step }: Result, lag: number) => times?.[lag] ?? (lag + 1) * step;
 
+const hasShift = ({ shift }: Result) =>
+  Object.values(shift).some((values) => values.some((value) => value !== 0));
+
+const bandKey = ({ band }: WhatIf, color: string): KeyEntry[] => [
+  { mark: "line", color, text: band === "mean" ? "Mean" : "Median" },
+  {
+    mark: "band",
+    color,
+    text: band === "mean" ? "90% confidence interval" : "Middle half of the subjects",
+  },
+];
+
+/** The courses to shade: only if all scenarios that have any agree on when, and those end. */
+function commonCourses({ scenarios = [] }: Result) {
+  const each = scenarios
+    .map(({ interventions }) => periodsOf([interventions], Object.keys(interventions)))
+    .filter(({ length }) => length > 0);
+  const [first = []] = each;
+  return each.every((periods) => sameSpec(periods, first))
+    ? first.filter(({ to }) => to < Infinity)
+    : [];
+}
+
 /** The rows of the taxa that get a panel, in the order of the spec. */
 function panelRows({ spec, result }: WhatIf, rows: Api["Trajectories"]) {
   const all = new Map(result.trajectories.map((row) => [row.taxon, row]));
   const ids = (spec.taxa ?? [...all.keys()]).slice(0, MOST_PANELS);
-  const nameOf = shortNames(ids.flatMap((id) => all.get(id) ?? []));
+  const nameOf = distinctNames(ids.flatMap((id) => all.get(id) ?? []));
   const orders = new Map(ids.map((id, order) => [id, order]));
   return {
     scope: ids.length < all.size ? ` The first ${ids.length} of ${all.size} taxa are shown.` : "",
@@ -89,7 +115,10 @@ function timePanels(whatIf: WhatIf, { title, caption, yTitle, source, shifted }:
   const { scope, rows: plain } = panelRows(whatIf, source);
   const rows = shifted ? plain.map((row) => ({ ...row, shift: row.reference ?? 0 })) : plain;
   const { line, low, high } = BANDS[band];
-  const x = { field: "time", ...timeScale };
+  const time = timeScale([0, ...rows.map((row) => row.time)]);
+  const x = time.x("time");
+  const courses = commonCourses(result);
+  const guessed = rows.some((row) => row.extrapolated);
   const y = (field: string) =>
     ({
       field,
@@ -114,14 +143,31 @@ function timePanels(whatIf: WhatIf, { title, caption, yTitle, source, shifted }:
     title,
     caption: `${caption} ${bandSentence(whatIf)}${ends ? " Only the ends of the sweep have bands." : ""}${scope}`,
     rows,
+    key: [
+      ...bandKey(whatIf, GREY),
+      ...(guessed
+        ? [{ mark: "ring", color: GREY, text: "Beyond what the study shows" } as const]
+        : []),
+      ...(shifted
+        ? [
+            {
+              mark: "dash",
+              color: GREY,
+              text: hasShift(result) ? "The typical taxon" : "No difference",
+            } as const,
+          ]
+        : []),
+      ...courseKey(courses, "During the course"),
+    ],
     spec: (width) =>
       smallMultiples(
         {
           rows: rows.map((row) => ({ ...row, banded: !ends || ends.includes(row.scenario) })),
-          xTitle: sinceAxis(result.time_unit),
+          xTitle: sinceAxis(result.time_unit) + time.note,
           yTitle,
           ownY: !shifted,
           layers: [
+            courseLayer(time, courses),
             {
               transform: [{ filter: "datum.banded" }],
               mark: { type: "area", opacity: 0.15 },
@@ -130,8 +176,13 @@ function timePanels(whatIf: WhatIf, { title, caption, yTitle, source, shifted }:
             ...(shifted ? [reference] : []),
             { mark: { type: "line", strokeWidth: 2 }, encoding: { x, y: y(line), color } },
             {
-              mark: { type: "circle", size: 20, opacity: 1 },
+              mark: { type: "circle", size: 34, opacity: 1 },
               encoding: { x, y: y(line), color, tooltip },
+            },
+            {
+              transform: [{ filter: "datum.extrapolated" }],
+              mark: { type: "circle", size: 14, opacity: 1, color: "white" },
+              encoding: { x, y: y(line), tooltip },
             },
           ],
         },
@@ -156,10 +207,9 @@ export function differencesChart(whatIf: WhatIf): Chart {
   const compared = [...pairs.values()].every((against) => against === first)
     ? `Each scenario minus “${first}”.`
     : `${[...pairs].map(([name, against]) => `“${name}” minus “${against}”`).join("; ")}.`;
-  const shifted = Object.values(result.shift).some((lags) => lags.some((value) => value !== 0));
   return timePanels(whatIf, {
     title: "Differences between scenarios",
-    caption: `${compared} The dashed line is ${shifted ? "what the shift of the whole community alone would give" : "no difference"}.`,
+    caption: compared,
     yTitle: `Difference (${scaleName(result.scale)})`,
     source: result.differences,
     shifted: true,
@@ -183,9 +233,10 @@ export function doseChart(whatIf: WhatIf): Chart | null {
   return {
     title: `Forecast against ${sweep.intervention}`,
     caption:
-      `At ${moment(timeOf(result, last), result.time_unit)}, with ${sweep.intervention} held throughout. ${bandSentence(whatIf)} ` +
-      `A straight line is no evidence of one: the linear learners assume it.${scope}`,
+      `At ${moment(timeOf(result, last), result.time_unit)}, by the value of ${sweep.intervention}. ${bandSentence(whatIf)} ` +
+      `A straight line is no evidence of one: the response curves assume it.${scope}`,
     rows,
+    key: bandKey(whatIf, TEAL),
     spec: (width) =>
       smallMultiples(
         {
@@ -195,7 +246,7 @@ export function doseChart(whatIf: WhatIf): Chart | null {
           ownY: true,
           layers: [
             {
-              mark: { type: "area", color: GREY, opacity: 0.16 },
+              mark: { type: "area", color: TEAL, opacity: 0.16 },
               encoding: { x, y: y(low), y2: { field: high } },
             },
             {

@@ -1,4 +1,5 @@
-import type { SpecOf } from "../../api/types";
+import { sameSpec } from "../../api/specs";
+import type { Scenario, SpecOf } from "../../api/types";
 import type { Study } from "../../study/context";
 import { inRealTime, scenarioInWords, stepOf } from "../../study/scenario";
 import { count, joined, number } from "../../text/format";
@@ -9,31 +10,43 @@ export type Named = WhatIfSpec["scenarios"][number];
 export interface Sweep {
   intervention: string;
   doses: number[];
+  /** The other interventions, which are the same at every dose. */
+  others: Scenario;
 }
 
-/** Three or more scenarios that each only hold the same intervention at a value are a sweep. */
+export const without = (scenario: Scenario, name: string): Scenario =>
+  Object.fromEntries(Object.entries(scenario).filter(([other]) => other !== name));
+
+/** Three or more scenarios that differ only in the value of one intervention are a sweep. */
 export function sweepOf(scenarios: Named[]): Sweep | null {
-  const intervention = Object.keys(scenarios[0]?.interventions ?? {})[0];
-  if (intervention === undefined || scenarios.length < 3) return null;
-  const doses = scenarios.flatMap(({ interventions = {}, covariates = {}, against }) => {
-    const dose = interventions[intervention];
-    const plain =
-      Object.keys({ ...interventions, ...covariates }).length === 1 &&
-      (against === undefined || against === scenarios[0]?.name);
-    return plain && typeof dose === "number" ? [dose] : [];
+  const first = scenarios[0]?.interventions ?? {};
+  const sweeps = Object.keys(scenarios.length < 3 ? {} : first).map((intervention) => {
+    const others = without(first, intervention);
+    const doses = scenarios.flatMap(({ interventions = {}, covariates = {}, against }) => {
+      const dose = interventions[intervention];
+      const plain =
+        sameSpec(without(interventions, intervention), others) &&
+        Object.keys(covariates).length === 0 &&
+        (against === undefined || against === scenarios[0]?.name);
+      return plain && typeof dose === "number" ? [dose] : [];
+    });
+    return { intervention, doses, others };
   });
-  return doses.length === scenarios.length ? { intervention, doses } : null;
+  return sweeps.find(({ doses }) => new Set(doses).size === scenarios.length) ?? null;
 }
 
-export const heldAt = (intervention: string, dose: number): Named => ({
-  name: `${intervention} = ${dose}`,
-  interventions: { [intervention]: dose },
-});
+export interface Range {
+  name: string;
+  from: number;
+  to: number;
+  levels: number;
+}
 
-export function sweepScenarios(intervention: string, from: number, to: number, levels: number) {
-  return Array.from({ length: levels }, (_, level) =>
-    heldAt(intervention, Number((from + ((to - from) * level) / (levels - 1)).toPrecision(5))),
-  );
+export function sweepScenarios({ name, from, to, levels }: Range, others: Scenario): Named[] {
+  return Array.from({ length: levels }, (_, level) => {
+    const dose = Number((from + ((to - from) * level) / (levels - 1)).toPrecision(5));
+    return { name: `${name} = ${dose}`, interventions: { ...others, [name]: dose } };
+  });
 }
 
 const SPELT_OUT = 4;
@@ -50,11 +63,21 @@ export function scenariosOf(study: Study, spec: WhatIfSpec): Named[] {
 
 export function whatIfInWords(study: Study, scenarios: Named[]): string {
   const sweep = sweepOf(scenarios);
-  if (sweep) return `With ${sweep.intervention} at ${joined(sweep.doses.map(number))}.`;
-  if (scenarios.length > SPELT_OUT) return `${count(scenarios.length, "scenario")}.`;
-  const phrases = scenarios.map(({ name, interventions = {}, covariates = {} }) => {
+  if (sweep) {
+    const { intervention, doses, others } = sweep;
+    const beside =
+      Object.keys(others).length > 0 ? `, each with ${scenarioInWords(study, others)}` : "";
+    return `With ${intervention} at ${joined(doses.map(number))}${beside}.`;
+  }
+  const spelt =
+    scenarios.length > SPELT_OUT
+      ? [scenarios[0], scenarios.at(-1)].filter((one) => one !== undefined)
+      : scenarios;
+  const phrases = spelt.map(({ name, interventions = {}, covariates = {} }) => {
     const hosts = Object.entries(covariates).map(([key, value]) => `, with ${key} = ${value}`);
     return `“${name}” is ${scenarioInWords(study, interventions)}${hosts.join("")}`;
   });
-  return `${phrases.join("; ")}.`;
+  return spelt === scenarios
+    ? `${phrases.join("; ")}.`
+    : `${count(scenarios.length, "scenario")}: ${phrases.join("; … ")}.`;
 }

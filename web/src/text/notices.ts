@@ -1,0 +1,23 @@
+import type { Notice } from "../api/types";
+
+/** Bookkeeping, which may be folded away. Any other notice stands beside the finding. */
+const ROUTINE = [
+  "taxa_filtered",
+  "taxa_screened",
+  "taxa_absent",
+  "samples_averaged",
+  "samples_empty",
+  "single_sample_subjects",
+  "times_aligned",
+];
+
+/** What was done as asked, and is no fault of the design. */
+const DONE = ["adjusted", "taxa_excluded", "samples_excluded", "subjects_left_out"];
+
+export const isRoutine = ({ code }: Notice) => ROUTINE.includes(code);
+
+export const toneOf = ({ code }: Notice) => (DONE.includes(code) ? "note" : "warning");
+
+/** The screen has a button where the API's sentence names a field. */
+export const noticeText = ({ code, message }: Notice) =>
+  code === "adjusted" ? message.replace(/ Set prepare\.adjust .*$/, "") : message;

@@ -1,0 +1,73 @@
+// A job that goes with the one on the screen, such as the community's beside a selection.
+import type { ComponentChildren } from "preact";
+import { useEffect, useRef } from "preact/hooks";
+import { type Query, useAction } from "../api/hooks";
+import { submitJob, useJob } from "../api/jobs";
+import { agrees } from "../api/specs";
+import type { Job, JobSpec, JobType } from "../api/types";
+import { useMe } from "../app/session";
+import { Await, Loading, Problem } from "../ui/feedback";
+import { Form } from "../ui/Form";
+import { useJobsOfType } from "./Analysis";
+import { JobState } from "./jobs/JobState";
+
+export interface Companion {
+  /** Null if nobody has run it. */
+  job: Query<Job | null>;
+  run: () => Promise<void>;
+}
+
+/** Finds the latest job with this spec. If `eager` and there never was one, it starts one. */
+export function useCompanion(spec: JobSpec & { type: JobType }, dataset: string, eager = false) {
+  const history = useJobsOfType(spec.type, dataset);
+  const match = history.data?.find((job) => agrees(job.spec, spec));
+  const found = useJob(match?.id ?? null);
+  const starting = useAction();
+  const started = useRef("");
+  const run = () => submitJob(spec).then(history.reload);
+  const due = !useMe().read_only && eager && history.data !== undefined && !match;
+  useEffect(() => {
+    if (!due || started.current === JSON.stringify(spec)) return;
+    started.current = JSON.stringify(spec);
+    starting.run(run);
+  });
+  const none = { ...history, data: history.data && !due ? null : undefined };
+  const job = match ? found : { ...none, error: history.error ?? starting.error };
+  return { job, run } satisfies Companion;
+}
+
+interface Props {
+  companion: Companion;
+  doing: string;
+  /** The text of the button that starts it, and what stands above that. */
+  action: string;
+  offer: ComponentChildren;
+  children: (job: Job) => ComponentChildren;
+}
+
+export function CompanionState({ companion, doing, action, offer, children }: Props) {
+  const { job: query, run } = companion;
+  if (query.error) return <Problem error={query.error} />;
+  if (query.data === undefined) return <Loading what="the analysis" />;
+  const form = (
+    <div class="card">
+      <Form action={action} onSubmit={run}>
+        {offer}
+      </Form>
+    </div>
+  );
+  return (
+    <Await query={query} what="the analysis">
+      {(job) => (
+        <>
+          {job && (
+            <JobState key={job.id} job={job} doing={doing}>
+              {children(job)}
+            </JobState>
+          )}
+          {(!job || job.status === "failed" || job.status === "cancelled") && form}
+        </>
+      )}
+    </Await>
+  );
+}

@@ -1,0 +1,93 @@
+// The choices that a reader of the results reaches for first. Each acts at once.
+import { useAction } from "../../api/hooks";
+import { sameSpec } from "../../api/specs";
+import type { JobOf } from "../../api/types";
+import { setParams, useParams } from "../../app/router";
+import { useMe } from "../../app/session";
+import { RankField } from "../../editors/TrainingFields";
+import { type Study, useStudy } from "../../study/context";
+import { isDosed } from "../../study/exposure";
+import { Problem } from "../../ui/feedback";
+import { type Option, Segments, SelectField } from "../../ui/fields";
+import {
+  asGiven,
+  type Contrast,
+  contrastOf,
+  DEFAULT_RATE,
+  openSelection,
+  type SelectSpec,
+} from "./question";
+
+const RATES = [0.01, 0.05, 0.1, 0.2];
+const MOST_PAIRED = 4;
+
+/** The rate in the address, or else the job's own. */
+export function useRate(spec: SelectSpec | undefined): number {
+  const asked = Number(useParams().get("q"));
+  return asked > 0 && asked < 1 ? asked : (spec?.fdr ?? DEFAULT_RATE);
+}
+
+/** Each intervention as it was given, alone and against each other one. */
+export function usualQuestions({ dataset, timeline }: Study): Option<Contrast>[] {
+  const dosed = dataset.interventions.filter((name) => isDosed(timeline, name));
+  const pairs = dosed.length > MOST_PAIRED ? [] : dosed;
+  return [
+    ...dataset.interventions.map((name): Option<Contrast> => [
+      { treated: asGiven(name), control: {} },
+      name,
+    ]),
+    ...pairs.flatMap((name) =>
+      pairs
+        .filter((other) => other !== name)
+        .map((other): Option<Contrast> => [
+          { treated: asGiven(name), control: asGiven(other) },
+          `${name} against ${other}`,
+        ]),
+    ),
+  ];
+}
+
+export function QuestionField(props: { contrast: Contrast; onChange: (to: Contrast) => void }) {
+  const questions = usualQuestions(useStudy());
+  const chosen = questions.find(([contrast]) => sameSpec(contrast, props.contrast))?.[0];
+  if (questions.length < 2) return null;
+  return (
+    <SelectField
+      label="Question"
+      value={chosen ?? props.contrast}
+      options={chosen ? questions : [[props.contrast, "Your own"], ...questions]}
+      onChange={props.onChange}
+    />
+  );
+}
+
+export function QuickSettings({ job }: { job: JobOf<"select"> }) {
+  const study = useStudy();
+  const params = useParams();
+  const rate = useRate(job.spec);
+  const running = useAction();
+  const change = (changes: Partial<SelectSpec>) =>
+    running.run(() => openSelection({ ...job.spec, fdr: rate, ...changes }, params.get("tab")));
+  const rates = [...new Set([...RATES, job.spec.fdr ?? rate, rate])].sort((a, b) => a - b);
+  return (
+    <div class="fields" aria-busy={running.busy}>
+      <fieldset class="fields" disabled={useMe().read_only}>
+        <QuestionField
+          contrast={contrastOf(study, job.spec)}
+          onChange={(contrast) => change({ ...contrast, horizon: undefined, times: null })}
+        />
+        <RankField
+          rank={job.spec.prepare?.rank}
+          onChange={(rank) => change({ prepare: { ...job.spec.prepare, rank }, taxa: null })}
+        />
+      </fieldset>
+      <Segments
+        label="False discovery rate, q"
+        value={rate}
+        options={rates.map((one) => [one, String(one)] as const)}
+        onChange={(q) => setParams({ q })}
+      />
+      <Problem error={running.error} />
+    </div>
+  );
+}

@@ -1,0 +1,48 @@
+// How large a change was, in the words of the table, the taxon's view and the report.
+import type { SelectedTaxon } from "../../api/types";
+import { capitalised, MISSING, ratio, signed } from "../../text/format";
+import { scaleName } from "../../text/words";
+import { confidenceOf, type Effect, hasShift, type Reading } from "./reading";
+
+type Estimate = Effect | SelectedTaxon;
+
+const FATES = { up: "appears", down: "vanishes" };
+
+export interface Size {
+  value: string;
+  /** Its interval, or what stands in for one. */
+  detail: string;
+}
+
+/** Fold changes need a logarithmic scale, and a result that states them. */
+export const inFolds = ({ result }: Reading) =>
+  result.taxa.some(({ log2_fold_change }) => log2_fold_change != null);
+
+export const sizeTitle = (reading: Reading) =>
+  `${inFolds(reading) ? (reading.job.spec.moderator ? "Ratio of fold changes" : "Fold change") : capitalised(reading.noun)} ` +
+  `(${confidenceOf(reading.result)} CI)`;
+
+export const beyondReference = ({ effect, reference }: Estimate) =>
+  effect === null ? null : effect - (reference ?? 0);
+
+export function sizeOf(reading: Reading, estimate: Estimate): Size {
+  const { effect, lower, upper, se, log2_fold_change: log2, log2_lower, log2_upper } = estimate;
+  if (effect === null) return { value: MISSING, detail: "" };
+  if (log2 != null) {
+    const bounds = [log2_lower, log2_upper].map((bound) =>
+      ratio(bound == null ? null : 2 ** bound),
+    );
+    return { value: `×${ratio(2 ** log2)}`, detail: `(${bounds.join(" to ")})` };
+  }
+  const detail = lower == null ? `(SE ${ratio(se)})` : `(${signed(lower)} to ${signed(upper)})`;
+  if (!inFolds(reading)) return { value: signed(effect), detail };
+  const way = "direction" in estimate && "q" in estimate ? estimate.direction : null;
+  return { value: `${way ? FATES[way] : "too rare"}†`, detail: `${signed(effect)} ${detail}` };
+}
+
+export const sizeNote = (reading: Reading) =>
+  inFolds(reading)
+    ? `A fold change of 2 is a doubling and 0.5 a halving${hasShift(reading) ? ", against the typical taxon" : ""}. ` +
+      "† A taxon that is mostly absent, before or at its peak, has no fold change. Beside it is its " +
+      `${reading.noun} (${scaleName(reading.result.scale)}).`
+    : `The ${reading.noun} is given as: ${scaleName(reading.result.scale)}.`;
