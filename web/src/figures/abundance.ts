@@ -1,5 +1,5 @@
 // Figures of one taxon as it was sampled.
-import { bisectRight, flatRollup, median, min, range } from "d3-array";
+import { bisectRight, flatRollup, median, min, range, rollup } from "d3-array";
 import type { Series, SubjectSeries } from "../api/types";
 import { commonSpans, naturalOrder, readings, spansOf, subjectsInOrder } from "../study/exposure";
 import { groupColour, type Grouping } from "../study/grouping";
@@ -100,7 +100,7 @@ const sampleTips = (observed: Observed) => [
   tip("value", measureAxis(observed), observed.measure === "share" ? ".3~p" : ",.4~r"),
 ];
 
-/** Each subject's line, and each group's median wherever enough of it was sampled together. */
+/** Each subject's line, and each group's median wherever most of it was sampled together. */
 export function sampleLayers(
   observed: Observed,
   rows: SampleRow[],
@@ -108,9 +108,12 @@ export function sampleLayers(
   title: string,
 ) {
   const { scale, ticks } = valueScale(observed, rows);
+  // A median of the few who came on another day would zigzag.
+  const sizes = rollup(rows, (some) => new Set(some.map(({ subject }) => subject)).size, ({ group }) => group);
+  const enough = (some: SampleRow[]) => some.length >= Math.max(FEWEST_FOR_MEDIAN, (sizes.get(some[0]?.group ?? "") ?? 0) / 2);
   const medians = flatRollup(
     rows,
-    (some) => (some.length >= FEWEST_FOR_MEDIAN ? median(some, ({ value }) => value) : undefined),
+    (some) => (enough(some) ? median(some, ({ value }) => value) : undefined),
     ({ group }) => group,
     (row) => row.time,
   ).flatMap(([group, at, value]) => (value === undefined ? [] : { group, time: at, value }));

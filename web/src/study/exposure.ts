@@ -52,7 +52,8 @@ export function startsOf(series: Series, names: string[]): (subject: SubjectSeri
   return (subject) => own(subject) ?? usual;
 }
 
-export const naturalOrder = new Intl.Collator("en", { numeric: true }).compare;
+const collator = new Intl.Collator("en", { numeric: true });
+export const naturalOrder = (a: string, b: string) => collator.compare(a, b);
 
 /** In natural order, so that mouse 2 stands before mouse 10. */
 export const subjectsInOrder = (series: Series) =>

@@ -52,7 +52,6 @@ export function groupColour(rows: { group: string }[]) {
   const all = [...new Set(rows.map(({ group }) => group))].sort(naturalOrder);
   const plain = all.filter((group) => Object.hasOwn(greys, group));
   const arms = all.filter((group) => !plain.includes(group));
-  const palette = arms.length === 1 ? [TEAL] : CATEGORIES;
   return {
     field: "group",
     type: "nominal" as const,
@@ -60,7 +59,7 @@ export function groupColour(rows: { group: string }[]) {
     scale: {
       domain: [...arms, ...plain],
       range: [
-        ...arms.map((_, index) => palette[index % palette.length] ?? TEAL),
+        ...arms.map((_, index) => CATEGORIES[index % CATEGORIES.length] ?? TEAL),
         ...plain.map((group) => greys[group] ?? GREY),
       ],
     },
