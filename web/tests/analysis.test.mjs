@@ -10,7 +10,7 @@ describe("a first analysis", () => {
   const site = useSite();
   let dataset, selection, selectionPath;
 
-  const param = (name) => new URLSearchParams(site.visitor.page.url().split("?")[1]).get(name);
+  const param = (name) => site.visitor.param(name);
   const shownResult = (name = "job") => site.daemon.get(`/jobs/${param(name)}/result`);
   const table = () => site.visitor.page.getByRole("table", { name: "Taxa" });
   const listed = () => table().locator(".taxon button").allTextContents();

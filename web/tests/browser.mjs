@@ -79,6 +79,20 @@ export class Visitor {
     return within.getByLabel(label, { exact: true });
   }
 
+  /** A parameter of the address. */
+  param(name) {
+    return new URLSearchParams(this.page.url().split("?")[1]).get(name);
+  }
+
+  /** Clicks the last sample drawn in a figure, which lies on top, and gives its row. */
+  async pickSample(name) {
+    await this.figure(name).locator(".mark-symbol.role-mark > *").last().scrollIntoViewIfNeeded();
+    const { x, y, row } = (await this.marks(name, "symbol")).findLast((mark) => mark.row.sample);
+    await this.page.mouse.click(x, y);
+    await this.settle();
+    return row;
+  }
+
   figure(name) {
     return this.page.getByRole("figure", { name });
   }

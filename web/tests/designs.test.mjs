@@ -5,7 +5,7 @@ import { assertToScale, useSite } from "./browser.mjs";
 
 describe("other designs", () => {
   const site = useSite();
-  const shownJob = () => /job=([^&]+)/.exec(site.visitor.page.url())[1];
+  const shownJob = () => site.visitor.param("job");
 
   async function analysed(world, fdr) {
     const { result } = await site.daemon.run({ type: "simulate", ...world });

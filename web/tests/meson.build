@@ -4,7 +4,7 @@ browser_options = {
   'timeout': 900,
 }
 
-foreach name : ['access', 'analysis', 'designs', 'import']
+foreach name : ['access', 'analysis', 'designs', 'import', 'questions']
   test(
     'web_' + name,
     find_program('node'),

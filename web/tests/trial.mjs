@@ -45,3 +45,27 @@ export function trialRows() {
 
 export const asFiles = (tables) =>
   Object.entries(tables).map(([name, rows]) => ({ name: `${name}.csv`, content: csv(rows) }));
+
+export const UNEVEN_DAYS = [-1, 1, 3, 5, 13];
+
+/**
+ * Eight of twelve mice get 50 mg from day 1 on, so the column is mostly on. All get one dose of abx
+ * on day −1, on which the last mouse was not sampled. pH and AS are read with each sample.
+ */
+export function unevenRows() {
+  const random = uniform(7);
+  const taxa = ["Épulopiscium", ...Array.from({ length: 69 }, (_, index) => `Otu${index + 2}`)];
+  const samples = [["sample", "subject", "day", "mg", "pH", "AS", "age"]];
+  const counts = [["sample", ...taxa]];
+  for (let mouse = 1; mouse <= MICE; mouse++) {
+    for (const day of UNEVEN_DAYS.slice(mouse === MICE ? 1 : 0)) {
+      const id = `S${mouse}_${day + 1}`;
+      const mg = mouse > 4 && day > 0 ? 50 : 0;
+      const [pH, eels] = [6 + random(), 10 + 30 * random()].map((value) => value.toFixed(2));
+      samples.push([id, `mouse${mouse}`, day, mg, pH, eels, (mouse % 6) * 0.4]);
+      const log = (taxon) => 5 + (taxon < 3 ? mg / 25 : 0) + random();
+      counts.push([id, ...taxa.map((_, taxon) => Math.round(Math.exp(log(taxon))))]);
+    }
+  }
+  return { counts, samples };
+}

@@ -1,5 +1,6 @@
 import type { Api, Intervention, Scenario } from "../api/types";
 import { useStudy } from "../study/context";
+import { isDosed } from "../study/exposure";
 import { type Course, coursesOf, isTimed, scenarioInWords } from "../study/scenario";
 import { number } from "../text/format";
 import { unitName } from "../text/words";
@@ -23,13 +24,13 @@ interface CourseProps {
 function CourseEditor({ intervention, given, courses, onChange }: CourseProps) {
   const study = useStudy();
   const { name, kind, min, max } = intervention;
-  const onOff = kind === "on_off";
+  const dosed = isDosed(study.timeline, name);
   const shape = shapeOf(courses);
   const usual = given?.courses ?? [];
   const unit = unitName(study.dataset.time.unit);
   const shapes: Option<Shape>[] = [
     ["rest", given && given.rest !== 0 ? `At its usual ${number(given.rest)}` : "None"],
-    ["given", onOff ? "As it was given" : "Held at a value"],
+    ["given", dosed ? "As it was given" : "Held at a value"],
     ["timed", "At times of your choice"],
   ];
   const reshape = (next: Shape) =>
@@ -61,9 +62,9 @@ function CourseEditor({ intervention, given, courses, onChange }: CourseProps) {
             />
           </>
         )}
-        {(!onOff || (course.dose ?? 1) !== 1) && (
+        {(kind !== "on_off" || (course.dose ?? 1) !== 1) && (
           <NumberField
-            label="Value"
+            label={dosed ? "Dose" : "Value"}
             placeholder={usual[0] && number(usual[0].dose)}
             value={course.dose}
             onChange={(dose) => set({ dose })}
@@ -89,7 +90,7 @@ function CourseEditor({ intervention, given, courses, onChange }: CourseProps) {
   return (
     <div class="course">
       <SelectField label={name} value={shape} options={shapes} onChange={reshape} />
-      {shape === "given" && onOff && usual.length > 0 && (
+      {shape === "given" && dosed && usual.length > 0 && (
         <small>The study gave {scenarioInWords(study, { [name]: usual })}.</small>
       )}
       {courses.map(fields)}

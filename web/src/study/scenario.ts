@@ -5,7 +5,7 @@ import { joined, number } from "../text/format";
 import { moment, timeSpan } from "../text/words";
 import type { Period } from "../figures/time";
 import type { Study } from "./context";
-import { readings } from "./exposure";
+import { isDosed, readings } from "./exposure";
 
 export type Course = Api["ScenarioCourse"];
 
@@ -87,9 +87,9 @@ function courseInWords(course: Course, plainDose: boolean, unit: string | null):
   return `${amount} ${when}`.trim();
 }
 
-export function scenarioInWords({ dataset }: Study, scenario: Scenario): string {
-  const phrases = dataset.intervention_details.flatMap(({ name, kind }) => {
-    const onOff = kind === "on_off";
+export function scenarioInWords({ dataset, timeline }: Study, scenario: Scenario): string {
+  const phrases = dataset.interventions.flatMap((name) => {
+    const onOff = isDosed(timeline, name);
     const courses = coursesOf(scenario, name).filter(({ dose }) => !onOff || dose !== 0);
     if (courses.length === 0) return [];
     if (courses.length > SPELT_COURSES) return `${courses.length} courses of ${name}`;
@@ -97,7 +97,7 @@ export function scenarioInWords({ dataset }: Study, scenario: Scenario): string 
     return `${name} ${parts.join(", then ")}`;
   });
   if (phrases.length > 0) return joined(phrases);
-  return dataset.intervention_details.every(({ kind }) => kind === "on_off")
+  return dataset.interventions.every((name) => isDosed(timeline, name))
     ? "no intervention"
     : "the usual conditions";
 }

@@ -9,7 +9,7 @@ import { number } from "../../text/format";
 import { Await, Callout } from "../../ui/feedback";
 import { Segments } from "../../ui/fields";
 import { Tabs } from "../../ui/Tabs";
-import { Finding, queryText } from "../Finding";
+import { Caveats, Finding, queryText } from "../Finding";
 import { resultPath } from "../jobs/JobState";
 import { effectHeatmap, trajectoryPanels } from "./charts";
 import { HostFactors } from "./HostFactors";
@@ -32,7 +32,11 @@ const TABS = {
 
 const TABLES = { "Table of taxa": { table: "taxa" }, "Table by time": {} };
 
-const viewAt = (rate: number) => ({ fdr: String(rate), confidence: "0.95" });
+/** Any parameter would refit a selection of the first release, whose spec lacks `times`. */
+function viewAt({ spec }: JobOf<"select">, rate: number): Record<string, string> {
+  const asStored = spec.times === undefined && rate === spec.fdr;
+  return asStored ? {} : { fdr: String(rate), confidence: "0.95" };
+}
 
 const openTaxon = (taxon: string) => setParams({ taxon });
 
@@ -67,6 +71,7 @@ function MirrorFigure({ job, result }: Pick<Reading, "job" | "result">) {
   const confirmed = picked.filter((effect) => effect.selected);
   return (
     <>
+      <Caveats notices={result.notices.filter(({ code }) => code === "refitted")} />
       <Callout tone="note">
         Mirror statistics alone, the published rule, do not keep the false discovery rate, so they
         are a diagnostic here. They pick {number(picked.length)} pairs of a taxon and a time, of
@@ -147,8 +152,8 @@ function Loaded({ job, result }: Pick<Reading, "job" | "result">) {
       <Finding
         report={report}
         detail={report.question}
-        query={viewAt(result.fdr)}
-        tables={TABLES}
+        query={viewAt(job, result.fdr)}
+        tables={result.times ? TABLES : undefined}
         remedy={(notice) => <Remedy reading={reading} notice={notice} />}
       />
       <Tabs label="Parts of the result" look="pills" tabs={tabs} />
@@ -163,7 +168,7 @@ function Loaded({ job, result }: Pick<Reading, "job" | "result">) {
 
 export function SelectResult({ job }: { job: JobOf<"select"> }) {
   const query = useQuery<Selection>({
-    path: resultPath(job) + queryText(viewAt(useRate(job.spec))),
+    path: resultPath(job) + queryText(viewAt(job, useRate(job.spec))),
   });
   return (
     <Await query={query} what="the result">

@@ -1,0 +1,199 @@
+// What the screen says of a study and a question must be what the server has and computed.
+import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterEach, before, describe, it } from "node:test";
+import { gunzipSync } from "node:zlib";
+import { token } from "../../tests/e2e/formats/account.mjs";
+import { temporaryFolder } from "../../tests/e2e/harness.mjs";
+import { useSite } from "./browser.mjs";
+import { asFiles, UNEVEN_DAYS, unevenRows } from "./trial.mjs";
+
+const cells = ({ content }) =>
+  String(content)
+    .trim()
+    .split("\n")
+    .map((line) => line.split("\t"));
+
+describe("a study with uneven visits", () => {
+  const site = useSite();
+  const studies = {};
+  const finding = () => site.visitor.field("Finding").innerText();
+  const shownSpec = async () => (await site.daemon.get(`/jobs/${site.visitor.param("job")}`)).spec;
+
+  before(async () => {
+    const { daemon } = site;
+    const settings = {
+      dosed: { interventions: ["mg"] },
+      once: { interventions: [], schedule: [{ name: "abx", start: -1, end: -1 }] },
+      read: { interventions: ["pH", "AS"] },
+      both: { interventions: ["mg", "pH"] },
+    };
+    for (const [name, own] of Object.entries(settings)) {
+      const uploads = asFiles(unevenRows()).map((file) => daemon.upload(file.name, file.content));
+      const [abundance, samples] = await Promise.all(uploads);
+      const request = { abundance, samples, covariates: ["age"], ...own };
+      studies[name] = (await daemon.expect(201, "POST", "/datasets", request)).id;
+    }
+  });
+  afterEach(() => site.visitor.assertQuiet());
+
+  it("draws and saves the real days, for Excel too", async () => {
+    const { visitor } = site;
+    await visitor.open(`/studies/${studies.once}?taxon=Épulopiscium&taxon=Gone`);
+    const [header, ...rows] = cells(await visitor.save("TSV", visitor.figure("Épulopiscium")));
+    const own = rows.filter((row) => row[header.indexOf("subject")] === "mouse1");
+    assert.deepEqual(
+      own.map((row) => Number(row[header.indexOf("time")])),
+      UNEVEN_DAYS,
+    );
+    assert.ok(await visitor.page.getByText(/so left out: Gone/).isVisible());
+  });
+
+  it("knows that a mouse without a baseline was exposed", async () => {
+    const dots = await site.visitor.marks("Épulopiscium", "symbol");
+    assert.ok(dots.some(({ row }) => row.subject === "mouse12"));
+    assert.deepEqual([...new Set(dots.map(({ row }) => row.group))], ["abx"]);
+  });
+
+  it("says how many matches a search leaves out, and why there are no ranks", async () => {
+    const { page } = site.visitor;
+    await page.getByRole("combobox", { name: "Taxa" }).fill("otu");
+    assert.match(await page.getByRole("listbox").innerText(), /19 more match/);
+    await page.keyboard.press("Escape");
+    assert.match(await site.visitor.field("Rank").innerText(), /No lineages/);
+  });
+
+  it("leaves a sample out of the study from the timeline", async () => {
+    const { visitor, daemon } = site;
+    const { sample } = await visitor.pickSample("Sampling timeline");
+    await visitor.press("Leave it out of the study");
+    const { revised_by } = await daemon.get(`/datasets/${studies.once}`);
+    assert.ok(visitor.page.url().includes(revised_by));
+    const dots = await visitor.marks("Sampling timeline", "symbol");
+    assert.equal(dots.filter(({ row }) => row.sample !== sample).length, 58);
+    assert.equal(dots.length, 58);
+  });
+
+  it("names the rest value that the server uses", async () => {
+    const { visitor, daemon } = site;
+    await visitor.open(`/studies/${studies.both}/select`);
+    await visitor.field("Question").selectOption({ label: "pH" });
+    const chosen = visitor.field("mg").first().locator("option:checked");
+    assert.equal(await chosen.textContent(), "None");
+    await visitor.press("Find the taxa");
+    const { control } = await daemon.result(visitor.param("job"));
+    assert.equal(control.mg, 0);
+    assert.ok((await finding()).includes(`against pH at ${Number(control.pH.toPrecision(4))},`));
+    assert.doesNotMatch(await finding(), /mg/);
+  });
+
+  it("runs the study's own question in one click, and never twice", async () => {
+    const { visitor, daemon } = site;
+    for (let round = 0; round < 2; round++) {
+      await visitor.open(`/studies/${studies.dosed}`);
+      await visitor.press("Analyse the study");
+    }
+    assert.match(await finding(), /mg at 50 throughout, against no intervention/);
+    assert.equal((await daemon.get(`/jobs?type=select&dataset=${studies.dosed}`)).items.length, 1);
+  });
+
+  it("saves a table with no rows with its header, and marks text that is not ASCII", async () => {
+    const { visitor } = site;
+    const table = visitor.page.getByRole("region", { name: "Taxa" });
+    assert.ok(String((await visitor.save("TSV", table)).content).startsWith("\ufeff"));
+    await visitor.field("Search").fill("no such taxon");
+    await visitor.settle();
+    const lines = cells(await visitor.save("TSV", table));
+    assert.equal(lines.length, 1);
+    assert.ok(lines[0].includes("log2_fold_change"));
+    await visitor.field("Search").fill("");
+  });
+
+  it("runs again without a sample or a taxon, and tells the runs apart", async () => {
+    const { visitor } = site;
+    await visitor.press("Otu2");
+    const { sample } = await visitor.pickSample("Otu2: ");
+    await visitor.press("Run again without this sample");
+    await visitor.press("Otu2");
+    await visitor.press("Run again without this taxon");
+    assert.deepEqual((await shownSpec()).prepare.exclude, { samples: [sample], taxa: ["Otu2"] });
+    const titles = await visitor.field("Other analyses").locator("option").allTextContents();
+    assert.match(titles[1], new RegExp(`\\(q = 0.2, without ${sample}\\)`));
+    assert.match(titles[2], /\(q = 0.2\)/);
+  });
+
+  it("warns beside the finding of a time or a host that the study never saw", async () => {
+    const { visitor, daemon } = site;
+    const warnsOf = async (pattern) => {
+      const { notices } = await daemon.result(visitor.param("job"));
+      const { message } = notices.find((notice) => pattern.test(notice.message));
+      assert.ok((await finding()).includes(message));
+    };
+    await visitor.press("Change and run again");
+    await visitor.page.getByLabel(/^Report at/).fill("2, 400");
+    await visitor.press("Find the taxa");
+    await warnsOf(/400/);
+    await visitor.press("Host factors");
+    await visitor.field("Hosts with").fill("50");
+    await visitor.press("Compare the hosts");
+    await warnsOf(/age.*50|50.*age/);
+  });
+
+  it("keeps the other interventions through a sweep", async () => {
+    const { visitor } = site;
+    await visitor.open(`/studies/${studies.read}/what-if`);
+    const treated = visitor.page.getByRole("group", { name: "Scenario 2" });
+    await visitor.field("AS", treated).selectOption({ label: "Held at a value" });
+    await visitor.field("Value", treated).last().fill("20");
+    await visitor.field("A sweep of doses").check();
+    await visitor.press("Forecast the scenarios");
+    const { scenarios } = await shownSpec();
+    assert.ok(scenarios.length >= 3);
+    for (const { interventions } of scenarios) assert.deepEqual(interventions.AS, { dose: 20 });
+    await visitor.figure("Forecast against pH").waitFor();
+  });
+
+  it("keeps a comparison while a name passes through another's", async () => {
+    const { visitor } = site;
+    await visitor.open(`/studies/${studies.dosed}/what-if`);
+    for (let added = 0; added < 2; added++) await visitor.press("Add a scenario");
+    const card = (number) => visitor.page.getByRole("group", { name: `Scenario ${number}` });
+    await visitor.field("Compared with", card(3)).selectOption({ label: "Treated" });
+    await visitor.field("Name", card(4)).fill("");
+    await visitor.field("Name", card(4)).pressSequentially("Treated twice");
+    await visitor.press("Forecast the scenarios");
+    const { scenarios } = await shownSpec();
+    assert.deepEqual([scenarios[2].against, scenarios[3].name], ["Treated", "Treated twice"]);
+  });
+});
+
+describe("results stored by format 1", () => {
+  const data = temporaryFolder();
+  const stored = readFileSync(new URL("../../tests/e2e/formats/1.db.gz", import.meta.url));
+  writeFileSync(join(data, "taxashift.db"), gunzipSync(stored));
+  const site = useSite({ data, token });
+
+  it("open as they were, and ask to be run again", async () => {
+    const { visitor, daemon } = site;
+    const jobs = (await daemon.get("/jobs")).items.filter(({ status }) => status === "succeeded");
+    let outdated = 0;
+    for (const { id, type } of jobs) {
+      const { summary = "", notices } = await daemon.get(`/jobs/${id}/result`);
+      await visitor.open(`/jobs/${id}`);
+      const shown = await visitor.page.locator("main").innerText();
+      const advice = notices.find(({ code }) => code === "run_again")?.message ?? "";
+      assert.ok(shown.includes(summary) && shown.includes(advice), type);
+      assert.equal(await visitor.page.getByRole("alert").count(), 0, type);
+      if (advice && type === "select") {
+        outdated++;
+        await visitor.save("Report");
+        await visitor.press("Run it again");
+        await visitor.press("Find the taxa");
+        assert.doesNotMatch(await visitor.field("Finding").innerText(), /earlier method/);
+      }
+    }
+    assert.ok(outdated > 0);
+    visitor.assertQuiet();
+  });
+});
