@@ -5,7 +5,6 @@ def line($taxon; $found; $truth): "  \($taxon | cell(10))\($found | cell(20))\($
 
 (.[0].truth | INDEX(.taxon)) as $truth
 | .[1]
-| .times as $times
 | [.taxa[] | . + {truth: $truth[.taxon]}] as $taxa
 | [$taxa[] | select(.selected)] as $selected
 | .summary,
@@ -13,7 +12,7 @@ def line($taxon; $found; $truth): "  \($taxon | cell(10))\($found | cell(20))\($
   line("taxon"; "found"; "truth"),
   ($taxa[]
     | select(.selected or .truth.direction)
-    | line(.taxon; if .selected then course(.onset_time) else "not selected" end; .truth | course($times[.onset // 1000]))),
+    | line(.taxon; if .selected then course(.onset_time) else "not selected" end; .truth | course(.onset + 1))),
   "",
   "The treatment truly moved \([$truth[] | select(.direction)] | length) of \($truth | length) taxa."
     + " Of the \($selected | length) selected,"

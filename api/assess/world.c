@@ -38,7 +38,7 @@ static const field fields[] = {
     {FIELD(drift_sd), NUMBER, NULL},    {FIELD(min_depth), NUMBER, NULL},
     {FIELD(max_depth), NUMBER, NULL},   {FIELD(treated_depth), NUMBER, NULL},
     {FIELD(min_size), NUMBER, NULL},    {FIELD(max_size), NUMBER, NULL},
-    {FIELD(loads), FLAG, NULL},
+    {FIELD(loads), FLAG, NULL},         {FIELD(doubling_gaps), FLAG, NULL},
 };
 
 G_STATIC_ASSERT(sizeof(txs_dose) == sizeof(unsigned));

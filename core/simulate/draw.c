@@ -180,6 +180,13 @@ static void add_sample(drawing *draw, const gsl_rng *stream, size_t subject, siz
     }
 }
 
+static bool is_planned(const txs_simulation *settings, size_t step)
+{
+    size_t since = step + 1 - settings->first_start;
+    return !settings->doubling_gaps || step == 0 ||
+           (step + 1 >= settings->first_start && (since & (since - 1)) == 0);
+}
+
 static void sequence(drawing *draw, size_t subject, const double *theta, size_t stride)
 {
     const txs_world *world = draw->world;
@@ -199,7 +206,7 @@ static void sequence(drawing *draw, size_t subject, const double *theta, size_t 
     g_autoptr(gsl_rng) visits = txs_random_new(world->seed, "visits", subject);
     g_autoptr(gsl_rng) counts = txs_random_new(world->seed, "counts", subject);
     for (size_t t = 0; t < settings->steps; t++) {
-        if (t > 0 && gsl_rng_uniform(visits) < settings->missed) {
+        if (!is_planned(settings, t) || (t > 0 && gsl_rng_uniform(visits) < settings->missed)) {
             continue;
         }
         const double *state = theta + (settings->burn_in + t) * stride;

@@ -1,6 +1,6 @@
 #include "core/simulate/simulate.h"
 
-const char *const txs_preset_names[] = {"demo", "paper", "trial", NULL};
+const char *const txs_preset_names[] = {"demo", "paper", "trial", "uneven", NULL};
 const char *const txs_host_kind_names[] = {"none", "numeric", "two_level", NULL};
 const char *const txs_links_names[] = {"none", "all", "contained", NULL};
 const char *const txs_dose_names[] = {"on_off", "per_subject", "per_step", NULL};
@@ -62,7 +62,7 @@ static const txs_simulation trial = {
 txs_simulation txs_simulation_preset(txs_preset preset)
 {
     txs_simulation settings = preset == TXS_PRESET_PAPER ? paper : trial;
-    if (preset == TXS_PRESET_DEMO) {
+    if (preset == TXS_PRESET_DEMO || preset == TXS_PRESET_UNEVEN) {
         settings.taxa = 60;
         settings.subjects = 40;
         settings.controls = 16;
@@ -78,6 +78,17 @@ txs_simulation txs_simulation_preset(txs_preset preset)
         settings.drift_sd = 0.05;
         settings.min_size = 8;
         settings.max_size = 20;
+    }
+    if (preset == TXS_PRESET_UNEVEN) {
+        settings.doubling_gaps = true;
+        settings.taxa = 120;
+        settings.steps = 40;
+        settings.first_start = settings.last_start = 8;
+        settings.min_length = settings.max_length = 4;
+        settings.persistence = 0.8;
+        settings.noise_sd = 0.25;
+        settings.effect = 0.5;
+        settings.host_effect = 0.25;
     }
     return settings;
 }

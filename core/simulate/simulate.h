@@ -17,9 +17,10 @@
 #define TXS_SIMULATED_GROUP "cage"
 
 typedef enum {
-    TXS_PRESET_DEMO,  /* a trial with a covariate, and effects that start at different lags */
-    TXS_PRESET_PAPER, /* the published simulation: 100 taxa, 20 respond, b = 0.5, alpha = 10 */
-    TXS_PRESET_TRIAL, /* 30 subjects, half treated from step 6 of 12; none respond, no drift */
+    TXS_PRESET_DEMO,   /* a trial with a covariate, and effects that start at different lags */
+    TXS_PRESET_PAPER,  /* the published simulation: 100 taxa, 20 respond, b = 0.5, alpha = 10 */
+    TXS_PRESET_TRIAL,  /* 30 subjects, half treated from step 6 of 12; none respond, no drift */
+    TXS_PRESET_UNEVEN, /* the demo with a four-day course, and visits up to 32 days on */
 } txs_preset;
 
 typedef enum {
@@ -58,6 +59,9 @@ typedef struct {
     size_t min_length; /* of the course; with max_length 0 it lasts to the end */
     size_t max_length;
     txs_dose dose;
+    /* Whether the only visits are step 0, the step before first_start, and 1, 2, 4, ... after it.
+     */
+    bool doubling_gaps;
     double missed;     /* the chance of losing a sample, other than a subject's first */
     size_t cage_size;  /* consecutive subjects who share a cage and a course; 1 for no cages */
     double cage_share; /* the share of the variance of noise and baselines that a cage shares */

@@ -36,6 +36,16 @@ START_TEST(a_preset_adapts_to_the_given_sizes)
 }
 END_TEST
 
+START_TEST(the_uneven_preset_doubles_its_gaps)
+{
+    g_auto(txs_output) output = txs_test_run(
+        NULL, txs_test_json("{'type': 'simulate', 'preset': 'uneven', 'missed': 0}"), NULL);
+    const double days[] = {0, 7, 8, 9, 11, 15, 23, 39};
+    ck_assert_uint_eq(output.study->num_samples, 40 * G_N_ELEMENTS(days));
+    ck_assert_mem_eq(output.study->sample_times, days, sizeof days);
+}
+END_TEST
+
 START_TEST(impossible_and_oversized_worlds_are_refused)
 {
     g_autoptr(GError) contradiction =
@@ -51,5 +61,6 @@ void txs_test_cases(TCase *cases)
 {
     tcase_add_test(cases, the_default_is_a_demo_with_its_truth);
     tcase_add_test(cases, a_preset_adapts_to_the_given_sizes);
+    tcase_add_test(cases, the_uneven_preset_doubles_its_gaps);
     tcase_add_test(cases, impossible_and_oversized_worlds_are_refused);
 }

@@ -3,6 +3,7 @@ import { sameSpec } from "../../api/specs";
 import type { JobOf, SelectedTaxon, Selection } from "../../api/types";
 import type { Period } from "../../figures/time";
 import type { Study } from "../../study/context";
+import { isDosed } from "../../study/exposure";
 import { coursesOf, periodsOf, stepTimes } from "../../study/scenario";
 import { distinctNames } from "../../text/taxa";
 import { effectNoun } from "../../text/words";
@@ -52,7 +53,10 @@ export function read(study: Study, job: JobOf<"select">, result: Selection): Rea
     times: result.times ?? stepTimes(result.shift.length, result.step),
     contrast,
     contrasted,
-    courses: periodsOf([treated, control], contrasted),
+    courses: periodsOf(
+      [treated, control],
+      contrasted.filter((name) => isDosed(study.timeline, name)),
+    ),
   };
 }
 

@@ -1,5 +1,4 @@
 import { useState } from "preact/hooks";
-import { call } from "../../api/client";
 import { useAction, useAllPages } from "../../api/hooks";
 import { finishJob, submitJob } from "../../api/jobs";
 import type { Api } from "../../api/types";
@@ -10,7 +9,6 @@ import { Await, Problem } from "../../ui/feedback";
 import { TextField } from "../../ui/fields";
 import { Icon } from "../../ui/Icon";
 import { type Column, Table } from "../../ui/Table";
-import { resultPath } from "../jobs/JobState";
 import { sharingInWords } from "../study/Sharing";
 
 type Item = Api["DatasetListItem"];
@@ -25,10 +23,9 @@ const STEPS = {
 
 /** Simulates a study, and opens its analysis. */
 async function tryExample() {
-  const job = await submitJob({ type: "simulate", name: "Simulated example" });
+  const job = await submitJob({ type: "simulate", preset: "uneven", name: "Simulated example" });
   const { dataset } = await finishJob(job.id);
-  const { treated, horizon } = await call<Api["SimulateResult"]>({ path: resultPath(job) });
-  const analysis = await submitJob({ type: "select", dataset: dataset ?? "", treated, horizon });
+  const analysis = await submitJob({ type: "select", dataset: dataset ?? "" });
   navigate(href(["jobs", analysis.id]));
 }
 
