@@ -11,7 +11,7 @@ describe("a first analysis", () => {
   let dataset, selection, selectionPath;
 
   const param = (name) => site.visitor.param(name);
-  const shownResult = (name = "job") => site.daemon.get(`/jobs/${param(name)}/result`);
+  const shownResult = () => site.daemon.get(`/jobs/${param("job")}/result`);
   const table = () => site.visitor.page.getByRole("table", { name: "Taxa" });
   const listed = () => table().locator(".taxon button").allTextContents();
   const selectedIn = ({ taxa }) => taxa.filter((one) => one.selected).map(({ taxon }) => taxon);
@@ -370,14 +370,17 @@ describe("a first analysis", () => {
     const drawn = await visitor.marks("Predicted against", "symbol");
     assert.equal(drawn.length, points.filter(({ method }) => method === "linear").length);
 
+    const forecasts = async () => (await daemon.get("/jobs?type=forecast")).items;
+    assert.deepEqual(await forecasts(), []);
     await visitor.press("Forecasts");
-    await visitor.figure("Forecasts for mouse1").waitFor();
+    await visitor.figure("Forecasts for mouse7").waitFor();
     await visitor.field("Subject").selectOption({ label: "mouse9" });
-    await visitor.press("Hold out and forecast");
-    const { spec } = await daemon.get(`/jobs/${param("forecast")}`);
+    await visitor.figure("Forecasts for mouse9").waitFor();
+    const [{ id, spec }] = await forecasts();
     assert.equal(spec.origin, 3);
     assert.ok(!spec.fit.prepare.subjects.includes("mouse9"));
-    const { taxa, series } = await shownResult("forecast");
+    const { taxa, series } = await daemon.result(id);
+    await visitor.open(`/jobs/${id}`);
     const tsv = await visitor.save("TSV", visitor.figure("Forecasts for mouse9"));
     const rows = String(tsv.content)
       .split("\n")

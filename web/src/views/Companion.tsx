@@ -4,7 +4,7 @@ import { useEffect, useRef } from "preact/hooks";
 import { type Query, useAction } from "../api/hooks";
 import { submitJob, useJob } from "../api/jobs";
 import { agrees } from "../api/specs";
-import type { Job, JobSpec, JobType } from "../api/types";
+import type { Job, JobType, SpecOf } from "../api/types";
 import { useMe } from "../app/session";
 import { Await, Loading, Problem } from "../ui/feedback";
 import { Form } from "../ui/Form";
@@ -17,10 +17,22 @@ export interface Companion {
   run: () => Promise<void>;
 }
 
-/** Finds the latest job with this spec. If `eager` and there never was one, it starts one. */
-export function useCompanion(spec: JobSpec & { type: JobType }, dataset: string, eager = false) {
-  const history = useJobsOfType(spec.type, dataset);
-  const match = history.data?.find((job) => agrees(job.spec, spec));
+interface Options<T extends JobType> {
+  /** Starts the job unasked, if there never was one. */
+  eager?: boolean;
+  /** What of a spec must agree, where the server fills in its inner parts too. */
+  essence?: (spec: SpecOf<T>) => object;
+}
+
+/** Finds the latest job with this spec. */
+export function useCompanion<T extends JobType>(
+  spec: SpecOf<T> & { type: T },
+  dataset: string,
+  options: Options<T> = {},
+) {
+  const { eager = false, essence = (whole: object) => whole } = options;
+  const history = useJobsOfType<T>(spec.type, dataset);
+  const match = history.data?.find((job) => agrees(essence(job.spec), essence(spec)));
   const found = useJob(match?.id ?? null);
   const starting = useAction();
   const started = useRef("");

@@ -1,5 +1,4 @@
 import { useMemo, useState } from "preact/hooks";
-import { submitJob } from "../../api/jobs";
 import type { JobOf, SpecOf } from "../../api/types";
 import { href, setParams, useChoice, useParams } from "../../app/router";
 import { DesignHint, ExpertSettings, trainingOf } from "../../editors/TrainingFields";
@@ -17,7 +16,7 @@ import { Analysis, type EditorProps } from "../Analysis";
 import { Finding } from "../Finding";
 import { JobResult } from "../jobs/JobState";
 import { agreementChart, errorChart, type Evaluation, methodName } from "./charts";
-import { candidates, Forecasts, forecastSpec } from "./Forecasts";
+import { Forecasts } from "./Forecasts";
 
 type Check = SpecOf<"evaluate">;
 type Method = Evaluation["methods"][number];
@@ -40,7 +39,7 @@ function CheckEditor({ spec, onRun, aside }: EditorProps<"evaluate">) {
   const [rivals, setRivals] = useState(spec?.compare?.map(({ learner }) => learner) ?? []);
   const design = useDesign(training.prepare);
   const others = optionsOf(LEARNERS).filter(([id]) => id !== (training.model.learner ?? "linear"));
-  const run = async () => {
+  const run = () => {
     const compare = others
       .filter(([learner]) => rivals.includes(learner))
       .map(([learner]) => ({ ...training.model, learner, settings: {} }));
@@ -51,9 +50,7 @@ function CheckEditor({ spec, onRun, aside }: EditorProps<"evaluate">) {
       ...plan,
       compare,
     };
-    const { spec: filled } = await onRun(check);
-    const [first] = candidates(study, filled);
-    if (first) await submitJob(forecastSpec(study, filled, first));
+    return onRun(check);
   };
   return (
     <div class="card">

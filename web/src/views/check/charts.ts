@@ -1,6 +1,8 @@
 import type { Api, Series } from "../../api/types";
 import { CATEGORIES, type Chart, GREY, INK, stepAxis, TEAL, tip } from "../../figures/chart";
 import { smallMultiples, withAxisTitles } from "../../figures/panels";
+import { courseKey, courseLayer, timeScale } from "../../figures/time";
+import { spansOf } from "../../study/exposure";
 import { distinctNames, zipTaxa } from "../../text/taxa";
 import { abundanceAxis, LEARNERS, scaleName, stepLength, timeAxis } from "../../text/words";
 
@@ -174,98 +176,90 @@ export function agreementChart(result: Evaluation, method: string): Chart {
   };
 }
 
-/** Steps of history drawn before the origin. */
-const HISTORY_STEPS = 10;
-const KINDS = {
-  Observed: INK,
-  Forecast: TEAL,
-  "Last value": "#e69f00",
-  "Subject's mean": "#882255",
-};
+/** Samples drawn before the origin. */
+const HISTORY_SAMPLES = 6;
 
-/** `observed` holds the forecast's one subject, and the taxa to draw. */
+/** `observed` holds one of the forecast's subjects, and the taxa to draw. */
 export function forecastChart(result: Api["ForecastResult"], observed: Series): Chart {
-  const [forecast] = result.series;
-  const { times = [], values = [] } = observed.series[0]?.prepared ?? {};
+  const [one] = observed.series;
+  const { times = [], values = [] } = one?.prepared ?? {};
+  const forecast = result.series.find(({ subject }) => subject === one?.subject);
   const { origin = 0, times: ahead = [], subject = "" } = forecast ?? {};
-  const margin = result.step / 2;
-  const [first, last] = [origin - HISTORY_STEPS * result.step, (ahead.at(-1) ?? origin) + margin];
+  const first = times.filter((time) => time <= origin).slice(-HISTORY_SAMPLES)[0] ?? origin;
+  const last = times.find((time) => time >= (ahead.at(-1) ?? origin)) ?? Infinity;
   const nameOf = distinctNames(zipTaxa(result.taxa, result.labels));
   const rows = observed.taxa.flatMap((taxon, order) => {
     const column = result.taxa.indexOf(taxon);
-    const seen = times.map((time, visit) => ({ time, value: values[visit]?.[order] ?? null }));
-    const past = seen.flatMap(({ time, value }) => (time < origin + margin ? (value ?? []) : []));
-    const mean = past.reduce((sum, value) => sum + value, 0) / past.length;
     return [
-      ...seen
-        .filter(({ time }) => time >= first && time < last)
-        .map((row) => ({ kind: "Observed", ...row })),
-      ...ahead.flatMap((time, step) => [
-        {
-          kind: "Forecast",
-          time,
-          value: forecast?.mean[step]?.[column],
-          lower: forecast?.lower[step]?.[column],
-          upper: forecast?.upper[step]?.[column],
-        },
-        { kind: "Last value", time, value: past.at(-1) },
-        { kind: "Subject's mean", time, value: mean },
-      ]),
+      ...times
+        .map((time, visit) => ({ kind: "Observed", time, value: values[visit]?.[order] }))
+        .filter(({ time }) => time >= first && time <= last),
+      ...ahead.map((time, step) => ({
+        kind: "Forecast",
+        time,
+        value: forecast?.mean[step]?.[column],
+        lower: forecast?.lower[step]?.[column],
+        upper: forecast?.upper[step]?.[column],
+      })),
     ].map((row) => ({ taxon, name: nameOf(taxon), order, ...row }));
   });
-  const free = {
-    type: "quantitative",
-    scale: { zero: false, nice: false, padding: 8 },
-    axis: { tickCount: 5 },
-  } as const;
-  const x = { ...free, field: "time", title: null };
-  const y = (field: string) => ({ ...free, field, title: null });
-  const color = {
-    field: "kind",
-    type: "nominal" as const,
-    title: null,
-    scale: { domain: Object.keys(KINDS), range: Object.values(KINDS) },
-  };
-  const only = (...kinds: (keyof typeof KINDS)[]) => [{ filter: { field: "kind", oneOf: kinds } }];
+  const time = timeScale([origin, ...rows.map((row) => row.time)]);
+  const courses = time.shown(one ? spansOf(one) : []);
+  const x = time.x("time");
+  const y = (field: string) =>
+    ({
+      field,
+      type: "quantitative",
+      title: null,
+      scale: { zero: false },
+      axis: { tickCount: 5 },
+    }) as const;
+  const only = (kind: string) => [{ filter: { field: "kind", equal: kind } }];
+  const point = { x, y: y("value") };
+  const tooltip = [tip("kind", "Kind"), tip("time", "Time", ".5~g"), tip("value", "Value", ".3~g")];
   return {
     title: `Forecasts for ${subject}`,
+    about: `Subject ${subject}`,
     caption:
-      "The model saw this subject's samples only up to the vertical line, and trained on none " +
-      "that follow it. Bands are 90% prediction bounds, so about one dot in ten should lie outside.",
+      "The forecast starts from this subject's samples up to the dashed line. About one later " +
+      "sample in ten should lie outside its bounds.",
     rows,
+    key: [
+      { mark: "dot", color: INK, text: "Observed" },
+      { mark: "ring", color: TEAL, text: "Forecast" },
+      { mark: "band", color: TEAL, text: "90% prediction bounds" },
+      { mark: "dash", color: GREY, text: "The last sample shown" },
+      ...courseKey(courses, "During a course"),
+    ],
     spec: (width) =>
       smallMultiples(
         {
           rows,
-          xTitle: timeAxis(result.time_unit),
+          xTitle: timeAxis(result.time_unit) + time.note,
           yTitle: abundanceAxis(result.scale),
           ownY: true,
           layers: [
+            courseLayer(time, courses),
             {
               transform: only("Forecast"),
-              mark: { type: "area", color: TEAL, opacity: 0.15 },
+              mark: { type: "rule", color: TEAL, opacity: 0.25, strokeWidth: 7 },
               encoding: { x, y: y("lower"), y2: { field: "upper" } },
             },
-            { mark: { type: "rule", color: "#c3cccf" }, encoding: { x: { datum: origin } } },
             {
-              transform: only("Last value", "Subject's mean"),
-              mark: { type: "line", strokeDash: [4, 3], strokeWidth: 1.4 },
-              encoding: { x, y: y("value"), color },
+              data: { values: [{ time: origin }] },
+              mark: { type: "rule", color: GREY, strokeDash: [4, 3] },
+              encoding: { x },
             },
+            { transform: only("Forecast"), mark: { type: "line", color: TEAL }, encoding: point },
             {
               transform: only("Forecast"),
-              mark: { type: "line", strokeWidth: 2.4 },
-              encoding: { x, y: y("value"), color },
+              mark: { type: "point", color: TEAL, fill: "white", size: 40, opacity: 1 },
+              encoding: { ...point, tooltip },
             },
             {
               transform: only("Observed"),
-              mark: { type: "circle", size: 24, opacity: 1 },
-              encoding: {
-                x,
-                y: y("value"),
-                color,
-                tooltip: [tip("time", "Time", ".5~g"), tip("value", "Observed", ".3~g")],
-              },
+              mark: { type: "circle", color: INK, size: 26, opacity: 1 },
+              encoding: { ...point, tooltip },
             },
           ],
         },

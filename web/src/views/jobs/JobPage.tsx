@@ -17,6 +17,7 @@ const STUDY_VIEWS: Record<string, string> = {
   select: "select",
   counterfactual: "what-if",
   evaluate: "check",
+  forecast: "forecast",
 };
 
 /** The address of the view that shows this kind of job, if one does. */

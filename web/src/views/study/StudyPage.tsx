@@ -11,6 +11,7 @@ import { ConfirmButton, DialogButton } from "../../ui/Dialog";
 import { Await, Empty } from "../../ui/feedback";
 import { Tabs } from "../../ui/Tabs";
 import { CheckView } from "../check/CheckView";
+import { ForecastView } from "../check/Forecasts";
 import { JobList } from "../jobs/JobList";
 import { SelectView } from "../select/SelectView";
 import { WhatIfView } from "../whatif/WhatIfView";
@@ -20,12 +21,13 @@ import { SharingForm, sharingInWords } from "./Sharing";
 const StudyJobs = () => <JobList dataset={useStudy().dataset.id} />;
 
 const OVERVIEW = { path: "", title: "Study", View: Overview };
-const VIEWS: { path: string; title: string; View: FunctionComponent }[] = [
+const VIEWS: { path: string; title: string; View: FunctionComponent; hidden?: true }[] = [
   OVERVIEW,
   { path: "select", title: "Results", View: SelectView },
   { path: "what-if", title: "What if", View: WhatIfView },
   { path: "check", title: "Model check", View: CheckView },
   { path: "jobs", title: "Jobs", View: StudyJobs },
+  { path: "forecast", title: "Forecast", View: ForecastView, hidden: true },
 ];
 
 export const sizeInWords = (study: Pick<Dataset, "num_taxa" | "num_samples" | "num_subjects">) =>
@@ -110,7 +112,7 @@ export function StudyPage({ id, path = "" }: { id: string; path: string | undefi
     );
   }
   const owned = dataset.owner === me.name;
-  const tabs = VIEWS.map((one) => ({
+  const tabs = VIEWS.filter(({ hidden }) => !hidden).map((one) => ({
     text: one.title,
     href: href(["studies", id, one.path].filter(Boolean)),
     current: one === view,

@@ -1,6 +1,4 @@
-import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
-import { route } from "../../api/client";
 import { useQuery } from "../../api/hooks";
 import type { Api, Intervention, JobOf, Selection, Training } from "../../api/types";
 import { setParams, useChoice } from "../../app/router";
@@ -18,29 +16,12 @@ import { Finding } from "../Finding";
 import { JobResult, resultPath } from "../jobs/JobState";
 import { NoInterventions } from "../NoInterventions";
 import { asGiven, type Contrast, contrastOf } from "../select/question";
+import { WithTraining } from "../WithTraining";
 import { type Band, differencesChart, doseChart, trajectoriesChart } from "./charts";
 import { scenariosOf, whatIfInWords, type WhatIfSpec } from "./scenarios";
 import { MOST_TAXA, type Start, USUAL_TAXA, WhatIfEditor } from "./WhatIfEditor";
 
 type Result = Api["CounterfactualResult"];
-
-interface FitProps {
-  fit: WhatIfSpec["fit"];
-  children: (training: Training) => ComponentChildren;
-}
-
-/** A script may have named its fit by a job's id. */
-function WithTraining({ fit, children }: FitProps) {
-  const job = useQuery<JobOf<"fit">>(
-    typeof fit === "string" ? { path: route`/jobs/${fit}` } : null,
-  );
-  if (typeof fit !== "string") return <>{children(trainingOf(fit))}</>;
-  return (
-    <Await query={job} what="the model's settings">
-      {({ spec }) => children(trainingOf(spec))}
-    </Await>
-  );
-}
 
 const fromContrast = ({ treated, control }: Contrast) => ({
   scenarios: [
