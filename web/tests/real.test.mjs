@@ -1,0 +1,77 @@
+// Published studies from their files to the report, with the screen held to the API's numbers.
+import assert from "node:assert/strict";
+import { afterEach, describe, it } from "node:test";
+import { reference } from "../../tests/e2e/harness.mjs";
+import { importStudy } from "../../tests/e2e/real-studies.mjs";
+import { assertRow, useSite } from "./browser.mjs";
+
+describe("real studies", { skip: !reference && "TAXASHIFT_REFERENCE is not set" }, () => {
+  const site = useSite();
+  afterEach(() => site.visitor.assertQuiet());
+
+  async function analyse(study) {
+    const { id } = await importStudy(site.daemon, study);
+    await site.visitor.open(`/studies/${id}`);
+    await site.visitor.press("Analyse the study");
+  }
+
+  async function choose(label, option) {
+    await site.visitor.field(label).selectOption({ label: option });
+    await site.visitor.settle();
+  }
+
+  /** Holds the page and the report to the result, and gives its selected taxa by name. */
+  async function checkResults(...expected) {
+    const { visitor, daemon } = site;
+    const result = await daemon.get(`/jobs/${visitor.param("job")}/result?confidence=0.95`);
+    const selected = result.taxa.filter((taxon) => taxon.selected).sort((a, b) => a.p - b.p);
+    assert.equal(await visitor.page.locator(".finding h2").textContent(), result.summary);
+    for (const taxon of selected.slice(0, 5)) await assertRow(visitor, taxon);
+    for (const [name, direction] of expected) {
+      const taxon = selected.find(({ label }) => label.replaceAll("_", " ").startsWith(name));
+      assert.equal(taxon?.direction, direction, name);
+      await visitor.field("Search").fill(taxon.label);
+      await visitor.settle();
+      await assertRow(visitor, taxon);
+    }
+    const page = await site.browser.newPage({ offline: true });
+    await page.setContent(String((await visitor.save("Report")).content));
+    const text = await page.locator("body").innerText();
+    await page.close();
+    const notices = result.notices.map(({ message }) => message.split(". ")[0]);
+    for (const part of [result.summary, result.methods, ...notices]) {
+      assert.ok(text.includes(part), part);
+    }
+    for (const { label } of selected) assert.ok(text.includes(`\n${label}`), label);
+  }
+
+  it("yogurt", async () => {
+    await analyse("yogurt");
+    await checkResults(["Streptococcus thermophilus", "up"]);
+  });
+
+  it("antibiotics", async () => {
+    await analyse("antibiotics");
+    await checkResults(["Escherichia coli", "up"], ["Faecalibacterium", "down"]);
+  });
+
+  it("fermented foods", async () => {
+    await analyse("fermented");
+    await choose("Question", "fermented");
+    await choose("Rank", "Genus");
+    await checkResults(["Streptococcus", "up"]);
+  });
+
+  it("inulin", async () => {
+    const { visitor } = site;
+    await analyse("inulin");
+    await checkResults();
+    await visitor.page.locator(".taxon button").first().click();
+    await visitor.settle();
+    const own = (await visitor.marks(/: .* over time/, "symbol")).filter(
+      ({ row }) => row.subject === "BC1",
+    );
+    const days = own.map(({ row }) => row.time);
+    for (const day of [1, 3, 5, 13]) assert.ok(days.includes(day), `day ${day} of ${days}`);
+  });
+});
