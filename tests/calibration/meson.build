@@ -22,7 +22,7 @@ foreach name, repeats : {
   'permuted': '30',
   'method': '50',
   'stress': '20',
-  'grid': '4',
+  'grid': '10',
 }
   test(
     'calibration_' + name,

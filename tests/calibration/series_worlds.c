@@ -97,16 +97,18 @@ static void drift_hosts_apart(txs_study *study, const txs_world *world, gsl_rng 
 #define DRIFT "'drift_sd': 0.25"
 #define HOST "'prepare': {'covariates': ['host']}"
 #define MODERATOR(values) "'moderator': {'covariate': 'host', 'values': " values "}"
-#define GRID(taxa, responders, effect, bars)                                                       \
+/* These effects add up to blooms that crowd other taxa out, which makes the claim one of shares. */
+#define STRONG BARS(0.9, 0.3), .compositional = true
+#define GRID(taxa, responders, effect, ...)                                                        \
     {                                                                                              \
         "grid", #taxa " taxa, " #responders " respond, b = " #effect, PAPER,                       \
             "'links': 'contained', 'taxa': " #taxa ", 'responders': " #responders                  \
             ", 'effect': " #effect,                                                                \
-            .select = HOST, bars                                                                   \
+            .select = HOST, __VA_ARGS__                                                            \
     }
 #define GRID_ROW(taxa, responders, weak_power)                                                     \
     GRID(taxa, responders, 0.25, BARS(weak_power, 0.15)),                                          \
-        GRID(taxa, responders, 0.5, BARS(0.87, 0.2)), GRID(taxa, responders, 1, BARS(0.9, 0.3))
+        GRID(taxa, responders, 0.5, BARS(0.87, 0.2)), GRID(taxa, responders, 1, STRONG)
 
 // clang-format off
 const calibration_world series_worlds[] = {

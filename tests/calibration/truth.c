@@ -144,7 +144,6 @@ static known_study draw_trial(const calibration_world *world, uint64_t seed)
         }
     }
     known.study = run_trial(trial, &world->plan, &world->strains);
-    known.share_effects = world->compositional ? find_share_effects(&known) : NULL;
     return known;
 }
 
@@ -152,7 +151,10 @@ known_study draw_known_study(const calibration_world *world, GBytes *real, uint6
 {
     g_autoptr(gsl_rng) stream = txs_random_new(seed, "alter", 0);
     if (real == NULL) {
-        return world->settings != NULL ? draw_series(world, seed, stream) : draw_trial(world, seed);
+        known_study known =
+            world->settings != NULL ? draw_series(world, seed, stream) : draw_trial(world, seed);
+        known.share_effects = world->compositional ? find_share_effects(&known) : NULL;
+        return known;
     }
     g_autoptr(GError) error = NULL;
     txs_study *study = txs_study_decode(real, &error);

@@ -140,8 +140,10 @@ test("diet: the animal diet moves the published taxa, and the counterfactuals ag
   const fit = await daemon.run({ type: "fit", ...training });
   const scenarios = [{ name: "usual" }, { name: "animal", interventions: treated }];
   const contrast = await run({ type: "counterfactual", fit: fit.id, horizon: 4, scenarios });
-  for (const { taxon, direction } of selected) {
-    assert.equal(meanDifference(contrast, "animal", taxon) > 0 ? "up" : "down", direction, taxon);
+  for (const { taxon, direction, effect, peak_time: peak } of selected) {
+    const { mean } = contrast.differences.find((row) => row.taxon === taxon && row.time === peak);
+    assert.equal(mean > 0 ? "up" : "down", direction, taxon);
+    assert.ok(Math.abs(mean - effect) < 1e-6, `${taxon}: ${mean} against ${effect}`);
   }
 });
 
