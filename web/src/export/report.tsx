@@ -30,7 +30,7 @@ h1 { font-size: 1.7em; margin-bottom: .2em } h2 { font-size: 1.15em; margin-top:
 .finding { font-size: 1.2em; font-weight: 600 } .caveat { background: #fdf5e1; padding: .7em 1em }
 figure { margin: 2em 0; break-inside: avoid } img { max-width: 100% }
 figcaption, .muted { color: #52636a; font-size: .9em }
-table { border-collapse: collapse; width: 100%; font-size: .9em; font-variant-numeric: tabular-nums }
+table { border-collapse: collapse; width: 100%; font-size: .8em; font-variant-numeric: tabular-nums }
 th, td { text-align: left; padding: .3em .8em .3em 0; border-bottom: 1px solid #dfe5e5 }
 td { white-space: nowrap } td:first-child, td:only-of-type { white-space: normal; overflow-wrap: anywhere }`;
 
@@ -100,9 +100,9 @@ function Page({ report, charts, images }: { report: Report; charts: Chart[]; ima
             </figcaption>
           </figure>
         ))}
-        {table && table.rows.length > 0 && <ResultTable {...table} />}
         <h2>Methods</h2>
         <p>{report.methods ?? "Run this analysis again for a description of its methods."}</p>
+        {table && table.rows.length > 0 && <ResultTable {...table} />}
         <h2>Notices</h2>
         {notices.length === 0 && <p>None.</p>}
         <ul>

@@ -22,7 +22,9 @@ const UNTESTED = "Not tested";
 function outcomeChart(result: Result): Chart {
   const nameOf = distinctNames(result.taxa);
   const found = result.taxa.filter((taxon) => taxon.survived > 0);
-  const taxa = found.toSorted((a, b) => Number(b.selected) - Number(a.selected));
+  const taxa = found.toSorted(
+    (a, b) => Number(b.selected) - Number(a.selected) || (a.selected ? a.share - b.share : 0),
+  );
   const rows = taxa.slice(0, SHOWN_TAXA).flatMap(({ taxon, outcomes, survived, tested }, order) =>
     outcomes.map((outcome, index) => ({
       taxon,
@@ -37,7 +39,7 @@ function outcomeChart(result: Result): Chart {
     title: "Selection under each variant",
     caption:
       `${taxa.length > SHOWN_TAXA ? `${SHOWN_TAXA} of the` : "The"} ${taxa.length} taxa that any variant selects, ` +
-      "with the number of variants that select each, of those that test it. Variant 1 has your " +
+      "with the number of variants that select each, of those that test it. The least sure of yours come first. Variant 1 has your " +
       "settings. A taxon that only other variants select is not a finding.",
     rows,
     spec: (width) => ({
