@@ -208,22 +208,26 @@ export function ExpertSettings({ training, onChange, children }: Props) {
             options={optionsOf(LEARNERS)}
             onChange={(learner) => setModel({ learner, settings: {} })}
           />
-          <NumberField
-            label="Abundance lags"
-            integer
-            min={1}
-            max={12}
-            value={model.abundance_lags ?? 2}
-            onChange={(lags) => setModel({ abundance_lags: lags })}
-          />
-          <NumberField
-            label="Intervention lags"
-            integer
-            min={1}
-            max={24}
-            value={model.intervention_lags ?? 4}
-            onChange={(lags) => setModel({ intervention_lags: lags })}
-          />
+          {(model.learner ?? "linear") !== "linear" && (
+            <>
+              <NumberField
+                label="Abundance lags"
+                integer
+                min={1}
+                max={12}
+                value={model.abundance_lags ?? 2}
+                onChange={(lags) => setModel({ abundance_lags: lags })}
+              />
+              <NumberField
+                label="Intervention lags"
+                integer
+                min={1}
+                max={24}
+                value={model.intervention_lags ?? 4}
+                onChange={(lags) => setModel({ intervention_lags: lags })}
+              />
+            </>
+          )}
           <NumberField
             label="Seed"
             integer
