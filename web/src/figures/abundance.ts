@@ -109,8 +109,13 @@ export function sampleLayers(
 ) {
   const { scale, ticks } = valueScale(observed, rows);
   // A median of the few who came on another day would zigzag.
-  const sizes = rollup(rows, (some) => new Set(some.map(({ subject }) => subject)).size, ({ group }) => group);
-  const enough = (some: SampleRow[]) => some.length >= Math.max(FEWEST_FOR_MEDIAN, (sizes.get(some[0]?.group ?? "") ?? 0) / 2);
+  const sizes = rollup(
+    rows,
+    (some) => new Set(some.map(({ subject }) => subject)).size,
+    ({ group }) => group,
+  );
+  const enough = (some: SampleRow[]) =>
+    some.length >= Math.max(FEWEST_FOR_MEDIAN, (sizes.get(some[0]?.group ?? "") ?? 0) / 2);
   const medians = flatRollup(
     rows,
     (some) => (enough(some) ? median(some, ({ value }) => value) : undefined),
