@@ -170,6 +170,8 @@ static bool check(json_t *spec, const txs_host *host, txs_cost *cost, GError **e
                    ((count + 3) * subjects + (double)plan->setup.study->num_samples);
     cost->operations += operations_per_value * cells * subjects;
     size_t taxa = json_array_size(json_object_get(spec, "taxa"));
+    cost->bytes +=
+        txs_names_bytes(plan->setup.study, (double)(taxa > 0 ? taxa : shape.taxa), 2 * steps);
     return txs_result_size_check(2 * VALUES_PER_ROW * (taxa > 0 ? steps * (double)taxa : cells),
                                  "List fewer taxa, scenarios or times.", cost, error);
 }
@@ -286,22 +288,20 @@ static void free_plan(void *plan)
 }
 
 /* The trajectories, then the differences; `against` tells them apart. */
-static json_t *table(const json_t *result, const json_t *query G_GNUC_UNUSED)
+static void table(const json_t *result, const json_t *query G_GNUC_UNUSED, txs_writer *writer)
 {
     const char *parts[] = {"trajectories", "differences"};
-    json_t *rows = json_array();
     for (size_t p = 0; p < G_N_ELEMENTS(parts); p++) {
         const json_t *part = json_object_get(result, parts[p]);
-        for (size_t i = 0; i < json_array_size(part); i++) {
+        for (size_t i = 0; i < json_array_size(part) && txs_writer_ok(writer); i++) {
             json_t *row = json_pack("{s:n, s:n}", "scenario", "against");
             json_object_update(row, json_array_get(part, i));
             if (json_object_get(row, "reference") == NULL) {
                 json_object_set_new(row, "reference", json_null());
             }
-            json_array_append_new(rows, row);
+            txs_write_row(writer, row);
         }
     }
-    return rows;
 }
 
 const txs_job_type txs_job_counterfactual = {

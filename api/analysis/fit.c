@@ -157,15 +157,13 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control G
     return true;
 }
 
-static json_t *table(const json_t *result, const json_t *query G_GNUC_UNUSED)
+static void table(const json_t *result, const json_t *query G_GNUC_UNUSED, txs_writer *writer)
 {
     json_t *errors = json_object_get(result, "errors");
-    json_t *rows = json_array();
     for (void *i = json_object_iter(errors); i != NULL; i = json_object_iter_next(errors, i)) {
-        json_array_append_new(rows, json_pack("{s:s, s:O}", "forecast", json_object_iter_key(i),
-                                              "error", json_object_iter_value(i)));
+        txs_write_row(writer, json_pack("{s:s, s:O}", "forecast", json_object_iter_key(i), "error",
+                                        json_object_iter_value(i)));
     }
-    return rows;
 }
 
 const txs_job_type txs_job_fit = {

@@ -241,30 +241,34 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control, 
     return true;
 }
 
-static json_t *table(const json_t *result, const json_t *query G_GNUC_UNUSED)
+static void table(const json_t *result, const json_t *query G_GNUC_UNUSED, txs_writer *writer)
 {
+    const char *const columns[] = {"subject", "time",  "taxon", "label",
+                                   "mean",    "lower", "upper", NULL};
     const json_t *taxa = json_object_get(result, "taxa");
+    const json_t *labels = json_object_get(result, "labels");
     const json_t *all = json_object_get(result, "series");
-    const char *parts[] = {"mean", "lower", "upper"};
-    json_t *rows = json_array();
+    txs_write_text_cells(writer, columns);
+    txs_write_row_end(writer);
     for (size_t i = 0; i < json_array_size(all); i++) {
         const json_t *series = json_array_get(all, i);
+        const json_t *subject = json_object_get(series, "subject");
         const json_t *times = json_object_get(series, "times");
-        for (size_t k = 0; k < json_array_size(times) * json_array_size(taxa); k++) {
-            size_t lag = k / json_array_size(taxa);
-            size_t j = k % json_array_size(taxa);
-            json_t *row =
-                json_pack("{s:O, s:O, s:O, s:O}", "subject", json_object_get(series, "subject"),
-                          "time", json_array_get(times, lag), "taxon", json_array_get(taxa, j),
-                          "label", json_array_get(json_object_get(result, "labels"), j));
-            for (size_t p = 0; p < G_N_ELEMENTS(parts); p++) {
-                const json_t *values = json_array_get(json_object_get(series, parts[p]), lag);
-                json_object_set(row, parts[p], json_array_get(values, j));
+        const json_t *parts[] = {json_object_get(series, "mean"), json_object_get(series, "lower"),
+                                 json_object_get(series, "upper")};
+        for (size_t lag = 0; lag < json_array_size(times) && txs_writer_ok(writer); lag++) {
+            for (size_t j = 0; j < json_array_size(taxa); j++) {
+                txs_write_cell(writer, subject);
+                txs_write_cell(writer, json_array_get(times, lag));
+                txs_write_cell(writer, json_array_get(taxa, j));
+                txs_write_cell(writer, json_array_get(labels, j));
+                for (size_t p = 0; p < G_N_ELEMENTS(parts); p++) {
+                    txs_write_cell(writer, json_array_get(json_array_get(parts[p], lag), j));
+                }
+                txs_write_row_end(writer);
             }
-            json_array_append_new(rows, row);
         }
     }
-    return rows;
 }
 
 const txs_job_type txs_job_forecast = {

@@ -111,12 +111,11 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control, 
     return txs_select_result_write(output->result, &state, view, half, error);
 }
 
-static json_t *table(const json_t *result, const json_t *query)
+static void table(const json_t *result, const json_t *query, txs_writer *writer)
 {
     const char *name = txs_json_get_text(query, "table");
     json_t *rows = json_object_get(result, name != NULL ? name : "effects");
-    json_t *flat = json_array();
-    for (size_t i = 0; i < json_array_size(rows); i++) {
+    for (size_t i = 0; i < json_array_size(rows) && txs_writer_ok(writer); i++) {
         json_t *row = json_copy(json_array_get(rows, i));
         g_autoptr(json_t) mirrors = json_incref(json_object_get(row, "mirrors"));
         json_object_del(row, "mirrors");
@@ -124,9 +123,8 @@ static json_t *table(const json_t *result, const json_t *query)
             g_autofree char *column = g_strdup_printf("mirror_%zu", split + 1);
             json_object_set(row, column, json_array_get(mirrors, split));
         }
-        json_array_append_new(flat, row);
+        txs_write_row(writer, row);
     }
-    return flat;
 }
 
 static bool revise(json_t *result, GBytes *bytes, const json_t *query, GError **error)

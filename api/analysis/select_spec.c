@@ -161,6 +161,9 @@ txs_analysis_options txs_select_options(const txs_select_spec *select)
 txs_cost txs_select_cost(const txs_select_spec *select, double *cells)
 {
     txs_shape shape = txs_setup_shape(&select->setup);
-    *cells = (double)txs_times_estimate(&select->question, &select->setup) * (double)shape.taxa;
-    return txs_analysis_cost(&select->setup, shape, *cells, select->splits);
+    double times = (double)txs_times_estimate(&select->question, &select->setup);
+    *cells = times * (double)shape.taxa;
+    txs_cost cost = txs_analysis_cost(&select->setup, shape, *cells, select->splits);
+    cost.bytes += txs_names_bytes(select->setup.study, (double)shape.taxa, times + 1);
+    return cost;
 }

@@ -244,26 +244,57 @@ txs_cost txs_setup_cost(const txs_setup *setup, txs_shape shape, size_t num_fits
     cost.operations *= (double)num_fits;
     cost.operations += operations_per_value * values;
     cost.bytes += sizeof(double) * values;
+    cost.bytes += num_fits > 0 ? txs_grid_bytes(setup->study, setup->prepare.step) : 0;
     return cost;
+}
+
+static double usual_terms(txs_shape shape)
+{
+    const double per_pair = 60;
+    return MIN(per_pair * (double)((1 + shape.covariates) * (1 + shape.interventions)),
+               (double)MIN(shape.rows, TXS_MOST_TERMS));
+}
+
+double txs_design_bytes(txs_shape shape)
+{
+    const double copies_of_terms = 4;
+    return sizeof(double) * (double)shape.rows *
+           (2 * (double)shape.taxa + copies_of_terms * usual_terms(shape));
 }
 
 txs_cost txs_analysis_cost(const txs_setup *setup, txs_shape shape, double cells, size_t splits)
 {
-    const double usual_terms = 60;
     const double operations_per_cell = 3e4;
-    const double copies_of_terms = 4;
     bool boosted = setup->model.learner->adds_to_curves;
     txs_cost cost = txs_setup_cost(setup, shape, boosted ? 2 * splits : 0);
     double rows = (double)shape.rows;
-    double terms = MIN(usual_terms * (double)((1 + shape.covariates) * (1 + shape.interventions)),
-                       MIN(rows, TXS_MOST_TERMS));
+    double terms = usual_terms(shape);
     double halves = 2 * (double)splits;
     cost.bytes +=
-        sizeof(double) * (rows * ((1 + boosted) * (double)shape.taxa + copies_of_terms * terms) +
-                          cells * (10 + (2 + 2 * boosted) * halves));
+        txs_design_bytes(shape) + sizeof(double) * (rows * boosted * (double)shape.taxa +
+                                                    cells * (10 + (2 + 2 * boosted) * halves));
+    /* Both of those count the panel. */
+    cost.bytes -= sizeof(double) * rows * (double)shape.taxa;
     cost.operations += rows * terms * (12 * (double)shape.taxa + 40 * terms) +
                        cells * (operations_per_cell + 3000 * halves);
     return cost;
+}
+
+double txs_names_bytes(const txs_study *study, double taxa, double repeats)
+{
+    double total = 0;
+    double longest = 0;
+    for (size_t j = 0; j < study->num_taxa; j++) {
+        size_t length = strlen(study->taxa[j]) +
+                        strlen(study->labels != NULL ? study->labels[j] : study->taxa[j]);
+        for (size_t r = 0; r < study->num_ranks; r++) {
+            length += strlen(study->lineages[j * study->num_ranks + r]);
+        }
+        total += (double)length;
+        longest = MAX(longest, (double)length);
+    }
+    /* Once in the tree, and once in the text that a later request parses. */
+    return 2 * repeats * MIN(total, taxa * longest);
 }
 
 bool txs_result_size_check(double numbers, const char *remedy, txs_cost *cost, GError **error)

@@ -56,6 +56,12 @@ txs_cost txs_setup_cost(const txs_setup *setup, txs_shape shape, size_t num_fits
  * splits. */
 txs_cost txs_analysis_cost(const txs_setup *setup, txs_shape shape, double cells, size_t splits);
 
+/* The memory of a design, with its panel and its terms. */
+double txs_design_bytes(txs_shape shape);
+
+/* The memory that a result takes for naming so many taxa so many times each. */
+double txs_names_bytes(const txs_study *study, double taxa, double repeats);
+
 #define TXS_MAX_RESULT_VALUES 20000000
 
 /* Adds the cost of a result with so many values, or refuses it and names the `remedy`. */

@@ -280,9 +280,9 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control, 
     return true;
 }
 
-static json_t *table(const json_t *result, const json_t *query G_GNUC_UNUSED)
+static void table(const json_t *result, const json_t *query G_GNUC_UNUSED, txs_writer *writer)
 {
-    return json_copy(json_object_get(result, "errors"));
+    txs_write_rows(writer, json_object_get(result, "errors"));
 }
 
 const txs_job_type txs_job_evaluate = {

@@ -305,13 +305,14 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control G
     return true;
 }
 
-static json_t *table(const json_t *result, const json_t *query G_GNUC_UNUSED)
+static void table(const json_t *result, const json_t *query G_GNUC_UNUSED, txs_writer *writer)
 {
-    json_t *rows = json_deep_copy(json_object_get(result, "taxa"));
-    for (size_t j = 0; j < json_array_size(rows); j++) {
-        json_object_del(json_array_get(rows, j), "outcomes");
+    const json_t *taxa = json_object_get(result, "taxa");
+    for (size_t j = 0; j < json_array_size(taxa); j++) {
+        json_t *row = json_copy(json_array_get(taxa, j));
+        json_object_del(row, "outcomes");
+        txs_write_row(writer, row);
     }
-    return rows;
 }
 
 const txs_job_type txs_job_sensitivity = {

@@ -137,23 +137,21 @@ static void free_plan(void *world)
     txs_world_free(world);
 }
 
-static json_t *table(const json_t *result, const json_t *query G_GNUC_UNUSED)
+static void table(const json_t *result, const json_t *query G_GNUC_UNUSED, txs_writer *writer)
 {
-    json_t *rows = json_array();
     const json_t *truth = json_object_get(result, "truth");
     for (size_t j = 0; j < json_array_size(truth); j++) {
         const json_t *taxon = json_array_get(truth, j);
         const json_t *effects = json_object_get(taxon, "effects");
         for (size_t lag = 0; lag < json_array_size(effects); lag++) {
-            json_array_append_new(
-                rows,
-                json_pack("{s:O, s:O, s:o, s:O, s:O}", "taxon", json_object_get(taxon, "taxon"),
-                          "responds", json_object_get(taxon, "responds"), "lag", txs_json_size(lag),
-                          "effect", json_array_get(effects, lag), "host_effect",
-                          json_array_get(json_object_get(taxon, "host_effects"), lag)));
+            txs_write_row(writer,
+                          json_pack("{s:O, s:O, s:o, s:O, s:O}", "taxon",
+                                    json_object_get(taxon, "taxon"), "responds",
+                                    json_object_get(taxon, "responds"), "lag", txs_json_size(lag),
+                                    "effect", json_array_get(effects, lag), "host_effect",
+                                    json_array_get(json_object_get(taxon, "host_effects"), lag)));
         }
     }
-    return rows;
 }
 
 const txs_job_type txs_job_simulate = {

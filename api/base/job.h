@@ -5,7 +5,7 @@
  * is bytes, and the merge gets them by index, whatever the order in which they ended. */
 #pragma once
 
-#include "api/base/json.h"
+#include "api/base/writer.h"
 #include "core/base/control.h"
 #include "core/model/learner.h"
 #include "core/study/study.h"
@@ -48,9 +48,9 @@ typedef struct {
     bool (*merge)(void *plan, GBytes *const *task_outputs, txs_control control, txs_output *output,
                   GError **error);
     void (*free_plan)(void *plan);
-    /* The result's main table, or the one that the query's `table` names, as a new list of flat
-     * objects; NULL if the type has none. The result may be one of any earlier format. */
-    json_t *(*table)(const json_t *result, const json_t *query);
+    /* Writes the result's main table, or the one that the query's `table` names; NULL if the type
+     * has none. The result may be one of any earlier format. */
+    void (*table)(const json_t *result, const json_t *query, txs_writer *writer);
     /* Changes a stored result as a query asks (`fdr`, `confidence`, `mirrors`); NULL if the type
      * takes no parameter but `format`. */
     bool (*revise)(json_t *result, GBytes *state, const json_t *query, GError **error);

@@ -1,2 +1,2 @@
-api_sources += files('job.c', 'json.c', 'result.c', 'schema.c', 'tsv.c', 'writer.c')
+api_sources += files('job.c', 'json.c', 'result.c', 'schema.c', 'writer.c')
 openapi_parts += files('schemas.json')

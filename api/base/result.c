@@ -53,8 +53,7 @@ void txs_result_write(const txs_job_type *type, const json_t *result, const json
                       txs_writer *writer)
 {
     if (asks_for_table(query)) {
-        g_autoptr(json_t) rows = type->table(result, query);
-        txs_write_rows(writer, rows);
+        type->table(result, query, writer);
     } else {
         txs_write_json(writer, result);
     }

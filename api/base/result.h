@@ -3,7 +3,6 @@
 #pragma once
 
 #include "api/base/job.h"
-#include "api/base/writer.h"
 
 typedef enum {
     TXS_RESULT_CURRENT,

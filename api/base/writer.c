@@ -67,6 +67,7 @@ void txs_writer_clear(txs_writer *writer)
     if (writer->buffer != NULL) {
         g_string_free(writer->buffer, true);
     }
+    json_decref(writer->first_row);
     g_clear_error(&writer->error);
     *writer = (txs_writer){0};
 }
@@ -169,19 +170,26 @@ void txs_write_row_end(txs_writer *writer)
     writer->in_row = false;
 }
 
-void txs_write_rows(txs_writer *writer, const json_t *rows)
+void txs_write_row(txs_writer *writer, json_t *row)
 {
-    json_t *first = json_array_get(rows, 0);
-    for (size_t line = 0; first != NULL && line <= json_array_size(rows) && txs_writer_ok(writer);
-         line++) {
+    json_t *first = writer->first_row;
+    if (first == NULL) {
+        first = writer->first_row = json_incref(row);
         for (void *i = json_object_iter(first); i != NULL; i = json_object_iter_next(first, i)) {
-            const char *column = json_object_iter_key(i);
-            if (line == 0) {
-                txs_write_text_cell(writer, column);
-            } else {
-                txs_write_cell(writer, json_object_get(json_array_get(rows, line - 1), column));
-            }
+            txs_write_text_cell(writer, json_object_iter_key(i));
         }
         txs_write_row_end(writer);
+    }
+    for (void *i = json_object_iter(first); i != NULL; i = json_object_iter_next(first, i)) {
+        txs_write_cell(writer, json_object_get(row, json_object_iter_key(i)));
+    }
+    txs_write_row_end(writer);
+    json_decref(row);
+}
+
+void txs_write_rows(txs_writer *writer, const json_t *rows)
+{
+    for (size_t i = 0; i < json_array_size(rows) && txs_writer_ok(writer); i++) {
+        txs_write_row(writer, json_incref(json_array_get(rows, i)));
     }
 }

@@ -16,6 +16,7 @@ typedef struct {
     char separator; /* of cells: a tab, unless it is set to another */
     bool exact;     /* numbers in cells get more than 15 digits where they need them to read back */
     bool in_row;
+    json_t *first_row;
     GString *buffer;
     GError *error;
 } txs_writer;
@@ -49,5 +50,7 @@ const char *txs_cell_guard(const char *text);
 void txs_write_text_cells(txs_writer *writer, const char *const *texts);
 void txs_write_row_end(txs_writer *writer);
 
-/* A table from a list of flat objects. The first object's keys are the columns. */
+/* A row from a flat object, whose reference it takes. The first row's keys are the table's columns,
+ * and are written before it. */
+void txs_write_row(txs_writer *writer, json_t *row);
 void txs_write_rows(txs_writer *writer, const json_t *rows);

@@ -1,5 +1,6 @@
 /* Datasets, below the HTTP layer. The `import` job makes a study; these functions answer questions
- * about an upload or a study. They are thread-safe, and may take seconds on large input.
+ * about an upload or a study. They are thread-safe, and may take seconds on large input. Those
+ * on a study reserve their memory from the control, which for some is the writer's.
  *
  * Each checks its `request` against the schema named, and fills in the defaults in place. HDF5 is
  * read in a child process that main must start; see core/import/sandbox.h. */
@@ -25,13 +26,12 @@ json_t *txs_file_preview(GBytes *file, const char *name, json_t *request, size_t
 json_t *txs_dataset_design(const txs_study *study, json_t *request, txs_control control,
                            GError **error);
 
-/* SeriesRequest to the text of a Series, or to TSV if the request's `format` is then "tsv". */
-GBytes *txs_dataset_series(const txs_study *study, json_t *request, txs_control control,
-                           GError **error);
+/* Writes a Series for a SeriesRequest, or TSV if the request's `format` is then "tsv". */
+bool txs_dataset_series(const txs_study *study, json_t *request, txs_writer *writer,
+                        GError **error);
 
-/* TableRequest to the text of a PreparedTable, or to TSV if its `format` is then "tsv". */
-GBytes *txs_dataset_table(const txs_study *study, json_t *request, txs_control control,
-                          GError **error);
+/* Writes a PreparedTable for a TableRequest, or TSV if its `format` is then "tsv". */
+bool txs_dataset_table(const txs_study *study, json_t *request, txs_writer *writer, GError **error);
 
 /* Takes one file of an export. The arguments are borrowed. */
 typedef bool (*txs_file_sink)(void *context, const char *name, GBytes *content, GError **error);

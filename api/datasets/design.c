@@ -188,7 +188,8 @@ json_t *txs_dataset_design(const txs_study *study, json_t *request, txs_control 
     txs_control part = txs_control_part(control, 1 / (double)(questions + 1));
     g_auto(txs_view) view = {0};
     if (!txs_view_open(&view, study, "DesignRequest", request, part, error) ||
-        !txs_view_check_size(&view, MAX_PANEL_VALUES, error)) {
+        !txs_view_check_size(&view, MAX_PANEL_VALUES, error) ||
+        !txs_control_reserve(control, txs_design_bytes(txs_view_shape(&view)), error)) {
         return NULL;
     }
     g_auto(review) work = {.view = &view,

@@ -1,6 +1,5 @@
 /* Observed series: each subject's samples, with the chosen taxa as uploaded and as prepared. */
 #include "api/analysis/scenario.h"
-#include "api/base/tsv.h"
 #include "api/datasets/datasets.h"
 #include "api/datasets/view.h"
 #include "core/design/dosing.h"
@@ -15,7 +14,12 @@
 enum {
     MAX_VALUES = 2000000,
     /* Subjects are prepared a batch at a time, since a panel is dense. */
-    BATCH_VALUES = 8000000,
+    BATCH_VALUES = 1000000,
+    /* In the reply's tree. */
+    BYTES_PER_VALUE = 100,
+    BYTES_PER_SAMPLE = 800,
+    BYTES_PER_COURSE = 1200,
+    BYTES_PER_SUBJECT = 2500,
 };
 
 typedef struct {
@@ -139,7 +143,24 @@ static json_t *describe_subject(const observation *work, size_t subject, double 
                      "values");
 }
 
-static bool list_subjects(observation *work, GError **error)
+static double reply_bytes(const observation *work, size_t samples)
+{
+    const txs_study *study = work->view.study;
+    size_t bytes = samples * (BYTES_PER_SAMPLE +
+                              BYTES_PER_VALUE * (work->num_taxa + study->num_interventions)) +
+                   study->num_subjects * BYTES_PER_SUBJECT;
+    for (size_t d = 0; d < study->num_interventions; d++) {
+        bytes += (BYTES_PER_COURSE + strlen(study->interventions[d].name)) *
+                 (study->interventions[d].num_courses + study->num_subjects);
+    }
+    for (size_t k = 0; k < study->num_covariates; k++) {
+        bytes +=
+            study->num_subjects * (2 * (size_t)BYTES_PER_VALUE + strlen(study->covariates[k].name));
+    }
+    return (double)bytes;
+}
+
+static bool list_subjects(observation *work, txs_control control, GError **error)
 {
     const txs_study *study = work->view.study;
     size_t samples = 0;
@@ -152,8 +173,22 @@ static bool list_subjects(observation *work, GError **error)
                         "fewer taxa or subjects.",
                         samples, work->num_taxa, MAX_VALUES);
     }
-    g_autofree double *scratch = g_new0(double, work->view.recipe->num_taxa);
+    /* A batch ends with a whole subject, who may have most of the samples. */
+    size_t most_samples = 0;
     work->timeline = txs_timeline_new(study);
+    for (size_t s = 0, first = 0, end = 0; s < study->num_subjects; s++) {
+        txs_timeline_samples(work->timeline, s, &first, &end);
+        most_samples = MAX(most_samples, end - first);
+    }
+    size_t taxa = work->view.recipe->num_taxa;
+    size_t batch = MIN(BATCH_VALUES + most_samples * taxa, samples * taxa);
+    if (!txs_control_reserve(control,
+                             reply_bytes(work, samples) + (double)(sizeof(double) * batch) +
+                                 txs_grid_bytes(study, work->view.options.step),
+                             error)) {
+        return false;
+    }
+    g_autofree double *scratch = g_new0(double, work->view.recipe->num_taxa);
     work->series = g_new0(json_t *, study->num_subjects);
     work->list = json_array();
     for (size_t s = 0; s < study->num_subjects; s++) {
@@ -308,7 +343,7 @@ static void add_matches(const observation *work, const char *search, size_t limi
     json_object_set_new(reply, "matches", matches);
 }
 
-static GBytes *as_json(const observation *work, const json_t *request)
+static void write_json(txs_writer *out, const observation *work, const json_t *request)
 {
     const txs_recipe *recipe = work->view.recipe;
     g_autoptr(json_t) reply = txs_view_reply(&work->view);
@@ -326,84 +361,81 @@ static GBytes *as_json(const observation *work, const json_t *request)
     if (search != NULL) {
         add_matches(work, search, txs_json_get_size(request, "limit"), reply);
     }
-    return txs_json_dump(reply);
+    txs_write_json(out, reply);
 }
 
-static void append_cell(GString *out, const json_t *list, size_t index)
+static void write_cell(txs_writer *out, const json_t *list, size_t index)
 {
-    const json_t *value = json_array_get(list, index);
-    g_string_append_c(out, '\t');
-    if (json_is_string(value)) {
-        txs_tsv_append_text(out, json_string_value(value));
-    } else {
-        txs_tsv_append_number(out, json_is_number(value) ? json_number_value(value) : NAN);
-    }
+    txs_write_cell(out, json_array_get(list, index));
 }
 
 /* The rows of one sample or visit: one per taxon, or a single one if no taxon was chosen. */
-static void append_rows(GString *out, const observation *work, const json_t *series, bool prepared,
-                        size_t index)
+static void write_rows(txs_writer *out, const observation *work, const json_t *series,
+                       bool prepared, size_t index)
 {
     const txs_recipe *recipe = work->view.recipe;
     const json_t *visits = json_object_get(series, "prepared");
     const json_t *sample = prepared ? NULL : series;
     const json_t *values = json_object_get(prepared ? visits : series, prepared ? "values" : "raw");
-    for (size_t k = 0; k < MAX(work->num_taxa, !prepared); k++) {
-        txs_tsv_append_text(out, txs_json_get_text(series, "subject"));
-        append_cell(out, json_object_get(sample, "samples"), index);
-        append_cell(out, json_object_get(prepared ? visits : series, "times"), index);
-        append_cell(out, json_object_get(sample, "totals"), index);
+    for (size_t k = 0; k < MAX(work->num_taxa, !prepared) && txs_writer_ok(out); k++) {
+        txs_write_text_cell(out, txs_json_get_text(series, "subject"));
+        write_cell(out, json_object_get(sample, "samples"), index);
+        write_cell(out, json_object_get(prepared ? visits : series, "times"), index);
+        write_cell(out, json_object_get(sample, "totals"), index);
         for (size_t d = 0; d < recipe->num_interventions; d++) {
-            append_cell(out, json_array_get(json_object_get(sample, "interventions"), index), d);
+            write_cell(out, json_array_get(json_object_get(sample, "interventions"), index), d);
         }
         if (work->num_taxa > 0) {
-            txs_tsv_append_text(g_string_append_c(out, '\t'), recipe->taxa[work->chosen[k]]);
-            txs_tsv_append_text(g_string_append_c(out, '\t'), recipe->labels[work->chosen[k]]);
-            g_string_append(out, prepared ? "\tprepared" : "\traw");
-            append_cell(out, json_array_get(values, index), k);
+            txs_write_text_cell(out, recipe->taxa[work->chosen[k]]);
+            txs_write_text_cell(out, recipe->labels[work->chosen[k]]);
+            txs_write_text_cell(out, prepared ? "prepared" : "raw");
+            write_cell(out, json_array_get(values, index), k);
         }
-        g_string_append_c(out, '\n');
+        txs_write_row_end(out);
     }
 }
 
-static GBytes *as_tsv(const observation *work)
+static void write_tsv(txs_writer *out, const observation *work)
 {
     const txs_recipe *recipe = work->view.recipe;
-    GString *out = g_string_new("subject\tsample\ttime\ttotal");
+    txs_write_text_cells(out, (const char *const[]){"subject", "sample", "time", "total", NULL});
     for (size_t d = 0; d < recipe->num_interventions; d++) {
-        txs_tsv_append_text(g_string_append_c(out, '\t'), recipe->interventions[d]);
+        txs_write_text_cell(out, recipe->interventions[d]);
     }
-    g_string_append(out, work->num_taxa > 0 ? "\ttaxon\tlabel\tkind\tvalue\n" : "\n");
+    if (work->num_taxa > 0) {
+        txs_write_text_cells(out, (const char *const[]){"taxon", "label", "kind", "value", NULL});
+    }
+    txs_write_row_end(out);
     for (size_t s = 0; s < json_array_size(work->list); s++) {
         const json_t *series = json_array_get(work->list, s);
         const json_t *visits = json_object_get(json_object_get(series, "prepared"), "times");
         for (size_t i = 0; i < json_array_size(json_object_get(series, "times")); i++) {
-            append_rows(out, work, series, false, i);
+            write_rows(out, work, series, false, i);
         }
         for (size_t i = 0; i < json_array_size(visits); i++) {
-            append_rows(out, work, series, true, i);
+            write_rows(out, work, series, true, i);
         }
     }
-    return g_string_free_to_bytes(out);
 }
 
-GBytes *txs_dataset_series(const txs_study *study, json_t *request, txs_control control,
-                           GError **error)
+bool txs_dataset_series(const txs_study *study, json_t *request, txs_writer *writer, GError **error)
 {
-    txs_control half = txs_control_part(control, 0.5);
+    txs_control half = txs_control_part(writer->control, 0.5);
     g_auto(observation) work = {0};
     if (!txs_view_open(&work.view, study, "SeriesRequest", request, half, error)) {
-        return NULL;
+        return false;
     }
     work.subjects =
         txs_subjects_read(json_object_get(request, "subjects"), study, "subjects", error);
     if (!choose_taxa(&work, json_object_get(request, "taxa"), error) ||
-        !list_subjects(&work, error) || !add_prepared(&work, half, error)) {
-        return NULL;
+        !list_subjects(&work, half, error) || !add_prepared(&work, half, error)) {
+        return false;
     }
     if (work.view.as_tsv) {
-        return as_tsv(&work);
+        write_tsv(writer, &work);
+    } else {
+        add_exposures(&work);
+        write_json(writer, &work, request);
     }
-    add_exposures(&work);
-    return as_json(&work, request);
+    return true;
 }

@@ -1,39 +1,23 @@
 /* The prepared table: what a learner sees, one row per visit. */
-#include "api/base/tsv.h"
 #include "api/datasets/datasets.h"
 #include "api/datasets/view.h"
 #include "core/study/grid.h"
 
-static void append_numbers(GString *out, const double *values, size_t count)
+static void write_numbers(txs_writer *out, const double *values, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        txs_tsv_append_number(g_string_append_c(out, '\t'), values[i]);
+        txs_write_number_cell(out, values[i]);
     }
 }
 
-static void append_names(GString *out, char *const *names)
-{
-    for (; names != NULL && *names != NULL; names++) {
-        txs_tsv_append_text(g_string_append_c(out, '\t'), *names);
-    }
-}
-
-static void append_json(GString *out, const json_t *value, size_t trailing_bytes_cut)
-{
-    g_autoptr(GBytes) text = txs_json_dump(value);
-    g_string_append_len(out, g_bytes_get_data(text, NULL),
-                        (gssize)(g_bytes_get_size(text) - trailing_bytes_cut));
-}
-
-/* In JSON the list of rows is left open, so that no tree of the whole table is ever built. */
-static void append_header(GString *out, const txs_view *view)
+static void write_header(txs_writer *out, const txs_view *view)
 {
     const txs_recipe *recipe = view->recipe;
     if (view->as_tsv) {
-        g_string_append(out, "subject\ttime");
-        append_names(out, recipe->interventions);
-        append_names(out, recipe->taxa);
-        g_string_append_c(out, '\n');
+        txs_write_text_cells(out, (const char *const[]){"subject", "time", NULL});
+        txs_write_text_cells(out, (const char *const *)recipe->interventions);
+        txs_write_text_cells(out, (const char *const *)recipe->taxa);
+        txs_write_row_end(out);
         return;
     }
     g_autoptr(json_t) reply = txs_view_reply(view);
@@ -41,12 +25,12 @@ static void append_header(GString *out, const txs_view *view)
     json_object_set_new(reply, "labels", txs_json_texts(recipe->labels, recipe->num_taxa));
     json_object_set_new(reply, "interventions",
                         txs_json_texts(recipe->interventions, recipe->num_interventions));
-    append_json(out, reply, sizeof "}" - 1);
-    g_string_append(out, ",\"rows\":[");
+    txs_write_object_start(out, reply, "rows");
+    txs_write(out, "[");
 }
 
-static void append_visit(GString *out, const txs_view *view, const txs_timeline *timeline,
-                         const txs_panel *panel, const txs_series *series, size_t visit)
+static void write_visit(txs_writer *out, const txs_view *view, const txs_timeline *timeline,
+                        const txs_panel *panel, const txs_series *series, size_t visit)
 {
     const char *subject = view->study->subjects[series->subject];
     double time = txs_view_time(panel, series, visit);
@@ -57,44 +41,41 @@ static void append_visit(GString *out, const txs_view *view, const txs_timeline 
     }
     const double *values = series->abundance + visit * panel->num_taxa;
     if (view->as_tsv) {
-        txs_tsv_append_text(out, subject);
-        append_numbers(out, &time, 1);
-        append_numbers(out, exposure, panel->num_interventions);
-        append_numbers(out, values, panel->num_taxa);
-        g_string_append_c(out, '\n');
+        txs_write_text_cell(out, subject);
+        write_numbers(out, &time, 1);
+        write_numbers(out, exposure, panel->num_interventions);
+        write_numbers(out, values, panel->num_taxa);
+        txs_write_row_end(out);
         return;
     }
     g_autoptr(json_t) row =
         json_pack("{s:s, s:o, s:o, s:o}", "subject", subject, "time", txs_json_number(time),
                   "interventions", txs_json_numbers(exposure, panel->num_interventions), "values",
                   txs_json_numbers(values, panel->num_taxa));
-    append_json(g_string_append(out, series == panel->series && visit == 0 ? "" : ","), row, 0);
+    txs_write(out, series == panel->series && visit == 0 ? "" : ",");
+    txs_write_json(out, row);
 }
 
-GBytes *txs_dataset_table(const txs_study *study, json_t *request, txs_control control,
-                          GError **error)
+bool txs_dataset_table(const txs_study *study, json_t *request, txs_writer *writer, GError **error)
 {
-    txs_control half = txs_control_part(control, 0.5);
+    txs_control half = txs_control_part(writer->control, 0.5);
     g_auto(txs_view) view = {0};
     if (!txs_view_open(&view, study, "TableRequest", request, half, error) ||
         !txs_view_check_size(&view, TXS_MAX_RESULT_VALUES, error)) {
-        return NULL;
+        return false;
     }
     g_autoptr(txs_panel) panel = txs_view_panel(&view, half, error);
     if (panel == NULL) {
-        return NULL;
+        return false;
     }
-    g_autoptr(GString) out = g_string_new(NULL);
     g_autoptr(txs_timeline) timeline = txs_timeline_new(study);
-    append_header(out, &view);
+    write_header(writer, &view);
     for (size_t i = 0; i < panel->num_series; i++) {
-        for (size_t visit = 0; visit < panel->series[i].num_visits; visit++) {
-            append_visit(out, &view, timeline, panel, &panel->series[i], visit);
-        }
-        if (!txs_control_check(control, error)) {
-            return NULL;
+        for (size_t visit = 0; visit < panel->series[i].num_visits && txs_writer_ok(writer);
+             visit++) {
+            write_visit(writer, &view, timeline, panel, &panel->series[i], visit);
         }
     }
-    g_string_append(out, view.as_tsv ? "" : "]}");
-    return g_string_free_to_bytes(g_steal_pointer(&out));
+    txs_write(writer, view.as_tsv ? "" : "]}");
+    return true;
 }

@@ -2,6 +2,9 @@
 
 #include "api/base/schema.h"
 #include "core/design/design.h"
+#include "core/study/grid.h"
+
+#define BYTES_PER_NAME 300
 
 bool txs_view_open(txs_view *view, const txs_study *study, const char *schema, json_t *request,
                    txs_control control, GError **error)
@@ -13,6 +16,13 @@ bool txs_view_open(txs_view *view, const txs_study *study, const char *schema, j
         return false;
     }
     view->as_tsv = g_strcmp0(txs_json_get_text(request, "format"), "tsv") == 0;
+    /* Learning the recipe sorts the abundances, and it and the reply hold copies of the names. */
+    if (!txs_control_reserve(control,
+                             (double)txs_study_bytes(study) +
+                                 BYTES_PER_NAME * (double)(study->num_taxa + study->num_samples),
+                             error)) {
+        return false;
+    }
     view->recipe = txs_design_recipe(study, &view->options, control, view->notices, error);
     return view->recipe != NULL;
 }
@@ -24,13 +34,17 @@ void txs_view_clear(txs_view *view)
     g_clear_pointer(&view->notices, g_ptr_array_unref);
 }
 
+txs_shape txs_view_shape(const txs_view *view)
+{
+    txs_shape shape =
+        txs_setup_shape(&(txs_setup){.study = (txs_study *)view->study, .prepare = view->options});
+    shape.taxa = view->recipe->num_taxa;
+    return shape;
+}
+
 bool txs_view_check_size(const txs_view *view, double limit, GError **error)
 {
-    g_autofree bool *training = txs_training_samples(view->study, &view->options);
-    size_t samples = 0;
-    for (size_t i = 0; i < view->study->num_samples; i++) {
-        samples += training[i];
-    }
+    size_t samples = txs_view_shape(view).rows;
     return (double)samples * (double)view->recipe->num_taxa <= limit ||
            txs_fail(error, TXS_ERROR_LIMIT,
                     "%zu samples of %zu taxa are more than the limit of %.0f values. Raise "
@@ -40,6 +54,12 @@ bool txs_view_check_size(const txs_view *view, double limit, GError **error)
 
 txs_panel *txs_view_panel(const txs_view *view, txs_control control, GError **error)
 {
+    txs_shape shape = txs_view_shape(view);
+    double bytes = sizeof(double) * (double)shape.rows * (double)shape.taxa +
+                   txs_grid_bytes(view->study, view->options.step);
+    if (!txs_control_reserve(control, bytes, error)) {
+        return NULL;
+    }
     return txs_training_panel(view->recipe, view->study, &view->options, view->options.step > 0,
                               control, view->notices, error);
 }

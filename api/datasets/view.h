@@ -18,6 +18,8 @@ bool txs_view_open(txs_view *view, const txs_study *study, const char *schema, j
 void txs_view_clear(txs_view *view);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_view, txs_view_clear)
 
+txs_shape txs_view_shape(const txs_view *view);
+
 /* Refuses a panel of the training samples that would hold more than `limit` values. */
 bool txs_view_check_size(const txs_view *view, double limit, GError **error);
 

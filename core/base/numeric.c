@@ -1,16 +1,36 @@
 #include "core/base/numeric.h"
 
 #include <cblas.h>
+#include <errno.h>
 #include <glib.h>
 #include <gsl/gsl_errno.h>
 #include <gsl/gsl_sort_double.h>
 #include <lapacke.h>
 #include <math.h>
+#include <semaphore.h>
+#include <unistd.h>
+
+static sem_t blas_turns;
 
 void txs_numeric_init(void)
 {
     openblas_set_num_threads(1);
     gsl_set_error_handler_off();
+}
+
+__attribute__((constructor)) static void count_blas_turns(void)
+{
+    sem_init(&blas_turns, 0, TXS_MOST_BLAS_CALLERS);
+}
+
+bool txs_blas_enter(void)
+{
+    return TEMP_FAILURE_RETRY(sem_wait(&blas_turns)) == 0;
+}
+
+void txs_blas_leave(const bool *turn G_GNUC_UNUSED)
+{
+    sem_post(&blas_turns);
 }
 
 void txs_multiply(size_t rows, size_t columns, size_t inner, txs_operand left, txs_operand right,
@@ -19,6 +39,7 @@ void txs_multiply(size_t rows, size_t columns, size_t inner, txs_operand left, t
     if (rows == 0 || columns == 0) {
         return;
     }
+    TXS_BLAS_TURN;
     cblas_dgemm(CblasRowMajor, left.transposed ? CblasTrans : CblasNoTrans,
                 right.transposed ? CblasTrans : CblasNoTrans, (int)rows, (int)columns, (int)inner,
                 1.0, left.values, (int)MAX(left.stride, 1), right.values, (int)MAX(right.stride, 1),
@@ -29,6 +50,7 @@ void txs_multiply(size_t rows, size_t columns, size_t inner, txs_operand left, t
 bool txs_cholesky(double *matrix, size_t size)
 {
     int order = (int)size;
+    TXS_BLAS_TURN;
     return size == 0 || LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', order, matrix, order) == 0;
 }
 
@@ -36,6 +58,7 @@ void txs_cholesky_solve(const double *factor, size_t size, double *rows, size_t 
 {
     int order = (int)size;
     if (size > 0 && count > 0) {
+        TXS_BLAS_TURN;
         LAPACKE_dpotrs_work(LAPACK_COL_MAJOR, 'U', order, (int)count, factor, order, rows, order);
     }
 }
@@ -43,8 +66,9 @@ void txs_cholesky_solve(const double *factor, size_t size, double *rows, size_t 
 bool txs_invert_positive(double *matrix, size_t size)
 {
     int order = (int)size;
-    bool inverted = txs_cholesky(matrix, size) &&
-                    LAPACKE_dpotri_work(LAPACK_COL_MAJOR, 'U', order, matrix, order) == 0;
+    bool inverted = txs_cholesky(matrix, size);
+    TXS_BLAS_TURN;
+    inverted = inverted && LAPACKE_dpotri_work(LAPACK_COL_MAJOR, 'U', order, matrix, order) == 0;
     for (size_t row = 0; row < size; row++) {
         for (size_t column = 0; column < row; column++) {
             matrix[column * size + row] = matrix[row * size + column];
@@ -56,6 +80,7 @@ bool txs_invert_positive(double *matrix, size_t size)
 bool txs_eigen_symmetric(double *matrix, size_t size, double *eigenvalues)
 {
     int order = (int)size;
+    TXS_BLAS_TURN;
     return size == 0 ||
            LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', order, matrix, order, eigenvalues) == 0;
 }

@@ -15,6 +15,15 @@
 /* Call once, before any thread starts: keeps BLAS on one thread and stops GSL from aborting. */
 void txs_numeric_init(void);
 
+/* Goes before calls of BLAS or LAPACK on matrices, and holds to the end of the block. OpenBLAS
+ * 0.3.21 writes out of bounds once its 128 buffers are taken, of which its own threads may hold
+ * half. */
+#define TXS_MOST_BLAS_CALLERS 64
+#define TXS_BLAS_TURN                                                                              \
+    __attribute__((cleanup(txs_blas_leave), unused)) bool blas_turn = txs_blas_enter()
+bool txs_blas_enter(void);
+void txs_blas_leave(const bool *turn);
+
 /* A borrowed view of a matrix, or of its transpose. `stride` separates the stored rows. */
 typedef struct {
     const double *values;

@@ -25,6 +25,7 @@ txs_span txs_span_of(const double *gram, const double *squares, size_t width)
     g_autofree lapack_int *order = g_new(lapack_int, width + 1);
     lapack_int rank = 0;
     lapack_int size = (lapack_int)width;
+    TXS_BLAS_TURN;
     if (largest > repeated_below) {
         LAPACKE_dpstrf(LAPACK_COL_MAJOR, 'U', size, factor, size, order, &rank, repeated_below);
     }

@@ -418,3 +418,28 @@ void txs_timeline_expose(const txs_timeline *timeline, const size_t *interventio
         }
     }
 }
+
+double txs_grid_bytes(const txs_study *study, double step)
+{
+    if (!(step > 0)) {
+        return 0;
+    }
+    double latest = -INFINITY;
+    for (size_t d = 0; d < study->num_interventions; d++) {
+        for (size_t c = 0; c < study->interventions[d].num_courses; c++) {
+            const txs_course *course = &study->interventions[d].courses[c];
+            latest = MAX(latest, isfinite(course->end) ? course->end : course->start);
+        }
+    }
+    double steps = 0;
+    for (size_t first = 0, end = 0; first < study->num_samples; first = end) {
+        while (end < study->num_samples &&
+               study->sample_subjects[end] == study->sample_subjects[first]) {
+            end++;
+        }
+        double last = study->sample_times[end - 1];
+        steps += MIN((last - study->sample_times[first]) / step, TXS_MAX_STEPS_PER_SUBJECT) +
+                 CLAMP((latest - last) / step, 0, MAX_STEPS_AHEAD) + TXS_EARLIER_STEPS;
+    }
+    return sizeof(double) * steps * (double)study->num_interventions;
+}

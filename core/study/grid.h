@@ -44,3 +44,6 @@ bool txs_timeline_place(const txs_timeline *timeline, size_t subject, const bool
 /* Sets the exposure of a series whose visits are set. `interventions` index the study's. */
 void txs_timeline_expose(const txs_timeline *timeline, const size_t *interventions, size_t count,
                          double step, txs_series *series);
+
+/* At least the memory of all subjects' exposures on a grid of this step; 0 for no step. */
+double txs_grid_bytes(const txs_study *study, double step);

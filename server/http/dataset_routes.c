@@ -96,16 +96,15 @@ bool txs_check_design(txs_request *request, GError **error)
     return design != NULL && txs_reply_json(request, 200, design);
 }
 
-typedef GBytes *(*study_view)(const txs_study *study, json_t *request, txs_control control,
-                              GError **error);
+typedef bool (*study_view)(const txs_study *study, json_t *request, txs_writer *writer,
+                           GError **error);
 
 static bool reply_with_view(txs_request *request, study_view view, GError **error)
 {
     json_object_update(request->body, request->query);
     g_autoptr(txs_study) study = open_study(request, error);
-    GBytes *text =
-        study != NULL ? view(study, request->body, txs_request_control(request), error) : NULL;
-    return text != NULL && txs_reply_bytes(request, txs_format_type(request->body), text);
+    return study != NULL && view(study, request->body,
+                                 txs_reply_writer(request, txs_format_type(request->body)), error);
 }
 
 bool txs_get_series(txs_request *request, GError **error)

@@ -5,7 +5,6 @@
 
 /* A spec is copied for its check, and read back when it is stored. */
 #define BODY_COPIES 3
-#define MAX_UNREAD_BYTES ((size_t)4 << 30)
 
 static bool refuse_stopping(GError **error)
 {
@@ -147,7 +146,7 @@ static bool check_unread(const txs_exchange *exchange, GError **error)
 {
     return exchange->client == NULL ||
            txs_gate_add_bytes(exchange->http->gate, exchange->client, TXS_REPLIES, 0) <
-               MAX_UNREAD_BYTES ||
+               TXS_MAX_REPLY_BYTES ||
            txs_refuse(error, TXS_TOO_MANY,
                       "Read or close the large replies that you have open first.");
 }

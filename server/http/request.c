@@ -11,12 +11,20 @@ static bool reply_with(txs_request *request, const char *type)
     return true;
 }
 
+static bool add_to_reply(void *spool, const char *data, size_t size, GError **error)
+{
+    return txs_spool_size(spool) + size <= TXS_MAX_REPLY_BYTES
+               ? txs_spool_append(spool, data, size, error)
+               : txs_fail(error, TXS_ERROR_LIMIT,
+                          "A reply can have at most 4 GiB. Ask for fewer taxa, subjects or times.");
+}
+
 txs_writer *txs_reply_writer(txs_request *request, const char *type)
 {
     txs_reply *reply = &request->reply;
     reply_with(request, type);
     reply->spool = txs_spool_new(request->service->store, request->service->budget);
-    reply->writer = txs_writer_to(txs_spool_append, reply->spool, txs_request_control(request));
+    reply->writer = txs_writer_to(add_to_reply, reply->spool, txs_request_control(request));
     return &reply->writer;
 }
 

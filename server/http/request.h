@@ -9,6 +9,9 @@
 
 #define TXS_API_PREFIX "/api/v1"
 
+/* For one reply, and for all that a user has yet to read. */
+#define TXS_MAX_REPLY_BYTES ((size_t)4 << 30)
+
 typedef struct txs_request txs_request;
 
 /* Where a handler runs. The pools are apart, so that one kind of work never waits for another. */

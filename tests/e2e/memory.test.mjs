@@ -4,7 +4,14 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
-import { openSocket, randomStream, requestHead } from "./fixtures.mjs";
+import {
+  endlessSelect,
+  importStudy,
+  openSocket,
+  randomStream,
+  requestHead,
+  uploadStudy,
+} from "./fixtures.mjs";
 import { until, withDaemon } from "./harness.mjs";
 
 const range = (count, item) => Array.from({ length: count }, (_, i) => item(i));
@@ -97,6 +104,58 @@ test("ids, long names and courses count too, though they are no abundances", () 
     }
   }));
 
+test("large specs take no memory while they are queued, nor in a list", () =>
+  within(128, async (daemon) => {
+    const request = await uploadStudy(daemon);
+    const spec = endlessSelect((await importStudy(daemon)).id);
+    spec.prepare = { exclude: { taxa: range(40_000, () => "taxon8") } };
+    const jobs = [];
+    for (let i = 0; i < 60; i++) jobs.push(await daemon.submit(spec));
+    assert.equal((await daemon.get("/jobs?limit=60")).items.length, 60);
+    for (const { id } of jobs.reverse()) await daemon.expect(204, "DELETE", `/jobs/${id}`);
+    await daemon.expect(413, "POST", "/datasets", {
+      ...request,
+      schedule: range(340_000, () => ({})),
+    });
+  }));
+
+test("a tiny step, a sparse table kept whole and huge names are refused before they run", () =>
+  within(128, async (daemon) => {
+    const refuse = async (path, body) =>
+      assert.match((await daemon.expect(413, "POST", path, body)).detail, /of memory/);
+    const create = async (request) => (await daemon.expect(201, "POST", "/datasets", request)).id;
+
+    const schedule = range(30, (i) => ({ name: `dose${i}`, start: i / 10, end: 3 }));
+    const small = await uploadDense(daemon, { subjects: 40, visits: 4, taxa: 4 });
+    const dosed = await create({ ...small, schedule });
+    const prepare = { step: 4e-5 };
+    await refuse("/jobs", {
+      type: "fit",
+      dataset: dosed,
+      prepare,
+      model: { learner: "boosted_trees" },
+    });
+    for (const view of ["table", "series"]) await refuse(`/datasets/${dosed}/${view}`, { prepare });
+
+    const { samples } = await uploadDense(daemon, { subjects: 500, visits: 10, taxa: 1 });
+    const biom = {
+      matrix_type: "sparse",
+      shape: [20_000, 5000],
+      rows: range(20_000, (j) => ({ id: `t${j}` })),
+      columns: range(5000, (i) => ({ id: `s${i}` })),
+      data: range(40_000, (k) => [k >> 1, k % 5000, 1 + (k % 7)]),
+    };
+    const sparse = await create({
+      ...small,
+      samples,
+      abundance: await daemon.upload("table.biom", JSON.stringify(biom)),
+    });
+    await refuse(`/datasets/${sparse}/design`, { prepare: { min_prevalence: 0 } });
+
+    const named = await importStudy(daemon, { prefix: "x".repeat(120_000), taxa: 4 });
+    await refuse("/jobs", { type: "select", dataset: named.id, horizon: 500 });
+  }));
+
 test("several users' large requests at once", () =>
   within(256, async (daemon) => {
     const work = async (name) => {
@@ -110,13 +169,14 @@ test("several users' large requests at once", () =>
         return user.get(`/jobs/${id}/result?format=tsv${query}`);
       };
       const [forecast] = await Promise.all([
-        tabulate({ type: "forecast", fit: { dataset }, horizon: 2 }),
+        tabulate({ type: "forecast", fit: { dataset }, horizon: 4 }),
         tabulate({ type: "select", dataset, treated: { drug: 1 } }, "&mirrors=true"),
         user.get(`/files/${request.abundance}/preview`),
         user.expect(200, "POST", `/datasets/${dataset}/design`),
         user.expect(201, "POST", "/datasets", { revises: dataset }),
+        user.expect(201, "POST", "/session", { name, password: "correct horse battery" }),
       ]);
-      assert.equal(forecast.trim().split("\n").length, 1 + 30 * 2 * 1000);
+      assert.equal(forecast.trim().split("\n").length, 1 + 30 * 4 * 1000);
       return unread;
     };
     const sockets = await Promise.all(["ada", "grace", "mary"].map(work));

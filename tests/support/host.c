@@ -80,3 +80,23 @@ txs_study *txs_reference_study(const char *folder)
     g_assert_no_error(error);
     return g_steal_pointer(&output.study);
 }
+
+char *txs_test_table(const json_t *result, const json_t *query)
+{
+    g_autoptr(GError) error = NULL;
+    GString *text = g_string_new(NULL);
+    g_auto(txs_writer) writer = txs_writer_to_string(text);
+    txs_job_type_find(txs_json_get_text(result, "type"))->table(result, query, &writer);
+    txs_writer_finish(&writer, &error);
+    return g_string_free(text, false);
+}
+
+GBytes *txs_test_view_text(txs_test_view *view, const txs_study *study, json_t *request,
+                           GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_auto(txs_writer) writer = txs_writer_to_string(text);
+    return view(study, request, &writer, error) && txs_writer_finish(&writer, error)
+               ? g_bytes_new(text->str, text->len)
+               : NULL;
+}

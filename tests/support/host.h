@@ -12,3 +12,9 @@ json_t *txs_test_members(const char *members);
 
 /* Imports one of the studies under TAXASHIFT_REFERENCE. NULL if that is not set. */
 txs_study *txs_reference_study(const char *folder);
+
+/* What a job type's table, or a view of a study, writes. The second gives NULL on a failure. */
+char *txs_test_table(const json_t *result, const json_t *query);
+typedef bool txs_test_view(const txs_study *, json_t *, txs_writer *, GError **);
+GBytes *txs_test_view_text(txs_test_view *view, const txs_study *study, json_t *request,
+                           GError **error);

@@ -150,6 +150,7 @@ static bool descend_tile(void *data, size_t tile, GError **error)
         for (size_t term = 0; term < task->terms; term += BLOCK) {
             size_t count = MIN(BLOCK, task->terms - term);
             memcpy(pulls, products + term * width, count * width * sizeof(float));
+            TXS_BLAS_TURN;
             cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)count, (int)taxa,
                         (int)task->terms, -1, task->gram + term * task->terms, (int)task->terms,
                         slopes, (int)width, 1, pulls, (int)width);

@@ -1,6 +1,7 @@
 /* What a selection can be asked: scenarios and times, which data to take, and views of the result.
  */
 #include "tests/api/assess/jobs.h"
+#include "tests/support/host.h"
 #include "tests/support/trials.h"
 
 #include <gsl/gsl_cdf.h>
@@ -216,10 +217,15 @@ START_TEST(the_table_of_taxa_is_the_overall_list)
 {
     g_auto(txs_output) output = txs_test_job(study, SELECT);
     g_autoptr(json_t) query = txs_test_json("{'table': 'taxa'}");
-    g_autoptr(json_t) taxa = txs_job_type_find("select")->table(output.result, query);
-    g_autoptr(json_t) effects = txs_job_type_find("select")->table(output.result, NULL);
-    ck_assert(json_equal(taxa, json_object_get(output.result, "taxa")));
-    ck_assert(json_equal(effects, json_object_get(output.result, "effects")));
+    for (size_t i = 0; i < 2; i++) {
+        g_autoptr(GError) error = NULL;
+        g_autoptr(GString) rows = g_string_new(NULL);
+        g_auto(txs_writer) writer = txs_writer_to_string(rows);
+        txs_write_rows(&writer, json_object_get(output.result, i == 0 ? "taxa" : "effects"));
+        ck_assert(txs_writer_finish(&writer, &error) && rows->len > 0);
+        g_autofree char *table = txs_test_table(output.result, i == 0 ? query : NULL);
+        ck_assert(strcmp(table, rows->str) == 0);
+    }
 }
 END_TEST
 

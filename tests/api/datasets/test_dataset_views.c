@@ -236,19 +236,17 @@ START_TEST(a_dose_never_given_is_extrapolated)
 }
 END_TEST
 
-typedef GBytes *view(const txs_study *, json_t *, txs_control, GError **);
-
-static GBytes *ask(view *function, const char *request_text, GError **error)
+static GBytes *ask(txs_test_view *function, const char *request_text, GError **error)
 {
     g_autoptr(txs_study) study = txs_must_import(&(txs_case){
         .samples = "id,subject,time,drug,sex\na1,m1,0,0,f\na2,m1,2,1,f\nb1,m2,0,0,m\nb2,m2,0,0,m\n",
         .taxonomy = "id,taxon\nt1,k__B;g__Alpha\nt2,k__B;g__Alpha\nt3,k__B;g__Beta\n",
         .schedule = "name,subject,start,end\nabx,m1,0,\n"});
     g_autoptr(json_t) request = txs_test_json("%s", request_text);
-    return function(study, request, (txs_control){0}, error);
+    return txs_test_view_text(function, study, request, error);
 }
 
-static void assert_reply(view *function, const char *request, const char *schema,
+static void assert_reply(txs_test_view *function, const char *request, const char *schema,
                          const char *expected)
 {
     g_autoptr(GError) error = NULL;

@@ -1,6 +1,7 @@
 /* Row order, column order, orientation, separator, quoting and line ends never change a study, and
  * an export imports as the study that it came from. */
 #include "tests/api/datasets/fixture.h"
+#include "tests/support/host.h"
 
 #include <string.h>
 
@@ -208,8 +209,9 @@ START_TEST(formulas_stay_text_in_every_export)
     g_autoptr(json_t) request = txs_dataset_export(study, keep_file, files, &error);
     g_autoptr(json_t) table_request = txs_test_json("{'format': 'tsv'}");
     g_autoptr(json_t) series_request = txs_test_json("{'format': 'tsv', 'taxa': ['=cmd()']}");
-    g_autoptr(GBytes) table = txs_dataset_table(study, table_request, (txs_control){0}, &error);
-    g_autoptr(GBytes) series = txs_dataset_series(study, series_request, (txs_control){0}, &error);
+    g_autoptr(GBytes) table = txs_test_view_text(txs_dataset_table, study, table_request, &error);
+    g_autoptr(GBytes) series =
+        txs_test_view_text(txs_dataset_series, study, series_request, &error);
     keep_file(files, "table", table, NULL);
     keep_file(files, "series", series, NULL);
     ck_assert_uint_eq(json_object_size(files), 4);

@@ -178,7 +178,7 @@ static void count_visits(const txs_study *study, double time, size_t *visits, si
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) request = txs_test_json("{'prepare': {'min_prevalence': 0.7, 'step': 1}}");
-    g_autoptr(GBytes) text = txs_dataset_table(study, request, (txs_control){0}, &error);
+    g_autoptr(GBytes) text = txs_test_view_text(txs_dataset_table, study, request, &error);
     g_autoptr(json_t) table = txs_json_parse(text, &error);
     const json_t *rows = json_object_get(table, "rows");
     *visits = *exposed = 0;
