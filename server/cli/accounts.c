@@ -77,7 +77,7 @@ static bool set_password(const invocation *call, GError **error)
 
 static bool list_users(const invocation *call, GError **error)
 {
-    return print_rows(txs_user_list(call->store, error), error);
+    return print_rows(txs_user_list(call->store, false, error), error);
 }
 
 static bool remove_user(const invocation *call, GError **error)

@@ -59,11 +59,11 @@ bool txs_get_me(txs_request *request, GError **error)
     json_object_set_new(limits, "queued_jobs", txs_json_size(settings->max_queued));
     json_object_set_new(limits, "upload_expiry_seconds", txs_json_size(settings->upload_lifetime));
     return txs_reply_json(request, 200,
-                          json_pack("{s:s, s:b, s:b, s:b, s:o, s:s, s:o}", "name", caller->name,
-                                    "admin", caller->admin, "has_password", caller->has_password,
-                                    "read_only", caller->read_only, "stored_bytes",
-                                    txs_json_size(stored), "version", TXS_VERSION, "limits",
-                                    limits));
+                          json_pack("{s:s, s:b, s:b, s:s, s:b, s:o, s:s, s:o}", "name",
+                                    caller->name, "admin", caller->admin, "has_password",
+                                    caller->has_password, "token_id", caller->token, "read_only",
+                                    caller->read_only, "stored_bytes", txs_json_size(stored),
+                                    "version", TXS_VERSION, "limits", limits));
 }
 
 static bool confirm_password(txs_request *request, GError **error)
@@ -98,7 +98,8 @@ static bool reply_with_items(txs_request *request, json_t *items)
 
 bool txs_list_users(txs_request *request, GError **error)
 {
-    return reply_with_items(request, txs_user_list(request->service->store, error));
+    return reply_with_items(request,
+                            txs_user_list(request->service->store, request->caller.admin, error));
 }
 
 bool txs_create_user(txs_request *request, GError **error)

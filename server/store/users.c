@@ -7,7 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#define SELECT_USERS "SELECT name, admin AS 'admin:flag', created FROM users"
+#define USER_COLUMNS "name, admin AS 'admin:flag', created"
+#define SELECT_USERS "SELECT " USER_COLUMNS " FROM users"
 
 /* The same password, however a keyboard composed its accents. */
 static char *normalised(const char *password)
@@ -81,10 +82,21 @@ json_t *txs_user_get(txs_store *store, const char *id, GError **error)
     return user;
 }
 
-json_t *txs_user_list(txs_store *store, GError **error)
+json_t *txs_user_list(txs_store *store, bool with_owns, GError **error)
 {
     g_autoptr(txs_db) db = txs_store_reader(store, error);
-    return txs_db_rows(db, TXS_SQL(SELECT_USERS " ORDER BY name"), error);
+    if (!with_owns) {
+        return txs_db_rows(db, TXS_SQL(SELECT_USERS " ORDER BY name"), error);
+    }
+    /* Jobs on a dataset follow it, so only those without one are counted. */
+    return txs_db_rows(
+        db,
+        TXS_SQL("SELECT " USER_COLUMNS ", json_object("
+                "'datasets', (SELECT count(DISTINCT family) FROM datasets WHERE owner = u.id),"
+                " 'files', (SELECT count(*) FROM files WHERE owner = u.id),"
+                " 'jobs', (SELECT count(*) FROM jobs WHERE owner = u.id AND dataset IS NULL)"
+                ") AS 'owns:json' FROM users u ORDER BY name"),
+        error);
 }
 
 bool txs_user_set_password(txs_store *store, const char *id, const char *password,

@@ -11,9 +11,9 @@ char *txs_user_add(txs_store *store, const txs_creator *creator, const json_t *r
 /* The id of the user with this name. */
 char *txs_user_find(txs_store *store, const char *name, GError **error);
 
-/* A User of the API, or a list of all. */
+/* A User of the API, or a list of all, perhaps with what each `owns`. */
 json_t *txs_user_get(txs_store *store, const char *id, GError **error);
-json_t *txs_user_list(txs_store *store, GError **error);
+json_t *txs_user_list(txs_store *store, bool with_owns, GError **error);
 
 /* Also ends the user's sign-ins, but for the token `spared`, which may be NULL. */
 bool txs_user_set_password(txs_store *store, const char *id, const char *password,

@@ -251,6 +251,10 @@ test("a stranger's wrong passwords do not lock a user out, and a reset clears th
 test("a user's data is not lost with the user, nor is the last administrator", async () => {
   const leaver = await admin.addUser("leaver");
   const { id } = await importStudy(leaver);
+  const listed = async (by) => (await by.get("/users")).items.find(({ name }) => name === "leaver");
+  const files = (await leaver.get("/files")).items.length;
+  assert.deepEqual((await listed(admin)).owns, { datasets: 1, files, jobs: 0 });
+  assert.equal((await listed(reader)).owns, undefined);
   await admin.expect(409, "DELETE", "/users/leaver");
   await admin.expect(409, "DELETE", "/users/leaver?heir=leaver");
   await admin.expect(204, "DELETE", "/users/leaver?heir=reader");
