@@ -1,7 +1,7 @@
 import type { Api, Fault } from "./types";
 
 export interface ApiRequest {
-  method?: "GET" | "POST" | "PUT" | "DELETE";
+  method?: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   path: string;
   body?: unknown;
   headers?: Record<string, string>;
@@ -20,16 +20,15 @@ export class ApiError extends Error {
   }
 }
 
-const TOKEN_KEY = "taxashift.token";
-export const SIGNED_OUT = "taxashift:signed-out";
+export const TOKEN_KEY = "taxashift.token";
+/** The server no longer takes the stored token. */
+export const SESSION_ENDED = "taxashift:session-ended";
+const RETRY_MILLISECONDS = 2000;
 
 export const storedToken = {
   get: () => localStorage.getItem(TOKEN_KEY),
   set: (token: string) => localStorage.setItem(TOKEN_KEY, token),
-  clear: () => {
-    localStorage.removeItem(TOKEN_KEY);
-    dispatchEvent(new Event(SIGNED_OUT));
-  },
+  clear: () => localStorage.removeItem(TOKEN_KEY),
 };
 
 /** Relative to the page, so that a proxy may serve both under a prefix. */
@@ -43,6 +42,12 @@ export function route(text: TemplateStringsArray, ...values: (string | number)[]
 const unreachable = () =>
   new ApiError({ status: 0, detail: "The server did not answer. Check that it is running." });
 
+function endSession(): ApiError {
+  storedToken.clear();
+  dispatchEvent(new Event(SESSION_ENDED));
+  return new ApiError({ status: 401, detail: "Your sign-in had ended, so this was not done." });
+}
+
 function refusal(status: number, type: string | null, text: string): ApiError {
   return new ApiError(
     type?.includes("problem+json")
@@ -53,6 +58,7 @@ function refusal(status: number, type: string | null, text: string): ApiError {
 
 async function send(request: ApiRequest, signal?: AbortSignal): Promise<Response> {
   const token = request.token === undefined ? storedToken.get() : request.token;
+  if (token === null && request.token === undefined) throw endSession();
   const headers = new Headers(request.headers);
   if (token !== null) headers.set("Authorization", `Bearer ${encodeURI(token)}`);
   if (request.body !== undefined) headers.set("Content-Type", "application/json");
@@ -64,13 +70,34 @@ async function send(request: ApiRequest, signal?: AbortSignal): Promise<Response
     signal,
   }).catch(() => Promise.reject(unreachable()));
   if (response.ok) return response;
-  if (response.status === 401 && request.token === undefined) storedToken.clear();
+  if (response.status === 401 && request.token === undefined) throw endSession();
   throw refusal(response.status, response.headers.get("Content-Type"), await response.text());
 }
 
 export async function call<T = void>(request: ApiRequest, signal?: AbortSignal): Promise<T> {
   const response = await send(request, signal);
   return (response.status === 204 ? undefined : await response.json()) as T;
+}
+
+/** The server is away or busy, or the user must sign in again. */
+export const isPassing = (error: unknown) =>
+  error instanceof ApiError && [0, 401, 502, 503, 504].includes(error.status);
+
+/** Repeats a request that changes nothing until its trouble has passed. */
+export async function callPatiently<T>(
+  request: ApiRequest,
+  signal?: AbortSignal,
+  onTrouble?: (error: Error) => void,
+): Promise<T> {
+  for (;;) {
+    try {
+      return await call<T>(request, signal);
+    } catch (error) {
+      if (!isPassing(error) || signal?.aborted) throw error;
+      onTrouble?.(asError(error));
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MILLISECONDS));
+    }
+  }
 }
 
 export const fetchBlob = async (request: ApiRequest) => (await send(request)).blob();
@@ -87,6 +114,7 @@ export function upload(file: File, onProgress: (share: number) => void, signal: 
     transfer.onload = () => {
       const { status, responseText } = transfer;
       if (status < 300) resolve(JSON.parse(responseText) as Api["File"]);
+      else if (status === 401) reject(endSession());
       else reject(refusal(status, transfer.getResponseHeader("Content-Type"), responseText));
     };
     signal.addEventListener("abort", () => transfer.abort());

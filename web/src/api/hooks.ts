@@ -1,5 +1,5 @@
 import { useCallback, useEffect, useState } from "preact/hooks";
-import { type ApiRequest, asError, call, route } from "./client";
+import { type ApiRequest, asError, callPatiently, route } from "./client";
 
 export interface Query<T> {
   /** While another request loads, still the reply to the one before. */
@@ -18,8 +18,10 @@ export function useQuery<T>(request: ApiRequest | null, delay = 0): Query<T> {
     const wanted = JSON.parse(key) as ApiRequest | null;
     if (!wanted) return undefined;
     const stop = new AbortController();
+    const wait = (error: Error) =>
+      setReply((before) => ({ key, error, data: before.key === key ? before.data : undefined }));
     const timer = setTimeout(() => {
-      call<T>(wanted, stop.signal).then(
+      callPatiently<T>(wanted, stop.signal, wait).then(
         (data) => stop.signal.aborted || setReply({ key, data }),
         (thrown) => stop.signal.aborted || setReply({ key, error: asError(thrown) }),
       );
@@ -42,9 +44,10 @@ export function useAllPages<T>(path: string): Query<T[]> {
   useEffect(() => {
     const stop = new AbortController();
     const load = async (after: string | null): Promise<T[]> => {
-      const page = await call<{ items: T[]; next: string | null }>(
+      const page = await callPatiently<{ items: T[]; next: string | null }>(
         { path: `${path}?limit=200${after === null ? "" : route`&after=${after}`}` },
         stop.signal,
+        (error) => setReply((before) => ({ ...before, error })),
       );
       return page.next === null ? page.items : [...page.items, ...(await load(page.next))];
     };
@@ -56,6 +59,14 @@ export function useAllPages<T>(path: string): Query<T[]> {
   }, [path, round]);
   const reload = useCallback(() => setRound((before) => before + 1), []);
   return { ...reply, loading: !reply.data && !reply.error, reload };
+}
+
+/** Asks again whenever the user comes back to the window, for what others may have changed. */
+export function useReloadOnReturn({ reload }: Pick<Query<unknown>, "reload">) {
+  useEffect(() => {
+    addEventListener("focus", reload);
+    return () => removeEventListener("focus", reload);
+  }, [reload]);
 }
 
 export interface Action {

@@ -1,9 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
-import { ApiError, asError, call, route } from "./client";
+import { ApiError, asError, call, callPatiently, route } from "./client";
 import type { Query } from "./hooks";
 import type { Job, JobSpec } from "./types";
-
-const RETRY_MILLISECONDS = 2000;
 
 export const isActive = (job: Pick<Job, "status">) =>
   job.status === "queued" || job.status === "running";
@@ -14,22 +12,13 @@ export const submitJob = (spec: JobSpec) =>
 export const cancelJob = (id: string) =>
   call<Job>({ method: "POST", path: route`/jobs/${id}/cancel` });
 
-/** Reports the job about once a second, and gives it when it has ended. */
+/** Reports the job about once a second, and gives it when it has ended. It outlasts a restart. */
 async function follow(id: string, onUpdate?: (job: Job) => void, signal?: AbortSignal) {
-  let job = await call<Job>({ path: route`/jobs/${id}` }, signal);
-  onUpdate?.(job);
-  while (isActive(job)) {
-    try {
-      job = await call<Job>({ path: route`/jobs/${id}?wait=1` }, signal);
-      onUpdate?.(job);
-    } catch (error) {
-      // Jobs survive a restart of the server, so wait one out.
-      const passing = error instanceof ApiError && (error.status === 0 || error.status >= 502);
-      if (!passing || signal?.aborted) throw error;
-      await new Promise((resolve) => setTimeout(resolve, RETRY_MILLISECONDS));
-    }
+  for (let query = ""; ; query = "?wait=1") {
+    const job = await callPatiently<Job>({ path: route`/jobs/${id}` + query }, signal);
+    onUpdate?.(job);
+    if (!isActive(job)) return job;
   }
-  return job;
 }
 
 /** Waits for a job, and throws unless it succeeds. */

@@ -2,6 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useErrorBoundary, useRef } from "preact/hooks";
 import { asError } from "../api/client";
 import { useAction } from "../api/hooks";
+import { Dialog } from "../ui/Dialog";
 import { Empty, Loading, Problem } from "../ui/feedback";
 import { Form } from "../ui/Form";
 import { Tabs } from "../ui/Tabs";
@@ -15,7 +16,7 @@ import { Gate, SignIn } from "../views/start/SignIn";
 import { Studies } from "../views/start/Studies";
 import { StudyPage } from "../views/study/StudyPage";
 import { href, PlaceContext, useWatchedPlace } from "./router";
-import { MeContext, signOut, useMe, useSession } from "./session";
+import { MeContext, useMe, useSession } from "./session";
 
 function view([section, id, path]: string[]): ComponentChildren {
   switch (section) {
@@ -53,7 +54,7 @@ function Guarded({ children }: { children: ComponentChildren }) {
   );
 }
 
-function Shell() {
+function Shell({ signOut }: { signOut: () => Promise<void> }) {
   const me = useMe();
   const place = useWatchedPlace();
   const leaving = useAction();
@@ -100,25 +101,36 @@ function Shell() {
 }
 
 export function App() {
-  const { session, setSession, signIn } = useSession();
+  const { session, setSession, signIn, signOut } = useSession();
   switch (session.state) {
     case "checking":
       return <Loading what="taxashift" />;
     case "out":
-      return <SignIn error={session.error} onToken={signIn} />;
+      return (
+        <Gate>
+          <Problem error={session.error} />
+          <SignIn onToken={signIn} />
+        </Gate>
+      );
     case "offered": {
       const { me, other, token } = session;
+      const same = me.name === other.name;
       const stay = (
         <button type="button" class="button" onClick={() => setSession({ state: "in", me })}>
-          Stay as {me.name}
+          {same ? "Stay as I am" : `Stay as ${me.name}`}
         </button>
       );
       return (
         <Gate>
-          <Form action={`Become ${other.name}`} onSubmit={() => signIn(token)} aside={stay}>
+          <Form
+            action={same ? "Become read-only" : `Become ${other.name}`}
+            onSubmit={() => signIn(token)}
+            aside={stay}
+          >
             <p>
-              You are signed in as {me.name}, and this link signs in as {other.name}. What you
-              upload then belongs to that account.
+              {same
+                ? "This link signs you in to read only. No tab of this browser could then upload, run or change anything until you sign in again."
+                : `You are signed in as ${me.name}, and this link signs in as ${other.name}. What you upload then belongs to that account.`}
             </p>
           </Form>
         </Gate>
@@ -126,9 +138,20 @@ export function App() {
     }
     case "in":
       return (
-        <MeContext.Provider value={session.me}>
-          <Shell key={session.me.name} />
-        </MeContext.Provider>
+        <>
+          <MeContext.Provider value={session.me}>
+            <Shell key={session.me.name} signOut={signOut} />
+          </MeContext.Provider>
+          {session.ended && (
+            <Dialog title="Your sign-in has ended" onClose={() => setSession({ state: "out" })}>
+              <p>
+                It expired or was revoked. Sign in again as {session.me.name}, and this page stays
+                as you left it.
+              </p>
+              <SignIn user={session.me.name} onToken={signIn} />
+            </Dialog>
+          )}
+        </>
       );
   }
 }

@@ -1,6 +1,6 @@
 import { createContext } from "preact";
 import { useContext, useEffect, useState } from "preact/hooks";
-import { ApiError, asError, call, SIGNED_OUT, storedToken } from "../api/client";
+import { ApiError, asError, call, SESSION_ENDED, storedToken, TOKEN_KEY } from "../api/client";
 import type { Api } from "../api/types";
 import { takeLinkToken } from "./router";
 
@@ -9,8 +9,9 @@ export type Me = Api["Me"];
 export type Session =
   | { state: "checking" }
   | { state: "out"; error?: Error }
-  | { state: "in"; me: Me }
-  /** A link would replace one user with another, whose account would then get the uploads. */
+  /** Once it has `ended`, the page stays as it was while its user signs in again. */
+  | { state: "in"; me: Me; ended?: true }
+  /** A link would bring another user, who would then get the uploads, or take writing away. */
   | { state: "offered"; me: Me; other: Me; token: string };
 
 const identify = (token: string) => call<Me>({ path: "/me", token });
@@ -34,7 +35,8 @@ async function open(token: string | null): Promise<Session> {
   if (token === null) return before;
   try {
     const other = await identify(token);
-    if (before.state === "in" && before.me.name !== other.name) {
+    const costs = (me: Me) => me.name !== other.name || (other.read_only && !me.read_only);
+    if (before.state === "in" && costs(before.me)) {
       return { state: "offered", me: before.me, other, token };
     }
     storedToken.set(token);
@@ -51,16 +53,19 @@ export function useSession() {
       const token = takeLinkToken();
       if (token !== null) void open(token).then(setSession);
     };
-    const signedOut = () => setSession((now) => (now.state === "in" ? { state: "out" } : now));
+    const ended = () =>
+      setSession((now) => (now.state === "in" && !now.ended ? { ...now, ended: true } : now));
     // Another tab signed in or out.
-    const elsewhere = () => void resume().then(setSession);
+    const elsewhere = ({ key }: StorageEvent) => {
+      if (key === TOKEN_KEY || key === null) void resume().then(setSession);
+    };
     void open(takeLinkToken()).then(setSession);
     addEventListener("hashchange", followLink);
-    addEventListener(SIGNED_OUT, signedOut);
+    addEventListener(SESSION_ENDED, ended);
     addEventListener("storage", elsewhere);
     return () => {
       removeEventListener("hashchange", followLink);
-      removeEventListener(SIGNED_OUT, signedOut);
+      removeEventListener(SESSION_ENDED, ended);
       removeEventListener("storage", elsewhere);
     };
   }, []);
@@ -69,15 +74,15 @@ export function useSession() {
     storedToken.set(token);
     setSession({ state: "in", me });
   };
-  return { session, setSession, signIn };
-}
-
-export async function signOut() {
-  try {
-    await call({ method: "DELETE", path: "/session" });
-  } finally {
-    storedToken.clear();
-  }
+  const signOut = async () => {
+    try {
+      await call({ method: "DELETE", path: "/session" });
+    } finally {
+      storedToken.clear();
+      setSession({ state: "out" });
+    }
+  };
+  return { session, setSession, signIn, signOut };
 }
 
 export const MeContext = createContext<Me | null>(null);
@@ -87,3 +92,7 @@ export function useMe(): Me {
   if (!me) throw new Error("This view needs a signed-in user.");
   return me;
 }
+
+/** Why nothing can be changed, if that is so. Nobody needs to be signed in. */
+export const useReadOnly = () =>
+  useContext(MeContext)?.read_only ? "This sign-in can only read." : undefined;

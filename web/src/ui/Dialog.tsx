@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useReadOnly } from "../app/session";
 import { Form } from "./Form";
 import { Icon } from "./Icon";
 
@@ -70,15 +71,18 @@ interface ConfirmProps {
   question: string;
   look?: string;
   onConfirm: () => Promise<unknown>;
+  blocked?: string | false;
   children: ComponentChildren;
 }
 
-/** For what cannot be undone. */
-export function ConfirmButton({ label, question, look, onConfirm, children }: ConfirmProps) {
+/** For what cannot be undone. Those who can only read do not see it. */
+export function ConfirmButton(props: ConfirmProps) {
+  const { label, question, look, onConfirm, blocked, children } = props;
+  if (useReadOnly()) return null;
   return (
     <DialogButton label={label} title={question} look={look ?? "link"}>
       {(close) => (
-        <Form action={label} danger onSubmit={() => onConfirm().then(close)}>
+        <Form action={label} danger blocked={blocked} onSubmit={() => onConfirm().then(close)}>
           {children}
         </Form>
       )}

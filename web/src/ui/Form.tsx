@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useAction } from "../api/hooks";
+import { useReadOnly } from "../app/session";
 import { Problem } from "./feedback";
 
 interface Props {
@@ -22,7 +23,9 @@ function unfold(event: Event) {
   if (fold) fold.open = true;
 }
 
-export function Form({ action, onSubmit, blocked, danger, inline, aside, children }: Props) {
+export function Form(props: Props) {
+  const { action, onSubmit, danger, inline, aside, children } = props;
+  const blocked = useReadOnly() ?? props.blocked;
   const sending = useAction();
   const submit = (event: Event) => {
     event.preventDefault();

@@ -103,10 +103,11 @@ interface AwaitProps<T> {
 
 /** Shows a query's reply, dimmed while a newer one loads, or else why there is none. */
 export function Await<T>({ query, what, children }: AwaitProps<T>) {
-  if (query.error) return <Problem error={query.error} retry={query.reload} />;
-  if (query.data === undefined) return <Loading what={what} />;
+  const problem = <Problem error={query.error} retry={query.reload} />;
+  if (query.data === undefined) return query.error ? problem : <Loading what={what} />;
   return (
     <div class="stack" aria-busy={query.loading}>
+      {problem}
       {children(query.data)}
     </div>
   );

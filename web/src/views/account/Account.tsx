@@ -10,6 +10,7 @@ import { TextField } from "../../ui/fields";
 import { Form } from "../../ui/Form";
 import { PasswordField } from "./PasswordField";
 import { Tokens } from "./Tokens";
+import { Uploads } from "./Uploads";
 
 const BLANK = { current: "", password: "", again: "" };
 
@@ -53,7 +54,10 @@ function Password({ me, onChanged }: { me: Me; onChanged: () => void }) {
         />
       </div>
       <div role="status" hidden={!changed}>
-        <Callout tone="good">The password is set, and your other sign-ins have ended.</Callout>
+        <Callout tone="good">
+          The password is set. Other sign-ins by password have ended. Tokens keep working, in
+          browsers too, until you revoke them below.
+        </Callout>
       </div>
     </Form>
   );
@@ -82,7 +86,14 @@ export function Account() {
           <h2>API tokens</h2>
           <p class="muted">For scripts and dashboards. A token acts as you until you revoke it.</p>
         </div>
-        <Tokens />
+        <Tokens me={me} />
+      </section>
+      <section class="card stack">
+        <div>
+          <h2>Uploads</h2>
+          <p class="muted">A file that a study uses goes when the study is deleted.</p>
+        </div>
+        <Uploads onDeleted={fresh.reload} />
       </section>
     </div>
   );

@@ -2,6 +2,7 @@ import { useState } from "preact/hooks";
 import { call, route } from "../../api/client";
 import { useQuery } from "../../api/hooks";
 import type { Api } from "../../api/types";
+import type { Me } from "../../app/session";
 import { dateTime } from "../../text/format";
 import { CopyBlock } from "../../ui/Copy";
 import { ConfirmButton } from "../../ui/Dialog";
@@ -13,7 +14,7 @@ import { type Column, Table } from "../../ui/Table";
 type Token = Api["Token"];
 
 /** One's own tokens or, for an administrator, those of `user`. */
-export function Tokens({ user }: { user?: string }) {
+export function Tokens({ me, user }: { me: Me; user?: string }) {
   const tokens = useQuery<Api["TokenList"]>({
     path: user === undefined ? "/tokens" : route`/tokens?user=${user}`,
   });
@@ -31,8 +32,18 @@ export function Tokens({ user }: { user?: string }) {
     if (made?.id === id) setMade(undefined);
     tokens.reload();
   };
+  const inUse = ({ id }: Token) => id === me.token_id;
+  const wayBack =
+    me.has_password || tokens.data?.items.some((one) => !inUse(one) && !one.read_only);
   const columns: Column<Token>[] = [
-    { title: "Name", cell: (token) => token.name },
+    {
+      title: "Name",
+      cell: (token) => (
+        <>
+          {token.name} {inUse(token) && <span class="tag">This browser</span>}
+        </>
+      ),
+    },
     { title: "May", cell: (token) => (token.read_only ? "Read" : "Read and write") },
     { title: "Made", cell: (token) => dateTime(token.created) },
     {
@@ -43,8 +54,17 @@ export function Tokens({ user }: { user?: string }) {
           label="Revoke"
           question={`Revoke ${token.name}?`}
           onConfirm={() => revoke(token)}
+          blocked={
+            inUse(token) && !wayBack && "Set a password first, or you could not sign in again."
+          }
         >
           <p>Whatever uses it stops working at once, including a browser signed in with it.</p>
+          {inUse(token) && (
+            <Callout tone="warning">
+              You are signed in with this token. To come back you need{" "}
+              {me.has_password ? "your password" : "another one, as you have no password"}.
+            </Callout>
+          )}
         </ConfirmButton>
       ),
     },

@@ -1,10 +1,10 @@
 import { useState } from "preact/hooks";
 import { call, route } from "../../api/client";
-import { useQuery } from "../../api/hooks";
+import { useQuery, useReloadOnReturn } from "../../api/hooks";
 import type { Api } from "../../api/types";
 import { useTitle } from "../../app/router";
 import { useMe } from "../../app/session";
-import { dateTime } from "../../text/format";
+import { count, dateTime, joined } from "../../text/format";
 import { ConfirmButton, DialogButton } from "../../ui/Dialog";
 import { Await, Empty } from "../../ui/feedback";
 import { Checkbox, plainOptions, SelectField, TextField } from "../../ui/fields";
@@ -57,42 +57,65 @@ function ResetPassword({ name, onDone }: { name: string; onDone: () => void }) {
     call({ method: "PUT", path: route`/users/${name}/password`, body: { password } }).then(onDone);
   return (
     <Form action="Set the password" onSubmit={reset}>
-      <p class="muted">This ends their sign-ins. Their tokens keep working.</p>
+      <p class="muted">This ends their sign-ins by password. Their tokens keep working.</p>
       <PasswordField label="New password" required value={password} onChange={setPassword} />
     </Form>
   );
 }
 
-function Actions({
-  name,
-  users,
-  onRemoved,
-}: {
-  name: string;
+function ownedInWords({ owns }: User): string {
+  const kinds = [
+    [owns?.datasets, "study", "studies"],
+    [owns?.files, "upload", "uploads"],
+    [owns?.jobs, "job", "jobs"],
+  ] as const;
+  return joined(kinds.flatMap(([n, one, many]) => (n ? count(n, one, many) : [])));
+}
+
+interface ActionsProps {
+  user: User;
   users: User[];
-  onRemoved: () => void;
-}) {
+  /** A removal is refused if the user has come to own more, which the list then shows. */
+  onTried: () => void;
+}
+
+function Actions({ user, users, onTried }: ActionsProps) {
+  const me = useMe();
+  const { name } = user;
+  const owned = ownedInWords(user);
   const [heir, setHeir] = useState<string | null>(null);
-  const others = users.map((user) => user.name).filter((other) => other !== name);
+  const others = users.map((other) => other.name).filter((other) => other !== name);
   const remove = () => {
     const path = route`/users/${name}` + (heir === null ? "" : route`?heir=${heir}`);
-    return call({ method: "DELETE", path }).then(onRemoved);
+    return call({ method: "DELETE", path }).finally(onTried);
   };
   return (
     <span class="row">
-      <DialogButton label="Set password" look="link" title={`A new password for ${name}`}>
-        {(close) => <ResetPassword name={name} onDone={close} />}
-      </DialogButton>
+      {!me.read_only && (
+        <DialogButton label="Set password" look="link" title={`A new password for ${name}`}>
+          {(close) => <ResetPassword name={name} onDone={close} />}
+        </DialogButton>
+      )}
       <DialogButton label="Tokens" look="link" title={`Tokens of ${name}`}>
-        {() => <Tokens user={name} />}
+        {() => <Tokens me={me} user={name} />}
       </DialogButton>
-      <ConfirmButton label="Remove" question={`Remove ${name}?`} onConfirm={remove}>
-        <SelectField
-          label="Who takes over their studies"
-          value={heir}
-          options={[[null, "Nobody: they have none"], ...plainOptions(others)]}
-          onChange={setHeir}
-        />
+      <ConfirmButton
+        label="Remove"
+        question={`Remove ${name}?`}
+        onConfirm={remove}
+        blocked={owned !== "" && heir === null && "Choose who takes over."}
+      >
+        <p>
+          {name} owns {owned || "nothing"}. Their sign-ins and tokens end at once.
+        </p>
+        {owned && (
+          <SelectField
+            label="Who takes over"
+            value={heir}
+            options={[[null, "Choose…"], ...plainOptions(others)]}
+            onChange={setHeir}
+          />
+        )}
       </ConfirmButton>
     </span>
   );
@@ -102,18 +125,20 @@ export function Users() {
   useTitle("Users");
   const me = useMe();
   const users = useQuery<Api["UserList"]>({ path: "/users" });
+  useReloadOnReturn(users);
   if (!me.admin) return <Empty title="Only administrators manage users" />;
   const columns = (all: User[]): Column<User>[] => [
     { title: "Name", key: ({ name }) => name, cell: ({ name }) => name },
     { title: "Role", cell: ({ admin }) => (admin ? "Administrator" : "User") },
+    { title: "Owns", cell: (user) => ownedInWords(user) || "Nothing" },
     { title: "Added", cell: ({ created }) => dateTime(created) },
     {
       title: "Actions",
-      cell: ({ name }) =>
-        name === me.name ? (
+      cell: (user) =>
+        user.name === me.name ? (
           <a href="#/account">Your account</a>
         ) : (
-          <Actions key={name} name={name} users={all} onRemoved={users.reload} />
+          <Actions key={user.name} user={user} users={all} onTried={users.reload} />
         ),
     },
   ];

@@ -1,15 +1,16 @@
 import { useEffect, useState } from "preact/hooks";
 import { call, route } from "../../api/client";
-import { useAction, useAllPages, useQuery } from "../../api/hooks";
-import { cancelJob, isActive } from "../../api/jobs";
-import type { Api, Job, JobType } from "../../api/types";
+import { useAllPages, useQuery, useReloadOnReturn } from "../../api/hooks";
+import { isActive } from "../../api/jobs";
+import type { Api, Job, JobType, SpecOf } from "../../api/types";
 import { href, useTitle } from "../../app/router";
 import { useMe } from "../../app/session";
 import { count, dateTime, duration, MISSING } from "../../text/format";
-import { JOB_NAMES } from "../../text/words";
+import { JOB_NAMES, LEARNERS } from "../../text/words";
 import { ConfirmButton } from "../../ui/Dialog";
-import { Await, Problem } from "../../ui/feedback";
+import { Await } from "../../ui/feedback";
 import { type Column, Table } from "../../ui/Table";
+import { CancelJob } from "./CancelJob";
 import { StatusTag } from "./JobState";
 
 const POLL_MILLISECONDS = 1000;
@@ -17,15 +18,25 @@ const PAGE_SIZE = 50;
 
 export const jobName = (job: Job) => JOB_NAMES[job.type as JobType] ?? job.type;
 
-/** What tells a job from others of its kind. */
-function topic({ spec }: Job): string {
+function question({ spec }: Job): string {
   if ("treated" in spec) {
     const names = Object.keys({ ...spec.treated, ...spec.control }).join(", ");
-    return spec.moderator ? `${names} by ${spec.moderator.covariate}` : names;
+    return "moderator" in spec && spec.moderator
+      ? `${names} by ${spec.moderator.covariate}`
+      : names;
   }
   if ("scenarios" in spec) return count(spec.scenarios.length, "scenario");
   if (spec.type === "forecast") return spec.subjects?.length === 1 ? spec.subjects.join() : "";
   return "name" in spec ? (spec.name ?? "") : "";
+}
+
+/** What tells a job from others of its kind. */
+function topic(job: Job): string {
+  const { prepare, model, fdr } = job.spec as Partial<SpecOf<"select">>;
+  const learner = model?.learner !== "linear" && model?.learner;
+  return [question(job), prepare?.rank, fdr && `q ${fdr}`, learner && LEARNERS[learner]]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 const timeTaken = ({ started, finished }: Job) =>
@@ -39,25 +50,15 @@ function Status({ job }: { job: Job }) {
         {job.status === "running" && <progress value={job.progress} aria-label="Progress" />}
       </span>
       {job.error && <p class="caption">{job.error.detail}</p>}
+      {job.waiting && <p class="caption">{job.waiting}</p>}
     </>
   );
 }
 
 function JobAction({ job, onDone }: { job: Job; onDone: () => void }) {
   const me = useMe();
-  const cancelling = useAction();
-  if (job.owner !== me.name || me.read_only) return null;
-  if (isActive(job)) {
-    const cancel = () => cancelling.run(() => cancelJob(job.id).then(onDone));
-    return (
-      <>
-        <button type="button" class="link" onClick={cancel}>
-          Cancel
-        </button>
-        <Problem error={cancelling.error} />
-      </>
-    );
-  }
+  if (isActive(job)) return <CancelJob job={job} look="link" onDone={onDone} />;
+  if (job.owner !== me.name) return null;
   return (
     <ConfirmButton
       label="Delete"
@@ -80,6 +81,7 @@ export function JobList({ dataset }: { dataset: string | null }) {
       (after === undefined ? "" : route`&after=${after}`),
   });
   const studies = useAllPages<Api["DatasetListItem"]>("/datasets");
+  useReloadOnReturn(jobs);
   const { data, reload } = jobs;
   useEffect(() => {
     if (!data?.items.some(isActive)) return undefined;
@@ -103,7 +105,7 @@ export function JobList({ dataset }: { dataset: string | null }) {
     },
     ...(dataset === null ? [studyColumn] : []),
     { title: "Status", cell: (job) => <Status job={job} /> },
-    { title: "By", cell: (job) => job.owner },
+    { title: "By", cell: (job) => job.author },
     { title: "Submitted", cell: (job) => dateTime(job.created) },
     { title: "Took", cell: timeTaken },
     { title: "Action", cell: (job) => <JobAction key={job.id} job={job} onDone={reload} /> },

@@ -1,35 +1,33 @@
 import type { ComponentChildren } from "preact";
 import { ApiError, route } from "../../api/client";
-import { useAction, useQuery } from "../../api/hooks";
-import { cancelJob, isActive } from "../../api/jobs";
+import { useQuery } from "../../api/hooks";
+import { isActive } from "../../api/jobs";
 import type { Job } from "../../api/types";
+import { useMe } from "../../app/session";
 import { capitalised, percent } from "../../text/format";
 import { Await, Callout, Problem } from "../../ui/feedback";
+import { CancelJob } from "./CancelJob";
 
 export const StatusTag = ({ job }: { job: Job }) => (
   <span class={`tag ${job.status}`}>{capitalised(job.status)}</span>
 );
 
 export function JobProgress({ job, doing }: { job: Job; doing: string }) {
-  const cancelling = useAction();
+  const me = useMe();
   return (
     <div class="card stack" aria-busy="true">
       <div class="card-head">
         <h3 role="status">{job.status === "queued" ? "Waiting for a free worker" : doing}…</h3>
         <div class="row">
           <span class="muted">{percent(job.progress)}</span>
-          <button
-            type="button"
-            class="button"
-            onClick={() => cancelling.run(() => cancelJob(job.id))}
-          >
-            Cancel
-          </button>
+          <CancelJob job={job} look="button" />
         </div>
       </div>
       <progress value={job.progress} aria-label={doing} />
-      <p class="muted">It goes on if you leave this page.</p>
-      <Problem error={cancelling.error} />
+      <p class="muted">
+        {job.author !== me.name && `Started by ${job.author}. `}
+        {job.waiting} It goes on if you leave this page.
+      </p>
     </div>
   );
 }

@@ -3,7 +3,6 @@ import { useState } from "preact/hooks";
 import { call } from "../../api/client";
 import type { Api } from "../../api/types";
 import { useTitle } from "../../app/router";
-import { Problem } from "../../ui/feedback";
 import { optionsOf, Segments, TextField } from "../../ui/fields";
 import { Form } from "../../ui/Form";
 
@@ -23,14 +22,14 @@ export function Gate({ children }: { children: ComponentChildren }) {
 }
 
 interface Props {
-  /** Why a link did not sign in. */
-  error: Error | undefined;
+  /** The name to start from. */
+  user?: string;
   onToken: (token: string) => Promise<void>;
 }
 
-export function SignIn({ error, onToken }: Props) {
+export function SignIn({ user = "", onToken }: Props) {
   const [method, setMethod] = useState<"password" | "token">("password");
-  const [name, setName] = useState("");
+  const [name, setName] = useState(user);
   const [password, setPassword] = useState("");
   const [token, setToken] = useState("");
   const withPassword = async () => {
@@ -39,8 +38,7 @@ export function SignIn({ error, onToken }: Props) {
     await onToken(reply.token ?? "");
   };
   return (
-    <Gate>
-      <Problem error={error} />
+    <>
       <Segments
         label="Sign in with"
         value={method}
@@ -77,6 +75,6 @@ export function SignIn({ error, onToken }: Props) {
           />
         </Form>
       )}
-    </Gate>
+    </>
   );
 }

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { useAction, useAllPages } from "../../api/hooks";
+import { useAction, useAllPages, useReloadOnReturn } from "../../api/hooks";
 import { finishJob, submitJob } from "../../api/jobs";
 import type { Api } from "../../api/types";
 import { href, navigate, useTitle } from "../../app/router";
@@ -16,7 +16,8 @@ type Item = Api["DatasetListItem"];
 const SEARCH_FROM = 10;
 
 const STEPS = {
-  "Drop your files": "A table of counts and a sheet of samples, as your pipeline wrote them.",
+  "Drop your files":
+    "Counts and a sheet of samples as your pipeline wrote them, or a phyloseq object.",
   "Find the taxa": "See which ones moved, from when and for how long, at a known error rate.",
   "Take it away": "Figures as SVG or PNG, tables, and a report with a methods paragraph.",
 };
@@ -74,6 +75,7 @@ export function Studies() {
   useTitle("Studies");
   const me = useMe();
   const studies = useAllPages<Item>("/datasets");
+  useReloadOnReturn(studies);
   const example = useAction();
   const actions = !me.read_only && (
     <div class="row">
@@ -101,7 +103,7 @@ export function Studies() {
           </li>
         ))}
       </ol>
-      {actions}
+      {actions || <p>No study is shared with {me.name} yet.</p>}
     </div>
   );
   const list = (items: Item[]) => (

@@ -35,7 +35,8 @@ export function SharingForm({ dataset, onSaved }: { dataset: Dataset; onSaved: (
     <Form action="Save" onSubmit={save}>
       <p class="muted">
         They can read the study, its files and its results, and run analyses on it. Only you can
-        share or delete it.
+        share, revise or delete it.
+        {dataset.versions.length > 1 && " All its versions are shared alike."}
       </p>
       <Checkbox
         label="Everyone on this server"

@@ -1,13 +1,12 @@
 import type { FunctionComponent } from "preact";
-import { useMemo } from "preact/hooks";
-import { ApiError, call, route } from "../../api/client";
-import { useQuery } from "../../api/hooks";
+import { useEffect, useMemo, useRef } from "preact/hooks";
+import { ApiError, route } from "../../api/client";
+import { useQuery, useReloadOnReturn } from "../../api/hooks";
 import type { Dataset, Series } from "../../api/types";
-import { href, navigate, useTitle } from "../../app/router";
+import { href, useTitle } from "../../app/router";
 import { useMe } from "../../app/session";
 import { seriesRequest, StudyContext, useStudy } from "../../study/context";
 import { count, taxaCount } from "../../text/format";
-import { ConfirmButton, DialogButton } from "../../ui/Dialog";
 import { Await, Empty } from "../../ui/feedback";
 import { Tabs } from "../../ui/Tabs";
 import { CheckView } from "../check/CheckView";
@@ -16,7 +15,9 @@ import { JobList } from "../jobs/JobList";
 import { SelectView } from "../select/SelectView";
 import { WhatIfView } from "../whatif/WhatIfView";
 import { Overview } from "./Overview";
-import { SharingForm, sharingInWords } from "./Sharing";
+import { OwnerActions } from "./OwnerActions";
+import { sharingInWords } from "./Sharing";
+import { Superseded, Versions } from "./Versions";
 
 const StudyJobs = () => <JobList dataset={useStudy().dataset.id} />;
 
@@ -37,38 +38,6 @@ export const sizeInWords = (study: Pick<Dataset, "num_taxa" | "num_samples" | "n
     count(study.num_subjects, "subject"),
   ].join(" · ");
 
-function OwnerActions({ dataset, onChange }: { dataset: Dataset; onChange: () => void }) {
-  const remove = async () => {
-    await call({ method: "DELETE", path: route`/datasets/${dataset.id}` });
-    navigate("#/");
-  };
-  return (
-    <div class="row">
-      <DialogButton label="Share" title={`Share ${dataset.name}`}>
-        {(close) => (
-          <SharingForm
-            dataset={dataset}
-            onSaved={() => {
-              close();
-              onChange();
-            }}
-          />
-        )}
-      </DialogButton>
-      <ConfirmButton
-        label="Delete"
-        look="button"
-        question={`Delete ${dataset.name}?`}
-        onConfirm={remove}
-      >
-        <p>
-          Its files and all its analyses go with it, your colleagues' too. This cannot be undone.
-        </p>
-      </ConfirmButton>
-    </div>
-  );
-}
-
 function Body({
   dataset,
   timeline,
@@ -86,9 +55,25 @@ function Body({
   );
 }
 
+/** Asks again in each view, since the owner may have revised the study or taken the share back. */
+function useDataset(id: string, view: string) {
+  const query = useQuery<Dataset>({ path: route`/datasets/${id}` });
+  const { reload } = query;
+  const shown = useRef(view);
+  useReloadOnReturn(query);
+  useEffect(() => {
+    if (shown.current !== view) reload();
+    shown.current = view;
+  }, [view, reload]);
+  // An unchanged reply keeps its identity, so that no figure is drawn again.
+  const text = JSON.stringify(query.data ?? null);
+  const data = useMemo(() => (JSON.parse(text) as Dataset | null) ?? undefined, [text]);
+  return { ...query, data };
+}
+
 export function StudyPage({ id, path = "" }: { id: string; path: string | undefined }) {
   const me = useMe();
-  const query = useQuery<Dataset>({ path: route`/datasets/${id}` });
+  const query = useDataset(id, path);
   const timeline = useQuery<Series>(
     query.data ? seriesRequest(id, { prepare: { min_prevalence: 0 } }) : null,
   );
@@ -129,12 +114,16 @@ export function StudyPage({ id, path = "" }: { id: string; path: string | undefi
                 {owned ? sharingInWords(dataset.sharing) : `Shared by ${dataset.owner}`}
               </p>
             </div>
-            {owned && !me.read_only && <OwnerActions dataset={dataset} onChange={query.reload} />}
+            <div class="row">
+              <Versions dataset={dataset} />
+              {owned && !me.read_only && <OwnerActions dataset={dataset} onChange={query.reload} />}
+            </div>
           </div>
           <Tabs label="Views of the study" tabs={tabs} />
         </div>
       </div>
-      <div class="page">
+      <div class="page stack">
+        <Superseded dataset={dataset} />
         <Await query={timeline} what="the samples">
           {(series) => <Body dataset={dataset} timeline={series} View={view.View} />}
         </Await>
