@@ -187,7 +187,10 @@ static const char *guess_column_role(const txs_column *column, const sheet_roles
     if (constant) {
         return txs_names_treatment(column->name) ? "arm" : "covariate";
     }
-    return switched || txs_names_treatment(column->name) ? "intervention" : NULL;
+    /* Periods 1 and 2 are no doses. */
+    bool counted =
+        txs_names_period(column->name) && !isnan(txs_parse_number(levels->pdata[0], column->mark));
+    return switched || (txs_names_treatment(column->name) && !counted) ? "intervention" : NULL;
 }
 
 static json_t *describe_column(const txs_column *column, const sheet_roles *roles)
