@@ -11,8 +11,22 @@ describe("importing", () => {
     return site.daemon.get(`/datasets/${id}`);
   };
 
+  const choose = (label, option, within) =>
+    site.visitor.field(label, within).selectOption({ label: option });
+  const refusal = () => site.visitor.page.getByRole("alert").innerText();
+  /** The trial, with each row of its samples rewritten. */
+  const trialWith = (header, rewrite) => {
+    const { counts, samples } = trialRows();
+    const rows = samples
+      .slice(1)
+      .map(([id, subject, day, drug]) => [id, ...rewrite(Number(subject.slice(5)), day, drug)]);
+    return asFiles({ counts, samples: [["sample", ...header], ...rows] });
+  };
+  const armOf = (mouse) => (mouse > 6 ? "Inulin" : "Control");
+
   beforeEach(async () => {
     await site.visitor.open("/");
+    await site.visitor.page.evaluate(() => sessionStorage.clear());
     await site.visitor.open("/import");
   });
 
@@ -23,10 +37,8 @@ describe("importing", () => {
     await visitor.upload(...asFiles({ counts, samples }));
     await visitor.field("Holds", card("counts.csv")).selectOption({ label: "Abundances" });
     await visitor.press("Import");
-    assert.match(
-      await card("counts.csv").locator(".blocker").innerText(),
-      /row 7, column Akkermansia/,
-    );
+    const fault = await card("counts.csv").locator(".blocker").innerText();
+    assert.equal(fault.match(/row 7, column Akkermansia/g).length, 1);
     assert.equal(await card("samples.csv").locator(".blocker").count(), 0);
     assert.deepEqual((await daemon.get("/datasets")).items, []);
     await visitor.assertAccessible();
@@ -37,7 +49,9 @@ describe("importing", () => {
     await visitor.upload(...asFiles({ counts: mended }));
     await visitor.press("Import");
     assert.equal((await newest()).num_samples, 143);
-    assert.match(await card("counts.csv").innerText(), /S1_5/);
+    const page = await visitor.page.locator("main").innerText();
+    assert.match(page, /The file holds 24 taxa and 144 samples[^]*counts.csv: .*S1_5/);
+    assert.equal((await daemon.get("/files")).items.length, 2);
     visitor.assertQuiet();
   });
 
@@ -48,39 +62,208 @@ describe("importing", () => {
     for (const row of counts.slice(1)) row[0] = row[0].replace("_", ".");
     await visitor.upload(...asFiles({ counts, samples }));
     await visitor.press("Import");
-    await visitor.press("Use “r_names”");
-    await visitor.press("Import");
+    assert.match(await refusal(), /Set “Match sample ids” to “As R changed them”/);
+    await visitor.press("As R changed them");
     assert.equal((await newest()).spec.match_ids, "r_names");
     visitor.assertQuiet();
   });
 
   it("takes an arm with its start, and times as words", async () => {
     const { visitor } = site;
-    const { counts, samples } = trialRows();
-    const arms = samples
-      .slice(1)
-      .map(([id, subject, day]) => [
-        id,
-        subject,
-        day === 0 ? "baseline" : day,
-        Number(subject.slice(5)) > 6 ? "Inulin" : "Control",
-      ]);
     await visitor.upload(
-      ...asFiles({ counts, samples: [["sample", "subject", "day", "arm"], ...arms] }),
+      ...trialWith(["subject", "day", "arm"], (mouse, day) => [
+        mouse,
+        day || "baseline",
+        armOf(mouse),
+      ]),
     );
-    await visitor.field("baseline").fill("0");
-    assert.ok(await visitor.page.getByRole("button", { name: "Import", exact: true }).isDisabled());
-    await visitor.field("Treated means").selectOption({ label: "Inulin" });
+    await choose("Treated means", "Inulin");
     await visitor.field("Began at time").fill("3");
+    await visitor.press("Import");
+    assert.match(await refusal(), /baseline. Give the number .* in “Time of each visit”/);
+    assert.equal(await visitor.page.getByRole("alert").getByRole("button").count(), 0);
+    await visitor.field("baseline").fill("0");
     await visitor.field("Ended at time").fill("6");
     await visitor.press("Import");
     assert.deepEqual((await newest()).interventions, ["Inulin"]);
     await visitor.press("Open the study");
     const bands = (await visitor.marks("Sampling timeline", "rule")).map(({ row }) => [
-      row.start,
-      row.end,
+      row.from,
+      row.to,
     ]);
     assert.deepEqual(bands, Array(6).fill([3, 6]));
+    visitor.assertQuiet();
+  });
+
+  it("keeps its settings through a reload and a replaced sheet", async () => {
+    const { visitor } = site;
+    const sheet = (day2) =>
+      trialWith(["subject", "day", "arm"], (mouse, day) => [
+        mouse,
+        day === 2 ? day2 : day,
+        armOf(mouse),
+      ]);
+    await visitor.upload(...sheet("2x"));
+    assert.ok(await visitor.page.getByRole("button", { name: "Import", exact: true }).isDisabled());
+    await visitor.field("Name of the study").fill("Kept");
+    await choose("Treated means", "Inulin");
+    await visitor.field("Began at time").fill("3");
+    await visitor.page.getByText("What to leave out").click();
+    await visitor.field("Subjects to leave out").fill("1\n2\n");
+    await visitor.settle();
+    await visitor.page.reload();
+    await visitor.settle();
+    await visitor.upload(sheet(2)[1]);
+    await visitor.press("Remove samples.csv");
+    await visitor.upload({ ...sheet(2)[1], name: "mended.csv" });
+    await visitor.assertAccessible();
+    await visitor.press("Import");
+    const { name, num_subjects, spec } = await newest();
+    assert.deepEqual([name, num_subjects], ["Kept", 10]);
+    assert.deepEqual(spec.interventions, [{ column: "arm", level: "Inulin", after: 3 }]);
+    await visitor.open("/import");
+    assert.equal(await visitor.page.locator(".file").count(), 0);
+    visitor.assertQuiet();
+  });
+
+  it("asks about body sites, and about mice that are numbered in each experiment", async () => {
+    const { visitor } = site;
+    const halves = (header, labels) =>
+      trialWith(["mouse", "day", "drug", header], (mouse, day, drug) => [
+        Math.ceil(mouse / 2),
+        day,
+        drug,
+        labels[mouse % 2],
+      ]);
+    await visitor.upload(...halves("body.site", ["gut", "skin"]));
+    await visitor.press("Import");
+    assert.doesNotMatch(await refusal(), /keep\.|columns\.|\[/);
+    await visitor.assertAccessible();
+    await visitor.press("Keep only “gut”");
+    assert.equal((await newest()).num_samples, 72);
+
+    await visitor.open("/import");
+    await visitor.upload(...halves("experiment", ["first", "second"]));
+    await visitor.press("Import");
+    await visitor.press("Different subjects in each experiment");
+    assert.equal((await newest()).num_subjects, 12);
+    visitor.assertQuiet();
+  });
+
+  it("asks for an arm's start under a subject column of an unusual name", async () => {
+    const { visitor } = site;
+    await visitor.upload(
+      ...trialWith(["critter", "day", "arm"], (mouse, day) => [`c${mouse}`, day, armOf(mouse)]),
+    );
+    await choose("Subject", "critter");
+    await visitor.press("Import");
+    assert.doesNotMatch(await refusal(), /[{}]/);
+    await visitor.press("It is an arm");
+    await choose("Treated means", "Inulin");
+    await visitor.field("Began at time").fill("3");
+    await visitor.press("Import");
+    assert.deepEqual((await newest()).spec.interventions, [
+      { column: "arm", level: "Inulin", after: 3 },
+    ]);
+    visitor.assertQuiet();
+  });
+
+  it("takes a crossover from its sequences, with a time that starts again", async () => {
+    const { visitor } = site;
+    await visitor.upload(
+      ...trialWith(["subject", "day", "period", "order"], (mouse, day) => [
+        mouse,
+        day % 6,
+        day < 6 ? 1 : 2,
+        mouse > 6 ? "X" : "Y",
+      ]),
+    );
+    await visitor.press("Add an intervention");
+    await choose("Column", "order");
+    await choose("It holds", "Crossover sequence");
+    await visitor.field("X").fill("fibre\nplacebo");
+    await visitor.field("Y").fill("placebo\nfibre");
+    await visitor.field("Untreated means").fill("placebo");
+    await visitor.press("Import");
+    await visitor.field("1").fill("0");
+    await visitor.field("2").fill("10");
+    await visitor.press("Import");
+    await visitor.press("Before its treatment");
+    const { interventions, time } = await newest();
+    assert.deepEqual([interventions, time.max], [["fibre"], 15]);
+    visitor.assertQuiet();
+  });
+
+  it("needs no sheet of samples where the ids tell subject and time", async () => {
+    const { visitor } = site;
+    const { counts } = trialRows();
+    for (const row of counts.slice(1)) row[0] = row[0].replace("_", "_D");
+    await visitor.upload(...asFiles({ counts }));
+    await visitor.press("Add an intervention");
+    await visitor.field("Name").fill("drug");
+    await visitor.field("Began at time").fill("3");
+    await visitor.press("Import");
+    const { num_subjects, time } = await newest();
+    assert.deepEqual([num_subjects, time], [12, { min: 0, max: 11, unit: "day" }]);
+    visitor.assertQuiet();
+  });
+
+  it("makes one study of an import whose reply was lost", async () => {
+    const { visitor, daemon } = site;
+    const studies = async () => (await daemon.get("/datasets")).items.length;
+    const retries = {
+      "Pressed again": () => visitor.press("Import"),
+      Reloaded: () => visitor.page.reload(),
+      Changed: async () => {
+        await visitor.field("Its unit").fill("week");
+        await visitor.press("Import");
+      },
+    };
+    for (const [name, retry] of Object.entries(retries)) {
+      const before = await studies();
+      await visitor.open("/import");
+      await visitor.upload(...asFiles(trialRows()));
+      await visitor.field("Name of the study").fill(name);
+      const loseReply = (route) => route.fetch().then(() => route.abort());
+      await visitor.page.route("**/api/v1/datasets", loseReply, { times: 1 });
+      await visitor.press("Import");
+      assert.match(await refusal(), /did not answer/);
+      await retry();
+      await visitor.page.getByRole("heading", { name }).waitFor();
+      assert.equal(await studies(), before + 1, name);
+    }
+    assert.equal((await newest()).time.unit, "week");
+    assert.equal(visitor.complaints.splice(0).length, 3);
+  });
+
+  it("renames and revises a study, and keeps the version before", async () => {
+    const { visitor, daemon } = site;
+    const subjects = [
+      ["subject", "weight"],
+      ...Array.from({ length: 12 }, (_, at) => [`mouse${at + 1}`, 20 + at]),
+    ];
+    await visitor.upload(...asFiles({ ...trialRows(), subjects }));
+    await visitor.press("Import");
+    await visitor.press("Open the study");
+    await visitor.press("Rename");
+    await visitor.field("Name of the study").fill("Renamed");
+    await visitor.press("Save");
+    const first = await newest();
+    await visitor.press("Revise");
+    await visitor.press("Remove subjects.csv");
+    await visitor.page.getByText("What to leave out").click();
+    await visitor.field("Taxa to leave out").fill("Akkermansia");
+    await visitor.press("Make the new version");
+    const second = await newest();
+    assert.deepEqual(
+      [second.name, second.revises, second.num_taxa, second.files.length],
+      ["Renamed", first.id, 23, 2],
+    );
+    assert.equal((await daemon.get(`/datasets/${first.id}`)).files.length, 3);
+    await visitor.press("Open the study");
+    await visitor.field("Version").selectOption(first.id);
+    await visitor.press("Open the latest");
+    assert.ok(visitor.page.url().includes(second.id));
     visitor.assertQuiet();
   });
 
@@ -88,7 +271,7 @@ describe("importing", () => {
     const { visitor } = site;
     const content = Buffer.from("sample,subject,day\nS1,Zoë,0\nS2,Zoë,1\n", "latin1");
     await visitor.upload({ name: "samples.csv", content });
-    assert.match(await card("samples.csv").getByRole("alert").innerText(), /encoding/);
+    assert.match(await card("samples.csv").getByRole("alert").innerText(), /“Text encoding”/);
     await visitor.field("Text encoding").selectOption({ label: "windows-1252" });
     await visitor.settle();
     assert.match(await card("samples.csv").innerText(), /Zoë/);

@@ -2,16 +2,15 @@
 import assert from "node:assert/strict";
 import { afterEach, describe, it } from "node:test";
 import { reference } from "../../tests/e2e/harness.mjs";
-import { importStudy } from "../../tests/e2e/real-studies.mjs";
 import { assertRow, useSite } from "./browser.mjs";
+import { importThroughScreens } from "./real-imports.mjs";
 
 describe("real studies", { skip: !reference && "TAXASHIFT_REFERENCE is not set" }, () => {
   const site = useSite();
   afterEach(() => site.visitor.assertQuiet());
 
   async function analyse(study) {
-    const { id } = await importStudy(site.daemon, study);
-    await site.visitor.open(`/studies/${id}`);
+    await importThroughScreens(site.visitor, study);
     await site.visitor.press("Analyse the study");
   }
 
@@ -60,6 +59,21 @@ describe("real studies", { skip: !reference && "TAXASHIFT_REFERENCE is not set" 
     await choose("Question", "fermented");
     await choose("Rank", "Genus");
     await checkResults(["Streptococcus", "up"]);
+  });
+
+  it("clindamycin, whose cages are numbered anew by each vendor and experiment", async () => {
+    const { visitor } = site;
+    await importThroughScreens(visitor, "clindamycin");
+    assert.match(
+      await visitor.page.locator(".warning").innerText(),
+      /49 subjects in only 2 groups/,
+    );
+    await visitor.press("Not as you meant? Revise it");
+    const cages = visitor.page.getByRole("group", { name: "Columns of the cage" });
+    await visitor.field("Its ids repeat across", cages).selectOption({ label: "vendor" });
+    await visitor.field("And across", cages).selectOption({ label: "experiment" });
+    await visitor.press("Make the new version");
+    assert.match(await visitor.page.locator(".facts").innerText(), /24 groups/);
   });
 
   it("inulin", async () => {

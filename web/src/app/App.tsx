@@ -24,7 +24,8 @@ function view([section, id, path]: string[]): ComponentChildren {
     case "studies":
       return id === undefined ? <Studies /> : <StudyPage id={id} path={path} />;
     case "import":
-      return <ImportView />;
+    case "revise":
+      return <ImportView id={id} revise={section === "revise"} />;
     case "plan":
       return <PlanView />;
     case "jobs":
@@ -74,7 +75,7 @@ function Shell({ signOut }: { signOut: () => Promise<void> }) {
   const tabs = Object.entries(sections).map(([name, text]) => ({
     text,
     href: href([name]),
-    current: name === (section === "import" ? "studies" : section),
+    current: name === (["import", "revise"].includes(section) ? "studies" : section),
   }));
   return (
     <PlaceContext.Provider value={place}>

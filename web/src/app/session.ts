@@ -79,6 +79,7 @@ export function useSession() {
       await call({ method: "DELETE", path: "/session" });
     } finally {
       storedToken.clear();
+      sessionStorage.clear();
       setSession({ state: "out" });
     }
   };

@@ -3,6 +3,7 @@ import { ApiError } from "../api/client";
 import type { Query } from "../api/hooks";
 import type { Fault, Notice } from "../api/types";
 import { count } from "../text/format";
+import { inScreenWords } from "../text/settings";
 import { Icon, type IconName } from "./Icon";
 
 export type Tone = "note" | "warning" | "blocker" | "good";
@@ -23,16 +24,20 @@ export function Callout({ tone, children }: { tone: Tone; children: ComponentChi
   );
 }
 
-export function FaultText({ fault }: { fault: Fault }) {
+/** Starts with those parts of the place that the message does not give itself. */
+export function FaultText({ fault }: { fault: Omit<Fault, "code"> }) {
+  const { file, row, column, message } = fault;
+  const lacks = (part: string | undefined): part is string =>
+    part !== undefined && !message.includes(part);
   const place = [
-    fault.file,
-    fault.row !== undefined && `row ${fault.row}`,
-    fault.column !== undefined && `column ${fault.column}`,
+    lacks(file) && file,
+    row !== undefined && lacks(`row ${row}`) && `row ${row}`,
+    lacks(column) && `column ${column}`,
   ].filter(Boolean);
   return (
     <>
       {place.length > 0 && <strong>{place.join(", ")}: </strong>}
-      {fault.message}
+      {inScreenWords(message)}
     </>
   );
 }
@@ -68,8 +73,7 @@ export function Notices({ notices: all, open }: { notices: Notice[]; open?: bool
       <ul>
         {notices.map((notice, index) => (
           <li key={index}>
-            {notice.file && <strong>{notice.file}: </strong>}
-            {notice.message}
+            <FaultText fault={notice} />
           </li>
         ))}
       </ul>

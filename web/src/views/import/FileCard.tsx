@@ -1,10 +1,23 @@
-import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import { ApiError } from "../../api/client";
+import type { Fault } from "../../api/types";
 import { bytes, count, percent } from "../../text/format";
-import { Problem } from "../../ui/feedback";
+import { LABELS, settingAt } from "../../text/settings";
+import { Notices, Problem } from "../../ui/feedback";
 import { optionsOf, plainOptions, SelectField } from "../../ui/fields";
 import { Icon } from "../../ui/Icon";
-import { type Preview, type Role, ROLES, type Upload } from "./uploads";
+import { Faults } from "./Faults";
+import { type Preview, type Reading, ROLES, type Upload, type Uploads } from "./uploads";
+
+const ENCODINGS = [
+  "UTF-8",
+  "UTF-16",
+  "windows-1252",
+  "macintosh",
+  "windows-1251",
+  "GB18030",
+  "Shift_JIS",
+];
 
 const FORMATS: Record<Preview["format"], string> = {
   text: "Text table",
@@ -58,9 +71,9 @@ export function DropZone({ onFile, compact }: { onFile: (file: File) => void; co
       </strong>
       <span class="muted">
         {compact
-          ? "Optional: subjects, taxonomy, a schedule of doses, total loads."
-          : "A table of abundances (CSV, TSV, Excel, BIOM, QIIME 2, DADA2, mothur, MetaPhlAn or " +
-            "Bracken), and a sheet with each sample's subject and time."}
+          ? "Samples, subjects, taxonomy, a schedule or loads. A file replaces its namesake."
+          : "A phyloseq object, or a table of abundances (CSV, TSV, Excel, BIOM, QIIME 2, DADA2, mothur, " +
+            "MetaPhlAn, Kraken, Bracken, HUMAnN, EMU, sylph, a long table or a zip of profiles) with a sheet of each sample's subject and time."}
       </span>
     </label>
   );
@@ -101,15 +114,30 @@ function stateInWords({ id, preview, error, progress }: Upload): string {
 
 interface Props {
   upload: Upload;
-  /** Left out once the study is imported. */
-  edit?: { onRole: (role: Role) => void; onSheet: (sheet: string) => void; onRemove: () => void };
-  /** Faults and notices about this file. */
-  children: ComponentChildren;
+  files: Uploads;
+  /** Those that the last import found in this file. */
+  faults: Fault[];
+  /** The file is read another way, or removed. */
+  onChange: () => void;
 }
 
-export function FileCard({ upload, edit, children }: Props) {
-  const { name, preview, role, error } = upload;
+export function FileCard({ upload, files, faults, onChange }: Props) {
+  const { name, preview, role, error, encoding = "UTF-8" } = upload;
   const waiting = !preview && !error;
+  const known = [...faults, ...(error instanceof ApiError ? error.faults : [])];
+  const faultIn = (setting: string) => known.find(({ field = "" }) => settingAt(field) === setting);
+  const sheets = faultIn("sheet")?.choices ?? preview?.sheets ?? [];
+  const sheetOf = (one: Upload) => one.preview?.sheet ?? one.sheet;
+  const read = files.uploads.filter(({ id }) => id === upload.id).map(sheetOf);
+  const spare = preview?.sheets?.find((sheet) => !read.includes(sheet));
+  const reread = (reading: Reading) => {
+    onChange();
+    files.reread(upload, reading);
+  };
+  const remove = () => {
+    onChange();
+    files.remove([upload]);
+  };
   return (
     <section class="card stack file" aria-label={name} aria-busy={waiting}>
       <div class="card-head">
@@ -119,39 +147,48 @@ export function FileCard({ upload, edit, children }: Props) {
             {stateInWords(upload)}
           </p>
         </div>
-        {edit && (
-          <div class="with-button">
-            {preview?.sheets && preview.sheets.length > 1 && (
-              <SelectField
-                label="Sheet"
-                value={preview.sheet ?? ""}
-                options={plainOptions(preview.sheets)}
-                onChange={edit.onSheet}
-              />
-            )}
-            {role && (
-              <SelectField
-                label="Holds"
-                value={role}
-                options={optionsOf(ROLES)}
-                onChange={edit.onRole}
-              />
-            )}
-            <button
-              type="button"
-              class="button quiet"
-              aria-label={`Remove ${name}`}
-              onClick={edit.onRemove}
-            >
-              <Icon name="close" />
-            </button>
-          </div>
-        )}
+        <div class="with-button">
+          {(sheets.length > 1 || faultIn("sheet")) && (
+            <SelectField
+              label={LABELS.sheet}
+              value={sheetOf(upload) ?? ""}
+              options={plainOptions(sheets)}
+              onChange={(sheet) => reread({ sheet, role: undefined })}
+            />
+          )}
+          {(faultIn("encoding") || encoding !== "UTF-8") && (
+            <SelectField
+              label={LABELS.encoding}
+              value={encoding}
+              options={plainOptions([...new Set([...ENCODINGS, encoding])])}
+              onChange={(next) => reread({ encoding: next })}
+            />
+          )}
+          {role && (
+            <SelectField
+              label="Holds"
+              value={role}
+              options={optionsOf(ROLES)}
+              onChange={(next) => files.setRole(upload, next)}
+            />
+          )}
+          <button type="button" class="button quiet" aria-label={`Remove ${name}`} onClick={remove}>
+            <Icon name="close" />
+          </button>
+        </div>
       </div>
       {waiting && !upload.id && <progress value={upload.progress} aria-label="Upload" />}
       <Problem error={error} />
-      {preview && edit && <Corner name={name} head={preview.head} />}
-      {children}
+      {preview && <Corner name={name} head={preview.head} />}
+      {spare !== undefined && (
+        <p>
+          <button type="button" class="link" onClick={() => files.addSheet(upload, spare)}>
+            Read the sheet {spare} too
+          </button>
+        </p>
+      )}
+      <Faults faults={faults} />
+      <Notices notices={preview?.notices ?? []} />
     </section>
   );
 }

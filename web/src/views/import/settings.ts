@@ -1,21 +1,66 @@
-import type { Api } from "../../api/types";
-import type { Preview, Role, Upload } from "./uploads";
+import type { Api, Fault } from "../../api/types";
+import { type Preview, type Role, ROLES, type Upload } from "./uploads";
 
 export type Column = Preview["columns"][number];
 export type InterventionDraft = Api["InterventionRequest"];
 
-export type Settings = Omit<Api["DatasetRequest"], Role | "interventions"> & {
+type OfFiles = Role | "encoding" | "sheets" | "revises";
+
+export type Settings = Omit<Api["DatasetRequest"], OfFiles | "interventions"> & {
   interventions?: InterventionDraft[];
+  /** A schedule that came in a request, not in a file. */
+  courses?: Api["Course"][];
 };
+
+export interface SettingsProps {
+  uploads: Upload[];
+  settings: Settings;
+  /** Those of the last try. */
+  faults: Fault[];
+  onChange: (changes: Settings) => void;
+}
 
 export const withRole = (uploads: Upload[], role: Role) => uploads.find((one) => one.role === role);
 
-/** The columns of the samples table, then those that only the subjects table has. */
-export function describedColumns(uploads: Upload[]): Column[] {
-  const samples = withRole(uploads, "samples")?.preview?.columns ?? [];
+/** A column of which only the name is known. */
+export const unseenColumn = (name: string): Column => ({
+  name,
+  type: "text",
+  role: null,
+  distinct: Infinity,
+  missing: 0,
+  levels: [],
+});
+
+/** Those of the samples table, or else of the abundances, and those that the ids are split into. */
+export function sampleColumns(uploads: Upload[], { id_pattern }: Settings): Column[] {
+  const sheet = withRole(uploads, "samples")?.preview;
+  const own = (sheet ?? withRole(uploads, "abundance")?.preview)?.columns ?? [];
+  // A sheet that looked like abundances was previewed without its columns.
+  const header = own.length === 0 ? (sheet?.head[0] ?? []) : [];
+  const parts = id_pattern?.match(/(?<=\{)[^{}]+(?=\})/g) ?? [];
+  return [...own, ...[...header, ...parts].filter(Boolean).map(unseenColumn)];
+}
+
+/** The columns of the samples, then those that only the subjects table has. */
+export function describedColumns(uploads: Upload[], settings: Settings): Column[] {
+  const samples = sampleColumns(uploads, settings);
   const subjects = withRole(uploads, "subjects")?.preview?.columns ?? [];
   const added = subjects.filter(({ name }) => !samples.some((column) => column.name === name));
   return [...samples, ...added.map((column) => ({ ...column, constant_within_subject: true }))];
+}
+
+/** The column that was chosen, or else the preview's guess. A guess is shown but never sent: left
+ * to itself, the server checks its own choice and asks if in doubt. */
+export function columnFor(
+  uploads: Upload[],
+  settings: Settings,
+  role: "sample" | "subject" | "time",
+) {
+  const chosen = [settings.columns?.[role] ?? []].flat().at(-1);
+  return sampleColumns(uploads, settings).find((column) =>
+    chosen === undefined ? column.role === role : column.name === chosen,
+  );
 }
 
 /** Which label of an arm means treated is never guessed: a wrong one would turn every sign. */
@@ -25,28 +70,40 @@ export function interventionFor(column: Column): InterventionDraft {
     : { column: column.name };
 }
 
-/** The settings that the previews suggest, under those that the user chose. */
+/** Until the user says otherwise, the interventions are those that the previews suggest. */
 export function withGuesses(uploads: Upload[], chosen: Settings): Settings {
-  const samples = withRole(uploads, "samples")?.preview?.columns ?? [];
-  const all = describedColumns(uploads);
-  const only = (columns: Column[], role: Column["role"]) => {
-    const found = columns.filter((column) => column.role === role);
-    return found.length === 1 ? found[0]?.name : undefined;
-  };
-  const scheduled = withRole(uploads, "schedule") !== undefined;
-  const named = samples.filter(({ role }) => role === "intervention");
-  const arms = all.filter(({ role }) => role === "arm").slice(0, 1);
-  return {
-    interventions: scheduled ? [] : (named.length > 0 ? named : arms).map(interventionFor),
-    ...chosen,
-    columns: {
-      sample: only(samples, "sample"),
-      subject: only(samples, "subject"),
-      time: only(samples, "time"),
-      group: only(all, "group"),
-      ...chosen.columns,
-    },
-  };
+  const columns = withRole(uploads, "schedule") ? [] : describedColumns(uploads, chosen);
+  const named = columns.filter(({ role }) => role === "intervention");
+  const arms = columns.filter(({ role }) => role === "arm").slice(0, 1);
+  return { interventions: (named.length > 0 ? named : arms).map(interventionFor), ...chosen };
+}
+
+/** An arm's numbers are doses only if some are zero; 1 and 2 are labels. */
+export const holdsDoses = (column: Column | undefined) => column?.min === 0;
+
+export function whyNotReady(uploads: Upload[], settings: Settings): string | false {
+  if (uploads.some(({ error }) => error))
+    return "Replace or remove the files that could not be read.";
+  if (uploads.some(({ preview }) => !preview)) return "Waiting for the files…";
+  const twin = uploads.find((one) => one.role && withRole(uploads, one.role) !== one)?.role;
+  if (twin) return `Two files are marked “${ROLES[twin]}”. Say what each holds, or remove one.`;
+  if (!withRole(uploads, "abundance")) return "Add a table of abundances.";
+  const columns = describedColumns(uploads, settings);
+  if (settings.columns?.group === undefined && columns.some(({ role }) => role === "group")) {
+    return "Say whether subjects share cages or households.";
+  }
+  const lacksLevel = ({ column, after, level, reference }: InterventionDraft) =>
+    column !== undefined &&
+    after !== undefined &&
+    (level ?? reference) === undefined &&
+    !holdsDoses(columns.find(({ name }) => name === column));
+  if (settings.interventions?.some(lacksLevel)) return "Say which label means treated.";
+  const treated =
+    settings.interventions?.length || settings.courses?.length || withRole(uploads, "schedule");
+  if (treated) return false;
+  return columns.length > 0
+    ? "Add an intervention."
+    : "Add a sheet of samples, or an intervention.";
 }
 
 /** A typed time is a number if it reads as one, and otherwise a date for the server to read. */
@@ -56,9 +113,6 @@ function moment(text: string | number | undefined) {
   return Number.isFinite(Number(text)) ? Number(text) : text.trim();
 }
 
-export const lacksLevel = ({ column, after, level }: InterventionDraft) =>
-  column !== undefined && after !== undefined && level === undefined;
-
 export function defaultName({ interventions = [] }: Settings): string {
   const [first] = interventions;
   return `${first?.name?.trim() || (first?.level ?? first?.column ?? "Untitled")} study`.slice(
@@ -66,16 +120,18 @@ export function defaultName({ interventions = [] }: Settings): string {
   );
 }
 
-export function datasetRequest(uploads: Upload[], settings: Settings) {
-  const files = uploads.flatMap(({ role, id }) => (role ? [[role, id] as const] : []));
-  const sheets = uploads.flatMap(({ role, preview }) =>
-    role && (preview?.sheets?.length ?? 0) > 1 ? [[role, preview?.sheet] as const] : [],
-  );
+/** Every role is named, with null for no file, since a revision keeps what it is not told. */
+export function datasetRequest(uploads: Upload[], { courses, ...settings }: Settings) {
+  const byRole = (value: (upload: Upload) => string | undefined) =>
+    Object.fromEntries(uploads.flatMap((one) => (one.role ? [[one.role, value(one)]] : [])));
   return {
     ...settings,
-    ...Object.fromEntries(files),
+    ...Object.fromEntries(Object.keys(ROLES).map((role) => [role, null])),
+    schedule: courses ?? null,
+    ...byRole(({ id }) => id),
     name: settings.name?.trim() || defaultName(settings),
-    sheets: Object.fromEntries(sheets),
+    sheets: byRole(({ sheet, preview }) => sheet ?? preview?.sheet),
+    encoding: byRole(({ encoding }) => encoding),
     interventions: settings.interventions?.map(({ name, after, until, ...rest }) => ({
       ...rest,
       name: name?.trim() || undefined,
@@ -83,15 +139,4 @@ export function datasetRequest(uploads: Upload[], settings: Settings) {
       until: moment(until),
     })),
   };
-}
-
-/** A copy with the value at a fault's path, such as interventions[0].level, replaced. */
-export function withValueAt(settings: Settings, field: string, value: string): Settings {
-  const replace = (at: unknown, [key, ...rest]: string[]): unknown => {
-    if (key === undefined) return field === "empty_as_zero" ? value === "true" : value;
-    if (Array.isArray(at)) return at.with(Number(key), replace(at[Number(key)], rest));
-    const parent = (typeof at === "object" ? at : {}) as Record<string, unknown>;
-    return { ...parent, [key]: replace(parent[key], rest) };
-  };
-  return replace(settings, field.split(/[.[\]]+/).filter(Boolean)) as Settings;
 }

@@ -1,8 +1,6 @@
-// The files of an import. Their ids are kept in the address, so that a reload loses no upload.
 import { useEffect, useRef, useState } from "preact/hooks";
-import { asError, call, route, upload } from "../../api/client";
+import { asError, call, callPatiently, route, upload } from "../../api/client";
 import type { Api } from "../../api/types";
-import { setParams, useParams } from "../../app/router";
 import { useMe } from "../../app/session";
 import { bytes } from "../../text/format";
 
@@ -18,77 +16,124 @@ export const ROLES: Record<Role, string> = {
   loads: "Total loads",
 };
 
-export interface Upload {
-  key: number;
+export const isRole = (name: string): name is Role => Object.hasOwn(ROLES, name);
+
+/** How a file is read. */
+export interface Reading {
+  role?: Role;
+  sheet?: string;
+  encoding?: string;
+}
+
+export interface StoredFile extends Reading {
+  id: string;
   name: string;
+  /** By a study, so that it cannot be deleted. */
+  inUse?: boolean;
+}
+
+export interface Upload extends Omit<StoredFile, "id"> {
+  key: number;
   progress: number;
+  /** Ends the upload or the preview that is under way. */
   stop: AbortController;
   id?: string;
   preview?: Preview;
-  role?: Role;
   error?: Error;
 }
 
-export function useUploads(encoding: string) {
+/** What a draft keeps of the uploads. */
+export const storedFiles = (uploads: Upload[]): StoredFile[] =>
+  uploads.flatMap(({ id, name, role, sheet, encoding, inUse }) =>
+    id === undefined ? [] : { id, name, role, sheet, encoding, inUse },
+  );
+
+let lastKey = 0;
+const entry = (file: Omit<Upload, "key" | "progress" | "stop">): Upload => ({
+  ...file,
+  key: ++lastKey,
+  progress: 0,
+  stop: new AbortController(),
+});
+
+export function useUploads(restored: StoredFile[]) {
   const { limits } = useMe();
-  const restored = useRef(useParams().getAll("file"));
-  const lastKey = useRef(0);
-  const [uploads, setUploads] = useState<Upload[]>([]);
+  const [uploads, setUploads] = useState(() => restored.map(entry));
 
   const change = (key: number, changes: (before: Upload) => Partial<Upload>) =>
     setUploads((all) => all.map((one) => (one.key === key ? { ...one, ...changes(one) } : one)));
 
-  const inspect = (key: number, id: string, query: { encoding: string; sheet?: string }) => {
-    const sheet = query.sheet === undefined ? "" : route`&sheet=${query.sheet}`;
-    change(key, () => ({ error: undefined }));
-    call<Preview>({ path: route`/files/${id}/preview?encoding=${query.encoding}` + sheet }).then(
+  const inspect = ({ key, id = "", sheet, encoding = "UTF-8", stop: { signal } }: Upload) => {
+    const path =
+      route`/files/${id}/preview?encoding=${encoding}` + (sheet ? route`&sheet=${sheet}` : "");
+    callPatiently<Preview>({ path }, signal).then(
       (preview) => change(key, ({ role }) => ({ preview, role: role ?? preview.role })),
-      (thrown) => change(key, () => ({ preview: undefined, error: asError(thrown) })),
+      (thrown) => signal.aborted || change(key, () => ({ error: asError(thrown) })),
     );
   };
 
-  const start = (name: string, store: (item: Upload) => Promise<Api["File"]>) => {
-    const item = { key: ++lastKey.current, name, progress: 0, stop: new AbortController() };
-    setUploads((all) => [...all, item]);
-    store(item).then(
-      (file) => {
-        change(item.key, () => ({ id: file.id, name: file.name }));
-        inspect(item.key, file.id, { encoding });
-      },
-      (thrown) => change(item.key, () => ({ error: asError(thrown) })),
-    );
-  };
+  const unread = useRef([...uploads]);
+  useEffect(() => unread.current.splice(0).forEach(inspect));
 
-  const add = (file: File) =>
-    start(file.name, async ({ key, stop }) => {
-      // A server can refuse a long body only by hanging up, which a browser cannot explain.
-      if (file.size > limits.upload_bytes) {
-        throw new Error(
-          `This file has ${bytes(file.size)}, and the server takes ${bytes(limits.upload_bytes)} ` +
-            "at most. Compress it with gzip.",
-        );
-      }
-      return upload(file, (progress) => change(key, () => ({ progress })), stop.signal);
-    });
-
-  useEffect(() => {
-    for (const id of restored.current.splice(0)) {
-      start("An earlier upload", () => call({ path: route`/files/${id}` }));
+  /** Also deletes the files that nothing else needs. If that fails, they expire all the same. */
+  const remove = (gone: Upload[]) => {
+    const keys = gone.map(({ key }) => key);
+    const needed = uploads.filter((one) => one.inUse || !keys.includes(one.key));
+    for (const { stop } of gone) stop.abort();
+    for (const id of new Set(gone.map((one) => one.id))) {
+      if (id === undefined || needed.some((one) => one.id === id)) continue;
+      call({ method: "DELETE", path: route`/files/${id}` }).catch(() => undefined);
     }
-  });
-
-  const ids = uploads.flatMap(({ id }) => id ?? []).join(" ");
-  useEffect(() => setParams({ file: ids.split(" ").filter(Boolean) }), [ids]);
-
-  return {
-    uploads,
-    add,
-    remove: ({ key, stop }: Upload) => {
-      stop.abort();
-      setUploads((all) => all.filter((one) => one.key !== key));
-    },
-    setRole: ({ key }: Upload, role: Role) => change(key, () => ({ role })),
-    reread: ({ key, id }: Upload, query: { encoding: string; sheet?: string }) =>
-      id && inspect(key, id, query),
+    setUploads((all) => all.filter(({ key }) => !keys.includes(key)));
   };
+
+  const store = async (file: File, items: [Upload, ...Upload[]]) => {
+    // A server can refuse a long body only by hanging up, which a browser cannot explain.
+    if (file.size > limits.upload_bytes) {
+      throw new Error(
+        `This file has ${bytes(file.size)}, and the server takes ${bytes(limits.upload_bytes)} ` +
+          "at most. Compress it with gzip.",
+      );
+    }
+    const [{ key, stop }] = items;
+    const report = (progress: number) => change(key, () => ({ progress }));
+    const { id, name } = await upload(file, report, stop.signal);
+    for (const item of items) {
+      change(item.key, () => ({ id, name }));
+      inspect({ ...item, id });
+    }
+  };
+
+  /** A file takes the place of those with its name, and is read for the same things. */
+  const add = (file: File) => {
+    const { name } = file;
+    const replaced = uploads.filter((one) => one.name === name);
+    const [first = entry({ name }), ...rest] = replaced.map(({ role, sheet }) =>
+      entry({ name, role, sheet }),
+    );
+    remove(replaced);
+    setUploads((all) => [...all, first, ...rest]);
+    store(file, [first, ...rest]).catch((thrown) => {
+      for (const { key } of [first, ...rest]) change(key, () => ({ error: asError(thrown) }));
+    });
+  };
+
+  const reread = (item: Upload, reading: Reading) => {
+    const fresh = { ...reading, preview: undefined, error: undefined, stop: new AbortController() };
+    item.stop.abort();
+    change(item.key, () => fresh);
+    inspect({ ...item, ...fresh });
+  };
+
+  /** Reads one more sheet of a workbook, as a file of its own. */
+  const addSheet = ({ id, name, inUse }: Upload, sheet: string) => {
+    const item = entry({ id, name, inUse, sheet });
+    setUploads((all) => [...all, item]);
+    inspect(item);
+  };
+
+  const setRole = ({ key }: Upload, role: Role) => change(key, () => ({ role }));
+  return { uploads, add, addSheet, remove, reread, setRole };
 }
+
+export type Uploads = ReturnType<typeof useUploads>;

@@ -6,6 +6,7 @@ import type { Api, Job, JobType, SpecOf } from "../../api/types";
 import { href, useTitle } from "../../app/router";
 import { useMe } from "../../app/session";
 import { count, dateTime, duration, MISSING } from "../../text/format";
+import { inScreenWords } from "../../text/settings";
 import { JOB_NAMES, LEARNERS } from "../../text/words";
 import { ConfirmButton } from "../../ui/Dialog";
 import { Await } from "../../ui/feedback";
@@ -49,7 +50,7 @@ function Status({ job }: { job: Job }) {
         <StatusTag job={job} />
         {job.status === "running" && <progress value={job.progress} aria-label="Progress" />}
       </span>
-      {job.error && <p class="caption">{job.error.detail}</p>}
+      {job.error && <p class="caption">{inScreenWords(job.error.detail)}</p>}
       {job.waiting && <p class="caption">{job.waiting}</p>}
     </>
   );

@@ -33,6 +33,11 @@ export function OwnerActions({ dataset, onChange }: { dataset: Dataset; onChange
       <DialogButton label="Rename" title={`Rename ${dataset.name}`}>
         {(close) => <RenameForm dataset={dataset} onSaved={saved(close)} />}
       </DialogButton>
+      {dataset.files.length > 0 && (
+        <a class="button" href={href(["revise", dataset.id])}>
+          Revise
+        </a>
+      )}
       <DialogButton label="Share" title={`Share ${dataset.name}`}>
         {(close) => <SharingForm dataset={dataset} onSaved={saved(close)} />}
       </DialogButton>

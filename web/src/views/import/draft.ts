@@ -1,0 +1,57 @@
+// An unfinished import is kept with its tab, so that it outlasts a reload or a look elsewhere.
+import type { Api, Dataset } from "../../api/types";
+import type { Settings } from "./settings";
+import { isRole, type Role, type StoredFile } from "./uploads";
+
+/** A request whose end has not been seen. Sent again under its key, it makes no second study. */
+export interface Attempt {
+  key: string;
+  request: object;
+  job?: string;
+}
+
+export interface Draft {
+  files: StoredFile[];
+  settings: Settings;
+  attempt?: Attempt;
+}
+
+export const EMPTY_DRAFT: Draft = { files: [], settings: {} };
+
+export function draftStore(user: string, revised: Dataset | undefined) {
+  const key = `taxashift.import ${user} ${revised?.id ?? ""}`;
+  return {
+    get: () => JSON.parse(sessionStorage.getItem(key) ?? "null") as Draft | null,
+    set: (draft: Draft) => sessionStorage.setItem(key, JSON.stringify(draft)),
+    clear: () => sessionStorage.removeItem(key),
+  };
+}
+
+/** The files and settings that made a study. */
+export function draftOf({ name, files, spec }: Dataset): Draft {
+  const { encoding, sheets, interventions = [], schedule } = spec as Partial<Api["DatasetRequest"]>;
+  const stored = (role: Role, file: Dataset["files"][number]): StoredFile => ({
+    id: file.id,
+    name: file.name,
+    role,
+    sheet: sheets?.[role],
+    encoding: typeof encoding === "string" ? encoding : encoding?.[role],
+    inUse: true,
+  });
+  const others = ["type", "seed", "revises", "encoding", "sheets"];
+  const settings = Object.entries(spec).filter(([key]) => !isRole(key) && !others.includes(key));
+  return {
+    files: files.flatMap((file) => (isRole(file.field) ? stored(file.field, file) : [])),
+    settings: {
+      ...Object.fromEntries(settings),
+      name,
+      courses: Array.isArray(schedule) ? schedule : undefined,
+      interventions: interventions.map((one) => {
+        if (typeof one === "string") return { column: one };
+        return one.column === undefined && (one.after === undefined || one.level !== undefined)
+          ? { ...one, column: one.name }
+          : one;
+      }),
+    },
+  };
+}
