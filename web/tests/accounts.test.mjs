@@ -102,6 +102,10 @@ describe("accounts", () => {
     });
     await visitor.page.goto(`${daemon.url}/#/studies/${id}/jobs`);
     await button("Cancel grace's job", visitor.page).click();
+    assert.match(
+      await visitor.page.getByRole("row").nth(1).innerText(),
+      /drug · q\s0.\d+ · Boosted trees/,
+    );
     assert.match(await dialog(visitor).innerText(), /grace started this/);
     assert.equal((await grace.get(`/jobs/${job.id}`)).finished, null);
     await visitor.press("Cancel grace's job", dialog(visitor));

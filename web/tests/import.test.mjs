@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { beforeEach, describe, it } from "node:test";
+import { until } from "../../tests/e2e/harness.mjs";
 import { useSite } from "./browser.mjs";
 import { asFiles, MARKUP, trialRows } from "./trial.mjs";
 
@@ -264,6 +265,28 @@ describe("importing", () => {
     await visitor.field("Version").selectOption(first.id);
     await visitor.press("Open the latest");
     assert.ok(visitor.page.url().includes(second.id));
+    visitor.assertQuiet();
+  });
+
+  it("asks which of several arms is untreated, and drops a draft on request", async () => {
+    const { visitor, daemon } = site;
+    const files = trialWith(["subject", "day", "diet"], (mouse, day) => [
+      mouse,
+      day,
+      ["fat", "fibre", "protein"][mouse % 3],
+    ]);
+    const uploads = async () => (await daemon.get("/files?limit=200")).items.length;
+    const before = await uploads();
+    await visitor.upload(...files);
+    await visitor.press("Start again");
+    await visitor.press("Start again", visitor.page.locator("dialog"));
+    await until(async () => (await uploads()) === before, "the draft's files to go");
+    await visitor.upload(...files);
+    await choose("Treated means", "fibre");
+    await visitor.field("Began at time").fill("3");
+    await visitor.press("Import");
+    await visitor.press("“fat” is untreated");
+    assert.deepEqual((await newest()).interventions, ["fibre", "protein"]);
     visitor.assertQuiet();
   });
 

@@ -59,18 +59,13 @@ const IMPORTS = {
   },
 };
 
-/** Drops the study's files and fills in the form, which it leaves unsent. */
-export async function fillImport(visitor, study) {
+/** Ends on the screen that says what was imported. */
+export async function importThroughScreens(visitor, study) {
   const { folder, files, fill } = IMPORTS[study];
   await visitor.open("/import");
   await visitor.upload(...files.map((file) => join(reference, folder, file)));
   await visitor.field("Name of the study").fill(study);
   await fill?.(visitor);
-}
-
-/** Ends on the screen that says what was imported. */
-export async function importThroughScreens(visitor, study) {
-  await fillImport(visitor, study);
   await visitor.press("Import");
   await visitor.page.getByRole("heading", { name: `Imported ${study}` }).waitFor();
 }

@@ -71,7 +71,7 @@ export function DropZone({ onFile, compact }: { onFile: (file: File) => void; co
       </strong>
       <span class="muted">
         {compact
-          ? "Samples, subjects, taxonomy, a schedule or loads. A file replaces its namesake."
+          ? "Samples, subjects, taxonomy, a schedule, loads, or a mended copy of a file."
           : "A phyloseq object, or a table of abundances (CSV, TSV, Excel, BIOM, QIIME 2, DADA2, mothur, " +
             "MetaPhlAn, Kraken, Bracken, HUMAnN, EMU, sylph, a long table or a zip of profiles) with a sheet of each sample's subject and time."}
       </span>

@@ -61,7 +61,7 @@ function Treated(props: LabelProps) {
   }
   const timed = draft.after !== undefined;
   const numbers = timed ? holdsDoses(column) : column.type === "number";
-  const open = timed && draft.reference === undefined ? "Choose…" : "Each label but the untreated";
+  const open = timed && draft.reference === undefined ? "Choose…" : "Every other label";
   const options: Option<string | undefined>[] = [
     [undefined, numbers && draft.reference === undefined ? "Any but 0, as a dose" : open],
     ...plainOptions([...new Set([...labels, ...(value === undefined ? [] : [value])])]),
@@ -88,10 +88,14 @@ function Untreated(props: LabelProps) {
       ? column.type === "number" || (labels.length < 3 && draft.after !== undefined)
       : labels.length < 3;
   if (plain && value.length === 0) return null;
+  const byDefault =
+    (draft.after ?? draft.level) === undefined
+      ? " With none ticked, the earliest, or “no”, is untreated."
+      : "";
   return (
     <CheckList
       label={label}
-      hint="Each other label becomes an intervention of its own."
+      hint={`Each other label becomes an intervention.${byDefault}`}
       options={[...new Set([...labels, ...value])].filter((one) => one !== draft.level)}
       value={value}
       onChange={onChange}

@@ -149,7 +149,7 @@ export function CrossoverFields({ uploads, settings, faults, onChange }: Setting
             one.after === undefined && (
               <SelectField
                 key={index}
-                label={`${LABELS["interventions[].first_sample"]} of ${one.name ?? one.column}`}
+                label={`${LABELS["interventions[].first_sample"]} (${one.name ?? one.column})`}
                 value={one.first_sample}
                 options={[
                   [undefined, "Ask me if it is unclear"],

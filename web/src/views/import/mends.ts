@@ -38,6 +38,8 @@ function choiceMends({ field = "", choices }: Fault, settings: Settings): Mend[]
   const named = choicesAt(field);
   const label = (choice: string) => {
     if (setting === "keep") return `Keep only “${choice}”`;
+    if (setting === "interventions[].reference") return `“${choice}” is untreated`;
+    if (setting === "interventions[].level") return `“${choice}” is treated`;
     if (setting === "empty_as_zero") return "Read them as zero";
     return named ? choiceName(field, choice) : `Use “${choice}”`;
   };

@@ -1,4 +1,5 @@
 import type { Api, Fault } from "../../api/types";
+import { joined } from "../../text/format";
 import { type Preview, type Role, ROLES, type Upload } from "./uploads";
 
 export type Column = Preview["columns"][number];
@@ -114,10 +115,8 @@ function moment(text: string | number | undefined) {
 }
 
 export function defaultName({ interventions = [] }: Settings): string {
-  const [first] = interventions;
-  return `${first?.name?.trim() || (first?.level ?? first?.column ?? "Untitled")} study`.slice(
-    -200,
-  );
+  const names = interventions.flatMap((one) => one.name?.trim() || (one.level ?? one.column ?? []));
+  return `${joined(names.map(String)) || "Untitled"} study`.slice(-200);
 }
 
 /** Every role is named, with null for no file, since a revision keeps what it is not told. */

@@ -35,7 +35,7 @@ function question({ spec }: Job): string {
 function topic(job: Job): string {
   const { prepare, model, fdr } = job.spec as Partial<SpecOf<"select">>;
   const learner = model?.learner !== "linear" && model?.learner;
-  return [question(job), prepare?.rank, fdr && `q ${fdr}`, learner && LEARNERS[learner]]
+  return [question(job), prepare?.rank, fdr && `q\u00a0${fdr}`, learner && LEARNERS[learner]]
     .filter(Boolean)
     .join(" · ");
 }
@@ -83,6 +83,7 @@ export function JobList({ dataset }: { dataset: string | null }) {
   });
   const studies = useAllPages<Api["DatasetListItem"]>("/datasets");
   useReloadOnReturn(jobs);
+  useReloadOnReturn(studies);
   const { data, reload } = jobs;
   useEffect(() => {
     if (!data?.items.some(isActive)) return undefined;
@@ -92,7 +93,14 @@ export function JobList({ dataset }: { dataset: string | null }) {
 
   const studyColumn: Column<Job> = {
     title: "Study",
-    cell: (job) => studies.data?.find(({ id }) => id === job.dataset)?.name ?? MISSING,
+    cell: ({ dataset: study }) =>
+      study === null || !studies.data ? (
+        MISSING
+      ) : (
+        <a href={href(["studies", study])}>
+          {studies.data.find(({ id }) => id === study)?.name ?? "An earlier version"}
+        </a>
+      ),
   };
   const columns: Column<Job>[] = [
     {
@@ -107,8 +115,8 @@ export function JobList({ dataset }: { dataset: string | null }) {
     ...(dataset === null ? [studyColumn] : []),
     { title: "Status", cell: (job) => <Status job={job} /> },
     { title: "By", cell: (job) => job.author },
-    { title: "Submitted", cell: (job) => dateTime(job.created) },
-    { title: "Took", cell: timeTaken },
+    { title: "Submitted", numeric: true, cell: (job) => dateTime(job.created) },
+    { title: "Took", numeric: true, cell: timeTaken },
     { title: "Action", cell: (job) => <JobAction key={job.id} job={job} onDone={reload} /> },
   ];
   const list = ({ items, next }: Api["JobList"]) => (
