@@ -124,6 +124,9 @@ describe("accounts", () => {
     const session = await daemon.expect(201, "POST", "/session", credentials);
     const visitor = await arrive(session, "/users");
     await visitor.field("User name").fill("ada");
+    const otherTab = await visitor.page.context().newPage();
+    await otherTab.goto(`${daemon.url}/#/users`);
+    await otherTab.getByLabel("User name").fill("edith");
     await new Client(daemon.url, session.token).expect(204, "DELETE", "/session");
     await visitor.press("Add the user");
     assert.match(await dialog(visitor).innerText(), /Your sign-in has ended/);
@@ -132,6 +135,7 @@ describe("accounts", () => {
     await visitor.press("Sign in");
     await visitor.press("Add the user");
     assert.ok((await daemon.get("/users")).items.some(({ name }) => name === "ada"));
+    assert.equal(await otherTab.getByLabel("User name").inputValue(), "edith");
     visitor.assertQuiet(401);
     await visitor.leave();
   });

@@ -42,9 +42,12 @@ export function route(text: TemplateStringsArray, ...values: (string | number)[]
 const unreachable = () =>
   new ApiError({ status: 0, detail: "The server did not answer. Check that it is running." });
 
-function endSession(): ApiError {
-  storedToken.clear();
-  dispatchEvent(new Event(SESSION_ENDED));
+/** It stays in storage, since removing it would sign other tabs out and lose their forms. */
+let refusedToken: string | null = null;
+
+function endSession(token: string | null): ApiError {
+  refusedToken = token;
+  if (token === storedToken.get()) dispatchEvent(new Event(SESSION_ENDED));
   return new ApiError({ status: 401, detail: "Your sign-in had ended, so this was not done." });
 }
 
@@ -58,7 +61,7 @@ function refusal(status: number, type: string | null, text: string): ApiError {
 
 async function send(request: ApiRequest, signal?: AbortSignal): Promise<Response> {
   const token = request.token === undefined ? storedToken.get() : request.token;
-  if (token === null && request.token === undefined) throw endSession();
+  if (token === refusedToken && request.token === undefined) throw endSession(token);
   const headers = new Headers(request.headers);
   if (token !== null) headers.set("Authorization", `Bearer ${encodeURI(token)}`);
   if (request.body !== undefined) headers.set("Content-Type", "application/json");
@@ -70,7 +73,7 @@ async function send(request: ApiRequest, signal?: AbortSignal): Promise<Response
     signal,
   }).catch(() => Promise.reject(unreachable()));
   if (response.ok) return response;
-  if (response.status === 401 && request.token === undefined) throw endSession();
+  if (response.status === 401 && request.token === undefined) throw endSession(token);
   throw refusal(response.status, response.headers.get("Content-Type"), await response.text());
 }
 
@@ -105,16 +108,17 @@ export const fetchBlob = async (request: ApiRequest) => (await send(request)).bl
 /** Uses XMLHttpRequest, since fetch does not report the progress of an upload. */
 export function upload(file: File, onProgress: (share: number) => void, signal: AbortSignal) {
   return new Promise<Api["File"]>((resolve, reject) => {
+    const token = storedToken.get();
     const transfer = new XMLHttpRequest();
     transfer.open("POST", apiUrl(route`/files?name=${file.name}`));
-    transfer.setRequestHeader("Authorization", `Bearer ${storedToken.get()}`);
+    transfer.setRequestHeader("Authorization", `Bearer ${token}`);
     transfer.setRequestHeader("Content-Type", "application/octet-stream");
     transfer.upload.onprogress = (event) => onProgress(event.loaded / Math.max(1, file.size));
     transfer.onerror = transfer.onabort = () => reject(unreachable());
     transfer.onload = () => {
       const { status, responseText } = transfer;
       if (status < 300) resolve(JSON.parse(responseText) as Api["File"]);
-      else if (status === 401) reject(endSession());
+      else if (status === 401) reject(endSession(token));
       else reject(refusal(status, transfer.getResponseHeader("Content-Type"), responseText));
     };
     signal.addEventListener("abort", () => transfer.abort());

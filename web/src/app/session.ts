@@ -26,7 +26,7 @@ async function resume(): Promise<Session> {
       return { state: "out", error: asError(thrown) };
     }
     storedToken.clear();
-    return { state: "out" };
+    return { state: "out", error: new Error("Your sign-in has expired or was revoked.") };
   }
 }
 
