@@ -1,4 +1,6 @@
 api_sources += files(
+  'community.c',
+  'community_result.c',
   'counterfactual.c',
   'fit.c',
   'forecast.c',
@@ -10,5 +12,5 @@ api_sources += files(
   'select_spec.c',
   'training.c',
 )
-job_types += ['fit', 'forecast', 'counterfactual', 'select']
+job_types += ['fit', 'forecast', 'counterfactual', 'select', 'community']
 openapi_parts += files('schemas.json')

@@ -15,6 +15,7 @@ static const char *const transform_words[] = {
     [TXS_TRANSFORM_NONE] = "used as given",
     [TXS_TRANSFORM_SHARE_ASINH] =
         "taken as shares of the sample's total, scaled to the usual depth and asinh-transformed",
+    [TXS_TRANSFORM_PRESENCE] = "reduced to whether the taxon was detected",
 };
 
 static void append_names(GString *text, const char *lead, const GPtrArray *names,
@@ -46,6 +47,10 @@ static void describe_data(GString *text, const txs_analysis *analysis, const txs
     if (recipe->thinned_depth > 0) {
         g_string_append_printf(text, "Deeper samples were thinned to %.0f reads. ",
                                recipe->thinned_depth);
+    }
+    if (recipe->least_share > 0) {
+        g_string_append_printf(text, "A taxon counted as detected from a share of %.2g. ",
+                               recipe->least_share);
     }
     if (recipe->rank != NULL) {
         g_string_append_printf(text, "Taxa were summed to the rank %s. ", recipe->rank);
@@ -187,4 +192,36 @@ char *txs_methods_finish(const char *start, double fdr, double confidence)
                            "of %g; among those, each "
                            "time was judged at %g. Intervals are %g%% confidence intervals.",
                            start, fdr, TXS_RATE_SHARE_PER_TIME * fdr, 100 * confidence);
+}
+
+char *txs_community_methods(const txs_community *community)
+{
+    const txs_measures *measures = &community->measures;
+    GString *text = g_string_new(NULL);
+    describe_data(text, community->analysis, community->taxa);
+    describe_model(text, community->analysis);
+    describe_question(text, community->analysis->design, community->taxa);
+    g_string_append(text, "The community's p-value combines those of the taxa by Simes' rule. ");
+    if (measures->detection.depth > 0) {
+        g_string_append_printf(text,
+                               "Richness and Shannon diversity are those expected at %.0f reads, "
+                               "over all taxa, and samples were thinned to that depth for distances. ",
+                               measures->detection.depth);
+    } else {
+        g_string_append_printf(text,
+                               "Richness counts all taxa above a share of %.2g, and Shannon "
+                               "diversity takes all shares, as the depths were not known. ",
+                               measures->detection.least_share);
+    }
+    g_string_append_printf(
+        text,
+        "These%s and the Bray-Curtis distance to each subject's first sample were each fitted and "
+        "tested like a taxon, with no correction between them; the distance against controls only. "
+        "The ordination shows principal coordinates of Bray-Curtis distances",
+        community->analysis->design->study->loads != NULL ? ", the log of the total load" : "");
+    if (measures->ordination.count < measures->samples->len) {
+        g_string_append_printf(text, ", with axes from %zu landmark samples", measures->ordination.count);
+    }
+    g_string_append_c(text, '.');
+    return g_string_free(text, FALSE);
 }

@@ -1,9 +1,11 @@
-/* The paragraph of a paper's methods that describes a selection. The caller frees each text. */
+/* The paragraph of a paper's methods that describes an analysis. The caller frees each text. */
 #pragma once
 
-#include "core/select/evidence.h"
+#include "core/community/community.h"
 
 /* All that does not depend on the false discovery rate or the confidence. */
 char *txs_methods_of(const txs_analysis *analysis, const txs_evidence *evidence);
 
 char *txs_methods_finish(const char *start, double fdr, double confidence);
+
+char *txs_community_methods(const txs_community *community);

@@ -3,8 +3,6 @@
 #include "api/analysis/select_result.h"
 #include "api/analysis/select_spec.h"
 
-#include <math.h>
-
 enum {
     VALUES_PER_EFFECT = 16
 };
@@ -59,27 +57,6 @@ static GBytes *run_task(const void *data, size_t index, txs_control control, GEr
     return txs_analysis_run_task(plan->analysis, index, control, error);
 }
 
-static json_t *design_json(const txs_design *design, const txs_evidence *evidence)
-{
-    size_t exposed = txs_design_count_units(design, design->exposed);
-    g_autoptr(GArray) freedoms = g_array_new(FALSE, FALSE, sizeof(double));
-    for (size_t t = 0; t < evidence->num_times; t++) {
-        g_array_append_vals(freedoms, &evidence->times[t].freedom,
-                            isnan(evidence->effects[t * evidence->num_taxa].p) ? 0U : 1U);
-    }
-    json_t *adjusted = json_array();
-    for (size_t k = 0; k < design->terms.adjustments->len; k++) {
-        json_array_append_new(
-            adjusted,
-            json_string(g_array_index(design->terms.adjustments, txs_adjustment, k).column->name));
-    }
-    return json_pack("{s:o, s:o, s:f, s:o, s:o}", "exposed_units", txs_json_size(exposed),
-                     "unexposed_units",
-                     txs_json_size(txs_design_count_units(design, NULL) - exposed),
-                     "degrees_of_freedom", freedoms->len > 0 ? txs_middle_value(freedoms) : 0,
-                     "time_terms", txs_json_size(design->terms.drift.count), "adjusted", adjusted);
-}
-
 static bool merge(void *data, GBytes *const *task_outputs, txs_control control, txs_output *output,
                   GError **error)
 {
@@ -93,20 +70,16 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control, 
     }
     state.methods = txs_methods_of(plan->analysis, state.evidence);
     output->state = txs_select_state_encode(&state);
-    output->result = txs_result_new(design->study, design->recipe, plan->notices);
+    output->result = txs_question_result_new(design, state.evidence, plan->notices);
     json_t *shift = json_array();
     for (size_t t = 0; t < state.evidence->num_times; t++) {
         json_array_append_new(shift, txs_json_number(state.evidence->times[t].shift));
     }
-    json_object_update_new(output->result,
-                           json_pack("{s:o, s:s, s:o, s:o, s:o, s:o, s:o, s:o}", "claim",
-                                     txs_claim_json(&state.evidence->claim), "reference",
-                                     txs_reference_names[state.evidence->claim.reference],
-                                     "treated", txs_scenario_json(design, TXS_TREATED), "control",
-                                     txs_scenario_json(design, TXS_CONTROL), "times",
-                                     txs_times_json(design), "splits",
-                                     txs_json_size(state.evidence->num_splits), "design",
-                                     design_json(design, state.evidence), "shift", shift));
+    json_object_update_new(
+        output->result,
+        json_pack("{s:s, s:s, s:o, s:o}", "outcome", plan->select.presence ? "presence" : "abundance",
+                  "reference", txs_reference_names[state.evidence->claim.reference], "splits",
+                  txs_json_size(state.evidence->num_splits), "shift", shift));
     txs_select_view view = {plan->select.fdr, TXS_DEFAULT_CONFIDENCE, false};
     return txs_select_result_write(output->result, &state, view, half, error);
 }

@@ -1,6 +1,7 @@
 #include "api/analysis/select_result.h"
 
 #include "api/analysis/methods.h"
+#include "api/analysis/scenario.h"
 #include "core/base/record.h"
 #include "core/select/lists.h"
 
@@ -37,6 +38,39 @@ bool txs_select_state_decode(txs_select_state *state, GBytes *bytes, GError **er
     state->evidence =
         txs_reader_check(&reader, error) ? txs_evidence_decode(evidence, error) : NULL;
     return state->evidence != NULL;
+}
+
+static json_t *design_json(const txs_design *design, const txs_evidence *evidence)
+{
+    size_t exposed = txs_design_count_units(design, design->exposed);
+    g_autoptr(GArray) freedoms = g_array_new(FALSE, FALSE, sizeof(double));
+    for (size_t t = 0; t < evidence->num_times; t++) {
+        g_array_append_vals(freedoms, &evidence->times[t].freedom,
+                            isnan(evidence->effects[t * evidence->num_taxa].p) ? 0U : 1U);
+    }
+    json_t *adjusted = json_array();
+    for (size_t k = 0; k < design->terms.adjustments->len; k++) {
+        json_array_append_new(
+            adjusted,
+            json_string(g_array_index(design->terms.adjustments, txs_adjustment, k).column->name));
+    }
+    return json_pack("{s:o, s:o, s:f, s:o, s:o}", "exposed_units", txs_json_size(exposed),
+                     "unexposed_units",
+                     txs_json_size(txs_design_count_units(design, NULL) - exposed),
+                     "degrees_of_freedom", freedoms->len > 0 ? txs_middle_value(freedoms) : 0,
+                     "time_terms", txs_json_size(design->terms.drift.count), "adjusted", adjusted);
+}
+
+json_t *txs_question_result_new(const txs_design *design, const txs_evidence *evidence,
+                                const GPtrArray *notices)
+{
+    json_t *result = txs_result_new(design->study, design->recipe, notices);
+    json_object_update_new(
+        result, json_pack("{s:o, s:o, s:o, s:o, s:o}", "claim", txs_claim_json(&evidence->claim),
+                          "treated", txs_scenario_json(design, TXS_TREATED), "control",
+                          txs_scenario_json(design, TXS_CONTROL), "times", txs_times_json(design),
+                          "design", design_json(design, evidence)));
+    return result;
 }
 
 typedef struct {

@@ -25,6 +25,17 @@ static void read_moderator(txs_select_spec *select, const json_t *moderator, GEr
     }
 }
 
+static void read_presence(txs_select_spec *select, GError **error)
+{
+    select->presence = true;
+    select->question.shift = false;
+    if (select->setup.study->scale == TXS_SCALE_TRANSFORMED) {
+        txs_add_fault(error, TXS_FIELD("outcome"), "already_transformed",
+                      "The dataset's values are already transformed, so they do not say whether a "
+                      "taxon was detected. Import the counts or shares.");
+    }
+}
+
 static bool read_question(txs_select_spec *select, const json_t *spec, GError **error)
 {
     const txs_study *study = select->setup.study;
@@ -37,6 +48,9 @@ static bool read_question(txs_select_spec *select, const json_t *spec, GError **
     question->group = txs_group_read(spec, study, error);
     question->randomised = json_is_true(json_object_get(spec, "randomised"));
     question->shift = json_is_true(json_object_get(spec, "shift"));
+    if (g_strcmp0(txs_json_get_text(spec, "outcome"), "presence") == 0) {
+        read_presence(select, error);
+    }
     txs_times_read(spec, step, question->times);
     g_autofree char **names = txs_intervention_names(study);
     const char *fields[] = {[TXS_CONTROL] = "control", [TXS_TREATED] = "treated"};
@@ -55,7 +69,11 @@ bool txs_select_spec_read(txs_select_spec *select, const json_t *spec, const txs
                           GError **error)
 {
     *select = (txs_select_spec){0};
-    return txs_setup_read(&select->setup, spec, host, error) && read_question(select, spec, error);
+    bool read = txs_setup_read(&select->setup, spec, host, error) && read_question(select, spec, error);
+    if (select->presence) {
+        select->setup.prepare.transform = TXS_TRANSFORM_PRESENCE;
+    }
+    return read;
 }
 
 static void add_moderator_to_covariates(json_t *spec)

@@ -9,6 +9,7 @@ typedef struct {
     txs_question question;
     size_t splits;
     double fdr;
+    bool presence;
 } txs_select_spec;
 
 /* For a job's check. The spec has the fields of a SelectSpec and fits its schema. Fills in the

@@ -176,6 +176,8 @@ static json_t *print_jobs(const review *work, bool undecided)
         g_strdup_printf("Taxa can be selected for %s.%s", names,
                         undecided ? " First say whether subjects live together." : "");
     add_job(jobs, "select", selects, selects ? select : obstacle);
+    add_job(jobs, "community", selects,
+            selects ? "The community's response and its diversity can be tested." : obstacle);
     add_job(jobs, "sensitivity", selects,
             selects ? "A selection can be repeated under other settings." : obstacle);
     return jobs;

@@ -2,6 +2,7 @@
 
 #include "core/base/notices.h"
 #include "core/base/numeric.h"
+#include "core/study/diversity.h"
 #include "core/study/transform.h"
 
 #include <math.h>
@@ -15,18 +16,11 @@ enum {
 static const double collapsed_share = 0.6;
 static const double even_depth_quantile = 0.1;
 
-/* The taxa that a sample would show at `depth`; all that it shows, unless it holds counts. */
 static double richness(const txs_study *study, size_t sample, double depth)
 {
-    const double certain = -20;
+    const size_t *starts = study->abundance.starts + sample;
     double kept = study->scale == TXS_SCALE_COUNTS ? depth / txs_sample_depth(study, sample) : 1;
-    double log_missed = kept < 1 ? log1p(-kept) : -INFINITY;
-    double taxa = 0;
-    for (size_t k = study->abundance.starts[sample]; k < study->abundance.starts[sample + 1]; k++) {
-        double log_unseen = log_missed * study->abundance.values[k];
-        taxa += log_unseen < certain ? 1 : 1 - exp(log_unseen);
-    }
-    return taxa;
+    return txs_expected_richness(study->abundance.values + starts[0], starts[1] - starts[0], kept);
 }
 
 static double mean_richness(const txs_study *study, const GArray *samples, double depth)

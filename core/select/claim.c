@@ -56,6 +56,7 @@ static char *say(const txs_design *design, bool causal)
 txs_claim txs_claim_of(const txs_design *design, bool crowded, bool rivalled, GPtrArray *notices)
 {
     bool shares = design->reference == TXS_REFERENCE_TOTAL;
+    bool presence = design->recipe->transform == TXS_TRANSFORM_PRESENCE;
     bool shifted = design->reference == TXS_REFERENCE_TYPICAL_TAXON && !rivalled;
     /* Nobody assigned the hosts their covariates, so changing one shows no cause. */
     txs_claim claim = {.causal = design->causal && compares_courses(design),
@@ -64,11 +65,12 @@ txs_claim txs_claim_of(const txs_design *design, bool crowded, bool rivalled, GP
                        .reference = rivalled ? TXS_REFERENCE_NONE : design->reference};
     g_autofree char *phrase = say(design, claim.causal);
     claim.phrase = g_strconcat(phrase,
-                               shares           ? ", in their share of the total"
+                               presence         ? ", in how often they were detected"
+                               : shares           ? ", in their share of the total"
                                : claim.relative ? ", relative to the community"
                                                 : "",
                                NULL);
-    if (claim.relative && !shares) {
+    if (claim.relative && !shares && !presence) {
         txs_notices_add(
             notices, "relative_to_community",
             "%s, so these abundances cannot say which taxa truly changed and which were "

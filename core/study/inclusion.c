@@ -2,12 +2,17 @@
 #include "core/base/numeric.h"
 #include "core/study/transform.h"
 
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 /* A library plainly failed if it has under a fiftieth of the usual reads, and few by any standard.
  */
 static const double failed_share = 0.02;
 static const double ample_reads = 1000;
+/* An even depth is that of the shallowest sample. One with under half the reads of the shallowest
+ * tenth would cost all others too much. */
+static const double shallow_quantile = 0.1;
+static const double outlying_share = 0.5;
 
 bool txs_sample_has_reads(const txs_study *study, size_t sample, double least)
 {
@@ -41,7 +46,36 @@ double txs_least_reads(const txs_study *study, const txs_prepare_options *option
             depths[count++] = txs_sample_depth(study, i);
         }
     }
-    return count > 0 ? MIN(floor(failed_share * txs_quantile(depths, count, 0.5)), ample_reads) : 0;
+    double failed = MIN(floor(failed_share * txs_quantile(depths, count, 0.5)), ample_reads);
+    double outlying = options->transform == TXS_TRANSFORM_PRESENCE
+                          ? floor(outlying_share * txs_quantile(depths, count, shallow_quantile))
+                          : 0;
+    return count > 0 ? MAX(failed, outlying) : 0;
+}
+
+/* Shares come without a depth, but a sample's smallest one shows how deep it went. */
+txs_detection txs_even_detection(const txs_study *study, const bool *used, const uint32_t *columns)
+{
+    const double just_below = 1 - 1e-9;
+    const txs_abundance *table = &study->abundance;
+    g_autofree double *limits = txs_zeros(study->num_samples);
+    double least_depth = INFINITY;
+    size_t count = 0;
+    for (size_t i = 0; i < study->num_samples; i++) {
+        double depth = used[i] ? txs_included_depth(study, columns, i) : 0;
+        size_t entries = table->starts[i + 1] - table->starts[i];
+        if (depth > 0) {
+            least_depth = MIN(least_depth, depth);
+            /* A sample without zeros has no limit to show. */
+            limits[count++] = entries < study->num_taxa
+                                  ? gsl_stats_min(table->values + table->starts[i], 1, entries) / depth
+                                  : 0;
+        }
+    }
+    return (txs_detection){study->scale == TXS_SCALE_COUNTS && count > 0 ? least_depth : 0,
+                           study->scale == TXS_SCALE_RELATIVE && count > 0
+                               ? just_below * txs_quantile(limits, count, 1 - shallow_quantile)
+                               : 0};
 }
 
 bool *txs_training_samples(const txs_study *study, const txs_prepare_options *options)

@@ -1,5 +1,6 @@
 core_sources += files(
   'covariates.c',
+  'diversity.c',
   'exclusion.c',
   'grid.c',
   'inclusion.c',

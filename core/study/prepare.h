@@ -13,6 +13,7 @@ typedef enum {
     TXS_TRANSFORM_ASINH,
     TXS_TRANSFORM_NONE,
     TXS_TRANSFORM_SHARE_ASINH,
+    TXS_TRANSFORM_PRESENCE, /* 1 if detected at an even depth, and else 0 */
     TXS_TRANSFORM_DEFAULT, /* the one that suits the study's scale */
 } txs_transform;
 
@@ -47,6 +48,15 @@ bool *txs_training_samples(const txs_study *study, const txs_prepare_options *op
 
 /* The fewest reads that the options let a sample have; 0 unless the study holds counts. */
 double txs_least_reads(const txs_study *study, const txs_prepare_options *options);
+
+/* What makes detection comparable between samples. */
+typedef struct {
+    double depth;       /* to which counts are thinned; 0 for other scales */
+    double least_share; /* from which a relative abundance counts as detected */
+} txs_detection;
+
+/* For the `used` samples. `columns` marks the excluded taxa, as in txs_recipe_columns. */
+txs_detection txs_even_detection(const txs_study *study, const bool *used, const uint32_t *columns);
 
 /* The study's scale once its loads, if any, are applied. */
 txs_scale txs_study_effective_scale(const txs_study *study);
@@ -83,7 +93,9 @@ typedef struct {
     char **excluded_taxa; /* ids in the study */
     char **excluded_samples;
     bool log_ratios; /* whether the study's values are centred log-ratios already */
-    /* Not stored: which taxa only the screen kept, and how many it could have. */
+    /* Not stored: the detection limit of shares, which taxa only the screen kept, and how many it
+     * could have. */
+    double least_share;
     bool *screened;
     size_t num_candidates;
     size_t num_interventions;

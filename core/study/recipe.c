@@ -422,7 +422,11 @@ txs_recipe *txs_recipe_learn(const txs_study *study, const txs_prepare_options *
         recipe->step = txs_timeline_choose_step(work.timeline, work.used);
     }
     learn_inputs(&work);
-    if (options->thin && study->scale == TXS_SCALE_COUNTS) {
+    if (recipe->transform == TXS_TRANSFORM_PRESENCE) {
+        txs_detection even = txs_even_detection(study, work.used, work.groups.columns);
+        recipe->thinned_depth = even.depth;
+        recipe->least_share = even.least_share;
+    } else if (options->thin && study->scale == TXS_SCALE_COUNTS) {
         learn_thinning(&work);
     }
     bool unitless = recipe->scale == TXS_SCALE_RELATIVE || recipe->scale == TXS_SCALE_ABSOLUTE;

@@ -8,7 +8,7 @@
 #include <string.h>
 
 const char *const txs_transform_names[] = {
-    "size_factor_asinh", "size_factor", "relative", "clr", "asinh", "none", "share_asinh", NULL};
+    "size_factor_asinh", "size_factor", "relative", "clr", "asinh", "none", "share_asinh", "presence", NULL};
 const char *const txs_interpolation_names[] = {"linear", "constant", NULL};
 
 static const double clr_pseudocount = 0.5;
@@ -197,6 +197,10 @@ bool txs_sample_reader_transform(txs_sample_reader *reader, double *values)
         double centre = txs_mean(values, taxa);
         for (size_t j = 0; j < taxa; j++) {
             values[j] -= centre;
+        }
+    } else if (transform == TXS_TRANSFORM_PRESENCE) {
+        for (size_t j = 0; j < taxa; j++) {
+            values[j] = values[j] > reader->recipe->least_share * reader->total;
         }
     } else if (txs_transform_is_logarithmic(transform)) {
         txs_asinh_each(values, taxa);

@@ -1,0 +1,210 @@
+#include "api/analysis/community_result.h"
+
+#include "api/analysis/methods.h"
+#include "api/analysis/select_result.h"
+#include "core/design/observed.h"
+#include "core/select/lists.h"
+
+#include <gsl/gsl_cdf.h>
+#include <math.h>
+
+static const struct {
+    const char *name;
+    const char *unit;
+} measures[] = {[TXS_RICHNESS] = {"richness", "taxa"},
+                [TXS_SHANNON] = {"shannon", "nats"},
+                [TXS_FROM_BASELINE] = {"from_baseline", "Bray-Curtis distance"},
+                [TXS_LOAD] = {"load", "log2 fold change"}};
+
+static json_t *effects_json(const txs_evidence *evidence)
+{
+    json_t *rows = json_array();
+    for (size_t t = 0; evidence != NULL && t < evidence->num_times; t++) {
+        const txs_effect *own = &evidence->effects[t];
+        json_array_append_new(
+            rows, json_pack("{s:f, s:o, s:o, s:n, s:n, s:o, s:o, s:o, s:b}", "time",
+                            evidence->times[t].time, "effect", txs_json_number(own->effect), "se",
+                            txs_json_number(own->se), "lower", "upper", "p", txs_json_number(own->p),
+                            "observed", txs_json_number(own->observed), "degrees_of_freedom",
+                            txs_json_number(evidence->times[t].freedom), "extrapolated",
+                            evidence->times[t].extrapolated != 0));
+    }
+    return rows;
+}
+
+static json_t *alternative_json(const txs_community *community, txs_measure measure)
+{
+    const txs_evidence *evidence = community->alternatives[measure];
+    if (evidence == NULL) {
+        return json_null();
+    }
+    json_t *names = json_array();
+    for (size_t k = 0; k < community->alternative_columns->len; k++) {
+        const txs_covariate *column = community->alternative_columns->pdata[k];
+        json_array_append_new(names, json_string(column->name));
+    }
+    return json_pack("{s:o, s:o, s:o}", "adjusted", names, "p", txs_json_number(evidence->overall->p),
+                     "effects", effects_json(evidence));
+}
+
+static double as_shown(txs_measure measure, double value)
+{
+    return measure == TXS_LOAD ? exp2(value) : value;
+}
+
+static double mean_before(const txs_community *community, txs_measure measure)
+{
+    const GArray *samples = txs_observed_samples(community->analysis->design, SIZE_MAX);
+    double sum = 0;
+    double count = 0;
+    for (size_t k = 0; samples != NULL && k < samples->len; k++) {
+        double value = community->measures.values[measure][g_array_index(samples, size_t, k)];
+        sum += isnan(value) ? 0 : value;
+        count += isnan(value) ? 0 : 1;
+    }
+    return count > 0 ? as_shown(measure, sum / count) : NAN;
+}
+
+/* Appends a sentence to the summary if the measure moved. */
+static json_t *outcome_json(const txs_community *community, txs_measure measure, GString *summary)
+{
+    const txs_evidence *evidence = community->outcomes[measure];
+    const char *time_unit = community->analysis->design->study->time_unit;
+    g_auto(txs_lists) lists = {0};
+    g_autoptr(GError) never = NULL;
+    bool moved = evidence != NULL &&
+                 txs_lists_init(&lists, evidence, TXS_OUTCOME_P, (txs_control){0}, &never) &&
+                 lists.num_selected > 0;
+    double peak = moved ? evidence->times[lists.taxa->peak].time : NAN;
+    bool recovered = moved && lists.taxa->recovery != TXS_NO_TIME;
+    bool up = moved && lists.taxa->direction > 0;
+    if (moved) {
+        g_string_append_printf(summary, " %s %s by %.3g (%s) at %s %g (p = %.2g).",
+                               txs_measure_labels[measure], up ? "rose" : "fell",
+                               fabs(txs_evidence_peak(evidence, 0)->effect), measures[measure].unit,
+                               time_unit != NULL ? time_unit : "time", peak, evidence->overall->p);
+    }
+    return json_pack(
+        "{s:s, s:s, s:s, s:o, s:b, s:o, s:s?, s:o, s:o, s:o, s:o}", "name", measures[measure].name,
+        "label", txs_measure_labels[measure], "unit", measures[measure].unit, "p",
+        txs_json_number(evidence != NULL ? evidence->overall->p : NAN), "causal",
+        evidence != NULL && evidence->claim.causal && community->taxa->claim.causal, "before",
+        txs_json_number(mean_before(community, measure)), "direction",
+        !moved ? NULL : up ? "up" : "down", "peak_time", txs_json_number(peak), "recovery_time",
+        txs_json_number(recovered ? evidence->times[lists.taxa->recovery].time : NAN), "effects",
+        effects_json(evidence), "alternative", alternative_json(community, measure));
+}
+
+static json_t *samples_json(const txs_community *community)
+{
+    const txs_study *study = community->analysis->design->study;
+    const txs_measures *all = &community->measures;
+    json_t *rows = json_array();
+    for (size_t k = 0; k < all->samples->len; k++) {
+        size_t i = g_array_index(all->samples, size_t, k);
+        size_t subject = study->sample_subjects[i];
+        json_t *row = json_pack("{s:s, s:s, s:s, s:f}", "sample", study->samples[i], "subject",
+                                study->subjects[subject], "arm", community->arms.names[subject],
+                                "time", study->sample_times[i]);
+        txs_json_set_number(row, "since_start",
+                            txs_elapsed(community->arms.starts[subject], study->sample_times[i]));
+        for (txs_measure m = 0; m < TXS_LOAD; m++) {
+            txs_json_set_number(row, measures[m].name, all->values[m][i]);
+        }
+        txs_json_set_number(row, "load", study->loads != NULL ? study->loads[i] : NAN);
+        json_object_set_new(row, "axes", txs_json_numbers(all->axes + i * TXS_NUM_AXES, TXS_NUM_AXES));
+        json_array_append_new(rows, row);
+    }
+    return rows;
+}
+
+static json_t *composition_json(const txs_composition *composition)
+{
+    json_t *taxa = json_array();
+    json_t *labels = json_array();
+    for (size_t j = 0; j < composition->num_shown; j++) {
+        json_array_append_new(taxa, json_string(composition->groups.ids[composition->shown[j]]));
+        json_array_append_new(labels, json_string(composition->groups.labels[composition->shown[j]]));
+    }
+    json_t *rows = json_array();
+    for (size_t k = 0; k < composition->rows->len; k++) {
+        const txs_composition_row *row = &g_array_index(composition->rows, txs_composition_row, k);
+        double other = 1;
+        for (size_t j = 0; j < composition->num_shown; j++) {
+            other -= row->shares[j];
+        }
+        json_array_append_new(
+            rows, json_pack("{s:s, s:f, s:o, s:o, s:f}", "arm", row->arm, "time", row->time,
+                            "num_samples", txs_json_size(row->num_samples), "shares",
+                            txs_json_numbers(row->shares, composition->num_shown), "other", MAX(other, 0)));
+    }
+    return json_pack("{s:s?, s:o, s:o, s:o}", "rank", composition->rank, "taxa", taxa, "labels",
+                     labels, "rows", rows);
+}
+
+static GString *open_summary(const txs_community *community)
+{
+    GString *summary = g_string_new(NULL);
+    if (isnan(community->p)) {
+        g_string_append(summary, "The community could not be tested; the notices say why.");
+    } else {
+        g_string_append_printf(summary,
+                               community->p <= TXS_OUTCOME_P
+                                   ? "Taxa of the community %s (p = %.2g)."
+                                   : "The community's taxa could not be shown to have %s (p = %.2g).",
+                               community->taxa->claim.phrase, community->p);
+    }
+    return summary;
+}
+
+json_t *txs_community_result(const txs_community *community, const GPtrArray *notices)
+{
+    const txs_design *design = community->analysis->design;
+    const txs_measures *all = &community->measures;
+    g_autoptr(GString) summary = open_summary(community);
+    json_t *outcomes = json_array();
+    for (txs_measure m = 0; m < (design->study->loads != NULL ? TXS_NUM_MEASURES : TXS_LOAD); m++) {
+        json_array_append_new(outcomes, outcome_json(community, m, summary));
+    }
+    json_t *compositions = json_array();
+    for (size_t k = 0; k < community->compositions->len; k++) {
+        json_array_append_new(compositions,
+                              composition_json(&g_array_index(community->compositions, txs_composition, k)));
+    }
+    g_autofree char *methods = txs_community_methods(community);
+    json_t *result = txs_question_result_new(design, community->taxa, notices);
+    json_object_update_new(
+        result,
+        json_pack("{s:s, s:s, s:o, s:o, s:o, s:o, s:{s:o, s:o}, s:o}", "summary", summary->str,
+                  "methods", methods, "p", txs_json_number(community->p), "depth",
+                  txs_json_number(all->detection.depth > 0 ? all->detection.depth : NAN), "outcomes",
+                  outcomes, "samples", samples_json(community), "ordination", "explained",
+                  txs_json_numbers(all->ordination.explained, TXS_NUM_AXES), "landmarks",
+                  txs_json_size(all->ordination.count), "compositions", compositions));
+    txs_community_result_bound(result, TXS_DEFAULT_CONFIDENCE);
+    return result;
+}
+
+static void bound_effects(const json_t *outcome, double confidence)
+{
+    const json_t *rows = json_object_get(outcome, "effects");
+    for (size_t t = 0; t < json_array_size(rows); t++) {
+        json_t *row = json_array_get(rows, t);
+        if (json_is_number(json_object_get(row, "effect"))) {
+            double margin = txs_json_get_number(row, "se") *
+                gsl_cdf_tdist_Qinv((1 - confidence) / 2, txs_json_get_number(row, "degrees_of_freedom"));
+            txs_json_set_number(row, "lower", txs_json_get_number(row, "effect") - margin);
+            txs_json_set_number(row, "upper", txs_json_get_number(row, "effect") + margin);
+        }
+    }
+}
+
+void txs_community_result_bound(json_t *result, double confidence)
+{
+    const json_t *outcomes = json_object_get(result, "outcomes");
+    for (size_t m = 0; m < json_array_size(outcomes); m++) {
+        bound_effects(json_array_get(outcomes, m), confidence);
+        bound_effects(json_object_get(json_array_get(outcomes, m), "alternative"), confidence);
+    }
+    txs_json_set_number(result, "confidence", confidence);
+}
