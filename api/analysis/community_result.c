@@ -24,10 +24,10 @@ static json_t *effects_json(const txs_evidence *evidence)
         json_array_append_new(
             rows, json_pack("{s:f, s:o, s:o, s:n, s:n, s:o, s:o, s:o, s:b}", "time",
                             evidence->times[t].time, "effect", txs_json_number(own->effect), "se",
-                            txs_json_number(own->se), "lower", "upper", "p", txs_json_number(own->p),
-                            "observed", txs_json_number(own->observed), "degrees_of_freedom",
-                            txs_json_number(evidence->times[t].freedom), "extrapolated",
-                            evidence->times[t].extrapolated != 0));
+                            txs_json_number(own->se), "lower", "upper", "p",
+                            txs_json_number(own->p), "observed", txs_json_number(own->observed),
+                            "degrees_of_freedom", txs_json_number(evidence->times[t].freedom),
+                            "extrapolated", evidence->times[t].extrapolated != 0));
     }
     return rows;
 }
@@ -43,8 +43,8 @@ static json_t *alternative_json(const txs_community *community, txs_measure meas
         const txs_covariate *column = community->alternative_columns->pdata[k];
         json_array_append_new(names, json_string(column->name));
     }
-    return json_pack("{s:o, s:o, s:o}", "adjusted", names, "p", txs_json_number(evidence->overall->p),
-                     "effects", effects_json(evidence));
+    return json_pack("{s:o, s:o, s:o}", "adjusted", names, "p",
+                     txs_json_number(evidence->overall->p), "effects", effects_json(evidence));
 }
 
 static double as_shown(txs_measure measure, double value)
@@ -90,7 +90,10 @@ static json_t *outcome_json(const txs_community *community, txs_measure measure,
         txs_json_number(evidence != NULL ? evidence->overall->p : NAN), "causal",
         evidence != NULL && evidence->claim.causal && community->taxa->claim.causal, "before",
         txs_json_number(mean_before(community, measure)), "direction",
-        !moved ? NULL : up ? "up" : "down", "peak_time", txs_json_number(peak), "recovery_time",
+        !moved ? NULL
+        : up   ? "up"
+               : "down",
+        "peak_time", txs_json_number(peak), "recovery_time",
         txs_json_number(recovered ? evidence->times[lists.taxa->recovery].time : NAN), "effects",
         effects_json(evidence), "alternative", alternative_json(community, measure));
 }
@@ -112,7 +115,8 @@ static json_t *samples_json(const txs_community *community)
             txs_json_set_number(row, measures[m].name, all->values[m][i]);
         }
         txs_json_set_number(row, "load", study->loads != NULL ? study->loads[i] : NAN);
-        json_object_set_new(row, "axes", txs_json_numbers(all->axes + i * TXS_NUM_AXES, TXS_NUM_AXES));
+        json_object_set_new(row, "axes",
+                            txs_json_numbers(all->axes + i * TXS_NUM_AXES, TXS_NUM_AXES));
         json_array_append_new(rows, row);
     }
     return rows;
@@ -124,7 +128,8 @@ static json_t *composition_json(const txs_composition *composition)
     json_t *labels = json_array();
     for (size_t j = 0; j < composition->num_shown; j++) {
         json_array_append_new(taxa, json_string(composition->groups.ids[composition->shown[j]]));
-        json_array_append_new(labels, json_string(composition->groups.labels[composition->shown[j]]));
+        json_array_append_new(labels,
+                              json_string(composition->groups.labels[composition->shown[j]]));
     }
     json_t *rows = json_array();
     for (size_t k = 0; k < composition->rows->len; k++) {
@@ -133,10 +138,11 @@ static json_t *composition_json(const txs_composition *composition)
         for (size_t j = 0; j < composition->num_shown; j++) {
             other -= row->shares[j];
         }
-        json_array_append_new(
-            rows, json_pack("{s:s, s:f, s:o, s:o, s:f}", "arm", row->arm, "time", row->time,
-                            "num_samples", txs_json_size(row->num_samples), "shares",
-                            txs_json_numbers(row->shares, composition->num_shown), "other", MAX(other, 0)));
+        json_array_append_new(rows, json_pack("{s:s, s:f, s:o, s:o, s:f}", "arm", row->arm, "time",
+                                              row->time, "num_samples",
+                                              txs_json_size(row->num_samples), "shares",
+                                              txs_json_numbers(row->shares, composition->num_shown),
+                                              "other", MAX(other, 0)));
     }
     return json_pack("{s:s?, s:o, s:o, s:o}", "rank", composition->rank, "taxa", taxa, "labels",
                      labels, "rows", rows);
@@ -148,11 +154,12 @@ static GString *open_summary(const txs_community *community)
     if (isnan(community->p)) {
         g_string_append(summary, "The community could not be tested; the notices say why.");
     } else {
-        g_string_append_printf(summary,
-                               community->p <= TXS_OUTCOME_P
-                                   ? "Taxa of the community %s (p = %.2g)."
-                                   : "The community's taxa could not be shown to have %s (p = %.2g).",
-                               community->taxa->claim.phrase, community->p);
+        g_string_append_printf(
+            summary,
+            community->p <= TXS_OUTCOME_P
+                ? "Taxa of the community %s (p = %.2g)."
+                : "The community's taxa could not be shown to have %s (p = %.2g).",
+            community->taxa->claim.phrase, community->p);
     }
     return summary;
 }
@@ -168,8 +175,8 @@ json_t *txs_community_result(const txs_community *community, const GPtrArray *no
     }
     json_t *compositions = json_array();
     for (size_t k = 0; k < community->compositions->len; k++) {
-        json_array_append_new(compositions,
-                              composition_json(&g_array_index(community->compositions, txs_composition, k)));
+        json_array_append_new(compositions, composition_json(&g_array_index(community->compositions,
+                                                                            txs_composition, k)));
     }
     g_autofree char *methods = txs_community_methods(community);
     json_t *result = txs_question_result_new(design, community->taxa, notices);
@@ -177,10 +184,10 @@ json_t *txs_community_result(const txs_community *community, const GPtrArray *no
         result,
         json_pack("{s:s, s:s, s:o, s:o, s:o, s:o, s:{s:o, s:o}, s:o}", "summary", summary->str,
                   "methods", methods, "p", txs_json_number(community->p), "depth",
-                  txs_json_number(all->detection.depth > 0 ? all->detection.depth : NAN), "outcomes",
-                  outcomes, "samples", samples_json(community), "ordination", "explained",
-                  txs_json_numbers(all->ordination.explained, TXS_NUM_AXES), "landmarks",
-                  txs_json_size(all->ordination.count), "compositions", compositions));
+                  txs_json_number(all->detection.depth > 0 ? all->detection.depth : NAN),
+                  "outcomes", outcomes, "samples", samples_json(community), "ordination",
+                  "explained", txs_json_numbers(all->ordination.explained, TXS_NUM_AXES),
+                  "landmarks", txs_json_size(all->ordination.count), "compositions", compositions));
     txs_community_result_bound(result, TXS_DEFAULT_CONFIDENCE);
     return result;
 }
@@ -192,7 +199,8 @@ static void bound_effects(const json_t *outcome, double confidence)
         json_t *row = json_array_get(rows, t);
         if (json_is_number(json_object_get(row, "effect"))) {
             double margin = txs_json_get_number(row, "se") *
-                gsl_cdf_tdist_Qinv((1 - confidence) / 2, txs_json_get_number(row, "degrees_of_freedom"));
+                            gsl_cdf_tdist_Qinv((1 - confidence) / 2,
+                                               txs_json_get_number(row, "degrees_of_freedom"));
             txs_json_set_number(row, "lower", txs_json_get_number(row, "effect") - margin);
             txs_json_set_number(row, "upper", txs_json_get_number(row, "effect") + margin);
         }

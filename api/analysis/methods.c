@@ -203,10 +203,11 @@ char *txs_community_methods(const txs_community *community)
     describe_question(text, community->analysis->design, community->taxa);
     g_string_append(text, "The community's p-value combines those of the taxa by Simes' rule. ");
     if (measures->detection.depth > 0) {
-        g_string_append_printf(text,
-                               "Richness and Shannon diversity are those expected at %.0f reads, "
-                               "over all taxa, and samples were thinned to that depth for distances. ",
-                               measures->detection.depth);
+        g_string_append_printf(
+            text,
+            "Richness and Shannon diversity are those expected at %.0f reads, "
+            "over all taxa, and samples were thinned to that depth for distances. ",
+            measures->detection.depth);
     } else {
         g_string_append_printf(text,
                                "Richness counts all taxa above a share of %.2g, and Shannon "
@@ -220,7 +221,8 @@ char *txs_community_methods(const txs_community *community)
         "The ordination shows principal coordinates of Bray-Curtis distances",
         community->analysis->design->study->loads != NULL ? ", the log of the total load" : "");
     if (measures->ordination.count < measures->samples->len) {
-        g_string_append_printf(text, ", with axes from %zu landmark samples", measures->ordination.count);
+        g_string_append_printf(text, ", with axes from %zu landmark samples",
+                               measures->ordination.count);
     }
     g_string_append_c(text, '.');
     return g_string_free(text, FALSE);

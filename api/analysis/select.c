@@ -75,11 +75,11 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control, 
     for (size_t t = 0; t < state.evidence->num_times; t++) {
         json_array_append_new(shift, txs_json_number(state.evidence->times[t].shift));
     }
-    json_object_update_new(
-        output->result,
-        json_pack("{s:s, s:s, s:o, s:o}", "outcome", plan->select.presence ? "presence" : "abundance",
-                  "reference", txs_reference_names[state.evidence->claim.reference], "splits",
-                  txs_json_size(state.evidence->num_splits), "shift", shift));
+    json_object_update_new(output->result,
+                           json_pack("{s:s, s:s, s:o, s:o}", "outcome",
+                                     plan->select.presence ? "presence" : "abundance", "reference",
+                                     txs_reference_names[state.evidence->claim.reference], "splits",
+                                     txs_json_size(state.evidence->num_splits), "shift", shift));
     txs_select_view view = {plan->select.fdr, TXS_DEFAULT_CONFIDENCE, false};
     return txs_select_result_write(output->result, &state, view, half, error);
 }

@@ -69,7 +69,8 @@ bool txs_select_spec_read(txs_select_spec *select, const json_t *spec, const txs
                           GError **error)
 {
     *select = (txs_select_spec){0};
-    bool read = txs_setup_read(&select->setup, spec, host, error) && read_question(select, spec, error);
+    bool read =
+        txs_setup_read(&select->setup, spec, host, error) && read_question(select, spec, error);
     if (select->presence) {
         select->setup.prepare.transform = TXS_TRANSFORM_PRESENCE;
     }

@@ -51,7 +51,8 @@ static void review_outcome(const txs_community *community, txs_measure measure,
                         "start, or its samples cannot tell the intervention from time.",
                         label);
     }
-    if (other == NULL || (own->overall->p <= TXS_OUTCOME_P) == (other->overall->p <= TXS_OUTCOME_P)) {
+    if (other == NULL ||
+        (own->overall->p <= TXS_OUTCOME_P) == (other->overall->p <= TXS_OUTCOME_P)) {
         return;
     }
     bool is_adjusted = adjusted->len > 0;
@@ -62,7 +63,8 @@ static void review_outcome(const txs_community *community, txs_measure measure,
     }
     g_autofree char *list = txs_list_examples((const char *const *)names->pdata, names->len);
     double with = (is_adjusted ? own : other)->overall->p;
-    g_autofree char *adjusted_test = isnan(with) ? g_strdup("no test") : g_strdup_printf("p = %.2g", with);
+    g_autofree char *adjusted_test =
+        isnan(with) ? g_strdup("no test") : g_strdup_printf("p = %.2g", with);
     txs_notices_add(notices, "adjustment_matters",
                     "%s has %s when adjusted for %s, and p = %.2g when not. Where batches follow "
                     "time, the study cannot tell them from the intervention.",
@@ -80,7 +82,8 @@ static bool test_outcomes(txs_community *community, txs_control control, GPtrArr
     txs_control part = txs_control_part(control, 0.5 / TXS_NUM_MEASURES);
     for (txs_measure m = 0; m < (study->loads != NULL ? TXS_NUM_MEASURES : TXS_LOAD); m++) {
         community->outcomes[m] = try_outcome(community, m, adjusted, part, notices, error);
-        if (community->outcomes[m] != NULL && adjusted->len + community->alternative_columns->len > 0) {
+        if (community->outcomes[m] != NULL &&
+            adjusted->len + community->alternative_columns->len > 0) {
             community->alternatives[m] =
                 try_outcome(community, m, community->alternative_columns, part, NULL, error);
         }
@@ -99,8 +102,9 @@ static bool compose(txs_community *community, GError **error)
     const txs_design *design = community->analysis->design;
     const txs_prepare_options *options = community->analysis->options.prepare;
     const txs_study *study = design->study;
-    size_t broader = options->rank != NULL ? (size_t)txs_study_find_rank(study, options->rank, error)
-                                           : study->num_ranks;
+    size_t broader = options->rank != NULL
+                         ? (size_t)txs_study_find_rank(study, options->rank, error)
+                         : study->num_ranks;
     community->arms = txs_arms_of(design);
     for (size_t k = 0; k <= broader && *error == NULL; k++) {
         const char *rank = k == 0 ? options->rank : study->ranks[broader - k];

@@ -16,7 +16,8 @@ typedef struct {
     double p; /* for the claim that no taxon responded */
     txs_measures measures;
     txs_evidence *outcomes[TXS_NUM_MEASURES]; /* NULL where there is none */
-    /* The same under the other choice of columns to adjust for (txs_covariate *), if there is one. */
+    /* The same under the other choice of columns to adjust for (txs_covariate *), if there is one.
+     */
     txs_evidence *alternatives[TXS_NUM_MEASURES];
     GPtrArray *alternative_columns;
     txs_arms arms;

@@ -114,8 +114,8 @@ bool txs_composition_init(txs_composition *composition, const txs_design *design
                           const GArray *samples, const char *rank, GError **error)
 {
     const txs_study *study = design->study;
-    *composition = (txs_composition){.rank = rank,
-                                     .rows = g_array_new(FALSE, FALSE, sizeof(txs_composition_row))};
+    *composition = (txs_composition){
+        .rank = rank, .rows = g_array_new(FALSE, FALSE, sizeof(txs_composition_row))};
     txs_taxon_groups *groups = &composition->groups;
     if (!txs_included_groups_init(groups, study, options, rank, error)) {
         return false;
@@ -126,8 +126,8 @@ bool txs_composition_init(txs_composition *composition, const txs_design *design
     choose_shown(composition, &reader, samples);
     for (size_t k = 0; k < samples->len; k++) {
         size_t sample = g_array_index(samples, size_t, k);
-        txs_composition_row row = {arms->names[study->sample_subjects[sample]],
-                                   visit_time(design, arms, sample), 1, {0}};
+        txs_composition_row row = {
+            arms->names[study->sample_subjects[sample]], visit_time(design, arms, sample), 1, {0}};
         txs_sample_reader_load(&reader, sample);
         for (size_t j = 0; j < composition->num_shown; j++) {
             row.shares[j] = reader.amounts[composition->shown[j]] / reader.total;

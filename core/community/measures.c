@@ -22,7 +22,8 @@ bool txs_included_groups_init(txs_taxon_groups *groups, const txs_study *study,
     if (!txs_taxon_groups_init(groups, study, rank, error)) {
         return false;
     }
-    g_autofree bool *excluded = txs_excluded_taxa(study, options->exclusion, "prepare.exclude", error);
+    g_autofree bool *excluded =
+        txs_excluded_taxa(study, options->exclusion, "prepare.exclude", error);
     for (size_t j = 0; j < study->num_taxa; j++) {
         groups->columns[j] = excluded[j] ? TXS_EXCLUDED : groups->columns[j];
     }
@@ -80,8 +81,10 @@ static bool measure_subject(void *data, size_t subject, GError **error G_GNUC_UN
     g_auto(txs_sample_reader) thinned;
     g_auto(txs_sample_reader) baseline;
     txs_sample_reader_init(&whole, study, &as_given, work->groups.columns, work->groups.count);
-    txs_sample_reader_init(&thinned, study, &work->thinning, work->groups.columns, work->groups.count);
-    txs_sample_reader_init(&baseline, study, &work->thinning, work->groups.columns, work->groups.count);
+    txs_sample_reader_init(&thinned, study, &work->thinning, work->groups.columns,
+                           work->groups.count);
+    txs_sample_reader_init(&baseline, study, &work->thinning, work->groups.columns,
+                           work->groups.count);
     size_t first = SIZE_MAX;
     for (size_t i = work->firsts[subject]; i < work->firsts[subject + 1]; i++) {
         if (!work->used[i]) {
@@ -95,7 +98,7 @@ static bool measure_subject(void *data, size_t subject, GError **error G_GNUC_UN
         if (work->deep[i]) {
             measure_diversity(work, &whole, i);
             measures->values[TXS_FROM_BASELINE][i] = !is_baseline(work->design, first) ? NAN
-                                                     : i == first ? 0
+                                                     : i == first                      ? 0
                                                                   : bray_curtis(own, &baseline);
         }
     }
@@ -148,7 +151,7 @@ bool txs_measures_init(txs_measures *measures, const txs_design *design,
     g_autofree size_t *firsts = g_new0(size_t, study->num_subjects + 1);
     measuring work = {measures, design, groups, {.unit = 1}, used, deep, firsts};
     list_samples(&work, used, deep, notices);
-    measures->detection = txs_even_detection(study, deep, groups.columns);
+    measures->detection = txs_even_detection(study, deep, groups.columns, notices);
     work.thinning.thinned_depth = measures->detection.depth;
     g_auto(txs_sample_reader) reader;
     txs_sample_reader_init(&reader, study, &work.thinning, groups.columns, groups.count);

@@ -9,7 +9,8 @@
 typedef enum {
     TXS_RICHNESS,
     TXS_SHANNON,
-    TXS_FROM_BASELINE, /* Bray-Curtis distance to the subject's first sample, if that is a baseline */
+    TXS_FROM_BASELINE, /* Bray-Curtis distance to the subject's first sample, if that is a baseline
+                        */
     TXS_LOAD,          /* its log2 */
     TXS_NUM_MEASURES,
 } txs_measure;
@@ -28,6 +29,7 @@ bool txs_measures_init(txs_measures *measures, const txs_design *design,
                        GError **error);
 void txs_measures_clear(txs_measures *measures);
 
-/* All taxa summed to a rank, with TXS_EXCLUDED as the column of those that the options leave out. */
+/* All taxa summed to a rank, with TXS_EXCLUDED as the column of those that the options leave out.
+ */
 bool txs_included_groups_init(txs_taxon_groups *groups, const txs_study *study,
                               const txs_prepare_options *options, const char *rank, GError **error);

@@ -62,8 +62,11 @@ txs_ordination txs_ordination_of(txs_sample_reader *reader, size_t num_columns,
                                  const GArray *samples)
 {
     size_t count = MIN(samples->len, TXS_MOST_LANDMARKS);
-    txs_ordination ordination = {count, g_new0(float, num_columns *count), txs_zeros(count),
-                                 txs_zeros(TXS_NUM_AXES * count), {0}};
+    txs_ordination ordination = {count,
+                                 g_new0(float, num_columns *count),
+                                 txs_zeros(count),
+                                 txs_zeros(TXS_NUM_AXES * count),
+                                 {0}};
     /* At random, as an even stride could meet the same visit in every subject. */
     size_t landmarks[TXS_MOST_LANDMARKS];
     g_autoptr(gsl_rng) stream = txs_random_new(1, "landmarks", 0);
@@ -73,7 +76,8 @@ txs_ordination txs_ordination_of(txs_sample_reader *reader, size_t num_columns,
         txs_sample_reader_load(reader, landmarks[k]);
         for (size_t i = 0; i < reader->count; i++) {
             uint32_t column = reader->present[i];
-            ordination.shares[column * count + k] = (float)(reader->amounts[column] / reader->total);
+            ordination.shares[column * count + k] =
+                (float)(reader->amounts[column] / reader->total);
         }
         /* Only its distances to the landmarks so far are right, and those are all that is kept. */
         square_distances(&ordination, reader, squares + k * count);

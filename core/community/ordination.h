@@ -10,10 +10,10 @@
 
 typedef struct {
     size_t count;
-    float *shares;                          /* [column][landmark] */
-    double *mean_squares;                   /* [landmark]: of its distances to the landmarks */
-    double *weights;                        /* [axis][landmark] */
-    double explained[TXS_NUM_AXES];         /* shares of the positive eigenvalues */
+    float *shares;                  /* [column][landmark] */
+    double *mean_squares;           /* [landmark]: of its distances to the landmarks */
+    double *weights;                /* [axis][landmark] */
+    double explained[TXS_NUM_AXES]; /* shares of the positive eigenvalues */
 } txs_ordination;
 
 /* `samples` is a list of size_t. Clearing a zeroed one is safe. */

@@ -89,7 +89,8 @@ static void count_from_baselines(stand_in *own, const double *values)
         own, g_memdup2(given.interventions, given.num_interventions * sizeof(txs_intervention)));
     for (size_t d = 0; d < given.num_interventions; d++) {
         txs_intervention *moved = &own->study.interventions[d];
-        moved->courses = keep(own, g_memdup2(moved->courses, moved->num_courses * sizeof(txs_course)));
+        moved->courses =
+            keep(own, g_memdup2(moved->courses, moved->num_courses * sizeof(txs_course)));
         for (size_t c = 0; c < moved->num_courses; c++) {
             txs_course *course = &moved->courses[c];
             course->start = txs_elapsed(origins[course->subject], course->start);
@@ -142,9 +143,9 @@ txs_evidence *txs_outcome_evidence(const txs_analysis *analysis, txs_measure mea
     question.times = times;
     question.shift = false;
     g_autoptr(txs_analysis) fitted = NULL;
-    txs_evidence *evidence =
-        txs_select((txs_analysis_options){.study = &own.study, .prepare = &prepare, .question = &question},
-                   control, notices, &fitted, error);
+    txs_evidence *evidence = txs_select(
+        (txs_analysis_options){.study = &own.study, .prepare = &prepare, .question = &question},
+        control, notices, &fitted, error);
     if (evidence != NULL && measure == TXS_FROM_BASELINE &&
         !(controlled && has_controls(fitted->design))) {
         withdraw_tests(evidence);

@@ -134,6 +134,11 @@ static bool weigh_variances(void *data, size_t c, GError **error G_GNUC_UNUSED)
         variances[j] = (own * variances[j] + borrowed * ratio * scale * curves->variances[j]) /
                        (own + borrowed);
     }
+    /* A taxon that is missed a few times by chance seems to vary less just then. */
+    for (size_t j = 0; curves->design->recipe->transform == TXS_TRANSFORM_PRESENCE && j < taxa;
+         j++) {
+        variances[j] = MAX(variances[j], scale * curves->variances[j]);
+    }
     return true;
 }
 

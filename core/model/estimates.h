@@ -1,5 +1,6 @@
 /* Contrasts of the curves, with errors from whole units: Bell and McCaffrey's CR2 and its degrees
- * of freedom, pulled a little towards the model's own variance. No seed enters. */
+ * of freedom, pulled towards the model's own variance as far as the taxa bear that out. No seed
+ * enters. */
 #pragma once
 
 #include "core/model/curves.h"

@@ -66,7 +66,7 @@ txs_claim txs_claim_of(const txs_design *design, bool crowded, bool rivalled, GP
     g_autofree char *phrase = say(design, claim.causal);
     claim.phrase = g_strconcat(phrase,
                                presence         ? ", in how often they were detected"
-                               : shares           ? ", in their share of the total"
+                               : shares         ? ", in their share of the total"
                                : claim.relative ? ", relative to the community"
                                                 : "",
                                NULL);

@@ -31,7 +31,7 @@ static void describe(txs_evidence *evidence, const txs_design *design, const GAr
         txs_taxon_facts *facts = &evidence->overall[g_array_index(taxa, size_t, k)];
         double present = 0;
         for (size_t i = 0; i < count; i++) {
-            present += shares[k * count + i] > 0;
+            present += shares[k * count + i] > design->recipe->least_share;
         }
         facts->prevalences[when] = count > 0 ? present / (double)count : NAN;
         facts->shares[when] = txs_quantile(shares + k * count, count, 0.5);

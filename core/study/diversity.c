@@ -5,7 +5,8 @@
 enum {
     REMEMBERED_COUNTS = 512
 };
-/* A taxon that keeps more reads than this on average is always seen, and its count is near normal. */
+/* A taxon that keeps more reads than this on average is always seen, and its count is near normal.
+ */
 static const double ample_reads = 20;
 
 double txs_expected_richness(const double *counts, size_t taxa, double kept)

@@ -1,4 +1,5 @@
 /* Which samples an analysis takes. */
+#include "core/base/notices.h"
 #include "core/base/numeric.h"
 #include "core/study/transform.h"
 
@@ -53,8 +54,10 @@ double txs_least_reads(const txs_study *study, const txs_prepare_options *option
     return count > 0 ? MAX(failed, outlying) : 0;
 }
 
-/* Shares come without a depth, but a sample's smallest one shows how deep it went. */
-txs_detection txs_even_detection(const txs_study *study, const bool *used, const uint32_t *columns)
+/* Shares come without a depth, but a sample's smallest one shows how deep it went. A large one
+ * only shows that the sample has no rare taxa. */
+txs_detection txs_even_detection(const txs_study *study, const bool *used, const uint32_t *columns,
+                                 GPtrArray *notices)
 {
     const double just_below = 1 - 1e-9;
     const txs_abundance *table = &study->abundance;
@@ -67,15 +70,27 @@ txs_detection txs_even_detection(const txs_study *study, const bool *used, const
         if (depth > 0) {
             least_depth = MIN(least_depth, depth);
             /* A sample without zeros has no limit to show. */
-            limits[count++] = entries < study->num_taxa
-                                  ? gsl_stats_min(table->values + table->starts[i], 1, entries) / depth
-                                  : 0;
+            limits[count++] =
+                entries < study->num_taxa
+                    ? gsl_stats_min(table->values + table->starts[i], 1, entries) / depth
+                    : 0;
         }
     }
-    return (txs_detection){study->scale == TXS_SCALE_COUNTS && count > 0 ? least_depth : 0,
-                           study->scale == TXS_SCALE_RELATIVE && count > 0
-                               ? just_below * txs_quantile(limits, count, 1 - shallow_quantile)
-                               : 0};
+    if (table->starts[study->num_samples] == study->num_samples * study->num_taxa &&
+        study->scale != TXS_SCALE_COUNTS) {
+        txs_notices_add(notices, "no_zeros",
+                        "The table has no zeros, as when they were replaced before the import, so "
+                        "presence and richness say nothing.");
+    } else if (study->scale == TXS_SCALE_RELATIVE) {
+        txs_notices_add(notices, "depth_unknown",
+                        "Shares do not say how deep each sample was read, so a taxon counts as "
+                        "detected from a share that nine samples in ten could show.");
+    }
+    return (txs_detection){
+        study->scale == TXS_SCALE_COUNTS && count > 0 ? least_depth : 0,
+        study->scale == TXS_SCALE_RELATIVE && count > 0
+            ? just_below * fmin(txs_quantile(limits, count, 1 - shallow_quantile), 1 / ample_reads)
+            : 0};
 }
 
 bool *txs_training_samples(const txs_study *study, const txs_prepare_options *options)

@@ -14,7 +14,7 @@ typedef enum {
     TXS_TRANSFORM_NONE,
     TXS_TRANSFORM_SHARE_ASINH,
     TXS_TRANSFORM_PRESENCE, /* 1 if detected at an even depth, and else 0 */
-    TXS_TRANSFORM_DEFAULT, /* the one that suits the study's scale */
+    TXS_TRANSFORM_DEFAULT,  /* the one that suits the study's scale */
 } txs_transform;
 
 /* Indexed by their enums; they end with NULL. */
@@ -55,8 +55,10 @@ typedef struct {
     double least_share; /* from which a relative abundance counts as detected */
 } txs_detection;
 
-/* For the `used` samples. `columns` marks the excluded taxa, as in txs_recipe_columns. */
-txs_detection txs_even_detection(const txs_study *study, const bool *used, const uint32_t *columns);
+/* For the `used` samples. `columns` marks the excluded taxa, as in txs_recipe_columns. `notices`
+ * may be NULL. */
+txs_detection txs_even_detection(const txs_study *study, const bool *used, const uint32_t *columns,
+                                 GPtrArray *notices);
 
 /* The study's scale once its loads, if any, are applied. */
 txs_scale txs_study_effective_scale(const txs_study *study);

@@ -423,7 +423,7 @@ txs_recipe *txs_recipe_learn(const txs_study *study, const txs_prepare_options *
     }
     learn_inputs(&work);
     if (recipe->transform == TXS_TRANSFORM_PRESENCE) {
-        txs_detection even = txs_even_detection(study, work.used, work.groups.columns);
+        txs_detection even = txs_even_detection(study, work.used, work.groups.columns, notices);
         recipe->thinned_depth = even.depth;
         recipe->least_share = even.least_share;
     } else if (options->thin && study->scale == TXS_SCALE_COUNTS) {

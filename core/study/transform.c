@@ -8,7 +8,8 @@
 #include <string.h>
 
 const char *const txs_transform_names[] = {
-    "size_factor_asinh", "size_factor", "relative", "clr", "asinh", "none", "share_asinh", "presence", NULL};
+    "size_factor_asinh", "size_factor", "relative", "clr", "asinh", "none",
+    "share_asinh",       "presence",    NULL};
 const char *const txs_interpolation_names[] = {"linear", "constant", NULL};
 
 static const double clr_pseudocount = 0.5;

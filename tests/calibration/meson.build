@@ -14,6 +14,12 @@ calibration = declare_dependency(link_with: calibration_library, dependencies: t
 
 calibrate = executable('calibrate', 'calibrate.c', dependencies: calibration)
 promises = executable('promises', 'promises.c', dependencies: calibration)
+community_sizes = executable(
+  'community_sizes',
+  'community_sizes.c',
+  c_args: '-Wno-missing-field-initializers',
+  dependencies: calibration,
+)
 
 foreach name, repeats : {
   'designs': '60',
@@ -33,3 +39,4 @@ foreach name, repeats : {
   )
 endforeach
 test('promises', promises, args: '12', suite: 'release', timeout: 900)
+test('community_sizes', community_sizes, args: '40', suite: 'release', timeout: 900)

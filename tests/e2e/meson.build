@@ -7,6 +7,7 @@ e2e_environment = {
 
 foreach name, suites : {
   'access': ['e2e', 'threads'],
+  'community': ['e2e'],
   'contract': ['e2e'],
   'crash': ['release'],
   'durability': ['e2e', 'threads'],
