@@ -83,27 +83,24 @@ static bool merge(void *data, GBytes *const *task_outputs G_GNUC_UNUSED, txs_con
     return community != NULL;
 }
 
-static json_t *samples_table(const json_t *result)
+static void write_samples(const json_t *samples, txs_writer *writer)
 {
-    const json_t *samples = json_object_get(result, "samples");
-    json_t *flat = json_array();
-    for (size_t i = 0; i < json_array_size(samples); i++) {
+    for (size_t i = 0; i < json_array_size(samples) && txs_writer_ok(writer); i++) {
         json_t *row = json_copy(json_array_get(samples, i));
         json_object_set(row, "axis_1", json_array_get(json_object_get(row, "axes"), 0));
         json_object_set(row, "axis_2", json_array_get(json_object_get(row, "axes"), 1));
         json_object_del(row, "axes");
-        json_array_append_new(flat, row);
+        txs_write_row(writer, row);
     }
-    return flat;
 }
 
-static json_t *table(const json_t *result, const json_t *query)
+static void table(const json_t *result, const json_t *query, txs_writer *writer)
 {
     if (g_strcmp0(txs_json_get_text(query, "table"), "samples") == 0) {
-        return samples_table(result);
+        write_samples(json_object_get(result, "samples"), writer);
+        return;
     }
     const json_t *outcomes = json_object_get(result, "outcomes");
-    json_t *flat = json_array();
     for (size_t m = 0; m < json_array_size(outcomes); m++) {
         const json_t *outcome = json_array_get(outcomes, m);
         const json_t *effects = json_object_get(outcome, "effects");
@@ -111,10 +108,9 @@ static json_t *table(const json_t *result, const json_t *query)
             json_t *row = json_pack("{s:O}", "outcome", json_object_get(outcome, "name"));
             json_object_update(row, json_array_get(effects, t));
             json_object_set(row, "overall_p", json_object_get(outcome, "p"));
-            json_array_append_new(flat, row);
+            txs_write_row(writer, row);
         }
     }
-    return flat;
 }
 
 static bool revise(json_t *result, GBytes *state G_GNUC_UNUSED, const json_t *query, GError **error)
@@ -135,5 +131,6 @@ const txs_job_type txs_job_community = {
     .merge = merge,
     .free_plan = free_plan,
     .table = table,
+    .other_table = "samples",
     .revise = revise,
 };

@@ -126,5 +126,6 @@ const txs_job_type txs_job_select = {
     .merge = merge,
     .free_plan = free_plan,
     .table = table,
+    .other_table = "taxa",
     .revise = revise,
 };

@@ -51,6 +51,7 @@ typedef struct {
     /* Writes the result's main table, or the one that the query's `table` names; NULL if the type
      * has none. The result may be one of any earlier format. */
     void (*table)(const json_t *result, const json_t *query, txs_writer *writer);
+    const char *other_table; /* the name of a table besides the effects, or NULL */
     /* Changes a stored result as a query asks (`fdr`, `confidence`, `mirrors`); NULL if the type
      * takes no parameter but `format`. */
     bool (*revise)(json_t *result, GBytes *state, const json_t *query, GError **error);

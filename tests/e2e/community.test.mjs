@@ -20,7 +20,10 @@ async function makeStudy(subjects) {
   const random = () => (state = (state * 48271) % 2147483647) / 2147483647;
   const samples = [];
   for (let subject = 0; subject < subjects; subject++) {
-    const own = Array.from({ length: 30 }, (_, j) => (1 + 3 * random()) * (j % 3 === subject % 3 ? 4 : 1));
+    const own = Array.from(
+      { length: 30 },
+      (_, j) => (1 + 3 * random()) * (j % 3 === subject % 3 ? 4 : 1),
+    );
     for (const day of [0, 7, 30]) {
       const drug = Number(subject % 2 === 0 && day === 7);
       const amounts = own.map((value, j) =>
@@ -49,10 +52,14 @@ async function makeStudy(subjects) {
 
 /** The first principal coordinate of all pairs, by power iteration. */
 function firstAxis(samples) {
-  const squares = samples.map((one) => samples.map((other) => brayCurtis(one.shares, other.shares) ** 2));
+  const squares = samples.map((one) =>
+    samples.map((other) => brayCurtis(one.shares, other.shares) ** 2),
+  );
   const means = squares.map(mean);
   const grand = mean(means);
-  const centred = squares.map((row, i) => row.map((value, k) => (means[i] + means[k] - grand - value) / 2));
+  const centred = squares.map((row, i) =>
+    row.map((value, k) => (means[i] + means[k] - grand - value) / 2),
+  );
   let axis = samples.map((_, i) => Math.sin(i));
   for (let round = 0; round < 600; round++) {
     const length = Math.hypot(...axis);
@@ -74,7 +81,10 @@ test("each sample's measures, the ordination and the composition are the plain o
   const axis = firstAxis(samples);
   const sign = Math.sign(axis[0] * rows[0].axes[0]);
   samples.forEach(({ shares, subject }, i) => {
-    assertNear(rows[i].shannon, -sum(shares.map((share) => (share > 0 ? share * Math.log(share) : 0))));
+    assertNear(
+      rows[i].shannon,
+      -sum(shares.map((share) => (share > 0 ? share * Math.log(share) : 0))),
+    );
     assertNear(rows[i].from_baseline, brayCurtis(shares, samples[3 * subject].shares));
     assertNear(rows[i].axes[0], sign * axis[i], 1e-4);
   });
@@ -90,7 +100,11 @@ test("each sample's measures, the ordination and the composition are the plain o
 test("a loss of taxa shows in every outcome, and so does the recovery", async () => {
   const { id, result } = await daemon.run({ type: "community", dataset: small.dataset });
   assert.ok(result.p < 1e-4);
-  for (const [name, direction] of Object.entries({ richness: "down", shannon: "down", from_baseline: "up" })) {
+  for (const [name, direction] of Object.entries({
+    richness: "down",
+    shannon: "down",
+    from_baseline: "up",
+  })) {
     const own = outcome(result, name);
     assert.deepEqual([own.direction, own.peak_time, own.recovery_time], [direction, 7, 30], name);
     const change = (arm) => {
@@ -101,10 +115,12 @@ test("a loss of taxa shows in every outcome, and so does the recovery", async ()
   }
   const wider = await daemon.get(`/jobs/${id}/result?confidence=0.99`);
   assert.ok(wider.outcomes[0].effects[0].lower < result.outcomes[0].effects[0].lower);
-  const lines = async (query) => (await daemon.get(`/jobs/${id}/result?format=tsv${query}`)).trim().split("\n");
+  const lines = async (query) =>
+    (await daemon.get(`/jobs/${id}/result?format=tsv${query}`)).trim().split("\n");
   assert.equal((await lines("")).length, 1 + 3 * 2);
   assert.equal((await lines("&table=samples")).length, 1 + 60);
   await daemon.expect(422, "GET", `/jobs/${id}/result?fdr=0.1`);
+  await daemon.expect(422, "GET", `/jobs/${id}/result?format=tsv&table=taxa`);
 });
 
 test("landmarks place many samples as all pairs would", async () => {
@@ -121,7 +137,12 @@ test("landmarks place many samples as all pairs would", async () => {
 });
 
 test("presence lists the taxa that vanished", async () => {
-  const result = await run({ type: "select", dataset: small.dataset, outcome: "presence", fdr: 0.01 });
+  const result = await run({
+    type: "select",
+    dataset: small.dataset,
+    outcome: "presence",
+    fdr: 0.01,
+  });
   const listed = result.taxa.filter(({ selected }) => selected);
   assert.ok(listed.length >= 8);
   for (const { taxon, effect, log2_fold_change: fold } of listed) {
@@ -130,17 +151,22 @@ test("presence lists the taxa that vanished", async () => {
   assert.match(result.summary, /how often they were detected/);
 });
 
-test("fermented: richness rises with the foods and not with fibre, unless plates are adjusted for", { skip: !reference }, async () => {
-  const { id } = await importStudy(daemon, "fermented");
-  const ask = (name) => run({ type: "community", dataset: id, treated: { [name]: 1 }, prepare: { adjust: [] } });
-  const result = await ask("fermented");
-  const { p, direction, alternative } = outcome(result, "richness");
-  assert.ok(p < 0.02 && direction === "up");
-  assert.ok(alternative.p > 0.05 && alternative.adjusted.includes("plate"));
-  assert.ok(result.notices.some(({ code }) => code === "adjustment_matters"));
-  assert.equal(outcome(result, "from_baseline").p, null);
-  assert.ok(outcome(await ask("fiber"), "richness").p > 0.05);
-});
+test(
+  "fermented: richness rises with the foods and not with fibre, unless plates are adjusted for",
+  { skip: !reference },
+  async () => {
+    const { id } = await importStudy(daemon, "fermented");
+    const ask = (name) =>
+      run({ type: "community", dataset: id, treated: { [name]: 1 }, prepare: { adjust: [] } });
+    const result = await ask("fermented");
+    const { p, direction, alternative } = outcome(result, "richness");
+    assert.ok(p < 0.02 && direction === "up");
+    assert.ok(alternative.p > 0.05 && alternative.adjusted.includes("plate"));
+    assert.ok(result.notices.some(({ code }) => code === "adjustment_matters"));
+    assert.equal(outcome(result, "from_baseline").p, null);
+    assert.ok(outcome(await ask("fiber"), "richness").p > 0.05);
+  },
+);
 
 test("antibiotics: the community responds, and richness falls", { skip: !reference }, async () => {
   const { id } = await importStudy(daemon, "antibiotics");
