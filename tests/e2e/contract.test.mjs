@@ -103,6 +103,7 @@ async function visitJobs(api, { request, dataset }) {
     await api.submit({ type: "forecast", fit: fit.id }),
     await api.submit({ type: "counterfactual", fit: { dataset }, scenarios, horizon: 2 }),
     await api.submit({ type: "evaluate", dataset, horizon: 2 }),
+    await api.submit({ type: "community", dataset }),
     await api.submit(quickSelect(dataset, { type: "sensitivity", vary: { transform: ["clr"] } })),
     await api.submit({ type: "simulate", taxa: 12 }),
     await api.submit({ type: "power", subjects: [12], taxa: 12, repeats: 2, splits: 4 }),
