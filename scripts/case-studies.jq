@@ -15,5 +15,5 @@ def count(rows): [rows] | length;
   "Notices: \([.notices[].code] | join(", "))",
   ($ARGS.positional[] as $name | .taxa[] | select(.taxon | endswith($name))
    | "\($name): \(.direction // "not selected"), effect \(.effect * 100 | round / 100)"
-     + " (se \(.se * 100 | round / 100)), onset \(.onset), peak \(.peak)")
+     + " (se \(.se * 100 | round / 100)), onset \(.onset_time), peak \(.peak_time)")
 | "  " + .
