@@ -227,21 +227,26 @@ char **txs_numbered(const char *prefix, size_t count)
     return names;
 }
 
+void txs_put_in_cages(txs_study *study, size_t cage_size)
+{
+    txs_covariate *cage = &study->covariates[study->num_covariates++];
+    cage->name = g_strdup(TXS_SIMULATED_GROUP);
+    cage->num_levels = (study->num_subjects - 1) / cage_size + 1;
+    cage->levels = txs_numbered("cage", cage->num_levels);
+    cage->values = g_new(double, study->num_subjects);
+    for (size_t i = 0; i < study->num_subjects; i++) {
+        size_t level = i / cage_size;
+        cage->values[i] = (double)level;
+    }
+    study->group = g_strdup(TXS_SIMULATED_GROUP);
+}
+
 /* In canonical order: the cage, then the host. */
 static void add_covariates(txs_study *study, const txs_simulation *settings)
 {
     study->covariates = g_new0(txs_covariate, 2);
     if (settings->cage_size > 1) {
-        txs_covariate *cage = &study->covariates[study->num_covariates++];
-        cage->name = g_strdup(TXS_SIMULATED_GROUP);
-        cage->num_levels = (settings->subjects - 1) / settings->cage_size + 1;
-        cage->levels = txs_numbered("cage", cage->num_levels);
-        cage->values = g_new(double, settings->subjects);
-        for (size_t i = 0; i < settings->subjects; i++) {
-            size_t level = i / settings->cage_size;
-            cage->values[i] = (double)level;
-        }
-        study->group = g_strdup(TXS_SIMULATED_GROUP);
+        txs_put_in_cages(study, settings->cage_size);
     }
     if (settings->host != TXS_HOST_NONE) {
         txs_covariate *host = &study->covariates[study->num_covariates++];

@@ -12,6 +12,9 @@ static inline double txs_draw_normal(const gsl_rng *stream, double sd)
 /* The prefix with 1 to `count`, in a list that ends with NULL. */
 char **txs_numbered(const char *prefix, size_t count);
 
+/* Adds the group that fills cages in the subjects' order. The covariates must have room for it. */
+void txs_put_in_cages(txs_study *study, size_t cage_size);
+
 double txs_draw_poisson(const gsl_rng *stream, double rate);
 
 /* A negative binomial count. */

@@ -10,6 +10,13 @@ const char *const txs_trial_intervention_names[TXS_TRIAL_INTERVENTIONS] = {
     TXS_SIMULATED_INTERVENTION, TXS_SIMULATED_INTERVENTION "2"};
 
 static const double probiotic_share = 0.01;
+static const double max_log_abundance = 300; /* so that no total overflows */
+
+size_t txs_profile_quantile(double score)
+{
+    size_t quantile = (size_t)(TXS_PROFILE_QUANTILES * 0.5 * erfc(-score / G_SQRT2));
+    return MIN(quantile, TXS_PROFILE_QUANTILES - 1);
+}
 
 double txs_response_at(txs_response response, txs_planned_course course, double time)
 {
@@ -61,7 +68,8 @@ static double *draw_effects(const txs_trial *trial, size_t intervention)
     const txs_trial_settings *settings = &trial->settings;
     g_autoptr(gsl_rng) stream = txs_random_new(trial->seed, "effects", intervention);
     g_autofree size_t *ranked = g_new(size_t, settings->taxa);
-    gsl_sort_largest_index(ranked, settings->taxa, trial->levels, 1, settings->taxa);
+    const double *keys = settings->profile != NULL ? settings->profile->prevalences : trial->levels;
+    gsl_sort_largest_index(ranked, settings->taxa, keys, 1, settings->taxa);
     size_t *pool = ranked + settings->first_rank;
     gsl_ran_shuffle(stream, pool, settings->end_rank - settings->first_rank, sizeof *pool);
     double *effects = g_new0(double, settings->taxa);
@@ -228,9 +236,25 @@ typedef struct {
     double noise_sd;
 } taxon_noise;
 
-/* Adds a participant's levels, wander and noise to `logs`, [visit][taxon]. */
+static taxon_noise noise_of(const txs_trial_settings *settings, size_t taxon, const gsl_rng *stream)
+{
+    const txs_profile *profile = settings->profile;
+    if (profile != NULL) {
+        double within = profile->within[taxon];
+        return (taxon_noise){sqrt(1 - within), sqrt(within * profile->wander),
+                             sqrt(within * (1 - profile->wander))};
+    }
+    taxon_noise noise;
+    noise.personal_sd = settings->personal_sd * gsl_ran_flat(stream, 1, 2);
+    noise.wander_sd = settings->wander_sd * gsl_ran_flat(stream, 1, 2);
+    noise.noise_sd = settings->noise_sd * gsl_ran_flat(stream, 1, 2);
+    return noise;
+}
+
+/* Adds `weight` times a draw of personal levels, wander and noise to `scores`, [visit][taxon]. */
 static void add_variation(const txs_trial *trial, const GArray *visits, const taxon_noise *noise,
-                          const double *loadings, const gsl_rng *stream, double *logs)
+                          const double *loadings, const gsl_rng *stream, double weight,
+                          double *scores)
 {
     const txs_trial_settings *settings = &trial->settings;
     size_t taxa = settings->taxa;
@@ -247,10 +271,34 @@ static void add_variation(const txs_trial *trial, const GArray *visits, const ta
                 push += factors[f] * loadings[f * taxa + j];
             }
             wander[j] = kept * wander[j] + fresh * push;
-            logs[v * taxa + j] += trial->levels[j] + personal[j] * noise[j].personal_sd +
-                                  wander[j] + txs_draw_normal(stream, noise[j].noise_sd);
+            scores[v * taxa + j] += weight * (personal[j] * noise[j].personal_sd + wander[j] +
+                                              txs_draw_normal(stream, noise[j].noise_sd));
         }
         previous = g_array_index(visits, double, v);
+    }
+}
+
+/* Adds the log abundances that a participant would have without drift or courses to `logs`. */
+static void add_background(const txs_trial *trial, size_t index, const taxon_noise *noise,
+                           const double *loadings, const gsl_rng *stream, double *logs)
+{
+    const txs_trial_settings *settings = &trial->settings;
+    const GArray *visits = ((const txs_participant *)trial->participants->pdata[index])->visits;
+    size_t taxa = settings->taxa;
+    double shared = settings->cage_size > 1 ? settings->cage_share : 0;
+    g_autofree double *scores = txs_zeros(visits->len * taxa);
+    add_variation(trial, visits, noise, loadings, stream, sqrt(1 - shared), scores);
+    if (shared > 0) {
+        g_autoptr(gsl_rng) cage = txs_random_new(trial->seed, "cage", index / settings->cage_size);
+        add_variation(trial, visits, noise, loadings, cage, sqrt(shared), scores);
+    }
+    for (size_t k = 0; k < visits->len * taxa; k++) {
+        size_t j = k % taxa;
+        logs[k] +=
+            settings->profile != NULL
+                ? settings->profile
+                      ->log_amounts[j * TXS_PROFILE_QUANTILES + txs_profile_quantile(scores[k])]
+                : trial->levels[j] + scores[k];
     }
 }
 
@@ -262,7 +310,9 @@ static void sequence(const txs_trial_settings *settings, const double *abundance
     size_t entry = table->starts[sample];
     for (size_t j = 0; total > 0 && j < settings->taxa; j++) {
         table->taxa[entry] = (uint32_t)j;
-        table->values[entry] = txs_draw_poisson(stream, depth * abundances[j] / total);
+        table->values[entry] = settings->profile != NULL
+                                   ? abundances[j]
+                                   : txs_draw_poisson(stream, depth * abundances[j] / total);
         entry += table->values[entry] > 0;
     }
     table->starts[sample + 1] = entry;
@@ -294,8 +344,9 @@ static void add_samples(const txs_trial *trial, const txs_participant *participa
             for (size_t k = 0; k < TXS_TRIAL_INTERVENTIONS; k++) {
                 level += participant->gain * responses[k] * trial->effects[k][j];
             }
-            abundances[j] =
-                carried[j] && gsl_rng_uniform(stream) >= settings->dropout ? exp(level) : 0;
+            abundances[j] = carried[j] && gsl_rng_uniform(stream) >= settings->dropout
+                                ? exp(MIN(level, max_log_abundance))
+                                : 0;
             total += abundances[j];
         }
         if (settings->probiotic) {
@@ -303,6 +354,9 @@ static void add_samples(const txs_trial *trial, const txs_participant *participa
             abundances[0] = responses[0] > 0.5 ? dose : 0;
         }
         sequence(settings, abundances, stream, &study->abundance, first + v);
+        if (v > 0 && settings->missed > 0 && gsl_ran_bernoulli(stream, settings->missed)) {
+            study->abundance.starts[first + v + 1] = study->abundance.starts[first + v];
+        }
     }
 }
 
@@ -312,21 +366,23 @@ txs_study *txs_trial_study(const txs_trial *trial)
     size_t taxa = settings->taxa;
     txs_study *study = lay_out(trial);
     add_interventions(trial, study);
+    if (settings->cage_size > 1) {
+        study->covariates = g_new0(txs_covariate, 1);
+        txs_put_in_cages(study, settings->cage_size);
+    }
 
     g_autoptr(gsl_rng) stream = txs_random_new(trial->seed, "noise", 0);
     g_autofree double *loadings =
         draw_normals(stream, settings->factors * taxa, settings->loading_sd);
     g_autofree taxon_noise *noise = g_new(taxon_noise, taxa);
     for (size_t j = 0; j < taxa; j++) {
-        noise[j].personal_sd = settings->personal_sd * gsl_ran_flat(stream, 1, 2);
-        noise[j].wander_sd = settings->wander_sd * gsl_ran_flat(stream, 1, 2);
-        noise[j].noise_sd = settings->noise_sd * gsl_ran_flat(stream, 1, 2);
+        noise[j] = noise_of(settings, j, stream);
     }
     g_autofree double *logs = draw_drift(trial, study);
     for (size_t i = 0, first = 0; i < study->num_subjects; i++) {
         const txs_participant *participant = trial->participants->pdata[i];
         g_autoptr(gsl_rng) own = txs_random_new(trial->seed, "participant", i);
-        add_variation(trial, participant->visits, noise, loadings, own, logs + first * taxa);
+        add_background(trial, i, noise, loadings, own, logs + first * taxa);
         add_samples(trial, participant, logs + first * taxa, own, study, first);
         first += participant->visits->len;
     }

@@ -37,8 +37,24 @@ typedef struct {
 /* The share of the full effect that a course has at a time. It grows in step with the dose. */
 double txs_response_at(txs_response response, txs_planned_course course, double time);
 
+#define TXS_PROFILE_QUANTILES 256
+
+/* Taxa as real samples show them. A taxon's personal level, wander and noise add up to a standard
+ * normal score, and a sample has the amount at that score's quantile. */
+typedef struct {
+    double *prevalences; /* [taxon] */
+    double *log_amounts; /* [taxon][quantile], ascending; -INFINITY where it is not detected */
+    double *within;      /* [taxon]: the share of the score's variance that lies within subjects */
+    double wander;       /* the share of that which is wander */
+} txs_profile;
+
+size_t txs_profile_quantile(double score);
+
 typedef struct {
     size_t taxa;
+    /* Borrowed, or NULL. It takes the place of the standard deviations of levels, wander and noise,
+     * and of the sequencing. Taxa are then ranked by their prevalence. */
+    const txs_profile *profile;
 
     /* The response. Responders are drawn from the taxa ranked first_rank to end_rank - 1 by their
      * level, where the most abundant has rank 0. */
@@ -64,7 +80,13 @@ typedef struct {
     double drift_sd;   /* over the whole study, of a random walk that all participants share */
     double day_sd;     /* of what the samples of one time share besides */
 
+    /* Participants share a cage in the order of their enrolment, and cage mates need the same
+     * visits. A size of 0 or 1 means no cages. */
+    size_t cage_size;
+    double cage_share; /* of the variance of personal levels, wander and noise */
+
     /* The sequencing. */
+    double missed;      /* the chance that a sample, other than the first, has no reads */
     double not_carried; /* the chance that a participant lacks a taxon throughout */
     double dropout;     /* the chance that a sample misses a taxon */
     double min_depth;   /* a sample's expected total is uniform on min_depth to max_depth */
