@@ -283,11 +283,11 @@ static char *make_study(txs_session *session, json_t *request, const char *base,
     return id;
 }
 
-/* Replaces the `dataset` of `holder`, written inline or as the path of a JSON file, by an id. */
-static bool lend_dataset(txs_session *session, json_t *holder, const char *field, const char *base,
-                         GError **error)
+/* Replaces a dataset in `holder`, written inline or as the path of a JSON file, by an id. */
+static bool lend_dataset(txs_session *session, json_t *holder, const char *key, const char *field,
+                         const char *base, GError **error)
 {
-    g_autoptr(json_t) request = json_incref(json_object_get(holder, "dataset"));
+    g_autoptr(json_t) request = json_incref(json_object_get(holder, key));
     g_autofree char *own_base = g_strdup(base);
     if (json_is_string(request)) {
         g_autofree char *path = resolve(base, json_string_value(request));
@@ -309,7 +309,7 @@ static bool lend_dataset(txs_session *session, json_t *holder, const char *field
         session->failed_field = field;
         return false;
     }
-    json_object_set_new(holder, "dataset", json_string(id));
+    json_object_set_new(holder, key, json_string(id));
     return true;
 }
 
@@ -325,8 +325,10 @@ bool txs_session_run(txs_session *session, const char *path, txs_output *output,
     bool has_folder = !g_str_equal(path, "/dev/stdin") && g_file_test(path, G_FILE_TEST_IS_REGULAR);
     g_autofree char *base = has_folder ? g_path_get_dirname(path) : g_strdup(".");
     if (spec == NULL ||
-        !lend_dataset(session, json_object_get(spec, "fit"), "fit.dataset", base, error) ||
-        !lend_dataset(session, spec, "dataset", base, error) ||
+        !lend_dataset(session, json_object_get(spec, "fit"), "dataset", "fit.dataset", base,
+                      error) ||
+        !lend_dataset(session, spec, "dataset", "dataset", base, error) ||
+        !lend_dataset(session, spec, "pilot", "pilot", base, error) ||
         !run_job(session, spec, base, output, error)) {
         return false;
     }
