@@ -1,8 +1,8 @@
 /* The power job: simulates a planned trial, and selects in each. A task is a range of repeats at
  * one size. Repeat r has the same world at every size, which keeps the curve smooth. */
-#include "core/assess/power.h"
 #include "api/analysis/training.h"
-#include "api/assess/world.h"
+#include "api/assess/power_spec.h"
+#include "api/assess/power_words.h"
 #include "core/base/numeric.h"
 #include "core/base/random.h"
 #include "core/base/record.h"
@@ -11,11 +11,11 @@
 #include <math.h>
 
 enum {
-    DEFAULT_HORIZON = 4,
     MOST_SIZES = 20,
     REPEATS_PER_QUICK_TASK = 10,
 };
 static const char record_kind[] = "repeats";
+static const double longest_extrapolation = 2;
 
 /* What one repeat gave. */
 enum {
@@ -28,89 +28,110 @@ enum {
 
 typedef struct {
     const json_t *spec;
+    txs_planned_study planned;
+    txs_pilot *pilot;
     size_t num_sizes;
-    double sizes[MOST_SIZES]; /* ascending */
+    txs_arms sizes[MOST_SIZES]; /* ascending */
     size_t repeats;
     size_t repeats_per_task;
     size_t tasks_per_size;
 } power_plan;
 
-static txs_simulation trial_of(const json_t *spec, size_t subjects)
+/* Sizes that come to the same whole cages count once. */
+static size_t read_sizes(const json_t *spec, const txs_planned_study *planned, txs_arms *sizes)
 {
-    txs_simulation trial = txs_simulation_preset(TXS_PRESET_TRIAL);
-    txs_simulation_read(&trial, spec);
-    trial.subjects = subjects;
-    trial.steps = txs_json_get_size(spec, "visits");
-    trial.first_start = trial.last_start = txs_json_get_size(spec, "baseline_visits");
-    double cages = (double)subjects / (double)trial.cage_size;
-    size_t control_cages = (size_t)floor(txs_json_get_number(spec, "control_share") * cages + 1e-9);
-    trial.controls = control_cages * trial.cage_size;
-    return trial;
+    const json_t *list = json_object_get(spec, "subjects");
+    double asked[MOST_SIZES];
+    g_assert(json_array_size(list) <= MOST_SIZES);
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        asked[i] = json_number_value(json_array_get(list, i));
+    }
+    txs_sort(asked, json_array_size(list));
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        sizes[count] = txs_planned_arms(planned, (size_t)asked[i]);
+        count += count == 0 || sizes[count].subjects > sizes[count - 1].subjects;
+    }
+    return count;
 }
 
-static void *make_plan(const json_t *spec, const txs_host *host G_GNUC_UNUSED,
-                       txs_control control G_GNUC_UNUSED, size_t *num_tasks,
-                       GError **error G_GNUC_UNUSED)
+static void free_plan(void *data)
 {
-    const json_t *sizes = json_object_get(spec, "subjects");
-    bool quick = !txs_model_options_read(json_object_get(spec, "model")).learner->adds_to_curves;
+    power_plan *plan = data;
+    g_clear_pointer(&plan->pilot, txs_pilot_free);
+    g_free(plan);
+}
+
+static size_t most_taxa(const json_t *spec)
+{
+    size_t asked = txs_json_get_size(spec, "taxa");
+    return asked > 0 ? asked : SIZE_MAX;
+}
+
+static void *make_plan(const json_t *spec, const txs_host *host, txs_control control,
+                       size_t *num_tasks, GError **error)
+{
     power_plan *plan = g_new(power_plan, 1);
     *plan = (power_plan){.spec = spec,
-                         .num_sizes = json_array_size(sizes),
-                         .repeats = txs_json_get_size(spec, "repeats"),
-                         .repeats_per_task = quick ? REPEATS_PER_QUICK_TASK : 1};
-    g_assert(plan->num_sizes <= MOST_SIZES);
-    for (size_t i = 0; i < plan->num_sizes; i++) {
-        plan->sizes[i] = json_number_value(json_array_get(sizes, i));
+                         .planned = txs_power_spec_read(spec),
+                         .repeats = txs_json_get_size(spec, "repeats")};
+    g_autoptr(txs_study) study = txs_power_spec_open_pilot(spec, host, error);
+    if (study != NULL) {
+        plan->pilot =
+            txs_pilot_measure(study, txs_power_spec_rank(spec), most_taxa(spec), control, error);
     }
-    txs_sort(plan->sizes, plan->num_sizes);
+    if (*error != NULL || !txs_power_spec_choose_taxa(&plan->planned, spec, plan->pilot, error)) {
+        free_plan(plan);
+        return NULL;
+    }
+    plan->num_sizes = read_sizes(spec, &plan->planned, plan->sizes);
+    plan->repeats_per_task =
+        plan->planned.model.learner->adds_to_curves ? 1 : REPEATS_PER_QUICK_TASK;
     plan->tasks_per_size = (plan->repeats - 1) / plan->repeats_per_task + 1;
     *num_tasks = plan->num_sizes * plan->tasks_per_size;
     return plan;
 }
 
-static size_t fill_in(json_t *spec, const char *name, size_t fallback)
+static txs_cost repeat_cost(const txs_planned_study *planned, size_t subjects, size_t taxa)
 {
-    if (json_object_get(spec, name) == NULL) {
-        json_object_set_new(spec, name, txs_json_size(fallback));
-    }
-    return txs_json_get_size(spec, name);
-}
-
-static txs_cost repeat_cost(const json_t *spec, const txs_simulation *trial)
-{
-    txs_setup setup = {.model = txs_model_options_read(json_object_get(spec, "model"))};
-    txs_shape shape = {trial->subjects * trial->steps, trial->subjects, trial->taxa, 1, 0};
-    double effects = (double)(trial->taxa * txs_json_get_size(spec, "horizon"));
-    txs_cost fits = txs_analysis_cost(&setup, shape, effects, txs_json_get_size(spec, "splits"));
-    txs_cost cost = txs_simulation_cost(trial);
-    cost.bytes += fits.bytes;
-    cost.operations += fits.operations;
+    const double bytes_per_value = 20; /* the study, and its logs while it is drawn */
+    const double operations_per_value = 6000;
+    txs_setup setup = {.model = planned->model};
+    txs_shape shape = {subjects * planned->num_visits, subjects, taxa, 1, 0};
+    txs_cost cost =
+        txs_analysis_cost(&setup, shape, (double)(taxa * planned->num_visits), planned->splits);
+    cost.bytes += bytes_per_value * (double)(shape.rows * taxa);
+    cost.operations += operations_per_value * (double)(shape.rows * taxa);
     return cost;
 }
 
-static bool check(json_t *spec, const txs_host *host G_GNUC_UNUSED, txs_cost *cost, GError **error)
+static bool check(json_t *spec, const txs_host *host, txs_cost *cost, GError **error)
 {
-    size_t visits = txs_json_get_size(spec, "visits");
-    size_t baseline = fill_in(spec, "baseline_visits", visits / 2);
-    if (baseline >= visits) {
-        return txs_add_fault(error, TXS_FIELD("baseline_visits"), "out_of_range",
-                             "baseline_visits (%zu) must be below visits (%zu), to leave a visit "
-                             "under treatment.",
-                             baseline, visits);
+    if (!txs_power_spec_check(spec, error)) {
+        return false;
     }
-    fill_in(spec, "responders", MAX(1, txs_json_get_size(spec, "taxa") / 10));
-    fill_in(spec, "horizon", MIN(visits - baseline, DEFAULT_HORIZON));
-    const json_t *sizes = json_object_get(spec, "subjects");
-    bool sound = txs_model_options_check(json_object_get(spec, "model"), "model", error);
-    for (size_t i = 0; sound && i < json_array_size(sizes); i++) {
-        txs_simulation trial = trial_of(spec, (size_t)json_number_value(json_array_get(sizes, i)));
-        sound = txs_simulation_check(&trial, error);
-        txs_cost one = repeat_cost(spec, &trial);
+    g_autoptr(txs_study) study = txs_power_spec_open_pilot(spec, host, error);
+    txs_planned_study planned = txs_power_spec_read(spec);
+    size_t taxa = most_taxa(spec);
+    double profile_bytes = 0;
+    if (study != NULL) {
+        txs_setup setup = {
+            .study = study, .prepare = txs_prepare_defaults(), .model = planned.model};
+        setup.prepare.rank = txs_power_spec_rank(spec);
+        txs_shape shape = txs_setup_shape(&setup);
+        *cost = txs_analysis_cost(&setup, shape, 0, 0);
+        taxa = MIN(taxa, shape.taxa);
+        profile_bytes = (double)(taxa * TXS_PROFILE_QUANTILES * sizeof(double));
+    }
+    txs_arms sizes[MOST_SIZES];
+    size_t count = *error == NULL ? read_sizes(spec, &planned, sizes) : 0;
+    for (size_t i = 0; i < count; i++) {
+        txs_cost one = repeat_cost(&planned, sizes[i].subjects, taxa);
         cost->bytes = fmax(cost->bytes, one.bytes);
         cost->operations += one.operations * txs_json_get_number(spec, "repeats");
     }
-    return sound;
+    cost->bytes += profile_bytes;
+    return *error == NULL;
 }
 
 static size_t repeats_in(const power_plan *plan, size_t task)
@@ -122,21 +143,18 @@ static size_t repeats_in(const power_plan *plan, size_t task)
 static GBytes *run_task(const void *data, size_t task, txs_control control, GError **error)
 {
     const power_plan *plan = data;
-    txs_simulation trial = trial_of(plan->spec, (size_t)plan->sizes[task / plan->tasks_per_size]);
+    txs_arms arms = plan->sizes[task / plan->tasks_per_size];
     size_t first = task % plan->tasks_per_size * plan->repeats_per_task;
     size_t count = repeats_in(plan, task);
     double measures[REPEATS_PER_QUICK_TASK][NUM_MEASURES] = {0};
     g_autofree char *reason = NULL;
-    txs_model_options model = txs_model_options_read(json_object_get(plan->spec, "model"));
-    txs_planned_analysis analysis = {&model, txs_json_get_size(plan->spec, "horizon"),
-                                     txs_json_get_size(plan->spec, "splits"),
-                                     txs_json_get_number(plan->spec, "fdr")};
     for (size_t r = 0; r < count; r++) {
-        g_autoptr(txs_world) world = txs_world_new(
-            &trial, txs_random_derive(txs_json_get_size(plan->spec, "seed"), "power", first + r));
+        uint64_t seed =
+            txs_random_derive(txs_json_get_size(plan->spec, "seed"), "power", first + r);
         txs_yield found = {0};
-        measures[r][REFUSED] = !txs_power_repeat(
-            world, analysis, txs_control_part(control, 1 / (double)count), &found, error);
+        measures[r][REFUSED] =
+            !txs_power_repeat(&plan->planned, arms, seed,
+                              txs_control_part(control, 1 / (double)count), &found, error);
         if (*error != NULL && !txs_take_refusal(error, &reason)) {
             return NULL;
         }
@@ -170,8 +188,8 @@ static GArray *gather(const power_plan *plan, size_t size, GBytes *const *task_o
         }
         g_array_append_vals(all, measures, (guint)count);
         if (reason != NULL && !explained) {
-            txs_notices_add(notices, "design_refused", "With %.0f subjects: %s", plan->sizes[size],
-                            reason);
+            txs_notices_add(notices, "design_refused", "With %zu subjects: %s",
+                            plan->sizes[size].subjects, reason);
             explained = true;
         }
     }
@@ -180,7 +198,8 @@ static GArray *gather(const power_plan *plan, size_t size, GBytes *const *task_o
 
 static json_t *curve_point(const power_plan *plan, size_t size, const double *measures)
 {
-    txs_simulation trial = trial_of(plan->spec, (size_t)plan->sizes[size]);
+    size_t subjects = plan->sizes[size].subjects;
+    size_t controls = plan->planned.layout == TXS_PARALLEL ? plan->sizes[size].second_arm : 0;
     double repeats = (double)plan->repeats;
     double means[NUM_MEASURES];
     double errors[NUM_MEASURES];
@@ -189,32 +208,53 @@ static json_t *curve_point(const power_plan *plan, size_t size, const double *me
         errors[k] = gsl_stats_sd(measures + k, NUM_MEASURES, plan->repeats) / sqrt(repeats);
     }
     return json_pack("{s:i, s:i, s:i, s:i, s:i, s:f, s:f, s:f, s:f, s:f}", "subjects",
-                     (int)trial.subjects, "treated", (int)(trial.subjects - trial.controls),
-                     "controls", (int)trial.controls, "repeats", (int)plan->repeats, "refused",
+                     (int)subjects, "treated", (int)(subjects - controls), "controls",
+                     (int)controls, "repeats", (int)plan->repeats, "refused",
                      (int)lround(means[REFUSED] * repeats), "power", means[POWER], "power_se",
                      errors[POWER], "fdr", means[FALSE_SHARE], "fdr_se", errors[FALSE_SHARE],
                      "selected", means[SELECTED]);
 }
 
-static void conclude(json_t *result, const json_t *curve, double target)
+static void warn(const txs_planned_study *planned, GPtrArray *notices)
 {
-    size_t count = json_array_size(curve);
-    size_t enough = count;
-    while (enough > 0 &&
-           txs_json_get_number(json_array_get(curve, enough - 1), "power") >= target) {
-        enough--;
+    if (planned->layout == TXS_SINGLE_ARM) {
+        txs_notices_add(notices, "confounded_with_time",
+                        "Without a control arm, a study cannot tell the treatment from the passing "
+                        "of time. Plan it with some drift to see what that costs.");
     }
-    const json_t *point = json_array_get(curve, MIN(enough, count - 1));
-    g_autofree char *summary = g_strdup_printf(
-        "With %zu subjects, %zu of them treated, about %.0f%% of the responding taxa are found, "
-        "and "
-        "%.0f%% of the findings are false. %s size tried %sreaches a power of %g.",
-        txs_json_get_size(point, "subjects"), txs_json_get_size(point, "treated"),
-        100 * txs_json_get_number(point, "power"), 100 * txs_json_get_number(point, "fdr"),
-        enough < count ? "That is the smallest" : "No", enough < count ? "that " : "", target);
-    json_object_set_new(result, "summary", json_string(summary));
-    json_object_set(result, "subjects_needed",
-                    enough < count ? json_object_get(point, "subjects") : json_null());
+    const txs_pilot *pilot = planned->pilot;
+    double span = planned->visits[planned->num_visits - 1] - planned->visits[0];
+    if (pilot != NULL && span > longest_extrapolation * pilot->span) {
+        txs_notices_add(
+            notices, "beyond_pilot",
+            "The study lasts %g in the pilot's unit of time, and the pilot followed its "
+            "subjects for %g. Check the unit: taxa may vary more over the longer time, "
+            "and power be lower.",
+            span, pilot->span);
+    }
+}
+
+static json_t *pilot_json(const txs_pilot *pilot)
+{
+    return json_pack("{s:o, s:o, s:o, s:f, s:f, s:f, s:o}", "subjects",
+                     txs_json_size(pilot->subjects), "samples", txs_json_size(pilot->samples),
+                     "taxa", txs_json_size(pilot->taxa), "zeros", pilot->zeros, "within_sd",
+                     pilot->within_sd, "between_sd", pilot->between_sd, "depth",
+                     txs_json_number(pilot->depth));
+}
+
+static json_t *planned_json(const txs_planned_study *planned)
+{
+    json_t *courses = json_array();
+    for (size_t k = 0; k < (planned->layout == TXS_CROSSOVER ? 2U : 1U); k++) {
+        json_array_append_new(courses, json_pack("{s:f, s:f}", "from", planned->courses[k].start,
+                                                 "to", planned->courses[k].end));
+    }
+    return json_pack("{s:o, s:o, s:[f, f], s:o, s:o*}", "times",
+                     txs_json_numbers(planned->visits, planned->num_visits), "courses", courses,
+                     "fold_change", exp(planned->log_folds[0]), exp(planned->log_folds[1]),
+                     "responders", txs_json_size(planned->responders), "pilot",
+                     planned->pilot != NULL ? pilot_json(planned->pilot) : NULL);
 }
 
 static bool merge(void *data, GBytes *const *task_outputs, txs_control control G_GNUC_UNUSED,
@@ -230,16 +270,13 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control G
         }
         json_array_append_new(curve, curve_point(plan, size, (const double *)measures->data));
     }
-    if (txs_json_get_size(json_array_get(curve, 0), "controls") == 0) {
-        txs_notices_add(notices, "confounded_with_time",
-                        "Without a control arm, a study cannot tell the treatment from the passing "
-                        "of time. Set drift_sd above 0 to see what that costs.");
-    }
+    warn(&plan->planned, notices);
     double target = txs_json_get_number(plan->spec, "target_power");
     output->result = json_pack(
         "{s:s, s:o, s:f, s:f, s:O}", "scale", "log", "notices", txs_json_notices(notices), "fdr",
         txs_json_get_number(plan->spec, "fdr"), "target_power", target, "curve", curve);
-    conclude(output->result, curve, target);
+    json_object_update_new(output->result, planned_json(&plan->planned));
+    txs_power_explain(output->result, &plan->planned, plan->spec);
     return true;
 }
 
@@ -255,6 +292,6 @@ const txs_job_type txs_job_power = {
     .plan = make_plan,
     .run_task = run_task,
     .merge = merge,
-    .free_plan = g_free,
+    .free_plan = free_plan,
     .table = table,
 };

@@ -17,6 +17,7 @@ foreach name, suites : {
   'migration': ['e2e'],
   'misread': ['e2e'],
   'operation': ['e2e'],
+  'planning': ['release'],
   'revisions': ['e2e'],
   'service': ['e2e', 'threads'],
   'studies': ['release'],

@@ -46,6 +46,7 @@ static const struct {
     {"simulated", WITH_SUBJECTS "'interventions': ['P1']"},
     {"yogurt", TIDY "'interventions': ['yogurt', 'yogurt_oats']"},
     {"fermented", TIDY "'interventions': ['fiber', 'fermented']"},
+    {"antibiotics", TIDY "'schedule': 'schedule.csv'"},
     {"probiotic",
      TIDY "'interventions': [{'name': 'lgg', 'column': 'arm', 'level': 'LGG', 'after': 0}]"},
     {"as_published/inulin",
@@ -65,7 +66,7 @@ txs_study *txs_reference_study(const char *folder)
             json_object_update_new(spec, txs_test_members(reference_studies[i].import));
         }
     }
-    const char *roles[] = {"abundance", "samples", "subjects"};
+    const char *roles[] = {"abundance", "samples", "subjects", "schedule"};
     for (size_t i = 0; i < G_N_ELEMENTS(roles); i++) {
         const char *file = txs_json_get_text(spec, roles[i]);
         if (file != NULL) {

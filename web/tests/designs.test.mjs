@@ -1,7 +1,7 @@
 // Studies and jobs other than the usual: confounded, continuous, wide, planned, failed, cancelled.
 import assert from "node:assert/strict";
 import { afterEach, describe, it } from "node:test";
-import { assertToScale, useSite } from "./browser.mjs";
+import { assertToScale, useSite, Visitor } from "./browser.mjs";
 
 describe("other designs", () => {
   const site = useSite();
@@ -118,6 +118,46 @@ describe("other designs", () => {
       1,
     );
     await visitor.assertAccessible();
+  });
+
+  it("plans a crossover in whole cages from a pilot, and says what it assumed", async () => {
+    const { visitor, daemon } = site;
+    await daemon.run({ type: "simulate", name: "Our pilot", subjects: 10, taxa: 20 });
+    await visitor.open("/plan?edit=1");
+    await visitor.page.getByText("Crossover").click();
+    await visitor.field("Numbers of subjects to try").fill("32");
+    await visitor.field("Subjects per cage").fill("5");
+    await visitor.field("Visits (days)").fill("0, 3, 6, 9");
+    await visitor.field("Fold change").fill("2, 4");
+    await visitor.field("Pilot study").selectOption({ label: "Our pilot" });
+    await visitor.assertAccessible();
+    await visitor.press("Estimate the power");
+    const { assumptions, courses, curve, pilot } = await daemon.result(shownJob());
+    assert.deepEqual([courses[1], curve[0].subjects, pilot.subjects], [{ from: 6, to: 9 }, 35, 10]);
+    const listed = visitor.page.getByRole("region", { name: "Assumptions" }).getByRole("listitem");
+    await listed.first().waitFor();
+    assert.deepEqual(await listed.allTextContents(), assumptions);
+    const power = `${(100 * curve[0].power).toFixed(1)}%`;
+    await visitor.page
+      .getByRole("heading", { name: `${power} of the taxa that change 2- to 4-fold` })
+      .waitFor();
+    await visitor.page.getByRole("cell", { name: power }).first().waitFor();
+  });
+
+  it("offers a plan's settings to a colleague who gets its link", async () => {
+    const { visitor, daemon, browser } = site;
+    const plan = { subjects: [10], times: [0, 5, 9], fold_change: 7, taxa: 12, repeats: 2 };
+    const { id, result } = await daemon.run({ type: "power", ...plan });
+    await visitor.open(`/jobs/${id}`);
+    const client = await daemon.addUser("colleague");
+    const colleague = await Visitor.arrive(browser, daemon.url);
+    await colleague.open(`token=${client.token}`);
+    await colleague.open(visitor.page.url().split("#")[1]);
+    assert.equal(await colleague.field("Visits (days)").inputValue(), "0, 5, 9");
+    await colleague.press("Estimate the power");
+    assert.deepEqual((await client.result(colleague.param("job"))).curve, result.curve);
+    await colleague.page.getByRole("heading", { name: result.summary }).waitFor();
+    await colleague.leave();
   });
 
   it("shows progress, and cancels", async () => {

@@ -2,6 +2,8 @@ foreach name : ['test_simulate_job.c', 'test_evaluate_job.c', 'test_repeating_jo
   unit_tests += {'source': files(name, 'jobs.c')}
 endforeach
 
+unit_tests += {'source': files('test_power_job.c', 'jobs.c')}
+
 calibrate_boosted = executable('calibrate_boosted', 'calibrate_boosted.c', dependencies: calibration)
 foreach learner, quick : {'boosted_linear': ['10', '^drift|arms'], 'boosted_trees': ['3', '^drift$']}
   test(learner + '_calibration', calibrate_boosted, args: [learner] + quick, suite: 'release', timeout: 900)

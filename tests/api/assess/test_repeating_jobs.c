@@ -1,4 +1,4 @@
-/* The sensitivity and power jobs. */
+/* The sensitivity job. */
 #include "tests/api/assess/jobs.h"
 
 static const char uneven_study[] =
@@ -59,55 +59,8 @@ START_TEST(only_the_given_settings_have_to_work)
 }
 END_TEST
 
-START_TEST(power_grows_with_the_subjects)
-{
-    g_auto(txs_output) output =
-        txs_test_run(NULL,
-                     txs_test_json("{'type': 'power', 'subjects': [40, 4, 8], 'taxa': 24, "
-                                   "'responders': 4, 'visits': 5, 'effect': 0.6, 'repeats': 12}"),
-                     NULL);
-    const json_t *refused = txs_test_row(output.result, "curve", 0);
-    const json_t *small = txs_test_row(output.result, "curve", 1);
-    const json_t *large = txs_test_row(output.result, "curve", 2);
-    ck_assert_uint_eq(txs_json_get_size(refused, "refused"), 12);
-    ck_assert_double_eq(txs_json_get_number(refused, "power"), 0);
-    ck_assert_str_eq(txs_json_get_text(txs_test_row(output.result, "notices", 0), "code"),
-                     "design_refused");
-    ck_assert_uint_eq(txs_json_get_size(small, "controls"), 4);
-    ck_assert_double_lt(txs_json_get_number(small, "power"), 0.7);
-    ck_assert_double_gt(txs_json_get_number(large, "power"), 0.8);
-    ck_assert_double_le(txs_json_get_number(large, "fdr"),
-                        0.2 + 2 * txs_json_get_number(large, "fdr_se"));
-    ck_assert_uint_eq(txs_json_get_size(output.result, "subjects_needed"), 40);
-}
-END_TEST
-
-START_TEST(drift_without_controls_shows_as_false_findings)
-{
-    g_auto(txs_output) output =
-        txs_test_run(NULL,
-                     txs_test_json("{'type': 'power', 'subjects': [20], 'taxa': 24, 'visits': 5, "
-                                   "'control_share': 0, 'drift_sd': 0.4, 'repeats': 4}"),
-                     NULL);
-    ck_assert_double_gt(txs_json_get_number(txs_test_row(output.result, "curve", 0), "fdr"), 0.5);
-    ck_assert_str_eq(txs_json_get_text(txs_test_row(output.result, "notices", 0), "code"),
-                     "confounded_with_time");
-}
-END_TEST
-
-START_TEST(a_design_needs_a_treated_visit)
-{
-    g_autoptr(GError) error = txs_test_refusal(
-        NULL, txs_test_json("{'type': 'power', 'visits': 3, 'baseline_visits': 3}"));
-    ck_assert_str_eq(txs_assert_fault(error, "out_of_range")->field, "baseline_visits");
-}
-END_TEST
-
 void txs_test_cases(TCase *cases)
 {
     tcase_add_test(cases, each_variant_is_the_selection_with_its_settings);
     tcase_add_test(cases, only_the_given_settings_have_to_work);
-    tcase_add_test(cases, power_grows_with_the_subjects);
-    tcase_add_test(cases, drift_without_controls_shows_as_false_findings);
-    tcase_add_test(cases, a_design_needs_a_treated_visit);
 }

@@ -1,98 +1,156 @@
 import { useState } from "preact/hooks";
-import type { SpecOf } from "../../api/types";
-import { number } from "../../text/format";
-import { NumberField, TextField } from "../../ui/fields";
+import { route } from "../../api/client";
+import { useAllPages, useQuery } from "../../api/hooks";
+import type { Api, Dataset, SpecOf } from "../../api/types";
+import { capitalised } from "../../text/format";
+import { NumberField, NumberListField, optionsOf, Segments, SelectField } from "../../ui/fields";
 import { Form } from "../../ui/Form";
 import type { EditorProps } from "../Analysis";
 
-type Plan = SpecOf<"power">;
+export type Plan = SpecOf<"power">;
+type Course = Api["PlannedCourse"];
+
+export const DESIGNS = { parallel: "Parallel arms", crossover: "Crossover", single: "Single arm" };
+const DIRECTIONS = { either: "Up or down", up: "Up", down: "Down" };
 
 const USUAL = {
-  control_share: 0.5,
-  visits: 8,
-  baseline_visits: 4,
-  taxa: 100,
-  responders: 10,
-  effect: 0.4,
-  persistence: 0.5,
-  noise_sd: 0.5,
-  subject_sd: 0.7,
-  response_sd: 0,
-  drift_sd: 0,
-  missed: 0,
-  cage_size: 1,
-  fdr: 0.2,
-  repeats: 40,
-  target_power: 0.8,
-} satisfies Partial<Plan>;
-const USUAL_SIZES = [8, 12, 16, 24, 32, 48];
+  type: "power",
+  subjects: [12, 24, 48, 96, 192],
+  times: [-7, 0, 14, 28],
+  course: { from: 0, to: 28 },
+  fold_change: 4,
+} satisfies Plan;
+
+type NumberKey = { [Key in keyof Plan]-?: Plan[Key] extends number | undefined ? Key : never };
 
 interface Setting {
-  key: keyof typeof USUAL;
+  key: NumberKey[keyof Plan];
   label: string;
   min: number;
   max: number;
   integer?: boolean;
-  hint?: string;
+  /** What an empty field stands for. */
+  placeholder: string;
 }
 
-const DESIGN: Setting[] = [
-  { key: "control_share", label: "Share of controls", min: 0, max: 0.9 },
-  { key: "visits", label: "Samples per subject", min: 2, max: 200, integer: true },
-  { key: "baseline_visits", label: "Of those, at baseline", min: 1, max: 199, integer: true },
-  { key: "cage_size", label: "Subjects per cage", min: 1, max: 1000, integer: true },
+const count = (key: Setting["key"], label: string, placeholder: string, max: number): Setting => ({
+  ...amount(key, label, placeholder, max),
+  min: 1,
+  integer: true,
+});
+const amount = (key: Setting["key"], label: string, placeholder: string, max: number): Setting => ({
+  key,
+  label,
+  placeholder,
+  min: 0,
+  max,
+});
+
+const WITHOUT_PILOT = [
+  amount("noise_sd", "Noise (SD of log)", "human", 5),
+  amount("subject_sd", "Baselines (SD of log)", "human", 5),
+  amount("not_carried", "Share that lack a taxon", "human", 0.8),
 ];
-const EXPECTED: Setting[] = [
-  { key: "taxa", label: "Taxa", min: 2, max: 20000, integer: true },
-  { key: "responders", label: "Taxa that respond", min: 1, max: 20000, integer: true },
-  { key: "effect", label: "Least effect (log)", min: 0, max: 5 },
-];
-const EXPERT: Setting[] = [
-  { key: "noise_sd", label: "Noise (SD of log)", min: 0, max: 5 },
-  { key: "subject_sd", label: "Baselines (SD of log)", min: 0, max: 5 },
-  { key: "drift_sd", label: "Drift (SD of log)", min: 0, max: 5 },
-  { key: "response_sd", label: "Response (SD ÷ mean)", min: 0, max: 5 },
-  { key: "persistence", label: "Persistence", min: 0, max: 0.95 },
-  { key: "missed", label: "Share of samples lost", min: 0, max: 0.9 },
-  { key: "fdr", label: "False discovery rate", min: 0.001, max: 0.999 },
-  { key: "target_power", label: "Target power", min: 0.001, max: 0.999 },
-  { key: "repeats", label: "Simulations per size", min: 2, max: 10000, integer: true },
+const EXPERT = [
+  amount("half_time", "Half-time of the response", "at once", 1e6),
+  amount("recovery_half_time", "Half-time of the recovery", "the same", 1e6),
+  amount("response_sd", "Response (SD ÷ mean)", "0", 5),
+  amount("drift_sd", "Drift (SD of log)", "0", 5),
+  amount("missed", "Share of samples lost", "0", 0.9),
+  amount("cage_share", "Variance that a cage shares", "0.5", 1),
+  amount("fdr", "False discovery rate", "0.2", 0.999),
+  amount("target_power", "Target power", "0.8", 0.999),
+  count("repeats", "Simulations per size", "40", 10000),
 ];
 
-export function foldChanges(effect: number): string {
-  const fold = (log: number) => number(Number(Math.exp(log).toPrecision(2)));
-  return `${fold(effect)}- to ${fold(2 * effect)}-fold`;
+const numbers = (value: unknown) => [value].flat().filter((one) => typeof one === "number");
+
+/** The form asks for visit times and a fold change, also where the spec counted in steps. */
+function inTimes({ visits = 0, baseline_visits, ...spec }: Plan): Plan {
+  const times = spec.times ? numbers(spec.times) : [...Array(Math.min(visits, 200)).keys()];
+  const from = baseline_visits === undefined ? undefined : times[baseline_visits - 1];
+  const course = spec.course ?? (from === undefined ? undefined : { from });
+  return { ...spec, times, course, effect: undefined, persistence: undefined };
 }
+
+interface CourseProps {
+  labels: [from: string, to: string];
+  placeholders: [from: string, to: string];
+  value: Course | undefined;
+  onChange: (course: Course | undefined) => void;
+}
+
+const CourseFields = ({ labels, placeholders, value, onChange }: CourseProps) => (
+  <>
+    <NumberField
+      label={labels[0]}
+      placeholder={placeholders[0]}
+      value={value?.from}
+      onChange={(from) => onChange({ ...value, from })}
+      onClear={value?.to === undefined ? () => onChange(undefined) : undefined}
+    />
+    {value && (
+      <NumberField
+        label={labels[1]}
+        placeholder={placeholders[1]}
+        value={value.to}
+        onChange={(to) => onChange({ ...value, to })}
+        onClear={() => onChange({ from: value.from })}
+      />
+    )}
+  </>
+);
 
 export function PlanEditor({ spec, onRun, aside }: EditorProps<"power">) {
-  const [plan, setPlan] = useState<Plan>({ type: "power", ...USUAL, ...spec });
-  const [sizes, setSizes] = useState((spec?.subjects ?? USUAL_SIZES).join(", "));
-  const subjects = [
-    ...new Set(
-      sizes
-        .split(/[\s,;]+/)
-        .filter(Boolean)
-        .map(Number),
-    ),
-  ];
-  const valid =
-    subjects.length > 0 && subjects.every((size) => Number.isInteger(size) && size >= 3);
+  const [plan, setPlan] = useState<Plan>(() => (spec ? inTimes(spec) : USUAL));
+  const change = (changes: Partial<Plan>) => setPlan({ ...plan, ...changes });
+  const studies = useAllPages<Api["DatasetListItem"]>("/datasets").data ?? [];
+  const known = studies.some(({ id }) => id === plan.pilot);
+  const pilot = useQuery<Dataset>(
+    known ? { path: route`/datasets/${plan.pilot ?? ""}` } : null,
+  ).data;
+  const unit = plan.pilot ? "the pilot’s unit of time" : "days";
+  const design = plan.design ?? (plan.control_share === 0 ? "single" : "parallel");
+  const crossover = design === "crossover";
+  const subjects = numbers(plan.subjects);
+  const folds = numbers(plan.fold_change);
+
   const fields = (settings: Setting[]) =>
     settings.map(({ key, ...field }) => (
       <NumberField
         key={key}
         {...field}
         value={plan[key]}
-        onChange={(value) => setPlan({ ...plan, [key]: value })}
+        onChange={(value) => change({ [key]: value })}
+        onClear={() => change({ [key]: undefined })}
       />
     ));
+  const choosePilot = (id: string | null) => {
+    const ofTaxa = [
+      "taxa",
+      "responders",
+      "responder_prevalence",
+      ...WITHOUT_PILOT.map(({ key }) => key),
+    ];
+    change({
+      ...Object.fromEntries(ofTaxa.map((key) => [key, undefined])),
+      pilot: id,
+      prepare: undefined,
+    });
+  };
+  const blocked =
+    (!subjects.every((size) => Number.isInteger(size) && size >= 3) &&
+      "List the sizes as whole numbers from 3, such as 8, 12, 16.") ||
+    (plan.times?.length === 1 && "List two visits or more.") ||
+    ((folds.length > 2 || folds.some((fold) => fold <= 1)) &&
+      "Give a fold change above 1, or the least and the greatest. A halving is 2, down.");
   return (
     <div class="card">
       <Form
         action="Estimate the power"
-        onSubmit={() => onRun({ ...plan, subjects })}
+        onSubmit={() => onRun(plan)}
         aside={aside}
-        blocked={!valid && "List the sizes as whole numbers from 3, such as 8, 12, 16."}
+        blocked={blocked}
       >
         <div>
           <h2>How many subjects do you need?</h2>
@@ -101,19 +159,108 @@ export function PlanEditor({ spec, onRun, aside }: EditorProps<"power">) {
           </p>
         </div>
         <h4>The design</h4>
+        <Segments
+          label="Design"
+          value={design}
+          options={optionsOf(DESIGNS)}
+          onChange={(chosen) =>
+            change({
+              design: chosen,
+              control_share: undefined,
+              second_course: undefined,
+              ...(chosen === "crossover" && plan.course && { course: { from: plan.course.from } }),
+            })
+          }
+        />
         <div class="fields">
-          <TextField label="Numbers of subjects to try" value={sizes} onChange={setSizes} />
-          {fields(DESIGN)}
+          <NumberListField
+            label="Numbers of subjects to try"
+            required
+            value={subjects}
+            onChange={(sizes) => change({ subjects: sizes })}
+          />
+          {fields([count("cage_size", "Subjects per cage", "1", 1000)])}
+          {design !== "single" &&
+            fields([
+              amount(
+                "control_share",
+                crossover ? "Share treated second" : "Share of controls",
+                "0.5",
+                0.9,
+              ),
+            ])}
+        </div>
+        <div class="fields">
+          <NumberListField
+            label={`Visits (${unit})`}
+            required
+            value={plan.times ?? []}
+            onChange={(times) => change({ times })}
+          />
+          <CourseFields
+            labels={["Treated from", "Treated until"]}
+            placeholders={["0", crossover ? "halfway" : "the last visit"]}
+            value={plan.course}
+            onChange={(course) => change({ course })}
+          />
+          {crossover && (
+            <CourseFields
+              labels={["Second period from", "Second period until"]}
+              placeholders={["ends the study", "as long"]}
+              value={plan.second_course}
+              onChange={(second_course) => change({ second_course })}
+            />
+          )}
         </div>
         <h4>What you expect</h4>
-        <div class="fields">{fields(EXPECTED)}</div>
-        <p class="in-words" aria-live="polite">
-          Each step of treatment moves {plan.responders} of {plan.taxa} taxa{" "}
-          {foldChanges(plan.effect ?? 0)}, up or down.
-        </p>
+        <div class="fields">
+          <NumberListField
+            label="Fold change"
+            hint="By the end of the treatment. Two numbers give a range."
+            required
+            value={folds}
+            onChange={(list) => change({ fold_change: list.length === 1 ? list[0] : list })}
+          />
+          <SelectField
+            label="Direction"
+            value={plan.direction ?? "either"}
+            options={optionsOf(DIRECTIONS)}
+            onChange={(direction) => change({ direction })}
+          />
+          {fields([
+            count("taxa", "Taxa tested", plan.pilot ? "the pilot’s" : "100", 20000),
+            count("responders", "Taxa that respond", "a tenth", 20000),
+          ])}
+        </div>
+        <div class="fields">
+          <SelectField
+            label="Pilot study"
+            hint="Gives the taxa’s noise, sparsity and depth."
+            value={plan.pilot ?? null}
+            options={[
+              [null, "None: a typical human gut"],
+              ...studies.map(({ id, name }) => [id, name] as const),
+              ...(plan.pilot && !known ? [[plan.pilot, "One that you cannot see"] as const] : []),
+            ]}
+            onChange={choosePilot}
+          />
+          {known && pilot && pilot.ranks.length > 0 && (
+            <SelectField
+              label="Rank"
+              value={plan.prepare?.rank ?? null}
+              options={[
+                [null, "As uploaded"],
+                ...pilot.ranks.map((rank) => [rank, capitalised(rank)] as const),
+              ]}
+              onChange={(rank) => change({ prepare: { rank } })}
+            />
+          )}
+          {plan.pilot &&
+            fields([amount("responder_prevalence", "Responders’ least prevalence", "0.2", 1)])}
+        </div>
         <details class="expert">
           <summary>Expert settings</summary>
-          <div class="fields">{fields(EXPERT)}</div>
+          <div class="fields">{fields(plan.pilot ? EXPERT : [...WITHOUT_PILOT, ...EXPERT])}</div>
         </details>
       </Form>
     </div>

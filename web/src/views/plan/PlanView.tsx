@@ -1,26 +1,35 @@
-import { useMemo } from "preact/hooks";
-import type { Api, JobOf, SpecOf } from "../../api/types";
-import { useTitle } from "../../app/router";
-import { softwareSentence } from "../../export/methods";
+import { useEffect, useMemo } from "preact/hooks";
+import { ApiError, route } from "../../api/client";
+import { useQuery } from "../../api/hooks";
+import { submitJob } from "../../api/jobs";
+import type { Api, JobOf } from "../../api/types";
+import { href, navigate, setParams, useParams, useTitle } from "../../app/router";
 import type { Report } from "../../export/report";
 import { type Chart, fitted, TEAL, tip, UP } from "../../figures/chart";
 import { Figure } from "../../figures/Figure";
 import { count, number, percent } from "../../text/format";
+import { Callout } from "../../ui/feedback";
 import { Table, TableCard } from "../../ui/Table";
 import { Analysis } from "../Analysis";
 import { Finding } from "../Finding";
 import { JobResult } from "../jobs/JobState";
-import { foldChanges, PlanEditor } from "./PlanEditor";
+import { DESIGNS, type Plan, PlanEditor } from "./PlanEditor";
 
 type Power = Api["PowerResult"];
 type Size = Power["curve"][number];
 
 const MEASURES = ["Power", "False discovery rate"];
 
-const planInWords = (plan: SpecOf<"power">) =>
-  `A trial with ${count(plan.visits ?? 0, "sample")} per subject and ${percent(plan.control_share)} ` +
-  `controls, in which each step of treatment moves ${plan.responders ?? "a tenth"} of ` +
-  `${plan.taxa} taxa ${foldChanges(plan.effect ?? 0)}.`;
+const planInWords = (plan: Plan) =>
+  [
+    DESIGNS[plan.design ?? "parallel"],
+    count(plan.times?.length ?? plan.visits ?? 0, "visit"),
+    plan.fold_change === undefined
+      ? `a log effect of ${number(plan.effect)} per step`
+      : `a ${[plan.fold_change].flat().map(number).join("- to ")}-fold change`,
+    ...((plan.cage_size ?? 1) > 1 ? [`cages of ${plan.cage_size}`] : []),
+    ...(plan.pilot ? ["noise from a pilot"] : []),
+  ].join(", ") + ".";
 
 function powerChart({ curve, target_power, fdr }: Power): Chart {
   const point = (size: Size, measure: string | undefined, value: number, se: number) => ({
@@ -95,7 +104,7 @@ function powerChart({ curve, target_power, fdr }: Power): Chart {
 const COLUMNS: [title: string, text: (size: Size) => string][] = [
   ["Subjects", ({ subjects }) => number(subjects)],
   ["Treated", ({ treated }) => number(treated)],
-  ["Power", ({ power, power_se }) => `${percent(power)} ± ${percent(power_se)}`],
+  ["Power", ({ power, power_se }) => `${(100 * power).toFixed(1)}% ± ${percent(power_se)}`],
   ["False discoveries", ({ fdr, fdr_se }) => `${percent(fdr)} ± ${percent(fdr_se)}`],
   ["Refused", ({ refused, repeats }) => `${refused} of ${repeats}`],
 ];
@@ -115,10 +124,7 @@ function PlanResult({ job, result }: { job: JobOf<"power">; result: Power }) {
         Object.fromEntries(COLUMNS.map(([title, text]) => [title, text(size)])),
       ),
     },
-    methods:
-      `${softwareSentence(result.version)} ${planInWords(job.spec)} We simulated it ` +
-      `${job.spec.repeats} times at each size (seed ${job.spec.seed}), and selected taxa at a ` +
-      `false discovery rate of ${result.fdr}. Power was the mean share of the responding taxa selected.`,
+    methods: result.methods ?? planInWords(job.spec),
     notices: result.notices,
     version: result.version,
     job,
@@ -137,28 +143,82 @@ function PlanResult({ job, result }: { job: JobOf<"power">; result: Power }) {
           <p class="caption">{NOTE}</p>
         </TableCard>
       </div>
+      {result.assumptions && (
+        <section class="card stack" aria-label="Assumptions">
+          <h2>What this assumes</h2>
+          <ul>
+            {result.assumptions.map((sentence) => (
+              <li key={sentence}>{sentence}</li>
+            ))}
+          </ul>
+        </section>
+      )}
+    </>
+  );
+}
+
+/** Keeps the job's settings in the address, for those who get the link and cannot see the job. */
+function Question({ job }: { job: JobOf<"power"> }) {
+  const settings = JSON.stringify(job.spec);
+  const shown = useParams().get("plan");
+  useEffect(() => {
+    if (shown !== settings) setParams({ plan: settings });
+  }, [shown, settings]);
+  return <p>{planInWords(job.spec)}</p>;
+}
+
+function planIn(text: string | null): Plan | undefined {
+  try {
+    const plan = JSON.parse(text ?? "") as Plan;
+    return plan.type === "power" ? plan : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function SentPlan({ plan }: { plan: Plan }) {
+  const onRun = async (spec: Plan) => {
+    const job = (await submitJob(spec)) as JobOf<"power">;
+    navigate(href(["plan"], { job: job.id }));
+    return job;
+  };
+  return (
+    <>
+      <Callout tone="note">
+        You cannot see this plan’s result, but here are its settings. Run them to get your own.
+      </Callout>
+      <PlanEditor spec={plan} onRun={onRun} aside={null} />
     </>
   );
 }
 
 export function PlanView() {
   useTitle("Plan a study");
+  const params = useParams();
+  const id = params.get("job");
+  const sent = planIn(params.get("plan"));
+  const { error } = useQuery(id === null || !sent ? null : { path: route`/jobs/${id}` });
   return (
     <div class="page stack">
       <h1>Plan a study</h1>
-      <Analysis
-        type="power"
-        parts={["plan"]}
-        dataset={null}
-        doing="Simulating trials"
-        describe={planInWords}
-        editor={(props) => <PlanEditor {...props} />}
-        result={(job) => (
-          <JobResult<Power> job={job}>
-            {(result) => <PlanResult job={job} result={result} />}
-          </JobResult>
-        )}
-      />
+      {sent && error instanceof ApiError && error.status === 404 ? (
+        <SentPlan key={id} plan={sent} />
+      ) : (
+        <Analysis
+          type="power"
+          parts={["plan"]}
+          dataset={null}
+          doing="Simulating trials"
+          describe={planInWords}
+          controls={(job) => <Question job={job} />}
+          editor={(props) => <PlanEditor {...props} />}
+          result={(job) => (
+            <JobResult<Power> job={job}>
+              {(result) => <PlanResult job={job} result={result} />}
+            </JobResult>
+          )}
+        />
+      )}
     </div>
   );
 }

@@ -1,0 +1,245 @@
+#include "core/assess/pilot.h"
+
+#include "core/base/numeric.h"
+#include "core/base/random.h"
+#include "core/model/curves.h"
+#include "core/study/transform.h"
+
+#include <gsl/gsl_sort_double.h>
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+
+enum {
+    FEWEST_SUBJECTS = 3,
+    FEWEST_DEGREES = 4,
+    NUM_PAIRS = 16384,
+    NUM_DISTANCES = 32,
+};
+
+/* The quantiles of pairs of normal scores, which are tabulated at several distances. A distance is
+ * the square root of one less their correlation, and so grows about as their difference does. */
+typedef struct {
+    uint8_t first[NUM_PAIRS];
+    uint8_t second[NUM_DISTANCES + 1][NUM_PAIRS];
+} score_pairs;
+G_STATIC_ASSERT(TXS_PROFILE_QUANTILES <= UINT8_MAX + 1);
+
+static score_pairs *draw_pairs(void)
+{
+    score_pairs *pairs = g_new(score_pairs, 1);
+    g_autoptr(gsl_rng) stream = txs_random_new(1, "pairs", 0);
+    for (size_t i = 0; i < NUM_PAIRS; i++) {
+        double score = gsl_ran_ugaussian(stream);
+        double fresh = gsl_ran_ugaussian(stream);
+        pairs->first[i] = (uint8_t)txs_profile_quantile(score);
+        for (size_t d = 0; d <= NUM_DISTANCES; d++) {
+            double kept = 1 - pow((double)d / NUM_DISTANCES, 2);
+            pairs->second[d][i] =
+                (uint8_t)txs_profile_quantile(kept * score + sqrt(1 - kept * kept) * fresh);
+        }
+    }
+    return pairs;
+}
+
+static double semivariance(const score_pairs *pairs, size_t distance, const double *quantiles)
+{
+    double sum = 0;
+    for (size_t i = 0; i < NUM_PAIRS; i++) {
+        double change = quantiles[pairs->first[i]] - quantiles[pairs->second[distance][i]];
+        sum += change * change;
+    }
+    return sum / (2 * NUM_PAIRS);
+}
+
+/* One less the correlation of the scores at which two values have this semivariance. */
+static double decorrelation_for(const score_pairs *pairs, const double *quantiles, double wanted)
+{
+    size_t near = 0;
+    size_t far = NUM_DISTANCES;
+    double at_near = 0;
+    double at_far = semivariance(pairs, far, quantiles);
+    if (wanted >= at_far) {
+        return 1;
+    }
+    while (far - near > 1) {
+        size_t middle = (near + far) / 2;
+        double found = semivariance(pairs, middle, quantiles);
+        *(found <= wanted ? &near : &far) = middle;
+        *(found <= wanted ? &at_near : &at_far) = found;
+    }
+    double part = (sqrt(wanted) - sqrt(at_near)) / (sqrt(at_far) - sqrt(at_near));
+    return pow(((double)near + part) / NUM_DISTANCES, 2);
+}
+
+/* The share of the noise's variance by which two samples of a subject differ, on average. */
+static double mean_decorrelation(const txs_design *design, txs_noise noise)
+{
+    double mean = 0;
+    for (size_t m = 0; m < design->num_members; m++) {
+        const txs_series *series = design->members[m];
+        double visits = (double)series->num_visits;
+        double span = series->times[series->num_visits - 1] - series->times[0];
+        double mean_gap = span * (visits + 1) / (3 * (visits - 1));
+        mean += (1 - noise.wander * exp(-mean_gap / noise.memory)) / (double)design->num_members;
+    }
+    return mean;
+}
+
+/* Writes a taxon's values in all rows, ascending. */
+static void sort_taxon(const txs_design *design, size_t taxon, double *values)
+{
+    for (size_t m = 0, row = 0; m < design->num_members; m++) {
+        for (size_t v = 0; v < design->members[m]->num_visits; v++) {
+            values[row++] = design->members[m]->abundance[v * design->panel->num_taxa + taxon];
+        }
+    }
+    txs_sort(values, txs_design_num_rows(design));
+}
+
+static double *find_prevalences(const txs_design *design)
+{
+    size_t taxa = design->panel->num_taxa;
+    double *prevalences = txs_zeros(taxa);
+    for (size_t m = 0; m < design->num_members; m++) {
+        for (size_t k = 0; k < design->members[m]->num_visits * taxa; k++) {
+            prevalences[k % taxa] += design->members[m]->abundance[k] > 0;
+        }
+    }
+    for (size_t j = 0; j < taxa; j++) {
+        prevalences[j] /= (double)txs_design_num_rows(design);
+    }
+    return prevalences;
+}
+
+typedef struct {
+    const txs_curves *curves;
+    const size_t *order; /* of the panel's taxa */
+    const score_pairs *pairs;
+    double decorrelation;
+    txs_profile *profile;
+    double *within_sds;
+    double *between_sds;
+} profiling;
+
+static bool profile_taxon(void *data, size_t k, GError **error G_GNUC_UNUSED)
+{
+    const profiling *work = data;
+    size_t rows = txs_design_num_rows(work->curves->design);
+    g_autofree double *values = txs_zeros(rows);
+    sort_taxon(work->curves->design, work->order[k], values);
+    double quantiles[TXS_PROFILE_QUANTILES];
+    for (size_t q = 0; q < TXS_PROFILE_QUANTILES; q++) {
+        quantiles[q] = values[(2 * q + 1) * rows / (2 * TXS_PROFILE_QUANTILES)];
+        work->profile->log_amounts[k * TXS_PROFILE_QUANTILES + q] = log(sinh(quantiles[q]));
+    }
+    double within = work->curves->variances[work->order[k]] * work->decorrelation;
+    work->profile->within[k] =
+        fmin(1, decorrelation_for(work->pairs, quantiles, within) / work->decorrelation);
+    work->within_sds[k] = sqrt(within);
+    work->between_sds[k] = sqrt(fmax(0, gsl_stats_variance(values, 1, rows) - within));
+    return true;
+}
+
+static void describe_samples(txs_pilot *pilot, const txs_design *design)
+{
+    pilot->time_unit = g_strdup(design->study->time_unit);
+    pilot->subjects = design->num_members;
+    pilot->samples = txs_design_num_rows(design);
+    g_autofree double *spans = txs_zeros(pilot->subjects);
+    g_autofree double *depths = txs_zeros(pilot->samples);
+    for (size_t m = 0, row = 0; m < design->num_members; m++) {
+        const txs_series *series = design->members[m];
+        spans[m] = series->times[series->num_visits - 1] - series->times[0];
+        for (size_t v = 0; v < series->num_visits; v++) {
+            depths[row++] = txs_sample_depth(design->study, series->samples[v]);
+        }
+    }
+    pilot->span = txs_quantile(spans, pilot->subjects, 0.5);
+    pilot->depth =
+        design->study->scale == TXS_SCALE_COUNTS ? txs_quantile(depths, pilot->samples, 0.5) : NAN;
+}
+
+static txs_pilot *pilot_of(const txs_curves *curves, size_t most_taxa, txs_control control,
+                           GError **error)
+{
+    const txs_design *design = curves->design;
+    size_t taxa = MIN(most_taxa, curves->num_taxa);
+    g_autoptr(txs_pilot) pilot = g_new(txs_pilot, 1);
+    *pilot = (txs_pilot){.taxa = taxa,
+                         .profile = {txs_zeros(taxa), txs_zeros(taxa * TXS_PROFILE_QUANTILES),
+                                     txs_zeros(taxa), curves->noise.wander},
+                         .memory = curves->noise.memory};
+    describe_samples(pilot, design);
+    g_autofree double *prevalences = find_prevalences(design);
+    g_autofree size_t *order = g_new(size_t, taxa);
+    gsl_sort_largest_index(order, taxa, prevalences, 1, curves->num_taxa);
+    for (size_t k = 0; k < taxa; k++) {
+        pilot->profile.prevalences[k] = prevalences[order[k]];
+    }
+    g_autofree score_pairs *pairs = draw_pairs();
+    g_autofree double *sds = txs_zeros(2 * taxa);
+    profiling work = {curves,          order, pairs,     mean_decorrelation(design, curves->noise),
+                      &pilot->profile, sds,   sds + taxa};
+    if (!txs_parallel_for(control, taxa, profile_taxon, &work, error)) {
+        return NULL;
+    }
+    pilot->zeros = fmax(0, 1 - txs_mean(pilot->profile.prevalences, taxa));
+    pilot->within_sd = txs_quantile(work.within_sds, taxa, 0.5);
+    pilot->between_sd = txs_quantile(work.between_sds, taxa, 0.5);
+    return g_steal_pointer(&pilot);
+}
+
+static txs_pilot *refuse_small_pilot(GError **error)
+{
+    txs_add_fault(error, TXS_FIELD("pilot"), "pilot_too_small",
+                  "The pilot is too small to show how taxa vary within a subject. It needs two "
+                  "taxa, and about six subjects with two samples each, or three with more.");
+    return NULL;
+}
+
+txs_pilot *txs_pilot_measure(const txs_study *study, const char *rank, size_t most_taxa,
+                             txs_control control, GError **error)
+{
+    txs_control quarter = txs_control_part(control, 0.25);
+    txs_prepare_options options = txs_prepare_defaults();
+    options.rank = rank;
+    options.transform = TXS_TRANSFORM_SIZE_FACTOR_ASINH;
+    g_auto(txs_question) question = txs_question_new();
+    g_autoptr(txs_design) design = txs_design_new(study, &options, &question, quarter, NULL, error);
+    if (design == NULL) {
+        return NULL;
+    }
+    if (design->num_members < FEWEST_SUBJECTS || design->panel->num_taxa < 2) {
+        return refuse_small_pilot(error);
+    }
+    g_autofree double *matrix = txs_design_matrix(design, 0);
+    txs_noise noise;
+    if (!txs_noise_learn(&noise, design, matrix, quarter, error)) {
+        return NULL;
+    }
+    g_autoptr(txs_curves) curves =
+        txs_curves_fit(design, noise, matrix, design->terms.width, quarter, error);
+    if (curves == NULL) {
+        return NULL;
+    }
+    return curves->freedom >= FEWEST_DEGREES ? pilot_of(curves, most_taxa, quarter, error)
+                                             : refuse_small_pilot(error);
+}
+
+void txs_pilot_free(txs_pilot *pilot)
+{
+    g_free(pilot->profile.prevalences);
+    g_free(pilot->profile.log_amounts);
+    g_free(pilot->profile.within);
+    g_free(pilot->time_unit);
+    g_free(pilot);
+}
+
+size_t txs_pilot_count_prevalent(const txs_pilot *pilot, double prevalence)
+{
+    size_t count = 0;
+    while (count < pilot->taxa && pilot->profile.prevalences[count] >= prevalence) {
+        count++;
+    }
+    return count;
+}
