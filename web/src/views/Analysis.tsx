@@ -73,7 +73,7 @@ export function Analysis<T extends JobType>(props: Props<T>) {
   }
 
   const show = (job: JobOf<T>) => {
-    if (job.type !== type || job.dataset !== dataset) {
+    if (job.type !== type || (dataset !== null && job.dataset !== dataset)) {
       return (
         <Callout tone="warning">
           That job belongs to <a href={href(["jobs", job.id])}>another view</a>.
