@@ -216,6 +216,29 @@ static void find_exposed(txs_design *design)
     }
 }
 
+/* Whether, at a visit after the course, everyone had gone on to an intervention that is not asked
+ * about, as in a crossover's second period. What is left of the first is then not seen by itself.
+ */
+static bool is_overlaid(const txs_design *design, const txs_dosing *dosing, size_t visit)
+{
+    const txs_study *study = design->study;
+    const GArray *samples = dosing->samples->pdata[visit];
+    bool overlaid = dosing->visits.at[visit] > txs_courses_in(dosing->usual).items->end;
+    for (size_t k = 0; k < samples->len && overlaid; k++) {
+        size_t sample = g_array_index(samples, size_t, k);
+        size_t subject = study->sample_subjects[sample];
+        overlaid = false;
+        for (size_t e = 0; e < study->num_interventions; e++) {
+            txs_courses other = design->dosings[e].of_subject[subject];
+            overlaid |= !design->asked[e] && !design->dosings[e].continuous &&
+                        txs_courses_first_start(other) >
+                            txs_courses_first_start(dosing->of_subject[subject]) &&
+                        txs_courses_dose(other, study->sample_times[sample]) != 0;
+        }
+    }
+    return overlaid;
+}
+
 /* The study's visits for each scenario's courses. Those that only longer or shorter courses reached
  * are left out of the study's own question. */
 static txs_knots own_times(const txs_design *design)
@@ -229,6 +252,9 @@ static txs_knots own_times(const txs_design *design)
         const txs_curve *curve = &design->terms.curves[d];
         size_t count = dosing->continuous ? CONTINUOUS_TIMES : dosing->visits.count;
         for (size_t v = 0; design->asked[d] && courses.count > 0 && v < count; v++) {
+            if (!dosing->continuous && is_overlaid(design, dosing, v)) {
+                continue;
+            }
             double since =
                 dosing->continuous ? (double)(v + 1) * design->recipe->step : dosing->visits.at[v];
             double time = txs_elapsed(-courses.items[0].start, since);

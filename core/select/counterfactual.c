@@ -117,12 +117,14 @@ static void compare_scenario(const tracing *work, moment *now, size_t s)
         design->standings[s * design->times.count + now->time] != TXS_UNKNOWN;
 }
 
-/* `values` has one per subject, and is reordered. `strength` is how much real subjects differ. */
-static txs_summary summarise(double *values, size_t count, double addition, double variance,
+/* `values` has one per subject, and is reordered. `model_margin` is that of the curves alone, and
+ * `factor` turns the error of averaging over subjects into a margin. `strength` is how much real
+ * subjects differ. */
+static txs_summary summarise(double *values, size_t count, double addition, double model_margin,
                              double factor, double strength)
 {
     double sampling = count > 1 ? gsl_stats_variance(values, 1, count) / (double)count : 0;
-    double margin = factor * sqrt(variance + sampling);
+    double margin = hypot(model_margin, factor * sqrt(sampling));
     double mean = txs_mean(values, count) + addition;
     double median = txs_quantile(values, count, 0.5);
     double own = quartile_in_deviations * strength * mean;
@@ -182,6 +184,7 @@ static void write_row(const tracing *work, moment *now, size_t reported, size_t 
     double shift = difference && now->known[row] ? find_shift(work, now, row, reported) : 0;
     work->out->shifts[s * design->num_reported + reported] = shift;
     double factor = work->bounded ? gsl_cdf_tdist_Pinv(0.95, now->estimates.freedoms[row]) : NAN;
+    double subjects_factor = gsl_cdf_tdist_Pinv(0.95, (double)MAX(subjects, 2) - 1);
     txs_summary *out = (difference ? work->out->differences : work->out->levels) +
                        (reported * design->num_scenarios + s) * asked->len;
     g_autofree double *values = txs_zeros(subjects);
@@ -190,10 +193,11 @@ static void write_row(const tracing *work, moment *now, size_t reported, size_t 
         memcpy(values, now->values + (s * asked->len + k) * subjects, subjects * sizeof(double));
         txs_add_scaled(values, -1, now->values + (against * asked->len + k) * subjects,
                        difference ? subjects : 0);
-        out[k] = summarise(
-            values, subjects,
-            now->known[row] ? now->estimates.effects[row * taxa + j] - plain[j] : NAN,
-            now->estimates.variances[row * taxa + j], factor, difference ? work->spreads[j] : 0);
+        out[k] =
+            summarise(values, subjects,
+                      now->known[row] ? now->estimates.effects[row * taxa + j] - plain[j] : NAN,
+                      factor * sqrt(now->estimates.variances[row * taxa + j]), subjects_factor,
+                      difference ? work->spreads[j] : 0);
         clip(&out[k], difference ? -INFINITY : design->panel->floor);
         out[k].reference = difference && now->known[row] ? shift * work->slopes[j] : NAN;
         out[k].extrapolated = !now->known[row] || !now->seen[s] ||

@@ -44,6 +44,7 @@ async function select(study, question) {
 test("yogurt: its own bacteria rise, and are back after the washout", async () => {
   for (const name of ["yogurt", "yogurt_oats"]) {
     const result = await select("yogurt", { treated: { [name]: 1 } });
+    assert.deepEqual(result.times, [1, 2], "the other product's period is no follow-up");
     assertListed(result, "Lactobacillus_delbrueckii", "up");
     const starter = "Streptococcus_thermophilus";
     const { peak_time, recovery_time } = assertListed(result, starter, "up");
@@ -145,6 +146,21 @@ test("diet: the animal diet moves the published taxa, and the counterfactuals ag
     assert.equal(mean > 0 ? "up" : "down", direction, taxon);
     assert.ok(Math.abs(mean - effect) < 1e-6, `${taxon}: ${mean} against ${effect}`);
   }
+});
+
+test("antibiotics: without the drug, a mean's bounds are those of the twelve baselines", async () => {
+  const { id } = await importStudy(daemon, "antibiotics");
+  const taxa = ["Escherichia coli"];
+  const scenarios = [{ name: "none" }, { name: "abx", interventions: { abx: 1 } }];
+  const result = await run({ type: "counterfactual", fit: { dataset: id }, taxa, scenarios });
+  const { mean, upper } = result.trajectories.find(({ scenario }) => scenario === "none");
+  const request = { taxa, prepare: { transform: result.scale } };
+  const { series } = await daemon.expect(200, "POST", `/datasets/${id}/series`, request);
+  const baselines = series.map(({ prepared }) => prepared.values[0][0]);
+  const centre = baselines.reduce((sum, value) => sum + value) / 12;
+  const squares = baselines.reduce((sum, value) => sum + (value - centre) ** 2, 0);
+  const studentsQuantile = 1.7959;
+  assert.ok(Math.abs(upper - mean - studentsQuantile * Math.sqrt(squares / 11 / 12)) < 1e-3);
 });
 
 test("postpartum: Lactobacillus falls", async () => {
