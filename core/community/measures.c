@@ -105,16 +105,13 @@ static bool measure_subject(void *data, size_t subject, GError **error G_GNUC_UN
     return true;
 }
 
-/* Unmarks the samples that hold nothing but excluded taxa, and lists the others. */
-static void list_samples(measuring *work, bool *used, bool *deep, GPtrArray *notices)
+static void list_samples(const measuring *work, GPtrArray *notices)
 {
     const txs_study *study = work->design->study;
     g_autoptr(GPtrArray) shallow = g_ptr_array_new();
     for (size_t i = 0; i < study->num_samples; i++) {
-        used[i] = used[i] && txs_included_depth(study, work->groups.columns, i) > 0;
-        deep[i] = deep[i] && used[i];
-        g_array_append_vals(work->measures->samples, &i, used[i]);
-        if (used[i] && !deep[i]) {
+        g_array_append_vals(work->measures->samples, &i, work->used[i]);
+        if (work->used[i] && !work->deep[i]) {
             g_ptr_array_add(shallow, study->samples[i]);
         }
         work->firsts[study->sample_subjects[i] + 1]++;
@@ -150,7 +147,7 @@ bool txs_measures_init(txs_measures *measures, const txs_design *design,
     g_autofree bool *deep = txs_training_samples(study, &detecting);
     g_autofree size_t *firsts = g_new0(size_t, study->num_subjects + 1);
     measuring work = {measures, design, groups, {.unit = 1}, used, deep, firsts};
-    list_samples(&work, used, deep, notices);
+    list_samples(&work, notices);
     measures->detection = txs_even_detection(study, deep, groups.columns, notices);
     work.thinning.thinned_depth = measures->detection.depth;
     g_auto(txs_sample_reader) reader;

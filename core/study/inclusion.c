@@ -15,11 +15,28 @@ static const double ample_reads = 1000;
 static const double shallow_quantile = 0.1;
 static const double outlying_share = 0.5;
 
-bool txs_sample_has_reads(const txs_study *study, size_t sample, double least)
+bool txs_sample_has_reads(const txs_study *study, const uint32_t *columns, size_t sample,
+                          double least)
 {
-    bool empty = study->abundance.starts[sample] == study->abundance.starts[sample + 1];
-    return study->scale == TXS_SCALE_TRANSFORMED ||
-           (!empty && (least == 0 || txs_sample_depth(study, sample) >= least));
+    if (study->scale == TXS_SCALE_TRANSFORMED) {
+        return true;
+    }
+    double depth = txs_included_depth(study, columns, sample);
+    return depth > 0 && depth >= least;
+}
+
+/* A library of little but host reads has failed too, once those are excluded. */
+static uint32_t *mark_excluded_taxa(const txs_study *study, const txs_prepare_options *options)
+{
+    uint32_t *columns = g_new0(uint32_t, study->num_taxa);
+    g_autoptr(GError) ignored = NULL;
+    g_autofree bool *excluded = options->exclusion.taxa != NULL
+                                    ? txs_excluded_taxa(study, options->exclusion, "", &ignored)
+                                    : NULL;
+    for (size_t j = 0; excluded != NULL && j < study->num_taxa; j++) {
+        columns[j] = excluded[j] ? TXS_EXCLUDED : 0;
+    }
+    return columns;
 }
 
 static bool *asked_samples(const txs_study *study, const txs_prepare_options *options)
@@ -40,11 +57,12 @@ double txs_least_reads(const txs_study *study, const txs_prepare_options *option
         return study->scale == TXS_SCALE_COUNTS ? options->min_reads : 0;
     }
     g_autofree bool *asked = asked_samples(study, options);
+    g_autofree uint32_t *columns = mark_excluded_taxa(study, options);
     g_autofree double *depths = g_new(double, study->num_samples);
     size_t count = 0;
     for (size_t i = 0; i < study->num_samples; i++) {
         if (asked[i]) {
-            depths[count++] = txs_sample_depth(study, i);
+            depths[count++] = txs_included_depth(study, columns, i);
         }
     }
     double failed = MIN(floor(failed_share * txs_quantile(depths, count, 0.5)), ample_reads);
@@ -96,9 +114,10 @@ txs_detection txs_even_detection(const txs_study *study, const bool *used, const
 bool *txs_training_samples(const txs_study *study, const txs_prepare_options *options)
 {
     double least = txs_least_reads(study, options);
+    g_autofree uint32_t *columns = mark_excluded_taxa(study, options);
     bool *used = asked_samples(study, options);
     for (size_t i = 0; i < study->num_samples; i++) {
-        used[i] = used[i] && txs_sample_has_reads(study, i, least);
+        used[i] = used[i] && txs_sample_has_reads(study, columns, i, least);
     }
     return used;
 }

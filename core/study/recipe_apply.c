@@ -104,7 +104,7 @@ static void transform_samples(application *work, size_t first, size_t end, txs_s
     size_t count = 0;
     for (size_t i = first; i < end; i++) {
         work->used[i] = in_window(work, i) && !is_excluded(work, i) &&
-                        txs_sample_has_reads(study, i, work->recipe->least_reads);
+                        txs_sample_has_reads(study, work->columns, i, work->recipe->least_reads);
         count += work->used[i];
     }
     if (count == 0) {
@@ -217,8 +217,8 @@ static void report_samples(const application *work, GPtrArray *notices)
             continue;
         }
         if (work->steps[i] == TXS_DROPPED_STEP) {
-            bool shallow =
-                txs_sample_has_reads(study, i, 0) && !txs_sample_has_reads(study, i, least_reads);
+            bool shallow = txs_sample_has_reads(study, work->columns, i, 0) &&
+                           !txs_sample_has_reads(study, work->columns, i, least_reads);
             g_ptr_array_add(work->used[i]          ? crowded
                             : is_excluded(work, i) ? excluded
                             : shallow              ? failed

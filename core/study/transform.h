@@ -48,8 +48,9 @@ double txs_sample_depth(const txs_study *study, size_t sample);
 /* The same without the taxa whose column is TXS_EXCLUDED. */
 double txs_included_depth(const txs_study *study, const uint32_t *columns, size_t sample);
 
-/* Whether the sample is not empty, and has this depth at least. */
-bool txs_sample_has_reads(const txs_study *study, size_t sample, double least);
+/* Whether the sample holds any included taxa, and this depth of them at least. */
+bool txs_sample_has_reads(const txs_study *study, const uint32_t *columns, size_t sample,
+                          double least);
 
 /* How far a transformed value moves when the log of its amount moves by one. */
 double txs_recipe_slope(const txs_recipe *recipe, double value);

@@ -136,6 +136,32 @@ test("landmarks place many samples as all pairs would", async () => {
   assert.ok(sum(held) > 0.97, `${held}`);
 });
 
+test("a library of little but excluded reads does not set the even depth", async () => {
+  const names = Array.from({ length: 16 }, (_, i) => `s${i}`);
+  const reads = (usual, failed) => names.map((_, i) => (i === 5 ? failed : usual + 10 * i));
+  const table = [
+    ["taxon", ...names],
+    ["host", ...reads(100, 50000)],
+    ["a", ...reads(3000, 2)],
+    ["b", ...reads(2000, 1)],
+  ];
+  const metadata = names.map((name, i) => [name, `p${i >> 1}`, 7 * (i % 2), i % 2]);
+  const { id } = await daemon.expect(201, "POST", "/datasets", {
+    abundance: await daemon.upload("counts.csv", table.join("\n")),
+    samples: await daemon.upload(
+      "samples.csv",
+      ["sample,subject,day,drug", ...metadata].join("\n"),
+    ),
+    interventions: ["drug"],
+  });
+  const result = await run({
+    type: "community",
+    dataset: id,
+    prepare: { exclude: { taxa: ["host"] } },
+  });
+  assert.deepEqual([result.depth, result.samples.length], [5000, 15]);
+});
+
 test("presence lists the taxa that vanished", async () => {
   const result = await run({
     type: "select",
