@@ -2,11 +2,12 @@
 #include "api/analysis/fit.h"
 
 #include "core/base/record.h"
+#include "core/model/rehearsal.h"
 
 #include <math.h>
 
 enum {
-    STATE_VERSION = 2,
+    STATE_VERSION = 3,
     NUM_FITS = 5, /* the model, and four folds */
 };
 
@@ -31,7 +32,7 @@ static bool check(json_t *spec, const txs_host *host, txs_cost *cost, GError **e
     txs_setup_fill_in(&setup, spec);
     txs_shape shape = txs_setup_shape(&setup);
     *cost = txs_setup_cost(&setup, shape, NUM_FITS);
-    double held_out = MIN((double)shape.subjects * TXS_BOUNDS_HORIZON, (double)shape.rows);
+    double held_out = MIN((double)shape.subjects * TXS_MOST_TARGETS, (double)shape.rows);
     cost->bytes += 3 * sizeof(double) * held_out * (double)shape.taxa;
     return true;
 }
@@ -51,8 +52,9 @@ static void *make_plan(const json_t *spec, const txs_host *host, txs_control con
     fit_plan *plan = g_new0(fit_plan, 1);
     plan->notices = txs_notices_new();
     if (txs_setup_read(&plan->setup, spec, host, error)) {
-        plan->design = txs_design_for_forecasts(plan->setup.study, &plan->setup.prepare, control,
-                                                plan->notices, error);
+        plan->design = txs_design_for_forecasts(plan->setup.study, &plan->setup.prepare,
+                                                txs_learner_needs_grid(plan->setup.model.learner),
+                                                control, plan->notices, error);
     }
     if (plan->design == NULL) {
         free_plan(plan);
@@ -66,17 +68,13 @@ static GBytes *run_task(const void *data, size_t index, txs_control control, GEr
 {
     const fit_plan *plan = data;
     const txs_setup *setup = &plan->setup;
+    txs_training training = txs_training_of(plan->design, &setup->model, setup->seed);
     if (index == MODEL_TASK) {
-        txs_training training = {.panel = plan->design->panel,
-                                 .options = &setup->model,
-                                 .drift = &plan->design->drift_steps,
-                                 .seed = setup->seed};
         g_autoptr(txs_model) model = txs_train(&training, control, error);
         return model != NULL ? model->learner->encode(model, error) : NULL;
     }
     txs_held_out_errors errors;
-    g_autoptr(txs_bounds) bounds =
-        txs_bounds_learn(plan->design, &setup->model, setup->seed, control, &errors, error);
+    g_autoptr(txs_bounds) bounds = txs_bounds_learn(&training, control, &errors, error);
     if (bounds == NULL) {
         return NULL;
     }
@@ -127,8 +125,9 @@ static json_t *summary_json(const fit_plan *plan, txs_held_out_errors errors)
                      plan->setup.model.learner->name, "num_taxa", txs_json_size(recipe->num_taxa),
                      "num_subjects", txs_json_size(panel->num_series), "num_rows",
                      txs_json_size(txs_panel_num_rows(panel)), "time_terms",
-                     txs_json_size(plan->design->drift_steps.count), "errors", "model",
-                     txs_json_number(errors.model), "last_value",
+                     txs_json_size(panel->step > 0 ? plan->design->drift_steps.count
+                                                   : plan->design->terms.drift.count),
+                     "errors", "model", txs_json_number(errors.model), "last_value",
                      txs_json_number(errors.last_value), "subject_mean",
                      txs_json_number(errors.subject_mean), "taxa",
                      txs_json_texts(recipe->taxa, recipe->num_taxa), "labels",

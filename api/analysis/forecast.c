@@ -2,7 +2,9 @@
 #include "api/analysis/fit.h"
 #include "api/analysis/origins.h"
 #include "api/analysis/scenario.h"
+#include "core/base/numeric.h"
 #include "core/design/review.h"
+#include "core/model/prospect.h"
 
 #include <math.h>
 
@@ -12,11 +14,40 @@ enum {
 
 typedef struct {
     const json_t *spec;
-    txs_lags lags;
+    json_t *fit_spec;
+    txs_setup setup; /* of the fit */
     txs_study *study;
     txs_job *fit; /* if it is inline */
     GBytes *state;
 } forecast_plan;
+
+static txs_scenario read_scenario(const json_t *spec, const txs_setup *setup, GError **error)
+{
+    txs_scenario scenario = {.prescriptions = g_array_new(FALSE, FALSE, sizeof(txs_prescription))};
+    g_autofree char **names = txs_intervention_names(setup->study);
+    txs_prescriptions_read(spec, json_object_get(spec, "interventions"), names, setup->prepare.step,
+                           "interventions", scenario.prescriptions, error);
+    return scenario;
+}
+
+static GArray *read_times(const json_t *spec, const txs_setup *setup, GError **error)
+{
+    GArray *times = g_array_new(FALSE, FALSE, sizeof(double));
+    txs_times_read(spec, setup->prepare.step, times);
+    txs_sort((double *)times->data, times->len);
+    if (g_array_index(times, double, 0) <= 0) {
+        txs_add_fault(error, TXS_FIELD("times"), "out_of_range",
+                      "A forecast's times count from its origin, so they must be above 0.");
+    }
+    if (txs_learner_needs_grid(setup->model.learner) &&
+        txs_nearest_step(g_array_index(times, double, times->len - 1), setup->prepare.step) >
+            TXS_MOST_FORECAST_STEPS) {
+        txs_add_fault(error, TXS_FIELD("times"), "out_of_range",
+                      "A boosted learner reaches %d steps of %g. Ask for earlier times.",
+                      TXS_MOST_FORECAST_STEPS, setup->prepare.step);
+    }
+    return times;
+}
 
 static bool check(json_t *spec, const txs_host *host, txs_cost *cost, GError **error)
 {
@@ -36,20 +67,16 @@ static bool check(json_t *spec, const txs_host *host, txs_cost *cost, GError **e
     const json_t *scenario = json_object_get(spec, "interventions");
     g_autoptr(json_t) scenarios = json_pack("[O]", scenario);
     txs_horizon_fill_in(spec, scenarios, DEFAULT_HORIZON, true);
-    size_t horizon = txs_json_get_size(spec, "horizon");
-    g_autofree char **names = txs_intervention_names(setup.study);
-    g_autoptr(GArray) prescriptions = g_array_new(FALSE, FALSE, sizeof(txs_prescription));
-    txs_prescriptions_read(spec, scenario, names, setup.prepare.step, "interventions",
-                           prescriptions, error);
-    double steps = (double)(txs_origins_check(spec, study, error) * horizon);
+    g_array_unref(read_scenario(spec, &setup, error).prescriptions);
+    g_autoptr(GArray) times = read_times(spec, &setup, error);
+    double steps = (double)(txs_origins_check(spec, study, error) * times->len);
 
     double taxa = (double)txs_setup_shape(&setup).taxa;
     size_t listed = json_array_size(json_object_get(spec, "taxa"));
     cost->bytes += sizeof(double) * taxa * (steps + (double)study->num_samples);
     return *error == NULL &&
            txs_result_size_check(3 * steps * (listed > 0 ? (double)listed : taxa),
-                                 "List fewer subjects or taxa, or shorten the horizon.", cost,
-                                 error);
+                                 "List fewer subjects, taxa or times.", cost, error);
 }
 
 static void free_plan(void *data)
@@ -57,6 +84,8 @@ static void free_plan(void *data)
     forecast_plan *plan = data;
     g_clear_pointer(&plan->study, txs_study_unref);
     g_clear_pointer(&plan->fit, txs_job_free);
+    txs_setup_clear(&plan->setup);
+    json_decref(plan->fit_spec);
     g_bytes_unref(plan->state);
     g_free(plan);
 }
@@ -66,13 +95,12 @@ static void *make_plan(const json_t *spec, const txs_host *host, txs_control con
 {
     forecast_plan *plan = g_new0(forecast_plan, 1);
     plan->spec = spec;
-    g_autoptr(json_t) fit_spec = txs_fit_reference_open(spec, host, &plan->state, error);
-    if (fit_spec != NULL) {
-        plan->lags = txs_model_options_read(json_object_get(fit_spec, "model")).lags;
+    plan->fit_spec = txs_fit_reference_open(spec, host, &plan->state, error);
+    if (plan->fit_spec != NULL && txs_setup_read(&plan->setup, plan->fit_spec, host, error)) {
         plan->study = host->open_study(host->context, txs_json_get_text(spec, "dataset"), error);
     }
     if (plan->study != NULL && plan->state == NULL) {
-        plan->fit = txs_job_plan(fit_spec, host, control, error);
+        plan->fit = txs_job_plan(plan->fit_spec, host, control, error);
     }
     if (*error != NULL) {
         free_plan(plan);
@@ -88,39 +116,37 @@ static GBytes *run_task(const void *data, size_t index, txs_control control, GEr
     return txs_job_run_task(plan->fit, index, control, error);
 }
 
-/* The scenario with rest values filled in, or NULL for the recorded interventions. */
-static double *read_scenario(const json_t *spec, const txs_recipe *recipe, GPtrArray *notices,
-                             GError **error)
+/* The scenario's courses, in a new list per intervention; NULL for the recorded ones. */
+static GPtrArray *scenario_courses(const forecast_plan *plan, const txs_recipe *recipe,
+                                   GPtrArray *notices, GError **error)
 {
-    const json_t *scenario = json_object_get(spec, "interventions");
-    if (json_is_null(scenario)) {
+    if (json_is_null(json_object_get(plan->spec, "interventions"))) {
         return NULL;
     }
-    size_t horizon = txs_json_get_size(spec, "horizon");
-    size_t inputs = recipe->num_interventions;
-    g_autoptr(GArray) prescriptions = g_array_new(FALSE, FALSE, sizeof(txs_prescription));
-    txs_prescriptions_read(spec, scenario, recipe->interventions, recipe->step, "interventions",
-                           prescriptions, error);
-    double *exposure = g_new(double, horizon *inputs + 1);
-    for (size_t d = 0; d < inputs; d++) {
+    const txs_study *trained = plan->setup.study;
+    txs_scenario scenario = read_scenario(plan->spec, &plan->setup, error);
+    g_autofree bool *used = txs_training_samples(trained, &plan->setup.prepare);
+    g_auto(txs_units) units = txs_units_of(trained, txs_study_group(trained), used);
+    txs_dosing *dosings = txs_dosings_new(trained, &units, used);
+    GPtrArray *lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    for (size_t d = 0; d < recipe->num_interventions; d++) {
         const txs_input *input = &recipe->inputs[d];
-        g_autoptr(GArray) courses = txs_course_list_new();
-        for (size_t k = 0; k < prescriptions->len; k++) {
-            const txs_prescription *own = &g_array_index(prescriptions, txs_prescription, k);
-            txs_course course = {0, own->from, own->to, isnan(own->dose) ? input->max : own->dose};
-            g_array_append_vals(courses, &course, own->intervention == d);
-            if (own->intervention == d && (course.dose < input->min || course.dose > input->max)) {
-                txs_notices_add(notices, "extrapolated", TXS_OUTSIDE_RANGE,
-                                recipe->interventions[d], course.dose, input->min, input->max);
-            }
+        GArray *list = txs_scenario_courses(&scenario, d, &dosings[d], input->rest, recipe->step);
+        g_ptr_array_add(lists, list);
+        txs_range doses = {INFINITY, -INFINITY};
+        for (size_t c = 0; c < list->len; c++) {
+            double dose = g_array_index(list, txs_course, c).dose;
+            doses = (txs_range){fmin(doses.least, dose), fmax(doses.most, dose)};
         }
-        for (size_t lag = 0; lag < horizon; lag++) {
-            exposure[lag * inputs + d] =
-                txs_dose_between(courses, txs_step_time((long)lag, recipe->step),
-                                 txs_step_time((long)lag + 1, recipe->step), input->rest);
+        if (doses.least < input->min || doses.most > input->max) {
+            txs_notices_add(notices, "extrapolated", TXS_OUTSIDE_RANGE, recipe->interventions[d],
+                            doses.most > input->max ? doses.most : doses.least, input->min,
+                            input->max);
         }
     }
-    return exposure;
+    txs_dosings_free(dosings, trained->num_interventions);
+    g_array_unref(scenario.prescriptions);
+    return lists;
 }
 
 static json_t *picked_numbers(const double *values, const GArray *taxa)
@@ -141,26 +167,54 @@ static json_t *picked_texts(char *const *texts, const GArray *taxa)
     return row;
 }
 
-static json_t *series_json(const forecast_plan *plan, const txs_fitted *fitted,
-                           const txs_path *path, const double *values, const GArray *taxa)
+static json_t *series_json(const txs_prospects *prospects, const txs_prospect *prospect,
+                           const txs_bounds *bounds, const GArray *taxa)
 {
-    size_t width = fitted->recipe->num_taxa;
+    size_t width = prospects->panel->num_taxa;
     g_autofree double *lower = g_new(double, width);
     g_autofree double *upper = g_new(double, width);
     json_t *series =
-        json_pack("{s:s, s:f, s:[], s:[], s:[], s:[]}", "subject",
-                  plan->study->subjects[path->series->subject], "origin",
-                  path->series->times[path->origin], "times", "mean", "lower", "upper");
-    for (size_t lag = 0; lag < txs_json_get_size(plan->spec, "horizon"); lag++) {
-        double time = (double)(txs_path_first_step(path) + (long)lag) * fitted->recipe->step;
-        txs_bounds_apply(fitted->bounds, path->gap + lag, values + lag * width, lower, upper);
-        json_array_append_new(json_object_get(series, "times"), txs_json_number(time));
-        json_array_append_new(json_object_get(series, "mean"),
-                              picked_numbers(values + lag * width, taxa));
+        json_pack("{s:s, s:f, s:o, s:[], s:[], s:[], s:o*}", "subject",
+                  prospects->study->subjects[prospect->series->subject], "origin",
+                  prospect->series->times[prospect->series->num_visits - 1], "times",
+                  txs_json_numbers(prospect->times, prospects->num_times), "mean", "lower", "upper",
+                  "extrapolated", prospect->extrapolated != NULL ? json_array() : NULL);
+    for (size_t t = 0; t < prospects->num_times; t++) {
+        const double *values = prospect->values + t * width;
+        txs_bounds_apply(bounds, prospect->lags[t], values, lower, upper);
+        json_array_append_new(json_object_get(series, "mean"), picked_numbers(values, taxa));
         json_array_append_new(json_object_get(series, "lower"), picked_numbers(lower, taxa));
         json_array_append_new(json_object_get(series, "upper"), picked_numbers(upper, taxa));
+        if (prospect->extrapolated != NULL) {
+            json_array_append_new(json_object_get(series, "extrapolated"),
+                                  json_boolean(prospect->extrapolated[t]));
+        }
     }
     return series;
+}
+
+static void report_reach(const GArray *found, size_t num_times, const txs_fitted *fitted,
+                         GPtrArray *notices)
+{
+    size_t reach = txs_bounds_reach(fitted->bounds);
+    bool held = false;
+    bool extrapolated = false;
+    for (size_t k = 0; k < found->len * num_times; k++) {
+        const txs_prospect *own = &g_array_index(found, txs_prospect, k / num_times);
+        held |= reach > 0 && own->lags[k % num_times] >= reach;
+        extrapolated |= own->extrapolated != NULL && own->extrapolated[k % num_times];
+    }
+    if (held) {
+        txs_notices_add(notices, "bounds_held",
+                        "Errors were measured up to %zu steps of %g ahead. Later times get the "
+                        "same bounds, which may be too narrow.",
+                        reach, fitted->recipe->step);
+    }
+    if (extrapolated) {
+        txs_notices_add(notices, "beyond_follow_up",
+                        "At the times marked as extrapolated, no subject was sampled so long after "
+                        "such a course. The forecast there rests on the nearest times that were.");
+    }
 }
 
 static json_t *forecast(const forecast_plan *plan, const txs_fitted *fitted, txs_control control,
@@ -168,36 +222,33 @@ static json_t *forecast(const forecast_plan *plan, const txs_fitted *fitted, txs
 {
     const txs_recipe *recipe = fitted->recipe;
     g_autoptr(GPtrArray) notices = txs_notices_new();
-    g_autofree double *exposure = read_scenario(plan->spec, recipe, notices, error);
+    g_autoptr(GPtrArray) scenario = scenario_courses(plan, recipe, notices, error);
+    g_autoptr(GArray) times = read_times(plan->spec, &plan->setup, error);
     g_autoptr(GArray) taxa = txs_reported_taxa(plan->spec, recipe, error);
-    g_auto(txs_origins) origins = {0};
-    if (taxa == NULL || !txs_origins_init(&origins, plan->spec, plan->study, recipe,
-                                          txs_control_part(control, 0.3), notices, error)) {
-        return NULL;
-    }
-    size_t count = origins.panel->num_series;
-    size_t horizon = txs_json_get_size(plan->spec, "horizon");
-    for (size_t i = 0; i < count; i++) {
-        origins.paths[i].exposure = exposure;
-    }
-    txs_forecaster forecaster = {fitted->model, origins.panel, plan->lags, horizon, true};
-    g_autofree double *values = g_new(double, (count * horizon * recipe->num_taxa));
-    if (!txs_forecast(&forecaster, origins.paths, count, txs_control_part(control, 0.7), values,
-                      error)) {
+    g_autofree double *origins = NULL;
+    g_autoptr(txs_panel) panel =
+        taxa == NULL ? NULL
+                     : txs_origins_panel(plan->spec, plan->study, recipe,
+                                         txs_learner_needs_grid(fitted->model->learner),
+                                         txs_control_part(control, 0.3), &origins, notices, error);
+    txs_prospects prospects = {
+        fitted->model, plan->setup.model.lags,      recipe,    plan->study, panel, origins,
+        scenario,      (const double *)times->data, times->len};
+    g_autoptr(GArray) found =
+        panel != NULL
+            ? txs_prospects_find(&prospects, txs_control_part(control, 0.7), notices, error)
+            : NULL;
+    if (found == NULL) {
         return NULL;
     }
     txs_report_naive_loss(fitted->errors, notices);
-    if (horizon > TXS_BOUNDS_HORIZON) {
-        txs_notices_add(notices, "bounds_held",
-                        "Errors were measured up to %d steps ahead. Later steps get the same "
-                        "bounds, which may be too narrow.",
-                        TXS_BOUNDS_HORIZON);
-    }
+    report_reach(found, times->len, fitted, notices);
     json_t *result = txs_result_new(plan->study, recipe, notices);
     json_t *series = json_array();
-    for (size_t i = 0; i < count; i++) {
-        json_array_append_new(series, series_json(plan, fitted, &origins.paths[i],
-                                                  values + i * horizon * recipe->num_taxa, taxa));
+    for (size_t i = 0; i < found->len; i++) {
+        json_array_append_new(
+            series,
+            series_json(&prospects, &g_array_index(found, txs_prospect, i), fitted->bounds, taxa));
     }
     json_object_set_new(result, "taxa", picked_texts(recipe->taxa, taxa));
     json_object_set_new(result, "labels", picked_texts(recipe->labels, taxa));

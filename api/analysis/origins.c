@@ -1,7 +1,5 @@
 #include "api/analysis/origins.h"
 
-#include "core/study/grid.h"
-
 #include <math.h>
 
 /* The subjects that the spec names, or NULL if it means all. */
@@ -72,50 +70,6 @@ txs_panel *txs_origins_panel(const json_t *spec, const txs_study *study, const t
     return panel != NULL && account_for_absent(panel, study, named, notices, error)
                ? g_steal_pointer(&panel)
                : NULL;
-}
-
-bool txs_origins_init(txs_origins *origins, const json_t *spec, const txs_study *study,
-                      const txs_recipe *recipe, txs_control control, GPtrArray *notices,
-                      GError **error)
-{
-    g_autofree double *times = NULL;
-    *origins = (txs_origins){
-        txs_origins_panel(spec, study, recipe, true, control, &times, notices, error), NULL};
-    const txs_panel *panel = origins->panel;
-    if (panel == NULL) {
-        return false;
-    }
-    origins->paths = g_new0(txs_path, panel->num_series);
-    g_autoptr(GPtrArray) early = g_ptr_array_new();
-    for (size_t i = 0; i < panel->num_series; i++) {
-        const txs_series *series = &panel->series[i];
-        txs_path *path = &origins->paths[i];
-        *path = (txs_path){.series = series, .origin = series->num_visits - 1};
-        if (isinf(times[series->subject])) {
-            continue;
-        }
-        double gap = txs_nearest_step(times[series->subject], panel->step) -
-                     (double)series->steps[path->origin];
-        if (gap > TXS_MAX_STEPS_PER_SUBJECT) {
-            return txs_add_fault(error, TXS_FIELD("origin"), "out_of_range",
-                                 "The origin lies more than %d steps after the last sample of %s.",
-                                 TXS_MAX_STEPS_PER_SUBJECT, study->subjects[series->subject]);
-        }
-        if (gap > 0) {
-            path->gap = (size_t)gap;
-            g_ptr_array_add(early, study->subjects[series->subject]);
-        }
-    }
-    txs_notices_add_list(
-        notices, "origin_not_sampled", early,
-        "Subjects without a sample at the origin start from their last one before it");
-    return true;
-}
-
-void txs_origins_clear(txs_origins *origins)
-{
-    g_clear_pointer(&origins->panel, txs_panel_free);
-    g_clear_pointer(&origins->paths, g_free);
 }
 
 GArray *txs_reported_taxa(const json_t *spec, const txs_recipe *recipe, GError **error)

@@ -244,22 +244,17 @@ txs_cost txs_setup_cost(const txs_setup *setup, txs_shape shape, size_t num_fits
     cost.operations *= (double)num_fits;
     cost.operations += operations_per_value * values;
     cost.bytes += sizeof(double) * values;
-    cost.bytes += num_fits > 0 ? txs_grid_bytes(setup->study, setup->prepare.step) : 0;
+    cost.bytes += num_fits > 0 && txs_learner_needs_grid(setup->model.learner)
+                      ? txs_grid_bytes(setup->study, setup->prepare.step)
+                      : 0;
     return cost;
-}
-
-static double usual_terms(txs_shape shape)
-{
-    const double per_pair = 60;
-    return MIN(per_pair * (double)((1 + shape.covariates) * (1 + shape.interventions)),
-               (double)MIN(shape.rows, TXS_MOST_TERMS));
 }
 
 double txs_design_bytes(txs_shape shape)
 {
     const double copies_of_terms = 4;
     return sizeof(double) * (double)shape.rows *
-           (2 * (double)shape.taxa + copies_of_terms * usual_terms(shape));
+           (2 * (double)shape.taxa + copies_of_terms * txs_shape_terms(shape));
 }
 
 txs_cost txs_analysis_cost(const txs_setup *setup, txs_shape shape, double cells, size_t splits)
@@ -268,7 +263,7 @@ txs_cost txs_analysis_cost(const txs_setup *setup, txs_shape shape, double cells
     bool boosted = setup->model.learner->adds_to_curves;
     txs_cost cost = txs_setup_cost(setup, shape, boosted ? 2 * splits : 0);
     double rows = (double)shape.rows;
-    double terms = usual_terms(shape);
+    double terms = txs_shape_terms(shape);
     double halves = 2 * (double)splits;
     cost.bytes +=
         txs_design_bytes(shape) + sizeof(double) * (rows * boosted * (double)shape.taxa +

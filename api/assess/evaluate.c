@@ -1,6 +1,7 @@
 /* The evaluate job: forecasts of held-out values, beside the baselines'. A task is a fold. */
-#include "core/assess/evaluate.h"
 #include "api/analysis/training.h"
+#include "api/assess/evaluate_words.h"
+#include "core/base/numeric.h"
 
 #include <math.h>
 #include <string.h>
@@ -215,33 +216,68 @@ static json_t *points_json(const GPtrArray *folds, char *const *names, const txs
     return rows;
 }
 
-static void compare_methods(json_t *result, const GPtrArray *folds, char *const *names,
-                            size_t num_models)
+/* The methods' absolute errors in the units that were scored, as a new [method][unit] with a place
+ * for each subject of the study. Sets their number and their noun. */
+static double *errors_by_unit(const GPtrArray *folds, const txs_evaluation *evaluation,
+                              txs_comparison *comparison)
 {
-    double last = overall_error(folds, num_models + TXS_BASELINE_LAST_VALUE);
-    double mean = overall_error(folds, num_models + TXS_BASELINE_SUBJECT_MEAN);
-    double naive = fmin(last, mean);
+    const txs_study *study = evaluation->study;
+    size_t stride = study->num_subjects;
+    size_t methods = evaluation->num_models + TXS_NUM_BASELINES;
+    g_autofree bool *used = txs_training_samples(study, evaluation->prepare);
+    g_auto(txs_units) units = txs_units_of(study, txs_study_group(study), used);
+    g_autofree size_t *places = g_new0(size_t, units.count + 1); /* from 1 */
+    double *errors = txs_zeros(methods * stride);
+    comparison->units = txs_units_noun(&units);
+    for (size_t k = 0; k < folds->len * stride; k++) {
+        const double *own = ((txs_scores *)folds->pdata[k / stride])->subject_errors + k % stride;
+        if (!isnan(own[(methods - 1) * stride])) {
+            size_t *place = &places[units.of_subject[k % stride]];
+            *place = *place > 0 ? *place : ++comparison->num_units;
+            for (size_t m = 0; m < methods; m++) {
+                errors[m * stride + *place - 1] += own[m * stride];
+            }
+        }
+    }
+    return errors;
+}
+
+static void compare_methods(json_t *result, const GPtrArray *folds, char *const *names,
+                            const txs_evaluation *evaluation, const txs_recipe *recipe)
+{
+    size_t num_models = evaluation->num_models;
+    size_t stride = evaluation->study->num_subjects;
+    txs_comparison best = {.naive =
+                               overall_error(folds, num_models + TXS_BASELINE_LAST_VALUE) <=
+                                       overall_error(folds, num_models + TXS_BASELINE_SUBJECT_MEAN)
+                                   ? TXS_BASELINE_LAST_VALUE
+                                   : TXS_BASELINE_SUBJECT_MEAN};
+    size_t naive = num_models + best.naive;
+    g_autofree double *errors = errors_by_unit(folds, evaluation, &best);
     json_t *rows = json_array();
-    size_t best = 0;
     for (size_t method = 0; names[method] != NULL; method++) {
+        txs_error_ratio ratio =
+            txs_error_ratio_of(errors + method * stride, errors + naive * stride, best.num_units);
         json_t *row = with_accuracy(
             json_pack("{s:s, s:b}", "method", names[method], "baseline", method >= num_models),
             total(folds, method, ALL, ALL));
-        txs_json_set_number(row, "ratio", overall_error(folds, method) / naive);
+        txs_json_set_number(row, "ratio", ratio.value);
+        txs_json_set_number(row, "ratio_lower", method != naive ? ratio.lower : NAN);
+        txs_json_set_number(row, "ratio_upper", method != naive ? ratio.upper : NAN);
         json_array_append_new(rows, row);
-        if (method < num_models && overall_error(folds, method) < overall_error(folds, best)) {
-            best = method;
+        if (method == 0 || (method < num_models && overall_error(folds, method) < best.error)) {
+            best.model = names[method];
+            best.error = overall_error(folds, method);
+            best.ratio = ratio;
         }
     }
-    double error = overall_error(folds, best);
-    g_autofree char *summary = g_strdup_printf(
-        "The %smodel is %s, with a mean absolute error of %.3g. That is %s the %.3g of the "
-        "better naive forecast, %s.",
-        num_models > 1 ? "best " : "", names[best], error,
-        error < naive ? "below" : "no better than", naive,
-        last <= mean ? "the last value" : "the subject's mean");
-    json_object_set_new(result, "summary", json_string(summary));
-    json_object_set_new(result, "methods", rows);
+    g_autofree char *summary = txs_evaluation_summary(evaluation, &best);
+    g_autofree char *paragraph = txs_evaluation_methods(evaluation, &best, recipe);
+    json_object_update_new(result,
+                           json_pack("{s:s, s:s, s:o, s:s, s:o}", "summary", summary, "verdict",
+                                     txs_verdict_names[txs_verdict_of(best.ratio)], "num_units",
+                                     txs_json_size(best.num_units), "methods_text", paragraph,
+                                     "methods", rows));
 }
 
 static bool merge(void *data, GBytes *const *task_outputs, txs_control control, txs_output *output,
@@ -266,7 +302,8 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control, 
     /* Only for its notices, which then speak of the whole study and not of one fold. */
     g_autoptr(GPtrArray) notices = txs_notices_new();
     g_autoptr(txs_design) whole =
-        txs_design_for_forecasts(evaluation->study, evaluation->prepare, control, notices, error);
+        txs_design_for_forecasts(evaluation->study, evaluation->prepare,
+                                 txs_evaluation_needs_grid(evaluation), control, notices, error);
     if (whole == NULL) {
         return false;
     }
@@ -274,7 +311,7 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control, 
     json_t *result = output->result = txs_result_new(evaluation->study, whole->recipe, notices);
     json_object_set_new(result, "holdout", json_string(txs_holdout_names[plan->folds->holdout]));
     json_object_set_new(result, "folds", txs_json_size(plan->folds->count));
-    compare_methods(result, folds, names, evaluation->num_models);
+    compare_methods(result, folds, names, evaluation, whole->recipe);
     json_object_set_new(result, "errors", errors_json(folds, names, evaluation->horizon));
     json_object_set_new(result, "points", points_json(folds, names, evaluation->study));
     return true;

@@ -9,17 +9,17 @@ typedef struct {
     bool averages;
 } naive_model;
 
-/* Feeding the mean back in leaves it as it is, so both forecasts stay flat. */
-static bool predict(const txs_model *base, txs_history *const *histories, size_t count,
-                    double *predictions, GError **error G_GNUC_UNUSED)
+static void forecast(const txs_model *base, const txs_panel *panel, const txs_outlook *outlook,
+                     double *values)
 {
-    bool averages = ((const naive_model *)base)->averages;
-    for (size_t i = 0; i < count; i++) {
-        size_t taxa = histories[i]->taxa.count;
-        memcpy(predictions + i * taxa, averages ? histories[i]->baseline : histories[i]->abundance,
-               taxa * sizeof(double));
+    size_t taxa = panel->num_taxa;
+    g_autofree double *means = g_new(double, taxa);
+    txs_mean_values(&outlook->path, taxa, means);
+    const double *held =
+        ((const naive_model *)base)->averages ? means : txs_last_values(&outlook->path, taxa);
+    for (size_t t = 0; t < outlook->num_times; t++) {
+        memcpy(values + t * taxa, held, taxa * sizeof(double));
     }
-    return true;
 }
 
 static void model_free(txs_model *model)
@@ -27,7 +27,7 @@ static void model_free(txs_model *model)
     g_free(model);
 }
 
-static const txs_learner naive = {.name = "naive", .predict = predict, .free = model_free};
+static const txs_learner naive = {.name = "naive", .forecast = forecast, .free = model_free};
 
 txs_model *txs_baseline_fit(txs_baseline baseline, const txs_design *design, GError **error)
 {

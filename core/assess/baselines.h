@@ -1,9 +1,8 @@
-/* The forecasts that a model has to beat. They go through the same recursion as any learner's, but
- * are never stored, so their learners have only `predict` and `free`. */
+/* The forecasts that a model has to beat. They are never stored, so their learners have only
+ * `forecast` and `free`. */
 #pragma once
 
-#include "core/design/design.h"
-#include "core/model/learner.h"
+#include "core/model/outlook.h"
 
 typedef enum {
     TXS_BASELINE_LAST_VALUE,
@@ -13,8 +12,6 @@ typedef enum {
 } txs_baseline;
 
 extern const char *const txs_baseline_names[TXS_NUM_BASELINES];
-
-#define TXS_BASELINE_LAGS ((txs_lags){1, 1})
 
 txs_model *txs_baseline_fit(txs_baseline baseline, const txs_design *design, GError **error);
 

@@ -2,14 +2,13 @@
 
 #include "core/base/random.h"
 #include "core/model/bounds.h"
-#include "core/model/forecast.h"
 
 #include <gsl/gsl_sort_double.h>
 #include <math.h>
 
 /* A held-out visit within the horizon of its subject's origin. */
 typedef struct {
-    size_t path;
+    size_t subject;
     size_t lag;
     const double *observed;
 } target;
@@ -18,10 +17,11 @@ typedef struct {
     const txs_evaluation *evaluation;
     txs_design *training;
     txs_panel *held_out;
-    GArray *paths;     /* txs_path */
-    GArray *targets;   /* target */
-    size_t *quartiles; /* [taxon] */
-    size_t *picks;     /* [point]: its place in [target][taxon] */
+    txs_dosing *dosings; /* of the whole study, since a forecast is told the courses to come */
+    GArray *outlooks;    /* txs_outlook, which own their courses */
+    GArray *targets;     /* target */
+    size_t *quartiles;   /* [taxon] */
+    size_t *picks;       /* [point]: its place in [target][taxon] */
     txs_scores *scores;
 } fold_work;
 
@@ -29,13 +29,26 @@ static void fold_work_clear(fold_work *work)
 {
     g_clear_pointer(&work->training, txs_design_free);
     g_clear_pointer(&work->held_out, txs_panel_free);
-    g_array_unref(work->paths);
+    for (size_t i = 0; i < work->outlooks->len; i++) {
+        g_free((void *)g_array_index(work->outlooks, txs_outlook, i).courses);
+    }
+    g_array_unref(work->outlooks);
+    txs_dosings_free(work->dosings, work->evaluation->study->num_interventions);
     g_array_unref(work->targets);
     g_free(work->quartiles);
     g_free(work->picks);
     g_clear_pointer(&work->scores, txs_scores_free);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fold_work, fold_work_clear)
+
+bool txs_evaluation_needs_grid(const txs_evaluation *evaluation)
+{
+    bool needed = false;
+    for (size_t m = 0; m < evaluation->num_models; m++) {
+        needed |= txs_learner_needs_grid(evaluation->models[m].learner);
+    }
+    return needed;
+}
 
 static bool prepare_fold(fold_work *work, size_t fold, txs_control control, GError **error)
 {
@@ -44,7 +57,8 @@ static bool prepare_fold(fold_work *work, size_t fold, txs_control control, GErr
     txs_prepare_options options = *evaluation->prepare;
     options.subjects = evaluation->folds->trained + fold * study->num_subjects;
     options.until = evaluation->folds->cuts[fold];
-    work->training = txs_design_for_forecasts(study, &options, control, NULL, error);
+    bool on_grid = txs_evaluation_needs_grid(evaluation);
+    work->training = txs_design_for_forecasts(study, &options, on_grid, control, NULL, error);
     if (work->training == NULL) {
         return false;
     }
@@ -52,19 +66,19 @@ static bool prepare_fold(fold_work *work, size_t fold, txs_control control, GErr
     for (size_t s = 0; s < study->num_subjects; s++) {
         until[s] = evaluation->prepare->until;
     }
-    txs_window window = {evaluation->folds->scored + fold * study->num_subjects, until, true};
+    txs_window window = {evaluation->folds->scored + fold * study->num_subjects, until, on_grid};
     work->held_out = txs_recipe_apply(work->training->recipe, study, window, control, NULL, error);
     return work->held_out != NULL;
 }
 
-/* The last visit at a step that was trained on, or num_visits if there is none. */
+/* The last visit at a time that was trained on, or num_visits if there is none. */
 static size_t last_trained_visit(const txs_panel *trained, const txs_series *series)
 {
     size_t origin = series->num_visits;
     for (const txs_series *own = trained->series; own < trained->series + trained->num_series;
          own++) {
         for (size_t v = 0; own->subject == series->subject && v < series->num_visits; v++) {
-            origin = series->steps[v] <= own->steps[own->num_visits - 1] ? v : origin;
+            origin = series->times[v] <= own->times[own->num_visits - 1] ? v : origin;
         }
     }
     return origin;
@@ -75,21 +89,27 @@ static void find_targets(fold_work *work)
     const txs_panel *panel = work->held_out;
     for (const txs_series *series = panel->series; series < panel->series + panel->num_series;
          series++) {
-        txs_path path = {.series = series,
-                         .origin = work->evaluation->folds->holdout == TXS_HOLD_OUT_TIMES
-                                       ? last_trained_visit(work->training->panel, series)
-                                       : txs_series_default_origin(panel, series)};
-        guint before = work->targets->len;
-        for (size_t v = path.origin + 1; v < series->num_visits; v++) {
-            target visit = {work->paths->len,
-                            (size_t)(series->steps[v] - series->steps[path.origin] - 1),
+        g_autofree txs_courses *courses =
+            txs_subject_courses(work->dosings, panel->num_interventions, series->subject);
+        size_t origin = work->evaluation->folds->holdout == TXS_HOLD_OUT_TIMES
+                            ? last_trained_visit(work->training->panel, series)
+                            : txs_baseline_visit(panel, series, courses);
+        size_t count = 0;
+        for (size_t v = origin + 1; v < series->num_visits; v++, count++) {
+            target visit = {series->subject,
+                            txs_lag_between(series, origin, v, work->training->recipe->step),
                             series->abundance + v * panel->num_taxa};
-            if (visit.lag < work->evaluation->horizon) {
-                g_array_append_val(work->targets, visit);
+            if (visit.lag >= work->evaluation->horizon) {
+                break;
             }
+            g_array_append_val(work->targets, visit);
         }
-        if (work->targets->len > before) {
-            g_array_append_val(work->paths, path);
+        if (count > 0) {
+            txs_outlook outlook = {{.series = series, .origin = origin},
+                                   g_steal_pointer(&courses),
+                                   series->times + origin + 1,
+                                   count};
+            g_array_append_val(work->outlooks, outlook);
         }
     }
 }
@@ -119,7 +139,8 @@ static void pick_points(fold_work *work, size_t fold)
     size_t total = work->targets->len * recipe->num_taxa;
     size_t wanted = MIN(evaluation->points_per_fold, total);
     txs_scores *scores = work->scores =
-        txs_scores_new(evaluation->num_models + TXS_NUM_BASELINES, evaluation->horizon, wanted);
+        txs_scores_new(evaluation->num_models + TXS_NUM_BASELINES, evaluation->horizon,
+                       evaluation->study->num_subjects, wanted);
     work->picks = g_new0(size_t, wanted);
     g_autoptr(gsl_rng) stream = txs_random_new(evaluation->seed, "points", fold);
     for (size_t k = 0, point = 0; point < wanted; k++) {
@@ -128,8 +149,7 @@ static void pick_points(fold_work *work, size_t fold)
         }
         const target *visit = &g_array_index(work->targets, target, k / recipe->num_taxa);
         size_t j = k % recipe->num_taxa;
-        size_t subject = g_array_index(work->paths, txs_path, visit->path).series->subject;
-        scores->points[point] = (txs_point){subject, visit->lag, work->quartiles[j]};
+        scores->points[point] = (txs_point){visit->subject, visit->lag, work->quartiles[j]};
         scores->taxa[point] = g_strdup(recipe->taxa[j]);
         scores->labels[point] = g_strdup(recipe->labels[j]);
         scores->observed[point] = visit->observed[j];
@@ -143,18 +163,24 @@ static bool score(fold_work *work, size_t method, const txs_model *model, txs_la
 {
     txs_scores *scores = work->scores;
     size_t taxa = work->held_out->num_taxa;
-    txs_forecaster forecaster = {model, work->held_out, lags, scores->horizon, true};
-    g_autofree double *values = g_new(double, (work->paths->len * scores->horizon * taxa));
-    if (!txs_forecast(&forecaster, (const txs_path *)work->paths->data, work->paths->len, control,
-                      values, error)) {
-        return false;
+    g_autofree double *values = g_new(double, (work->targets->len * taxa));
+    for (size_t i = 0, first = 0; i < work->outlooks->len; i++) {
+        const txs_outlook *outlook = &g_array_index(work->outlooks, txs_outlook, i);
+        if (!txs_outlook_forecast(outlook, model, work->held_out, lags, control,
+                                  values + first * taxa, error)) {
+            return false;
+        }
+        first += outlook->num_times;
+        scores->subject_errors[method * scores->num_subjects + outlook->path.series->subject] = 0;
     }
     g_autofree double *lower = g_new(double, taxa);
     g_autofree double *upper = g_new(double, taxa);
     size_t point = 0;
     for (size_t t = 0; t < work->targets->len; t++) {
         const target *visit = &g_array_index(work->targets, target, t);
-        const double *predicted = values + (visit->path * scores->horizon + visit->lag) * taxa;
+        const double *predicted = values + t * taxa;
+        double *own_errors =
+            &scores->subject_errors[method * scores->num_subjects + visit->subject];
         txs_tally *tallies =
             scores->tallies + (method * scores->horizon + visit->lag) * TXS_QUARTILES;
         if (bounds != NULL) {
@@ -163,6 +189,7 @@ static bool score(fold_work *work, size_t method, const txs_model *model, txs_la
         for (size_t j = 0; j < taxa; j++) {
             txs_tally_count(&tallies[work->quartiles[j]], visit->observed[j], predicted[j],
                             bounds != NULL ? lower[j] : NAN, bounds != NULL ? upper[j] : NAN);
+            *own_errors += fabs(visit->observed[j] - predicted[j]);
             if (point < scores->num_points && work->picks[point] == t * taxa + j) {
                 scores->predicted[method * scores->num_points + point++] = predicted[j];
             }
@@ -174,17 +201,14 @@ static bool score(fold_work *work, size_t method, const txs_model *model, txs_la
 static bool score_model(fold_work *work, size_t index, txs_control control, GError **error)
 {
     const txs_model_options *options = &work->evaluation->models[index];
-    txs_training training = {.panel = work->training->panel,
-                             .options = options,
-                             .drift = &work->training->drift_steps,
-                             .seed = work->evaluation->seed};
+    txs_training training = txs_training_of(work->training, options, work->evaluation->seed);
     g_autoptr(txs_model) model = txs_train(&training, txs_control_part(control, 0.25), error);
     if (model == NULL) {
         return false;
     }
     txs_held_out_errors inner;
-    g_autoptr(txs_bounds) bounds = txs_bounds_learn(work->training, options, training.seed,
-                                                    txs_control_part(control, 0.75), &inner, error);
+    g_autoptr(txs_bounds) bounds =
+        txs_bounds_learn(&training, txs_control_part(control, 0.75), &inner, error);
     return bounds != NULL &&
            score(work, index, model, options->lags, bounds, txs_control_part(control, 0), error);
 }
@@ -193,7 +217,8 @@ txs_scores *txs_evaluate_fold(const txs_evaluation *evaluation, size_t fold, txs
                               GError **error)
 {
     g_auto(fold_work) work = {.evaluation = evaluation,
-                              .paths = g_array_new(false, false, sizeof(txs_path)),
+                              .dosings = txs_dosings_recorded(evaluation->study),
+                              .outlooks = g_array_new(false, false, sizeof(txs_outlook)),
                               .targets = g_array_new(false, false, sizeof(target))};
     txs_control silent = txs_control_part(control, 0);
     if (!prepare_fold(&work, fold, silent, error)) {
@@ -210,7 +235,7 @@ txs_scores *txs_evaluate_fold(const txs_evaluation *evaluation, size_t fold, txs
     for (txs_baseline baseline = 0; scoring && baseline < TXS_NUM_BASELINES; baseline++) {
         g_autoptr(txs_model) model = txs_baseline_fit(baseline, work.training, error);
         scoring = model != NULL && score(&work, evaluation->num_models + baseline, model,
-                                         TXS_BASELINE_LAGS, NULL, silent, error);
+                                         (txs_lags){0}, NULL, silent, error);
     }
     return *error == NULL ? g_steal_pointer(&work.scores) : NULL;
 }

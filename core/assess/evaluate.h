@@ -18,6 +18,9 @@ typedef struct {
     uint64_t seed;
 } txs_evaluation;
 
+/* All methods are scored on the same samples, which lie on the grid if one model needs that. */
+bool txs_evaluation_needs_grid(const txs_evaluation *evaluation);
+
 /* The methods scored are the models, then the baselines. */
 txs_scores *txs_evaluate_fold(const txs_evaluation *evaluation, size_t fold, txs_control control,
                               GError **error);

@@ -1,4 +1,5 @@
-/* The generalized Lotka-Volterra regression: log x[t] - log x[t-1] = r + A x[t-1] + B w[t].
+/* The generalized Lotka-Volterra regression: log x[t] - log x[t-1] = r + A x[t-1] + B w[t], from
+ * each visit to the next.
  *
  * The model's scale stands for log x where it is logarithmic, and its asinh does otherwise. The
  * equations explode easily, so forecasts are held to the range seen in training. */
@@ -44,37 +45,43 @@ static double standardised(const lotka_volterra *model, size_t taxon, double val
     return (exp(fmin(to_log(model, value) - own->highest, 0)) - own->centre) / own->spread;
 }
 
-static void write_terms(const lotka_volterra *model, const txs_history *history, double *terms)
+/* Of the change from `last`, at `from`, to the time `to`. */
+static void write_terms(const lotka_volterra *model, const txs_panel *panel, const double *last,
+                        const txs_courses *courses, double from, double to, double *terms)
 {
     for (size_t k = 0; k < model->num_partners; k++) {
-        *terms++ = standardised(model, model->partners[k], history->abundance[model->partners[k]]);
+        *terms++ = standardised(model, model->partners[k], last[model->partners[k]]);
     }
-    for (size_t d = 0; d < history->panel->num_interventions; d++) {
-        *terms++ = history->exposure[d] / history->panel->inputs[d].scale;
+    for (size_t d = 0; d < panel->num_interventions; d++) {
+        const txs_input *input = &panel->inputs[d];
+        g_autoptr(GArray) list = txs_course_list_splice(courses[d], to, (txs_courses){0});
+        *terms++ = txs_dose_between(list, from, to, input->rest) / input->scale;
     }
     *terms = 1;
 }
 
-static bool predict(const txs_model *base, txs_history *const *histories, size_t count,
-                    double *predictions, GError **error G_GNUC_UNUSED)
+static void forecast(const txs_model *base, const txs_panel *panel, const txs_outlook *outlook,
+                     double *values)
 {
     const lotka_volterra *model = (const lotka_volterra *)base;
     g_autofree double *terms = g_new(double, model->terms);
-    for (size_t i = 0; i < count; i++) {
-        double *out = predictions + i * model->taxa;
-        write_terms(model, histories[i], terms);
+    const double *last = txs_last_values(&outlook->path, model->taxa);
+    double from = outlook->path.series->times[outlook->path.origin];
+    for (size_t t = 0; t < outlook->num_times; t++) {
+        double *out = values + t * model->taxa;
+        write_terms(model, panel, last, outlook->courses, from, outlook->times[t], terms);
         txs_multiply(1, model->taxa, model->terms, TXS_PLAIN(terms, model->terms),
                      TXS_PLAIN(model->slopes, model->taxa), 0, out, model->taxa);
         for (size_t j = 0; j < model->taxa; j++) {
             const population *own = &model->populations[j];
-            double last = histories[i]->abundance[j];
             double next =
-                to_log(model, last) + out[j] + own->limitation * standardised(model, j, last);
+                to_log(model, last[j]) + out[j] + own->limitation * standardised(model, j, last[j]);
             next = CLAMP(next, own->lowest, own->highest);
             out[j] = model->unit > 0 ? model->unit * sinh(next) : next;
         }
+        last = out;
+        from = outlook->times[t];
     }
-    return true;
 }
 
 static void model_free(txs_model *base)
@@ -86,7 +93,7 @@ static void model_free(txs_model *base)
 }
 
 static const txs_learner learner = {
-    .name = "lotka_volterra", .predict = predict, .free = model_free};
+    .name = "lotka_volterra", .forecast = forecast, .free = model_free};
 
 static double linear_unit(const txs_design *design)
 {
@@ -129,19 +136,20 @@ static void measure_populations(lotka_volterra *model, const txs_panel *panel)
 }
 
 /* Writes the terms, the growth and the standardised own abundance of each training row. */
-static void gather_rows(const lotka_volterra *model, const txs_panel *panel, double *terms,
+static void gather_rows(const lotka_volterra *model, const txs_design *design, double *terms,
                         double *growth, double *own)
 {
-    g_autoptr(txs_history) history = txs_history_new(panel, TXS_BASELINE_LAGS);
+    const txs_panel *panel = design->panel;
     for (const txs_series *series = panel->series; series < panel->series + panel->num_series;
          series++) {
+        g_autofree txs_courses *courses =
+            txs_subject_courses(design->dosings, panel->num_interventions, series->subject);
         for (size_t v = 1; v < series->num_visits; v++, terms += model->terms) {
-            txs_history_seek(history, series, series->steps[v]);
-            write_terms(model, history, terms);
+            const double *last = series->abundance + (v - 1) * model->taxa;
+            write_terms(model, panel, last, courses, series->times[v - 1], series->times[v], terms);
             for (size_t j = 0; j < model->taxa; j++) {
-                *growth++ = to_log(model, series->abundance[v * model->taxa + j]) -
-                            to_log(model, history->abundance[j]);
-                *own++ = standardised(model, j, history->abundance[j]);
+                *growth++ = to_log(model, last[model->taxa + j]) - to_log(model, last[j]);
+                *own++ = standardised(model, j, last[j]);
             }
         }
     }
@@ -184,7 +192,7 @@ txs_model *txs_lotka_volterra_fit(const txs_design *design, GError **error)
     g_autofree double *terms = g_new(double, (rows * width));
     g_autofree double *growth = g_new0(double, (rows * taxa));
     g_autofree double *own = g_new0(double, (rows * taxa));
-    gather_rows(model, panel, terms, growth, own);
+    gather_rows(model, design, terms, growth, own);
     remove_limitation(model, rows, growth, own);
 
     g_autofree double *inverse = g_new(double, (width * width));

@@ -1,2 +1,2 @@
-core_sources += files('baselines.c', 'evaluate.c', 'folds.c', 'lotka_volterra.c', 'scores.c')
+core_sources += files('baselines.c', 'evaluate.c', 'folds.c', 'lotka_volterra.c', 'scores.c', 'verdict.c')
 core_sources += files('pilot.c', 'power.c')

@@ -55,11 +55,14 @@ static size_t num_tallies(const txs_scores *scores)
     return scores->num_methods * scores->horizon * TXS_QUARTILES;
 }
 
-txs_scores *txs_scores_new(size_t num_methods, size_t horizon, size_t num_points)
+txs_scores *txs_scores_new(size_t num_methods, size_t horizon, size_t num_subjects,
+                           size_t num_points)
 {
     txs_scores *scores = g_new(txs_scores, 1);
     *scores = (txs_scores){.num_methods = num_methods,
                            .horizon = horizon,
+                           .num_subjects = num_subjects,
+                           .subject_errors = g_new(double, (num_methods * num_subjects)),
                            .num_points = num_points,
                            .points = g_new0(txs_point, num_points),
                            .taxa = g_new0(char *, num_points + 1),
@@ -67,12 +70,16 @@ txs_scores *txs_scores_new(size_t num_methods, size_t horizon, size_t num_points
                            .observed = g_new0(double, num_points),
                            .predicted = g_new0(double, (num_methods * num_points))};
     scores->tallies = g_new0(txs_tally, num_tallies(scores));
+    for (size_t k = 0; k < num_methods * num_subjects; k++) {
+        scores->subject_errors[k] = NAN;
+    }
     return scores;
 }
 
 void txs_scores_free(txs_scores *scores)
 {
     g_free(scores->tallies);
+    g_free(scores->subject_errors);
     g_free(scores->points);
     g_strfreev(scores->taxa);
     g_strfreev(scores->labels);
@@ -87,6 +94,9 @@ GBytes *txs_scores_encode(const txs_scores *scores)
     GVariantDict *record = txs_record_new(record_kind, 1);
     txs_record_put_size(record, "num_methods", scores->num_methods);
     txs_record_put_size(record, "horizon", scores->horizon);
+    txs_record_put_size(record, "num_subjects", scores->num_subjects);
+    txs_record_put_numbers(record, "subject_errors", scores->subject_errors,
+                           scores->num_methods * scores->num_subjects);
     txs_record_put_size(record, "num_points", points);
     txs_record_put_numbers(record, "tallies", (const double *)scores->tallies,
                            num_tallies(scores) * SUMS_PER_TALLY);
@@ -108,6 +118,9 @@ txs_scores *txs_scores_decode(GBytes *bytes, GError **error)
     g_autoptr(txs_scores) scores = g_new0(txs_scores, 1);
     scores->num_methods = txs_reader_size(&reader, "num_methods");
     scores->horizon = txs_reader_size(&reader, "horizon");
+    scores->num_subjects = txs_reader_size(&reader, "num_subjects");
+    scores->subject_errors =
+        txs_reader_numbers(&reader, "subject_errors", scores->num_methods * scores->num_subjects);
     size_t points = scores->num_points = txs_reader_size(&reader, "num_points");
     scores->tallies =
         (txs_tally *)txs_reader_numbers(&reader, "tallies", num_tallies(scores) * SUMS_PER_TALLY);

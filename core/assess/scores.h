@@ -44,7 +44,9 @@ typedef struct {
 typedef struct {
     size_t num_methods;
     size_t horizon;
-    txs_tally *tallies; /* [method][lag][quartile] */
+    txs_tally *tallies;     /* [method][lag][quartile] */
+    size_t num_subjects;    /* of the study */
+    double *subject_errors; /* [method][subject]: sums of absolute errors; NaN if not scored */
     size_t num_points;
     txs_point *points;
     char **taxa;       /* [point] */
@@ -53,7 +55,8 @@ typedef struct {
     double *predicted; /* [method][point] */
 } txs_scores;
 
-txs_scores *txs_scores_new(size_t num_methods, size_t horizon, size_t num_points);
+txs_scores *txs_scores_new(size_t num_methods, size_t horizon, size_t num_subjects,
+                           size_t num_points);
 void txs_scores_free(txs_scores *scores);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_scores, txs_scores_free)
 

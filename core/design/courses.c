@@ -37,6 +37,23 @@ void txs_course_list_tidy(GArray *list)
     g_array_set_size(list, kept);
 }
 
+GArray *txs_course_list_splice(txs_courses past, double origin, txs_courses next)
+{
+    GArray *list = txs_course_list_new();
+    for (size_t c = 0, begun = txs_courses_begun(past, origin); c < begun; c++) {
+        const txs_course *own = &past.items[c];
+        txs_course course = {0, own->start, MIN(own->end, origin), own->dose};
+        g_array_append_val(list, course);
+    }
+    for (size_t c = 0; c < next.count; c++) {
+        const txs_course *own = &next.items[c];
+        txs_course course = {0, origin + own->start, origin + own->end, own->dose};
+        g_array_append_val(list, course);
+    }
+    txs_course_list_tidy(list);
+    return list;
+}
+
 txs_courses txs_courses_in(const GArray *list)
 {
     return (txs_courses){(const txs_course *)list->data, list->len};

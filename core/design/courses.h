@@ -14,6 +14,9 @@ GArray *txs_course_list_new(void);
 /* Sorts a list by subject and start, and joins courses of one dose that follow without a break. */
 void txs_course_list_tidy(GArray *list);
 
+/* A new list: the `past` courses, ended at `origin`, and then the `next`, counted from there. */
+GArray *txs_course_list_splice(txs_courses past, double origin, txs_courses next);
+
 txs_courses txs_courses_in(const GArray *list);
 
 /* The same for each of several lists, in a new array. */

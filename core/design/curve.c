@@ -94,7 +94,6 @@ static void choose_memories(txs_curve *curve, const txs_panel *panel)
         memory *= 3;
     }
     curve->seen_during = (txs_range){0, longest};
-    curve->width = 1 + curve->num_memories;
 }
 
 static double held_time(const txs_course *course, double hold, double time)
@@ -155,8 +154,13 @@ static void place_knots(txs_curve *curve, const txs_dosing *dosings, size_t inte
                        curve->lengths.most > stretched_ratio * curve->lengths.least;
     curve->during = txs_visits_knots(during, 0);
     curve->after = txs_visits_knots(after, curve->usual_length);
-    curve->width =
-        curve->during.count + curve->after.count + (curve->stretches ? STRETCH_TERMS : 0);
+}
+
+size_t txs_curve_width(const txs_curve *curve)
+{
+    return curve->continuous
+               ? 1 + curve->num_memories
+               : curve->during.count + curve->after.count + (curve->stretches ? STRETCH_TERMS : 0);
 }
 
 txs_curve txs_curve_of(const txs_dosing *dosings, size_t intervention, const txs_panel *panel,
@@ -175,6 +179,7 @@ txs_curve txs_curve_of(const txs_dosing *dosings, size_t intervention, const txs
         curve.successor = find_successor(dosings, intervention, panel);
         place_knots(&curve, dosings, intervention, panel, units);
     }
+    curve.width = txs_curve_width(&curve);
     return curve;
 }
 

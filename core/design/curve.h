@@ -40,6 +40,9 @@ txs_curve txs_curve_of(const txs_dosing *dosings, size_t intervention, const txs
                        const txs_units *units);
 void txs_curve_clear(txs_curve *curve);
 
+/* What `width` is set to. */
+size_t txs_curve_width(const txs_curve *curve);
+
 /* Adds `weight` times the terms at a time. `hold` is the successor's start, or INFINITY. Returns
  * whether the study's samples show such courses at such a time. */
 bool txs_curve_add(const txs_curve *curve, txs_courses courses, double hold, double time,

@@ -394,24 +394,28 @@ static txs_knots drift_on_grid(const txs_panel *panel)
 }
 
 txs_design *txs_design_for_forecasts(const txs_study *study, const txs_prepare_options *options,
-                                     txs_control control, GPtrArray *notices, GError **error)
+                                     bool on_grid, txs_control control, GPtrArray *notices,
+                                     GError **error)
 {
     g_auto(txs_question) each = txs_question_new();
     g_autoptr(txs_design) design = design_for(study, &each);
     g_autoptr(GPtrArray) adjusted = g_ptr_array_new();
     g_free(find_courses(design, options, txs_study_group(study)));
+    g_autofree bool *known = known_subjects(design, options->subjects, notices);
+    txs_prepare_options own = *options;
+    own.subjects = known;
     txs_control third = txs_control_part(control, 1.0 / 3);
-    design->recipe = txs_recipe_learn(study, options, third, notices, error);
+    design->recipe = txs_recipe_learn(study, &own, third, notices, error);
     if (design->recipe != NULL) {
         design->panel =
-            txs_training_panel(design->recipe, study, options, true, third, notices, error);
+            txs_training_panel(design->recipe, study, &own, on_grid, third, notices, error);
     }
     if (design->panel == NULL || !txs_review_grid(study, design->panel, notices, error) ||
         !complete(design, adjusted, third, error)) {
         return NULL;
     }
     design->drift_steps =
-        design->terms.drift.count > 0 ? drift_on_grid(design->panel) : (txs_knots){0};
+        on_grid && design->terms.drift.count > 0 ? drift_on_grid(design->panel) : (txs_knots){0};
     design->question = NULL;
     return g_steal_pointer(&design);
 }

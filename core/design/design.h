@@ -73,9 +73,10 @@ txs_design *txs_design_new(const txs_study *study, const txs_prepare_options *op
                            const txs_question *question, txs_control control, GPtrArray *notices,
                            GError **error);
 
-/* The design of a forecast, whose panel is on the grid. It fails if there is nothing to learn. */
+/* The design of a forecast. It fails if there is nothing to learn. */
 txs_design *txs_design_for_forecasts(const txs_study *study, const txs_prepare_options *options,
-                                     txs_control control, GPtrArray *notices, GError **error);
+                                     bool on_grid, txs_control control, GPtrArray *notices,
+                                     GError **error);
 
 /* The recipe of a selection alone, for showing the data. */
 txs_recipe *txs_design_recipe(const txs_study *study, const txs_prepare_options *options,

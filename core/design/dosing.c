@@ -4,6 +4,7 @@
 #include "core/design/readings.h"
 
 #include <math.h>
+#include <string.h>
 
 static const double ended_share = 0.4;   /* of the courses, for the usual one to have an end */
 static const double regimen_slip = 0.15; /* of the time since the first start */
@@ -226,6 +227,13 @@ txs_dosing *txs_dosings_new(const txs_study *study, const txs_units *units, cons
         dosings[d] = dosing_of(study, timeline, d, units, used);
     }
     return dosings;
+}
+
+txs_dosing *txs_dosings_recorded(const txs_study *study)
+{
+    g_autofree bool *all = memset(g_new(bool, study->num_samples), true, study->num_samples);
+    g_auto(txs_units) units = txs_units_of(study, NULL, all);
+    return txs_dosings_new(study, &units, all);
 }
 
 void txs_dosings_free(txs_dosing *dosings, size_t count)

@@ -23,6 +23,8 @@ typedef struct {
 
 /* One per intervention. `used` marks the samples that the units were found from. */
 txs_dosing *txs_dosings_new(const txs_study *study, const txs_units *units, const bool *used);
+/* The same from all of a study's samples, each subject a unit. */
+txs_dosing *txs_dosings_recorded(const txs_study *study);
 void txs_dosings_free(txs_dosing *dosings, size_t count);
 
 /* The visit that a time since the start belongs to, or -1. */

@@ -13,6 +13,7 @@ core_sources += files(
   'review.c',
   'splits.c',
   'terms.c',
+  'terms_codec.c',
   'units.c',
   'visits.c',
 )

@@ -272,11 +272,12 @@ bool txs_review_grid(const txs_study *study, const txs_panel *panel, GPtrArray *
                      GError **error)
 {
     if (txs_panel_num_rows(panel) == 0) {
-        return txs_add_fault(
-            error, TXS_FIELD("prepare"), "no_training_rows",
-            "No subject has samples at two steps of %g, so there is nothing to learn "
-            "from. The method needs repeated samples of the same subjects.",
-            panel->step);
+        g_autofree char *times =
+            panel->step > 0 ? g_strdup_printf("steps of %g", panel->step) : g_strdup("times");
+        return txs_add_fault(error, TXS_FIELD("prepare"), "no_training_rows",
+                             "No subject has samples at two %s, so there is nothing to learn "
+                             "from. The method needs repeated samples of the same subjects.",
+                             times);
     }
     g_autoptr(GPtrArray) lone = g_ptr_array_new();
     for (size_t i = 0; i < panel->num_series; i++) {
@@ -285,8 +286,8 @@ bool txs_review_grid(const txs_study *study, const txs_panel *panel, GPtrArray *
         }
     }
     txs_notices_add_list(notices, "single_sample_subjects", lone,
-                         "Subjects sampled at one step only cannot train the model");
-    double share = txs_interpolated_share(panel, panel->step);
+                         "Subjects with one visit only cannot train the model");
+    double share = panel->step > 0 ? txs_interpolated_share(panel, panel->step) : 0;
     if (share > TXS_MOSTLY_INTERPOLATED) {
         txs_notices_add(
             notices, "mostly_interpolated",

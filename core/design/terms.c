@@ -85,23 +85,34 @@ static void adjustment_clear(void *data)
     txs_knots_clear(&((txs_adjustment *)data)->knots);
 }
 
+txs_terms txs_terms_around(txs_curve *curves, size_t count, size_t num_covariates, txs_knots drift)
+{
+    txs_terms terms = {.num_interventions = count,
+                       .num_covariates = num_covariates,
+                       .curves = curves,
+                       .first_responses = g_new(size_t, count),
+                       .adjustments = g_array_new(FALSE, FALSE, sizeof(txs_adjustment)),
+                       .drift = drift,
+                       .host_columns = g_array_new(FALSE, FALSE, sizeof(size_t))};
+    g_array_set_clear_func(terms.adjustments, adjustment_clear);
+    for (size_t d = 0; d < count; d++) {
+        terms.first_responses[d] = terms.first_level;
+        terms.first_level += curves[d].width * (1 + num_covariates);
+    }
+    terms.first_drift = terms.first_adjusted = terms.first_level + 1 + num_covariates;
+    terms.width = terms.first_host_drift = terms.first_drift + drift.count;
+    return terms;
+}
+
 txs_terms txs_terms_of(const txs_dosing *dosings, const txs_panel *panel, const txs_units *units,
                        const GPtrArray *adjusted, const bool *hosts)
 {
-    txs_terms terms = {.num_interventions = panel->num_interventions,
-                       .num_covariates = panel->num_covariates,
-                       .curves = g_new(txs_curve, panel->num_interventions),
-                       .first_responses = g_new(size_t, panel->num_interventions),
-                       .adjustments = g_array_new(FALSE, FALSE, sizeof(txs_adjustment)),
-                       .drift = drift_knots(panel),
-                       .host_columns = g_array_new(FALSE, FALSE, sizeof(size_t))};
-    g_array_set_clear_func(terms.adjustments, adjustment_clear);
+    txs_curve *curves = g_new(txs_curve, panel->num_interventions);
     for (size_t d = 0; d < panel->num_interventions; d++) {
-        terms.curves[d] = txs_curve_of(dosings, d, panel, units);
-        terms.first_responses[d] = terms.first_level;
-        terms.first_level += terms.curves[d].width * (1 + terms.num_covariates);
+        curves[d] = txs_curve_of(dosings, d, panel, units);
     }
-    terms.first_drift = terms.first_adjusted = terms.first_level + 1 + terms.num_covariates;
+    txs_terms terms = txs_terms_around(curves, panel->num_interventions, panel->num_covariates,
+                                       drift_knots(panel));
     for (size_t k = 0; k < adjusted->len; k++) {
         txs_adjustment added = adjustment_for(panel, adjusted->pdata[k]);
         g_array_append_val(terms.adjustments, added);

@@ -42,6 +42,13 @@ txs_terms txs_terms_of(const txs_dosing *dosings, const txs_panel *panel, const 
                        const GPtrArray *adjusted, const bool *hosts);
 void txs_terms_clear(txs_terms *terms);
 
+/* Terms that adjust for nothing and have no drift of hosts. They take over the curves and knots. */
+txs_terms txs_terms_around(txs_curve *curves, size_t count, size_t num_covariates, txs_knots drift);
+
+/* The stored form of such terms. Decoding starts from zeroed terms, which are cleared as usual. */
+GBytes *txs_terms_encode(const txs_terms *terms);
+bool txs_terms_decode(txs_terms *terms, GBytes *bytes, GError **error);
+
 /* Drops the terms from `width` on, which is first_drift or first_host_drift. */
 void txs_terms_cut(txs_terms *terms, size_t width);
 

@@ -1,11 +1,7 @@
 /* 90% prediction bounds, from the errors of forecasts for subjects held out of training. */
 #pragma once
 
-#include "core/design/design.h"
 #include "core/model/learner.h"
-
-/* Errors are measured this many steps ahead. Later steps get the bounds of the last. */
-#define TXS_BOUNDS_HORIZON 12
 
 typedef struct txs_bounds txs_bounds;
 
@@ -16,14 +12,16 @@ typedef struct {
     double subject_mean;
 } txs_held_out_errors;
 
-/* Refits the model once per fold of the design's units, or of the times if there is one. */
-txs_bounds *txs_bounds_learn(const txs_design *design, const txs_model_options *options,
-                             uint64_t seed, txs_control control, txs_held_out_errors *errors,
-                             GError **error);
+/* Refits the model once per fold of a rehearsal. */
+txs_bounds *txs_bounds_learn(const txs_training *training, txs_control control,
+                             txs_held_out_errors *errors, GError **error);
 void txs_bounds_free(txs_bounds *bounds);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_bounds, txs_bounds_free)
 
-/* Writes the bounds around one step's forecast, all [taxon]; NaN if no error was ever scored. */
+/* The most steps ahead at which an error was measured. Later times get the same bounds. */
+size_t txs_bounds_reach(const txs_bounds *bounds);
+
+/* Writes the bounds around one time's forecast, all [taxon]; NaN if no error was ever scored. */
 void txs_bounds_apply(const txs_bounds *bounds, size_t lag, const double *forecast, double *lower,
                       double *upper);
 

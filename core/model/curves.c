@@ -139,12 +139,10 @@ double *txs_curves_coefficients(const txs_curves *curves)
     return coefficients;
 }
 
-static void add_rescaled_course(const txs_curves *curves, const double *coefficients, size_t d,
-                                const txs_course *course, const double *host, double time,
+static void add_rescaled_course(const txs_terms *terms, const double *coefficients, size_t taxa,
+                                size_t d, const txs_course *course, const double *host, double time,
                                 double weight, double *values)
 {
-    const txs_terms *terms = &curves->design->terms;
-    size_t taxa = curves->num_taxa;
     size_t width = terms->first_level;
     txs_course lasting = {0, 0, INFINITY, 1};
     g_autofree txs_courses *alone = g_new0(txs_courses, terms->num_interventions);
@@ -164,18 +162,18 @@ static void add_rescaled_course(const txs_curves *curves, const double *coeffici
     }
 }
 
-void txs_curves_add_rescaling(const txs_curves *curves, const double *coefficients,
+void txs_curves_add_rescaling(const txs_terms *terms, const double *coefficients, size_t taxa,
                               const txs_courses *courses, const double *host, double time,
                               double weight, double *values)
 {
-    const txs_terms *terms = &curves->design->terms;
     for (size_t d = 0; d < terms->num_interventions; d++) {
         for (size_t c = 0; !terms->curves[d].continuous && c < courses[d].count; c++) {
             const txs_course *course = &courses[d].items[c];
             double nearest = txs_curve_nearest_length(&terms->curves[d], course);
             if (txs_elapsed(course->end, time) > 0 && isfinite(course->start) && !isnan(nearest) &&
                 nearest != txs_elapsed(course->start, course->end)) {
-                add_rescaled_course(curves, coefficients, d, course, host, time, weight, values);
+                add_rescaled_course(terms, coefficients, taxa, d, course, host, time, weight,
+                                    values);
             }
         }
     }

@@ -3,6 +3,8 @@
 
 #include "core/model/learner.h"
 
+#define TXS_MOST_FORECAST_STEPS 500
+
 /* One subject under one course of the interventions. Pointers are borrowed. */
 typedef struct {
     const txs_series *series;

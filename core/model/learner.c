@@ -28,11 +28,29 @@ double txs_model_setting(const txs_model_options *options, const char *name)
     g_error("the learner %s has no setting %s", options->learner->name, name);
 }
 
+bool txs_learner_needs_grid(const txs_learner *learner)
+{
+    return learner->forecast == NULL;
+}
+
+double txs_shape_terms(txs_shape shape)
+{
+    const size_t usual_terms = 60;
+    return (double)MIN(usual_terms * (1 + shape.covariates) * (1 + shape.interventions),
+                       MIN(shape.rows, TXS_MOST_TERMS));
+}
+
 void txs_model_free(txs_model *model)
 {
     if (model != NULL) {
         model->learner->free(model);
     }
+}
+
+txs_training txs_training_of(const txs_design *design, const txs_model_options *options,
+                             uint64_t seed)
+{
+    return (txs_training){design->panel, options, &design->drift_steps, seed, NULL, design};
 }
 
 txs_model *txs_train(const txs_training *training, txs_control control, GError **error)

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "core/base/control.h"
-#include "core/design/knots.h"
+#include "core/design/design.h"
 #include "core/model/history.h"
 
 typedef struct txs_learner txs_learner;
+typedef struct txs_outlook txs_outlook;
 
 /* A learner's own setting, such as "rounds". Its default and range are in the API's schema. */
 typedef struct {
@@ -24,14 +25,15 @@ typedef struct {
 /* The setting with this name, which must be there. */
 double txs_model_setting(const txs_model_options *options, const char *name);
 
-/* A request for a model that predicts the next step. All pointers are borrowed. */
+/* A request for a model. All pointers are borrowed. */
 typedef struct {
-    const txs_panel *panel; /* on the grid */
+    const txs_panel *panel; /* on the grid, for a learner from lags */
     const txs_model_options *options;
-    const txs_knots *drift; /* in steps; never NULL, but may have no knots */
+    const txs_knots *drift; /* for those too, in steps; never NULL, but may have no knots */
     uint64_t seed;
     /* [series] to learn from, or NULL for all. One of them has two visits or more. */
     const bool *members;
+    const txs_design *design; /* for the units, the courses and the terms */
 } txs_training;
 
 /* The first member of each learner's model. A model keeps no pointer into its training. */
@@ -48,6 +50,9 @@ typedef struct {
     size_t covariates;
 } txs_shape;
 
+/* A guess at the number of terms that the response curves will have. */
+double txs_shape_terms(txs_shape shape);
+
 typedef struct {
     double bytes;      /* at the peak */
     double operations; /* the time on one core, as floating-point operations of dgemm */
@@ -61,9 +66,15 @@ struct txs_learner {
     /* The caller frees a model that is set, also after a failure. */
     bool (*fit)(const txs_training *training, txs_control control, txs_model **model,
                 GError **error);
-    /* Writes the next step, [history][taxon], unclipped. Thread-safe. */
+    /* A learner from lags has `predict`, and one in real time the two hooks after it. This writes
+     * the next step, [history][taxon], unclipped. Thread-safe. */
     bool (*predict)(const txs_model *model, txs_history *const *histories, size_t count,
                     double *predictions, GError **error);
+    /* Writes [time][taxon]. Thread-safe. */
+    void (*forecast)(const txs_model *model, const txs_panel *panel, const txs_outlook *outlook,
+                     double *values);
+    /* Whether the training samples show such courses at such a time. */
+    bool (*shows)(const txs_model *model, const txs_outlook *outlook, double time);
     GBytes *(*encode)(const txs_model *model, GError **error);
     txs_model *(*decode)(GBytes *bytes, GError **error);
     void (*free)(txs_model *model);
@@ -72,9 +83,15 @@ struct txs_learner {
 /* NULL if there is none of that name. */
 const txs_learner *txs_learner_find(const char *name);
 
+bool txs_learner_needs_grid(const txs_learner *learner);
+
 /* Accepts NULL. */
 void txs_model_free(txs_model *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_model, txs_model_free)
+
+/* A request to train on all of a forecast's design. */
+txs_training txs_training_of(const txs_design *design, const txs_model_options *options,
+                             uint64_t seed);
 
 /* Fits with the options' learner. */
 txs_model *txs_train(const txs_training *training, txs_control control, GError **error);

@@ -1,7 +1,7 @@
-core_sources += files('bounds.c', 'forecast.c', 'history.c', 'learner.c')
+core_sources += files('bounds.c', 'forecast.c', 'history.c', 'learner.c', 'outlook.c', 'prospect.c', 'rehearsal.c')
 core_sources += files('curves.c', 'estimates.c', 'halves.c', 'noise.c', 'outset.c', 'remainder.c')
 
-core_sources += files('linear/components.c', 'linear/fit.c', 'linear/model.c', 'linear/ridge.c')
+core_sources += files('linear/blend.c', 'linear/model.c', 'linear/population.c', 'linear/signals.c')
 learners += 'linear'
 
 subdir('boosted')

@@ -66,14 +66,8 @@ static GPtrArray *courses_until(const txs_dosing *dosings, size_t count, size_t 
 {
     GPtrArray *lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     for (size_t d = 0; d < count; d++) {
-        txs_courses own = dosings[d].of_subject[subject];
-        GArray *list = txs_course_list_new();
-        for (size_t c = 0; c < txs_courses_begun(own, origin); c++) {
-            txs_course course = {0, own.items[c].start, MIN(own.items[c].end, origin),
-                                 own.items[c].dose};
-            g_array_append_val(list, course);
-        }
-        g_ptr_array_add(lists, list);
+        g_ptr_array_add(lists, txs_course_list_splice(dosings[d].of_subject[subject], origin,
+                                                      (txs_courses){0}));
     }
     return lists;
 }
@@ -82,9 +76,7 @@ GPtrArray *txs_outsets_new(const txs_study *study, const txs_terms *terms, txs_n
                            const txs_panel *panel, const double *origins)
 {
     size_t inputs = study->num_interventions;
-    g_autofree bool *all = memset(g_new(bool, study->num_samples), true, study->num_samples);
-    g_auto(txs_units) units = txs_units_of(study, NULL, all);
-    txs_dosing *dosings = txs_dosings_new(study, &units, all);
+    txs_dosing *dosings = txs_dosings_recorded(study);
     g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(double));
     for (size_t i = 0; i < panel->num_series; i++) {
         double start = first_start(dosings, inputs, &panel->series[i]);
@@ -117,15 +109,8 @@ GPtrArray *txs_outset_courses(const txs_outset *outset, const txs_courses *scena
 {
     GPtrArray *lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     for (size_t d = 0; d < count; d++) {
-        GArray *list = g_array_copy(outset->courses->pdata[d]);
-        for (const txs_course *own = scenario[d].items; own < scenario[d].items + scenario[d].count;
-             own++) {
-            txs_course course = {0, outset->origin + own->start, outset->origin + own->end,
-                                 own->dose};
-            g_array_append_val(list, course);
-        }
-        txs_course_list_tidy(list);
-        g_ptr_array_add(lists, list);
+        g_ptr_array_add(lists, txs_course_list_splice(txs_courses_in(outset->courses->pdata[d]),
+                                                      outset->origin, scenario[d]));
     }
     return lists;
 }

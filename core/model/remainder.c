@@ -149,7 +149,7 @@ bool txs_remainder_learn(const txs_design *design, const txs_panel *residuals,
     if (count == 0) {
         return true;
     }
-    txs_training training = {residuals, options, &(txs_knots){0}, 1, members};
+    txs_training training = {residuals, options, &(txs_knots){0}, 1, members, design};
     g_autoptr(txs_model) model = txs_train(&training, control, error);
     txs_forecaster forecaster = {model, residuals, options->lags, horizon_of(design), false};
     g_autofree double *exposures = exposures_on_grid(design, forecaster.horizon);

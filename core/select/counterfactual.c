@@ -80,7 +80,7 @@ static void trace_scenario(const tracing *work, moment *now, size_t s)
         txs_design_host(design, s, outset->series->covariates, host);
         seen += txs_outset_write(outset, &design->terms, courses, host, time, rows + i * width,
                                  values + i * taxa);
-        txs_curves_add_rescaling(work->curves, work->coefficients, courses, host,
+        txs_curves_add_rescaling(&design->terms, work->coefficients, taxa, courses, host,
                                  outset->origin + time, 1, values + i * taxa);
         txs_add_scaled(now->terms + s * width, 1 / (double)subjects, rows + i * width, width);
     }

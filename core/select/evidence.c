@@ -62,7 +62,7 @@ static void rescale_courses(testing *work, size_t row, const double *coefficient
     g_autofree double *host = txs_zeros(design->recipe->num_columns);
     for (size_t k = design->hosts != NULL ? 0 : 2; k < 4; k++) {
         txs_design_moderated(design, k / 2, design->usual_host, host);
-        txs_curves_add_rescaling(work->analysis->curves, coefficients,
+        txs_curves_add_rescaling(&design->terms, coefficients, work->estimates.num_taxa,
                                  txs_design_courses(design, k % 2), host,
                                  design->times.at[design->reported[row]], k % 2 == k / 2 ? 1 : -1,
                                  work->estimates.effects + row * work->estimates.num_taxa);

@@ -1,7 +1,9 @@
 /* Measures the promises beside the false discovery rate: that forecasts beat the alternatives,
  * that an effect which dies out is seen to, and that bounds cover what they say. Prints a Markdown
  * table, and fails if one is broken. */
+#include "api/analysis/training.h"
 #include "core/base/numeric.h"
+#include "core/model/rehearsal.h"
 #include "tests/calibration/truth.h"
 #include "tests/support/host.h"
 
@@ -130,44 +132,130 @@ static void check_counterfactual_bounds(size_t repeats)
     }
 }
 
-/* The R package's errors were measured with two lags of each kind, in four folds by subject name.
- */
-static void check_forecasts(void)
+static double figure(const json_t *row, const char *name)
+{
+    return json_is_number(json_object_get(row, name)) ? txs_json_get_number(row, name) : NAN;
+}
+
+static bool add_errors(void *data, const txs_training *training, const GArray *trials,
+                       txs_control control, GError **error)
+{
+    tally *errors = data;
+    size_t taxa = training->panel->num_taxa;
+    g_autoptr(txs_model) model = txs_train(training, control, error);
+    g_autofree double *values = txs_zeros(TXS_MOST_TARGETS * taxa);
+    for (size_t k = 0; k < trials->len && *error == NULL; k++) {
+        const txs_trial_forecast *trial = &g_array_index(trials, txs_trial_forecast, k);
+        const double *truths = trial->outlook.path.series->abundance;
+        txs_outlook_forecast(&trial->outlook, model, training->panel, training->options->lags,
+                             control, values, error);
+        for (size_t i = 0; i < trial->outlook.num_times * taxa; i++) {
+            errors->hits += fabs(values[i] - truths[trial->visits[i / taxa] * taxa + i % taxa]);
+            errors->total++;
+        }
+    }
+    return *error == NULL;
+}
+
+/* The error over the horizon from the last baseline, in four folds of subjects, with the
+ * study prepared once as a whole and on the grid: as the other programs were measured. */
+static double error_prepared_once(const txs_study *study, const char *members)
+{
+    g_autoptr(json_t) spec = txs_test_members(members);
+    g_autoptr(GError) error = NULL;
+    g_auto(txs_setup) setup;
+    txs_host host = txs_test_host(study);
+    txs_cost cost;
+    txs_job_check(spec, &host, &cost, &error);
+    g_assert_no_error(error);
+    txs_setup_read(&setup, spec, &host, &error);
+    g_autoptr(txs_design) design =
+        txs_design_for_forecasts(study, &setup.prepare, true, (txs_control){0}, NULL, &error);
+    g_assert_no_error(error);
+    txs_training training = txs_training_of(design, &setup.model, 0);
+    tally errors = {0};
+    txs_rehearse(&training, 0, txs_json_get_size(spec, "horizon"), add_errors, &errors,
+                 (txs_control){0}, &error);
+    g_assert_no_error(error);
+    return errors.hits / errors.total;
+}
+
+static void report_figure(const char *promise, const char *name, double value, double least,
+                          double most)
+{
+    g_autofree char *words = g_strconcat(promise, ": ", name, NULL);
+    report(words, (tally){value, 1}, least, most);
+}
+
+static const char against_naive[] = "Forecast error over the better naive forecast's";
+static const char covers[] = "Forecast bounds hold the held-out value";
+
+static void check_real_forecasts(void)
 {
     static const struct {
         const char *study;
         const char *prepare;
-        double r_package;
+        size_t horizon;
+        double goal; /* at most fido's error, where that is known; or 0 */
     } tests[] = {
-        {"simulated", "'min_prevalence': 0, 'step': 1, 'covariates': ['V1']", 0.678},
-        {"diet", "'min_prevalence': 0.4, 'step': 1", 1.646},
-        {"postpartum", "'min_prevalence': 0.2, 'step': 2", 1.140},
-        {"aquaculture", "'min_prevalence': 0.4, 'step': 1", 2.380},
+        {"simulated", "'min_prevalence': 0, 'step': 1, 'covariates': ['V1']", 5, 0.653},
+        {"diet", "'min_prevalence': 0.4, 'step': 1", 5, 1.05},
+        {"postpartum", "'min_prevalence': 0.2, 'step': 2", 5, 0.868},
+        {"aquaculture", "'min_prevalence': 0.4, 'step': 1", 5, 2.05},
+        {"antibiotics", "'min_prevalence': 0.2, 'step': 2", 90, 1.05},
+        {"yogurt", "", 5, 0},
+        {"fermented", "", 20, 0},
+        {"as_published/inulin", "", 40, 0},
+        {"probiotic", "", 5, 0},
     };
     for (size_t t = 0; t < G_N_ELEMENTS(tests); t++) {
-        g_autoptr(txs_study) study = txs_reference_study(tests[t].study);
+        const char *name = tests[t].study;
+        g_autoptr(txs_study) study = txs_reference_study(name);
         if (study == NULL) {
-            fprintf(stderr, "skipped without TAXASHIFT_REFERENCE: %s\n", tests[t].study);
+            fprintf(stderr, "skipped without TAXASHIFT_REFERENCE: %s\n", name);
             continue;
         }
         g_autofree char *members = g_strdup_printf(
-            "'type': 'evaluate', 'dataset': 'study', 'prepare': {%s}", tests[t].prepare);
+            "'type': 'evaluate', 'dataset': 'study', 'prepare': {%s}, 'horizon': %zu",
+            tests[t].prepare, tests[t].horizon);
+        if (tests[t].goal > 0) {
+            report_figure("Forecast error, prepared once", name,
+                          error_prepared_once(study, members), 0, tests[t].goal);
+        }
         g_autoptr(json_t) result = run(study, members);
         const json_t *model = json_array_get(json_object_get(result, "methods"), 0);
-        const struct {
-            const char *field;
-            const char *promise;
-            double least;
-            double most;
-        } rows[] = {{"mae", "Forecast error, against the R package's", 0, tests[t].r_package},
-                    {"ratio", "Forecast error over the better naive forecast's", 0, 1},
-                    {"coverage", "Forecast bounds hold the held-out value", 0.85, 0.95}};
-        for (size_t r = 0; r < G_N_ELEMENTS(rows); r++) {
-            g_autofree char *promise = g_strconcat(rows[r].promise, ": ", tests[t].study, NULL);
-            const json_t *value = json_object_get(model, rows[r].field);
-            report(promise, (tally){json_number_value(value), json_is_number(value)}, rows[r].least,
-                   rows[r].most);
+        report_figure(against_naive, name, figure(model, "ratio"), 0, 1);
+        report_figure(covers, name, figure(model, "coverage"), 0.85, 0.95);
+    }
+}
+
+static void check_simulated_forecasts(size_t repeats)
+{
+    static const struct {
+        const char *name;
+        txs_preset preset;
+        const char *settings;
+    } worlds[] = {
+        {"doubling gaps", TXS_PRESET_UNEVEN, ""},
+        {"doubling gaps, eight subjects", TXS_PRESET_UNEVEN, "'subjects': 8, 'controls': 0"},
+        {"most visits missed", TXS_PRESET_DEMO, "'missed': 0.6, 'drift_sd': 0.1"},
+        {"cages, no effect", TXS_PRESET_TRIAL, "'cage_size': 3, 'missed': 0.3"},
+    };
+    for (size_t w = 0; w < G_N_ELEMENTS(worlds); w++) {
+        double ratio = 0;
+        double coverage = 0;
+        for (size_t repeat = 0; repeat < repeats; repeat++) {
+            g_autoptr(txs_world) world = make_world(worlds[w].preset, worlds[w].settings,
+                                                    txs_random_derive(1, worlds[w].name, repeat));
+            g_autoptr(txs_study) study = draw(world);
+            g_autoptr(json_t) result =
+                run(study, "'type': 'evaluate', 'dataset': 'study', 'horizon': 100, 'points': 0");
+            const json_t *model = json_array_get(json_object_get(result, "methods"), 0);
+            ratio += figure(model, "ratio") / (double)repeats;
+            coverage += figure(model, "coverage") / (double)repeats;
         }
+        report_figure(against_naive, worlds[w].name, ratio, 0, 1);
+        report_figure(covers, worlds[w].name, coverage, 0.85, 0.95);
     }
 }
 
@@ -176,7 +264,8 @@ int main(int count, char **arguments)
     size_t repeats = count > 1 ? g_ascii_strtoull(arguments[1], NULL, 10) : 200;
     txs_numeric_init();
     printf("| Promise | Measured | Required |\n|---|---|---|\n");
-    check_forecasts();
+    check_real_forecasts();
+    check_simulated_forecasts(MAX(repeats / 10, 3));
     check_recovery(repeats);
     check_counterfactual_bounds(repeats);
     return sound ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -77,7 +77,7 @@ txs_design *txs_test_prepare(const txs_study *study, txs_prepare_options options
 {
     g_autoptr(GError) error = NULL;
     txs_design *design =
-        txs_design_for_forecasts(study, &options, (txs_control){0}, notices, &error);
+        txs_design_for_forecasts(study, &options, true, (txs_control){0}, notices, &error);
     txs_assert_ok(design != NULL, error);
     return design;
 }

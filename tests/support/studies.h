@@ -15,7 +15,8 @@ void txs_test_add_schedule(txs_study *study, const char *name, const txs_course 
 /* The study of the "trial" world, with its settings changed by members of a simulate spec. */
 txs_study *txs_test_trial(const char *members);
 
-/* The design of a forecast, which must succeed. It borrows the study. `notices` may be NULL. */
+/* The design of a forecast on the grid, which must succeed. It borrows the study. `notices` may be
+ * NULL. */
 txs_design *txs_test_prepare(const txs_study *study, txs_prepare_options options,
                              GPtrArray *notices);
 

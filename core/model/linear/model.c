@@ -1,166 +1,181 @@
-#include "core/model/linear/model.h"
-
+/* The forecasts of the `linear` learner, in real time: the population's curves, plus the subject's
+ * level and wander, moved towards the median by a blend of signals. Nothing is fed back in, and a
+ * forecast stays within the values of its taxon in training and in the subject's own past. */
 #include "core/base/numeric.h"
 #include "core/base/record.h"
-#include "core/design/terms.h"
+#include "core/model/linear/blend.h"
+
+#include <math.h>
+#include <string.h>
 
 enum {
-    MODEL_VERSION = 2
+    MODEL_VERSION = 3
 };
+static const char record_kind[] = "linear model";
 
-size_t txs_linear_num_exposures(const txs_linear_terms *terms)
-{
-    return (terms->lags.intervention + 1) * terms->num_interventions * (1 + terms->num_covariates);
-}
+extern const txs_learner txs_learner_linear;
 
-size_t txs_linear_num_shared(const txs_linear_terms *terms)
-{
-    return txs_linear_num_exposures(terms) + terms->num_components + 1 + terms->drift.count;
-}
+typedef struct {
+    txs_model base;
+    txs_terms terms;
+    txs_population population;
+    double *weights; /* [signal] */
+} linear_model;
 
-size_t txs_linear_num_own(const txs_linear_terms *terms)
+static linear_model *model_new(void)
 {
-    return terms->lags.abundance + 2;
-}
-
-TXS_VECTORISED static void subtract(double *out, const double *left, const double *right,
-                                    size_t count)
-{
-    for (size_t j = 0; j < count; j++) {
-        out[j] = left[j] - right[j];
-    }
-}
-
-void txs_linear_write_own(const txs_linear_terms *terms, const txs_history *history, double *out,
-                          size_t stride)
-{
-    size_t taxa = history->taxa.count;
-    size_t lags = terms->lags.abundance;
-    for (size_t p = 0; p < lags; p++) {
-        subtract(out + p * stride, history->abundance + p * taxa, history->baseline, taxa);
-    }
-    subtract(out + lags * stride, history->recent, history->baseline, taxa);
-    subtract(out + (lags + 1) * stride, history->baseline, terms->means + history->taxa.first,
-             taxa);
-}
-
-void txs_linear_write_shared(const txs_linear_terms *terms, const txs_history *history, double *row)
-{
-    row = txs_lag_terms_write(history->panel, history->exposure, terms->lags.intervention + 1,
-                              history->covariates, row);
-    row += terms->num_components;
-    *row++ = 1;
-    txs_knots_add(&terms->drift, (double)history->step, 1, row);
-}
-
-void txs_linear_write_components(const txs_linear_terms *terms, const double *departures,
-                                 size_t stride, size_t count, double *rows)
-{
-    txs_multiply(count, terms->num_components, terms->num_taxa, TXS_PLAIN(departures, stride),
-                 TXS_PLAIN(terms->loadings, terms->num_components), 0,
-                 rows + txs_linear_num_exposures(terms), txs_linear_num_shared(terms));
+    linear_model *model = g_new0(linear_model, 1);
+    model->base.learner = &txs_learner_linear;
+    return model;
 }
 
 static void model_free(txs_model *base)
 {
-    txs_linear_model *model = (txs_linear_model *)base;
-    g_free(model->terms.loadings);
-    g_free(model->terms.means);
-    txs_knots_clear(&model->terms.drift);
-    g_free(model->own);
-    g_free(model->shared);
+    linear_model *model = (linear_model *)base;
+    txs_terms_clear(&model->terms);
+    txs_population_clear(&model->population);
+    g_free(model->weights);
     g_free(model);
 }
 
-TXS_VECTORISED static void apply_own(const txs_linear_model *model, const double *baseline,
-                                     const double *own, double *restrict prediction)
+static txs_cost estimate(const txs_model_options *options G_GNUC_UNUSED, txs_shape shape)
 {
-    size_t taxa = model->terms.num_taxa;
-    for (size_t j = 0; j < taxa; j++) {
-        prediction[j] = baseline[j];
-    }
-    for (size_t r = 0; r < txs_linear_num_own(&model->terms); r++) {
-        for (size_t j = 0; j < taxa; j++) {
-            prediction[j] += model->own[r * taxa + j] * own[r * taxa + j];
+    const double blend_operations = 5e8;
+    const double blend_bytes = 8e6;
+    double rows = (double)shape.rows;
+    double terms = txs_shape_terms(shape);
+    double columns = 2 * (double)shape.taxa;
+    double values = terms * (2 * rows + 6 * terms) + columns * (3 * terms + (double)shape.subjects);
+    return (txs_cost){blend_bytes + sizeof(double) * values,
+                      blend_operations + rows * columns * (2 * terms + 100) +
+                          20 * terms * terms * (rows + 10 * terms)};
+}
+
+static bool fit(const txs_training *training, txs_control control, txs_model **fitted,
+                GError **error)
+{
+    const GPtrArray *findings = training->design->findings;
+    for (size_t k = 0; k < findings->len; k++) {
+        const txs_finding *finding = findings->pdata[k];
+        if (strcmp(finding->code, "too_many_terms") == 0) {
+            return txs_add_fault(error, TXS_FIELD(finding->field), finding->code, "%s",
+                                 finding->message);
         }
+    }
+    linear_model *model = model_new();
+    *fitted = &model->base;
+    model->weights = txs_zeros(TXS_NUM_SIGNALS);
+    g_autoptr(GBytes) terms = txs_terms_encode(&training->design->terms);
+    txs_control half = txs_control_part(control, 0.5);
+    return txs_terms_decode(&model->terms, terms, error) &&
+           txs_population_init(&model->population, training, 1, half, error) &&
+           txs_blend_learn(training, half, model->weights, error);
+}
+
+typedef struct {
+    const linear_model *model;
+    double *lowest;
+    double *highest;
+    double *values;
+} forecasting;
+
+static void write_time(void *data, size_t time, const double *expected, const double *signals)
+{
+    const forecasting *work = data;
+    size_t taxa = work->model->population.num_taxa;
+    double *out = memcpy(work->values + time * taxa, expected, taxa * sizeof(double));
+    for (size_t s = 0; s < TXS_NUM_SIGNALS; s++) {
+        txs_add_scaled(out, work->model->weights[s], signals + s * taxa, taxa);
+    }
+    for (size_t j = 0; j < taxa; j++) {
+        out[j] = CLAMP(out[j], work->lowest[j], work->highest[j]);
     }
 }
 
-static bool predict(const txs_model *base, txs_history *const *histories, size_t count,
-                    double *predictions, GError **error G_GNUC_UNUSED)
+static void forecast(const txs_model *base, const txs_panel *panel, const txs_outlook *outlook,
+                     double *values)
 {
-    const txs_linear_model *model = (const txs_linear_model *)base;
-    const txs_linear_terms *terms = &model->terms;
-    size_t taxa = terms->num_taxa;
-    size_t width = txs_linear_num_shared(terms);
-    size_t own_size = txs_linear_num_own(terms) * taxa;
-    g_autofree double *own = g_new(double, (count * own_size));
-    g_autofree double *rows = g_new0(double, (count * width));
-    for (size_t i = 0; i < count; i++) {
-        txs_linear_write_own(terms, histories[i], own + i * own_size, taxa);
-        txs_linear_write_shared(terms, histories[i], rows + i * width);
-        apply_own(model, histories[i]->baseline, own + i * own_size, predictions + i * taxa);
+    const linear_model *model = (const linear_model *)base;
+    size_t taxa = panel->num_taxa;
+    g_autofree double *lowest = g_memdup2(model->population.lowest, taxa * sizeof(double));
+    g_autofree double *highest = g_memdup2(model->population.highest, taxa * sizeof(double));
+    for (size_t v = 0; v <= outlook->path.origin; v++) {
+        const double *own = outlook->path.series->abundance + v * taxa;
+        for (size_t j = 0; j < taxa; j++) {
+            lowest[j] = MIN(lowest[j], own[j]);
+            highest[j] = MAX(highest[j], own[j]);
+        }
     }
-    txs_linear_write_components(terms, own, own_size, count, rows);
-    txs_multiply(count, taxa, width, TXS_PLAIN(rows, width), TXS_PLAIN(model->shared, taxa), 1,
-                 predictions, taxa);
-    return true;
+    forecasting work = {model, lowest, highest, NULL};
+    work.values = values;
+    txs_signals_find(&model->population, &model->terms, panel, outlook, write_time, &work);
+}
+
+static bool shows(const txs_model *base, const txs_outlook *outlook, double time)
+{
+    const txs_terms *terms = &((const linear_model *)base)->terms;
+    g_autofree double *row = txs_zeros(terms->width);
+    bool seen = true;
+    for (size_t d = 0; d < terms->num_interventions; d++) {
+        seen &= txs_terms_add_response(terms, d, outlook->courses, outlook->path.series->covariates,
+                                       time, 0, row);
+    }
+    return seen;
 }
 
 static GBytes *encode(const txs_model *base, GError **error G_GNUC_UNUSED)
 {
-    const txs_linear_model *model = (const txs_linear_model *)base;
-    const txs_linear_terms *terms = &model->terms;
-    size_t taxa = terms->num_taxa;
-    GVariantDict *record = txs_record_new("linear model", MODEL_VERSION);
+    const linear_model *model = (const linear_model *)base;
+    const txs_population *population = &model->population;
+    size_t taxa = population->num_taxa;
+    g_autoptr(GBytes) terms = txs_terms_encode(&model->terms);
+    GVariantDict *record = txs_record_new(record_kind, MODEL_VERSION);
+    txs_record_put_bytes(record, "terms", terms);
     txs_record_put_size(record, "num_taxa", taxa);
-    txs_record_put_size(record, "num_interventions", terms->num_interventions);
-    txs_record_put_size(record, "num_covariates", terms->num_covariates);
-    txs_record_put_size(record, "abundance_lags", terms->lags.abundance);
-    txs_record_put_size(record, "intervention_lags", terms->lags.intervention);
-    txs_record_put_size(record, "num_components", terms->num_components);
-    txs_record_put_numbers(record, "loadings", terms->loadings, taxa * terms->num_components);
-    txs_record_put_numbers(record, "means", terms->means, taxa);
-    txs_record_put_size(record, "num_knots", terms->drift.count);
-    txs_record_put_numbers(record, "knots", terms->drift.at, terms->drift.count);
-    txs_record_put_numbers(record, "own", model->own, txs_linear_num_own(terms) * taxa);
-    txs_record_put_numbers(record, "shared", model->shared, txs_linear_num_shared(terms) * taxa);
+    txs_record_put_number(record, "wander", population->noise.wander);
+    txs_record_put_number(record, "memory", population->noise.memory);
+    txs_record_put_numbers(record, "coefficients", population->coefficients,
+                           model->terms.width * 2 * taxa);
+    txs_record_put_numbers(record, "within", population->within, 2 * taxa);
+    txs_record_put_numbers(record, "between", population->between, 2 * taxa);
+    txs_record_put_numbers(record, "lowest", population->lowest, taxa);
+    txs_record_put_numbers(record, "highest", population->highest, taxa);
+    txs_record_put_numbers(record, "weights", model->weights, TXS_NUM_SIGNALS);
     return txs_record_finish(record);
 }
 
 static txs_model *decode(GBytes *bytes, GError **error)
 {
     g_auto(txs_reader) reader = {0};
-    if (!txs_reader_open(&reader, bytes, "linear model", MODEL_VERSION, error)) {
+    if (!txs_reader_open(&reader, bytes, record_kind, MODEL_VERSION, error)) {
         return NULL;
     }
-    txs_linear_model *model = g_new0(txs_linear_model, 1);
-    model->base.learner = &txs_learner_linear;
-    txs_linear_terms *terms = &model->terms;
-    size_t taxa = terms->num_taxa = txs_reader_size(&reader, "num_taxa");
-    terms->num_interventions = txs_reader_size(&reader, "num_interventions");
-    terms->num_covariates = txs_reader_size(&reader, "num_covariates");
-    terms->lags.abundance = txs_reader_size(&reader, "abundance_lags");
-    terms->lags.intervention = txs_reader_size(&reader, "intervention_lags");
-    terms->num_components = txs_reader_size(&reader, "num_components");
-    terms->loadings = txs_reader_numbers(&reader, "loadings", taxa * terms->num_components);
-    terms->means = txs_reader_numbers(&reader, "means", taxa);
-    terms->drift.count = txs_reader_size(&reader, "num_knots");
-    terms->drift.at = txs_reader_numbers(&reader, "knots", terms->drift.count);
-    model->own = txs_reader_numbers(&reader, "own", txs_linear_num_own(terms) * taxa);
-    model->shared = txs_reader_numbers(&reader, "shared", txs_linear_num_shared(terms) * taxa);
-    if (!txs_reader_check(&reader, error)) {
-        model_free(&model->base);
+    linear_model *model = model_new();
+    g_autoptr(txs_model) owner = &model->base;
+    g_autoptr(GBytes) terms = txs_reader_bytes(&reader, "terms");
+    if (!txs_reader_check(&reader, error) || !txs_terms_decode(&model->terms, terms, error)) {
         return NULL;
     }
-    return &model->base;
+    size_t taxa = txs_reader_size(&reader, "num_taxa");
+    model->population = (txs_population){
+        taxa,
+        1,
+        {txs_reader_number(&reader, "wander"), txs_reader_number(&reader, "memory"), 0},
+        txs_reader_numbers(&reader, "coefficients", model->terms.width * 2 * taxa),
+        txs_reader_numbers(&reader, "within", 2 * taxa),
+        txs_reader_numbers(&reader, "between", 2 * taxa),
+        txs_reader_numbers(&reader, "lowest", taxa),
+        txs_reader_numbers(&reader, "highest", taxa)};
+    model->weights = txs_reader_numbers(&reader, "weights", TXS_NUM_SIGNALS);
+    return txs_reader_check(&reader, error) ? g_steal_pointer(&owner) : NULL;
 }
 
 const txs_learner txs_learner_linear = {
     .name = "linear",
-    .estimate = txs_linear_estimate,
-    .fit = txs_linear_fit,
-    .predict = predict,
+    .estimate = estimate,
+    .fit = fit,
+    .forecast = forecast,
+    .shows = shows,
     .encode = encode,
     .decode = decode,
     .free = model_free,

@@ -1,6 +1,7 @@
 foreach name : [
   'test_analysis.c',
   'test_findings.c',
+  'test_forecasts.c',
   'test_odd_designs.c',
   'test_questions.c',
   'test_study_designs.c',

@@ -240,10 +240,7 @@ static void try_design(size_t design)
     }
     assert_foretold(check, "counterfactual", traces, design);
     bool fits = try_job(study, design, "'type': 'fit', 'dataset': 'd', 'prepare': {%s}", prepare);
-    /* The check works in real time, so it does not know whether a given step suits a grid. */
-    if (strstr(prepare, "step") == NULL) {
-        assert_foretold(check, "fit", fits, design);
-    }
+    assert_foretold(check, "fit", fits, design);
     try_other_questions(study, design, prepare, stream);
 }
 

@@ -120,7 +120,8 @@ START_TEST(listed_models_are_named_apart_and_their_bounds_hold)
     g_auto(txs_output) output = evaluate(study, "'compare': [{'abundance_lags': 1}], 'points': 0");
     ck_assert_str_eq(txs_json_get_text(txs_test_row(output.result, "methods", 1), "method"),
                      "linear (P=1, Q=4)");
-    ck_assert_double_lt(figure(&output, 0, "ratio"), 1);
+    ck_assert_double_lt(figure(&output, 0, "ratio_upper"), 1);
+    ck_assert_str_eq(txs_json_get_text(output.result, "verdict"), "better");
     ck_assert_double_eq_tol(figure(&output, 0, "coverage"), 0.9, 0.05);
     ck_assert(json_is_null(json_object_get(txs_test_row(output.result, "methods", 4), "coverage")));
 }
@@ -134,6 +135,42 @@ START_TEST(cages_are_held_out_whole)
 }
 END_TEST
 
+/* Each unit's errors are summed from the points, and left out in turn. */
+START_TEST(the_ratios_bounds_are_a_jackknife_over_whole_cages)
+{
+    g_autoptr(txs_study) study = txs_test_simulate(
+        "'taxa': 8, 'subjects': 12, 'cage_size': 2, 'steps': 12, 'first_start': 4");
+    g_auto(txs_output) output = evaluate(study, "'points': 5000");
+    const char *naive = figure(&output, 1, "ratio") == 1 ? "last_value" : "subject_mean";
+    const double *cages = txs_study_group(study)->values;
+    double sums[2][7] = {{0}};
+    for (size_t k = 0; k < json_array_size(json_object_get(output.result, "points")); k++) {
+        const json_t *point = txs_test_row(output.result, "points", k);
+        const char *method = txs_json_get_text(point, "method");
+        size_t cage =
+            (size_t)cages[txs_study_find_subject(study, txs_json_get_text(point, "subject"))];
+        double miss =
+            fabs(txs_json_get_number(point, "observed") - txs_json_get_number(point, "predicted"));
+        if (g_str_equal(method, "linear") || g_str_equal(method, naive)) {
+            sums[g_str_equal(method, naive)][cage] += miss;
+            sums[g_str_equal(method, naive)][6] += miss;
+        }
+    }
+    double ratio = sums[0][6] / sums[1][6];
+    double variance = 0;
+    for (size_t cage = 0; cage < 6; cage++) {
+        double without = (sums[0][6] - sums[0][cage]) / (sums[1][6] - sums[1][cage]);
+        variance += pow(log(without / ratio), 2) * 5 / 6;
+    }
+    const double t_of_five = 2.015048;
+    ck_assert_uint_eq(txs_json_get_size(output.result, "num_units"), 6);
+    ck_assert_double_eq_tol(figure(&output, 0, "ratio_lower"),
+                            ratio * exp(-t_of_five * sqrt(variance)), 1e-6);
+    ck_assert_double_eq_tol(figure(&output, 0, "ratio_upper"),
+                            ratio * exp(t_of_five * sqrt(variance)), 1e-6);
+}
+END_TEST
+
 START_TEST(one_subject_is_sent_to_the_later_times)
 {
     g_autoptr(txs_study) study = txs_test_simulate("'taxa': 5, 'subjects': 1");
@@ -142,6 +179,9 @@ START_TEST(one_subject_is_sent_to_the_later_times)
     ck_assert_str_eq(txs_assert_fault(error, "too_few_subjects")->choices[0], "times");
     g_auto(txs_output) output = evaluate(study, "'holdout': 'times'");
     ck_assert_uint_eq(txs_json_get_size(output.result, "folds"), 4);
+    ck_assert_str_eq(txs_json_get_text(output.result, "verdict"), "unclear");
+    ck_assert(
+        json_is_null(json_object_get(txs_test_row(output.result, "methods", 0), "ratio_upper")));
 
     g_autoptr(txs_study) brief = txs_test_simulate("'taxa': 5, 'steps': 2");
     g_autoptr(GError) second = txs_test_refusal(
@@ -157,5 +197,6 @@ void txs_test_cases(TCase *cases)
     tcase_add_loop_test(cases, held_out_values_reach_no_forecast_of_their_fold, 0, 2);
     tcase_add_test(cases, listed_models_are_named_apart_and_their_bounds_hold);
     tcase_add_test(cases, cages_are_held_out_whole);
+    tcase_add_test(cases, the_ratios_bounds_are_a_jackknife_over_whole_cages);
     tcase_add_test(cases, one_subject_is_sent_to_the_later_times);
 }

@@ -240,8 +240,8 @@ START_TEST(forecast_bounds_hold_out_whole_cages)
         {{"rounds", 2}, {"eta", 0.5}, {"alpha", 0}, {"lambda", 0}, {"interactions", 0}}};
     g_autoptr(GError) error = NULL;
     txs_held_out_errors errors;
-    g_autoptr(txs_bounds) bounds =
-        txs_bounds_learn(design, &options, 1, (txs_control){0}, &errors, &error);
+    txs_training training = txs_training_of(design, &options, 1);
+    g_autoptr(txs_bounds) bounds = txs_bounds_learn(&training, (txs_control){0}, &errors, &error);
     txs_assert_ok(bounds != NULL, error);
     ck_assert_uint_gt(folds_seen, 1);
 }

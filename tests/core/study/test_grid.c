@@ -145,7 +145,8 @@ START_TEST(a_step_far_too_small_is_refused)
     txs_prepare_options options = txs_prepare_defaults();
     options.step = 1e-9;
     g_autoptr(GError) error = NULL;
-    ck_assert_ptr_null(txs_design_for_forecasts(study, &options, (txs_control){0}, NULL, &error));
+    ck_assert_ptr_null(
+        txs_design_for_forecasts(study, &options, true, (txs_control){0}, NULL, &error));
     ck_assert_str_eq(txs_assert_fault(error, "too_many_steps")->field, "prepare.step");
 }
 END_TEST

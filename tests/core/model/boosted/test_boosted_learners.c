@@ -50,7 +50,7 @@ static txs_design *prepare(const txs_study *study)
 static txs_model *train(const txs_design *design, const txs_model_options *options,
                         const bool *members, txs_control control, GError **error)
 {
-    txs_training training = {design->panel, options, &design->drift_steps, 1, members};
+    txs_training training = {design->panel, options, &design->drift_steps, 1, members, design};
     return txs_train(&training, control, error);
 }
 

@@ -1,0 +1,153 @@
+#include "core/model/prospect.h"
+
+#include "core/base/notices.h"
+#include "core/base/numeric.h"
+
+#include <math.h>
+
+typedef struct {
+    const txs_prospects *asked;
+    txs_control control;
+    txs_dosing *dosings; /* by the study's interventions */
+    double *exposure;    /* the scenario on the grid, or NULL */
+    GArray *found;
+} forecasting;
+
+static void prospect_clear(void *data)
+{
+    txs_prospect *prospect = data;
+    g_free(prospect->times);
+    g_free(prospect->lags);
+    g_free(prospect->values);
+    g_free(prospect->extrapolated);
+}
+
+static double last_time(const txs_series *series)
+{
+    return series->times[series->num_visits - 1];
+}
+
+/* The steps from the last sample to the origin. */
+static double steps_unseen(const txs_prospects *asked, const txs_series *series)
+{
+    double origin = asked->origins[series->subject];
+    double step = asked->recipe->step;
+    return isinf(origin)           ? 0
+           : series->steps != NULL ? fmax(txs_nearest_step(origin, step) -
+                                              (double)series->steps[series->num_visits - 1],
+                                          0)
+                                   : txs_elapsed(last_time(series), origin) / step;
+}
+
+static double *scenario_on_grid(const txs_prospects *asked)
+{
+    const txs_recipe *recipe = asked->recipe;
+    size_t inputs = recipe->num_interventions;
+    size_t steps = (size_t)txs_nearest_step(asked->times[asked->num_times - 1], recipe->step) + 1;
+    double *exposure = txs_zeros(steps * inputs);
+    for (size_t k = 0; k < steps * inputs; k++) {
+        long lag = (long)(k / inputs);
+        exposure[k] =
+            txs_dose_between(asked->scenario->pdata[k % inputs], txs_step_time(lag, recipe->step),
+                             txs_step_time(lag + 1, recipe->step), recipe->inputs[k % inputs].rest);
+    }
+    return exposure;
+}
+
+/* A new list per intervention of the recipe. A continuous input stays at its last reading. */
+static GPtrArray *course_lists(const forecasting *work, size_t subject, double start)
+{
+    const txs_prospects *asked = work->asked;
+    GPtrArray *lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    for (size_t d = 0; d < asked->recipe->num_interventions; d++) {
+        const txs_dosing *dosing = &work->dosings[txs_study_find_intervention(
+            asked->study, asked->recipe->interventions[d])];
+        txs_courses own = dosing->of_subject[subject];
+        g_autoptr(GArray) recorded =
+            g_array_append_vals(txs_course_list_new(), own.items, (guint)own.count);
+        if (dosing->continuous && own.count > 0) {
+            g_array_index(recorded, txs_course, own.count - 1).end = INFINITY;
+        }
+        g_ptr_array_add(lists,
+                        asked->scenario == NULL
+                            ? g_array_ref(recorded)
+                            : txs_course_list_splice(txs_courses_in(recorded), start,
+                                                     txs_courses_in(asked->scenario->pdata[d])));
+    }
+    return lists;
+}
+
+static bool forecast_series(void *data, size_t index, GError **error)
+{
+    const forecasting *work = data;
+    const txs_prospects *asked = work->asked;
+    const txs_learner *learner = asked->model->learner;
+    const txs_series *series = &asked->panel->series[index];
+    size_t count = asked->num_times;
+    double step = asked->recipe->step;
+    double unseen = steps_unseen(asked, series);
+    txs_path path = {
+        .series = series, .origin = series->num_visits - 1, .exposure = work->exposure};
+    double start = asked->origins[series->subject];
+    start = isinf(start) ? last_time(series) : start;
+    if (series->steps != NULL) {
+        path.gap = (size_t)unseen;
+        start = txs_step_time(txs_path_first_step(&path) - 1, step);
+    }
+    txs_prospect *prospect = &g_array_index(work->found, txs_prospect, index);
+    *prospect = (txs_prospect){series, txs_zeros(count), g_new(size_t, count),
+                               txs_zeros(count * asked->panel->num_taxa),
+                               learner->shows != NULL ? g_new(bool, count) : NULL};
+    g_autoptr(GPtrArray) lists = course_lists(work, series->subject, start);
+    g_autofree txs_courses *courses = txs_courses_in_each(lists);
+    txs_outlook outlook = {path, courses, prospect->times, count};
+    for (size_t t = 0; t < count; t++) {
+        prospect->times[t] = txs_elapsed(-start, asked->times[t]);
+        prospect->lags[t] = txs_lag_of(unseen * step + asked->times[t], step);
+        if (learner->shows != NULL) {
+            prospect->extrapolated[t] = !learner->shows(asked->model, &outlook, prospect->times[t]);
+        }
+    }
+    return txs_outlook_forecast(&outlook, asked->model, asked->panel, asked->lags, work->control,
+                                prospect->values, error);
+}
+
+static bool review_origins(const txs_prospects *asked, GPtrArray *notices, GError **error)
+{
+    g_autoptr(GPtrArray) early = g_ptr_array_new();
+    for (size_t i = 0; i < asked->panel->num_series; i++) {
+        char *name = asked->study->subjects[asked->panel->series[i].subject];
+        double unseen = steps_unseen(asked, &asked->panel->series[i]);
+        if (unseen > TXS_MAX_STEPS_PER_SUBJECT) {
+            return txs_add_fault(error, TXS_FIELD("origin"), "out_of_range",
+                                 "The origin lies more than %d steps after the last sample of %s.",
+                                 TXS_MAX_STEPS_PER_SUBJECT, name);
+        }
+        if (unseen > 0) {
+            g_ptr_array_add(early, name);
+        }
+    }
+    txs_notices_add_list(
+        notices, "origin_not_sampled", early,
+        "Subjects without a sample at the origin start from their last one before it");
+    return true;
+}
+
+GArray *txs_prospects_find(const txs_prospects *prospects, txs_control control, GPtrArray *notices,
+                           GError **error)
+{
+    if (!review_origins(prospects, notices, error)) {
+        return NULL;
+    }
+    size_t count = prospects->panel->num_series;
+    g_autoptr(GArray) found = g_array_new(FALSE, TRUE, sizeof(txs_prospect));
+    g_array_set_clear_func(g_array_set_size(found, (guint)count), prospect_clear);
+    g_autofree double *exposure = prospects->scenario != NULL && prospects->panel->step > 0
+                                      ? scenario_on_grid(prospects)
+                                      : NULL;
+    forecasting work = {prospects, control, txs_dosings_recorded(prospects->study), exposure,
+                        found};
+    bool done = txs_parallel_for(control, count, forecast_series, &work, error);
+    txs_dosings_free(work.dosings, prospects->study->num_interventions);
+    return done ? g_steal_pointer(&found) : NULL;
+}
