@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { afterEach, describe, it } from "node:test";
 import { promisify } from "node:util";
-import { assertRow, assertToScale, useSite } from "./browser.mjs";
+import { assertCommunity, assertRow, assertToScale, useSite } from "./browser.mjs";
 import { asFiles, FORMULA, MARKUP, TAXA, trialRows } from "./trial.mjs";
 
 describe("a first analysis", () => {
@@ -122,6 +122,38 @@ describe("a first analysis", () => {
       confirmed.map(({ row }) => [row.taxon, row.time]),
     );
     await visitor.assertAccessible();
+  });
+
+  it("shows the community beside the taxa", async () => {
+    const { visitor, daemon } = site;
+    const result = await assertCommunity(visitor, daemon);
+    const dots = (await visitor.marks("Diversity over time", "symbol")).filter(
+      ({ row }) => row.order === 1,
+    );
+    const sampleOf = (row) => result.samples.find(({ sample }) => sample === row.sample);
+    assert.equal(dots.length, dataset.num_samples);
+    assertToScale(
+      dots.map(({ row, y }) => ({ value: sampleOf(row).shannon, at: y })),
+      -1,
+    );
+
+    await visitor.press("Community");
+    const points = await visitor.marks("Ordination", "symbol");
+    assertToScale(
+      points.map(({ row, x }) => ({ value: sampleOf(row).axes[0], at: x })),
+      1,
+    );
+    assertToScale(
+      points.map(({ row, y }) => ({ value: sampleOf(row).axes[1], at: y })),
+      -1,
+    );
+    const bars = await visitor.marks("Composition", "rect");
+    assert.deepEqual(
+      bars.map(({ row }) => row.share).sort(),
+      result.compositions[0].rows.flatMap(({ shares, other }) => [...shares, other]).sort(),
+    );
+    await visitor.assertAccessible();
+    await visitor.press("Summary");
   });
 
   it("sorts and searches the table", async () => {
@@ -264,8 +296,8 @@ describe("a first analysis", () => {
     const widths = await page
       .locator("img")
       .evaluateAll((all) => all.map((one) => one.naturalWidth));
-    assert.equal(widths.filter((width) => width > 300).length, 7);
-    assert.equal(widths.length, 7);
+    assert.equal(widths.filter((width) => width > 300).length, 11);
+    assert.equal(widths.length, 11);
     const text = await page.locator("body").innerText();
     for (const part of [
       MARKUP,

@@ -193,13 +193,38 @@ export async function assertRow({ page }, taxon) {
   assert.equal(await row.getByRole("img").getAttribute("aria-label"), taxon.direction);
 }
 
+/** Asserts that the page shows the latest community job, and gives its result. */
+export async function assertCommunity({ page }, daemon) {
+  const [{ id }] = (await daemon.get("/jobs?type=community")).items;
+  const result = await daemon.get(`/jobs/${id}/result?confidence=0.95`);
+  const card = page.getByRole("region", { name: "The community" });
+  assert.equal(await card.getByRole("heading").textContent(), result.summary);
+  for (const { label, p, peak_time, effects } of result.outcomes) {
+    const [, , size, shown] = await card
+      .getByRole("row", { name: label })
+      .getByRole("cell")
+      .allTextContents();
+    const { effect, lower, upper } = effects.find(({ time }) => time === peak_time);
+    assertPrinted(
+      size,
+      [effect, lower, upper].filter((value) => value !== null),
+    );
+    assertPrinted(shown, p === null ? [] : [p]);
+  }
+  return result;
+}
+
 /** Asserts that a text holds these numbers and no others, to two significant digits or decimals. */
 export function assertPrinted(text, values) {
   const plain = text.replaceAll("−", "-").replaceAll(",", "");
   const printed = plain.match(/-?\d+(\.\d+)?(e-\d+)?/g)?.map(Number) ?? [];
   assert.equal(printed.length, values.length, text);
   values.forEach((value, at) =>
-    assert.ok(Math.abs(printed[at] - value) <= 0.051 * Math.abs(value), `${text}: not ${value}`),
+    assert.ok(
+      Math.abs(printed[at] - value) <=
+        Math.max(0.051 * Math.abs(value), Math.abs(value) >= 0.01 ? 0.0051 : 0),
+      `${text}: not ${value}`,
+    ),
   );
 }
 

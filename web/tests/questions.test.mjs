@@ -110,6 +110,23 @@ describe("a study with uneven visits", () => {
     await visitor.field("Search").fill("");
   });
 
+  it("asks about presence, and finds the abundances again without a new run", async () => {
+    const { visitor, daemon } = site;
+    const first = visitor.param("job");
+    await visitor.field("Presence").click();
+    await visitor.settle();
+    const { summary, outcome } = await daemon.result(visitor.param("job"));
+    assert.equal(outcome, "presence");
+    assert.ok((await finding()).includes(summary));
+    await visitor.field("Abundance").click();
+    await visitor.settle();
+    assert.equal(visitor.param("job"), first);
+    assert.equal(
+      (await daemon.get(`/jobs?type=community&dataset=${studies.dosed}`)).items.length,
+      1,
+    );
+  });
+
   it("runs again without a sample or a taxon, and tells the runs apart", async () => {
     const { visitor } = site;
     await visitor.press("Otu2");
@@ -120,7 +137,7 @@ describe("a study with uneven visits", () => {
     assert.deepEqual((await shownSpec()).prepare.exclude, { samples: [sample], taxa: ["Otu2"] });
     const titles = await visitor.field("Other analyses").locator("option").allTextContents();
     assert.match(titles[1], new RegExp(`\\(q = 0.2, without ${sample}\\)`));
-    assert.match(titles[2], /\(q = 0.2\)/);
+    assert.match(titles[2], /\(q = 0.2, presence\)/);
   });
 
   it("warns beside the finding of a time or a host that the study never saw", async () => {

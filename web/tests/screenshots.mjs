@@ -1,4 +1,4 @@
-// Usage: node web/tests/screenshots.mjs FOLDER [general|STUDY[:VIEW,...]]...
+// Usage: node web/tests/screenshots.mjs FOLDER [general|example|STUDY[:VIEW,...]]...
 // Walks through every view as a user would, and saves pictures at two widths. The real studies
 // come from $TAXASHIFT_REFERENCE.
 import { mkdir } from "node:fs/promises";
@@ -31,7 +31,8 @@ const VIEWS = {
     await step("results", "Analyse the study");
     await page.locator(".taxon button").first().click();
     await step("taxon");
-    await step("question", "Close", "Change and run again");
+    await step("community", "Close", "Community");
+    await step("question", "Change and run again");
   },
   report: async (step, visitor, study) => {
     await visitor.press("Analyse the study");
@@ -79,6 +80,16 @@ async function tourGeneral(visitor) {
   await shoot(visitor, "power");
 }
 
+async function picture(visitor) {
+  await visitor.open("/");
+  await visitor.press("Try an example");
+  await visitor.figure("by taxon and time").waitFor();
+  await visitor.page.setViewportSize({ width: 1280, height: 1250 });
+  await visitor.page.waitForTimeout(400);
+  await visitor.settle();
+  await visitor.page.screenshot({ path: join(folder, "analysis.png") });
+}
+
 await mkdir(folder, { recursive: true });
 await withDaemon({}, async (daemon) => {
   const browser = await launch();
@@ -88,6 +99,7 @@ await withDaemon({}, async (daemon) => {
     for (const name of asked.length > 0 ? asked : ["general", ...Object.keys(UNITS)]) {
       const [study, views] = name.split(":");
       if (study === "general") await tourGeneral(visitor);
+      else if (study === "example") await picture(visitor);
       else await tourStudy(daemon, visitor, study, views?.split(","));
     }
     visitor.assertQuiet();

@@ -9,9 +9,3 @@ const canonical = (value: unknown) =>
   );
 
 export const sameSpec = (a: unknown, b: unknown) => canonical(a) === canonical(b);
-
-/** Whether a stored spec says all that `wanted` does. The server may have filled in more. */
-export const agrees = (stored: object, wanted: object) =>
-  Object.entries(wanted).every(
-    ([key, value]) => value === undefined || sameSpec(Reflect.get(stored, key), value),
-  );

@@ -17,6 +17,8 @@ export interface Report {
   /** Results of the first release have none. */
   methods: string | undefined;
   notices: Notice[];
+  /** A result that goes before this one, such as the community's before the taxa's. */
+  preface?: Pick<Report, "finding" | "charts" | "table" | "methods" | "notices">;
   importNotices?: Notice[];
   version: string;
   job: Job;
@@ -66,8 +68,12 @@ function ResultTable({ title, note, rows }: NonNullable<Report["table"]>) {
 }
 
 function Page({ report, charts, images }: { report: Report; charts: Chart[]; images: string[] }) {
-  const { job, table } = report;
-  const notices = [...report.notices.filter(isRoutine), ...(report.importNotices ?? [])];
+  const { job, table, preface } = report;
+  const all = new Map(
+    [...report.notices, ...(preface?.notices ?? [])].map((one) => [one.message, one]),
+  );
+  const own = [...all.values()];
+  const notices = [...own.filter(isRoutine), ...(report.importNotices ?? [])];
   return (
     <html lang="en">
       <head>
@@ -81,8 +87,9 @@ function Page({ report, charts, images }: { report: Report; charts: Chart[]; ima
           taxashift {report.version}, job {job.id}, run by {job.author} on {dateTime(job.created)}
         </p>
         <p>{report.question}</p>
+        {preface && <p class="finding">{preface.finding}</p>}
         <p class="finding">{report.finding}</p>
-        {report.notices
+        {own
           .filter((notice) => !isRoutine(notice))
           .map((notice) => (
             <p key={notice.message} class="caveat">
@@ -102,6 +109,8 @@ function Page({ report, charts, images }: { report: Report; charts: Chart[]; ima
         ))}
         <h2>Methods</h2>
         <p>{report.methods ?? "Run this analysis again for a description of its methods."}</p>
+        {preface && <p>{preface.methods}</p>}
+        {preface?.table && <ResultTable {...preface.table} />}
         {table && table.rows.length > 0 && <ResultTable {...table} />}
         <h2>Notices</h2>
         {notices.length === 0 && <p>None.</p>}
@@ -125,7 +134,7 @@ function Page({ report, charts, images }: { report: Report; charts: Chart[]; ima
 }
 
 export async function downloadReport(report: Report) {
-  const charts = await report.charts();
+  const charts = [...((await report.preface?.charts()) ?? []), ...(await report.charts())];
   const drawings = await Promise.all(charts.map((chart) => toSvg(chart, FIGURE_WIDTH)));
   const images = drawings.map((svg) => `data:image/svg+xml,${encodeURIComponent(svg)}`);
   const html = `<!doctype html>${renderToStaticMarkup(<Page report={report} charts={charts} images={images} />)}`;

@@ -100,6 +100,32 @@ const sampleTips = (observed: Observed) => [
   tip("value", measureAxis(observed), observed.measure === "share" ? ".3~p" : ",.4~r"),
 ];
 
+type Plotted = Pick<SampleRow, "subject" | "group" | "time" | "value">;
+
+export function medianRows(rows: Plotted[]) {
+  // A median of the few who came on another day would zigzag.
+  const sizes = rollup(
+    rows,
+    (some) => new Set(some.map(({ subject }) => subject)).size,
+    ({ group }) => group,
+  );
+  const enough = (some: Plotted[]) =>
+    some.length >= Math.max(FEWEST_FOR_MEDIAN, (sizes.get(some[0]?.group ?? "") ?? 0) / 2);
+  return flatRollup(
+    rows,
+    (some) => (enough(some) ? median(some, ({ value }) => value) : undefined),
+    ({ group }) => group,
+    (row) => row.time,
+  ).flatMap(([group, at, value]) => (value === undefined ? [] : { group, time: at, value }));
+}
+
+export const sampleKey = (medians: unknown[]): KeyEntry[] => [
+  { mark: "dot", color: GREY, text: "A sample, joined by subject" },
+  ...(medians.length > 0
+    ? [{ mark: "line", color: GREY, text: "Median of the samples" } as const]
+    : []),
+];
+
 /** Each subject's line, and each group's median wherever most of it was sampled together. */
 export function sampleLayers(
   observed: Observed,
@@ -108,20 +134,7 @@ export function sampleLayers(
   title: string,
 ) {
   const { scale, ticks } = valueScale(observed, rows);
-  // A median of the few who came on another day would zigzag.
-  const sizes = rollup(
-    rows,
-    (some) => new Set(some.map(({ subject }) => subject)).size,
-    ({ group }) => group,
-  );
-  const enough = (some: SampleRow[]) =>
-    some.length >= Math.max(FEWEST_FOR_MEDIAN, (sizes.get(some[0]?.group ?? "") ?? 0) / 2);
-  const medians = flatRollup(
-    rows,
-    (some) => (enough(some) ? median(some, ({ value }) => value) : undefined),
-    ({ group }) => group,
-    (row) => row.time,
-  ).flatMap(([group, at, value]) => (value === undefined ? [] : { group, time: at, value }));
+  const medians = medianRows(rows);
   const y = { field: "value", type: "quantitative", title: measureAxis(observed) } as const;
   const encoding = {
     x: time.x("time", title),
@@ -129,8 +142,6 @@ export function sampleLayers(
     color: groupColour(rows),
   };
   const faint = Math.max(0.15, Math.min(0.5, 8 / observed.series.series.length));
-  const key: KeyEntry[] = [{ mark: "dot", color: GREY, text: "A sample, joined by subject" }];
-  if (medians.length > 0) key.push({ mark: "line", color: GREY, text: "Median of the samples" });
   const layers = [
     {
       data: { values: rows },
@@ -148,7 +159,7 @@ export function sampleLayers(
       encoding: { ...encoding, tooltip: sampleTips(observed) },
     },
   ];
-  return { layers, key };
+  return { layers, key: sampleKey(medians) };
 }
 
 export function linesChart(observed: Observed): Chart {

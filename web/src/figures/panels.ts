@@ -30,7 +30,7 @@ interface Panels {
   /** Their axes have no titles. */
   layers: Layers;
   xTitle: string;
-  yTitle: string;
+  yTitle?: string;
   ownY?: boolean;
   height?: number;
   narrowest?: number;

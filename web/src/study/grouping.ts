@@ -25,6 +25,9 @@ export function byCovariate(series: Series, name: string): Grouping {
 const UNEXPOSED = "Not exposed";
 const UNKNOWN = "Exposure unknown";
 
+/** The server calls the arm of the controls "none". */
+export const armName = (arm: string) => (arm === "none" ? UNEXPOSED : arm);
+
 /** By what a subject got, in the order that it came. Without courses, a few subjects go singly. */
 export function byArm({ series }: Series): Grouping {
   if (Object.keys(series[0]?.exposure ?? {}).length === 0) {

@@ -29,6 +29,9 @@ export function estimate(value: Value): string {
 
 export const signed = (value: Value) => (value != null && value > 0 ? "+" : "") + estimate(value);
 
+export const signedWhole = (value: Value) =>
+  value == null ? MISSING : (value >= 0.5 ? "+" : "") + number(Math.round(value) || 0);
+
 export function pValue(value: Value): string {
   if (value == null) return MISSING;
   return value >= 0.001 ? significant.format(value) : withMinus(value.toExponential(1));

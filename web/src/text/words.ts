@@ -13,6 +13,7 @@ const SCALES: Record<string, { short: string; long: string }> = {
   clr: { short: "CLR scale", long: "centred log-ratio transformed" },
   asinh: { short: "asinh scale", long: "asinh-transformed" },
   share_asinh: { short: "asinh of shares", long: "converted to shares and asinh-transformed" },
+  presence: { short: "chance of detection", long: "taken as detected or not" },
   none: { short: "as uploaded", long: "used as uploaded" },
 };
 
@@ -30,6 +31,7 @@ export const JOB_NAMES: Record<JobType, string> = {
   simulate: "Simulation",
   fit: "Fit",
   select: "Selection",
+  community: "Community",
   sensitivity: "Sensitivity",
   counterfactual: "What if",
   evaluate: "Model check",
@@ -78,3 +80,7 @@ export function effectNoun(claim: Api["Claim"], moderated = false): string {
   const noun = `${claim.relative ? "relative " : ""}${claim.causal ? "effect" : "change"}`;
   return moderated ? `difference in ${noun}` : noun;
 }
+
+/** Such as "95%". Results of the first release have bounds of 90% only. */
+export const confidenceOf = ({ confidence = 0.9 }: { confidence?: number }) =>
+  `${Math.round(confidence * 100)}%`;

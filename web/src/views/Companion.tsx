@@ -1,9 +1,9 @@
 // A job that goes with the one on the screen, such as the community's beside a selection.
 import type { ComponentChildren } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { type Query, useAction } from "../api/hooks";
 import { submitJob, useJob } from "../api/jobs";
-import { agrees } from "../api/specs";
+import { sameSpec } from "../api/specs";
 import type { Job, JobType, SpecOf } from "../api/types";
 import { useMe } from "../app/session";
 import { Await, Loading, Problem } from "../ui/feedback";
@@ -20,27 +20,33 @@ export interface Companion {
 interface Options<T extends JobType> {
   /** Starts the job unasked, if there never was one. */
   eager?: boolean;
-  /** What of a spec must agree, where the server fills in its inner parts too. */
-  essence?: (spec: SpecOf<T>) => object;
+  /** What of a spec must agree, as the server fills in more. */
+  essence: (spec: SpecOf<T>) => object;
 }
 
 /** Finds the latest job with this spec. */
 export function useCompanion<T extends JobType>(
   spec: SpecOf<T> & { type: T },
   dataset: string,
-  options: Options<T> = {},
+  options: Options<T>,
 ) {
-  const { eager = false, essence = (whole: object) => whole } = options;
+  const { eager = false, essence } = options;
   const history = useJobsOfType<T>(spec.type, dataset);
-  const match = history.data?.find((job) => agrees(essence(job.spec), essence(spec)));
-  const found = useJob(match?.id ?? null);
+  const wanted = JSON.stringify(essence(spec));
+  const [own, setOwn] = useState<{ wanted: string; id: string }>();
+  const listed = history.data?.find((job) => sameSpec(essence(job.spec), essence(spec)));
+  const match = own?.wanted === wanted ? own.id : listed?.id;
+  const found = useJob(match ?? null);
   const starting = useAction();
   const started = useRef("");
-  const run = () => submitJob(spec).then(history.reload);
+  const run = async () => {
+    setOwn({ wanted, id: (await submitJob(spec)).id });
+    history.reload();
+  };
   const due = !useMe().read_only && eager && history.data !== undefined && !match;
   useEffect(() => {
-    if (!due || started.current === JSON.stringify(spec)) return;
-    started.current = JSON.stringify(spec);
+    if (!due || started.current === wanted) return;
+    started.current = wanted;
     starting.run(run);
   });
   const none = { ...history, data: history.data && !due ? null : undefined };

@@ -43,6 +43,8 @@ interface Props extends Pick<CaveatProps, "remedy"> {
   query?: Parameters;
   /** The server's tables, by the text of their buttons. */
   tables?: Record<string, Parameters>;
+  /** Whether a part of the report is still on its way. */
+  pending?: boolean;
   /** Stands under the finding. */
   detail?: string;
   children?: ComponentChildren;
@@ -69,6 +71,7 @@ export function Finding(props: Props) {
           <button
             type="button"
             class="button primary"
+            disabled={props.pending}
             onClick={() => saving.run(() => downloadReport(report))}
           >
             {saving.busy ? <span class="spinner" /> : <Icon name="download" />} Report

@@ -46,9 +46,9 @@ function forecastSpec(study: Study, check: Check, held: SubjectSeries): Forecast
   };
 }
 
-const essence = (spec: ForecastSpec) => ({
-  ...spec,
-  fit: typeof spec.fit === "string" ? spec.fit : trainingOf(spec.fit),
+const essence = ({ fit, horizon, subjects, origin, interventions, taxa }: ForecastSpec) => ({
+  fit: typeof fit === "string" ? fit : trainingOf(fit),
+  ...{ horizon, subjects, origin, interventions, taxa },
 });
 
 function HeldOut({ check, held }: { check: Check; held: SubjectSeries }) {

@@ -18,6 +18,7 @@ const STUDY_VIEWS: Record<string, string> = {
   counterfactual: "what-if",
   evaluate: "check",
   forecast: "forecast",
+  community: "community",
 };
 
 /** The address of the view that shows this kind of job, if one does. */

@@ -18,7 +18,7 @@ import { Form } from "../../ui/Form";
 import { TaxonPicker } from "../../ui/TaxonPicker";
 import type { EditorProps } from "../Analysis";
 import { asGiven, type Contrast, contrastInWords, contrastOf } from "./question";
-import { QuestionField, useRate } from "./QuickSettings";
+import { OutcomeField, QuestionField, useRate } from "./QuickSettings";
 
 const MOST_PLANNED = 2000;
 
@@ -39,6 +39,7 @@ export function ContrastEditor(props: EditorProps<"select"> & { first: Intervent
   const [rule, setRule] = useState({
     fdr: useRate(spec),
     splits: spec?.splits ?? 25,
+    outcome: spec?.outcome,
     shift: spec?.shift ?? true,
     randomised: spec?.randomised ?? false,
   });
@@ -96,6 +97,10 @@ export function ContrastEditor(props: EditorProps<"select"> & { first: Intervent
             max={0.999}
             value={rule.fdr}
             onChange={(fdr) => setRule({ ...rule, fdr })}
+          />
+          <OutcomeField
+            outcome={rule.outcome}
+            onChange={(outcome) => setRule({ ...rule, outcome })}
           />
           {hostFactors(study).length > 0 && (
             <ModeratorFields moderator={moderator} none="None" onChange={setModerator} />

@@ -8,7 +8,7 @@ import { RankField } from "../../editors/TrainingFields";
 import { type Study, useStudy } from "../../study/context";
 import { isDosed } from "../../study/exposure";
 import { Problem } from "../../ui/feedback";
-import { type Option, Segments, SelectField } from "../../ui/fields";
+import { type Option, optionsOf, Segments, SelectField } from "../../ui/fields";
 import {
   asGiven,
   type Contrast,
@@ -61,6 +61,23 @@ export function QuestionField(props: { contrast: Contrast; onChange: (to: Contra
   );
 }
 
+type Outcome = NonNullable<SelectSpec["outcome"]>;
+
+export function OutcomeField(props: {
+  outcome: Outcome | undefined;
+  onChange: (to: Outcome) => void;
+}) {
+  if (useStudy().dataset.scale === "transformed") return null;
+  return (
+    <Segments
+      label="Outcome"
+      value={props.outcome ?? "abundance"}
+      options={optionsOf({ abundance: "Abundance", presence: "Presence" })}
+      onChange={props.onChange}
+    />
+  );
+}
+
 export function QuickSettings({ job }: { job: JobOf<"select"> }) {
   const study = useStudy();
   const params = useParams();
@@ -80,6 +97,7 @@ export function QuickSettings({ job }: { job: JobOf<"select"> }) {
           rank={job.spec.prepare?.rank}
           onChange={(rank) => change({ prepare: { ...job.spec.prepare, rank }, taxa: null })}
         />
+        <OutcomeField outcome={job.spec.outcome} onChange={(outcome) => change({ outcome })} />
       </fieldset>
       <Segments
         label="False discovery rate, q"

@@ -9,6 +9,13 @@ import { number } from "../../text/format";
 import { Await, Callout } from "../../ui/feedback";
 import { Segments } from "../../ui/fields";
 import { Tabs } from "../../ui/Tabs";
+import {
+  CommunityFigures,
+  communityPart,
+  CommunityState,
+  CommunitySummary,
+  useCommunity,
+} from "../community/Community";
 import { Caveats, Finding, queryText } from "../Finding";
 import { resultPath } from "../jobs/JobState";
 import { effectHeatmap, trajectoryPanels } from "./charts";
@@ -25,6 +32,7 @@ import { TaxonDialog } from "./TaxonDialog";
 
 const TABS = {
   summary: "Summary",
+  community: "Community",
   hosts: "Host factors",
   sensitivity: "Sensitivity",
   mirrors: "Mirror statistics",
@@ -138,9 +146,16 @@ function Summary({ reading }: { reading: Reading }) {
 function Loaded({ job, result }: Pick<Reading, "job" | "result">) {
   const study = useStudy();
   const params = useParams();
-  const tab = useChoice("tab", ["summary", "hosts", "sensitivity", "mirrors"]);
+  const tab = useChoice("tab", ["summary", "community", "hosts", "sensitivity", "mirrors"]);
   const reading = useMemo(() => read(study, job, result), [study, job, result]);
-  const report = useMemo(() => selectionReport(study, reading), [study, reading]);
+  // A result of the first release is shown as it was stored, with nothing new beside it unasked.
+  const community = useCommunity(job.spec, result.times !== undefined);
+  const { data: whole } = community.result;
+  const report = useMemo(
+    () => ({ ...selectionReport(study, reading), preface: whole && communityPart(study, whole) }),
+    [study, reading, whole],
+  );
+  const Part = tab === "community" ? CommunityFigures : CommunitySummary;
   const taxon = reading.ranked.find((one) => one.taxon === params.get("taxon"));
   const tabs = Object.entries(TABS).map(([name, text]) => ({
     text,
@@ -152,11 +167,19 @@ function Loaded({ job, result }: Pick<Reading, "job" | "result">) {
       <Finding
         report={report}
         detail={report.question}
+        pending={community.pending}
         query={viewAt(job, result.fdr)}
         tables={result.times ? TABLES : undefined}
         remedy={(notice) => <Remedy reading={reading} notice={notice} />}
       />
       <Tabs label="Parts of the result" look="pills" tabs={tabs} />
+      {(tab === "summary" || tab === "community") && (
+        <CommunityState run={community}>
+          {(run, data) => (
+            <Part job={run} result={data} spec={reading.job.spec} said={result.notices} />
+          )}
+        </CommunityState>
+      )}
       {tab === "summary" && <Summary reading={reading} />}
       {tab === "mirrors" && <Mirrors reading={reading} />}
       {tab === "hosts" && <HostFactors reading={reading} />}
@@ -172,7 +195,7 @@ export function SelectResult({ job }: { job: JobOf<"select"> }) {
   });
   return (
     <Await query={query} what="the result">
-      {(result) => <Loaded job={job} result={result} />}
+      {(result) => <Loaded key={job.id} job={job} result={result} />}
     </Await>
   );
 }

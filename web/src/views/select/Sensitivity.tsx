@@ -126,7 +126,9 @@ export function SensitivityResult({ job, result }: { job: Job; result: Result })
 }
 
 export function Sensitivity({ reading: { job, result } }: { reading: Reading }) {
-  const companion = useCompanion({ ...job.spec, type: "sensitivity" }, job.spec.dataset);
+  const companion = useCompanion({ ...job.spec, type: "sensitivity" }, job.spec.dataset, {
+    essence: (spec) => ({ ...spec, vary: undefined }),
+  });
   const offer = (
     <div>
       <h3>Would other reasonable settings find the same taxa?</h3>

@@ -15,8 +15,8 @@ import {
 import { smallMultiples } from "../../figures/panels";
 import { courseKey, courseLayer, type TimeScale, timeScale } from "../../figures/time";
 import { capitalised, joined, number } from "../../text/format";
-import { scaleName, sinceAxis } from "../../text/words";
-import { confidenceOf, hasShift, type Reading, strongest } from "./reading";
+import { confidenceOf, scaleName, sinceAxis } from "../../text/words";
+import { hasShift, type Reading, strongest } from "./reading";
 import { beyondReference, sizeOf, sizeTitle } from "./sizes";
 
 export const effectAxis = ({ noun, result }: Reading) =>

@@ -61,6 +61,7 @@ export function selectionInWords(study: Study, spec: Asked): string {
   const times = timesAsked(spec, stepOf(study, spec.prepare));
   const settings = [
     `q = ${spec.fdr ?? DEFAULT_RATE}`,
+    spec.outcome === "presence" && "presence",
     ...trainingInWords(study, spec),
     spec.taxa && `${taxaCount(spec.taxa.length)} planned`,
     spec.randomised && "randomised",

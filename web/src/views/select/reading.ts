@@ -65,10 +65,6 @@ export const hasShift = ({ result }: Reading) => result.shift.some((value) => va
 export const timeAt = ({ times }: Reading, lag: number | null) =>
   lag === null ? null : (times[lag] ?? null);
 
-/** Such as "95%". Results of the first release have bounds of 90% only. */
-export const confidenceOf = ({ confidence = 0.9 }: { confidence?: number }) =>
-  `${Math.round(confidence * 100)}%`;
-
 /** The selected taxa with the smallest p-values, rises and falls alike; if none, the closest. */
 export function strongest({ selected, ranked }: Reading, limit: number): SelectedTaxon[] {
   if (selected.length === 0) return ranked.slice(0, Math.min(limit, 8));

@@ -1,8 +1,8 @@
 // How large a change was, in the words of the table, the taxon's view and the report.
 import type { SelectedTaxon } from "../../api/types";
-import { capitalised, MISSING, ratio, signed } from "../../text/format";
-import { scaleName } from "../../text/words";
-import { confidenceOf, type Effect, hasShift, type Reading } from "./reading";
+import { capitalised, MISSING, ratio, signed, signedWhole } from "../../text/format";
+import { confidenceOf, scaleName } from "../../text/words";
+import { type Effect, hasShift, type Reading } from "./reading";
 
 type Estimate = Effect | SelectedTaxon;
 
@@ -28,6 +28,10 @@ export const beyondReference = ({ effect, reference }: Estimate) =>
 export function sizeOf(reading: Reading, estimate: Estimate): Size {
   const { effect, lower, upper, se, log2_fold_change: log2, log2_lower, log2_upper } = estimate;
   if (effect === null) return { value: MISSING, detail: "" };
+  if (reading.result.scale === "presence") {
+    const points = (value?: number | null) => signedWhole(value == null ? null : 100 * value);
+    return { value: `${points(effect)} points`, detail: `(${points(lower)} to ${points(upper)})` };
+  }
   if (log2 != null) {
     const bounds = [log2_lower, log2_upper].map((bound) =>
       ratio(bound == null ? null : 2 ** bound),
@@ -45,4 +49,6 @@ export const sizeNote = (reading: Reading) =>
     ? `A fold change of 2 is a doubling and 0.5 a halving${hasShift(reading) ? ", against the typical taxon" : ""}. ` +
       "† A taxon that is mostly absent, before or at its peak, has no fold change. Beside it is its " +
       `${reading.noun} (${scaleName(reading.result.scale)}).`
-    : `The ${reading.noun} is given as: ${scaleName(reading.result.scale)}.`;
+    : reading.result.scale === "presence"
+      ? "Points are percentage points in the chance of detecting it, at an even depth."
+      : `The scale of the ${reading.noun} is: ${scaleName(reading.result.scale)}.`;

@@ -11,6 +11,7 @@ import { Await, Empty } from "../../ui/feedback";
 import { Tabs } from "../../ui/Tabs";
 import { CheckView } from "../check/CheckView";
 import { ForecastView } from "../check/Forecasts";
+import { CommunityView } from "../community/Community";
 import { JobList } from "../jobs/JobList";
 import { SelectView } from "../select/SelectView";
 import { WhatIfView } from "../whatif/WhatIfView";
@@ -29,6 +30,7 @@ const VIEWS: { path: string; title: string; View: FunctionComponent; hidden?: tr
   { path: "check", title: "Model check", View: CheckView },
   { path: "jobs", title: "Jobs", View: StudyJobs },
   { path: "forecast", title: "Forecast", View: ForecastView, hidden: true },
+  { path: "community", title: "Community", View: CommunityView, hidden: true },
 ];
 
 export const sizeInWords = (study: Pick<Dataset, "num_taxa" | "num_samples" | "num_subjects">) =>

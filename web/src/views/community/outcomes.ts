@@ -1,0 +1,195 @@
+// Richness, diversity and the like: a table, their samples by arm, and their estimates.
+import type { Report } from "../../export/report";
+import { medianRows, sampleKey } from "../../figures/abundance";
+import { type Chart, GREY, INK, type KeyEntry, TEAL, tip, UP } from "../../figures/chart";
+import { smallMultiples } from "../../figures/panels";
+import { courseKey, courseLayer, timeScale } from "../../figures/time";
+import type { Study } from "../../study/context";
+import { isDosed } from "../../study/exposure";
+import { armName, groupColour } from "../../study/grouping";
+import { periodsOf } from "../../study/scenario";
+import { estimate, joined, MISSING, number, pValue, signed } from "../../text/format";
+import { confidenceOf, effectNoun, sinceAxis, unitName } from "../../text/words";
+import type { Community, Outcome } from "./types";
+
+const MOST_DOTS = 1500;
+
+const heading = ({ label, unit }: Outcome) => (unit ? `${label} (${unit})` : label);
+
+const coursesIn = ({ timeline }: Study, { treated, control }: Community) =>
+  periodsOf(
+    [treated, control],
+    timeline.interventions.filter((name) => isDosed(timeline, name)),
+  );
+
+function alternativeName({ outcomes }: Community): string | undefined {
+  const adjusted = outcomes.find(({ alternative }) => alternative)?.alternative?.adjusted;
+  return adjusted && (adjusted.length > 0 ? `adjusted for ${joined(adjusted)}` : "unadjusted");
+}
+
+export function outcomeTable(result: Community): NonNullable<Report["table"]> {
+  const other = alternativeName(result);
+  const unit = result.time_unit ? ` (${unitName(result.time_unit)})` : "";
+  const rows = result.outcomes.map((outcome) => {
+    const peak = outcome.effects.find(({ time }) => time === outcome.peak_time);
+    const bounds = peak?.lower == null ? "" : ` (${signed(peak.lower)} to ${signed(peak.upper)})`;
+    return {
+      Measure: heading(outcome),
+      Before: estimate(outcome.before),
+      [`Largest change (${confidenceOf(result)} CI)`]: signed(peak?.effect) + bounds,
+      p: outcome.p === null ? "no test" : pValue(outcome.p),
+      ...(other && { [`p, ${other}`]: pValue(outcome.alternative?.p) }),
+      [`Peak${unit}`]: number(outcome.peak_time),
+      Recovered: !outcome.direction
+        ? MISSING
+        : number(outcome.recovery_time).replace(MISSING, "not shown"),
+    };
+  });
+  const note =
+    "Each p is for a change at any time, with no allowance for the number of measures." +
+    (result.depth === null ? "" : ` Diversity is that expected at ${number(result.depth)} reads.`) +
+    (result.outcomes.some(({ p }) => p === null)
+      ? " The distance from baseline grows without any intervention too, so only controls can test it."
+      : "");
+  return { title: "The community", note, rows };
+}
+
+const freeY = (field: string) =>
+  ({
+    field,
+    type: "quantitative",
+    title: null,
+    scale: { zero: false },
+    axis: { tickCount: 5 },
+  }) as const;
+
+export function diversityChart(study: Study, result: Community): Chart {
+  const panels = result.outcomes.map((outcome, order) => {
+    const panel = { name: heading(outcome), order };
+    const samples = result.samples.flatMap((one) => {
+      const [time, value] = [one.since_start ?? one.time, one[outcome.name]];
+      const { sample, subject } = one;
+      return value == null
+        ? []
+        : { ...panel, sample, subject, group: armName(one.arm), time, value };
+    });
+    return { samples, medians: medianRows(samples).map((row) => ({ ...panel, ...row })) };
+  });
+  const rows = panels.flatMap(({ samples }) => samples);
+  const medians = panels.flatMap((panel) => panel.medians);
+  const time = timeScale(rows.map((row) => row.time));
+  const courses = coursesIn(study, result);
+  const encoding = { x: time.x("time"), y: freeY("value"), color: groupColour(rows) };
+  const faint = Math.max(0.15, Math.min(0.4, 6 / study.dataset.num_subjects));
+  const tooltip = [
+    tip("sample", "Sample"),
+    tip("subject", "Subject"),
+    tip("time", "Time", ".5~g"),
+    tip("value", "Value", ".3~g"),
+  ];
+  const isSample = [{ filter: "isValid(datum.sample)" }];
+  const dots = {
+    transform: isSample,
+    mark: { type: "circle" as const, size: 18, opacity: faint + 0.2 },
+    encoding: { ...encoding, tooltip },
+  };
+  return {
+    title: "Diversity over time",
+    caption: "The samples as they are, with no model or adjustment.",
+    rows,
+    key: [...sampleKey(medians), ...courseKey(courses, "During the course")],
+    spec: (width) =>
+      smallMultiples(
+        {
+          rows: [...rows, ...medians],
+          xTitle: sinceAxis(result.time_unit) + time.note,
+          ownY: true,
+          height: 170,
+          layers: [
+            courseLayer(time, courses),
+            {
+              transform: isSample,
+              mark: { type: "line", strokeWidth: 0.8, opacity: faint },
+              encoding: { ...encoding, detail: { field: "subject" } },
+            },
+            {
+              transform: [{ filter: "!isValid(datum.sample)" }],
+              mark: { type: "line", strokeWidth: 3 },
+              encoding,
+            },
+            ...(result.samples.length <= MOST_DOTS ? [dots] : []),
+          ],
+        },
+        width,
+      ),
+  };
+}
+
+export function changeChart(study: Study, result: Community): Chart {
+  const rows = result.outcomes.flatMap((outcome, order) =>
+    outcome.effects.map((row, at) => ({
+      name: heading(outcome),
+      order,
+      ...row,
+      alternative: outcome.alternative?.effects[at]?.effect,
+    })),
+  );
+  const time = timeScale([0, ...result.times]);
+  const courses = coursesIn(study, result);
+  const other = alternativeName(result);
+  const x = time.x("time");
+  const y = (field: string) => ({ ...freeY(field), scale: { zero: true } });
+  const tooltip = [
+    tip("time", "Time", ".5~g"),
+    tip("effect", "Estimate", "+.3~g"),
+    tip("p", "p", ".2~g"),
+  ];
+  const key: (KeyEntry | false)[] = [
+    { mark: "dot", color: TEAL, text: "Estimate" },
+    { mark: "band", color: TEAL, text: `${confidenceOf(result)} confidence interval` },
+    { mark: "diamond", color: INK, text: "Plain change in the samples" },
+    other !== undefined && { mark: "dash", color: UP, text: `Estimate, ${other}` },
+  ];
+  const noun = effectNoun({ ...result.claim, relative: false });
+  return {
+    title: `Estimated ${noun} in diversity`.replace("effect in", "effect on"),
+    caption: "The first scenario of the question minus the second, at each time.",
+    rows,
+    key: [...key.filter((entry) => entry !== false), ...courseKey(courses, "During the course")],
+    spec: (width) =>
+      smallMultiples(
+        {
+          rows,
+          xTitle: sinceAxis(result.time_unit) + time.note,
+          ownY: true,
+          height: 170,
+          layers: [
+            courseLayer(time, courses),
+            {
+              data: { values: [{}] },
+              mark: { type: "rule", color: GREY },
+              encoding: { y: { datum: 0 } },
+            },
+            {
+              mark: { type: "rule", color: TEAL, opacity: 0.25, strokeWidth: 7 },
+              encoding: { x, y: y("lower"), y2: { field: "upper" } },
+            },
+            {
+              mark: { type: "line", color: UP, strokeDash: [4, 3] },
+              encoding: { x, y: y("alternative") },
+            },
+            { mark: { type: "line", color: TEAL }, encoding: { x, y: y("effect") } },
+            {
+              mark: { type: "point", shape: "diamond", color: INK, size: 130, strokeWidth: 1 },
+              encoding: { x, y: y("observed") },
+            },
+            {
+              mark: { type: "circle", color: TEAL, size: 40, opacity: 1 },
+              encoding: { x, y: y("effect"), tooltip },
+            },
+          ],
+        },
+        width,
+      ),
+  };
+}
