@@ -198,16 +198,16 @@ export async function assertCommunity({ page }, daemon) {
   const [{ id }] = (await daemon.get("/jobs?type=community")).items;
   const result = await daemon.get(`/jobs/${id}/result?confidence=0.95`);
   const card = page.getByRole("region", { name: "The community" });
-  assert.equal(await card.getByRole("heading").textContent(), result.summary);
+  assert.equal(await card.locator(".lead").textContent(), result.summary);
   for (const { label, p, peak_time, effects } of result.outcomes) {
     const [, , size, shown] = await card
       .getByRole("row", { name: label })
       .getByRole("cell")
       .allTextContents();
-    const { effect, lower, upper } = effects.find(({ time }) => time === peak_time);
+    const { effect, lower, upper } = effects.find(({ time }) => time === peak_time) ?? {};
     assertPrinted(
       size,
-      [effect, lower, upper].filter((value) => value !== null),
+      [effect, lower, upper].filter((value) => value != null),
     );
     assertPrinted(shown, p === null ? [] : [p]);
   }

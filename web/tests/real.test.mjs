@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { afterEach, describe, it } from "node:test";
 import { reference } from "../../tests/e2e/harness.mjs";
-import { assertRow, useSite } from "./browser.mjs";
+import { assertCommunity, assertRow, useSite } from "./browser.mjs";
 import { importThroughScreens } from "./real-imports.mjs";
 
 describe("real studies", { skip: !reference && "TAXASHIFT_REFERENCE is not set" }, () => {
@@ -25,6 +25,7 @@ describe("real studies", { skip: !reference && "TAXASHIFT_REFERENCE is not set" 
     const result = await daemon.get(`/jobs/${visitor.param("job")}/result?confidence=0.95`);
     const selected = result.taxa.filter((taxon) => taxon.selected).sort((a, b) => a.p - b.p);
     assert.equal(await visitor.page.locator(".finding h2").textContent(), result.summary);
+    const community = await assertCommunity(visitor, daemon);
     for (const taxon of selected.slice(0, 5)) await assertRow(visitor, taxon);
     for (const [name, direction] of expected) {
       const taxon = selected.find(({ label }) => label.replaceAll("_", " ").startsWith(name));
@@ -38,7 +39,13 @@ describe("real studies", { skip: !reference && "TAXASHIFT_REFERENCE is not set" 
     const text = await page.locator("body").innerText();
     await page.close();
     const notices = result.notices.map(({ message }) => message.split(". ")[0]);
-    for (const part of [result.summary, result.methods, ...notices]) {
+    for (const part of [
+      result.summary,
+      result.methods,
+      community.summary,
+      community.methods,
+      ...notices,
+    ]) {
       assert.ok(text.includes(part), part);
     }
     for (const { label } of selected) assert.ok(text.includes(`\n${label}`), label);

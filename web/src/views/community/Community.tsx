@@ -103,9 +103,10 @@ export function CommunitySummary({ job, result, spec, said = [] }: Props) {
     <div class="columns when-wide">
       <section class="card stack" aria-label={title}>
         <div class="card-head">
-          <h3>{result.summary}</h3>
+          <h3>{title}</h3>
           <CurlButton command={curlForJob(job, VIEW)} />
         </div>
+        <p class="lead">{result.summary}</p>
         <Caveats
           notices={result.notices.filter(({ code }) => !said.some((one) => one.code === code))}
         />

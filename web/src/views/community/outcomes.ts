@@ -14,7 +14,8 @@ import type { Community, Outcome } from "./types";
 
 const MOST_DOTS = 1500;
 
-const heading = ({ label, unit }: Outcome) => (unit ? `${label} (${unit})` : label);
+const heading = ({ name, label, unit }: Outcome) =>
+  name === "from_baseline" ? label : `${label} (${unit})`;
 
 const coursesIn = ({ timeline }: Study, { treated, control }: Community) =>
   periodsOf(
@@ -36,7 +37,11 @@ export function outcomeTable(result: Community): NonNullable<Report["table"]> {
     return {
       Measure: heading(outcome),
       Before: estimate(outcome.before),
-      [`Largest change (${confidenceOf(result)} CI)`]: signed(peak?.effect) + bounds,
+      [`Largest change (${confidenceOf(result)} CI)`]: peak
+        ? signed(peak.effect) + bounds
+        : outcome.p === null
+          ? MISSING
+          : "none shown",
       p: outcome.p === null ? "no test" : pValue(outcome.p),
       ...(other && { [`p, ${other}`]: pValue(outcome.alternative?.p) }),
       [`Peak${unit}`]: number(outcome.peak_time),
@@ -47,7 +52,7 @@ export function outcomeTable(result: Community): NonNullable<Report["table"]> {
   });
   const note =
     "Each p is for a change at any time, with no allowance for the number of measures." +
-    (result.depth === null ? "" : ` Diversity is that expected at ${number(result.depth)} reads.`) +
+    (result.depth == null ? "" : ` Diversity is that expected at ${number(result.depth)} reads.`) +
     (result.outcomes.some(({ p }) => p === null)
       ? " The distance from baseline grows without any intervention too, so only controls can test it."
       : "");
@@ -65,9 +70,11 @@ const freeY = (field: string) =>
 
 export function diversityChart(study: Study, result: Community): Chart {
   const panels = result.outcomes.map((outcome, order) => {
-    const panel = { name: heading(outcome), order };
+    const load = outcome.name === "load";
+    const panel = { name: load ? `${outcome.label} (log10)` : heading(outcome), order };
     const samples = result.samples.flatMap((one) => {
-      const [time, value] = [one.since_start ?? one.time, one[outcome.name]];
+      const time = one.since_start ?? one.time;
+      const value = load ? (one.load ? Math.log10(one.load) : null) : one[outcome.name];
       const { sample, subject } = one;
       return value == null
         ? []

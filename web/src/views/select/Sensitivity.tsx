@@ -126,9 +126,14 @@ export function SensitivityResult({ job, result }: { job: Job; result: Result })
 }
 
 export function Sensitivity({ reading: { job, result } }: { reading: Reading }) {
-  const companion = useCompanion({ ...job.spec, type: "sensitivity" }, job.spec.dataset, {
+  const { outcome, ...question } = job.spec;
+  const companion = useCompanion({ ...question, type: "sensitivity" }, job.spec.dataset, {
     essence: (spec) => ({ ...spec, vary: undefined }),
   });
+  if (outcome === "presence")
+    return (
+      <p class="no-rows">Presence has no transform to vary. Choose Abundance for this test.</p>
+    );
   const offer = (
     <div>
       <h3>Would other reasonable settings find the same taxa?</h3>

@@ -6,7 +6,7 @@ import { type Effect, hasShift, type Reading } from "./reading";
 
 type Estimate = Effect | SelectedTaxon;
 
-const FATES = { up: "appears", down: "vanishes" };
+const FATES = { up: "appears", down: "mostly lost" };
 
 export interface Size {
   value: string;
