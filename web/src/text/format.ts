@@ -18,11 +18,12 @@ export function number(value: Value): string {
   return withMinus((Math.abs(value) >= 1000 ? whole : general).format(value));
 }
 
-/** Two decimals, or two significant digits where decimals would show nothing. */
+/** Up to two decimals, or two significant digits where decimals would show nothing. */
 export function estimate(value: Value): string {
   if (value == null) return MISSING;
   const size = Math.abs(value);
-  if (size >= 1000) return number(value);
+  if (size >= 100) return withMinus(whole.format(value));
+  if (size >= 10) return withMinus(value.toFixed(1));
   if (size >= 0.01 || size === 0) return withMinus(value.toFixed(2));
   return withMinus(size >= 1e-4 ? significant.format(value) : value.toExponential(1));
 }

@@ -1,4 +1,5 @@
 import type { Notice } from "../api/types";
+import { inScreenWords } from "./settings";
 
 /** Bookkeeping, which may be folded away. Any other notice stands beside the finding. */
 const ROUTINE = [
@@ -9,10 +10,18 @@ const ROUTINE = [
   "samples_empty",
   "single_sample_subjects",
   "times_aligned",
+  "below_even_depth",
+  "depth_unknown",
 ];
 
-/** What was done as asked, and is no fault of the design. */
-const DONE = ["adjusted", "taxa_excluded", "samples_excluded", "subjects_left_out"];
+/** These say what was done, and warn of nothing. */
+const DONE = [
+  "adjusted",
+  "taxa_excluded",
+  "samples_excluded",
+  "subjects_left_out",
+  "distance_untested",
+];
 
 export const isRoutine = ({ code }: Notice) => ROUTINE.includes(code);
 
@@ -20,4 +29,4 @@ export const toneOf = ({ code }: Notice) => (DONE.includes(code) ? "note" : "war
 
 /** The screen has a button where the API's sentence names a field. */
 export const noticeText = ({ code, message }: Notice) =>
-  code === "adjusted" ? message.replace(/ Set prepare\.adjust .*$/, "") : message;
+  code === "adjusted" ? message.replace(/ Set prepare\.adjust .*$/, "") : inScreenWords(message);

@@ -11,8 +11,9 @@ import type { Report } from "../../export/report";
 import { Figure } from "../../figures/Figure";
 import { type Study, useStudy } from "../../study/context";
 import { capitalised } from "../../text/format";
+import { isRoutine } from "../../text/notices";
 import { CurlButton } from "../../ui/Copy";
-import { Await } from "../../ui/feedback";
+import { Await, Notices } from "../../ui/feedback";
 import { optionsOf, Segments, SelectField } from "../../ui/fields";
 import { Table } from "../../ui/Table";
 import { type Companion, CompanionState, useCompanion } from "../Companion";
@@ -21,7 +22,7 @@ import { resultPath } from "../jobs/JobState";
 import { LoneJob } from "../LoneJob";
 import { PickedSample } from "../select/LeaveOut";
 import type { SelectSpec } from "../select/question";
-import { colouringsOf, compositionChart, ordinationChart } from "./composition";
+import { colouringsOf, compositionChart, ordinationChart, usualComposition } from "./composition";
 import { changeChart, diversityChart, outcomeTable } from "./outcomes";
 import type { Community } from "./types";
 
@@ -66,7 +67,7 @@ export function useCommunity(spec: SelectSpec, eager: boolean): CommunityRun {
 }
 
 export function communityPart(study: Study, result: Community): Report["preface"] {
-  const [composition] = result.compositions;
+  const composition = usualComposition(result);
   return {
     finding: result.summary,
     notices: result.notices,
@@ -93,6 +94,7 @@ export function CommunitySummary({ job, result, spec, said = [] }: Props) {
   const study = useStudy();
   const chart = useMemo(() => diversityChart(study, result), [study, result]);
   const [picked, setPicked] = useState<Row>();
+  const notices = result.notices.filter(({ code }) => !said.some((one) => one.code === code));
   const { title, note, rows } = outcomeTable(result);
   const columns = Object.keys(rows[0] ?? {}).map((name, index) => ({
     title: name,
@@ -100,25 +102,24 @@ export function CommunitySummary({ job, result, spec, said = [] }: Props) {
     cell: (row: Record<string, string>) => row[name],
   }));
   return (
-    <div class="columns when-wide">
+    <>
       <section class="card stack" aria-label={title}>
         <div class="card-head">
           <h3>{title}</h3>
           <CurlButton command={curlForJob(job, VIEW)} />
         </div>
         <p class="lead">{result.summary}</p>
-        <Caveats
-          notices={result.notices.filter(({ code }) => !said.some((one) => one.code === code))}
-        />
+        <Caveats notices={notices} />
         <Table label={title} rows={rows} columns={columns} />
         <p class="caption">{note}</p>
+        <Notices notices={notices.filter(isRoutine)} />
       </section>
       <Figure
         chart={chart}
         controls={spec && picked && <PickedSample spec={spec} row={picked} />}
         onSample={setPicked}
       />
-    </div>
+    </>
   );
 }
 
@@ -127,7 +128,7 @@ export function CommunityFigures({ result, spec }: Props) {
   const colourings = colouringsOf(result);
   const colouring = useChoice("colour", colourings);
   const levels = result.compositions.map(({ rank }) => rank ?? "");
-  const level = useChoice("level", [levels[0] ?? "", ...levels]);
+  const level = useChoice("level", [usualComposition(result)?.rank ?? "", ...levels]);
   const [picked, setPicked] = useState<Row>();
   const change = useMemo(() => changeChart(study, result), [study, result]);
   const ordination = useMemo(() => ordinationChart(result, colouring), [result, colouring]);

@@ -1,4 +1,5 @@
 // Where the samples lie among each other, and what they are made of.
+import { mean, range } from "d3-array";
 import { scheme } from "vega";
 import { type Chart, fitted, GREY, tip } from "../../figures/chart";
 import { withAxisTitles } from "../../figures/panels";
@@ -12,6 +13,7 @@ export type Colouring = "arm" | "time";
 
 const MOST_PATHS = 3000;
 const MOST_TIME_COLOURS = 10;
+const MOST_OTHER = 0.35;
 const OTHER_COLOUR = "#d5dbdc";
 
 export const colouringsOf = ({ samples }: Community): [Colouring, ...Colouring[]] =>
@@ -35,12 +37,15 @@ export function ordinationChart(result: Community, colouring: Colouring): Chart 
       axis: { tickCount: 6, grid: false },
     }) as const;
   const place = { x: axis(0), y: axis(1) };
-  const few = new Set(rows.map(({ time }) => time)).size <= MOST_TIME_COLOURS;
+  const visits = new Set(rows.map(({ time }) => time)).size;
+  const few = visits <= MOST_TIME_COLOURS;
+  const steps = Math.min(visits, MOST_TIME_COLOURS);
+  const plasma = scheme("plasma") as (at: number) => string;
   const byTime = {
     field: "time",
     type: few ? ("ordinal" as const) : ("quantitative" as const),
     title: sinceAxis(result.time_unit),
-    scale: { scheme: { name: "viridis" as const, extent: [0, 0.92] } },
+    scale: { range: range(steps).map((at) => plasma((0.9 * at) / Math.max(1, steps - 1))) },
   };
   const color = colouring === "arm" ? groupColour(rows) : byTime;
   const tooltip = [tip("sample", "Sample"), tip("subject", "Subject"), tip("time", "Time", ".5~g")];
@@ -79,6 +84,11 @@ export function ordinationChart(result: Community, colouring: Colouring): Chart 
   };
 }
 
+/** The finest level at which the taxa shown make up most of a sample. */
+export const usualComposition = ({ compositions }: Community) =>
+  compositions.find(({ rows }) => (mean(rows, ({ other }) => other) ?? 1) < MOST_OTHER) ??
+  compositions[0];
+
 export function compositionChart(
   result: Community,
   { rank, taxa, labels, rows: bars }: Composition,
@@ -97,7 +107,7 @@ export function compositionChart(
   const paired = scheme("tableau20") as string[];
   // The strong colours first, less the grey, which stands for the others.
   const colours = [0, 1].flatMap((tint) =>
-    paired.filter((_, at) => at % 2 === tint && at >> 1 !== 5),
+    paired.filter((_, at) => at % 2 === tint && at >> 1 !== 6),
   );
   const arms = new Set(bars.map(({ arm }) => arm)).size;
   const visits = new Set(bars.map(({ time }) => time)).size;

@@ -52,10 +52,7 @@ export function outcomeTable(result: Community): NonNullable<Report["table"]> {
   });
   const note =
     "Each p is for a change at any time, with no allowance for the number of measures." +
-    (result.depth == null ? "" : ` Diversity is that expected at ${number(result.depth)} reads.`) +
-    (result.outcomes.some(({ p }) => p === null)
-      ? " The distance from baseline grows without any intervention too, so only controls can test it."
-      : "");
+    (result.depth == null ? "" : ` Diversity is that expected at ${number(result.depth)} reads.`);
   return { title: "The community", note, rows };
 }
 
