@@ -89,7 +89,9 @@ describe("other designs", () => {
     assert.ok(taxa.length > 1900 && taxa.filter((one) => one.selected).length > 100);
     await visitor.page.getByRole("radio", { name: /^All \(/ }).check();
     await visitor.settle();
-    assert.ok((await visitor.page.locator("*").count()) < 2500);
+    // The community's figure grows with the samples, not the taxa.
+    const community = await visitor.figure("Diversity").locator("*").count();
+    assert.ok((await visitor.page.locator("*").count()) - community < 2500);
     await visitor.field("Search").fill(taxa.at(-1).taxon);
     await visitor.settle();
     assert.equal(
