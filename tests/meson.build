@@ -19,10 +19,10 @@ test_support = declare_dependency(
 unit_tests = []
 
 subdir('calibration')
-foreach folder : ['base', 'study', 'import', 'design', 'model', 'select', 'simulate', 'assess']
+foreach folder : ['base', 'study', 'import', 'design', 'model', 'select', 'network', 'simulate', 'assess']
   subdir('core' / folder)
 endforeach
-foreach folder : ['base', 'datasets', 'analysis', 'assess']
+foreach folder : ['base', 'datasets', 'analysis', 'assess', 'network']
   subdir('api' / folder)
 endforeach
 foreach folder : ['server', 'e2e', 'bench', 'fuzz']

@@ -27,15 +27,8 @@ static void append_names(GString *text, const char *lead, const GPtrArray *names
     }
 }
 
-static void describe_data(GString *text, const txs_analysis *analysis, const txs_evidence *evidence)
+void txs_methods_add_preparation(GString *text, const txs_recipe *recipe)
 {
-    const txs_design *design = analysis->design;
-    const txs_recipe *recipe = design->recipe;
-    g_string_append_printf(
-        text,
-        "We analysed %zu visits of %zu subjects with taxashift %s, which builds on mbtransfer "
-        "(Sankaran and Jeganathan 2024). ",
-        txs_design_num_rows(design), design->num_members, TXS_VERSION);
     if (recipe->excluded_taxa[0] != NULL || recipe->excluded_samples[0] != NULL) {
         g_string_append_printf(text, "We left out %u taxa and %u samples by name. ",
                                g_strv_length(recipe->excluded_taxa),
@@ -55,6 +48,18 @@ static void describe_data(GString *text, const txs_analysis *analysis, const txs
     if (recipe->rank != NULL) {
         g_string_append_printf(text, "Taxa were summed to the rank %s. ", recipe->rank);
     }
+}
+
+static void describe_data(GString *text, const txs_analysis *analysis, const txs_evidence *evidence)
+{
+    const txs_design *design = analysis->design;
+    const txs_recipe *recipe = design->recipe;
+    g_string_append_printf(
+        text,
+        "We analysed %zu visits of %zu subjects with taxashift %s, which builds on mbtransfer "
+        "(Sankaran and Jeganathan 2024). ",
+        txs_design_num_rows(design), design->num_members, TXS_VERSION);
+    txs_methods_add_preparation(text, recipe);
     if (analysis->options.prepare->planned != NULL) {
         g_string_append_printf(text, "We tested %zu taxa that were planned beforehand. ",
                                evidence->num_taxa);

@@ -3,6 +3,9 @@
 
 #include "core/community/community.h"
 
+/* Appends what was left out, thinned or summed. */
+void txs_methods_add_preparation(GString *text, const txs_recipe *recipe);
+
 /* All that does not depend on the false discovery rate or the confidence. */
 char *txs_methods_of(const txs_analysis *analysis, const txs_evidence *evidence);
 

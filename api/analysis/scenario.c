@@ -286,6 +286,29 @@ bool txs_group_is_undecided(const json_t *spec, const txs_study *study)
            study->suspected_group != NULL;
 }
 
+/* A study stored by format 1 lacks the cages if its mice changed them. */
+static void refuse_undecided_group(const txs_study *study, GError **error)
+{
+    const char *name = study->suspected_group;
+    bool stored = txs_study_find_covariate(study, name) >= 0;
+    txs_add_fault(
+        error, TXS_FIELD("group"), "group_undecided",
+        "The metadata has the column %s. Subjects that live together are not independent, and "
+        "would give false findings. %s to \"%s\", or set group to null if the subjects are "
+        "independent.",
+        name, stored ? "Set group" : "Import the study again with columns.group set", name);
+    txs_error_offer(*error, (const char *[]){stored ? name : NULL, NULL});
+}
+
+void txs_group_check(json_t *spec, const txs_study *study, GError **error)
+{
+    if (txs_group_is_undecided(spec, study)) {
+        refuse_undecided_group(study, error);
+    } else if (json_object_get(spec, "group") == NULL) {
+        json_object_set_new(spec, "group", json_pack("s?", study->group));
+    }
+}
+
 json_t *txs_claim_json(const txs_claim *claim)
 {
     return json_pack("{s:b, s:b, s:s}", "causal", claim->causal, "relative", claim->relative,

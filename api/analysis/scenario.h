@@ -43,4 +43,7 @@ const txs_covariate *txs_group_read(const json_t *spec, const txs_study *study, 
 /* Whether the study has a column that looks like a cage, and nobody has said if it is one. */
 bool txs_group_is_undecided(const json_t *spec, const txs_study *study);
 
+/* For a job's check: refuses a group that is undecided, and fills in the dataset's. */
+void txs_group_check(json_t *spec, const txs_study *study, GError **error);
+
 json_t *txs_claim_json(const txs_claim *claim);

@@ -121,20 +121,6 @@ static void fill_in_treated(json_t *spec, const txs_study *study, GError **error
     txs_error_offer(*error, (const char *const *)names);
 }
 
-/* A study stored by format 1 lacks the cages if its mice changed them. */
-static void refuse_undecided_group(const txs_study *study, GError **error)
-{
-    const char *name = study->suspected_group;
-    bool stored = txs_study_find_covariate(study, name) >= 0;
-    txs_add_fault(
-        error, TXS_FIELD("group"), "group_undecided",
-        "The metadata has the column %s. Subjects that live together are not independent, and "
-        "would give false findings. %s to \"%s\", or set group to null if the subjects are "
-        "independent.",
-        name, stored ? "Set group" : "Import the study again with columns.group set", name);
-    txs_error_offer(*error, (const char *[]){stored ? name : NULL, NULL});
-}
-
 bool txs_select_spec_check(txs_select_spec *select, json_t *spec, const txs_host *host,
                            GError **error)
 {
@@ -151,15 +137,11 @@ bool txs_select_spec_check(txs_select_spec *select, json_t *spec, const txs_host
     if (json_object_get(spec, "treated") == NULL) {
         fill_in_treated(spec, study, error);
     }
-    if (txs_group_is_undecided(spec, study)) {
-        refuse_undecided_group(study, error);
-    }
+    txs_group_check(spec, study, error);
     if (!read_question(select, spec, error)) {
         return false;
     }
     txs_setup_fill_in(&select->setup, spec);
-    const txs_covariate *group = select->question.group;
-    json_object_set_new(spec, "group", group != NULL ? json_string(group->name) : json_null());
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include "api/datasets/datasets.h"
 #include "api/datasets/view.h"
 #include "core/design/review.h"
+#include "core/network/support.h"
 #include "core/select/analysis.h"
 
 #include <math.h>
@@ -183,11 +184,31 @@ static json_t *print_jobs(const review *work, bool undecided)
     return jobs;
 }
 
+/* Its findings stay out of the list, which is about the interventions. */
+static bool add_network(const review *work, txs_control control, GError **error)
+{
+    txs_network_options options = {work->view->study, &work->view->options, work->group,
+                                   TXS_USUAL_LINKED_TAXA};
+    g_autoptr(txs_link_support) support = txs_link_support_new(options, control, NULL, error);
+    if (support == NULL) {
+        return false;
+    }
+    const txs_finding *obstacle = txs_findings_worst(support->findings, TXS_BLOCKS_SELECTION);
+    const txs_finding *doubt = txs_findings_worst(support->findings, TXS_WARNING);
+    g_autofree char *ample = g_strdup_printf(
+        "Links between taxa can be looked for, in %zu close pairs of visits.", support->num_close);
+    add_job(json_object_get(work->reply, "jobs"), "network", obstacle == NULL,
+            obstacle != NULL ? obstacle->message
+            : doubt != NULL  ? doubt->message
+                             : ample);
+    return true;
+}
+
 json_t *txs_dataset_design(const txs_study *study, json_t *request, txs_control control,
                            GError **error)
 {
     size_t questions = MAX(study->num_interventions, 1);
-    txs_control part = txs_control_part(control, 1 / (double)(questions + 1));
+    txs_control part = txs_control_part(control, 1 / (double)(questions + 2));
     g_auto(txs_view) view = {0};
     if (!txs_view_open(&view, study, "DesignRequest", request, part, error) ||
         !txs_view_check_size(&view, MAX_PANEL_VALUES, error) ||
@@ -220,5 +241,5 @@ json_t *txs_dataset_design(const txs_study *study, json_t *request, txs_control 
     }
     json_object_set_new(work.reply, "findings", print_findings(work.findings));
     json_object_set_new(work.reply, "jobs", print_jobs(&work, undecided));
-    return json_incref(work.reply);
+    return add_network(&work, part, error) ? json_incref(work.reply) : NULL;
 }

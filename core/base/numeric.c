@@ -93,6 +93,14 @@ double *txs_gram(const double *matrix, size_t rows, size_t columns)
     return gram;
 }
 
+double *txs_products(const double *matrix, size_t rows, size_t columns)
+{
+    double *products = txs_zeros(rows * rows);
+    txs_multiply(rows, rows, columns, TXS_PLAIN(matrix, columns), TXS_TRANSPOSED(matrix, columns),
+                 0, products, rows);
+    return products;
+}
+
 double *txs_zeros(size_t count)
 {
     return g_new0(double, MAX(count, 1));

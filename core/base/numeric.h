@@ -44,6 +44,9 @@ double *txs_zeros(size_t count);
 /* The new matrix of cross-products of the columns. */
 double *txs_gram(const double *matrix, size_t rows, size_t columns);
 
+/* The same of the rows. */
+double *txs_products(const double *matrix, size_t rows, size_t columns);
+
 double txs_dot(const double *left, const double *right, size_t count);
 
 /* sum += factor * values, and sum += factor * left * right, value by value. */

@@ -81,3 +81,27 @@ bool txs_span_express(const txs_span *span, const double *contrast, double *on_a
     }
     return estimable;
 }
+
+double *txs_axes_of(const double *terms, const double *squares, size_t width, size_t length,
+                    size_t *rank)
+{
+    g_autofree double *gram = txs_products(terms, width, length);
+    g_auto(txs_span) span = txs_span_of(gram, squares, width);
+    double *axes = txs_zeros(span.rank * length);
+    txs_multiply(span.rank, length, width, TXS_TRANSPOSED(span.basis, span.rank),
+                 TXS_PLAIN(terms, length), 0, axes, length);
+    *rank = span.rank;
+    return axes;
+}
+
+void txs_remove_axes(const double *axes, size_t rank, double *series, size_t count, size_t length)
+{
+    g_autofree double *parts = txs_zeros(count * rank);
+    txs_multiply(count, rank, length, TXS_PLAIN(series, length), TXS_TRANSPOSED(axes, length), 0,
+                 parts, rank);
+    for (size_t k = 0; k < count * rank; k++) {
+        parts[k] = -parts[k];
+    }
+    txs_multiply(count, length, rank, TXS_PLAIN(parts, rank), TXS_PLAIN(axes, length), 1, series,
+                 length);
+}

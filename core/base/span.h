@@ -22,3 +22,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_span, txs_span_clear)
 /* Writes a contrast of the terms' coefficients as one of the axes' coefficients, whose squares sum
  * to its variance. False if the contrast cannot be estimated. */
 bool txs_span_express(const txs_span *span, const double *contrast, double *on_axes);
+
+/* Orthonormal axes that span `width` terms of `length` values each, in a new [axis][length]. */
+double *txs_axes_of(const double *terms, const double *squares, size_t width, size_t length,
+                    size_t *rank);
+
+/* Takes what such axes explain out of `count` series, [series][length]. */
+void txs_remove_axes(const double *axes, size_t rank, double *series, size_t count, size_t length);

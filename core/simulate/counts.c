@@ -1,5 +1,6 @@
 /* Counts. GSL's Poisson sampler recurses through gamma and binomial draws, and would take most of
  * the simulator's time. */
+#include "core/base/numeric.h"
 #include "core/simulate/internal.h"
 
 #include <math.h>
@@ -53,4 +54,18 @@ double txs_draw_poisson(const gsl_rng *stream, double rate)
 double txs_draw_count(const gsl_rng *stream, double mean, double size)
 {
     return txs_draw_poisson(stream, gsl_ran_gamma(stream, size, mean / size));
+}
+
+void txs_draw_reads(const gsl_rng *stream, const double *abundances, size_t taxa, double depth,
+                    txs_abundance *table, size_t sample)
+{
+    double total = txs_mean(abundances, taxa) * (double)taxa;
+    size_t entry = table->starts[sample];
+    for (size_t j = 0; total > 0 && j < taxa; j++) {
+        table->taxa[entry] = (uint32_t)j;
+        table->values[entry] =
+            isnan(depth) ? abundances[j] : txs_draw_poisson(stream, depth * abundances[j] / total);
+        entry += table->values[entry] > 0;
+    }
+    table->starts[sample + 1] = entry;
 }

@@ -20,6 +20,11 @@ double txs_draw_poisson(const gsl_rng *stream, double rate);
 /* A negative binomial count. */
 double txs_draw_count(const gsl_rng *stream, double mean, double size);
 
+/* Appends a sample to a table with room: about `depth` reads in proportion to the abundances or, if
+ * that is NaN, the abundances themselves. */
+void txs_draw_reads(const gsl_rng *stream, const double *abundances, size_t taxa, double depth,
+                    txs_abundance *table, size_t sample);
+
 /* Adds to one step of `count` series what their earlier steps and the links give. `theta` points
  * to that step, in an array [step][series][taxon] that has `past` steps before it. */
 void txs_world_propagate(const txs_world *world, double *theta, size_t count, size_t past);

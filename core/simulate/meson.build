@@ -1,1 +1,9 @@
-core_sources += files('counts.c', 'draw.c', 'scaled.c', 'settings.c', 'trial.c', 'world.c')
+core_sources += files(
+  'counts.c',
+  'draw.c',
+  'ecosystem.c',
+  'scaled.c',
+  'settings.c',
+  'trial.c',
+  'world.c',
+)

@@ -302,22 +302,6 @@ static void add_background(const txs_trial *trial, size_t index, const taxon_noi
     }
 }
 
-static void sequence(const txs_trial_settings *settings, const double *abundances,
-                     const gsl_rng *stream, txs_abundance *table, size_t sample)
-{
-    double total = txs_mean(abundances, settings->taxa) * (double)settings->taxa;
-    double depth = gsl_ran_flat(stream, settings->min_depth, settings->max_depth);
-    size_t entry = table->starts[sample];
-    for (size_t j = 0; total > 0 && j < settings->taxa; j++) {
-        table->taxa[entry] = (uint32_t)j;
-        table->values[entry] = settings->profile != NULL
-                                   ? abundances[j]
-                                   : txs_draw_poisson(stream, depth * abundances[j] / total);
-        entry += table->values[entry] > 0;
-    }
-    table->starts[sample + 1] = entry;
-}
-
 /* Draws the reads of a participant, whose samples begin at `first`, from `logs` and its response.
  */
 static void add_samples(const txs_trial *trial, const txs_participant *participant,
@@ -353,23 +337,31 @@ static void add_samples(const txs_trial *trial, const txs_participant *participa
             double dose = probiotic_share * total * gsl_ran_lognormal(stream, 0, 1);
             abundances[0] = responses[0] > 0.5 ? dose : 0;
         }
-        sequence(settings, abundances, stream, &study->abundance, first + v);
+        double depth = gsl_ran_flat(stream, settings->min_depth, settings->max_depth);
+        txs_draw_reads(stream, abundances, taxa, settings->profile != NULL ? NAN : depth,
+                       &study->abundance, first + v);
         if (v > 0 && settings->missed > 0 && gsl_ran_bernoulli(stream, settings->missed)) {
             study->abundance.starts[first + v + 1] = study->abundance.starts[first + v];
         }
     }
 }
 
+txs_study *txs_trial_lay_out(const txs_trial *trial)
+{
+    txs_study *study = lay_out(trial);
+    add_interventions(trial, study);
+    if (trial->settings.cage_size > 1) {
+        study->covariates = g_new0(txs_covariate, 1);
+        txs_put_in_cages(study, trial->settings.cage_size);
+    }
+    return study;
+}
+
 txs_study *txs_trial_study(const txs_trial *trial)
 {
     const txs_trial_settings *settings = &trial->settings;
     size_t taxa = settings->taxa;
-    txs_study *study = lay_out(trial);
-    add_interventions(trial, study);
-    if (settings->cage_size > 1) {
-        study->covariates = g_new0(txs_covariate, 1);
-        txs_put_in_cages(study, settings->cage_size);
-    }
+    txs_study *study = txs_trial_lay_out(trial);
 
     g_autoptr(gsl_rng) stream = txs_random_new(trial->seed, "noise", 0);
     g_autofree double *loadings =

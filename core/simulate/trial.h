@@ -125,3 +125,6 @@ txs_participant *txs_trial_enrol(txs_trial *trial);
 /* Has a subject per participant and a sample per visit, in their order. It has the second
  * intervention only if somebody is given that. */
 txs_study *txs_trial_study(const txs_trial *trial);
+
+/* The same study before any reads are drawn, with room for them. */
+txs_study *txs_trial_lay_out(const txs_trial *trial);

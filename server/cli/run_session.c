@@ -263,7 +263,7 @@ static char *make_study(txs_session *session, json_t *request, const char *base,
         }
     }
     const char *type = txs_json_get_text(request, "type");
-    if (type != NULL && !g_str_equal(type, "simulate") && !g_str_equal(type, "import")) {
+    if (type != NULL && !g_str_has_prefix(type, "simulate") && !g_str_equal(type, "import")) {
         txs_add_fault(error, TXS_FIELD("type"), "invalid_value",
                       "A dataset is made by a simulate spec, or from files with no type.");
         return NULL;

@@ -12,3 +12,10 @@ benchmark(
   executable('bench_median', 'bench_median.c', dependencies: core, build_by_default: false),
   verbose: true,
 )
+
+benchmark(
+  'network',
+  executable('bench_network', 'bench_network.c', dependencies: test_host, build_by_default: false),
+  verbose: true,
+  timeout: 300,
+)

@@ -40,3 +40,12 @@ foreach name, repeats : {
 endforeach
 test('promises', promises, args: '12', suite: 'release', timeout: 900)
 test('community_sizes', community_sizes, args: '40', suite: 'release', timeout: 900)
+
+calibrate_links = executable(
+  'calibrate_links',
+  'calibrate_links.c',
+  'link_worlds.c',
+  c_args: '-Wno-missing-field-initializers',
+  dependencies: test_host,
+)
+test('calibration_links', calibrate_links, args: '8', suite: 'release', timeout: 900)

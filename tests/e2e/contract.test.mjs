@@ -96,7 +96,10 @@ async function visitJobs(api, { request, dataset }) {
   await api.finish(fit.id);
   const scenarios = [{ name: "off" }, { name: "on", interventions: { drug: 1 } }];
   const select = await api.submit(quickSelect(dataset));
+  const ecosystem = await api.submit({ type: "simulate_network", taxa: 6 });
   const jobs = [
+    ecosystem,
+    await api.submit({ type: "network", dataset: (await api.result(ecosystem.id)).dataset }),
     fit,
     select,
     await api.expect(202, "POST", "/datasets", request, prefer),

@@ -35,9 +35,13 @@ json_t *txs_test_members(const char *members)
 
 #define TIDY "'abundance': 'counts.csv', 'samples': 'samples.csv', "
 #define WITH_SUBJECTS TIDY "'subjects': 'subjects.csv', "
+#define INULIN                                                                                     \
+    "'abundance': 'otu_table_97.txt', 'samples': 'meta_data.csv', "                                \
+    "'interventions': [{'name': 'inulin', 'column': 'Diet', 'level': 'Inulin', 'after': 0}]"
 
+/* A name is a folder, and after a space what sets this import of it apart. */
 static const struct {
-    const char *folder;
+    const char *name;
     const char *import;
 } reference_studies[] = {
     {"diet", WITH_SUBJECTS "'interventions': ['Plant', 'Animal']"},
@@ -49,24 +53,25 @@ static const struct {
     {"antibiotics", TIDY "'schedule': 'schedule.csv'"},
     {"probiotic",
      TIDY "'interventions': [{'name': 'lgg', 'column': 'arm', 'level': 'LGG', 'after': 0}]"},
-    {"as_published/inulin",
-     "'abundance': 'otu_table_97.txt', 'samples': 'meta_data.csv', "
-     "'interventions': [{'name': 'inulin', 'column': 'Diet', 'level': 'Inulin', 'after': 0}]"},
+    {"as_published/inulin", INULIN},
+    {"as_published/inulin with loads", INULIN ", 'loads': 'qPCR.csv'"},
+    {"aquaculture as amounts", TIDY "'interventions': ['pH', 'AS'], 'scale': 'absolute'"},
 };
 
-txs_study *txs_reference_study(const char *folder)
+txs_study *txs_reference_study(const char *name)
 {
     const char *reference = g_getenv("TAXASHIFT_REFERENCE");
     if (reference == NULL) {
         return NULL;
     }
-    g_autoptr(json_t) spec = json_pack("{s:s, s:s}", "type", "import", "name", folder);
+    g_autoptr(json_t) spec = json_pack("{s:s, s:s}", "type", "import", "name", name);
+    g_autofree char *folder = g_strndup(name, strcspn(name, " "));
     for (size_t i = 0; i < G_N_ELEMENTS(reference_studies); i++) {
-        if (strcmp(reference_studies[i].folder, folder) == 0) {
+        if (strcmp(reference_studies[i].name, name) == 0) {
             json_object_update_new(spec, txs_test_members(reference_studies[i].import));
         }
     }
-    const char *roles[] = {"abundance", "samples", "subjects", "schedule"};
+    const char *roles[] = {"abundance", "samples", "subjects", "schedule", "loads"};
     for (size_t i = 0; i < G_N_ELEMENTS(roles); i++) {
         const char *file = txs_json_get_text(spec, roles[i]);
         if (file != NULL) {

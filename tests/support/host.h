@@ -11,7 +11,7 @@ txs_host txs_test_host(const txs_study *study);
 json_t *txs_test_members(const char *members);
 
 /* Imports one of the studies under TAXASHIFT_REFERENCE. NULL if that is not set. */
-txs_study *txs_reference_study(const char *folder);
+txs_study *txs_reference_study(const char *name);
 
 /* What a job type's table, or a view of a study, writes. The second gives NULL on a failure. */
 char *txs_test_table(const json_t *result, const json_t *query);

@@ -128,6 +128,18 @@ const cases = {
     });
   },
 
+  async "gives a network as the server finds it alone"(site) {
+    const { spec, result } = await withDaemon({ data: site.file("data") }, async (local) => {
+      const { dataset } = (await local.run({ type: "simulate_network", taxa: 25 })).result;
+      const asked = { type: "network", dataset };
+      return { spec: asked, result: (await local.run(asked)).result };
+    });
+    await withDaemon(site.options(), async (daemon) => {
+      assert.deepEqual((await daemon.run(spec)).result, result);
+      assert.deepEqual(site.starts(), ["0", "1", "2"]);
+    });
+  },
+
   async "runs only a killed element again"(site) {
     await withDaemon(site.options(), async (daemon) => {
       site.set("hold-1");

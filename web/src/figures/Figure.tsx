@@ -32,15 +32,17 @@ interface Props {
   onTaxon?: (id: string) => void;
   /** Called with the row of a mark that stands for a `sample`. */
   onSample?: (row: Row) => void;
+  /** Called with the row of any mark. */
+  onMark?: (row: Row) => void;
 }
 
-export function Figure({ chart, controls, onTaxon, onSample }: Props) {
+export function Figure({ chart, controls, onTaxon, onSample, onMark }: Props) {
   const canvas = useRef<HTMLDivElement>(null);
   const width = useWidth(canvas);
   const [drawn, setDrawn] = useState<{ chart?: Chart; error?: Error }>({});
   const saving = useAction();
-  const pick = useRef({ onTaxon, onSample });
-  pick.current = { onTaxon, onSample };
+  const pick = useRef({ onTaxon, onSample, onMark });
+  pick.current = { onTaxon, onSample, onMark };
 
   useEffect(() => {
     const host = canvas.current;
@@ -54,6 +56,7 @@ export function Figure({ chart, controls, onTaxon, onSample }: Props) {
       const row = (item?.datum ?? {}) as Row;
       if (typeof row.taxon === "string") pick.current.onTaxon?.(row.taxon);
       if (typeof row.sample === "string") pick.current.onSample?.(row);
+      pick.current.onMark?.(row);
     });
     view.runAsync().then(
       () => {

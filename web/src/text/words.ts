@@ -37,6 +37,8 @@ export const JOB_NAMES: Record<JobType, string> = {
   evaluate: "Model check",
   forecast: "Forecast",
   power: "Power",
+  network: "Network",
+  simulate_network: "Simulated network",
 };
 
 const SPELT_UNIT = /^(second|minute|hour|day|week|month|year|step|visit)s?$/i;

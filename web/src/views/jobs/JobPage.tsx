@@ -17,6 +17,7 @@ const STUDY_VIEWS: Record<string, string> = {
   select: "select",
   counterfactual: "what-if",
   evaluate: "check",
+  network: "network",
   forecast: "forecast",
   community: "community",
 };

@@ -22,9 +22,22 @@ const RATES = [0.01, 0.05, 0.1, 0.2];
 const MOST_PAIRED = 4;
 
 /** The rate in the address, or else the job's own. */
-export function useRate(spec: SelectSpec | undefined): number {
+export function useRate(spec: { fdr?: number } | undefined): number {
   const asked = Number(useParams().get("q"));
   return asked > 0 && asked < 1 ? asked : (spec?.fdr ?? DEFAULT_RATE);
+}
+
+export function RateField({ spec }: { spec: { fdr?: number } }) {
+  const rate = useRate(spec);
+  const rates = [...new Set([...RATES, spec.fdr ?? rate, rate])].sort((a, b) => a - b);
+  return (
+    <Segments
+      label="False discovery rate, q"
+      value={rate}
+      options={rates.map((one) => [one, String(one)] as const)}
+      onChange={(q) => setParams({ q })}
+    />
+  );
 }
 
 /** Each intervention as it was given, alone and against each other one. */
@@ -85,7 +98,6 @@ export function QuickSettings({ job }: { job: JobOf<"select"> }) {
   const running = useAction();
   const change = (changes: Partial<SelectSpec>) =>
     running.run(() => openSelection({ ...job.spec, fdr: rate, ...changes }, params.get("tab")));
-  const rates = [...new Set([...RATES, job.spec.fdr ?? rate, rate])].sort((a, b) => a - b);
   return (
     <div class="fields" aria-busy={running.busy}>
       <fieldset class="fields" disabled={useMe().read_only}>
@@ -99,12 +111,7 @@ export function QuickSettings({ job }: { job: JobOf<"select"> }) {
         />
         <OutcomeField outcome={job.spec.outcome} onChange={(outcome) => change({ outcome })} />
       </fieldset>
-      <Segments
-        label="False discovery rate, q"
-        value={rate}
-        options={rates.map((one) => [one, String(one)] as const)}
-        onChange={(q) => setParams({ q })}
-      />
+      <RateField spec={job.spec} />
       <Problem error={running.error} />
     </div>
   );

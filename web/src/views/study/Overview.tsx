@@ -50,8 +50,9 @@ function DesignFacts({ design }: { design: Api["Design"] }) {
   const limits = design.findings.filter(({ severity }) => severity !== "note");
   const said = new Set(design.findings.map(({ message }) => message));
   const refusals = new Set(
-    design.jobs.flatMap(({ supported, message }) =>
-      supported || said.has(message) ? [] : message,
+    // Few studies can show links, and their own tab says why.
+    design.jobs.flatMap(({ type, supported, message }) =>
+      supported || type === "network" || said.has(message) ? [] : message,
     ),
   );
   return (

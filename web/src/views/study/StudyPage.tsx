@@ -13,6 +13,7 @@ import { CheckView } from "../check/CheckView";
 import { ForecastView } from "../check/Forecasts";
 import { CommunityView } from "../community/Community";
 import { JobList } from "../jobs/JobList";
+import { NetworkView } from "../network/NetworkView";
 import { SelectView } from "../select/SelectView";
 import { WhatIfView } from "../whatif/WhatIfView";
 import { Overview } from "./Overview";
@@ -27,6 +28,7 @@ const VIEWS: { path: string; title: string; View: FunctionComponent; hidden?: tr
   OVERVIEW,
   { path: "select", title: "Results", View: SelectView },
   { path: "what-if", title: "What if", View: WhatIfView },
+  { path: "network", title: "Network", View: NetworkView },
   { path: "check", title: "Model check", View: CheckView },
   { path: "jobs", title: "Jobs", View: StudyJobs },
   { path: "forecast", title: "Forecast", View: ForecastView, hidden: true },

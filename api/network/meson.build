@@ -1,0 +1,3 @@
+api_sources += files('network.c', 'result.c', 'simulate.c')
+job_types += ['network', 'simulate_network']
+openapi_parts += files('schemas.json')

@@ -1,0 +1,43 @@
+/* What the community as a whole did in each interval: the error of the load, noise that moves many
+ * taxa at once, and where each taxon was heading. Every target's regression leans on it, and it is
+ * refined from those regressions' errors. */
+#pragma once
+
+#include "core/network/intervals.h"
+
+typedef struct {
+    const txs_intervals *intervals; /* borrowed */
+    double *starts;                 /* [taxon][interval], less the load's error */
+    double *surprises;              /* an end, less what its start foretold */
+    double *noises;                 /* [taxon]: its own variance over an endless gap */
+    /* How much of a surprise that all taxa share is the load's error. */
+    double load_share;
+    /* A factor's score is the sum over taxa of their weights times their surprises. The first is
+     * the mean. */
+    size_t num_factors;
+    double *weights;      /* [factor][taxon] */
+    double *loadings;     /* [factor][taxon]: the correlation with the score */
+    double *scores;       /* [factor][interval] */
+    double *persistences; /* [factor] */
+    double *correlations; /* [taxon][taxon], of the surprises less their mean */
+    double *expected;     /* [taxon][interval]: the felt abundance that the start foretold */
+    double density;       /* the share of pairs that seem linked */
+} txs_background;
+
+/* A first guess, without links. */
+txs_background txs_background_of(const txs_intervals *intervals);
+void txs_background_clear(txs_background *background);
+
+/* Takes new surprises, which it copies. */
+void txs_background_refine(txs_background *background, const double *surprises);
+
+/* The variance of a taxon's own noise in an interval. */
+double txs_background_variance(const txs_background *background, size_t taxon, size_t interval);
+
+/* How far, in standard errors, the test of two taxa may be off without a link. Noise that lasts
+ * makes one taxon a sign of what awaits the other. And of two taxa that move as one, such as two
+ * sequences of one organism, each corrects the other's measurement. */
+double txs_background_bias(const txs_background *background, size_t one, size_t other);
+
+/* A source's mean abundance between two logs, as a target that forgets feels it at the end. */
+double txs_felt_abundance(double start, double end, double span);

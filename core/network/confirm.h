@@ -1,0 +1,22 @@
+/* The evidence for the links into one target.
+ *
+ * Taxa that share noise, or days, change together without one acting on the other. So the test uses
+ * only what a source's start foretold, as far as that differs between the subjects of one day. The
+ * rest of the source is independent of that test, and gives a hint of where to look. */
+#pragma once
+
+#include "core/network/background.h"
+
+/* Doubles only, so that a task's output is an array of these. */
+typedef struct {
+    double chance;
+    double hint;  /* the chance by the rest alone, with the sign of the link */
+    double slope; /* NaN if the source cannot be told from the other terms */
+    double variance;
+    /* What whole units make of that variance, as a ratio, and its degrees of freedom. */
+    double inflation;
+    double unit_freedom;
+} txs_link_evidence;
+
+/* Writes evidence[source]. Each source is judged beside the other likely ones. */
+void txs_weigh_sources(const txs_background *background, size_t taxon, txs_link_evidence *evidence);

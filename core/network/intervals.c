@@ -1,0 +1,251 @@
+#include "core/network/intervals.h"
+
+#include "core/base/numeric.h"
+#include "core/study/transform.h"
+
+#include <float.h>
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+
+static const double added_reads = 0.5;
+
+double txs_visit_amount(const txs_design *design, const txs_series *series, size_t visit,
+                        size_t taxon)
+{
+    return design->recipe->unit * sinh(series->abundance[visit * design->recipe->num_taxa + taxon]);
+}
+
+/* The amount that one read stands for. Without counts, the least amount that was seen tells it. */
+static double amount_per_read(const txs_study *study, size_t sample)
+{
+    const double fewest_reads = 1e4;
+    double depth = txs_sample_depth(study, sample);
+    double total = study->loads != NULL ? study->loads[sample] : depth;
+    if (study->scale == TXS_SCALE_COUNTS) {
+        return total / depth;
+    }
+    size_t first = study->abundance.starts[sample];
+    double least = gsl_stats_min(study->abundance.values + first, 1,
+                                 study->abundance.starts[sample + 1] - first);
+    return total / MAX(depth / least, fewest_reads);
+}
+
+static void lay_out(txs_intervals *intervals, const txs_design *design)
+{
+    intervals->firsts = g_new0(size_t, design->num_members + 1);
+    intervals->units = g_new(size_t, intervals->count);
+    intervals->spans = txs_zeros(intervals->count);
+    size_t last_unit = TXS_NO_UNIT;
+    for (size_t m = 0, row = 0; m < design->num_members; m++) {
+        const txs_series *series = design->members[m];
+        intervals->num_units += design->units.of_subject[series->subject] != last_unit;
+        last_unit = design->units.of_subject[series->subject];
+        for (size_t v = 1; v < series->num_visits; v++, row++) {
+            intervals->units[row] = intervals->num_units - 1;
+            intervals->spans[row] = series->times[v] - series->times[v - 1];
+        }
+        intervals->firsts[m + 1] = row;
+    }
+}
+
+/* Fills in the starts and ends, and returns the same logs by visit, in a new [taxon][visit]. */
+static double *read_taxa(txs_intervals *intervals, const txs_design *design, const GArray *taxa)
+{
+    size_t visits = txs_design_num_rows(design);
+    double *logs = txs_zeros(taxa->len * visits);
+    g_autofree double *per_read = txs_zeros(visits);
+    for (size_t m = 0, row = 0; m < design->num_members; m++) {
+        const txs_series *series = design->members[m];
+        for (size_t v = 0; v < series->num_visits; v++, row++) {
+            per_read[row] = amount_per_read(design->study, series->samples[v]);
+            for (size_t j = 0; j < taxa->len; j++) {
+                logs[j * visits + row] =
+                    txs_visit_amount(design, series, v, g_array_index(taxa, size_t, j)) +
+                    added_reads * per_read[row];
+            }
+        }
+    }
+    for (size_t j = 0; j < taxa->len; j++) {
+        double *own = logs + j * visits;
+        double mean = txs_mean(own, visits);
+        for (size_t row = 0; row < visits; row++) {
+            own[row] = log(own[row] / mean);
+        }
+        for (size_t m = 0; m < design->num_members; m++) {
+            for (size_t k = intervals->firsts[m]; k < intervals->firsts[m + 1]; k++) {
+                size_t cell = j * intervals->count + k;
+                intervals->starts[cell] = own[k + m];
+                intervals->ends[cell] = own[k + m + 1];
+                intervals->counting[cell] = per_read[k + m] / (mean * exp(own[k + m]));
+            }
+        }
+    }
+    return logs;
+}
+
+static void centre_subjects(const txs_design *design, double *columns, size_t num_columns)
+{
+    for (size_t c = 0; c < num_columns; c++) {
+        for (size_t m = 0; m < design->num_members; m++) {
+            size_t visits = design->members[m]->num_visits;
+            double *own = columns + c * txs_design_num_rows(design) + design->first_rows[m];
+            double mean = txs_mean(own, visits);
+            for (size_t v = 0; v < visits; v++) {
+                own[v] -= mean;
+            }
+        }
+    }
+}
+
+static void remove_median(double *values, size_t count, size_t stride)
+{
+    g_autofree double *copy = txs_zeros(count);
+    for (size_t k = 0; k < count; k++) {
+        copy[k] = values[k * stride];
+    }
+    double median = txs_quantile(copy, count, 0.5);
+    for (size_t k = 0; k < count; k++) {
+        values[k * stride] -= median;
+    }
+}
+
+/* Leaves of the logs what is a taxon's own: not the day's, the subject's or the sample's. Around a
+ * subject's mean, one wild visit would make all the others look alike, so medians have the last
+ * word. */
+static void keep_deviations(const txs_design *design, const double *terms, size_t width,
+                            double *logs, size_t taxa)
+{
+    size_t visits = txs_design_num_rows(design);
+    g_autofree double *columns = txs_zeros(width * visits);
+    g_autofree double *squares = txs_zeros(width);
+    for (size_t k = 0; k < width * visits; k++) {
+        columns[k % width * visits + k / width] = terms[k];
+        squares[k % width] += terms[k] * terms[k];
+    }
+    centre_subjects(design, columns, width);
+    centre_subjects(design, logs, taxa);
+    size_t rank = 0;
+    g_autofree double *axes = txs_axes_of(columns, squares, width, visits, &rank);
+    txs_remove_axes(axes, rank, logs, taxa, visits);
+    for (size_t j = 0; j < taxa; j++) {
+        for (size_t m = 0; m < design->num_members; m++) {
+            remove_median(logs + j * visits + design->first_rows[m], design->members[m]->num_visits,
+                          1);
+        }
+    }
+    for (size_t row = 0; row < visits; row++) {
+        remove_median(logs + row, taxa, visits);
+    }
+}
+
+/* The pace that best foretells each deviation from the one before, with the gaps in `spans`. Every
+ * taxon has the same say. */
+static double learn_pace(const txs_intervals *intervals, const double *deviations)
+{
+    size_t count = intervals->count;
+    size_t visits = count + intervals->num_members;
+    g_autofree double *squares = txs_zeros(count);
+    g_autofree double *products = txs_zeros(count);
+    for (const double *own = deviations; own < deviations + intervals->num_taxa * visits;
+         own += visits) {
+        double weight = 1 / MAX(txs_dot(own, own, visits), DBL_EPSILON);
+        for (size_t m = 0; m < intervals->num_members; m++) {
+            for (size_t k = intervals->firsts[m]; k < intervals->firsts[m + 1]; k++) {
+                squares[k] += weight * own[k + m] * own[k + m];
+                products[k] += weight * own[k + m] * own[k + m + 1];
+            }
+        }
+    }
+    g_autofree double *gaps = g_memdup2(intervals->spans, count * sizeof(double));
+    double usual_gap = txs_quantile(gaps, count, 0.5);
+    double best = 0;
+    double least = INFINITY;
+    for (int tried = 30; tried >= -40; tried--) {
+        double pace = exp(0.1 * tried) / usual_gap;
+        double misfit = 0;
+        for (size_t k = 0; k < count; k++) {
+            double kept = exp(-pace * intervals->spans[k]);
+            misfit += kept * (kept * squares[k] - 2 * products[k]);
+        }
+        best = misfit < least ? pace : best;
+        least = MIN(least, misfit);
+    }
+    return best;
+}
+
+/* A single dose counts as if it lasted the whole interval. */
+static double mean_dose(txs_courses courses, double from, double to)
+{
+    double mean = 0;
+    for (size_t c = 0; c < txs_courses_begun(courses, to); c++) {
+        txs_course own = courses.items[c];
+        double covered = MAX(MIN(own.end, to) - MAX(own.start, from), 0) / (to - from);
+        mean += own.dose * (own.end == own.start ? own.start >= from : covered);
+    }
+    return mean;
+}
+
+static void write_terms(txs_intervals *intervals, const txs_design *design, const double *terms)
+{
+    size_t count = intervals->count;
+    size_t width = intervals->num_shared;
+    for (size_t m = 0; m < design->num_members; m++) {
+        const txs_series *series = design->members[m];
+        for (size_t v = 0; v + 1 < series->num_visits; v++) {
+            size_t row = intervals->firsts[m] + v;
+            const double *start = terms + (design->first_rows[m] + v) * width;
+            double kept = exp(-intervals->spans[row]);
+            for (size_t t = 0; t < width; t++) {
+                intervals->shared[t * count + row] = start[width + t] - kept * start[t];
+            }
+            for (size_t d = 0; d < intervals->num_doses; d++) {
+                const txs_input *input = &design->recipe->inputs[d];
+                double dose = mean_dose(design->dosings[d].of_subject[series->subject],
+                                        series->times[v], series->times[v + 1]);
+                intervals->doses[d * count + row] = (dose - input->rest) / input->scale;
+            }
+        }
+    }
+}
+
+txs_intervals txs_intervals_of(const txs_design *design, const txs_terms *all_terms,
+                               const GArray *taxa)
+{
+    size_t count = txs_design_num_rows(design) - design->num_members;
+    txs_intervals intervals = {.count = count,
+                               .num_members = design->num_members,
+                               .num_taxa = taxa->len,
+                               .starts = txs_zeros(taxa->len * count),
+                               .ends = txs_zeros(taxa->len * count),
+                               .counting = txs_zeros(taxa->len * count),
+                               .num_doses = design->study->num_interventions,
+                               .doses = txs_zeros(design->study->num_interventions * count),
+                               .num_shared = all_terms->width,
+                               .shared = txs_zeros(all_terms->width * count)};
+    lay_out(&intervals, design);
+    size_t width = all_terms->width;
+    g_autofree double *terms = txs_zeros(txs_design_num_rows(design) * width);
+    for (size_t m = 0; m < design->num_members; m++) {
+        txs_terms_write(all_terms, design->dosings, design->members[m],
+                        terms + design->first_rows[m] * width, width);
+    }
+    g_autofree double *logs = read_taxa(&intervals, design, taxa);
+    keep_deviations(design, terms, width, logs, taxa->len);
+    intervals.pace = learn_pace(&intervals, logs);
+    for (size_t k = 0; k < count; k++) {
+        intervals.spans[k] *= intervals.pace;
+        intervals.memory = hypot(intervals.memory, exp(-intervals.spans[k]));
+    }
+    write_terms(&intervals, design, terms);
+    return intervals;
+}
+
+void txs_intervals_clear(txs_intervals *intervals)
+{
+    void *arrays[] = {intervals->firsts, intervals->units,    intervals->spans, intervals->starts,
+                      intervals->ends,   intervals->counting, intervals->doses, intervals->shared};
+    for (size_t k = 0; k < G_N_ELEMENTS(arrays); k++) {
+        g_free(arrays[k]);
+    }
+    *intervals = (txs_intervals){0};
+}

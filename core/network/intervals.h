@@ -1,0 +1,38 @@
+/* The rows of a network's regressions: each leads from one visit of a subject to its next. Matrices
+ * here, and in the rest of this folder, are [column][interval]. */
+#pragma once
+
+#include "core/design/design.h"
+
+typedef struct {
+    size_t count;
+    size_t num_members;
+    size_t *firsts; /* [member + 1] */
+    size_t *units;  /* [interval], numbered from 0 without gaps */
+    size_t num_units;
+    /* How fast the typical taxon returns to its level, per unit of time, and each gap times that.
+     */
+    double pace;
+    double *spans;
+    double memory; /* the root of the sum of the squared shares that outlast each gap */
+
+    size_t num_taxa;
+    double *starts;   /* the log of an abundance over the taxon's mean */
+    double *ends;     /* the same at the next visit */
+    double *counting; /* the variance that counting reads adds to a start */
+
+    size_t num_doses;
+    double *doses; /* each intervention's mean, less its rest, on the learners' scale */
+    size_t num_shared;
+    double *shared; /* the terms at the end, less what is left of them from the start */
+} txs_intervals;
+
+/* The design must have members, and the transform asinh. `taxa` lists places in its recipe. */
+txs_intervals txs_intervals_of(const txs_design *design, const txs_terms *all_terms,
+                               const GArray *taxa);
+void txs_intervals_clear(txs_intervals *intervals);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_intervals, txs_intervals_clear)
+
+/* A taxon's abundance at a visit, in the unit of the study's loads. */
+double txs_visit_amount(const txs_design *design, const txs_series *series, size_t visit,
+                        size_t taxon);

@@ -1,0 +1,9 @@
+core_sources += files(
+  'background.c',
+  'confirm.c',
+  'intervals.c',
+  'network.c',
+  'spike.c',
+  'support.c',
+  'target.c',
+)

@@ -1,0 +1,223 @@
+#include "core/network/network.h"
+
+#include "core/base/numeric.h"
+#include "core/network/confirm.h"
+#include "core/network/target.h"
+#include "core/select/multiplicity.h"
+
+#include <gsl/gsl_cdf.h>
+#include <math.h>
+
+enum {
+    TARGETS_PER_TASK = 10,
+    ROUNDS = 3,
+    LEARNING_SWEEPS = 10,
+};
+
+static const double least_density = 0.005;
+static const double most_density = 0.3;
+/* A pair's inflation by whole units is pulled towards that of all pairs, by so many degrees of
+ * freedom per unit. The test has these and the pair's own. */
+static const double pooled_freedom = 4;
+/* The share of the error rate that is spread over all pairs, whatever their hints. */
+static const double even_share = 0.2;
+/* The rule spends the whole rate where there is no link at all, and leaves no room there for what
+ * no test can see. So the list opens only at this many times its least rate. */
+static const double opening_margin = 2;
+
+typedef struct {
+    const txs_background *background;
+    double *chances;   /* [target][source] */
+    double *surprises; /* [target][interval] */
+} learning;
+
+static bool learn_target(void *data, size_t taxon, GError **error G_GNUC_UNUSED)
+{
+    learning *work = data;
+    const txs_intervals *intervals = work->background->intervals;
+    g_auto(txs_target) target = txs_target_of(work->background, taxon);
+    g_autofree double *strengths = txs_zeros(intervals->num_taxa);
+    txs_target_sample(&target, NULL, LEARNING_SWEEPS, work->chances + taxon * intervals->num_taxa,
+                      strengths);
+    txs_target_surprises(&target, strengths, work->surprises + taxon * intervals->count);
+    return true;
+}
+
+txs_network *txs_network_plan(txs_network_options options, txs_control control, GPtrArray *notices,
+                              GError **error)
+{
+    txs_control part = txs_control_part(control, 1.0 / (1 + ROUNDS));
+    g_autoptr(txs_network) network = g_new0(txs_network, 1);
+    network->support = txs_link_support_new(options, part, notices, error);
+    if (network->support == NULL ||
+        !txs_findings_obey(network->support->findings, TXS_BLOCKS_SELECTION, notices, error)) {
+        return NULL;
+    }
+    const txs_intervals *intervals = &network->support->intervals;
+    size_t taxa = intervals->num_taxa;
+    network->background = txs_background_of(intervals);
+    g_autofree double *chances = txs_zeros(taxa * taxa);
+    g_autofree double *surprises = txs_zeros(taxa * intervals->count);
+    learning work = {&network->background, chances, surprises};
+    for (size_t round = 0; round < ROUNDS; round++) {
+        if (!txs_parallel_for(part, taxa, learn_target, &work, error)) {
+            return NULL;
+        }
+        txs_background_refine(&network->background, surprises);
+        network->background.density =
+            CLAMP(txs_mean(chances, taxa * taxa), least_density, most_density);
+    }
+    return g_steal_pointer(&network);
+}
+
+void txs_network_free(txs_network *network)
+{
+    txs_background_clear(&network->background);
+    g_clear_pointer(&network->support, txs_link_support_free);
+    g_free(network);
+}
+
+size_t txs_network_num_tasks(const txs_network *network)
+{
+    return (network->support->num_linked + TARGETS_PER_TASK - 1) / TARGETS_PER_TASK;
+}
+
+static size_t count_targets(const txs_network *network, size_t task)
+{
+    return MIN(TARGETS_PER_TASK, network->support->num_linked - task * TARGETS_PER_TASK);
+}
+
+static size_t output_bytes(const txs_network *network, size_t task)
+{
+    return count_targets(network, task) * network->support->taxa->len * sizeof(txs_link_evidence);
+}
+
+typedef struct {
+    const txs_background *background;
+    size_t first;
+    txs_link_evidence *evidence; /* [target - first][source] */
+} weighing;
+
+static bool weigh_target(void *data, size_t index, GError **error G_GNUC_UNUSED)
+{
+    weighing *work = data;
+    txs_weigh_sources(work->background, work->first + index,
+                      work->evidence + index * work->background->intervals->num_taxa);
+    return true;
+}
+
+GBytes *txs_network_run_task(const txs_network *network, size_t task, txs_control control,
+                             GError **error)
+{
+    g_autofree txs_link_evidence *evidence = g_malloc(output_bytes(network, task));
+    weighing work = {&network->background, task * TARGETS_PER_TASK, evidence};
+    return txs_parallel_for(control, count_targets(network, task), weigh_target, &work, error)
+               ? g_bytes_new_take(g_steal_pointer(&evidence), output_bytes(network, task))
+               : NULL;
+}
+
+/* The tasks' evidence, [linked target][source], in a new list. */
+static GArray *gather(const txs_network *network, GBytes *const *outputs, GError **error)
+{
+    g_autoptr(GArray) evidence = g_array_new(FALSE, FALSE, sizeof(txs_link_evidence));
+    for (size_t task = 0; task < txs_network_num_tasks(network); task++) {
+        size_t bytes = 0;
+        const void *data = g_bytes_get_data(outputs[task], &bytes);
+        if (bytes != output_bytes(network, task)) {
+            txs_fail(error, TXS_ERROR_CORRUPT, "The output of task %zu is damaged.", task);
+            return NULL;
+        }
+        g_array_append_vals(evidence, data, (guint)(bytes / sizeof(txs_link_evidence)));
+    }
+    return g_steal_pointer(&evidence);
+}
+
+static double pooled_inflation(const GArray *evidence)
+{
+    double sum = 0;
+    double freedom = 0;
+    for (size_t k = 0; k < evidence->len; k++) {
+        const txs_link_evidence *own = &g_array_index(evidence, txs_link_evidence, k);
+        sum += own->unit_freedom * own->inflation;
+        freedom += own->unit_freedom;
+    }
+    return sum / freedom;
+}
+
+static txs_link test_link(const txs_network *network, size_t source, size_t target,
+                          const txs_link_evidence *own, double pooled)
+{
+    const txs_link_support *support = network->support;
+    double borrowed = pooled_freedom * (double)support->intervals.num_units;
+    double freedom = borrowed + own->unit_freedom;
+    double inflation = (borrowed * pooled + own->unit_freedom * own->inflation) / freedom;
+    double bias = txs_background_bias(&network->background, source, target);
+    double se = sqrt(own->variance * MAX(inflation, 1) * (1 + bias * bias));
+    bool tested = !isnan(own->slope);
+    return (txs_link){.source = g_array_index(support->taxa, size_t, source),
+                      .target = g_array_index(support->taxa, size_t, target),
+                      .effect = own->slope * support->intervals.pace,
+                      .se = tested ? se * support->intervals.pace : NAN,
+                      .chance = own->chance,
+                      .p = tested ? 2 * gsl_cdf_tdist_Q(fabs(own->slope) / se, freedom) : NAN};
+}
+
+/* Benjamini and Hochberg's rule, with weights that average 1 where there is no link: a pair's hint
+ * counts twice if its sign is the test's, and otherwise not at all. */
+static void add_q_values(GArray *links, const double *hints)
+{
+    double mean_hint = 0;
+    for (size_t k = 0; k < links->len; k++) {
+        mean_hint += fabs(hints[k]) / links->len;
+    }
+    g_autofree double *weighted = txs_zeros(links->len);
+    for (size_t k = 0; k < links->len; k++) {
+        const txs_link *link = &g_array_index(links, txs_link, k);
+        double hinted = hints[k] * link->effect > 0 ? 2 * fabs(hints[k]) / mean_hint : 0;
+        weighted[k] = link->chance >= TXS_LEAST_LINK_CHANCE && !isnan(link->p)
+                          ? link->p / (even_share + (1 - even_share) * hinted)
+                          : 1;
+    }
+    g_autofree double *q_values = txs_zeros(links->len);
+    txs_q_values(weighted, links->len, q_values);
+    double opening = MIN(opening_margin * txs_simes(weighted, links->len), 1);
+    for (size_t k = 0; k < links->len; k++) {
+        txs_link *link = &g_array_index(links, txs_link, k);
+        link->q = isnan(link->p) ? NAN : MAX(q_values[k], opening);
+    }
+}
+
+static int likelier_first(const void *left, const void *right)
+{
+    const txs_link *one = left;
+    const txs_link *other = right;
+    double ahead = one->chance != other->chance ? one->chance - other->chance
+                                                : fmin(other->p, 1) - fmin(one->p, 1);
+    return (ahead < 0) - (ahead > 0);
+}
+
+GArray *txs_network_merge(const txs_network *network, GBytes *const *outputs, GError **error)
+{
+    g_autoptr(GArray) evidence = gather(network, outputs, error);
+    if (evidence == NULL) {
+        return NULL;
+    }
+    size_t linked = network->support->num_linked;
+    double pooled = pooled_inflation(evidence);
+    GArray *links = g_array_new(FALSE, FALSE, sizeof(txs_link));
+    g_autofree double *hints = txs_zeros(linked * linked);
+    for (size_t pair = 0; pair < linked * linked; pair++) {
+        size_t target = pair / linked;
+        size_t source = pair % linked;
+        const txs_link_evidence *own = &g_array_index(
+            evidence, txs_link_evidence, (target * network->support->taxa->len + source));
+        if (source != target) {
+            txs_link link = test_link(network, source, target, own, pooled);
+            hints[links->len] = own->hint;
+            g_array_append_val(links, link);
+        }
+    }
+    add_q_values(links, hints);
+    g_array_sort(links, likelier_first);
+    return links;
+}

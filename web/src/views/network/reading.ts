@@ -1,0 +1,19 @@
+// A network's links in words. None says more than that one taxon's abundance precedes a change.
+import type { Api } from "../../api/types";
+import { distinctNames } from "../../text/taxa";
+
+export type Network = Api["NetworkResult"];
+
+export function namedLinks({ taxa, links }: Network) {
+  const nameOf = distinctNames(taxa);
+  return links.map((link) => ({ ...link, from: nameOf(link.source), to: nameOf(link.target) }));
+}
+
+export type Link = ReturnType<typeof namedLinks>[number];
+
+export const rises = ({ effect }: Link) => (effect ?? 0) > 0;
+
+export const changeOf = (link: Link) => (rises(link) ? "a rise" : "a fall");
+
+export const linkInWords = (link: Link) =>
+  `More ${link.from} precedes ${changeOf(link)} of ${link.to}`;
