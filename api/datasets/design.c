@@ -177,8 +177,11 @@ static json_t *print_jobs(const review *work, bool undecided)
         g_strdup_printf("Taxa can be selected for %s.%s", names,
                         undecided ? " First say whether subjects live together." : "");
     add_job(jobs, "select", selects, selects ? select : obstacle);
-    add_job(jobs, "community", selects,
-            selects ? "The community's response and its diversity can be tested." : obstacle);
+    bool transformed = work->view->study->scale == TXS_SCALE_TRANSFORMED;
+    add_job(jobs, "community", selects && !transformed,
+            transformed ? "Transformed values show no diversity."
+            : selects   ? "The community's response and its diversity can be tested."
+                        : obstacle);
     add_job(jobs, "sensitivity", selects,
             selects ? "A selection can be repeated under other settings." : obstacle);
     return jobs;

@@ -192,6 +192,10 @@ static void try_other_questions(const txs_study *study, size_t design, const cha
             "[{'name': 'x'}, "
             "{'name': 'y', 'interventions': %s, 'covariates': {%s}}]%s%s",
             training, origin, scenario, chance(stream, 0.2) ? "'host': 'B'" : "", times, extra);
+    try_job(study, design,
+            "'type': '%s, 'dataset': 'd', 'prepare': {%s}, 'treated': %s, 'moderator': %s%s",
+            design % 3 == 0 ? "select', 'outcome': 'presence'" : "community'", prepare,
+            design % 2 == 0 ? "{'a': {}}" : scenario, moderator, times);
     try_job(study, design, "'type': 'forecast', 'fit': {%s}, 'origin': %s, 'interventions': %s",
             training, origin, chance(stream, 0.5) ? "null" : scenario);
     try_job(study, design, "'type': 'evaluate', %s, 'folds': 2, 'points': 5, 'holdout': '%s'",
