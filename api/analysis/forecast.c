@@ -212,8 +212,8 @@ static void report_reach(const GArray *found, size_t num_times, const txs_fitted
     }
     if (extrapolated) {
         txs_notices_add(notices, "beyond_follow_up",
-                        "At the times marked as extrapolated, no subject was sampled so long after "
-                        "such a course. The forecast there rests on the nearest times that were.");
+                        "At the times marked as extrapolated, no subject was sampled after such a "
+                        "course. The forecast there rests on the nearest times and doses.");
     }
 }
 

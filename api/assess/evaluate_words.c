@@ -55,7 +55,9 @@ static void describe_models(GString *text, const txs_evaluation *evaluation)
 char *txs_evaluation_methods(const txs_evaluation *evaluation, const txs_comparison *comparison,
                              const txs_recipe *recipe)
 {
-    const char *unit = evaluation->study->time_unit;
+    const char *named = evaluation->study->time_unit;
+    g_autofree char *unit =
+        named != NULL ? g_strdup_printf(" (time unit: %s)", named) : g_strdup("");
     GString *text = g_string_new(NULL);
     g_string_printf(text, "Forecasts were tested with taxashift %s in %zu fold%s. ", TXS_VERSION,
                     evaluation->folds->count, evaluation->folds->count > 1 ? "s" : "");
@@ -70,10 +72,10 @@ char *txs_evaluation_methods(const txs_evaluation *evaluation, const txs_compari
     }
     g_string_append_printf(
         text,
-        " Samples up to %zu steps of %g%s%s ahead were scored%s. The filter (a prevalence of at "
+        " Samples up to %zu steps of %g%s ahead were scored%s. The filter (a prevalence of at "
         "least %g%%), the transform (%s), the models and their bounds were learned from each "
         "fold's training samples alone.",
-        evaluation->horizon, recipe->step, unit != NULL ? " " : "", unit != NULL ? unit : "",
+        evaluation->horizon, recipe->step, unit,
         txs_evaluation_needs_grid(evaluation) ? ", with a subject's samples averaged within a step"
                                               : ", at their real times",
         100 * evaluation->prepare->min_prevalence, txs_transform_names[recipe->transform]);

@@ -77,6 +77,20 @@ static GPtrArray *course_lists(const forecasting *work, size_t subject, double s
     return lists;
 }
 
+/* Whether the scenario has, by this time, given a dose outside those of the training samples. */
+static bool overdoses(const txs_prospects *asked, double time)
+{
+    bool outside = false;
+    for (size_t d = 0; asked->scenario != NULL && d < asked->scenario->len; d++) {
+        const txs_input *input = &asked->recipe->inputs[d];
+        txs_courses courses = txs_courses_in(asked->scenario->pdata[d]);
+        for (size_t c = txs_courses_begun(courses, time); c-- > 0;) {
+            outside |= courses.items[c].dose < input->min || courses.items[c].dose > input->max;
+        }
+    }
+    return outside;
+}
+
 static bool forecast_series(void *data, size_t index, GError **error)
 {
     const forecasting *work = data;
@@ -105,7 +119,8 @@ static bool forecast_series(void *data, size_t index, GError **error)
         prospect->times[t] = txs_elapsed(-start, asked->times[t]);
         prospect->lags[t] = txs_lag_of(unseen * step + asked->times[t], step);
         if (learner->shows != NULL) {
-            prospect->extrapolated[t] = !learner->shows(asked->model, &outlook, prospect->times[t]);
+            prospect->extrapolated[t] = overdoses(asked, asked->times[t]) ||
+                                        !learner->shows(asked->model, &outlook, prospect->times[t]);
         }
     }
     return txs_outlook_forecast(&outlook, asked->model, asked->panel, asked->lags, work->control,

@@ -102,6 +102,8 @@ START_TEST(a_scenario_starts_at_the_origin_and_no_dose_runs_away)
     ck_assert_double_eq_tol(value(&none, 1, 0, 0), 6, 0.35);
     g_auto(txs_output) huge = forecast(study, "'times': [4], 'interventions': {'drug': 1000}");
     ck_assert_double_eq_tol(value(&huge, 0, 0, 0), 10, 0.35);
+    ck_assert(json_is_true(at(&huge, 0, "extrapolated", 0)));
+    ck_assert(json_is_false(at(&given, 0, "extrapolated", 0)));
 }
 END_TEST
 
