@@ -130,7 +130,9 @@ static void measure_populations(lotka_volterra *model, const txs_panel *panel)
             column[k] = exp(column[k] - own->highest);
         }
         own->centre = txs_mean(column, visits);
-        own->spread = own->highest > own->lowest ? fmax(gsl_stats_sd(column, 1, visits), 1e-9) : 1;
+        double squares = txs_dot(column, column, visits) - (double)visits * pow(own->centre, 2);
+        own->spread =
+            own->highest > own->lowest ? sqrt(fmax(squares / (double)(visits - 1), 1e-18)) : 1;
     }
     gsl_sort_largest_index(model->partners, model->num_partners, means, 1, model->taxa);
 }

@@ -40,7 +40,7 @@ static void model_free(txs_model *base)
 
 static txs_cost estimate(const txs_model_options *options G_GNUC_UNUSED, txs_shape shape)
 {
-    const double blend_operations = 5e8;
+    const double blend_operations = 1.5e9;
     const double blend_bytes = 8e6;
     double rows = (double)shape.rows;
     double terms = txs_shape_terms(shape);
