@@ -153,7 +153,8 @@ bool txs_setup_read(txs_setup *setup, const json_t *spec, const txs_host *host, 
 {
     *setup = (txs_setup){.seed = txs_json_get_size(spec, "seed")};
     setup->study = host->open_study(host->context, txs_json_get_text(spec, "dataset"), error);
-    if (setup->study == NULL) {
+    if (setup->study == NULL || !txs_courses_check(setup->study, error)) {
+        g_clear_pointer(&setup->study, txs_study_unref);
         return false;
     }
     setup->model = txs_model_options_read(json_object_get(spec, "model"));
@@ -165,6 +166,43 @@ bool txs_setup_read(txs_setup *setup, const json_t *spec, const txs_host *host, 
         setup->prepare.step = txs_timeline_choose_step(timeline, used);
     }
     return *error == NULL;
+}
+
+/* Each course is related to each of its subject's samples. */
+static double count_course_pairs(const txs_study *study, double *courses)
+{
+    g_autofree size_t *samples = g_new0(size_t, study->num_subjects);
+    for (size_t i = 0; i < study->num_samples; i++) {
+        samples[study->sample_subjects[i]]++;
+    }
+    double pairs = *courses = 0;
+    for (size_t d = 0; d < study->num_interventions; d++) {
+        *courses += (double)study->interventions[d].num_courses;
+        for (size_t c = 0; c < study->interventions[d].num_courses; c++) {
+            pairs += (double)samples[study->interventions[d].courses[c].subject];
+        }
+    }
+    return pairs;
+}
+
+bool txs_courses_check(const txs_study *study, GError **error)
+{
+    const double most_pairs = 2e7;
+    double courses = 0;
+    double pairs = count_course_pairs(study, &courses);
+    return pairs <= most_pairs || txs_fail(error, TXS_ERROR_LIMIT,
+                                           "Each subject's courses times its samples come to %.0f "
+                                           "in all, and the limit is %.0f. "
+                                           "Write a run of frequent doses as one course.",
+                                           pairs, most_pairs);
+}
+
+double txs_courses_bytes(const txs_study *study)
+{
+    const double bytes_per_course = 200;
+    double courses = 0;
+    double pairs = count_course_pairs(study, &courses);
+    return bytes_per_course * courses + 3 * sizeof(txs_sighting) * MIN(pairs, TXS_MOST_SIGHTINGS);
 }
 
 bool txs_setup_check(txs_setup *setup, json_t *spec, const txs_host *host, GError **error)
@@ -244,9 +282,12 @@ txs_cost txs_setup_cost(const txs_setup *setup, txs_shape shape, size_t num_fits
     cost.operations *= (double)num_fits;
     cost.operations += operations_per_value * values;
     cost.bytes += sizeof(double) * values;
-    cost.bytes += num_fits > 0 && txs_learner_needs_grid(setup->model.learner)
-                      ? txs_grid_bytes(setup->study, setup->prepare.step)
-                      : 0;
+    /* A study that is only being planned has none yet. */
+    if (setup->study != NULL) {
+        bool on_grid = num_fits > 0 && txs_learner_needs_grid(setup->model.learner);
+        cost.bytes += txs_courses_bytes(setup->study) +
+                      (on_grid ? txs_grid_bytes(setup->study, setup->prepare.step) : 0);
+    }
     return cost;
 }
 

@@ -56,6 +56,10 @@ txs_cost txs_setup_cost(const txs_setup *setup, txs_shape shape, size_t num_fits
  * splits. */
 txs_cost txs_analysis_cost(const txs_setup *setup, txs_shape shape, double cells, size_t splits);
 
+/* Refuses a schedule too detailed to analyse. */
+bool txs_courses_check(const txs_study *study, GError **error);
+double txs_courses_bytes(const txs_study *study);
+
 /* The memory of a design, with its panel and its terms. */
 double txs_design_bytes(txs_shape shape);
 

@@ -213,9 +213,11 @@ json_t *txs_dataset_design(const txs_study *study, json_t *request, txs_control 
     size_t questions = MAX(study->num_interventions, 1);
     txs_control part = txs_control_part(control, 1 / (double)(questions + 2));
     g_auto(txs_view) view = {0};
-    if (!txs_view_open(&view, study, "DesignRequest", request, part, error) ||
+    if (!txs_courses_check(study, error) ||
+        !txs_view_open(&view, study, "DesignRequest", request, part, error) ||
         !txs_view_check_size(&view, MAX_PANEL_VALUES, error) ||
-        !txs_control_reserve(control, txs_design_bytes(txs_view_shape(&view)), error)) {
+        !txs_control_reserve(
+            control, txs_design_bytes(txs_view_shape(&view)) + txs_courses_bytes(study), error)) {
         return NULL;
     }
     g_auto(review) work = {.view = &view,

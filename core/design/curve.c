@@ -101,7 +101,8 @@ static double held_time(const txs_course *course, double hold, double time)
     return course->start < hold ? MIN(time, hold) : time;
 }
 
-/* Adds what one subject's visits show of one course. Returns whether any came after its end. */
+/* Adds what one subject's visits show of one course, to the lists unless they are NULL. Returns
+ * whether any came after its end. */
 static bool sight(txs_curve *curve, const txs_course *course, txs_sighting seen,
                   const txs_series *series, double hold, GArray *during, GArray *after)
 {
@@ -112,7 +113,9 @@ static bool sight(txs_curve *curve, const txs_course *course, txs_sighting seen,
         double past = txs_elapsed(course->end, time);
         seen.time = past > 0 ? past : since;
         if (seen.time > 0 && isfinite(seen.time)) {
-            g_array_append_val(past > 0 ? after : during, seen);
+            if (during != NULL) {
+                g_array_append_val(past > 0 ? after : during, seen);
+            }
             widen(past > 0 ? &curve->seen_after : &curve->seen_during, seen.time);
         }
         ended |= past > 0;
@@ -130,6 +133,13 @@ static void place_knots(txs_curve *curve, const txs_dosing *dosings, size_t inte
     g_autoptr(GArray) during = txs_sightings_new();
     g_autoptr(GArray) after = txs_sightings_new();
     g_autoptr(GArray) lengths = g_array_new(FALSE, FALSE, sizeof(double));
+    size_t pairs = 0;
+    for (const txs_series *own = panel->series; own < panel->series + panel->num_series; own++) {
+        pairs += dosing->of_subject[own->subject].count * own->num_visits;
+    }
+    /* A sample of very many courses places the knots as well, and sorts in time for a cancellation.
+     */
+    size_t every = pairs / TXS_MOST_SIGHTINGS + 1;
     for (const txs_series *own = panel->series; own < panel->series + panel->num_series; own++) {
         txs_courses courses = dosing->of_subject[own->subject];
         size_t unit = units->of_subject[own->subject];
@@ -143,7 +153,9 @@ static void place_knots(txs_curve *curve, const txs_dosing *dosings, size_t inte
             txs_sighting seen = {0, (size_t)(course - (const txs_course *)dosing->list->data), unit,
                                  0};
             double length = txs_elapsed(course->start, course->end);
-            if (sight(curve, course, seen, own, hold, during, after) && isfinite(length)) {
+            bool sampled = (size_t)(course - courses.items) % every == 0;
+            if (sight(curve, course, seen, own, hold, sampled ? during : NULL, after) &&
+                isfinite(length)) {
                 g_array_append_val(lengths, length);
                 widen(&curve->lengths, length);
             }

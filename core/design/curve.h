@@ -8,6 +8,8 @@
 #include "core/design/dosing.h"
 
 #define TXS_MOST_MEMORIES 3
+/* Pairs of a course and a visit from which knots are placed. */
+#define TXS_MOST_SIGHTINGS 500000
 
 typedef struct {
     double least;

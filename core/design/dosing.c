@@ -68,11 +68,12 @@ static txs_course median_course(const GArray *lists, size_t which)
     g_autoptr(GArray) doses = g_array_new(FALSE, FALSE, sizeof(double));
     for (size_t k = 0; k < lists->len; k++) {
         txs_courses own = g_array_index(lists, txs_courses, k);
-        for (size_t c = 0; c < own.count; c++) {
+        size_t end = which != SIZE_MAX ? MIN(which + 1, own.count) : own.count;
+        for (size_t c = which != SIZE_MAX ? which : 0; c < end; c++) {
             double start =
                 which != SIZE_MAX ? txs_elapsed(own.items[0].start, own.items[c].start) : 0;
             double length = txs_elapsed(own.items[c].start, own.items[c].end);
-            if (which == SIZE_MAX ? isfinite(own.items[c].start) : c == which) {
+            if (which != SIZE_MAX || isfinite(own.items[c].start)) {
                 g_array_append_val(starts, start);
                 g_array_append_val(doses, own.items[c].dose);
                 g_array_append_vals(lengths, &length, isfinite(length) ? 1 : 0);

@@ -97,6 +97,59 @@ double txs_dose_between(const GArray *courses, double from, double to, double re
     return dose;
 }
 
+static int by_falling_dose(const void *left, const void *right)
+{
+    double first = fabs(((const txs_course *)left)->dose);
+    double second = fabs(((const txs_course *)right)->dose);
+    return (first < second) - (first > second);
+}
+
+/* How many of the ascending times are at most `time`. */
+static size_t count_until(const double *times, size_t count, double time)
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (times[middle] <= time) {
+            low = middle + 1;
+        } else {
+            count = middle;
+        }
+    }
+    return low;
+}
+
+void txs_doses_between(const GArray *courses, const double *from, const double *to, size_t count,
+                       double *doses, size_t stride)
+{
+    /* Each span is set once, by the strongest course that reaches it. skip[k] leads to the next
+     * that is unset. */
+    g_autofree size_t *skip = g_new(size_t, count + 1);
+    for (size_t k = 0; k <= count; k++) {
+        skip[k] = k;
+    }
+    for (size_t k = 0; k < count; k++) {
+        doses[k * stride] = 0;
+    }
+    if (courses == NULL) {
+        return;
+    }
+    g_autoptr(GArray) sorted = g_array_copy((GArray *)courses);
+    g_array_sort(sorted, by_falling_dose);
+    for (size_t c = 0; c < sorted->len; c++) {
+        const txs_course *course = &g_array_index(sorted, txs_course, c);
+        size_t end =
+            count_until(from, count, MAX(course->start, nextafter(course->end, -INFINITY)));
+        for (size_t k = count_until(to, count, course->start); k < end;) {
+            if (skip[k] == k) {
+                doses[k * stride] = course->dose;
+                skip[k] = k + 1;
+            }
+            k = skip[k] = skip[skip[k]];
+        }
+    }
+}
+
 static void index_schedule(const txs_study *study, const txs_intervention *schedule, track *filled)
 {
     filled->courses = g_new0(GArray *, study->num_subjects);
@@ -105,15 +158,18 @@ static void index_schedule(const txs_study *study, const txs_intervention *sched
         *list = *list != NULL ? *list : g_array_new(FALSE, FALSE, sizeof(txs_course));
         g_array_append_val(*list, schedule->courses[c]);
     }
-    double previous = -INFINITY;
-    for (size_t i = 0; i < study->num_samples; i++) {
-        if (i == 0 || study->sample_subjects[i] != study->sample_subjects[i - 1]) {
-            previous = nextafter(study->sample_times[i], -INFINITY);
-        } else if (study->sample_times[i] > study->sample_times[i - 1]) {
-            previous = study->sample_times[i - 1];
+    const double *times = study->sample_times;
+    g_autofree double *previous = g_new(double, study->num_samples);
+    for (size_t i = 0, first = 0; i < study->num_samples; i++) {
+        size_t subject = study->sample_subjects[i];
+        previous[i] = i == first                ? nextafter(times[i], -INFINITY)
+                      : times[i] > times[i - 1] ? times[i - 1]
+                                                : previous[i - 1];
+        if (i + 1 == study->num_samples || study->sample_subjects[i + 1] != subject) {
+            txs_doses_between(filled->courses[subject], previous + first, times + first,
+                              i + 1 - first, filled->values + first, 1);
+            first = i + 1;
         }
-        filled->values[i] = txs_dose_between(filled->courses[study->sample_subjects[i]], previous,
-                                             study->sample_times[i], 0);
     }
 }
 
@@ -397,6 +453,10 @@ void txs_timeline_expose(const txs_timeline *timeline, const size_t *interventio
     series->exposure = g_new0(double, MAX(series->num_exposure_steps * count, 1));
     series->earlier_exposure = g_new0(double, MAX(TXS_EARLIER_STEPS * count, 1));
     g_autofree double *times = step_times(series, step);
+    g_autofree double *from = g_new(double, series->num_exposure_steps);
+    for (size_t k = 0; k < series->num_exposure_steps; k++) {
+        from[k] = k > 0 ? times[k - 1] : times[0] - step;
+    }
     for (size_t d = 0; d < count; d++) {
         const track *filled = &timeline->tracks[interventions[d]];
         if (filled->courses == NULL) {
@@ -411,11 +471,8 @@ void txs_timeline_expose(const txs_timeline *timeline, const size_t *interventio
             series->earlier_exposure[back * count + d] =
                 txs_dose_between(filled->courses[series->subject], to - step, to, 0);
         }
-        for (size_t k = 0; k < series->num_exposure_steps; k++) {
-            double from = k > 0 ? times[k - 1] : times[0] - step;
-            series->exposure[k * count + d] =
-                txs_dose_between(filled->courses[series->subject], from, times[k], 0);
-        }
+        txs_doses_between(filled->courses[series->subject], from, times, series->num_exposure_steps,
+                          series->exposure + d, count);
     }
 }
 

@@ -16,6 +16,11 @@ double txs_step_time(long index, double step);
  * at `from` does not, or still does. */
 double txs_dose_between(const GArray *courses, double from, double to, double rest);
 
+/* The same, with a rest of 0, for many spans whose `from` and `to` both ascend. Its time grows with
+ * the spans plus the courses. */
+void txs_doses_between(const GArray *courses, const double *from, const double *to, size_t count,
+                       double *doses, size_t stride);
+
 /* An index of a study by subject. It borrows the study. */
 typedef struct txs_timeline txs_timeline;
 

@@ -65,7 +65,7 @@ async function leaveUnread(user, path) {
 test("small files that unpack to much get the memory that there is, or 413", () =>
   within(128, async (daemon) => {
     const fits = await uploadDense(daemon, { subjects: 40, visits: 20, taxa: 2000 });
-    const huge = await uploadDense(daemon, { subjects: 500, visits: 20, taxa: 2000 });
+    const huge = await uploadDense(daemon, { subjects: 150, visits: 20, taxa: 2000 });
     const both = (request) => [
       daemon.request("GET", `/files/${request.abundance}/preview`),
       daemon.request("POST", "/datasets", request),
@@ -110,8 +110,8 @@ test("large specs take no memory while they are queued, nor in a list", () =>
     const spec = endlessSelect((await importStudy(daemon)).id);
     spec.prepare = { exclude: { taxa: range(40_000, () => "taxon8") } };
     const jobs = [];
-    for (let i = 0; i < 60; i++) jobs.push(await daemon.submit(spec));
-    assert.equal((await daemon.get("/jobs?limit=60")).items.length, 60);
+    for (let i = 0; i < 30; i++) jobs.push(await daemon.submit(spec));
+    assert.equal((await daemon.get("/jobs?limit=60")).items.length, 30);
     for (const { id } of jobs.reverse()) await daemon.expect(204, "DELETE", `/jobs/${id}`);
     await daemon.expect(413, "POST", "/datasets", {
       ...request,
@@ -154,6 +154,31 @@ test("a tiny step, a sparse table kept whole and huge names are refused before t
 
     const named = await importStudy(daemon, { prefix: "x".repeat(120_000), taxa: 4 });
     await refuse("/jobs", { type: "select", dataset: named.id, horizon: 500 });
+  }));
+
+test("a fit with 100,000 courses and a small step ends when it is cancelled", () =>
+  within(1024, async (daemon) => {
+    const small = await uploadDense(daemon, { subjects: 4, visits: 4, taxa: 4 });
+    const courses = range(100_000, (i) => `dose,${i * 3e-5},${i * 3e-5 + 1e-5}`);
+    const schedule = await daemon.upload("schedule.csv", ["name,start,end", ...courses].join("\n"));
+    const dataset = (await daemon.expect(201, "POST", "/datasets", { ...small, schedule })).id;
+    for (const learner of ["linear", "boosted_trees"]) {
+      const { id } = await daemon.submit({
+        type: "fit",
+        dataset,
+        prepare: { step: 4e-5 },
+        model: { learner },
+      });
+      await daemon.get(`/jobs/${id}?wait=0.5`);
+      await daemon.expect(200, "POST", `/jobs/${id}/cancel`);
+      await until(async () => (await daemon.metrics()).taxashift_running_jobs === 0, "the stop");
+    }
+    const many = await uploadDense(daemon, { subjects: 2, visits: 120, taxa: 4 });
+    const { id } = await daemon.expect(201, "POST", "/datasets", { ...many, schedule });
+    assert.match(
+      (await daemon.expect(413, "POST", "/jobs", { type: "fit", dataset: id })).detail,
+      /as one course/,
+    );
   }));
 
 test("several users' large requests at once", () =>

@@ -151,8 +151,35 @@ START_TEST(a_step_far_too_small_is_refused)
 }
 END_TEST
 
+START_TEST(many_spans_get_the_doses_of_each_alone)
+{
+    enum {
+        SPANS = 30
+    };
+    g_autoptr(GRand) random = g_rand_new_with_seed((guint32)_i);
+    g_autoptr(GArray) courses = g_array_new(FALSE, FALSE, sizeof(txs_course));
+    for (int c = 0; c < _i; c++) {
+        double start = g_rand_int_range(random, -3, SPANS);
+        double length = g_rand_int_range(random, 0, 6);
+        txs_course course = {0, start, length < 5 ? start + length : INFINITY,
+                             g_rand_int_range(random, -3, 4)};
+        g_array_append_val(courses, course);
+    }
+    double times[SPANS + 1] = {0};
+    double doses[SPANS];
+    for (size_t k = 0; k < SPANS; k++) {
+        times[k + 1] = times[k] + g_rand_int_range(random, 0, 3);
+    }
+    txs_doses_between(courses, times, times + 1, SPANS, doses, 1);
+    for (size_t k = 0; k < SPANS; k++) {
+        ck_assert_double_eq(doses[k], txs_dose_between(courses, times[k], times[k + 1], 0));
+    }
+}
+END_TEST
+
 void txs_test_cases(TCase *cases)
 {
+    tcase_add_loop_test(cases, many_spans_get_the_doses_of_each_alone, 0, 20);
     tcase_add_test(cases, the_default_step_is_round_and_keeps_samples_apart);
     tcase_add_test(cases, the_default_step_never_merges_the_baseline);
     tcase_add_test(cases, samples_on_one_step_are_averaged_and_a_tie_goes_later);
