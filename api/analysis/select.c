@@ -80,6 +80,8 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control, 
                                      plan->select.presence ? "presence" : "abundance", "reference",
                                      txs_reference_names[state.evidence->claim.reference], "splits",
                                      txs_json_size(state.evidence->num_splits), "shift", shift));
+    /* The rows then take the place of the panel and the residuals. */
+    g_clear_pointer(&plan->analysis, txs_analysis_free);
     txs_select_view view = {plan->select.fdr, TXS_DEFAULT_CONFIDENCE, false};
     return txs_select_result_write(output->result, &state, view, half, error);
 }
@@ -89,8 +91,9 @@ static void table(const json_t *result, const json_t *query, txs_writer *writer)
     const char *name = txs_json_get_text(query, "table");
     json_t *rows = json_object_get(result, name != NULL ? name : "effects");
     for (size_t i = 0; i < json_array_size(rows) && txs_writer_ok(writer); i++) {
-        json_t *row = json_copy(json_array_get(rows, i));
-        g_autoptr(json_t) mirrors = json_incref(json_object_get(row, "mirrors"));
+        json_t *stored = json_array_get(rows, i);
+        const json_t *mirrors = json_object_get(stored, "mirrors");
+        json_t *row = mirrors != NULL ? json_copy(stored) : json_incref(stored);
         json_object_del(row, "mirrors");
         for (size_t split = 0; split < json_array_size(mirrors); split++) {
             g_autofree char *column = g_strdup_printf("mirror_%zu", split + 1);

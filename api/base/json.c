@@ -118,19 +118,6 @@ double txs_json_tree_bytes(GBytes *text)
     return (double)bytes;
 }
 
-static int append(const char *text, size_t size, void *buffer)
-{
-    g_string_append_len(buffer, text, (gssize)size);
-    return 0;
-}
-
-GBytes *txs_json_dump(const json_t *value)
-{
-    GString *buffer = g_string_new(NULL);
-    json_dump_callback(value, append, buffer, TXS_JSON_STYLE);
-    return g_string_free_to_bytes(buffer);
-}
-
 static json_t *fault_json(const txs_fault *fault)
 {
     json_t *item = json_object();

@@ -28,9 +28,5 @@ json_t *txs_json_parse(GBytes *text, GError **error);
 /* At least the memory that parsing this text takes. */
 double txs_json_tree_bytes(GBytes *text);
 
-/* Fifteen digits print 0.1 as it was typed. */
-#define TXS_JSON_STYLE (JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15))
-GBytes *txs_json_dump(const json_t *value);
-
 /* The problem document for an error, with the HTTP status that suits its code. */
 json_t *txs_json_problem(const GError *error);

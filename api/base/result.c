@@ -1,10 +1,9 @@
 #include "api/base/result.h"
 
-#include <string.h>
+#include "api/base/stored_json.h"
 
 /* A revision decodes the state, works on a copy, and may list a number for each that it holds. */
 #define REVISION_BYTES_PER_STATE_BYTE 8
-#define BYTES_BETWEEN_CHECKS ((size_t)1 << 20)
 
 static const struct {
     const char *code;
@@ -65,38 +64,6 @@ void txs_result_write(const txs_job_type *type, const json_t *result, const json
     }
 }
 
-typedef struct {
-    GBytes *text;
-    size_t done;
-    txs_control control;
-    GError **error;
-} text_reader;
-
-static size_t read_text(void *buffer, size_t capacity, void *context)
-{
-    text_reader *reader = context;
-    size_t size = MIN(capacity, g_bytes_get_size(reader->text) - reader->done);
-    if (reader->done % BYTES_BETWEEN_CHECKS < capacity &&
-        !txs_control_check(reader->control, reader->error)) {
-        return (size_t)-1;
-    }
-    memcpy(buffer, (const char *)g_bytes_get_data(reader->text, NULL) + reader->done, size);
-    reader->done += size;
-    return size;
-}
-
-/* A large result takes seconds to parse. */
-static json_t *parse(GBytes *text, txs_control control, GError **error)
-{
-    json_t *result =
-        json_load_callback(read_text, &(text_reader){text, 0, control, error}, 0, NULL);
-    if (result == NULL || *error != NULL) {
-        txs_fail(error, TXS_ERROR_CORRUPT, "The stored result is damaged.");
-        g_clear_pointer(&result, json_decref);
-    }
-    return result;
-}
-
 bool txs_result_render(const txs_stored_result *stored, const json_t *query, txs_writer *writer,
                        GError **error)
 {
@@ -104,10 +71,11 @@ bool txs_result_render(const txs_stored_result *stored, const json_t *query, txs
     g_assert(!revises || stored->origin != TXS_RESULT_OUTDATED);
     double bytes = txs_json_tree_bytes(stored->text);
     if (revises) {
-        bytes = 2 * bytes + REVISION_BYTES_PER_STATE_BYTE * (double)g_bytes_get_size(stored->state);
+        size_t state = stored->state != NULL ? g_bytes_get_size(stored->state) : 0;
+        bytes = 2 * bytes + REVISION_BYTES_PER_STATE_BYTE * (double)state;
     }
     g_autoptr(json_t) result = txs_control_reserve(writer->control, bytes, error)
-                                   ? parse(stored->text, writer->control, error)
+                                   ? txs_stored_json_read(stored->text, writer->control, error)
                                    : NULL;
     if (result == NULL || (revises && !stored->type->revise(result, stored->state, query, error))) {
         return false;

@@ -1,6 +1,7 @@
 #include "api/base/schema.h"
 
 #include "api/api_resources.h"
+#include "api/base/writer.h"
 
 #include <math.h>
 #include <string.h>

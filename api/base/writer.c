@@ -1,5 +1,7 @@
 #include "api/base/writer.h"
 
+#include "api/base/decimal.h"
+
 #include <errno.h>
 #include <math.h>
 #include <string.h>
@@ -12,7 +14,7 @@ txs_writer txs_writer_to(txs_sink sink, void *context, txs_control control)
                         .context = context,
                         .control = control,
                         .separator = '\t',
-                        .buffer = g_string_new(NULL)};
+                        .buffer = g_malloc(BUFFER_BYTES)};
 }
 
 static bool append_to_string(void *text, const char *data, size_t size,
@@ -47,9 +49,9 @@ bool txs_writer_ok(const txs_writer *writer)
 static void flush(txs_writer *writer)
 {
     if (txs_writer_ok(writer)) {
-        writer->sink(writer->context, writer->buffer->str, writer->buffer->len, &writer->error);
+        writer->sink(writer->context, writer->buffer, writer->used, &writer->error);
     }
-    g_string_truncate(writer->buffer, 0);
+    writer->used = 0;
 }
 
 bool txs_writer_finish(txs_writer *writer, GError **error)
@@ -64,9 +66,7 @@ bool txs_writer_finish(txs_writer *writer, GError **error)
 
 void txs_writer_clear(txs_writer *writer)
 {
-    if (writer->buffer != NULL) {
-        g_string_free(writer->buffer, true);
-    }
+    g_free(writer->buffer);
     json_decref(writer->first_row);
     g_clear_error(&writer->error);
     *writer = (txs_writer){0};
@@ -76,11 +76,17 @@ void txs_writer_clear(txs_writer *writer)
 static int append(const char *data, size_t size, void *context)
 {
     txs_writer *writer = context;
-    g_string_append_len(writer->buffer, data, (gssize)size);
-    if (writer->buffer->len >= BUFFER_BYTES) {
+    while (size > BUFFER_BYTES - writer->used) {
+        size_t part = BUFFER_BYTES - writer->used;
+        memcpy(writer->buffer + writer->used, data, part);
+        writer->used += part;
+        data += part;
+        size -= part;
         txs_control_check(writer->control, &writer->error);
         flush(writer);
     }
+    memcpy(writer->buffer + writer->used, data, size);
+    writer->used += size;
     return txs_writer_ok(writer) ? 0 : -1;
 }
 
@@ -89,18 +95,93 @@ void txs_write(txs_writer *writer, const char *text)
     append(text, strlen(text), writer);
 }
 
+static void write_string(txs_writer *writer, const char *text, size_t length)
+{
+    bool plain = true;
+    for (size_t i = 0; i < length; i++) {
+        plain &= (guchar)text[i] >= ' ' && text[i] != '"' && text[i] != '\\';
+    }
+    if (plain) {
+        txs_write(writer, "\"");
+        append(text, length, writer);
+        txs_write(writer, "\"");
+    } else {
+        g_autoptr(json_t) string = json_stringn(text, length);
+        json_dump_callback(string, append, writer, JSON_ENCODE_ANY);
+    }
+}
+
+/* Fifteen digits print 0.1 as it was typed. The point keeps it a real when it is read back. */
+static void write_real(txs_writer *writer, double value)
+{
+    char text[TXS_DECIMAL_BYTES];
+    append(text, txs_decimal_write(value, text), writer);
+    txs_write(writer, strpbrk(text, ".e") == NULL ? ".0" : "");
+}
+
+static void write_members(txs_writer *writer, json_t *object)
+{
+    const char *separator = "";
+    for (void *i = json_object_iter(object); i != NULL; i = json_object_iter_next(object, i)) {
+        txs_write(writer, separator);
+        write_string(writer, json_object_iter_key(i), json_object_iter_key_len(i));
+        txs_write(writer, ":");
+        txs_write_json(writer, json_object_iter_value(i));
+        separator = ",";
+    }
+}
+
+/* jansson's own dump is several times slower, for its numbers and its search for cycles. */
 void txs_write_json(txs_writer *writer, const json_t *value)
 {
-    json_dump_callback(value, append, writer, TXS_JSON_STYLE);
+    switch (json_typeof(value)) {
+    case JSON_OBJECT:
+        txs_write(writer, "{");
+        write_members(writer, (json_t *)value);
+        txs_write(writer, "}");
+        break;
+    case JSON_ARRAY:
+        txs_write(writer, "[");
+        for (size_t i = 0; i < json_array_size(value) && txs_writer_ok(writer); i++) {
+            append(",", i > 0, writer);
+            txs_write_json(writer, json_array_get(value, i));
+        }
+        txs_write(writer, "]");
+        break;
+    case JSON_STRING:
+        write_string(writer, json_string_value(value), json_string_length(value));
+        break;
+    case JSON_REAL:
+        write_real(writer, json_real_value(value));
+        break;
+    case JSON_INTEGER: {
+        char text[TXS_DECIMAL_BYTES];
+        append(
+            text,
+            (size_t)snprintf(text, sizeof text, "%" JSON_INTEGER_FORMAT, json_integer_value(value)),
+            writer);
+        break;
+    }
+    default:
+        txs_write(writer, json_is_null(value) ? "null" : json_is_true(value) ? "true" : "false");
+    }
+}
+
+GBytes *txs_json_dump(const json_t *value)
+{
+    GString *text = g_string_new(NULL);
+    g_auto(txs_writer) writer = txs_writer_to_string(text);
+    txs_write_json(&writer, value);
+    flush(&writer);
+    return g_string_free_to_bytes(text);
 }
 
 void txs_write_object_start(txs_writer *writer, const json_t *members, const char *last_key)
 {
-    g_autoptr(json_t) key = json_string(last_key);
     txs_write(writer, "{");
-    json_dump_callback(members, append, writer, TXS_JSON_STYLE | JSON_EMBED);
+    write_members(writer, (json_t *)members);
     txs_write(writer, json_object_size(members) > 0 ? "," : "");
-    txs_write_json(writer, key);
+    write_string(writer, last_key, strlen(last_key));
     txs_write(writer, ":");
 }
 
@@ -138,8 +219,8 @@ void txs_write_number_cell(txs_writer *writer, double value)
         txs_write(writer, value == 0 ? "0" : "NA");
         return;
     }
-    char text[G_ASCII_DTOSTR_BUF_SIZE];
-    g_ascii_formatd(text, sizeof text, "%.15g", value);
+    char text[TXS_DECIMAL_BYTES];
+    txs_decimal_write(value, text);
     if (writer->exact && g_ascii_strtod(text, NULL) != value) {
         g_ascii_dtostr(text, sizeof text, value);
     }

@@ -17,7 +17,8 @@ typedef struct {
     bool exact;     /* numbers in cells get more than 15 digits where they need them to read back */
     bool in_row;
     json_t *first_row;
-    GString *buffer;
+    char *buffer;
+    size_t used;
     GError *error;
 } txs_writer;
 
@@ -34,6 +35,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_writer, txs_writer_clear)
 
 void txs_write(txs_writer *writer, const char *text);
 void txs_write_json(txs_writer *writer, const json_t *value);
+
+/* The same, as new text. */
+GBytes *txs_json_dump(const json_t *value);
 
 /* Opens a JSON object with these members, and begins one more. The caller writes that one's value
  * and closes the object. */

@@ -8,6 +8,8 @@
 #include <lapacke.h>
 #include <math.h>
 #include <semaphore.h>
+#include <stdint.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static sem_t blas_turns;
@@ -101,9 +103,19 @@ double *txs_products(const double *matrix, size_t rows, size_t columns)
     return products;
 }
 
+void *txs_with_huge_pages(void *memory, size_t bytes)
+{
+    const size_t worthwhile = (size_t)4 << 20;
+    if (memory != NULL && bytes >= worthwhile) {
+        size_t offset = (uintptr_t)memory % (uintptr_t)sysconf(_SC_PAGESIZE);
+        madvise((char *)memory - offset, offset + bytes, MADV_HUGEPAGE);
+    }
+    return memory;
+}
+
 double *txs_zeros(size_t count)
 {
-    return g_new0(double, MAX(count, 1));
+    return txs_with_huge_pages(g_new0(double, MAX(count, 1)), count * sizeof(double));
 }
 
 double txs_dot(const double *left, const double *right, size_t count)
@@ -150,15 +162,20 @@ static size_t partition(double *values, size_t count, double bound)
     return below;
 }
 
+static double pivot_of(const double *values, size_t count)
+{
+    double a = values[count / 4];
+    double b = values[count / 2];
+    double c = values[3 * count / 4];
+    return MAX(MIN(a, b), MIN(MAX(a, b), c));
+}
+
 /* Puts the value of the given rank in its place, with none smaller after it. */
 static void select_rank(double *values, size_t count, size_t rank)
 {
     const int most_rounds = 64; /* against unlucky pivots */
     for (int round = 0; count > 2 && round < most_rounds; round++) {
-        double a = values[count / 4];
-        double b = values[count / 2];
-        double c = values[3 * count / 4];
-        double pivot = MAX(MIN(a, b), MIN(MAX(a, b), c));
+        double pivot = pivot_of(values, count);
         size_t cut = partition(values, count, pivot);
         if (cut == 0) {
             cut = partition(values, count, nextafter(pivot, INFINITY));
@@ -215,7 +232,23 @@ TXS_VECTORISED void txs_asinh_each(double *values, size_t count)
     }
 }
 
+/* Quicksort on that partition. GSL's heapsort takes over after unlucky pivots, as NaN is. */
+static void sort_within(double *values, size_t count, int rounds)
+{
+    while (count > 1 && rounds-- > 0) {
+        double pivot = pivot_of(values, count);
+        size_t cut = partition(values, count, pivot);
+        sort_within(values, cut, rounds);
+        cut = cut > 0 ? cut : partition(values, count, nextafter(pivot, INFINITY));
+        values += cut;
+        count -= cut;
+    }
+    if (count > 1) {
+        gsl_sort(values, 1, count);
+    }
+}
+
 void txs_sort(double *values, size_t count)
 {
-    gsl_sort(values, 1, count);
+    sort_within(values, count, 4 * (int)g_bit_storage(count));
 }

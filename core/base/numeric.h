@@ -24,6 +24,9 @@ void txs_numeric_init(void);
 bool txs_blas_enter(void);
 void txs_blas_leave(const bool *turn);
 
+/* Returns the memory, advised so that touching it first costs less if it is large. */
+void *txs_with_huge_pages(void *memory, size_t bytes);
+
 /* A borrowed view of a matrix, or of its transpose. `stride` separates the stored rows. */
 typedef struct {
     const double *values;

@@ -1,9 +1,8 @@
 #include "core/import/matrix.h"
 
+#include "core/base/numeric.h"
 #include <math.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 enum {
     MAX_ID_FAULTS = 20,
@@ -57,12 +56,7 @@ void txs_matrix_free(txs_matrix *matrix)
 
 void *txs_resize_large(void *memory, size_t count, size_t size)
 {
-    char *resized = g_try_realloc_n(memory, count, size);
-    if (resized != NULL && count * size >= LARGE_BYTES) {
-        size_t offset = (uintptr_t)resized % (uintptr_t)sysconf(_SC_PAGESIZE);
-        madvise(resized - offset, offset + count * size, MADV_HUGEPAGE);
-    }
-    return resized;
+    return txs_with_huge_pages(g_try_realloc_n(memory, count, size), count * size);
 }
 
 bool txs_matrix_grow(txs_matrix *matrix, GError **error)

@@ -101,7 +101,7 @@ txs_curves *txs_curves_fit(const txs_design *design, txs_noise noise, double *ma
                      .num_taxa = taxa,
                      .axes = txs_zeros(rows * span.rank),
                      .scores = txs_zeros(span.rank * taxa),
-                     .residuals = g_new(double, (rows * taxa)),
+                     .residuals = txs_zeros(rows * taxa),
                      .variances = txs_zeros(taxa),
                      .freedom = (double)txs_noise_free_rows(noise, design) - (double)span.rank,
                      .units = g_new0(txs_leverage, design->units.count)};

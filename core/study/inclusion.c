@@ -21,7 +21,13 @@ bool txs_sample_has_reads(const txs_study *study, const uint32_t *columns, size_
     if (study->scale == TXS_SCALE_TRANSFORMED) {
         return true;
     }
-    double depth = txs_included_depth(study, columns, sample);
+    /* A few entries usually settle it. */
+    const txs_abundance *table = &study->abundance;
+    double depth = 0;
+    for (size_t i = table->starts[sample];
+         i < table->starts[sample + 1] && (depth == 0 || depth < least); i++) {
+        depth += columns[table->taxa[i]] != TXS_EXCLUDED ? table->values[i] : 0;
+    }
     return depth > 0 && depth >= least;
 }
 

@@ -1,5 +1,7 @@
 #include "server/store/blobs.h"
 
+#include "core/base/numeric.h"
+
 #include <string.h>
 
 #define BATCH_BYTES (8 * TXS_CHUNK_BYTES)
@@ -136,7 +138,7 @@ GBytes *txs_blob_read(txs_blob blob, txs_control control, GError **error)
     if (*error != NULL || blob.id == 0 || !txs_control_reserve(control, (double)blob.size, error)) {
         return NULL;
     }
-    char *data = g_try_malloc(MAX(blob.size, 1));
+    char *data = txs_with_huge_pages(g_try_malloc(MAX(blob.size, 1)), blob.size);
     if (data == NULL) {
         txs_refuse(error, TXS_UNAVAILABLE, "The server is out of memory. Try again later.");
         return NULL;

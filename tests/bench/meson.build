@@ -1,7 +1,7 @@
 benchmark(
-  'select',
+  'jobs',
   find_program('node'),
-  args: [files('select.mjs'), executable('print_unit', 'print_unit.c', dependencies: core)],
+  args: [files('jobs.mjs'), executable('print_unit', 'print_unit.c', dependencies: core)],
   env: {'TAXASHIFT_PROGRAM': taxashift.full_path()},
   depends: taxashift,
   timeout: 1800,

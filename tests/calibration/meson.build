@@ -49,3 +49,5 @@ calibrate_links = executable(
   dependencies: test_host,
 )
 test('calibration_links', calibrate_links, args: '8', suite: 'release', timeout: 900)
+
+benchmark('designs', executable('bench_designs', 'bench_designs.c', dependencies: calibration))

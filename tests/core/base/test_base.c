@@ -6,6 +6,7 @@
 #include "tests/support/support.h"
 
 #include <dlfcn.h>
+#include <gsl/gsl_sort_double.h>
 #include <math.h>
 #include <string.h>
 
@@ -171,8 +172,54 @@ START_TEST(a_record_refuses_a_newer_version_and_a_wrong_shape)
 }
 END_TEST
 
+START_TEST(sorting_agrees_with_gsl)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed((guint32)_i);
+    size_t count = (size_t)_i * (size_t)_i * 7;
+    g_autofree double *ours = txs_zeros(count);
+    g_autofree double *theirs = txs_zeros(count);
+    for (size_t i = 0; i < count; i++) {
+        const double kinds[] = {g_rand_double(random), g_rand_int_range(random, 0, 3), -(double)i,
+                                g_rand_boolean(random) ? INFINITY : 0};
+        ours[i] = theirs[i] = kinds[_i % 4];
+    }
+    txs_sort(ours, count);
+    gsl_sort(theirs, 1, count);
+    ck_assert_mem_eq(ours, theirs, count * sizeof(double));
+}
+END_TEST
+
+static void *multiply_once(void *done)
+{
+    double value = 1;
+    double product = 0;
+    txs_multiply(1, 1, 1, TXS_PLAIN(&value, 1), TXS_PLAIN(&value, 1), 0, &product, 1);
+    g_atomic_int_set((int *)done, true);
+    return NULL;
+}
+
+START_TEST(one_caller_of_blas_too_many_waits)
+{
+    int done = false;
+    bool turn = true;
+    for (int i = 0; i < TXS_MOST_BLAS_CALLERS; i++) {
+        txs_blas_enter();
+    }
+    GThread *thread = g_thread_new("late", multiply_once, &done);
+    g_usleep(50 * G_TIME_SPAN_MILLISECOND);
+    ck_assert(!g_atomic_int_get(&done));
+    for (int i = 0; i < TXS_MOST_BLAS_CALLERS; i++) {
+        txs_blas_leave(&turn);
+    }
+    g_thread_join(thread);
+    ck_assert(done);
+}
+END_TEST
+
 void txs_test_cases(TCase *cases)
 {
+    tcase_add_loop_test(cases, sorting_agrees_with_gsl, 0, 12);
+    tcase_add_test(cases, one_caller_of_blas_too_many_waits);
     tcase_add_test(cases, matrix_products_come_from_openblas);
     tcase_add_test(cases, order_statistics_match_a_plain_sort);
     tcase_add_test(cases, vectorised_logarithms_match_the_c_librarys);
