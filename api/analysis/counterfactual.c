@@ -2,6 +2,7 @@
  * because a model tuned for forecasts would turn a difference between the arms into an effect. */
 #include "core/select/counterfactual.h"
 #include "api/analysis/fit.h"
+#include "api/analysis/methods.h"
 #include "api/analysis/origins.h"
 #include "api/analysis/scenario.h"
 
@@ -260,6 +261,9 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control, 
                                              txs_reference_names[found.claim.reference], "times",
                                              txs_times_json(design), "scenarios", "subjects",
                                              "shift", "trajectories", "differences"));
+    g_autofree char *methods =
+        txs_counterfactual_methods(plan->analysis, plan->subjects->num_series);
+    json_object_set_new(result, "methods", json_string(methods));
     for (size_t i = 0; i < plan->subjects->num_series; i++) {
         json_array_append_new(
             json_object_get(result, "subjects"),

@@ -50,7 +50,7 @@ void txs_methods_add_preparation(GString *text, const txs_recipe *recipe)
     }
 }
 
-static void describe_data(GString *text, const txs_analysis *analysis, const txs_evidence *evidence)
+static void describe_data(GString *text, const txs_analysis *analysis, size_t num_taxa)
 {
     const txs_design *design = analysis->design;
     const txs_recipe *recipe = design->recipe;
@@ -61,12 +61,11 @@ static void describe_data(GString *text, const txs_analysis *analysis, const txs
         txs_design_num_rows(design), design->num_members, TXS_VERSION);
     txs_methods_add_preparation(text, recipe);
     if (analysis->options.prepare->planned != NULL) {
-        g_string_append_printf(text, "We tested %zu taxa that were planned beforehand. ",
-                               evidence->num_taxa);
+        g_string_append_printf(text, "We tested %zu taxa that were planned beforehand. ", num_taxa);
     } else {
         g_string_append_printf(
-            text, "We tested the %zu taxa seen in at least %g%% of the samples%s. ",
-            evidence->num_taxa, 100 * analysis->options.prepare->min_prevalence,
+            text, "We modelled the %zu taxa seen in at least %g%% of the samples%s. ", num_taxa,
+            100 * analysis->options.prepare->min_prevalence,
             recipe->num_candidates > 0
                 ? " or, with a correction for that screen, in half of the exposed at one visit"
                 : "");
@@ -183,7 +182,7 @@ static void describe_question(GString *text, const txs_design *design, const txs
 char *txs_methods_of(const txs_analysis *analysis, const txs_evidence *evidence)
 {
     GString *text = g_string_new(NULL);
-    describe_data(text, analysis, evidence);
+    describe_data(text, analysis, evidence->num_taxa);
     describe_model(text, analysis);
     describe_question(text, analysis->design, evidence);
     return g_string_free(text, FALSE);
@@ -199,11 +198,24 @@ char *txs_methods_finish(const char *start, double fdr, double confidence)
                            start, fdr, TXS_RATE_SHARE_PER_TIME * fdr, 100 * confidence);
 }
 
+char *txs_counterfactual_methods(const txs_analysis *analysis, size_t num_subjects)
+{
+    GString *text = g_string_new(NULL);
+    describe_data(text, analysis, analysis->design->recipe->num_taxa);
+    describe_model(text, analysis);
+    g_string_append_printf(text,
+                           "Each of %zu subjects was carried forward under each of %zu scenarios. "
+                           "Bounds are 90%% confidence intervals for the mean, with no allowance "
+                           "for the number of taxa or for how they were chosen.",
+                           num_subjects, analysis->design->num_scenarios);
+    return g_string_free(text, FALSE);
+}
+
 char *txs_community_methods(const txs_community *community)
 {
     const txs_measures *measures = &community->measures;
     GString *text = g_string_new(NULL);
-    describe_data(text, community->analysis, community->taxa);
+    describe_data(text, community->analysis, community->taxa->num_taxa);
     describe_model(text, community->analysis);
     describe_question(text, community->analysis->design, community->taxa);
     g_string_append(text, "The community's p-value combines those of the taxa by Simes' rule. ");

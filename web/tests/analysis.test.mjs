@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { afterEach, describe, it } from "node:test";
 import { promisify } from "node:util";
-import { assertCommunity, assertRow, assertToScale, useSite } from "./browser.mjs";
+import { assertCommunity, assertPrinted, assertRow, assertToScale, useSite } from "./browser.mjs";
 import { asFiles, FORMULA, MARKUP, TAXA, trialRows } from "./trial.mjs";
 
 describe("a first analysis", () => {
@@ -389,7 +389,11 @@ describe("a first analysis", () => {
     const { visitor, daemon } = site;
     await visitor.press("Model check");
     await visitor.press("Check the model");
-    const { errors, points } = await shownResult();
+    const { errors, points, methods, summary } = await shownResult();
+    assert.equal(await visitor.page.locator(".finding h2").textContent(), summary);
+    const scores = visitor.page.getByRole("row", { name: "Response curves" }).getByRole("cell");
+    const [{ ratio, ratio_lower, ratio_upper }] = methods;
+    assertPrinted(await scores.nth(2).textContent(), [ratio, ratio_lower, ratio_upper]);
     const dots = await visitor.marks("Forecast error", "symbol");
     const byHorizon = errors.filter(({ horizon }) => horizon !== null).map(({ mae }) => mae);
     assert.deepEqual(dots.map(({ row }) => row.mae).sort(), byHorizon.sort());

@@ -182,6 +182,35 @@ describe("a study with uneven visits", () => {
     await visitor.press("Forecast the scenarios");
     const { scenarios } = await shownSpec();
     assert.deepEqual([scenarios[2].against, scenarios[3].name], ["Treated", "Treated twice"]);
+    const { methods } = await site.daemon.result(visitor.param("job"));
+    assert.match(methods, /12 subjects was carried forward under each of 4 scenarios/);
+    assert.ok(String((await visitor.save("Report")).content).includes(methods.slice(-200)));
+  });
+
+  it("draws a forecast of one step beside a sample", async () => {
+    const { visitor } = site;
+    await visitor.open(`/studies/${studies.dosed}/check`);
+    await visitor.field("Steps ahead").fill("1");
+    await visitor.press("Check the model");
+    await visitor.press("Forecasts");
+    const rows = (await visitor.marks("Forecasts for", "symbol")).map(({ row }) => row);
+    const timesOf = (kind) =>
+      rows.filter((row) => row.order === 0 && row.kind === kind).map(({ time }) => time);
+    assert.deepEqual([timesOf("Forecast"), timesOf("Observed")], [[1], [-1, 1]]);
+  });
+
+  it("starts nothing else when a check is cancelled", async () => {
+    const { visitor, daemon } = site;
+    const { result } = await daemon.run({ type: "simulate", taxa: 1500 });
+    await visitor.open(`/studies/${result.dataset}/check`);
+    await visitor.field("Boosted trees").check();
+    await visitor.page.getByRole("button", { name: "Check the model" }).click();
+    await visitor.press("Cancel");
+    const { items } = await daemon.get(`/jobs?dataset=${result.dataset}`);
+    assert.deepEqual(
+      items.filter(({ type }) => type !== "simulate").map(({ type, status }) => [type, status]),
+      [["evaluate", "cancelled"]],
+    );
   });
 });
 

@@ -99,20 +99,6 @@ export const THEME: Config = {
 export const fitted = (width: number, height: number) =>
   ({ width, height, autosize: { type: "fit-x", contains: "padding" } }) as const;
 
-/** An axis for whole steps. */
-export const stepAxis = (last: number, first = 0) =>
-  ({
-    type: "quantitative",
-    title: null,
-    scale: {
-      domain: [first, Math.max(last, first)] as number[],
-      nice: false,
-      zero: false,
-      padding: 8,
-    },
-    axis: { format: "d", tickMinStep: 1, tickCount: Math.min(8, Math.max(1, last - first)) },
-  }) as const;
-
 export const LETTER_WIDTH = 6.6;
 const NAME_LETTERS = 46;
 const LINE_HEIGHT = 13;

@@ -1,24 +1,20 @@
 // The words for units and findings. Every sentence about a result takes its nouns from here, so
 // that none claims more than the design allows.
-import type { Api, JobType, Units } from "../api/types";
+import type { Api, JobType } from "../api/types";
 import { count, joined, number } from "./format";
 
-const SCALES: Record<string, { short: string; long: string }> = {
-  size_factor_asinh: {
-    short: "asinh scale",
-    long: "divided by poscounts size factors and asinh-transformed",
-  },
-  size_factor: { short: "normalised counts", long: "divided by poscounts size factors" },
-  relative: { short: "relative abundance", long: "converted to relative abundances" },
-  clr: { short: "CLR scale", long: "centred log-ratio transformed" },
-  asinh: { short: "asinh scale", long: "asinh-transformed" },
-  share_asinh: { short: "asinh of shares", long: "converted to shares and asinh-transformed" },
-  presence: { short: "chance of detection", long: "taken as detected or not" },
-  none: { short: "as uploaded", long: "used as uploaded" },
+const SCALES: Record<string, string> = {
+  size_factor_asinh: "asinh scale",
+  size_factor: "normalised counts",
+  relative: "relative abundance",
+  clr: "CLR scale",
+  asinh: "asinh scale",
+  share_asinh: "asinh of shares",
+  presence: "chance of detection",
+  none: "as uploaded",
 };
 
-export const scaleName = (scale: string) => SCALES[scale]?.short ?? scale;
-export const scaleMethod = (scale: string) => SCALES[scale]?.long ?? `transformed (${scale})`;
+export const scaleName = (scale: string) => SCALES[scale] ?? scale;
 
 export const LEARNERS = {
   linear: "Response curves",
@@ -73,7 +69,6 @@ export const timeAxis = (unit: string | null | undefined) => `Time (${unitName(u
 export const sinceAxis = (unit: string | null | undefined) =>
   `Time since the start (${unitName(unit)})`;
 
-export const stepLength = (units: Omit<Units, "scale">) => timeSpan(units.step, units.time_unit);
 export const abundanceAxis = (scale: string) =>
   scale === "relative" ? "Relative abundance" : `Abundance (${scaleName(scale)})`;
 

@@ -1,13 +1,18 @@
 import { useMemo, useState } from "preact/hooks";
 import type { JobOf, SpecOf } from "../../api/types";
 import { href, setParams, useChoice, useParams } from "../../app/router";
-import { DesignHint, ExpertSettings, trainingOf } from "../../editors/TrainingFields";
-import { softwareSentence, trainingSentences } from "../../export/methods";
+import {
+  DesignHint,
+  ExpertSettings,
+  trainingInWords,
+  trainingOf,
+} from "../../editors/TrainingFields";
 import type { Report } from "../../export/report";
 import { Figure } from "../../figures/Figure";
-import { useDesign, useStudy } from "../../study/context";
+import { type Study, useDesign, useStudy } from "../../study/context";
+import { stepOf } from "../../study/scenario";
 import { count, estimate, number, percent } from "../../text/format";
-import { LEARNERS, scaleName } from "../../text/words";
+import { LEARNERS, scaleName, timeSpan } from "../../text/words";
 import { Checkbox, NumberField, optionsOf, Segments } from "../../ui/fields";
 import { Form } from "../../ui/Form";
 import { Table, TableCard } from "../../ui/Table";
@@ -24,9 +29,22 @@ type Method = Evaluation["methods"][number];
 const MAX_HORIZON = 500;
 const TABS = { errors: "Errors", agreement: "Predicted against observed", forecasts: "Forecasts" };
 
-const checkInWords = ({ holdout, horizon = 5, model }: Check) =>
-  `${LEARNERS[model?.learner ?? "linear"]}: forecasts up to ${count(horizon, "step")} ahead, for ` +
-  `${holdout === "times" ? "later times" : "subjects"} that the model was not trained on.`;
+function checkInWords(study: Study, check: Check): string {
+  const { holdout, horizon = 5, prepare } = check;
+  const reach = timeSpan(horizon * stepOf(study, prepare), study.dataset.time.unit);
+  const rivals = check.compare?.map(
+    ({ learner = "linear" }) => `against ${LEARNERS[learner].toLowerCase()}`,
+  );
+  const settings = [
+    count(check.folds ?? 0, "fold"),
+    ...trainingInWords(study, check),
+    ...(rivals ?? []),
+  ];
+  return (
+    `Forecasts up to ${reach} ahead, for ${holdout === "times" ? "later times" : "subjects"} ` +
+    `that the model was not trained on. (${settings.join(", ")})`
+  );
+}
 
 function CheckEditor({ spec, onRun, aside }: EditorProps<"evaluate">) {
   const study = useStudy();
@@ -71,6 +89,7 @@ function CheckEditor({ spec, onRun, aside }: EditorProps<"evaluate">) {
           />
           <NumberField
             label="Steps ahead"
+            hint={`That is ${timeSpan(plan.horizon * (design.data ?? study.timeline).step, study.dataset.time.unit)}.`}
             integer
             min={1}
             max={MAX_HORIZON}
@@ -112,15 +131,19 @@ const SCORES: [title: string, text: (method: Method) => string][] = [
   ["Method", ({ method }) => methodName(method)],
   ["Mean absolute error", ({ mae }) => estimate(mae)],
   [
-    "Against the best naive",
-    ({ ratio }) => (ratio === null ? number(ratio) : `${estimate(ratio)}×`),
+    "Against the best naive (90% CI)",
+    ({ ratio, ratio_lower: lower, ratio_upper: upper }) =>
+      ratio === null
+        ? number(ratio)
+        : `×${estimate(ratio)}${lower == null ? "" : ` (${estimate(lower)} to ${estimate(upper)})`}`,
   ],
   ["Correlation", ({ correlation }) => estimate(correlation)],
   ["Inside the 90% bounds", ({ coverage }) => percent(coverage)],
 ];
 
 function CheckResult({ job, result }: { job: JobOf<"evaluate">; result: Evaluation }) {
-  const { dataset } = useStudy();
+  const study = useStudy();
+  const { dataset } = study;
   const params = useParams();
   const tab = useChoice("tab", ["errors", "agreement", "forecasts"]);
   const methods = result.methods.map(({ method }) => method);
@@ -129,10 +152,10 @@ function CheckResult({ job, result }: { job: JobOf<"evaluate">; result: Evaluati
   const agreement = useMemo(() => agreementChart(result, method), [result, method]);
   const note =
     `Errors (${scaleName(result.scale)}) over ${count(result.methods[0]?.count ?? 0, "held-out value")}. ` +
-    "The best naive forecast is the better of the last value and the subject's mean; under 1× beats it.";
+    "The best naive forecast is the better of the last value and the subject's mean; under ×1 beats it, and an interval that holds 1 means about the same.";
   const report: Report = {
     title: `${dataset.name}: model check`,
-    question: checkInWords(job.spec),
+    question: checkInWords(study, job.spec),
     finding: result.summary,
     charts: () => [errors, agreement].filter(({ rows }) => rows.length > 0),
     table: {
@@ -142,11 +165,7 @@ function CheckResult({ job, result }: { job: JobOf<"evaluate">; result: Evaluati
         Object.fromEntries(SCORES.map(([title, text]) => [title, text(one)])),
       ),
     },
-    methods:
-      `${softwareSentence(result.version)} ${trainingSentences(dataset, trainingOf(job.spec), result)} ` +
-      `We held out ${result.holdout === "times" ? "later times" : "whole subjects"} in ` +
-      `${count(result.folds, "fold")} and forecast ${count(job.spec.horizon ?? 0, "step")}, beside ` +
-      "the last value, the subject's mean and a generalized Lotka-Volterra regression.",
+    methods: result.methods_text,
     notices: result.notices,
     importNotices: dataset.notices,
     version: result.version,
@@ -194,14 +213,15 @@ function CheckResult({ job, result }: { job: JobOf<"evaluate">; result: Evaluati
 }
 
 export function CheckView() {
-  const { dataset } = useStudy();
+  const study = useStudy();
+  const { dataset } = study;
   return (
     <Analysis
       type="evaluate"
       parts={["studies", dataset.id, "check"]}
       dataset={dataset.id}
       doing="Scoring held-out forecasts"
-      describe={checkInWords}
+      describe={(spec) => checkInWords(study, spec)}
       editor={(props) => <CheckEditor {...props} />}
       result={(job) => (
         <JobResult<Evaluation> job={job}>

@@ -34,11 +34,12 @@ function forecastSpec(study: Study, check: Check, held: SubjectSeries): Forecast
   const others = candidates(study, check).flatMap(({ subject }) =>
     subject === held.subject ? [] : [subject],
   );
+  const later = [...new Set(held.times)].filter((time) => time > origin);
   const limit = check.holdout === "times" ? { until: origin } : { subjects: others };
   return {
     type: "forecast",
     fit: { dataset: check.dataset, ...training, prepare: { ...training.prepare, ...limit } },
-    horizon: check.horizon,
+    times: later.slice(0, check.horizon).map((time) => Number((time - origin).toPrecision(12))),
     subjects: [held.subject],
     origin,
     interventions: null,
@@ -46,9 +47,9 @@ function forecastSpec(study: Study, check: Check, held: SubjectSeries): Forecast
   };
 }
 
-const essence = ({ fit, horizon, subjects, origin, interventions, taxa }: ForecastSpec) => ({
+const essence = ({ fit, times, subjects, origin, interventions, taxa }: ForecastSpec) => ({
   fit: typeof fit === "string" ? fit : trainingOf(fit),
-  ...{ horizon, subjects, origin, interventions, taxa },
+  ...{ times, subjects, origin, interventions, taxa },
 });
 
 function HeldOut({ check, held }: { check: Check; held: SubjectSeries }) {

@@ -1,10 +1,10 @@
 import type { Api, Series } from "../../api/types";
-import { CATEGORIES, type Chart, GREY, INK, stepAxis, TEAL, tip } from "../../figures/chart";
+import { CATEGORIES, type Chart, GREY, INK, TEAL, tip } from "../../figures/chart";
 import { smallMultiples, withAxisTitles } from "../../figures/panels";
 import { courseKey, courseLayer, timeScale } from "../../figures/time";
 import { spansOf } from "../../study/exposure";
 import { distinctNames, zipTaxa } from "../../text/taxa";
-import { abundanceAxis, LEARNERS, scaleName, stepLength, timeAxis } from "../../text/words";
+import { abundanceAxis, LEARNERS, scaleName, timeAxis, timeSpan, unitName } from "../../text/words";
 
 export type Evaluation = Api["EvaluateResult"];
 
@@ -33,15 +33,16 @@ export function errorChart(result: Evaluation): Chart {
     .map((row) => ({
       ...row,
       method: methodName(row.method),
+      ahead: (row.horizon ?? 0) * result.step,
       baseline: baselines.has(row.method),
       name: QUARTILES[row.quartile ?? 0] ?? "",
       order: row.quartile ?? 0,
     }));
   const models = result.methods.length - baselines.size;
   const colours = [TEAL, ...CATEGORIES].slice(0, models);
-  const last = Math.max(...rows.map(({ horizon }) => horizon ?? 1));
+  const time = timeScale(rows.map(({ ahead }) => ahead));
   const encoding = {
-    x: { field: "horizon", ...stepAxis(last, 1) },
+    x: time.x("ahead"),
     y: {
       field: "mae",
       type: "quantitative" as const,
@@ -58,14 +59,18 @@ export function errorChart(result: Evaluation): Chart {
     },
   };
   return {
-    title: "Forecast error by horizon and abundance",
+    title: "Forecast error by time ahead and abundance",
     caption: "On held-out values; lower is better. Dashed lines are the simple forecasts.",
     rows,
+    key: [
+      { mark: "line", color: GREY, text: "A model" },
+      { mark: "dash", color: GREY, text: "A simple forecast" },
+    ],
     spec: (width) =>
       smallMultiples(
         {
           rows,
-          xTitle: `Steps ahead (of ${stepLength(result)})`,
+          xTitle: `Time ahead (${unitName(result.time_unit)})${time.note}`,
           yTitle: `Mean absolute error (${scaleName(result.scale)})`,
           height: 210,
           narrowest: 130,
@@ -102,7 +107,11 @@ export function agreementChart(result: Evaluation, method: string): Chart {
   const points = result.points.filter(
     (one) => one.method === method && one.horizon <= MOST_HORIZONS,
   );
-  const rows = points.map((point) => ({ ...point, abundance: QUARTILES[point.quartile] }));
+  const rows = points.map((point) => ({
+    ...point,
+    abundance: QUARTILES[point.quartile],
+    ahead: `${timeSpan(point.horizon * result.step, result.time_unit)} ahead`,
+  }));
   const values = points.flatMap(({ observed, predicted }) => [observed, predicted ?? observed]);
   const domain = [Math.min(...values), Math.max(...values)];
   const horizons = new Set(points.map(({ horizon }) => horizon)).size;
@@ -116,7 +125,7 @@ export function agreementChart(result: Evaluation, method: string): Chart {
   return {
     title: `Predicted against observed: ${methodName(method)}`,
     caption:
-      "A random sample of the held-out values, by steps ahead and by the taxa's mean abundance. " +
+      "A random sample of the held-out values, by the time ahead and by the taxa's mean abundance. " +
       "A perfect forecast would lie on the diagonal." +
       (result.points.some(({ horizon }) => horizon > MOST_HORIZONS)
         ? ` The first ${MOST_HORIZONS} steps are shown.`
@@ -129,12 +138,10 @@ export function agreementChart(result: Evaluation, method: string): Chart {
           data: { values: rows },
           facet: {
             column: {
-              field: "horizon",
-              type: "ordinal",
-              header: {
-                title: null,
-                labelExpr: "datum.value + (datum.value == 1 ? ' step' : ' steps') + ' ahead'",
-              },
+              field: "ahead",
+              type: "nominal",
+              sort: { field: "horizon", op: "min" },
+              header: { title: null },
             },
             row: {
               field: "abundance",

@@ -1,9 +1,8 @@
 import { useMemo } from "preact/hooks";
 import { useQuery } from "../../api/hooks";
-import type { Api, Intervention, JobOf, Selection, Training } from "../../api/types";
+import type { Api, Intervention, JobOf, Selection } from "../../api/types";
 import { setParams, useChoice } from "../../app/router";
 import { trainingInWords, trainingOf } from "../../editors/TrainingFields";
-import { softwareSentence, trainingSentences } from "../../export/methods";
 import type { Report } from "../../export/report";
 import { Figure } from "../../figures/Figure";
 import { type Study, useStudy } from "../../study/context";
@@ -91,10 +90,9 @@ function Editor(props: EditorProps<"counterfactual"> & { first: Intervention }) 
 interface ResultProps {
   job: JobOf<"counterfactual">;
   result: Result;
-  training: Training;
 }
 
-function WhatIfResult({ job, result, training }: ResultProps) {
+function WhatIfResult({ job, result }: ResultProps) {
   const study = useStudy();
   const { spec } = job;
   const band = useChoice<Band>("band", ["mean", "subjects"]);
@@ -119,14 +117,7 @@ function WhatIfResult({ job, result, training }: ResultProps) {
     question,
     finding: `Forecasts of ${taxa} in ${subjects}, under ${count(spec.scenarios.length, "scenario")}.`,
     charts: () => charts,
-    methods: [
-      softwareSentence(result.version),
-      trainingSentences(study.dataset, training, result),
-      `Each of ${subjects} was forecast under each scenario, from the fitted response curves.`,
-      question,
-      "Confidence bounds make no allowance for " +
-        "the number of taxa or for how they were chosen.",
-    ].join(" "),
+    methods: result.methods,
     notices: result.notices,
     importNotices: study.dataset.notices,
     version: result.version,
@@ -178,13 +169,9 @@ export function WhatIfView() {
       controls={() => <p />}
       editor={(props) => <Editor {...props} first={first} />}
       result={(job) => (
-        <WithTraining fit={job.spec.fit}>
-          {(training) => (
-            <JobResult<Result> job={job}>
-              {(result) => <WhatIfResult job={job} result={result} training={training} />}
-            </JobResult>
-          )}
-        </WithTraining>
+        <JobResult<Result> job={job}>
+          {(result) => <WhatIfResult job={job} result={result} />}
+        </JobResult>
       )}
     />
   );
