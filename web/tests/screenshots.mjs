@@ -34,6 +34,11 @@ const VIEWS = {
     await step("community", "Close", "Community");
     await step("question", "Change and run again");
   },
+  presence: async (step, visitor) => {
+    await visitor.press("Analyse the study");
+    await visitor.field("Presence").click();
+    await step("presence");
+  },
   report: async (step, visitor, study) => {
     await visitor.press("Analyse the study");
     const { content } = await visitor.save("Report");
@@ -84,7 +89,8 @@ async function picture(visitor) {
   await visitor.open("/");
   await visitor.press("Try an example");
   await visitor.figure("by taxon and time").waitFor();
-  await visitor.page.setViewportSize({ width: 1280, height: 1250 });
+  await visitor.page.setViewportSize({ width: 1280, height: 1640 });
+  await visitor.page.mouse.move(0, 0);
   await visitor.page.waitForTimeout(400);
   await visitor.settle();
   await visitor.page.screenshot({ path: join(folder, "analysis.png") });

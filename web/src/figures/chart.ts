@@ -65,8 +65,6 @@ export const THEME: Config = {
     titlePadding: 8,
   },
 
-  // Labels that stand out past the top would push a panel's heading up.
-  axisY: { labelFlush: true },
   axisX: { grid: false, labelAngle: 0 },
   header: {
     labelColor: INK,

@@ -58,7 +58,7 @@ export function smallMultiples(panels: Panels, width: number): TopLevelSpec {
         title: null,
         labelExpr: "split(datum.value, '\\n')",
         labelLimit: 0,
-        labelPadding: 2,
+        labelPadding: 4,
       },
     },
     columns,

@@ -60,7 +60,7 @@ export function errorChart(result: Evaluation): Chart {
   };
   return {
     title: "Forecast error by time ahead and abundance",
-    caption: "On held-out values; lower is better. Dashed lines are the simple forecasts.",
+    caption: `On held-out values; lower is better. Times are rounded to steps of ${timeSpan(result.step, result.time_unit)}.`,
     rows,
     key: [
       { mark: "line", color: GREY, text: "A model" },

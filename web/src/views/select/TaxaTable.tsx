@@ -128,7 +128,7 @@ function columnsFor<T extends SelectedTaxon | Timed>(
         const { value, detail } = sizeOf(reading, row);
         return (
           <>
-            {value} <span class="muted">{detail}</span>
+            {value} <span class="muted interval">{detail}</span>
           </>
         );
       },

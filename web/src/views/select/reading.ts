@@ -49,7 +49,10 @@ export function read(study: Study, job: JobOf<"select">, result: Selection): Rea
     selected: ranked.filter((taxon) => taxon.selected),
     effectsOf: (taxon) => effects.get(taxon) ?? [],
     nameOf: distinctNames(result.taxa),
-    noun: effectNoun(result.claim, Boolean(job.spec.moderator)),
+    noun: effectNoun(
+      { ...result.claim, relative: result.claim.relative && result.scale !== "presence" },
+      Boolean(job.spec.moderator),
+    ),
     times: result.times ?? stepTimes(result.shift.length, result.step),
     contrast,
     contrasted,
