@@ -68,7 +68,6 @@ const scenarios = [{ name: "off" }, { name: "on", interventions: { treatment: 1 
 const analyses = (dataset) => ({
   select: { dataset },
   community: { dataset },
-  network: { dataset },
   sensitivity: { dataset },
   fit: { dataset },
   forecast: { fit: { dataset } },
@@ -113,6 +112,12 @@ async function everything(name, simulation, targets) {
     for (const [type, spec] of Object.entries(analyses(dataset))) {
       await job({ type, ...spec }, { type, ...onFiles[type] });
     }
+    // Links need amounts, for which the counts stand in.
+    const amounts = { ...request, scale: "absolute" };
+    await job(
+      { type: "network", dataset: (await daemon.importPaths(paths, amounts)).id },
+      { type: "network", dataset: { ...amounts, ...paths } },
+    );
     await fetchAll("design check", "POST", `/datasets/${dataset}/design`);
     await fetchAll("series", "POST", `/datasets/${dataset}/series`, { search: "" });
     await fetchAll("prepared table", "POST", `/datasets/${dataset}/table?format=tsv`);
@@ -191,11 +196,13 @@ const parts = {
   async boosted() {
     console.log("\n| `select`, boosted | Result | Target |\n| --- | --- | --- |");
     const studies = [await selectOn(50, 20, 100), await selectOn(50, 20, 400)];
-    for (const learner of ["boosted_linear", "boosted_trees"]) {
+    for (const model of [
+      { learner: "boosted_linear" },
+      { learner: "boosted_trees", settings: { rounds: 3 } },
+    ]) {
       const units = [];
-      for (const spec of studies)
-        units.push((await measure({ ...spec, splits: 1, model: { learner } })).units);
-      report(`\`${learner}\`, one split, 100 taxa`, units[0]);
+      for (const spec of studies) units.push((await measure({ ...spec, splits: 2, model })).units);
+      report(`\`${model.learner}\`, two splits, 100 taxa`, units[0]);
       report("four times the taxa", units[1] / units[0], 6);
     }
   },
