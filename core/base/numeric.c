@@ -113,6 +113,16 @@ void *txs_with_huge_pages(void *memory, size_t bytes)
     return memory;
 }
 
+void txs_normalise_rows(double *matrix, size_t rows, size_t columns)
+{
+    for (double *row = matrix; row < matrix + rows * columns; row += columns) {
+        double length = sqrt(txs_dot(row, row, columns));
+        for (size_t k = 0; length > 0 && k < columns; k++) {
+            row[k] /= length;
+        }
+    }
+}
+
 double *txs_zeros(size_t count)
 {
     return txs_with_huge_pages(g_new0(double, MAX(count, 1)), count * sizeof(double));

@@ -50,6 +50,9 @@ double *txs_gram(const double *matrix, size_t rows, size_t columns);
 /* The same of the rows. */
 double *txs_products(const double *matrix, size_t rows, size_t columns);
 
+/* Scales each row to a length of 1, unless it is all zeros. */
+void txs_normalise_rows(double *matrix, size_t rows, size_t columns);
+
 double txs_dot(const double *left, const double *right, size_t count);
 
 /* sum += factor * values, and sum += factor * left * right, value by value. */

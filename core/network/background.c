@@ -2,7 +2,6 @@
 
 #include "core/base/numeric.h"
 
-#include <float.h>
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
@@ -16,7 +15,9 @@ static const double first_density = 0.05;
 /* Over the largest eigenvalue that independent noise would give. */
 static const double factor_margin = 1.05;
 static const double lasting_from = 2; /* standard errors of an autocorrelation */
+/* Set by the calibration's worlds with lasting noise, and with taxa that are counted twice. */
 static const double lasting_allowance = 1.25;
+static const double likeness_allowance = 3;
 
 double txs_felt_abundance(double start, double end, double span)
 {
@@ -128,12 +129,9 @@ static double *correlate(txs_background *background)
                 (background->surprises[j * count + k] - background->scores[k]) / sqrt(variance);
             total += variance;
         }
-        double length = MAX(sqrt(txs_dot(own, own, count)), DBL_EPSILON);
-        for (size_t k = 0; k < count; k++) {
-            own[k] /= length;
-        }
         scales[j] = 1 / sqrt(total);
     }
+    txs_normalise_rows(scaled, taxa, count);
     g_free(background->correlations);
     background->correlations = txs_products(scaled, taxa, count);
     return scales;
@@ -186,7 +184,9 @@ double txs_background_bias(const txs_background *background, size_t one, size_t 
         lasting += background->persistences[f] * background->loadings[f * taxa + one] *
                    background->loadings[f * taxa + other];
     }
-    double alike = pow(background->correlations[one * taxa + other], 2);
+    double likeness = MAX(background->intervals->likeness[one * taxa + other], 0);
+    double alike = MAX(pow(background->correlations[one * taxa + other], 2),
+                       likeness_allowance * pow(likeness, 3));
     return hypot(lasting_allowance * lasting, alike * background->intervals->memory);
 }
 

@@ -3,7 +3,6 @@
 #include "core/base/numeric.h"
 #include "core/study/transform.h"
 
-#include <float.h>
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
@@ -138,8 +137,7 @@ static void keep_deviations(const txs_design *design, const double *terms, size_
     }
 }
 
-/* The pace that best foretells each deviation from the one before, with the gaps in `spans`. Every
- * taxon has the same say. */
+/* The pace that best foretells each deviation from the one before, with the gaps in `spans`. */
 static double learn_pace(const txs_intervals *intervals, const double *deviations)
 {
     size_t count = intervals->count;
@@ -148,11 +146,10 @@ static double learn_pace(const txs_intervals *intervals, const double *deviation
     g_autofree double *products = txs_zeros(count);
     for (const double *own = deviations; own < deviations + intervals->num_taxa * visits;
          own += visits) {
-        double weight = 1 / MAX(txs_dot(own, own, visits), DBL_EPSILON);
         for (size_t m = 0; m < intervals->num_members; m++) {
             for (size_t k = intervals->firsts[m]; k < intervals->firsts[m + 1]; k++) {
-                squares[k] += weight * own[k + m] * own[k + m];
-                products[k] += weight * own[k + m] * own[k + m + 1];
+                squares[k] += own[k + m] * own[k + m];
+                products[k] += own[k + m] * own[k + m + 1];
             }
         }
     }
@@ -231,6 +228,8 @@ txs_intervals txs_intervals_of(const txs_design *design, const txs_terms *all_te
     }
     g_autofree double *logs = read_taxa(&intervals, design, taxa);
     keep_deviations(design, terms, width, logs, taxa->len);
+    txs_normalise_rows(logs, taxa->len, txs_design_num_rows(design));
+    intervals.likeness = txs_products(logs, taxa->len, txs_design_num_rows(design));
     intervals.pace = learn_pace(&intervals, logs);
     for (size_t k = 0; k < count; k++) {
         intervals.spans[k] *= intervals.pace;
@@ -242,8 +241,9 @@ txs_intervals txs_intervals_of(const txs_design *design, const txs_terms *all_te
 
 void txs_intervals_clear(txs_intervals *intervals)
 {
-    void *arrays[] = {intervals->firsts, intervals->units,    intervals->spans, intervals->starts,
-                      intervals->ends,   intervals->counting, intervals->doses, intervals->shared};
+    void *arrays[] = {intervals->firsts, intervals->units,  intervals->spans,
+                      intervals->starts, intervals->ends,   intervals->counting,
+                      intervals->doses,  intervals->shared, intervals->likeness};
     for (size_t k = 0; k < G_N_ELEMENTS(arrays); k++) {
         g_free(arrays[k]);
     }

@@ -20,6 +20,8 @@ typedef struct {
     double *starts;   /* the log of an abundance over the taxon's mean */
     double *ends;     /* the same at the next visit */
     double *counting; /* the variance that counting reads adds to a start */
+    double
+        *likeness; /* [taxon][taxon]: the correlation of deviations from the day and the subject */
 
     size_t num_doses;
     double *doses; /* each intervention's mean, less its rest, on the learners' scale */

@@ -19,8 +19,11 @@ static const double most_density = 0.3;
 /* A pair's inflation by whole units is pulled towards that of all pairs, by so many degrees of
  * freedom per unit. The test has these and the pair's own. */
 static const double pooled_freedom = 4;
+/* As a share of the pace. The model only approximates what happens between visits, and a very large
+ * or quiet study would otherwise prove those errors to be links. */
+static const double least_error = 0.135;
 /* The share of the error rate that is spread over all pairs, whatever their hints. */
-static const double even_share = 0.2;
+static const double even_share = 0.05;
 /* The rule spends the whole rate where there is no link at all, and leaves no room there for what
  * no test can see. So the list opens only at this many times its least rate. */
 static const double opening_margin = 2;
@@ -152,7 +155,7 @@ static txs_link test_link(const txs_network *network, size_t source, size_t targ
     double freedom = borrowed + own->unit_freedom;
     double inflation = (borrowed * pooled + own->unit_freedom * own->inflation) / freedom;
     double bias = txs_background_bias(&network->background, source, target);
-    double se = sqrt(own->variance * MAX(inflation, 1) * (1 + bias * bias));
+    double se = MAX(sqrt(own->variance * MAX(inflation, 1) * (1 + bias * bias)), least_error);
     bool tested = !isnan(own->slope);
     return (txs_link){.source = g_array_index(support->taxa, size_t, source),
                       .target = g_array_index(support->taxa, size_t, target),

@@ -8,7 +8,7 @@
 #include "core/network/support.h"
 
 /* No link is selected with a smaller chance. */
-#define TXS_LEAST_LINK_CHANCE 0.8
+#define TXS_LEAST_LINK_CHANCE 0.5
 
 typedef struct {
     txs_link_support *support;

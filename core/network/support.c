@@ -43,12 +43,11 @@ static void review_counts(const txs_design *design, GPtrArray *findings)
     size_t intervals = txs_design_num_rows(design) - design->num_members;
     double visits = txs_median_visits(design->panel);
     if (visits < FEWEST_VISITS || intervals < FEWEST_INTERVALS) {
-        txs_findings_add(
-            findings, TXS_BLOCKS_SELECTION, "too_few_samples", NULL,
-            "There are too few samples for links between taxa. They take %d visits per "
-            "subject, and %d pairs of consecutive visits in all. This study has %g and "
-            "%zu.",
-            FEWEST_VISITS, FEWEST_INTERVALS, visits, intervals);
+        txs_findings_add(findings, TXS_BLOCKS_SELECTION, "too_few_samples", NULL,
+                         "There are too few samples for links between taxa. They take %d visits "
+                         "per subject, and %d pairs of consecutive visits in all. This study has "
+                         "%g visits per subject, and %zu pairs.",
+                         FEWEST_VISITS, FEWEST_INTERVALS, visits, intervals);
     }
     if (units < FEWEST_UNITS) {
         txs_findings_add(findings, TXS_BLOCKS_SELECTION, "too_few_subjects", NULL,
