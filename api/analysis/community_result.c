@@ -65,6 +65,15 @@ static double mean_before(const txs_community *community, txs_measure measure)
     return count > 0 ? as_shown(measure, sum / count) : NAN;
 }
 
+/* For a measure that moved. */
+static const char *proviso(const txs_community *community, txs_measure measure)
+{
+    const txs_evidence *other = community->alternatives[measure];
+    return other == NULL || other->overall->p <= TXS_OUTCOME_P ? ""
+           : community->alternative_columns->len > 0 ? ", but not once batches are adjusted for"
+                                                     : ", but only with the adjustment";
+}
+
 /* Appends a sentence to the summary if the measure moved. */
 static json_t *outcome_json(const txs_community *community, txs_measure measure, GString *summary)
 {
@@ -79,10 +88,11 @@ static json_t *outcome_json(const txs_community *community, txs_measure measure,
     bool recovered = moved && lists.taxa->recovery != TXS_NO_TIME;
     bool up = moved && lists.taxa->direction > 0;
     if (moved) {
-        g_string_append_printf(summary, " %s %s by %.3g (%s) at %s %g (p = %.2g).",
+        g_string_append_printf(summary, " %s %s by %.3g (%s) at %s %g (p = %.2g)%s.",
                                txs_measure_labels[measure], up ? "rose" : "fell",
                                fabs(txs_evidence_peak(evidence, 0)->effect), measures[measure].unit,
-                               time_unit != NULL ? time_unit : "time", peak, evidence->overall->p);
+                               time_unit != NULL ? time_unit : "time", peak, evidence->overall->p,
+                               proviso(community, measure));
     }
     return json_pack(
         "{s:s, s:s, s:s, s:o, s:b, s:o, s:s?, s:o, s:o, s:o, s:o}", "name", measures[measure].name,

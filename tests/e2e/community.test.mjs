@@ -189,6 +189,7 @@ test(
     assert.ok(p < 0.02 && direction === "up");
     assert.ok(alternative.p > 0.05 && alternative.adjusted.includes("plate"));
     assert.ok(result.notices.some(({ code }) => code === "adjustment_matters"));
+    assert.match(result.summary, /Richness rose .* but not once batches are adjusted for/);
     assert.equal(outcome(result, "from_baseline").p, null);
     assert.ok(outcome(await ask("fiber"), "richness").p > 0.05);
   },
