@@ -201,3 +201,5 @@ test("antibiotics: the community responds, and richness falls", { skip: !referen
   assert.ok(result.p < 0.01);
   assert.equal(outcome(result, "richness").direction, "down");
 });
+
+test("the daemon then stops cleanly", () => daemon.stop());

@@ -86,7 +86,7 @@ static const study_design designs[NUM_DESIGNS] = {
                     CONTROLS},
                    .as_columns = true,
                    .treated = AS_GIVEN,
-                   .times = "[7, 14, 21, 28, 35]",
+                   .times = "[7, 14, 21, 35]", /* on day 28, all were under the other product */
                    .truth = {{0, 7, 1, 0}},
                    .exposed_units = 16},
     [SINGLE_DOSE] = {{{8, WEEKS, {{7, 7, 1, 0}}}, CONTROLS},
