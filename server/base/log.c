@@ -1,6 +1,7 @@
 #include "server/base/log.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <time.h>
 
 void txs_log(const char *event, json_t *fields)
@@ -15,7 +16,10 @@ void txs_log(const char *event, json_t *fields)
                   "event", event);
     json_object_update_new(line, fields);
     char *text = json_dumps(line, JSON_COMPACT | JSON_REAL_PRECISION(6));
-    fprintf(stderr, "%s\n", text);
+    /* In one write, which a newer fprintf does not make: other output may go to the same file. */
+    size_t length = strlen(text);
+    text[length] = '\n';
+    fwrite(text, 1, length + 1, stderr);
     free(text);
 }
 
