@@ -1,37 +1,62 @@
 #include "server/http/handlers.h"
 #include "server/store/users.h"
 
-/* The user's id, or NULL with no error if the password is wrong. */
-static char *try_password(txs_request *request, const char *name, const char *password,
+#include <string.h>
+
+static bool count_attempt(txs_request *request, const char *account, const char *source,
                           GError **error)
 {
-    txs_service *service = request->service;
-    const char *source = request->caller.user != NULL ? NULL : request->source;
-    g_autofree char *account = txs_user_account(service->store, name, error);
     request->retry_after =
-        txs_throttle_attempt(service->throttle, account, source, g_get_monotonic_time());
-    if (request->retry_after > 0) {
-        txs_refuse(error, TXS_TOO_MANY,
-                   "Too many wrong passwords for this name. Try again in %u second(s).",
-                   request->retry_after);
-        return NULL;
+        txs_throttle_attempt(request->service->throttle, account, source, g_get_monotonic_time());
+    return request->retry_after == 0 ||
+           txs_refuse(error, TXS_TOO_MANY,
+                      "Too many wrong passwords for this name. Try again in %u second(s).",
+                      request->retry_after);
+}
+
+static bool sign_in_after_queueing(txs_request *request, GError **error);
+
+static bool sign_in(txs_request *request, bool has_queued, GError **error)
+{
+    txs_service *service = request->service;
+    const char *name = txs_json_get_text(request->body, "name");
+    g_autofree char *account = txs_user_account(service->store, name, error);
+    /* A client that has left takes nobody's turn. */
+    if (!txs_control_check(txs_request_control(request), error)) {
+        return false;
     }
-    char *user = txs_user_verify(service->store, name, password, error);
-    if (user != NULL) {
-        txs_throttle_succeed(service->throttle, account, source, g_get_monotonic_time());
+    gint64 next = 0;
+    if (strcmp(request->source, TXS_HIDDEN_SOURCE) != 0) {
+        count_attempt(request, account, request->source, error);
+    } else if (!txs_throttle_take_turn(service->throttle, account, has_queued,
+                                       g_get_monotonic_time(), &next)) {
+        txs_request_defer(request, TXS_POOL_PASSWORD, sign_in_after_queueing);
+        txs_waiters_add(service->waiters, NULL, next, request->socket, request);
+        return true;
     }
-    return user;
+    g_autofree char *user =
+        *error == NULL ? txs_user_verify(service->store, name,
+                                         txs_json_get_text(request->body, "password"), error)
+                       : NULL;
+    if (user == NULL) {
+        return txs_refuse(error, TXS_UNAUTHORIZED, "The name or the password is wrong.");
+    }
+    txs_throttle_succeed(service->throttle, account, request->source, g_get_monotonic_time());
+    json_t *token = txs_token_sign_in(service->store, user, error);
+    return token != NULL && txs_reply_json(request, 201, token);
+}
+
+/* A request that waits keeps only the text of its body. */
+static bool sign_in_after_queueing(txs_request *request, GError **error)
+{
+    g_autoptr(GBytes) text = txs_spool_read(request->raw_body, error);
+    request->body = text != NULL ? txs_json_parse(text, error) : NULL;
+    return request->body != NULL && sign_in(request, true, error);
 }
 
 bool txs_sign_in(txs_request *request, GError **error)
 {
-    g_autofree char *user = try_password(request, txs_json_get_text(request->body, "name"),
-                                         txs_json_get_text(request->body, "password"), error);
-    if (user == NULL) {
-        return txs_refuse(error, TXS_UNAUTHORIZED, "The name or the password is wrong.");
-    }
-    json_t *token = txs_token_sign_in(request->service->store, user, error);
-    return token != NULL && txs_reply_json(request, 201, token);
+    return sign_in(request, false, error);
 }
 
 bool txs_sign_out(txs_request *request, GError **error)
@@ -73,7 +98,13 @@ static bool confirm_password(txs_request *request, GError **error)
         return txs_add_fault(error, TXS_FIELD("current"), "missing_field",
                              "Give your current password as `current`.");
     }
-    g_autofree char *user = try_password(request, request->caller.name, current, error);
+    txs_service *service = request->service;
+    g_autofree char *account = txs_user_account(service->store, request->caller.name, error);
+    g_autofree char *user =
+        count_attempt(request, account, NULL, error)
+            ? txs_user_verify(service->store, request->caller.name, current, error)
+            : NULL;
+    /* The counts go by the password's hash, so the change itself ends them. */
     if (user == NULL && *error == NULL) {
         txs_add_fault(error, TXS_FIELD("current"), "wrong_password",
                       "This is not your current password.");

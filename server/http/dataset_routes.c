@@ -7,7 +7,7 @@ static bool keep_dataset(txs_request *request, const json_t *spec, txs_job_input
                          txs_output *output, GError **error)
 {
     request->id = txs_dataset_add(request->service->store, &request->creator, spec, inputs.files,
-                                  output, error);
+                                  output, txs_request_control(request), error);
     return request->id != NULL;
 }
 
@@ -70,7 +70,7 @@ bool txs_delete_dataset(txs_request *request, GError **error)
     }
     txs_runner_drop_ended(service->runner);
     txs_study_cache_forget(service->cache, request->id);
-    txs_service_erase(service);
+    txs_service_erase(service, txs_request_control(request));
     return txs_reply_empty(request);
 }
 

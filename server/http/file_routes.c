@@ -11,7 +11,8 @@ bool txs_upload_file(txs_request *request, GError **error)
                              "The file is empty. Send its bytes as the body of the request.");
     }
     request->id = txs_file_add(request->service->store, &request->creator,
-                               txs_json_get_text(request->query, "name"), request->raw_body, error);
+                               txs_json_get_text(request->query, "name"), request->raw_body,
+                               txs_request_control(request), error);
     return request->id != NULL && txs_created_file(request, error);
 }
 
@@ -71,6 +72,6 @@ bool txs_delete_file(txs_request *request, GError **error)
     if (!txs_file_remove(request->service->store, request->id, error)) {
         return false;
     }
-    txs_service_erase(request->service);
+    txs_service_erase(request->service, txs_request_control(request));
     return txs_reply_empty(request);
 }

@@ -49,17 +49,17 @@ static GPtrArray *header_list(const txs_exchange *exchange, const char *name)
 }
 
 /* A proxy on this machine adds the address of its client last. Anything before that, the client
- * wrote itself. */
+ * wrote itself. Only with TLS of its own does the daemon face other machines' clients directly. */
 static char *find_source(const txs_exchange *exchange)
 {
     g_autoptr(GPtrArray) hops = header_list(exchange, "X-Forwarded-For");
-    if (hops->len > 0 && g_hostname_is_ip_address(hops->pdata[hops->len - 1])) {
-        g_autoptr(GInetAddress) peer = g_inet_address_new_from_string(exchange->address);
-        if (peer != NULL && g_inet_address_get_is_loopback(peer)) {
-            return g_ptr_array_steal_index(hops, hops->len - 1);
-        }
+    g_autoptr(GInetAddress) peer = g_inet_address_new_from_string(exchange->address);
+    bool is_local = peer != NULL && g_inet_address_get_is_loopback(peer);
+    if (is_local && hops->len > 0 && g_hostname_is_ip_address(hops->pdata[hops->len - 1])) {
+        return g_ptr_array_steal_index(hops, hops->len - 1);
     }
-    return g_strdup(exchange->address);
+    return g_strdup(is_local || exchange->http->tls_cert == NULL ? TXS_HIDDEN_SOURCE
+                                                                 : exchange->address);
 }
 
 static size_t announced_size(const txs_exchange *exchange)
@@ -174,7 +174,9 @@ static bool check_audience(const txs_exchange *exchange, GError **error)
 bool txs_exchange_admit(txs_exchange *exchange, GError **error)
 {
     const char *user = exchange->request.caller.user;
-    const char *client = user != NULL ? user : exchange->source;
+    const char *client = user != NULL                                       ? user
+                         : strcmp(exchange->source, TXS_HIDDEN_SOURCE) != 0 ? exchange->source
+                                                                            : exchange->address;
     /* Sign-ins from one address must not crowd out its health checks. */
     if (user == NULL && exchange->route->pool == TXS_NO_POOL) {
         return true;

@@ -73,7 +73,8 @@ bool txs_get_job(txs_request *request, GError **error)
         return record != NULL && reply_with_record(request, record);
     }
     txs_request_defer(request, TXS_NO_POOL, reply_with_job);
-    txs_waiters_add(service->waiters, request->id, seconds, request->socket, request);
+    gint64 deadline = g_get_monotonic_time() + (gint64)(seconds * G_USEC_PER_SEC);
+    txs_waiters_add(service->waiters, request->id, deadline, request->socket, request);
     /* It may have ended before we began to wait. */
     g_autoptr(json_t) again = txs_job_record_get(service->store, request->id, error);
     if (again == NULL || has_ended(again)) {
@@ -124,7 +125,7 @@ bool txs_delete_job(txs_request *request, GError **error)
         return false;
     }
     txs_runner_drop_ended(request->service->runner);
-    txs_service_erase(request->service);
+    txs_service_erase(request->service, txs_request_control(request));
     return txs_reply_empty(request);
 }
 

@@ -53,7 +53,7 @@ struct txs_request {
     txs_spool *raw_body;
     size_t body_size;
     bool prefers_async;
-    const char *source; /* the client's address, or the one that a local proxy passed on */
+    const char *source; /* the client's address, or TXS_HIDDEN_SOURCE if a proxy may hide it */
     int socket;
     const atomic_bool *stopping;
 

@@ -17,13 +17,20 @@ struct txs_upkeep {
     atomic_bool erasure_owed;
 };
 
-void txs_service_erase(txs_service *service)
+void txs_service_erase(txs_service *service, txs_control control)
 {
     g_autoptr(GError) error = NULL;
-    txs_blobs_sweep(service->store, &error);
+    txs_blobs_sweep(service->store, control, &error);
     if (!txs_store_empty_log(service->store) || error != NULL) {
         service->upkeep->erasure_owed = true;
     }
+}
+
+static bool goes_on(void *data)
+{
+    txs_upkeep *upkeep = data;
+    TXS_LOCKED(&upkeep->mutex);
+    return !upkeep->stopping;
 }
 
 static void tidy(txs_service *service)
@@ -36,8 +43,10 @@ static void tidy(txs_service *service)
     bool expired = txs_files_expire(service->store, &error);
     txs_tokens_expire(service->store, &error);
     txs_creation_keys_expire(service->store, &error);
-    if (atomic_exchange(&service->upkeep->erasure_owed, false) || expired) {
-        txs_service_erase(service);
+    if (atomic_exchange(&service->upkeep->erasure_owed, false) || expired ||
+        txs_blobs_await_sweep(service->store)) {
+        txs_service_erase(service,
+                          (txs_control){.context = service->upkeep, .checkpoint = goes_on});
     }
     if (error != NULL) {
         g_warning("%s", error->message);

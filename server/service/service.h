@@ -28,5 +28,6 @@ void txs_service_stop(txs_service *service);
 void txs_service_close(txs_service *service);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_service, txs_service_close)
 
-/* Erases from the disk what has been deleted. What cannot be erased now is erased soon. */
-void txs_service_erase(txs_service *service);
+/* Erases from the disk what has been deleted. What cannot be erased now, or not before the
+ * control is cancelled, is erased soon. */
+void txs_service_erase(txs_service *service, txs_control control);

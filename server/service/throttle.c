@@ -2,11 +2,10 @@
 
 #include "server/base/lock.h"
 
-#include <stdbool.h>
-
 enum {
     FREE_ATTEMPTS = 5,
     LONGEST_WAIT = 300,
+    SECONDS_PER_TURN = 1,
     FREE_SHARED_ATTEMPTS = 60,
 };
 
@@ -55,6 +54,17 @@ static unsigned seconds_until(gint64 then, gint64 now)
     return (unsigned)((then - now + G_USEC_PER_SEC - 1) / G_USEC_PER_SEC);
 }
 
+static void count_attempt(record *entry, gint64 longest_wait, gint64 now)
+{
+    if (entry->allowed + G_TIME_SPAN_HOUR < now) {
+        *entry = (record){.familiar_until = entry->familiar_until};
+    }
+    if (++entry->attempts >= FREE_ATTEMPTS) {
+        entry->wait = CLAMP(2 * entry->wait, 1, longest_wait);
+    }
+    entry->allowed = now + entry->wait * G_USEC_PER_SEC;
+}
+
 unsigned txs_throttle_attempt(txs_throttle *throttle, const char *account, const char *source,
                               gint64 now)
 {
@@ -72,15 +82,21 @@ unsigned txs_throttle_attempt(txs_throttle *throttle, const char *account, const
         }
         strangers->allowed = MAX(strangers->allowed, now) + G_TIME_SPAN_MINUTE;
     }
-    entry = find(throttle, account, source, true);
-    if (entry->allowed + G_TIME_SPAN_HOUR < now) {
-        *entry = (record){.familiar_until = entry->familiar_until};
-    }
-    if (++entry->attempts >= FREE_ATTEMPTS) {
-        entry->wait = CLAMP(2 * entry->wait, 1, LONGEST_WAIT);
-    }
-    entry->allowed = now + entry->wait * G_USEC_PER_SEC;
+    count_attempt(find(throttle, account, source, true), LONGEST_WAIT, now);
     return 0;
+}
+
+bool txs_throttle_take_turn(txs_throttle *throttle, const char *account, bool has_queued,
+                            gint64 now, gint64 *next)
+{
+    TXS_LOCKED(&throttle->mutex);
+    record *entry = find(throttle, account, TXS_HIDDEN_SOURCE, true);
+    *next = entry->allowed;
+    if (entry->wait > 0 && (!has_queued || now < entry->allowed)) {
+        return false;
+    }
+    count_attempt(entry, SECONDS_PER_TURN, now);
+    return true;
 }
 
 void txs_throttle_succeed(txs_throttle *throttle, const char *account, const char *source,

@@ -3,7 +3,6 @@
 #include "server/base/lock.h"
 
 #include <poll.h>
-#include <string.h>
 
 typedef struct {
     char *job;
@@ -47,27 +46,29 @@ static void wake_some(txs_waiters *waiters, const char *job)
     g_autoptr(GPtrArray) due = g_ptr_array_new();
     gint64 now = g_get_monotonic_time();
     pthread_mutex_lock(&waiters->mutex);
-    for (guint i = waiters->list->len; i-- > 0;) {
+    guint kept = 0;
+    for (guint i = 0; i < waiters->list->len; i++) {
         waiter *item = &g_array_index(waiters->list, waiter, i);
         if (job != NULL
-                ? strcmp(item->job, job) == 0
+                ? g_strcmp0(item->job, job) == 0
                 : waiters->closed || item->deadline <= now || txs_peer_has_left(item->socket)) {
             g_ptr_array_add(due, item->context);
             g_free(item->job);
-            g_array_remove_index_fast(waiters->list, i);
+        } else {
+            g_array_index(waiters->list, waiter, kept++) = *item;
         }
     }
+    g_array_set_size(waiters->list, kept);
     pthread_mutex_unlock(&waiters->mutex);
     for (guint i = 0; i < due->len; i++) {
         waiters->wake(due->pdata[i]);
     }
 }
 
-void txs_waiters_add(txs_waiters *waiters, const char *job, double seconds, int socket,
+void txs_waiters_add(txs_waiters *waiters, const char *job, gint64 deadline, int socket,
                      void *context)
 {
-    waiter item = {g_strdup(job), g_get_monotonic_time() + (gint64)(seconds * G_USEC_PER_SEC),
-                   socket, context};
+    waiter item = {g_strdup(job), deadline, socket, context};
     pthread_mutex_lock(&waiters->mutex);
     g_array_append_val(waiters->list, item);
     bool closed = waiters->closed;

@@ -1,6 +1,8 @@
-/* Long polls: who waits for which job. A waiter holds no thread. Thread-safe. */
+/* Requests that wait, for a job or only for a time. They hold no thread, and are woken in the order
+ * in which they came. Thread-safe. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 
 typedef struct txs_waiters txs_waiters;
@@ -11,8 +13,9 @@ void txs_waiters_free(txs_waiters *waiters);
 
 bool txs_peer_has_left(int socket);
 
-/* The wait also ends when the peer of `socket` hangs up. */
-void txs_waiters_add(txs_waiters *waiters, const char *job, double seconds, int socket,
+/* `job` may be NULL, and the deadline is by g_get_monotonic_time. The wait also ends when the peer
+ * of `socket` hangs up. */
+void txs_waiters_add(txs_waiters *waiters, const char *job, gint64 deadline, int socket,
                      void *context);
 
 void txs_waiters_notify(txs_waiters *waiters, const char *job);

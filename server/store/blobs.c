@@ -5,10 +5,12 @@
 #include <string.h>
 
 #define BATCH_BYTES (8 * TXS_CHUNK_BYTES)
+#define READ_BYTES (64 * TXS_CHUNK_BYTES)
 
 static void write_batch(txs_staged_blob *blob, size_t start, const char *data, size_t size,
-                        GError **error)
+                        txs_control control, GError **error)
 {
+    txs_control_check(control, error);
     txs_store_check_disk(blob->store, blob->size - start, error);
     g_autoptr(txs_db) db = txs_store_writer(blob->store, TXS_LAZY, error);
     int64_t id = blob->id;
@@ -31,21 +33,23 @@ static void write_batch(txs_staged_blob *blob, size_t start, const char *data, s
     }
 }
 
-txs_staged_blob txs_blob_stage(txs_store *store, GBytes *bytes, GError **error)
+txs_staged_blob txs_blob_stage(txs_store *store, GBytes *bytes, txs_control control, GError **error)
 {
     txs_staged_blob blob = {.store = store};
     if (bytes == NULL) {
         return blob;
     }
     const char *data = g_bytes_get_data(bytes, &blob.size);
-    write_batch(&blob, 0, data, MIN(BATCH_BYTES, blob.size), error);
+    write_batch(&blob, 0, data, MIN(BATCH_BYTES, blob.size), control, error);
     for (size_t start = BATCH_BYTES; start < blob.size && *error == NULL; start += BATCH_BYTES) {
-        write_batch(&blob, start, data + start, MIN(BATCH_BYTES, blob.size - start), error);
+        write_batch(&blob, start, data + start, MIN(BATCH_BYTES, blob.size - start), control,
+                    error);
     }
     return blob;
 }
 
-txs_staged_blob txs_blob_stage_spool(txs_store *store, const txs_spool *spool, GError **error)
+txs_staged_blob txs_blob_stage_spool(txs_store *store, const txs_spool *spool, txs_control control,
+                                     GError **error)
 {
     size_t size = txs_spool_size(spool);
     txs_staged_blob blob = {.store = store, .size = size};
@@ -53,7 +57,7 @@ txs_staged_blob txs_blob_stage_spool(txs_store *store, const txs_spool *spool, G
     for (size_t start = 0; start < size && *error == NULL; start += BATCH_BYTES) {
         size_t length = MIN(BATCH_BYTES, size - start);
         txs_spool_read_part(spool, start, batch, length, error);
-        write_batch(&blob, start, batch, length, error);
+        write_batch(&blob, start, batch, length, control, error);
     }
     g_free(batch);
     return blob;
@@ -63,13 +67,12 @@ void txs_blob_unstage(txs_staged_blob *blob)
 {
     /* If even this fails, the next start discards it. */
     g_autoptr(GError) error = NULL;
-    if (blob->id != 0 &&
+    if (blob->id != 0) {
         txs_store_change(
             blob->store, TXS_LAZY,
             TXS_SQL("UPDATE blobs SET state = 'dead' WHERE id = ? AND state = 'staged'",
                     txs_sql_integer(blob->id)),
-            &error) > 0) {
-        txs_blobs_sweep(blob->store, &error);
+            &error);
     }
 }
 
@@ -143,9 +146,13 @@ GBytes *txs_blob_read(txs_blob blob, txs_control control, GError **error)
         txs_refuse(error, TXS_UNAVAILABLE, "The server is out of memory. Try again later.");
         return NULL;
     }
-    if (!txs_blob_read_part(blob, 0, data, blob.size, error)) {
-        g_free(data);
-        return NULL;
+    for (size_t start = 0; start < blob.size; start += READ_BYTES) {
+        if (!txs_control_check(control, error) ||
+            !txs_blob_read_part(blob, start, data + start, MIN(READ_BYTES, blob.size - start),
+                                error)) {
+            g_free(data);
+            return NULL;
+        }
     }
     return g_bytes_new_take(data, blob.size);
 }
@@ -176,12 +183,19 @@ static bool shrink_batch(txs_store *store, GError **error)
     return txs_store_commit(db, error) && after > 0 && after < before;
 }
 
-void txs_blobs_sweep(txs_store *store, GError **error)
+void txs_blobs_sweep(txs_store *store, txs_control control, GError **error)
 {
-    while (sweep_batch(store, error)) {
+    while (txs_control_check(control, error) && sweep_batch(store, error)) {
     }
-    while (shrink_batch(store, error)) {
+    while (txs_control_check(control, error) && shrink_batch(store, error)) {
     }
+}
+
+bool txs_blobs_await_sweep(txs_store *store)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(txs_db) db = txs_store_reader(store, &error);
+    return txs_db_integer(db, TXS_SQL("SELECT EXISTS " SOME_DEAD), &error) != 0;
 }
 
 void txs_blobs_discard_staged(txs_store *store)

@@ -15,14 +15,16 @@ typedef struct {
     size_t size;
 } txs_blob;
 
-/* A blob that is discarded at the end of its scope, unless txs_blob_keep was committed. */
+/* A blob that is marked dead at the end of its scope, unless txs_blob_keep was committed. */
 typedef txs_blob txs_staged_blob;
 void txs_blob_unstage(txs_staged_blob *blob);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_staged_blob, txs_blob_unstage)
 
 /* NULL bytes give no blob. */
-txs_staged_blob txs_blob_stage(txs_store *store, GBytes *bytes, GError **error);
-txs_staged_blob txs_blob_stage_spool(txs_store *store, const txs_spool *spool, GError **error);
+txs_staged_blob txs_blob_stage(txs_store *store, GBytes *bytes, txs_control control,
+                               GError **error);
+txs_staged_blob txs_blob_stage_spool(txs_store *store, const txs_spool *spool, txs_control control,
+                                     GError **error);
 
 /* Marks the blob as kept, and returns its id as a parameter; NULL for no blob. */
 txs_value txs_blob_keep(txs_db *writer, const txs_staged_blob *blob, GError **error);
@@ -39,4 +41,7 @@ bool txs_blob_read_part(txs_blob blob, size_t start, void *buffer, size_t size, 
 void txs_blobs_discard_staged(txs_store *store);
 
 /* Frees the dead blobs, and gives their space back to the disk. */
-void txs_blobs_sweep(txs_store *store, GError **error);
+void txs_blobs_sweep(txs_store *store, txs_control control, GError **error);
+
+/* True if there are dead ones. */
+bool txs_blobs_await_sweep(txs_store *store);

@@ -31,7 +31,8 @@ static char *summarise(const json_t *facts)
 }
 
 bool txs_dataset_stage(txs_dataset_draft *draft, txs_store *store, const char *owner,
-                       const json_t *spec, json_t *files, txs_output *output, GError **error)
+                       const json_t *spec, json_t *files, txs_output *output, txs_control control,
+                       GError **error)
 {
     g_autoptr(json_t) details = txs_dataset_describe(output->study);
     json_object_set(details, "notices", json_object_get(output->result, "notices"));
@@ -45,9 +46,12 @@ bool txs_dataset_stage(txs_dataset_draft *draft, txs_store *store, const char *o
         .files = json_incref(files),
     };
     json_object_set_new(output->result, "dataset", json_string(draft->id));
+    if (!txs_control_check(control, error)) {
+        return false;
+    }
     g_autoptr(GBytes) encoded = txs_study_encode(output->study);
     txs_storage_precheck(store, owner, g_bytes_get_size(encoded), error);
-    draft->study = txs_blob_stage(store, encoded, error);
+    draft->study = txs_blob_stage(store, encoded, control, error);
     return *error == NULL;
 }
 
@@ -100,10 +104,10 @@ void txs_dataset_draft_clear(txs_dataset_draft *draft)
 }
 
 char *txs_dataset_add(txs_store *store, const txs_creator *creator, const json_t *spec,
-                      json_t *files, txs_output *output, GError **error)
+                      json_t *files, txs_output *output, txs_control control, GError **error)
 {
     g_auto(txs_dataset_draft) draft = {0};
-    txs_dataset_stage(&draft, store, creator->user, spec, files, output, error);
+    txs_dataset_stage(&draft, store, creator->user, spec, files, output, control, error);
     g_autoptr(txs_db) db = txs_store_writer(store, TXS_DURABLE, error);
     txs_creation_record(db, creator, draft.id, error);
     txs_dataset_insert(db, &draft, creator->user, error);

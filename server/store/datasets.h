@@ -20,7 +20,8 @@ typedef struct {
 /* Stages the output's study, and names the new dataset in its result. `files` lists the ids of
  * the uploads that it was made from. Clearing is safe after a failure. */
 bool txs_dataset_stage(txs_dataset_draft *draft, txs_store *store, const char *owner,
-                       const json_t *spec, json_t *files, txs_output *output, GError **error);
+                       const json_t *spec, json_t *files, txs_output *output, txs_control control,
+                       GError **error);
 bool txs_dataset_insert(txs_db *writer, const txs_dataset_draft *draft, const char *owner,
                         GError **error);
 void txs_dataset_draft_clear(txs_dataset_draft *draft);
@@ -28,7 +29,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_dataset_draft, txs_dataset_draft_clear)
 
 /* Stages and inserts, for a job that has no record. Returns the new id. */
 char *txs_dataset_add(txs_store *store, const txs_creator *creator, const json_t *spec,
-                      json_t *files, txs_output *output, GError **error);
+                      json_t *files, txs_output *output, txs_control control, GError **error);
 
 /* A Dataset of the API, or a list of DatasetListItems with the latest of each family, each with
  * its `cursor`. */

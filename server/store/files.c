@@ -14,11 +14,11 @@ static txs_value lifetime(const txs_store *store)
 }
 
 char *txs_file_add(txs_store *store, const txs_creator *creator, const char *name,
-                   const txs_spool *content, GError **error)
+                   const txs_spool *content, txs_control control, GError **error)
 {
     size_t size = txs_spool_size(content);
     txs_storage_precheck(store, creator->user, size, error);
-    g_auto(txs_staged_blob) blob = txs_blob_stage_spool(store, content, error);
+    g_auto(txs_staged_blob) blob = txs_blob_stage_spool(store, content, control, error);
     g_autofree char *id = txs_new_id('f');
     g_autoptr(txs_db) db = txs_store_writer(store, TXS_DURABLE, error);
     txs_creation_record(db, creator, id, error);

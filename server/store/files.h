@@ -6,7 +6,7 @@
 
 /* Returns the new id. */
 char *txs_file_add(txs_store *store, const txs_creator *creator, const char *name,
-                   const txs_spool *content, GError **error);
+                   const txs_spool *content, txs_control control, GError **error);
 
 /* A File of the API, or a list of the user's own, each with its `cursor`. */
 json_t *txs_file_get(txs_store *store, const char *id, GError **error);

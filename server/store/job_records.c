@@ -224,8 +224,8 @@ static size_t stage_output(staged_output *staged, txs_store *store, const char *
     if (payer != NULL) {
         txs_storage_precheck(store, payer, bytes, error);
     }
-    staged->result = txs_blob_stage_spool(store, text, error);
-    staged->state = txs_blob_stage(store, output->state, error);
+    staged->result = txs_blob_stage_spool(store, text, control, error);
+    staged->state = txs_blob_stage(store, output->state, control, error);
     return bytes;
 }
 
@@ -258,7 +258,7 @@ bool txs_job_record_succeed(txs_store *store, const char *id, const json_t *spec
     }
     g_auto(txs_dataset_draft) dataset = {0};
     if (output->study != NULL) {
-        txs_dataset_stage(&dataset, store, payer, spec, inputs.files, output, error);
+        txs_dataset_stage(&dataset, store, payer, spec, inputs.files, output, control, error);
     }
     g_auto(staged_output) staged = {0};
     size_t bytes = stage_output(&staged, store, payer, output, control, error);

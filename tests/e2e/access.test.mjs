@@ -17,7 +17,13 @@ const nobody = new Client(admin.url);
 const share = (dataset, sharing) =>
   owner.expect(200, "PUT", `/datasets/${dataset}/sharing`, sharing);
 const listed = async (client, path) => (await client.get(path)).items.map(({ id }) => id);
-const signIn = (name, attempt) => nobody.request("POST", "/session", { name, password: attempt });
+const signIn = (name, attempt, address) =>
+  nobody.request(
+    "POST",
+    "/session",
+    { name, password: attempt },
+    address && { "X-Forwarded-For": `192.0.2.9, ${address}` },
+  );
 
 async function sharedStudy() {
   const { id, spec } = await importStudy(owner);
@@ -214,7 +220,9 @@ test("a sign-in ends with sign-out or a new password, and named tokens outlive b
 test("wrong passwords are throttled", async () => {
   let reply;
   let attempts = 0;
-  while ((reply = await signIn("nobody-by-this-name", "a wrong guess")).status === 401) {
+  while (
+    (reply = await signIn("nobody-by-this-name", "a wrong guess", "192.0.2.1")).status === 401
+  ) {
     assert.ok(++attempts < 12);
   }
   assert.ok(attempts >= 5);
@@ -224,13 +232,7 @@ test("wrong passwords are throttled", async () => {
 
 test("a stranger's wrong passwords do not lock a user out, and a reset clears them", async () => {
   const user = await admin.addUser("target", { password });
-  const from = (address, attempt) =>
-    nobody.request(
-      "POST",
-      "/session",
-      { name: "target", password: attempt },
-      { "X-Forwarded-For": `192.0.2.9, ${address}` },
-    );
+  const from = (address, attempt) => signIn("target", attempt, address);
   // Four seconds leave time for what follows.
   const lock = () =>
     until(
@@ -244,8 +246,25 @@ test("a stranger's wrong passwords do not lock a user out, and a reset clears th
   });
   assert.equal(reset.code, 0, reset.stderr);
   assert.equal((await from("192.0.2.1", password)).status, 201);
-  await until(async () => (await signIn("target", "a wrong guess")).status === 429);
+  await until(async () => (await from("192.0.2.1", "a wrong guess")).status === 429);
   await user.expect(204, "PUT", "/me/password", { current: password, password });
+});
+
+test("where a proxy hides the addresses, the user gets in between a stranger's guesses", async () => {
+  await admin.addUser("hidden", { password });
+  const statuses = [];
+  let signedIn;
+  const guess = async () => {
+    while (!signedIn) statuses.push((await signIn("hidden", "a wrong guess")).status);
+  };
+  const stranger = Promise.all([guess(), guess()]);
+  await until(() => statuses.length > 5, "the free guesses");
+  signedIn = await signIn("hidden", password);
+  await stranger;
+  assert.equal(signedIn.status, 201);
+  assert.deepEqual([...new Set(statuses)], [401]);
+  // Those that were already in the queue, and the free ones that follow a success.
+  assert.ok(statuses.length < 20, `${statuses.length} guesses`);
 });
 
 test("a user's data is not lost with the user, nor is the last administrator", async () => {

@@ -55,6 +55,27 @@ START_TEST(strangers_share_a_limit_that_spares_the_user)
 }
 END_TEST
 
+START_TEST(hidden_sources_queue_for_one_attempt_a_second)
+{
+    txs_throttle *throttle = txs_throttle_new();
+    gint64 now = 0;
+    gint64 next = 0;
+    for (int i = 0; i < 5; i++) {
+        ck_assert(txs_throttle_take_turn(throttle, "ada", false, now, &next));
+    }
+    for (int i = 0; i < 1000; i++, now = next) {
+        ck_assert(!txs_throttle_take_turn(throttle, "ada", true, now, &next));
+        ck_assert_int_eq(next - now, G_TIME_SPAN_SECOND);
+        ck_assert(!txs_throttle_take_turn(throttle, "ada", false, next, &next));
+        ck_assert(txs_throttle_take_turn(throttle, "ada", true, next, &next));
+    }
+    ck_assert(txs_throttle_take_turn(throttle, "grace", false, now, &next));
+    txs_throttle_succeed(throttle, "ada", TXS_HIDDEN_SOURCE, now);
+    ck_assert(txs_throttle_take_turn(throttle, "ada", false, now, &next));
+    txs_throttle_free(throttle);
+}
+END_TEST
+
 typedef struct {
     sem_t started;
     sem_t may_end;
@@ -99,5 +120,6 @@ void txs_test_cases(TCase *cases)
 {
     tcase_add_loop_test(cases, waits_double_up_to_five_minutes, 0, 2);
     tcase_add_test(cases, strangers_share_a_limit_that_spares_the_user);
+    tcase_add_test(cases, hidden_sources_queue_for_one_attempt_a_second);
     tcase_add_test(cases, a_backlog_of_one_owner_leaves_a_thread_for_another);
 }

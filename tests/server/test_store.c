@@ -56,7 +56,7 @@ START_TEST(any_part_of_a_blob_reads_as_it_was_written)
     g_autoptr(GRand) random = g_rand_new_with_seed((guint32)_i);
     size_t size = sizes[_i];
     g_autoptr(GBytes) original = random_bytes(random, size);
-    g_auto(txs_staged_blob) blob = txs_blob_stage(store, original, &error);
+    g_auto(txs_staged_blob) blob = txs_blob_stage(store, original, (txs_control){0}, &error);
     g_autoptr(GBytes) whole = txs_blob_read(blob, (txs_control){0}, &error);
     txs_assert_ok(whole != NULL, error);
     ck_assert(g_bytes_equal(whole, original));
@@ -76,12 +76,14 @@ START_TEST(a_blob_stays_only_if_keeping_it_is_committed)
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) content = g_bytes_new_static("content", 7);
     bool commits = _i == 1;
-    txs_staged_blob blob = txs_blob_stage(store, content, &error);
+    txs_staged_blob blob = txs_blob_stage(store, content, (txs_control){0}, &error);
     txs_db *db = txs_store_writer(store, TXS_DURABLE, &error);
     txs_blob_keep(db, &blob, &error);
     txs_assert_ok(!commits || txs_store_commit(db, &error), error);
     txs_store_release(db);
     txs_blob_unstage(&blob);
+    ck_assert(txs_blobs_await_sweep(store) != commits);
+    txs_blobs_sweep(store, (txs_control){0}, &error);
     ck_assert_int_eq(count_chunks(), commits);
     g_autoptr(GBytes) read = txs_blob_read(blob, (txs_control){0}, &error);
     ck_assert(commits ? read != NULL : g_error_matches(error, TXS_ERROR, TXS_ERROR_NOT_FOUND));
@@ -93,13 +95,43 @@ START_TEST(a_blob_with_a_hole_is_never_read_as_whole)
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) content =
         g_bytes_new_take(g_malloc0(3 * TXS_CHUNK_BYTES), 3 * TXS_CHUNK_BYTES);
-    g_auto(txs_staged_blob) blob = txs_blob_stage(store, content, &error);
+    g_auto(txs_staged_blob) blob = txs_blob_stage(store, content, (txs_control){0}, &error);
     txs_value hole = txs_sql_size((size_t)_i * TXS_CHUNK_BYTES);
     ck_assert_uint_eq(txs_store_change(store, TXS_LAZY,
                                        TXS_SQL("DELETE FROM chunks WHERE start = ?", hole), &error),
                       1);
     ck_assert_ptr_null(txs_blob_read(blob, (txs_control){0}, &error));
     ck_assert_ptr_nonnull(error);
+}
+END_TEST
+
+/* Cancels once the checkpoints that `left` counts have passed. */
+static bool count_down(void *left)
+{
+    return (*(int *)left)-- > 0;
+}
+
+START_TEST(writing_reading_and_sweeping_a_blob_stop_halfway_when_cancelled)
+{
+    g_autoptr(GError) error = NULL;
+    const size_t chunks = 80;
+    g_autoptr(GBytes) content =
+        g_bytes_new_take(g_malloc0(chunks * TXS_CHUNK_BYTES), chunks * TXS_CHUNK_BYTES);
+    txs_control halfway = {.context = &(int){1}, .checkpoint = count_down};
+    txs_staged_blob blob =
+        txs_blob_stage(store, content, _i == 0 ? halfway : (txs_control){0}, &error);
+    if (_i == 1) {
+        ck_assert_ptr_null(txs_blob_read(blob, halfway, &error));
+    }
+    txs_blob_unstage(&blob);
+    if (_i == 2) {
+        txs_blobs_sweep(store, halfway, &error);
+    }
+    ck_assert(g_error_matches(error, TXS_ERROR, TXS_ERROR_CANCELLED));
+    ck_assert(_i == 1 || (count_chunks() > 0 && count_chunks() < (int64_t)chunks));
+    g_clear_error(&error);
+    txs_blobs_sweep(store, (txs_control){0}, &error);
+    ck_assert_int_eq(count_chunks(), 0);
 }
 END_TEST
 
@@ -203,6 +235,8 @@ void txs_test_cases(TCase *cases)
     tcase_add_loop_test(cases, any_part_of_a_blob_reads_as_it_was_written, 0, G_N_ELEMENTS(sizes));
     tcase_add_loop_test(cases, a_blob_stays_only_if_keeping_it_is_committed, 0, 2);
     tcase_add_loop_test(cases, a_blob_with_a_hole_is_never_read_as_whole, 0, 3);
+    tcase_add_loop_test(cases, writing_reading_and_sweeping_a_blob_stop_halfway_when_cancelled, 0,
+                        3);
     tcase_add_test(cases, the_cache_drops_what_was_used_longest_ago);
     tcase_add_test(cases, a_user_keeps_the_latest_hundred_sign_ins);
     tcase_add_loop_test(cases, an_idempotency_key_is_forgotten_after_a_day, 0, 2);
