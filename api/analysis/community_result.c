@@ -2,6 +2,7 @@
 
 #include "api/analysis/methods.h"
 #include "api/analysis/select_result.h"
+#include "core/design/arms.h"
 #include "core/design/observed.h"
 #include "core/select/lists.h"
 
@@ -65,20 +66,35 @@ static double mean_before(const txs_community *community, txs_measure measure)
     return count > 0 ? as_shown(measure, sum / count) : NAN;
 }
 
-/* For a measure that moved. */
-static const char *proviso(const txs_community *community, txs_measure measure)
+/* A change that only the adjustment brings about is no finding. */
+static void describe_move(GString *summary, const txs_community *community, txs_measure measure,
+                          bool up, double peak)
 {
+    const txs_evidence *own = community->outcomes[measure];
     const txs_evidence *other = community->alternatives[measure];
-    return other == NULL || other->overall->p <= TXS_OUTCOME_P ? ""
-           : community->alternative_columns->len > 0 ? ", but not once batches are adjusted for"
-                                                     : ", but only with the adjustment";
+    const char *time_unit = community->analysis->design->study->time_unit;
+    bool disputed = other != NULL && !(other->overall->p <= TXS_OUTCOME_P);
+    g_autofree char *move =
+        g_strdup_printf("%s by %.3g (%s) at %s %g (p = %.2g)", up ? "rose" : "fell",
+                        fabs(txs_evidence_peak(own, 0)->effect), measures[measure].unit,
+                        time_unit != NULL ? time_unit : "time", peak, own->overall->p);
+    if (disputed && !isnan(other->overall->p) && community->alternative_columns->len == 0) {
+        g_string_append_printf(summary,
+                               " %s is unsettled: the samples as they are show no change (p = "
+                               "%.2g), and only with the adjustment it %s.",
+                               txs_measure_labels[measure], other->overall->p, move);
+    } else {
+        g_string_append_printf(summary, " %s %s%s.", txs_measure_labels[measure], move,
+                               disputed && community->alternative_columns->len > 0
+                                   ? ", but not once batches are adjusted for"
+                                   : "");
+    }
 }
 
 /* Appends a sentence to the summary if the measure moved. */
 static json_t *outcome_json(const txs_community *community, txs_measure measure, GString *summary)
 {
     const txs_evidence *evidence = community->outcomes[measure];
-    const char *time_unit = community->analysis->design->study->time_unit;
     g_auto(txs_lists) lists = {0};
     g_autoptr(GError) never = NULL;
     bool moved = evidence != NULL &&
@@ -88,11 +104,7 @@ static json_t *outcome_json(const txs_community *community, txs_measure measure,
     bool recovered = moved && lists.taxa->recovery != TXS_NO_TIME;
     bool up = moved && lists.taxa->direction > 0;
     if (moved) {
-        g_string_append_printf(summary, " %s %s by %.3g (%s) at %s %g (p = %.2g)%s.",
-                               txs_measure_labels[measure], up ? "rose" : "fell",
-                               fabs(txs_evidence_peak(evidence, 0)->effect), measures[measure].unit,
-                               time_unit != NULL ? time_unit : "time", peak, evidence->overall->p,
-                               proviso(community, measure));
+        describe_move(summary, community, measure, up, peak);
     }
     return json_pack(
         "{s:s, s:s, s:s, s:o, s:b, s:o, s:s?, s:o, s:o, s:o, s:o}", "name", measures[measure].name,
@@ -127,6 +139,35 @@ static json_t *samples_json(const txs_community *community)
         txs_json_set_number(row, "load", study->loads != NULL ? study->loads[i] : NAN);
         json_object_set_new(row, "axes",
                             txs_json_numbers(all->axes + i * TXS_NUM_AXES, TXS_NUM_AXES));
+        json_array_append_new(rows, row);
+    }
+    return rows;
+}
+
+static json_t *medians_json(const txs_community *community)
+{
+    const txs_study *study = community->analysis->design->study;
+    const txs_measures *all = &community->measures;
+    g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(txs_group_sample));
+    for (size_t k = 0; k < all->samples->len; k++) {
+        size_t i = g_array_index(all->samples, size_t, k);
+        size_t subject = study->sample_subjects[i];
+        txs_group_sample sample = {
+            community->arms.names[subject], subject,
+            txs_elapsed(community->arms.starts[subject], study->sample_times[i]), i};
+        g_array_append_vals(samples, &sample, isfinite(sample.time) ? 1U : 0U);
+    }
+    g_autoptr(GArray) visits = txs_group_visits(samples);
+    json_t *rows = json_array();
+    for (size_t v = 0; v < visits->len; v++) {
+        const txs_group_visit *visit = &g_array_index(visits, txs_group_visit, v);
+        json_t *row = json_pack("{s:s, s:f, s:o}", "arm", visit->group, "time", visit->time,
+                                "num_samples", txs_json_size(visit->rows->len));
+        for (txs_measure m = 0; m < TXS_LOAD; m++) {
+            txs_json_set_number(row, measures[m].name, txs_group_median(visit, all->values[m], 1));
+        }
+        txs_json_set_number(row, "load",
+                            study->loads != NULL ? txs_group_median(visit, study->loads, 1) : NAN);
         json_array_append_new(rows, row);
     }
     return rows;
@@ -198,6 +239,7 @@ json_t *txs_community_result(const txs_community *community, const GPtrArray *no
                   "outcomes", outcomes, "samples", samples_json(community), "ordination",
                   "explained", txs_json_numbers(all->ordination.explained, TXS_NUM_AXES),
                   "landmarks", txs_json_size(all->ordination.count), "compositions", compositions));
+    json_object_set_new(result, "medians", medians_json(community));
     txs_community_result_bound(result, TXS_DEFAULT_CONFIDENCE);
     return result;
 }

@@ -5,6 +5,7 @@
 #include "api/analysis/methods.h"
 #include "api/analysis/origins.h"
 #include "api/analysis/scenario.h"
+#include "api/analysis/select_result.h"
 
 #include <string.h>
 
@@ -248,8 +249,11 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control, 
 {
     const counterfactual_plan *plan = data;
     const txs_design *design = plan->analysis->design;
-    txs_counterfactual request = {plan->analysis, task_outputs, plan->subjects, plan->origins,
-                                  plan->taxa};
+    /* A job that waited through an upgrade has no such field. */
+    const json_t *asked = json_object_get(plan->spec, "confidence");
+    double confidence = asked != NULL ? json_number_value(asked) : TXS_DEFAULT_CONFIDENCE;
+    txs_counterfactual request = {plan->analysis, task_outputs, plan->subjects,
+                                  plan->origins,  plan->taxa,   confidence};
     g_auto(txs_trajectories) found = {0};
     if (!txs_trajectories_init(&found, &request, control, plan->notices, error)) {
         return false;
@@ -262,7 +266,8 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control, 
                                              txs_times_json(design), "scenarios", "subjects",
                                              "shift", "trajectories", "differences"));
     g_autofree char *methods =
-        txs_counterfactual_methods(plan->analysis, plan->subjects->num_series);
+        txs_counterfactual_methods(plan->analysis, plan->subjects->num_series, confidence);
+    txs_json_set_number(result, "confidence", confidence);
     json_object_set_new(result, "methods", json_string(methods));
     for (size_t i = 0; i < plan->subjects->num_series; i++) {
         json_array_append_new(

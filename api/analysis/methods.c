@@ -198,16 +198,17 @@ char *txs_methods_finish(const char *start, double fdr, double confidence)
                            start, fdr, TXS_RATE_SHARE_PER_TIME * fdr, 100 * confidence);
 }
 
-char *txs_counterfactual_methods(const txs_analysis *analysis, size_t num_subjects)
+char *txs_counterfactual_methods(const txs_analysis *analysis, size_t num_subjects,
+                                 double confidence)
 {
     GString *text = g_string_new(NULL);
     describe_data(text, analysis, analysis->design->recipe->num_taxa);
     describe_model(text, analysis);
     g_string_append_printf(text,
                            "Each of %zu subjects was carried forward under each of %zu scenarios. "
-                           "Bounds are 90%% confidence intervals for the mean, with no allowance "
+                           "Bounds are %g%% confidence intervals for the mean, with no allowance "
                            "for the number of taxa or for how they were chosen.",
-                           num_subjects, analysis->design->num_scenarios);
+                           num_subjects, analysis->design->num_scenarios, 100 * confidence);
     return g_string_free(text, FALSE);
 }
 

@@ -11,6 +11,7 @@ char *txs_methods_of(const txs_analysis *analysis, const txs_evidence *evidence)
 
 char *txs_methods_finish(const char *start, double fdr, double confidence);
 
-char *txs_counterfactual_methods(const txs_analysis *analysis, size_t num_subjects);
+char *txs_counterfactual_methods(const txs_analysis *analysis, size_t num_subjects,
+                                 double confidence);
 
 char *txs_community_methods(const txs_community *community);

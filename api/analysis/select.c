@@ -95,6 +95,7 @@ static void table(const json_t *result, const json_t *query, txs_writer *writer)
         const json_t *mirrors = json_object_get(stored, "mirrors");
         json_t *row = mirrors != NULL ? json_copy(stored) : json_incref(stored);
         json_object_del(row, "mirrors");
+        json_object_del(row, "mirror_quantiles");
         for (size_t split = 0; split < json_array_size(mirrors); split++) {
             g_autofree char *column = g_strdup_printf("mirror_%zu", split + 1);
             json_object_set(row, column, json_array_get(mirrors, split));

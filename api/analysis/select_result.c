@@ -2,6 +2,7 @@
 
 #include "api/analysis/methods.h"
 #include "api/analysis/scenario.h"
+#include "core/base/numeric.h"
 #include "core/base/record.h"
 #include "core/select/lists.h"
 
@@ -80,15 +81,24 @@ typedef struct {
     bool with_mirrors;
 } writing;
 
-static json_t *mirrors_json(const txs_evidence *evidence, size_t time, size_t taxon)
+static void set_mirrors(json_t *row, const txs_evidence *evidence, size_t time, size_t taxon)
 {
     json_t *mirrors = json_array();
+    g_autofree double *known = txs_zeros(evidence->num_splits);
+    size_t count = 0;
     for (size_t split = 0; split < evidence->num_splits; split++) {
-        size_t row = time * evidence->num_splits + split;
-        json_array_append_new(mirrors,
-                              txs_json_number(evidence->mirrors[row * evidence->num_taxa + taxon]));
+        size_t at = (time * evidence->num_splits + split) * evidence->num_taxa + taxon;
+        json_array_append_new(mirrors, txs_json_number(evidence->mirrors[at]));
+        known[count] = evidence->mirrors[at];
+        count += isnan(known[count]) ? 0 : 1;
     }
-    return mirrors;
+    json_t *quantiles = json_array();
+    for (int quarter = 0; quarter <= 4; quarter++) {
+        json_array_append_new(quantiles,
+                              txs_json_number(txs_quantile(known, count, quarter / 4.0)));
+    }
+    json_object_set_new(row, "mirrors", mirrors);
+    json_object_set_new(row, "mirror_quantiles", quantiles);
 }
 
 static void set_estimate(json_t *row, const writing *work, size_t time, size_t taxon)
@@ -122,7 +132,7 @@ static json_t *effect_json(const writing *work, size_t time, size_t taxon)
     json_object_set_new(row, "selected", json_boolean(listed->selected));
     json_object_set_new(row, "extrapolated", json_boolean(evidence->times[time].extrapolated != 0));
     if (work->with_mirrors) {
-        json_object_set_new(row, "mirrors", mirrors_json(evidence, time, taxon));
+        set_mirrors(row, evidence, time, taxon);
     }
     return row;
 }
@@ -160,6 +170,10 @@ static json_t *taxon_json(const writing *work, size_t taxon)
     json_object_set_new(row, "onset", lag_json(verdict->onset));
     json_object_set_new(row, "peak", lag_json(verdict->peak));
     json_object_set_new(row, "recovery", lag_json(verdict->recovery));
+    const double *controls = evidence->control_shares;
+    txs_json_set_number(row, "control_share_before", controls != NULL ? controls[2 * taxon] : NAN);
+    txs_json_set_number(row, "control_share_at_peak",
+                        controls != NULL ? controls[2 * taxon + 1] : NAN);
     return row;
 }
 

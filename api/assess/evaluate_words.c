@@ -11,9 +11,11 @@ char *txs_evaluation_summary(const txs_evaluation *evaluation, const txs_compari
     };
     txs_error_ratio ratio = comparison->ratio;
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "The %smodel is %s, with a mean absolute error of %.3g.",
-                    evaluation->num_models > 1 ? "best " : "", comparison->model,
-                    comparison->error);
+    g_string_printf(text, "%s ", verdicts[txs_verdict_of(ratio)]);
+    if (evaluation->num_models > 1) {
+        g_string_append_printf(text, "The best is the learner %s. ", comparison->model);
+    }
+    g_string_append_printf(text, "The model's mean absolute error is %.3g.", comparison->error);
     const char *naive =
         comparison->naive == TXS_BASELINE_LAST_VALUE ? "the last value" : "the subject's mean";
     if (!isfinite(ratio.value)) {
@@ -31,7 +33,6 @@ char *txs_evaluation_summary(const txs_evaluation *evaluation, const txs_compari
     if (comparison->num_units < 2) {
         g_string_append_printf(text, " Bounds would take two or more %s.", comparison->units);
     }
-    g_string_append_printf(text, " %s", verdicts[txs_verdict_of(ratio)]);
     return g_string_free(text, false);
 }
 

@@ -163,9 +163,9 @@ static void describe_noise(json_t *sentences, const txs_planned_study *planned)
     const txs_pilot *pilot = planned->pilot;
     double wander = pilot != NULL ? pilot->profile.wander : TXS_USUAL_WANDER;
     if (wander > 0) {
-        say(sentences, "Of the variance within a subject, %g%% lingers for about %.3g %ss.",
-            100 * wander, pilot != NULL ? pilot->memory : TXS_USUAL_MEMORY,
-            unit_or(planned, "time unit"));
+        double memory = pilot != NULL ? pilot->memory : TXS_USUAL_MEMORY;
+        say(sentences, "Of the variance within a subject, %g%% lingers for about %.3g %s%s.",
+            100 * wander, memory, unit_or(planned, "time unit"), memory == 1 ? "" : "s");
     }
     if (planned->drift_sd > 0) {
         say(sentences,
@@ -183,7 +183,8 @@ static void describe_analysis(json_t *sentences, const txs_planned_study *planne
                                   ? g_strdup_printf("at most the first %zu", planned->horizon)
                                   : g_strdup("all");
     say(sentences,
-        "Taxa are selected with the %s model at a false discovery rate of %g, over %s visits after "
+        "Taxa are selected with the learner %s at a false discovery rate of %g, over %s visits "
+        "after "
         "the start%s. Power is the mean share of the responders that are selected in the right "
         "direction.",
         planned->model.learner->name, planned->fdr, visits,

@@ -2,6 +2,7 @@ api_sources += files(
   'describe.c',
   'design.c',
   'export.c',
+  'groups.c',
   'import_job.c',
   'preview.c',
   'request.c',

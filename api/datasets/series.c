@@ -1,8 +1,6 @@
 /* Observed series: each subject's samples, with the chosen taxa as uploaded and as prepared. */
-#include "api/analysis/scenario.h"
 #include "api/datasets/datasets.h"
-#include "api/datasets/view.h"
-#include "core/design/dosing.h"
+#include "api/datasets/groups.h"
 #include "core/import/text/names.h"
 #include "core/study/grid.h"
 #include "core/study/taxon_groups.h"
@@ -16,10 +14,10 @@ enum {
     /* Subjects are prepared a batch at a time, since a panel is dense. */
     BATCH_VALUES = 1000000,
     /* In the reply's tree. */
-    BYTES_PER_VALUE = 100,
-    BYTES_PER_SAMPLE = 800,
+    BYTES_PER_VALUE = 200,
+    BYTES_PER_SAMPLE = 1300,
     BYTES_PER_COURSE = 1200,
-    BYTES_PER_SUBJECT = 2500,
+    BYTES_PER_SUBJECT = 4000,
 };
 
 typedef struct {
@@ -113,6 +111,20 @@ static json_t *raw_values(const observation *work, size_t sample, double *sums)
     return values;
 }
 
+static json_t *shares_of(const observation *work, size_t sample, const json_t *raw)
+{
+    const txs_study *study = work->view.study;
+    double total = study->scale != TXS_SCALE_TRANSFORMED && work->num_taxa > 0
+                       ? txs_included_depth(study, work->places, sample)
+                       : NAN;
+    json_t *shares = json_array();
+    for (size_t k = 0; k < work->num_taxa; k++) {
+        json_array_append_new(shares,
+                              txs_json_number(json_number_value(json_array_get(raw, k)) / total));
+    }
+    return shares;
+}
+
 static json_t *describe_subject(const observation *work, size_t subject, double *scratch)
 {
     const txs_study *study = work->view.study;
@@ -122,6 +134,7 @@ static json_t *describe_subject(const observation *work, size_t subject, double 
     json_t *totals = json_array();
     json_t *exposures = json_array();
     json_t *raw = json_array();
+    json_t *shares = json_array();
     for (size_t i = first; i < end; i++) {
         json_t *exposure = json_array();
         for (size_t d = 0; d < study->num_interventions; d++) {
@@ -134,13 +147,14 @@ static json_t *describe_subject(const observation *work, size_t subject, double 
         json_array_append_new(exposures, exposure);
         json_array_append_new(totals, txs_json_number(txs_sample_depth(study, i)));
         json_array_append_new(raw, raw_values(work, i, scratch));
+        json_array_append_new(shares, shares_of(work, i, json_array_get(raw, i - first)));
     }
-    return json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:[], s:{s:[], s:[]}}", "subject",
+    return json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:[], s:{s:[], s:[]}}", "subject",
                      study->subjects[subject], "covariates", covariates_of(study, subject),
                      "samples", txs_json_texts(study->samples + first, end - first), "times",
                      txs_json_numbers(study->sample_times + first, end - first), "totals", totals,
-                     "interventions", exposures, "raw", raw, "courses", "prepared", "times",
-                     "values");
+                     "interventions", exposures, "raw", raw, "shares", shares, "courses",
+                     "prepared", "times", "values");
 }
 
 static double reply_bytes(const observation *work, size_t samples)
@@ -208,28 +222,6 @@ static bool list_subjects(observation *work, txs_control control, GError **error
         }
     }
     return true;
-}
-
-/* Each subject's courses as the analyses take them, which may differ from its own readings. */
-static void add_exposures(const observation *work)
-{
-    const txs_study *study = work->view.study;
-    g_autofree bool *all = memset(g_new(bool, study->num_samples), true, study->num_samples);
-    g_auto(txs_units) units = txs_units_of(study, NULL, all);
-    txs_dosing *dosings = txs_dosings_new(study, &units, all);
-    for (size_t s = 0; s < study->num_subjects; s++) {
-        json_t *exposure = json_object();
-        for (size_t d = 0; work->series[s] != NULL && d < study->num_interventions; d++) {
-            if (!dosings[d].continuous) {
-                json_object_set_new(exposure, study->interventions[d].name,
-                                    dosings[d].unknown[s]
-                                        ? json_null()
-                                        : txs_courses_json(dosings[d].of_subject[s]));
-            }
-        }
-        json_object_set_new(work->series[s], "exposure", exposure);
-    }
-    txs_dosings_free(dosings, study->num_interventions);
 }
 
 static void add_visits(observation *work, const txs_panel *panel, const txs_series *series)
@@ -343,7 +335,8 @@ static void add_matches(const observation *work, const char *search, size_t limi
     json_object_set_new(reply, "matches", matches);
 }
 
-static void write_json(txs_writer *out, const observation *work, const json_t *request)
+static bool write_json(txs_writer *out, const observation *work, const json_t *request,
+                       GError **error)
 {
     const txs_recipe *recipe = work->view.recipe;
     g_autoptr(json_t) reply = txs_view_reply(&work->view);
@@ -361,7 +354,11 @@ static void write_json(txs_writer *out, const observation *work, const json_t *r
     if (search != NULL) {
         add_matches(work, search, txs_json_get_size(request, "limit"), reply);
     }
+    if (!txs_series_add_groups(reply, work->series, &work->view, request, error)) {
+        return false;
+    }
     txs_write_json(out, reply);
+    return true;
 }
 
 static void write_cell(txs_writer *out, const json_t *list, size_t index)
@@ -431,11 +428,9 @@ bool txs_dataset_series(const txs_study *study, json_t *request, txs_writer *wri
         !list_subjects(&work, half, error) || !add_prepared(&work, half, error)) {
         return false;
     }
-    if (work.view.as_tsv) {
-        write_tsv(writer, &work);
-    } else {
-        add_exposures(&work);
-        write_json(writer, &work, request);
+    if (!work.view.as_tsv) {
+        return write_json(writer, &work, request, error);
     }
+    write_tsv(writer, &work);
     return true;
 }

@@ -1,42 +1,15 @@
 #include "core/community/composition.h"
 
 #include "core/base/numeric.h"
+#include "core/design/arms.h"
 
 #include <gsl/gsl_sort_double.h>
 #include <math.h>
 
-static char *arm_of(const txs_design *design, size_t subject)
-{
-    GString *name = g_string_new(NULL);
-    for (size_t d = 0; d < design->study->num_interventions; d++) {
-        if (design->dosings[d].of_subject[subject].count > 0) {
-            g_string_append_printf(name, "%s%s", name->len > 0 ? " + " : "",
-                                   design->study->interventions[d].name);
-        }
-    }
-    g_string_append(name, name->len > 0 ? "" : "none");
-    return g_string_free(name, FALSE);
-}
-
 txs_arms txs_arms_of(const txs_design *design)
 {
-    size_t subjects = design->study->num_subjects;
-    txs_arms arms = {g_new0(char *, subjects + 1), txs_zeros(subjects)};
-    g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(double));
-    for (size_t s = 0; s < subjects; s++) {
-        arms.names[s] = arm_of(design, s);
-        arms.starts[s] = INFINITY;
-        for (size_t d = 0; d < design->study->num_interventions; d++) {
-            double start = txs_courses_first_start(design->dosings[d].of_subject[s]);
-            arms.starts[s] = design->asked[d] ? MIN(arms.starts[s], start) : arms.starts[s];
-        }
-        g_array_append_vals(starts, &arms.starts[s], isfinite(arms.starts[s]) ? 1U : 0U);
-    }
-    double usual = starts->len > 0 ? txs_middle_value(starts) : NAN;
-    for (size_t s = 0; s < subjects; s++) {
-        arms.starts[s] = arms.starts[s] == INFINITY ? usual : arms.starts[s];
-    }
-    return arms;
+    return (txs_arms){txs_arm_names(design->study, design->dosings),
+                      txs_arm_starts(design->study, design->dosings, design->asked)};
 }
 
 void txs_arms_clear(txs_arms *arms)
@@ -45,7 +18,22 @@ void txs_arms_clear(txs_arms *arms)
     g_free(arms->starts);
 }
 
-/* The time of the visit that a sample belongs to, or NaN. */
+/* As in the first period of a crossover, which is no baseline for the second. */
+static bool in_earlier_course(const txs_design *design, const txs_arms *arms, size_t sample)
+{
+    size_t subject = design->study->sample_subjects[sample];
+    double time = design->study->sample_times[sample];
+    bool found = false;
+    for (size_t d = 0; d < design->study->num_interventions; d++) {
+        txs_courses own = design->dosings[d].of_subject[subject];
+        size_t begun = design->dosings[d].continuous ? 0 : txs_courses_begun(own, time);
+        found |= begun > 0 && txs_courses_dose(own, time) != 0 &&
+                 own.items[begun - 1].end < arms->starts[subject];
+    }
+    return found;
+}
+
+/* The time of the visit that a sample belongs to; NaN if none, or one after those asked about. */
 static double visit_time(const txs_design *design, const txs_arms *arms, size_t sample)
 {
     const txs_study *study = design->study;
@@ -56,11 +44,17 @@ static double visit_time(const txs_design *design, const txs_arms *arms, size_t 
     const txs_dosing *dosing = &design->dosings[lead];
     double since =
         txs_elapsed(arms->starts[study->sample_subjects[sample]], study->sample_times[sample]);
-    if (dosing->continuous || since <= 0) {
+    if (dosing->continuous) {
         return 0;
     }
+    if (since <= 0) {
+        return in_earlier_course(design, arms, sample) ? NAN : 0;
+    }
     gssize visit = isfinite(since) ? txs_dosing_visit(dosing, since) : -1;
-    return visit >= 0 ? dosing->visits.at[visit] : NAN;
+    double last = design->times.at[design->times.count - 1];
+    bool asked =
+        visit >= 0 && (dosing->visits.at[visit] <= last || txs_dosing_visit(dosing, last) == visit);
+    return asked ? dosing->visits.at[visit] : NAN;
 }
 
 static int compare_rows(const void *left, const void *right)

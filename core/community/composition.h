@@ -5,7 +5,7 @@
 
 /* Where each subject stands in a figure. */
 typedef struct {
-    char **names;   /* [subject]: the interventions that it got, or "none" */
+    char **names;   /* [subject]: as from txs_arm_names */
     double *starts; /* [subject]: of the asked interventions; the usual one for the unexposed */
 } txs_arms;
 

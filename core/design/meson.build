@@ -1,4 +1,5 @@
 core_sources += files(
+  'arms.c',
   'contrasts.c',
   'courses.c',
   'curve.c',

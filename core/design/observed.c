@@ -1,6 +1,7 @@
 #include "core/design/observed.h"
 
 #include "core/base/numeric.h"
+#include "core/design/arms.h"
 
 #include <math.h>
 #include <string.h>
@@ -194,15 +195,64 @@ void txs_observed_change(const txs_design *design, size_t time, double *changes)
     }
 }
 
-const GArray *txs_observed_samples(const txs_design *design, size_t time)
+/* The index into the samples of the scenario's lead, or -1. */
+static gssize samples_index(const txs_design *design, size_t scenario, size_t time)
 {
-    gssize lead = lead_of(design, TXS_TREATED);
+    gssize lead = lead_of(design, scenario);
     if (lead < 0 || design->dosings[lead].continuous) {
-        return NULL;
+        return -1;
     }
     const txs_dosing *dosing = &design->dosings[lead];
-    double start = txs_courses_first_start(txs_design_courses(design, TXS_TREATED)[lead]);
-    gssize visit = time == SIZE_MAX ? (gssize)dosing->visits.count
-                                    : txs_dosing_visit(dosing, design->times.at[time] - start);
-    return visit >= 0 ? dosing->samples->pdata[visit] : NULL;
+    double start = txs_courses_first_start(txs_design_courses(design, scenario)[lead]);
+    return time == SIZE_MAX ? (gssize)dosing->visits.count
+                            : txs_dosing_visit(dosing, design->times.at[time] - start);
+}
+
+static GArray *scenario_samples(const txs_design *design, size_t scenario, size_t time)
+{
+    gssize index = samples_index(design, scenario, time);
+    return index >= 0 ? design->dosings[lead_of(design, scenario)].samples->pdata[index] : NULL;
+}
+
+const GArray *txs_observed_samples(const txs_design *design, size_t time)
+{
+    return scenario_samples(design, TXS_TREATED, time);
+}
+
+static bool never_exposed(const txs_design *design, size_t subject)
+{
+    bool never = design->units.of_subject[subject] != TXS_NO_UNIT;
+    for (size_t d = 0; d < design->study->num_interventions; d++) {
+        const txs_dosing *dosing = &design->dosings[d];
+        never &= dosing->continuous ||
+                 (dosing->of_subject[subject].count == 0 && !dosing->unknown[subject]);
+    }
+    return never;
+}
+
+GArray *txs_control_samples(const txs_design *design, const bool *used, size_t time)
+{
+    const txs_study *study = design->study;
+    gssize lead = lead_of(design, TXS_TREATED);
+    gssize other = lead_of(design, TXS_CONTROL);
+    GArray *given = other != lead ? scenario_samples(design, TXS_CONTROL, time) : NULL;
+    GArray *samples =
+        given != NULL ? g_array_copy(given) : g_array_new(FALSE, FALSE, sizeof(size_t));
+    gssize visit = other < 0 ? samples_index(design, TXS_TREATED, time) : -1;
+    g_autofree double *starts = txs_arm_starts(study, design->dosings, design->asked);
+    for (size_t i = 0, baseline = SIZE_MAX; visit >= 0 && i < study->num_samples; i++) {
+        size_t subject = study->sample_subjects[i];
+        double since = txs_elapsed(starts[subject], study->sample_times[i]);
+        if (!used[i] || !isfinite(since) || !never_exposed(design, subject)) {
+            continue;
+        }
+        if (since > 0 && time != SIZE_MAX) {
+            g_array_append_vals(samples, &i,
+                                txs_dosing_visit(&design->dosings[lead], since) == visit);
+        } else if (since > 0 && baseline != SIZE_MAX) {
+            g_array_append_vals(samples, &baseline, study->sample_subjects[baseline] == subject);
+        }
+        baseline = since > 0 ? SIZE_MAX : i;
+    }
+    return samples;
 }

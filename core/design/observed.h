@@ -11,3 +11,7 @@ void txs_observed_change(const txs_design *design, size_t time, double *changes)
 /* The samples of those who got the treated scenario: from about that time, or their last baselines
  * for SIZE_MAX. A borrowed list of size_t, or NULL. */
 const GArray *txs_observed_samples(const txs_design *design, size_t time);
+
+/* The same for the control scenario, in a new list, which is empty if nobody got it. If it gives
+ * nothing, these are the `used` samples of the never exposed, timed from the usual start. */
+GArray *txs_control_samples(const txs_design *design, const bool *used, size_t time);

@@ -183,8 +183,9 @@ static void write_row(const tracing *work, moment *now, size_t reported, size_t 
                                 work->request->outputs, weights);
     double shift = difference && now->known[row] ? find_shift(work, now, row, reported) : 0;
     work->out->shifts[s * design->num_reported + reported] = shift;
-    double factor = work->bounded ? gsl_cdf_tdist_Pinv(0.95, now->estimates.freedoms[row]) : NAN;
-    double subjects_factor = gsl_cdf_tdist_Pinv(0.95, (double)MAX(subjects, 2) - 1);
+    double upper = (1 + work->request->confidence) / 2;
+    double factor = work->bounded ? gsl_cdf_tdist_Pinv(upper, now->estimates.freedoms[row]) : NAN;
+    double subjects_factor = gsl_cdf_tdist_Pinv(upper, (double)MAX(subjects, 2) - 1);
     txs_summary *out = (difference ? work->out->differences : work->out->levels) +
                        (reported * design->num_scenarios + s) * asked->len;
     g_autofree double *values = txs_zeros(subjects);

@@ -7,7 +7,7 @@
 #include "core/select/analysis.h"
 #include "core/select/claim.h"
 
-/* Quartiles are across subjects; the bounds are 90% ones for the mean. */
+/* Quartiles are across subjects; the bounds are for the mean. */
 typedef struct {
     double mean;
     double median;
@@ -34,6 +34,7 @@ typedef struct {
     const txs_panel *panel; /* the subjects, off the grid */
     const double *origins;  /* [subject of the study]: a time, or INFINITY for the default */
     const GArray *taxa;     /* places in the recipe (size_t) */
+    double confidence;
 } txs_counterfactual;
 
 /* Clearing is safe after a failure. */

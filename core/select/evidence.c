@@ -266,6 +266,7 @@ static txs_evidence *evidence_for(const testing *work)
                                g_new0(txs_taxon_facts, taxa),
                                g_new0(txs_effect, (times * taxa)),
                                txs_zeros(times * splits * taxa),
+                               txs_zeros(2 * taxa),
                                txs_transform_is_logarithmic(recipe->transform),
                                {0}};
     for (size_t k = 0; k < taxa; k++) {
@@ -305,7 +306,7 @@ txs_evidence *txs_evidence_new(const txs_analysis *analysis, GBytes *const *outp
         crowded |= txs_is_crowded(work.p_values + row * taxa, taxa);
     }
     work.evidence->claim = txs_claim_of(design, crowded, rivalled, notices);
-    return txs_shares_write(work.evidence, design, work.tested, error)
+    return txs_shares_write(work.evidence, analysis, work.tested, error)
                ? g_steal_pointer(&work.evidence)
                : NULL;
 }

@@ -39,9 +39,10 @@ typedef struct {
     char **labels;
     txs_time_facts *times;
     txs_taxon_facts *overall;
-    txs_effect *effects; /* [time][taxon] */
-    double *mirrors;     /* [time][split][taxon] */
-    bool logarithmic;    /* whether an effect is the log of a fold change */
+    txs_effect *effects;    /* [time][taxon] */
+    double *mirrors;        /* [time][split][taxon] */
+    double *control_shares; /* [taxon][2], as the facts' shares but of the controls; or NULL */
+    bool logarithmic;       /* whether an effect is the log of a fold change */
     txs_claim claim;
 } txs_evidence;
 

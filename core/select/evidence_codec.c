@@ -16,6 +16,7 @@ void txs_evidence_free(txs_evidence *evidence)
     g_free(evidence->overall);
     g_free(evidence->effects);
     g_free(evidence->mirrors);
+    g_free(evidence->control_shares);
     txs_claim_clear(&evidence->claim);
     g_free(evidence);
 }
@@ -36,6 +37,10 @@ GBytes *txs_evidence_encode(const txs_evidence *evidence)
     txs_record_lend_array(record, "effects", "d", evidence->effects, cells * sizeof(txs_effect));
     txs_record_lend_array(record, "mirrors", "d", evidence->mirrors,
                           cells * evidence->num_splits * sizeof(double));
+    if (evidence->control_shares != NULL) {
+        txs_record_put_numbers(record, "control_shares", evidence->control_shares,
+                               2 * evidence->num_taxa);
+    }
     txs_record_put_size(record, "logarithmic", evidence->logarithmic);
     txs_record_put_size(record, "causal", evidence->claim.causal);
     txs_record_put_size(record, "relative", evidence->claim.relative);
@@ -63,6 +68,9 @@ txs_evidence *txs_evidence_decode(GBytes *bytes, GError **error)
     evidence->effects =
         (txs_effect *)txs_reader_numbers(&reader, "effects", DOUBLES_IN(txs_effect, times * taxa));
     evidence->mirrors = txs_reader_numbers(&reader, "mirrors", times * taxa * evidence->num_splits);
+    if (txs_reader_has(&reader, "control_shares")) {
+        evidence->control_shares = txs_reader_numbers(&reader, "control_shares", 2 * taxa);
+    }
     evidence->logarithmic = txs_reader_size(&reader, "logarithmic") != 0;
     evidence->claim =
         (txs_claim){txs_reader_size(&reader, "causal") != 0,

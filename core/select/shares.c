@@ -6,41 +6,68 @@
 
 #include <math.h>
 
-/* Describes the taxa whose peak is at `time`, or all at their baselines for SIZE_MAX. */
-static void describe(txs_evidence *evidence, const txs_design *design, const GArray *places,
-                     size_t time, txs_sample_reader *reader)
+typedef struct {
+    txs_evidence *evidence;
+    const txs_design *design;
+    const GArray *places;
+    const bool *used;
+    txs_sample_reader *reader;
+} describing;
+
+/* A new [taxon][sample], for `taxa` (size_t) of the evidence. */
+static double *read_shares(const describing *work, const GArray *taxa, const GArray *samples,
+                           size_t count)
 {
-    size_t when = time != SIZE_MAX;
-    const GArray *samples = txs_observed_samples(design, when ? design->reported[time] : SIZE_MAX);
-    size_t count =
-        samples != NULL && design->study->scale != TXS_SCALE_TRANSFORMED ? samples->len : 0;
-    g_autoptr(GArray) taxa = g_array_new(FALSE, FALSE, sizeof(size_t));
-    for (size_t k = 0; k < evidence->num_taxa; k++) {
-        g_array_append_vals(taxa, &k, !when || evidence->overall[k].peak == (double)time);
-    }
-    g_autofree double *shares = txs_zeros(taxa->len * count);
+    double *shares = txs_zeros(taxa->len * count);
     for (size_t i = 0; i < count && taxa->len > 0; i++) {
-        txs_sample_reader_load(reader, g_array_index(samples, size_t, i));
+        txs_sample_reader_load(work->reader, g_array_index(samples, size_t, i));
         for (size_t k = 0; k < taxa->len; k++) {
-            double amount =
-                reader->amounts[g_array_index(places, size_t, g_array_index(taxa, size_t, k))];
-            shares[k * count + i] = amount > 0 ? amount / reader->total : 0;
+            size_t place = g_array_index(work->places, size_t, g_array_index(taxa, size_t, k));
+            double amount = work->reader->amounts[place];
+            shares[k * count + i] = amount > 0 ? amount / work->reader->total : 0;
         }
     }
+    return shares;
+}
+
+/* Describes the taxa whose peak is at `time`, or all at their baselines for SIZE_MAX. */
+static void describe(const describing *work, size_t time)
+{
+    const txs_design *design = work->design;
+    size_t when = time != SIZE_MAX;
+    g_autoptr(GArray) taxa = g_array_new(FALSE, FALSE, sizeof(size_t));
+    for (size_t k = 0; k < work->evidence->num_taxa; k++) {
+        g_array_append_vals(taxa, &k, !when || work->evidence->overall[k].peak == (double)time);
+    }
+    if (taxa->len == 0) {
+        return;
+    }
+    size_t at = when ? design->reported[time] : SIZE_MAX;
+    bool has_shares = design->study->scale != TXS_SCALE_TRANSFORMED;
+    const GArray *samples = txs_observed_samples(design, at);
+    g_autoptr(GArray) controls = txs_control_samples(design, work->used, at);
+    size_t count = samples != NULL && has_shares ? samples->len : 0;
+    size_t num_controls = has_shares ? controls->len : 0;
+    g_autofree double *shares = read_shares(work, taxa, samples, count);
+    g_autofree double *control_shares = read_shares(work, taxa, controls, num_controls);
     for (size_t k = 0; k < taxa->len; k++) {
-        txs_taxon_facts *facts = &evidence->overall[g_array_index(taxa, size_t, k)];
+        size_t taxon = g_array_index(taxa, size_t, k);
+        txs_taxon_facts *facts = &work->evidence->overall[taxon];
         double present = 0;
         for (size_t i = 0; i < count; i++) {
             present += shares[k * count + i] > design->recipe->least_share;
         }
         facts->prevalences[when] = count > 0 ? present / (double)count : NAN;
         facts->shares[when] = txs_quantile(shares + k * count, count, 0.5);
+        work->evidence->control_shares[2 * taxon + when] =
+            txs_quantile(control_shares + k * num_controls, num_controls, 0.5);
     }
 }
 
-bool txs_shares_write(txs_evidence *evidence, const txs_design *design, const GArray *places,
+bool txs_shares_write(txs_evidence *evidence, const txs_analysis *analysis, const GArray *places,
                       GError **error)
 {
+    const txs_design *design = analysis->design;
     g_autofree uint32_t *columns = txs_recipe_columns(design->recipe, design->study, error);
     if (columns == NULL) {
         return false;
@@ -48,9 +75,11 @@ bool txs_shares_write(txs_evidence *evidence, const txs_design *design, const GA
     g_auto(txs_sample_reader) reader;
     txs_sample_reader_init(&reader, design->study, design->recipe, columns,
                            design->recipe->num_taxa);
-    describe(evidence, design, places, SIZE_MAX, &reader);
+    g_autofree bool *used = txs_training_samples(design->study, analysis->options.prepare);
+    describing work = {evidence, design, places, used, &reader};
+    describe(&work, SIZE_MAX);
     for (size_t time = 0; time < evidence->num_times; time++) {
-        describe(evidence, design, places, time, &reader);
+        describe(&work, time);
     }
     return true;
 }

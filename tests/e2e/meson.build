@@ -12,6 +12,7 @@ foreach name, suites : {
   'crash': ['release'],
   'durability': ['e2e', 'threads'],
   'estimates': ['release'],
+  'figures': ['e2e'],
   'limits': ['release', 'threads'],
   'memory': ['release'],
   'migration': ['e2e'],

@@ -290,6 +290,16 @@ START_TEST(series_show_samples_and_visits)
                  "subject\tsample\ttime\ttotal\tdrug\tabx\ttaxon\tlabel\tkind\tvalue\n"
                  "m2\tb1\t0\t10\t0\t0\tt3\tBeta\traw\t2\nm2\tb2\t0\t13\t0\t0\tt3\tBeta\traw\t9\n"
                  "m2\tNA\t0\tNA\tNA\tNA\tt3\tBeta\tprepared\t5.5\n");
+    assert_reply(txs_dataset_series,
+                 "{'taxa': ['t1'], 'by': 'sex', 'start_of': ['drug'], 'prepare': {'exclude': "
+                 "{'taxa': ['t2'], 'samples': ['b2']}}}",
+                 "Series",
+                 "{'series': [{'group': 'sex: f', 'start': 0, 'since_start': [0, 2]}, "
+                 "{'used': [true, false], 'start': 0}], 'medians': {'raw': []}}");
+    g_autoptr(GError) unknown = NULL;
+    ck_assert_ptr_null(ask(txs_dataset_series, "{'by': 'age', 'start_of': ['tea']}", &unknown));
+    txs_assert_fault(unknown, "unknown_covariate");
+    txs_assert_fault(unknown, "unknown_intervention");
     g_autoptr(GError) error = NULL;
     ck_assert_ptr_null(ask(txs_dataset_series, "{'taxa': ['t9'], 'subjects': ['m9']}", &error));
     txs_assert_fault(error, "unknown_taxon");
