@@ -57,7 +57,7 @@ describe("a first analysis", () => {
     const { series } = await daemon.expect(200, "POST", path, { taxa: ["Akkermansia"] });
     await visitor.field("Heatmap").check();
     for (const [measure, valueOf] of Object.entries({
-      Shares: (one, sample) => one.raw[sample][0] / one.totals[sample],
+      Shares: (one, sample) => one.shares[sample][0],
       Reads: (one, sample) => one.raw[sample][0],
       "The model's scale": (one, sample) => one.prepared.values[sample][0],
     })) {
@@ -190,11 +190,15 @@ describe("a first analysis", () => {
     assert.equal(await visitor.page.locator("dialog h2").textContent(), MARKUP);
     const marks = await visitor.marks(`${MARKUP}: `, "symbol");
     const points = marks.filter(({ row, fill }) => row.taxon && fill);
+    const fold = await visitor.figure(`${MARKUP}: `).getByText("×1", { exact: true }).boundingBox();
     assertToScale(
-      points.map(({ row, y }) => ({ value: effectOf(row).effect, at: y })),
+      [
+        { value: 0, at: fold.y + fold.height / 2 },
+        ...points.map(({ row, y }) => ({ value: effectOf(row).log2_fold_change, at: y })),
+      ],
       -1,
+      2,
     );
-    assert.ok(points.every(({ row }) => row.reference === effectOf(row).reference));
     await visitor.page.mouse.move(points[0].x, points[0].y);
     assert.equal(await visitor.page.locator(".tooltip dd").first().textContent(), MARKUP);
     assert.equal(await visitor.page.locator("img[src=x]").count(), 0);
@@ -204,6 +208,17 @@ describe("a first analysis", () => {
       [...points, ...samples].map(({ row, x }) => ({ value: row.time, at: x })),
       1,
     );
+    const { medians } = await site.daemon.expect(200, "POST", `/datasets/${dataset.id}/series`, {
+      taxa: [MARKUP],
+      start_of: ["drug"],
+    });
+    const lines = await visitor
+      .figure(`${MARKUP}: `)
+      .locator('.mark-line path[stroke-width="3"]')
+      .evaluateAll((paths) =>
+        paths.flatMap((path) => path.__data__.mark.items.map(({ datum }) => datum.value)),
+      );
+    assert.deepEqual(lines.sort(), medians.shares.map(({ values }) => values[0]).sort());
     const svg = String((await visitor.save("SVG", visitor.figure(`${MARKUP}: `))).content);
     for (const text of [
       ">&lt;img src=x",
@@ -350,7 +365,9 @@ describe("a first analysis", () => {
     await visitor.field("Set a covariate", third).selectOption({ label: "sex" });
     await visitor.assertAccessible();
     await visitor.press("Forecast the scenarios");
-    const { differences } = await shownResult();
+    const { differences, confidence } = await shownResult();
+    assert.equal(confidence, 0.95);
+    assert.match(await visitor.figure("Differences").innerText(), /95% confidence interval/);
     for (const [band, line, bounds] of [
       ["Uncertainty of the mean", "mean", ["lower", "upper"]],
       ["Spread across subjects", "median", ["q25", "q75"]],

@@ -185,9 +185,13 @@ export async function assertRow({ page }, taxon) {
     log2 === null ? [effect, lower, upper] : [log2, log2_lower, log2_upper].map((one) => 2 ** one);
   assertPrinted(size, sizes);
   assertPrinted(q, [taxon.q]);
-  assertPrinted(share, [100 * taxon.share_before, 100 * taxon.share_at_peak]);
+  const shares = ["share_before", "share_at_peak", "control_share_before", "control_share_at_peak"];
+  assertPrinted(
+    share,
+    shares.flatMap((field) => (taxon[field] === null ? [] : 100 * taxon[field])),
+  );
   assert.deepEqual(
-    times,
+    times.map((text) => text.replace("§", "")),
     [taxon.onset_time ?? "–", taxon.peak_time, taxon.recovery_time ?? "not shown"].map(String),
   );
   assert.equal(await row.getByRole("img").getAttribute("aria-label"), taxon.direction);
@@ -229,13 +233,13 @@ export function assertPrinted(text, values) {
 }
 
 /** Asserts that positions on the screen are a straight-line function of values. */
-export function assertToScale(points, direction) {
+export function assertToScale(points, direction, pixels = 0.5) {
   const sorted = [...points].sort((a, b) => a.value - b.value);
   const [low, high] = [sorted[0], sorted.at(-1)];
   const slope = (high.at - low.at) / (high.value - low.value);
   assert.equal(Math.sign(slope), direction);
   for (const { value, at } of points) {
     const expected = low.at + slope * (value - low.value);
-    assert.ok(Math.abs(at - expected) < 0.5, `${value} is drawn at ${at}, not ${expected}`);
+    assert.ok(Math.abs(at - expected) < pixels, `${value} is drawn at ${at}, not ${expected}`);
   }
 }

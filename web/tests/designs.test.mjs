@@ -138,7 +138,10 @@ describe("other designs", () => {
     assert.deepEqual([courses[1], curve[0].subjects, pilot.subjects], [{ from: 6, to: 9 }, 35, 10]);
     const listed = visitor.page.getByRole("region", { name: "Assumptions" }).getByRole("listitem");
     await listed.first().waitFor();
-    assert.deepEqual(await listed.allTextContents(), assumptions);
+    assert.deepEqual(
+      await listed.allTextContents(),
+      assumptions.map((text) => text.replace("learner linear", "learner “Response curves”")),
+    );
     const power = `${(100 * curve[0].power).toFixed(1)}%`;
     await visitor.page
       .getByRole("heading", { name: `${power} of the taxa that change 2- to 4-fold` })

@@ -190,7 +190,7 @@ describe("a study with uneven visits", () => {
   it("draws a forecast of one step beside a sample", async () => {
     const { visitor } = site;
     await visitor.open(`/studies/${studies.dosed}/check`);
-    await visitor.field("Steps ahead").fill("1");
+    await visitor.field("Look ahead (days)").fill("1");
     await visitor.press("Check the model");
     await visitor.press("Forecasts");
     const rows = (await visitor.marks("Forecasts for", "symbol")).map(({ row }) => row);

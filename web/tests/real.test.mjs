@@ -43,7 +43,7 @@ describe("real studies", { skip: !reference && "TAXASHIFT_REFERENCE is not set" 
       result.summary,
       result.methods,
       community.summary,
-      community.methods,
+      ...community.methods.split(". "),
       ...notices,
     ]) {
       assert.ok(text.includes(part), part);

@@ -1,11 +1,11 @@
 // Usage: node web/tests/screenshots.mjs FOLDER [general|example|STUDY[:VIEW,...]]...
 // Walks through every view as a user would, and saves pictures at two widths. The real studies
 // come from $TAXASHIFT_REFERENCE.
-import { mkdir } from "node:fs/promises";
+import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { withDaemon } from "../../tests/e2e/harness.mjs";
-import { importStudy } from "../../tests/e2e/real-studies.mjs";
 import { launch, Visitor } from "./browser.mjs";
+import { importThroughScreens } from "./real-imports.mjs";
 
 const [folder, ...asked] = process.argv.slice(2);
 
@@ -20,24 +20,23 @@ async function shoot(visitor, name) {
   }
 }
 
-const UNITS = { antibiotics: "day", yogurt: "visit", fermented: "week", inulin: "day" };
+const STUDIES = ["antibiotics", "yogurt", "fermented", "inulin"];
 
 /** Each starts from the study's own page. */
 const VIEWS = {
   study: async (step) => {
     await step("study");
   },
-  results: async (step, { page }) => {
+  results: async (step, visitor, study) => {
+    const { page } = visitor;
     await step("results", "Analyse the study");
     await page.locator(".taxon button").first().click();
     await step("taxon");
+    const { content } = await visitor.save("PNG", page.locator("dialog"));
+    await writeFile(join(folder, `${study}-saved.png`), content);
     await step("community", "Close", "Community");
+    await step("hosts", "Host factors");
     await step("question", "Change and run again");
-  },
-  presence: async (step, visitor) => {
-    await visitor.press("Analyse the study");
-    await visitor.field("Presence").click();
-    await step("presence");
   },
   report: async (step, visitor, study) => {
     await visitor.press("Analyse the study");
@@ -60,12 +59,22 @@ const VIEWS = {
     await step("agreement", "Predicted against observed");
     await step("forecasts", "Forecasts");
   },
+  // Last, since the other views open the latest selection.
+  presence: async (step, visitor) => {
+    await visitor.press("Analyse the study");
+    await visitor.field("Presence").click();
+    await step("presence");
+  },
+  others: async (step) => {
+    await step("network", "Network");
+    await step("revise", "Revise");
+  },
 };
 
 async function tourStudy(daemon, visitor, study, views = Object.keys(VIEWS)) {
-  const first = await importStudy(daemon, study);
-  const revision = { revises: first.id, time_unit: UNITS[study] ?? "day" };
-  const { id } = await daemon.expect(201, "POST", "/datasets", revision);
+  await importThroughScreens(visitor, study);
+  await shoot(visitor, `${study}-imported`);
+  const [{ id }] = (await daemon.get("/datasets")).items;
   const step = async (name, ...presses) => {
     for (const text of presses) await visitor.press(text);
     await shoot(visitor, `${study}-${name}`);
@@ -102,7 +111,7 @@ await withDaemon({}, async (daemon) => {
   try {
     const visitor = await Visitor.arrive(browser, daemon.url);
     await visitor.open(`token=${daemon.token}`);
-    for (const name of asked.length > 0 ? asked : ["general", ...Object.keys(UNITS)]) {
+    for (const name of asked.length > 0 ? asked : ["general", ...STUDIES]) {
       const [study, views] = name.split(":");
       if (study === "general") await tourGeneral(visitor);
       else if (study === "example") await picture(visitor);

@@ -9,3 +9,11 @@ const canonical = (value: unknown) =>
   );
 
 export const sameSpec = (a: unknown, b: unknown) => canonical(a) === canonical(b);
+
+/** The settings by their paths, such as "prepare.step". */
+export function flattened(value: unknown, path: string[] = []): Map<string, unknown> {
+  const nested = typeof value === "object" && value !== null && !Array.isArray(value);
+  const entries = nested ? Object.entries(value) : [];
+  if (entries.length === 0) return new Map([[path.join("."), value]]);
+  return new Map(entries.flatMap(([key, inner]) => [...flattened(inner, [...path, key])]));
+}

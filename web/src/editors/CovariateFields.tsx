@@ -1,6 +1,6 @@
-import { quantile } from "d3-array";
 import type { Api, Covariate, Training } from "../api/types";
 import { type Study, useStudy } from "../study/context";
+import { JOB_LABELS } from "../text/settings";
 import { NumberField, plainOptions, SelectField } from "../ui/fields";
 
 type Value = number | string;
@@ -16,10 +16,9 @@ export const hostFactors = ({ dataset }: Study) =>
 /** Two levels, or the quartiles. */
 export function usualValues({ timeline }: Study, covariate: Covariate): Value[] {
   if (covariate.type === "categorical") return covariate.levels?.slice(0, 2) ?? [];
-  const values = timeline.series
-    .map((subject) => subject.covariates[covariate.name])
-    .filter((value) => typeof value === "number");
-  const quartiles = [0.25, 0.75].map((at) => Number((quantile(values, at) ?? 0).toPrecision(3)));
+  const quartiles = (timeline.covariate_quartiles[covariate.name] ?? []).map((value) =>
+    Number((value ?? 0).toPrecision(3)),
+  );
   return quartiles[0] === quartiles[1] ? [covariate.min ?? 0, covariate.max ?? 1] : quartiles;
 }
 
@@ -64,7 +63,7 @@ export function ModeratorFields({ moderator, none, onChange }: ModeratorProps) {
   return (
     <>
       <SelectField<Covariate | undefined>
-        label="Host factor"
+        label={JOB_LABELS["moderator.covariate"]}
         value={chosen}
         options={none === undefined ? options : [[undefined, none], ...options]}
         onChange={(next) =>

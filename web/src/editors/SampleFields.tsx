@@ -1,6 +1,7 @@
 import { useId, useState } from "preact/hooks";
 import type { Api } from "../api/types";
 import { useStudy } from "../study/context";
+import { JOB_LABELS } from "../text/settings";
 import { Checkbox, CheckList } from "../ui/fields";
 import { Icon } from "../ui/Icon";
 
@@ -20,7 +21,12 @@ export function AdjustField({ adjust, onChange }: AdjustProps) {
         onChange={(usual) => onChange(usual ? null : [])}
       />
       {adjust && (
-        <CheckList label="Adjust for" options={columns} value={adjust} onChange={onChange} />
+        <CheckList
+          label={JOB_LABELS["prepare.adjust"]}
+          options={columns}
+          value={adjust}
+          onChange={onChange}
+        />
       )}
     </>
   );
@@ -88,7 +94,7 @@ export const ExclusionFields = ({ exclude = {}, onChange }: ExclusionProps) => (
     {(["taxa", "samples", "subjects"] as const).map((kind) => (
       <NamesField
         key={kind}
-        label={`Leave out ${kind}`}
+        label={JOB_LABELS[`prepare.exclude.${kind}`]}
         placeholder={KINDS[kind]}
         names={exclude[kind] ?? []}
         onChange={(names) => onChange({ ...exclude, [kind]: names.length > 0 ? names : undefined })}

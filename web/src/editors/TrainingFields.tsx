@@ -4,6 +4,8 @@ import type { Api, Training } from "../api/types";
 import { type Study, useStudy } from "../study/context";
 import { subjectsInOrder } from "../study/exposure";
 import { capitalised, count, joined, number, percent, taxaCount } from "../text/format";
+import { inScreenWords } from "../text/messages";
+import { JOB_LABELS, TRANSFORM_NAMES } from "../text/settings";
 import { LEARNERS, scaleName } from "../text/words";
 import { Callout, Problem } from "../ui/feedback";
 import {
@@ -21,13 +23,7 @@ type Prepare = Api["Prepare"];
 
 export const TRANSFORMS: Option<Prepare["transform"]>[] = [
   [null, "To suit the data"],
-  ["size_factor_asinh", "Size factors, then asinh"],
-  ["size_factor", "Size factors"],
-  ["relative", "Relative abundance"],
-  ["clr", "Centred log-ratio"],
-  ["asinh", "asinh"],
-  ["share_asinh", "Shares, then asinh"],
-  ["none", "None"],
+  ...optionsOf(TRANSFORM_NAMES),
 ];
 
 export const DEFAULT_PREVALENCE = 0.2;
@@ -61,7 +57,7 @@ export function RankField({ rank = null, onChange }: RankProps) {
       }
     >
       <SelectField<string | null>
-        label="Rank"
+        label={JOB_LABELS["prepare.rank"]}
         value={rank}
         options={[[null, none], ...ranks.map((one) => [one, capitalised(one)] as const)]}
         onChange={onChange}
@@ -72,7 +68,7 @@ export function RankField({ rank = null, onChange }: RankProps) {
 
 export const PrevalenceField = ({ prepare, onChange }: PrepareProps) => (
   <NumberField
-    label="Least prevalence (%)"
+    label={JOB_LABELS["prepare.min_prevalence"]}
     min={0}
     max={100}
     value={Number(((prepare.min_prevalence ?? DEFAULT_PREVALENCE) * 100).toPrecision(12))}
@@ -120,13 +116,13 @@ function PrepareFields({ prepare, onChange }: PrepareProps) {
       <div class="fields">
         <PrevalenceField prepare={prepare} onChange={onChange} />
         <SelectField
-          label="Transform"
+          label={JOB_LABELS["prepare.transform"]}
           value={prepare.transform ?? null}
           options={TRANSFORMS}
           onChange={(transform) => set({ transform })}
         />
         <NumberField
-          label="Fewest reads"
+          label={JOB_LABELS["prepare.min_reads"]}
           placeholder="auto"
           min={0}
           value={prepare.min_reads}
@@ -134,7 +130,7 @@ function PrepareFields({ prepare, onChange }: PrepareProps) {
           onClear={() => set({ min_reads: null })}
         />
         <NumberField
-          label="Time step"
+          label={JOB_LABELS["prepare.step"]}
           placeholder="auto"
           min={0}
           value={prepare.step}
@@ -142,14 +138,14 @@ function PrepareFields({ prepare, onChange }: PrepareProps) {
           onClear={() => set({ step: null })}
         />
         <NumberField
-          label="Train until time"
+          label={JOB_LABELS["prepare.until"]}
           placeholder="end"
           value={prepare.until}
           onChange={(until) => set({ until })}
           onClear={() => set({ until: null })}
         />
         <SelectField
-          label="Between samples"
+          label={JOB_LABELS["prepare.interpolation"]}
           value={prepare.interpolation ?? "linear"}
           options={optionsOf({ linear: "Interpolate", constant: "Carry forward" })}
           onChange={(interpolation) => set({ interpolation })}
@@ -162,7 +158,7 @@ function PrepareFields({ prepare, onChange }: PrepareProps) {
       />
       {covariates.length > 0 && (
         <CheckList
-          label="Covariates that may change the response"
+          label={JOB_LABELS["prepare.covariates"]}
           options={covariates}
           value={prepare.covariates ?? []}
           onChange={(chosen) => set({ covariates: chosen })}
@@ -171,7 +167,7 @@ function PrepareFields({ prepare, onChange }: PrepareProps) {
       <AdjustField adjust={prepare.adjust} onChange={(adjust) => set({ adjust })} />
       <ExclusionFields exclude={prepare.exclude} onChange={(exclude) => set({ exclude })} />
       <CheckList
-        label="Subjects to train on"
+        label={JOB_LABELS["prepare.subjects"]}
         options={subjects}
         value={prepare.subjects ?? subjects}
         onChange={(chosen) => set({ subjects: chosen.length < subjects.length ? chosen : null })}
@@ -203,7 +199,7 @@ export function ExpertSettings({ training, onChange, children }: Props) {
         <h4>Model</h4>
         <div class="fields">
           <SelectField
-            label="Learner"
+            label={JOB_LABELS["model.learner"]}
             value={model.learner ?? "linear"}
             options={optionsOf(LEARNERS)}
             onChange={(learner) => setModel({ learner, settings: {} })}
@@ -211,7 +207,7 @@ export function ExpertSettings({ training, onChange, children }: Props) {
           {(model.learner ?? "linear") !== "linear" && (
             <>
               <NumberField
-                label="Abundance lags"
+                label={JOB_LABELS["model.abundance_lags"]}
                 integer
                 min={1}
                 max={12}
@@ -219,7 +215,7 @@ export function ExpertSettings({ training, onChange, children }: Props) {
                 onChange={(lags) => setModel({ abundance_lags: lags })}
               />
               <NumberField
-                label="Intervention lags"
+                label={JOB_LABELS["model.intervention_lags"]}
                 integer
                 min={1}
                 max={24}
@@ -229,7 +225,7 @@ export function ExpertSettings({ training, onChange, children }: Props) {
             </>
           )}
           <NumberField
-            label="Seed"
+            label={JOB_LABELS.seed}
             integer
             min={0}
             value={training.seed ?? 1}
@@ -253,7 +249,9 @@ export function DesignHint({ design, type }: { design: Query<Api["Design"]>; typ
       <p class="muted">
         {taxaCount(num_taxa)} in {count(num_subjects, "subject")}, {scaleName(scale)}.
       </p>
-      {verdict?.supported === false && <Callout tone="blocker">{verdict.message}</Callout>}
+      {verdict?.supported === false && (
+        <Callout tone="blocker">{inScreenWords(verdict.message)}</Callout>
+      )}
     </>
   );
 }

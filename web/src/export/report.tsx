@@ -1,5 +1,6 @@
 // A result as one HTML file that needs no server, script or network.
 import { renderToStaticMarkup } from "preact-render-to-string";
+import { flattened } from "../api/specs";
 import type { Job, Notice } from "../api/types";
 import type { Chart } from "../figures/chart";
 import { toSvg } from "../figures/render";
@@ -33,16 +34,15 @@ h1 { font-size: 1.7em; margin-bottom: .2em } h2 { font-size: 1.15em; margin-top:
 figure { margin: 2em 0; break-inside: avoid } img { max-width: 100% }
 figcaption, .muted { color: #52636a; font-size: .9em }
 table { border-collapse: collapse; width: 100%; font-size: .8em; font-variant-numeric: tabular-nums }
-th, td { text-align: left; padding: .3em .8em .3em 0; border-bottom: 1px solid #dfe5e5 }
-td { white-space: nowrap } td:first-child, td:only-of-type { white-space: normal; overflow-wrap: anywhere }`;
+th, td { text-align: left; padding: .3em .8em .3em 0; border-bottom: 1px solid #dfe5e5; vertical-align: top }
+td { white-space: pre } td:first-child, td:only-of-type { white-space: normal; overflow-wrap: anywhere }`;
 
-/** Such as ["prepare.step", "null"]. */
-function flattened(value: unknown, path: string[] = []): [string, string][] {
-  const nested = typeof value === "object" && value !== null && !Array.isArray(value);
-  const entries = nested ? Object.entries(value) : [];
-  if (entries.length === 0) return [[path.join("."), JSON.stringify(value)]];
-  return entries.flatMap(([key, inner]) => flattened(inner, [...path, key]));
-}
+/** The sentences of a paragraph that the one before it has not said. */
+const beyond = (first = "", second = "") =>
+  second
+    .split(/(?<=\.) (?=[A-Z])/)
+    .filter((sentence) => !first.includes(sentence))
+    .join(" ");
 
 function ResultTable({ title, note, rows }: NonNullable<Report["table"]>) {
   return (
@@ -109,22 +109,22 @@ function Page({ report, charts, images }: { report: Report; charts: Chart[]; ima
         ))}
         <h2>Methods</h2>
         <p>{report.methods ?? "Run this analysis again for a description of its methods."}</p>
-        {preface && <p>{preface.methods}</p>}
+        {preface && <p>{beyond(report.methods, preface.methods)}</p>}
         {preface?.table && <ResultTable {...preface.table} />}
         {table && table.rows.length > 0 && <ResultTable {...table} />}
         <h2>Notices</h2>
         {notices.length === 0 && <p>None.</p>}
         <ul>
-          {notices.map(({ file, message }, index) => (
-            <li key={index}>{file ? `${file}: ${message}` : message}</li>
+          {notices.map((notice, index) => (
+            <li key={index}>{(notice.file ? `${notice.file}: ` : "") + noticeText(notice)}</li>
           ))}
         </ul>
         <h2>Settings</h2>
         <table>
-          {flattened(job.spec).map(([name, value]) => (
+          {[...flattened(job.spec)].map(([name, value]) => (
             <tr key={name}>
               <th>{name}</th>
-              <td>{value}</td>
+              <td>{JSON.stringify(value)}</td>
             </tr>
           ))}
         </table>

@@ -1,8 +1,8 @@
 // Figures of one taxon as it was sampled.
-import { bisectRight, flatRollup, median, min, range, rollup } from "d3-array";
-import type { Series, SubjectSeries } from "../api/types";
+import { bisectRight, min, range } from "d3-array";
+import type { Series } from "../api/types";
 import { commonSpans, naturalOrder, readings, spansOf, subjectsInOrder } from "../study/exposure";
-import { groupColour, type Grouping } from "../study/grouping";
+import { armName, groupColour } from "../study/grouping";
 import { abundanceAxis, timeAxis } from "../text/words";
 import { type Chart, fitted, GREY, type KeyEntry, tip, UP } from "./chart";
 import { MOST_LABELS, rowStep, subjectAxis } from "./subjects";
@@ -17,11 +17,6 @@ export interface Observed {
   index: number;
   name: string;
   measure: Measure;
-  grouping: Grouping;
-  /** Samples that the analysis left out. */
-  excluded?: string[];
-  /** What a subject's times are counted from. */
-  origin?: (subject: SubjectSeries) => number;
 }
 
 const RAW_NAMES = {
@@ -30,7 +25,6 @@ const RAW_NAMES = {
   absolute: "Amount",
   transformed: "As uploaded",
 };
-const FEWEST_FOR_MEDIAN = 3;
 const MOST_DOTS = 3000;
 
 /** The measures that these data have, the most telling first. */
@@ -50,24 +44,16 @@ const measureAxis = ({ series, measure }: Observed) =>
   })[measure];
 
 /** A row for each sample that the preparation kept. */
-export function sampleRows(observed: Observed) {
-  const { series, index, measure, grouping, excluded = [], origin } = observed;
+export function sampleRows({ series, index, measure }: Observed) {
   return subjectsInOrder(series).flatMap((one, order) => {
     const visits = new Map(one.prepared.times.map((time, at) => [time, one.prepared.values[at]]));
-    const start = origin?.(one) ?? 0;
-    const group = grouping(one);
+    const group = armName(one.group);
     return one.samples.flatMap((sample, at) => {
-      const time = one.times[at] ?? 0;
-      const raw = one.raw[at]?.[index] ?? null;
-      const total = one.totals[at];
-      if (!visits.has(time) || excluded.includes(sample)) return [];
-      const values = {
-        raw,
-        share: raw !== null && total ? raw / total : null,
-        model: visits.get(time)?.[index] ?? null,
-      };
-      const since = Number((time - start).toPrecision(12));
-      return { sample, subject: one.subject, order, group, time: since, value: values[measure] };
+      const model = visits.get(one.times[at] ?? 0);
+      const time = one.since_start[at];
+      if (!model || !one.used[at] || time == null) return [];
+      const value = { raw: one.raw[at], share: one.shares[at], model }[measure]?.[index] ?? null;
+      return { sample, subject: one.subject, order, group, time, value };
     });
   });
 }
@@ -100,29 +86,16 @@ const sampleTips = (observed: Observed) => [
   tip("value", measureAxis(observed), observed.measure === "share" ? ".3~p" : ",.4~r"),
 ];
 
-type Plotted = Pick<SampleRow, "subject" | "group" | "time" | "value">;
-
-export function medianRows(rows: Plotted[]) {
-  // A median of the few who came on another day would zigzag.
-  const sizes = rollup(
-    rows,
-    (some) => new Set(some.map(({ subject }) => subject)).size,
-    ({ group }) => group,
+function medianRows({ series: { medians }, index, measure }: Observed) {
+  return { raw: medians.raw, share: medians.shares, model: medians.prepared }[measure].map(
+    ({ group, time, values }) => ({ group: armName(group), time, value: values[index] }),
   );
-  const enough = (some: Plotted[]) =>
-    some.length >= Math.max(FEWEST_FOR_MEDIAN, (sizes.get(some[0]?.group ?? "") ?? 0) / 2);
-  return flatRollup(
-    rows,
-    (some) => (enough(some) ? median(some, ({ value }) => value) : undefined),
-    ({ group }) => group,
-    (row) => row.time,
-  ).flatMap(([group, at, value]) => (value === undefined ? [] : { group, time: at, value }));
 }
 
 export const sampleKey = (medians: unknown[]): KeyEntry[] => [
   { mark: "dot", color: GREY, text: "A sample, joined by subject" },
   ...(medians.length > 0
-    ? [{ mark: "line", color: GREY, text: "Median of the samples" } as const]
+    ? [{ mark: "line", color: GREY, text: "Median at a visit" } as const]
     : []),
 ];
 
@@ -134,7 +107,7 @@ export function sampleLayers(
   title: string,
 ) {
   const { scale, ticks } = valueScale(observed, rows);
-  const medians = medianRows(rows);
+  const medians = medianRows(observed);
   const y = { field: "value", type: "quantitative", title: measureAxis(observed) } as const;
   const encoding = {
     x: time.x("time", title),
@@ -167,7 +140,7 @@ export function linesChart(observed: Observed): Chart {
   const time = timeScale(rows.map((row) => row.time));
   const title = timeAxis(observed.series.time_unit) + time.note;
   const { layers, key } = sampleLayers(observed, rows, time, title);
-  const courses = commonSpans(observed.series);
+  const courses = commonSpans(observed.series.series);
   return {
     title: `${observed.name} over time`,
     about: observed.name,
@@ -182,7 +155,7 @@ export function linesChart(observed: Observed): Chart {
 }
 
 export function heatmapChart(observed: Observed): Chart {
-  const { series, name, grouping } = observed;
+  const { series, name } = observed;
   const rows = sampleRows(observed);
   const times = [...new Set(rows.map(({ time }) => time))].sort((a, b) => a - b);
   // Columns are of one width however far apart the visits are. This is the edge after a time.
@@ -193,7 +166,7 @@ export function heatmapChart(observed: Observed): Chart {
     (drawn.has(one.subject) ? spansOf(one) : []).map(({ from, to }) => ({
       subject: one.subject,
       order,
-      group: grouping(one),
+      group: armName(one.group),
       from: edge(from),
       to: edge(to),
     })),

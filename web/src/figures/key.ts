@@ -3,7 +3,7 @@ import type { Legend, Scale } from "vega";
 import type { KeyEntry } from "./chart";
 
 const LETTER_WIDTH = 6;
-const SYMBOL_WIDTH = 34;
+const SYMBOL_WIDTH = 38;
 const AXIS_WIDTH = 70;
 
 const SHAPES: Record<KeyEntry["mark"], string> = {
@@ -44,6 +44,7 @@ export function keyLegend(key: KeyEntry[], width: number): { scales: Scale[]; le
       columns: whole <= room ? key.length : fitting,
       columnPadding: 14,
       labelLimit: 0,
+      labelOffset: 8,
       symbolSize: 130,
       encode: {
         symbols: {

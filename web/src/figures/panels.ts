@@ -12,6 +12,12 @@ const WIDEST = 460;
 const GAP = 18;
 const AXIS_WIDTH = 34;
 
+/** Keeps the headings level, whether or not an axis' top label stands above its panel. */
+const HEADROOM = {
+  data: { values: [{}] },
+  mark: { type: "text", text: " ", y: -3 },
+} satisfies Layers[number];
+
 export function withAxisTitles(grid: Grid, xTitle: string, yTitle?: string): TopLevelSpec {
   const title = yTitle && ({ text: yTitle, orient: "left", anchor: "middle", offset: 12 } as const);
   const below = { text: xTitle, orient: "bottom", anchor: "middle", offset: 8 } as const;
@@ -65,7 +71,7 @@ export function smallMultiples(panels: Panels, width: number): TopLevelSpec {
     spacing: GAP,
     align: "all",
     resolve: { axis: { x: "independent" }, scale: { y: ownY ? "independent" : "shared" } },
-    spec: { width: cell - (ownY ? AXIS_WIDTH : 0), height, layer: layers },
+    spec: { width: cell - (ownY ? AXIS_WIDTH : 0), height, layer: [...layers, HEADROOM] },
   };
   return withAxisTitles(grid, xTitle, yTitle);
 }

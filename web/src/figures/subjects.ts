@@ -1,7 +1,7 @@
 // Figures with a row or a line for each subject.
-import type { Series } from "../api/types";
+import type { Series, SubjectSeries } from "../api/types";
 import { naturalOrder, readings, spansOf, subjectsInOrder } from "../study/exposure";
-import { byArm, groupColour } from "../study/grouping";
+import { armName, groupColour } from "../study/grouping";
 import { timeAxis } from "../text/words";
 import { type Chart, fitted, INK, tip } from "./chart";
 import { timeScale } from "./time";
@@ -11,7 +11,7 @@ export const MOST_LABELS = 70;
 
 export const rowStep = (subjects: number, tallest: number) =>
   subjects > MOST_LABELS
-    ? Math.max(1, 700 / subjects)
+    ? Math.max(1, 480 / subjects)
     : Math.max(12, Math.min(tallest, 260 / subjects));
 
 export const subjectAxis = (subjects: number) =>
@@ -24,7 +24,7 @@ export const subjectAxis = (subjects: number) =>
   }) as const;
 
 export function timelineChart(series: Series): Chart {
-  const arm = byArm(series);
+  const arm = (one: SubjectSeries) => armName(one.group);
   const subjects = subjectsInOrder(series).sort((a, b) => naturalOrder(arm(a), arm(b)));
   const samples = subjects.flatMap(({ subject, samples, times, totals }, order) =>
     times.map((time, at) => ({ subject, order, sample: samples[at], time, total: totals[at] })),
@@ -85,11 +85,10 @@ export function timelineChart(series: Series): Chart {
 }
 
 export function readingsChart(series: Series, name: string): Chart {
-  const arm = byArm(series);
   const rows = subjectsInOrder(series).flatMap((one) =>
     readings(series, one, name).map((value, at) => ({
       subject: one.subject,
-      group: arm(one),
+      group: armName(one.group),
       time: one.times[at] ?? 0,
       value,
     })),

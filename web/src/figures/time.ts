@@ -1,6 +1,8 @@
 // An axis of the study's own time, and the mark of a course on it.
 import { pairs } from "d3-array";
-import { EXPOSURE, type KeyEntry } from "./chart";
+import type { Span } from "../study/exposure";
+import { joined } from "../text/format";
+import { EXPOSURE, OTHER_EXPOSURE, type KeyEntry } from "./chart";
 
 const MOST_TICKS = 16;
 /** One gap between visits that takes this share of the axis would squeeze the rest. */
@@ -43,9 +45,14 @@ export interface Period {
 }
 
 /** Shades the courses. A single dose is a line. */
-export const courseLayer = (time: TimeScale, courses: Period[], title: string | null = null) => ({
+export const courseLayer = (
+  time: TimeScale,
+  courses: Period[],
+  title: string | null = null,
+  color = EXPOSURE,
+) => ({
   data: { values: time.shown(courses) },
-  mark: { type: "rect" as const, color: EXPOSURE, fillOpacity: 0.2, stroke: EXPOSURE },
+  mark: { type: "rect" as const, color, fillOpacity: 0.2, stroke: color },
   encoding: {
     x: time.x("from", title),
     x2: { field: "to" },
@@ -55,3 +62,12 @@ export const courseLayer = (time: TimeScale, courses: Period[], title: string | 
 
 export const courseKey = (courses: Period[], text: string): KeyEntry[] =>
   courses.length > 0 ? [{ mark: "band", color: EXPOSURE, text }] : [];
+
+export const otherCourseLayer = (time: TimeScale, spans: Span[], title: string | null = null) =>
+  courseLayer(time, spans, title, OTHER_EXPOSURE);
+
+export function otherCourseKey(spans: Span[]): KeyEntry[] {
+  const names = joined([...new Set(spans.map(({ intervention }) => intervention))]);
+  const text = `Another course (${names}), in an arm`;
+  return spans.length > 0 ? [{ mark: "band", color: OTHER_EXPOSURE, text }] : [];
+}

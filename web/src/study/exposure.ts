@@ -1,6 +1,7 @@
 // Who got what and when. The server says it; these arrange it for drawing.
-import { group, median } from "d3-array";
+import { group } from "d3-array";
 import type { Series, SubjectSeries } from "../api/types";
+import type { Period } from "../figures/time";
 
 /** A subject's value of an intervention at each of its samples. */
 export function readings(series: Series, subject: SubjectSeries, name: string): (number | null)[] {
@@ -34,22 +35,28 @@ export function spansOf({ exposure, times }: SubjectSeries): Span[] {
     .sort((a, b) => a.from - b.from);
 }
 
-/** The courses that most exposed subjects had at the same times, if there are any. */
-export function commonSpans({ series }: Series): Span[] {
-  const exposed = series.map(spansOf).filter(({ length }) => length > 0);
+/** The courses that most of the exposed among these subjects had at the same times, if any. */
+export function commonSpans(subjects: SubjectSeries[]): Span[] {
+  const exposed = subjects.map(spansOf).filter(({ length }) => length > 0);
   const alike = group(exposed, (spans) => spans.map(({ from, to }) => `${from} ${to}`).join());
   return [...alike.values()].find(({ length }) => length > exposed.length / 2)?.[0] ?? [];
 }
 
-/** The start of each subject's first course of these; without one, the others' usual start. */
-export function startsOf(series: Series, names: string[]): (subject: SubjectSeries) => number {
-  const own = ({ exposure }: SubjectSeries) =>
-    names
-      .flatMap((name) => (Object.hasOwn(exposure, name) ? (exposure[name] ?? []) : []))
-      .flatMap(({ from }) => from ?? [])
-      .sort((a, b) => a - b)[0];
-  const usual = median(series.series, own) ?? 0;
-  return (subject) => own(subject) ?? usual;
+/** On an axis that counts from each subject's start, the courses that most of an arm had apart
+ * from those asked about, as in the other period of a crossover. */
+export function otherSpans(series: Series, asked: Period[]): Span[] {
+  const arms = group(series.series, (one) => one.group).values();
+  const spans = [...arms].flatMap((arm) => {
+    const same = group(arm, ({ start }) => start);
+    const [start, most] = [...same].find(([, { length }]) => length > arm.length / 2) ?? [];
+    return most && start != null
+      ? commonSpans(most).map((span) => ({ ...span, from: span.from - start, to: span.to - start }))
+      : [];
+  });
+  const apart = spans.filter(({ from, to }) =>
+    asked.every((one) => from !== one.from && (to <= one.from || from >= one.to)),
+  );
+  return [...new Map(apart.map((span) => [`${span.from} ${span.to}`, span])).values()];
 }
 
 const collator = new Intl.Collator("en", { numeric: true });

@@ -1,11 +1,11 @@
 // Scenarios as the editors hold them and as sentences name them: in the study's own time.
-import { quantile, ticks } from "d3-array";
+import { ticks } from "d3-array";
 import type { Api, Intervention, Scenario } from "../api/types";
 import { joined, number } from "../text/format";
 import { moment, timeSpan } from "../text/words";
 import type { Period } from "../figures/time";
 import type { Study } from "./context";
-import { isDosed, readings } from "./exposure";
+import { isDosed } from "./exposure";
 
 export type Course = Api["ScenarioCourse"];
 
@@ -104,10 +104,8 @@ export function scenarioInWords({ dataset, timeline }: Study, scenario: Scenario
 
 /** Round values just inside the 10th and 90th percentiles. */
 export function usualRange({ timeline }: Study, intervention: Intervention): [number, number] {
-  const values = timeline.series
-    .flatMap((subject) => readings(timeline, subject, intervention.name))
-    .filter((value) => value !== null);
-  const round = ticks(quantile(values, 0.1) ?? 0, quantile(values, 0.9) ?? 0, 20);
+  const [p10, p90] = timeline.reading_deciles[intervention.name] ?? [];
+  const round = ticks(p10 ?? 0, p90 ?? 0, 20);
   const [low = 0, high = 0] = [round[0], round.at(-1)];
   return low < high ? [low, high] : [intervention.min ?? 0, intervention.max ?? 1];
 }

@@ -1,5 +1,5 @@
 import type { Notice } from "../api/types";
-import { inScreenWords } from "./settings";
+import { inScreenWords } from "./messages";
 
 /** Bookkeeping, which may be folded away. Any other notice stands beside the finding. */
 const ROUTINE = [
@@ -27,6 +27,4 @@ export const isRoutine = ({ code }: Notice) => ROUTINE.includes(code);
 
 export const toneOf = ({ code }: Notice) => (DONE.includes(code) ? "note" : "warning");
 
-/** The screen has a button where the API's sentence names a field. */
-export const noticeText = ({ code, message }: Notice) =>
-  code === "adjusted" ? message.replace(/ Set prepare\.adjust .*$/, "") : inScreenWords(message);
+export const noticeText = ({ message }: Notice) => inScreenWords(message);

@@ -15,7 +15,6 @@ export const LABELS = {
   "exclude.subjects": "Subjects to leave out",
   "align.column": "Count time from",
   "align.level": "That label",
-  "prepare.rank": "Rank",
   "interventions[].column": "Column",
   "interventions[].name": "Name",
   "interventions[].level": "Treated means",
@@ -43,6 +42,64 @@ export const LABELS = {
   categorical: "Columns to take as labels",
 };
 
+/** Those of analyses and plans. */
+export const JOB_LABELS = {
+  "prepare.rank": "Rank",
+  "prepare.min_prevalence": "Least prevalence (%)",
+  "prepare.transform": "Transform",
+  "prepare.min_reads": "Fewest reads",
+  "prepare.step": "Time step",
+  "prepare.until": "Train until time",
+  "prepare.interpolation": "Between samples",
+  "prepare.covariates": "Covariates that may change the response",
+  "prepare.subjects": "Subjects to train on",
+  "prepare.adjust": "Adjust for",
+  "prepare.exclude.taxa": "Leave out taxa",
+  "prepare.exclude.samples": "Leave out samples",
+  "prepare.exclude.subjects": "Leave out subjects",
+  "model.learner": "Learner",
+  "model.abundance_lags": "Abundance lags",
+  "model.intervention_lags": "Intervention lags",
+  "moderator.covariate": "Host factor",
+  treated: "Treated scenario",
+  control: "Control scenario",
+  seed: "Seed",
+  fdr: "False discovery rate",
+  splits: "Splits",
+  folds: "Folds",
+  horizon: "Look ahead",
+  noise_sd: "Noise (SD of log)",
+  subject_sd: "Baselines (SD of log)",
+  not_carried: "Share that lack a taxon",
+  half_time: "Half-time of the response",
+  recovery_half_time: "Half-time of the recovery",
+  response_sd: "Response (SD ÷ mean)",
+  drift_sd: "Drift (SD of log)",
+  missed: "Share of samples lost",
+  cage_size: "Subjects per cage",
+  cage_share: "Variance that a cage shares",
+  control_share: "Share of controls",
+  target_power: "Target power",
+  repeats: "Simulations per size",
+  fold_change: "Fold change",
+  responders: "Taxa that respond",
+  responder_prevalence: "Responders’ least prevalence",
+  "course.from": "Treated from",
+  "course.to": "Treated until",
+  "second_course.from": "Second period from",
+  "second_course.to": "Second period until",
+};
+
+export const TRANSFORM_NAMES = {
+  size_factor_asinh: "Size factors, then asinh",
+  size_factor: "Size factors",
+  relative: "Relative abundance",
+  clr: "Centred log-ratio",
+  asinh: "asinh",
+  share_asinh: "Shares, then asinh",
+  none: "None",
+};
+
 export const CHOICES = {
   scale: {
     counts: "Read counts",
@@ -67,7 +124,7 @@ export const CHOICES = {
   "interventions[].first_sample": { baseline: "Before its treatment", treated: "Already treated" },
 };
 
-const lookUp = <T>(table: Record<string, T> | undefined, key: string) =>
+export const lookUp = <T>(table: Record<string, T> | undefined, key: string) =>
   table && Object.hasOwn(table, key) ? table[key] : undefined;
 
 /** The setting that a fault's path lies in, such as `keep` for keep.site. */
@@ -84,37 +141,3 @@ export const choicesAt = (field: string) =>
 
 export const choiceName = (field: string, choice: string) =>
   lookUp(choicesAt(field), choice) ?? choice;
-
-/** Advice that is written as JSON, where the screen has buttons. */
-const PHRASES: [RegExp, string][] = [
-  [/ When did the treatment begin\? Give it as .*/, " Or is it the sequence of a crossover?"],
-  [/(?<=^Samples of one subject differ in .*\.) Set keep\..*/, " Which are to be analysed?"],
-  [/ If they are different subjects, set columns\.subject to \[.*/, " What are they?"],
-  [/, as in \{".*\]\}/, ""],
-  [/import again with columns\.group set to it, or to null/, "you are asked about it"],
-  [/give columns\.group as a list with/, "revise the study, and beside columns.group choose"],
-  [/leave out `after`/, "say that it holds each sample's state"],
-  [/set id_pattern or columns\./, "set id_pattern, or choose the columns."],
-  [/an id_pattern/, "id_pattern,"],
-];
-
-const PATH = String.raw`interventions\[\d+\]\.\w+|[a-z]+(?:[._][a-z]+)+`;
-/** These are plain words too, and name a setting only after "set" or "in". */
-const WORD = String.raw`(?<=[Ss]et )(?:scale|orientation|level|encoding|sheet|align)|(?<= in )categorical`;
-const MENTION = new RegExp(String.raw`\b(${PATH}|${WORD})\b|\x60(\w+)\x60`, "g");
-
-/** A message of the server, with the names of controls in place of those of fields. */
-export function inScreenWords(message: string): string {
-  let choices: Record<string, string> | undefined;
-  const plain = PHRASES.reduce((text, [from, to]) => text.replace(from, to), message);
-  const named = plain.replace(MENTION, (whole, bare?: string, ticked?: string) => {
-    const field = bare ?? ticked ?? "";
-    const label = labelAt(field === "align" ? "align.column" : field);
-    choices ??= choicesAt(field);
-    return label ? `“${label}”` : whole;
-  });
-  return named.replace(/(?<= to )"?(\w+)"?/g, (whole, value: string) => {
-    const name = lookUp(choices, value);
-    return name ? `“${name}”` : whole;
-  });
-}

@@ -16,6 +16,10 @@ const SCALES: Record<string, string> = {
 
 export const scaleName = (scale: string) => SCALES[scale] ?? scale;
 
+export const LOGARITHMIC = ["size_factor_asinh", "share_asinh", "asinh", "clr"];
+
+export const LOG_GUIDE = "For a common taxon, 0.7 on this scale is about twofold, and 2.3 tenfold.";
+
 export const LEARNERS = {
   linear: "Response curves",
   boosted_linear: "Boosted linear, as published",

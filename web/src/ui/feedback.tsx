@@ -3,7 +3,7 @@ import { ApiError } from "../api/client";
 import type { Query } from "../api/hooks";
 import type { Fault, Notice } from "../api/types";
 import { count } from "../text/format";
-import { inScreenWords } from "../text/settings";
+import { inScreenWords } from "../text/messages";
 import { Icon, type IconName } from "./Icon";
 
 export type Tone = "note" | "warning" | "blocker" | "good";
@@ -26,7 +26,7 @@ export function Callout({ tone, children }: { tone: Tone; children: ComponentChi
 
 /** Starts with those parts of the place that the message does not give itself. */
 export function FaultText({ fault }: { fault: Omit<Fault, "code"> }) {
-  const { file, row, column, message } = fault;
+  const { file, row, column, field, message } = fault;
   const lacks = (part: string | undefined): part is string =>
     part !== undefined && !message.includes(part);
   const place = [
@@ -37,7 +37,7 @@ export function FaultText({ fault }: { fault: Omit<Fault, "code"> }) {
   return (
     <>
       {place.length > 0 && <strong>{place.join(", ")}: </strong>}
-      {inScreenWords(message)}
+      {inScreenWords(message, field)}
     </>
   );
 }
@@ -48,7 +48,7 @@ export function Problem({ error, retry }: { error: Error | undefined; retry?: ()
   return (
     <div role="alert">
       <Callout tone="blocker">
-        {faults.length === 0 && <p>{error.message}</p>}
+        {faults.length === 0 && <p>{inScreenWords(error.message)}</p>}
         {faults.map((fault, index) => (
           <p key={index}>
             <FaultText fault={fault} />

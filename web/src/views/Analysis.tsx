@@ -8,6 +8,7 @@ import type { Api, JobOf, JobType, SpecOf } from "../api/types";
 import { href, navigate, setParams, useParams } from "../app/router";
 import { useMe } from "../app/session";
 import { dateTime } from "../text/format";
+import { distinctTitles } from "../text/messages";
 import { Await, Callout, Loading } from "../ui/feedback";
 import { JobState } from "./jobs/JobState";
 
@@ -88,30 +89,39 @@ export function Analysis<T extends JobType>(props: Props<T>) {
       );
       return editor({ spec: job.spec, onRun, aside });
     }
-    const others = kept?.filter((other) => other.id !== job.id) ?? [];
+    const runs = kept ?? [];
+    const titles = distinctTitles(
+      runs.map(({ spec }) => spec),
+      describe,
+    );
+    const others = runs
+      .map((run, index) => ({ ...run, title: titles[index] }))
+      .filter((other) => other.id !== job.id);
     return (
       <>
         <div class="question">
           {controls ? controls(job) : <p>{describe(job.spec)}</p>}
-          {others.length > 0 && (
-            <select
-              aria-label="Other analyses"
-              value=""
-              onChange={(event) => navigate(href(parts, { job: event.currentTarget.value }))}
-            >
-              <option value="">Other analyses ({others.length})</option>
-              {others.map((other) => (
-                <option key={other.id} value={other.id}>
-                  {describe(other.spec)} {dateTime(other.created)}
-                </option>
-              ))}
-            </select>
-          )}
-          {!readOnly && (
-            <a class="button" href={href(parts, { edit: 1 }, params)}>
-              Change and run again
-            </a>
-          )}
+          <div class="row">
+            {others.length > 0 && (
+              <select
+                aria-label="Other analyses"
+                value=""
+                onChange={(event) => navigate(href(parts, { job: event.currentTarget.value }))}
+              >
+                <option value="">Other analyses ({others.length})</option>
+                {others.map((other) => (
+                  <option key={other.id} value={other.id}>
+                    {other.title} · {dateTime(other.created)}
+                  </option>
+                ))}
+              </select>
+            )}
+            {!readOnly && (
+              <a class="button" href={href(parts, { edit: 1 }, params)}>
+                Change and run again
+              </a>
+            )}
+          </div>
         </div>
         <JobState key={job.id} job={job} doing={doing}>
           {result(job)}

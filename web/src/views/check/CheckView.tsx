@@ -12,7 +12,9 @@ import { Figure } from "../../figures/Figure";
 import { type Study, useDesign, useStudy } from "../../study/context";
 import { stepOf } from "../../study/scenario";
 import { count, estimate, number, percent } from "../../text/format";
-import { LEARNERS, scaleName, timeSpan } from "../../text/words";
+import { inScreenWords } from "../../text/messages";
+import { JOB_LABELS } from "../../text/settings";
+import { LEARNERS, scaleName, timeSpan, unitName } from "../../text/words";
 import { Checkbox, NumberField, optionsOf, Segments } from "../../ui/fields";
 import { Form } from "../../ui/Form";
 import { Table, TableCard } from "../../ui/Table";
@@ -20,17 +22,18 @@ import { Tabs } from "../../ui/Tabs";
 import { Analysis, type EditorProps } from "../Analysis";
 import { Finding } from "../Finding";
 import { JobResult } from "../jobs/JobState";
-import { agreementChart, errorChart, type Evaluation, methodName } from "./charts";
+import { agreementChart, errorChart, type Evaluation, isEven, methodName } from "./charts";
 import { Forecasts } from "./Forecasts";
 
 type Check = SpecOf<"evaluate">;
 type Method = Evaluation["methods"][number];
 
+const USUAL_HORIZON = 5;
 const MAX_HORIZON = 500;
 const TABS = { errors: "Errors", agreement: "Predicted against observed", forecasts: "Forecasts" };
 
 function checkInWords(study: Study, check: Check): string {
-  const { holdout, horizon = 5, prepare } = check;
+  const { holdout, horizon = USUAL_HORIZON, prepare } = check;
   const reach = timeSpan(horizon * stepOf(study, prepare), study.dataset.time.unit);
   const rivals = check.compare?.map(
     ({ learner = "linear" }) => `against ${LEARNERS[learner].toLowerCase()}`,
@@ -52,10 +55,15 @@ function CheckEditor({ spec, onRun, aside }: EditorProps<"evaluate">) {
   const [plan, setPlan] = useState({
     holdout: spec?.holdout ?? (study.dataset.num_subjects > 1 ? "subjects" : "times"),
     folds: spec?.folds ?? 4,
-    horizon: spec?.horizon ?? 5,
   });
+  const [chosen, setChosen] = useState(
+    spec && (spec.horizon ?? USUAL_HORIZON) * stepOf(study, spec.prepare),
+  );
   const [rivals, setRivals] = useState(spec?.compare?.map(({ learner }) => learner) ?? []);
   const design = useDesign(training.prepare);
+  const { step } = design.data ?? study.timeline;
+  const visits = design.data?.interventions[0]?.times.slice(0, USUAL_HORIZON) ?? [];
+  const reach = chosen ?? Math.min(MAX_HORIZON * step, Math.max(USUAL_HORIZON * step, ...visits));
   const others = optionsOf(LEARNERS).filter(([id]) => id !== (training.model.learner ?? "linear"));
   const run = () => {
     const compare = others
@@ -66,13 +74,19 @@ function CheckEditor({ spec, onRun, aside }: EditorProps<"evaluate">) {
       dataset: study.dataset.id,
       ...training,
       ...plan,
+      horizon: Math.max(1, Math.ceil(reach / step - 1e-9)),
       compare,
     };
     return onRun(check);
   };
   return (
     <div class="card">
-      <Form action="Check the model" onSubmit={run} aside={aside}>
+      <Form
+        action="Check the model"
+        onSubmit={run}
+        aside={aside}
+        blocked={design.loading && "Checking the design…"}
+      >
         <div>
           <h2>Does the model forecast well?</h2>
           <p class="muted">
@@ -88,16 +102,14 @@ function CheckEditor({ spec, onRun, aside }: EditorProps<"evaluate">) {
             onChange={(holdout) => setPlan({ ...plan, holdout })}
           />
           <NumberField
-            label="Steps ahead"
-            hint={`That is ${timeSpan(plan.horizon * (design.data ?? study.timeline).step, study.dataset.time.unit)}.`}
-            integer
-            min={1}
-            max={MAX_HORIZON}
-            value={plan.horizon}
-            onChange={(horizon) => setPlan({ ...plan, horizon })}
+            label={`${JOB_LABELS.horizon} (${unitName(study.dataset.time.unit)})`}
+            min={0}
+            max={MAX_HORIZON * step}
+            value={Number(reach.toPrecision(12))}
+            onChange={setChosen}
           />
           <NumberField
-            label="Folds"
+            label={JOB_LABELS.folds}
             integer
             min={1}
             max={100}
@@ -138,7 +150,7 @@ const SCORES: [title: string, text: (method: Method) => string][] = [
         : `×${estimate(ratio)}${lower == null ? "" : ` (${estimate(lower)} to ${estimate(upper)})`}`,
   ],
   ["Correlation", ({ correlation }) => estimate(correlation)],
-  ["Inside the 90% bounds", ({ coverage }) => percent(coverage)],
+  ["Inside its 90% prediction bounds", ({ coverage }) => percent(coverage)],
 ];
 
 function CheckResult({ job, result }: { job: JobOf<"evaluate">; result: Evaluation }) {
@@ -148,15 +160,17 @@ function CheckResult({ job, result }: { job: JobOf<"evaluate">; result: Evaluati
   const tab = useChoice("tab", ["errors", "agreement", "forecasts"]);
   const methods = result.methods.map(({ method }) => method);
   const method = useChoice("method", [methods[0] ?? "", ...methods]);
-  const errors = useMemo(() => errorChart(result), [result]);
-  const agreement = useMemo(() => agreementChart(result, method), [result, method]);
+  const even = useMemo(() => isEven(study.timeline, result.step), [study, result]);
+  const errors = useMemo(() => errorChart(result, even), [result, even]);
+  const agreement = useMemo(() => agreementChart(result, method, even), [result, method, even]);
   const note =
     `Errors (${scaleName(result.scale)}) over ${count(result.methods[0]?.count ?? 0, "held-out value")}. ` +
-    "The best naive forecast is the better of the last value and the subject's mean; under ×1 beats it, and an interval that holds 1 means about the same.";
+    "The best naive forecast is the better of the last value and the subject's mean; under ×1 beats it, and an interval that holds 1 means about the same. " +
+    "Unlike the results' 95% intervals, it is a 90% one, so that “better” and “worse” are each a test at 5%.";
   const report: Report = {
     title: `${dataset.name}: model check`,
     question: checkInWords(study, job.spec),
-    finding: result.summary,
+    finding: inScreenWords(result.summary),
     charts: () => [errors, agreement].filter(({ rows }) => rows.length > 0),
     table: {
       title: "Scores",

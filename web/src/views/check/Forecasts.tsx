@@ -3,6 +3,7 @@ import { setParams, useParams } from "../../app/router";
 import { trainingOf } from "../../editors/TrainingFields";
 import { type Study, useStudy } from "../../study/context";
 import { spansOf, subjectsInOrder } from "../../study/exposure";
+import { stepOf } from "../../study/scenario";
 import { SelectField } from "../../ui/fields";
 import { CompanionState, useCompanion } from "../Companion";
 import { LoneJob } from "../LoneJob";
@@ -35,11 +36,13 @@ function forecastSpec(study: Study, check: Check, held: SubjectSeries): Forecast
     subject === held.subject ? [] : [subject],
   );
   const later = [...new Set(held.times)].filter((time) => time > origin);
+  const reach = origin + ((check.horizon ?? 1) + 0.5) * stepOf(study, check.prepare);
+  const scored = later.filter((time, at) => at === 0 || time < reach);
   const limit = check.holdout === "times" ? { until: origin } : { subjects: others };
   return {
     type: "forecast",
     fit: { dataset: check.dataset, ...training, prepare: { ...training.prepare, ...limit } },
-    times: later.slice(0, check.horizon).map((time) => Number((time - origin).toPrecision(12))),
+    times: scored.map((time) => Number((time - origin).toPrecision(12))),
     subjects: [held.subject],
     origin,
     interventions: null,

@@ -3,6 +3,7 @@ import { CATEGORIES, type Chart, GREY, INK, TEAL, tip } from "../../figures/char
 import { smallMultiples, withAxisTitles } from "../../figures/panels";
 import { courseKey, courseLayer, timeScale } from "../../figures/time";
 import { spansOf } from "../../study/exposure";
+import { number } from "../../text/format";
 import { distinctNames, zipTaxa } from "../../text/taxa";
 import { abundanceAxis, LEARNERS, scaleName, timeAxis, timeSpan, unitName } from "../../text/words";
 
@@ -24,9 +25,19 @@ const QUARTILES = [
 ];
 const MOST_HORIZONS = 6;
 
-export const methodName = (method: string) => METHODS[method] ?? method;
+/** A learner's name may be followed by what tells it from another of its kind. */
+export const methodName = (method: string) => method.replace(/^[a-z_]+/, (id) => METHODS[id] ?? id);
 
-export function errorChart(result: Evaluation): Chart {
+/** Whether every sample lies a whole number of steps after its subject's first. */
+export const isEven = ({ series }: Series, step: number) =>
+  series.every(({ times }) =>
+    times.every((time) => {
+      const steps = (time - (times[0] ?? 0)) / step;
+      return Math.abs(steps - Math.round(steps)) < 1e-6;
+    }),
+  );
+
+export function errorChart(result: Evaluation, even: boolean): Chart {
   const baselines = new Set(result.methods.filter((one) => one.baseline).map((one) => one.method));
   const rows = result.errors
     .filter(({ horizon }) => horizon !== null)
@@ -60,7 +71,8 @@ export function errorChart(result: Evaluation): Chart {
   };
   return {
     title: "Forecast error by time ahead and abundance",
-    caption: `On held-out values; lower is better. Times are rounded to steps of ${timeSpan(result.step, result.time_unit)}.`,
+    caption:
+      "On held-out values; lower is better. With one baseline sample, the last value is also the subject's mean.",
     rows,
     key: [
       { mark: "line", color: GREY, text: "A model" },
@@ -70,7 +82,7 @@ export function errorChart(result: Evaluation): Chart {
       smallMultiples(
         {
           rows,
-          xTitle: `Time ahead (${unitName(result.time_unit)})${time.note}`,
+          xTitle: `Time ahead (${unitName(result.time_unit)}${even ? "" : `, to the nearest ${number(result.step)}`})${time.note}`,
           yTitle: `Mean absolute error (${scaleName(result.scale)})`,
           height: 210,
           narrowest: 130,
@@ -103,18 +115,19 @@ export function errorChart(result: Evaluation): Chart {
   };
 }
 
-export function agreementChart(result: Evaluation, method: string): Chart {
+export function agreementChart(result: Evaluation, method: string, even: boolean): Chart {
+  const all = [...new Set(result.points.map(({ horizon }) => horizon))].sort((a, b) => a - b);
+  const shown = all.slice(0, MOST_HORIZONS);
   const points = result.points.filter(
-    (one) => one.method === method && one.horizon <= MOST_HORIZONS,
+    (one) => one.method === method && shown.includes(one.horizon),
   );
   const rows = points.map((point) => ({
     ...point,
     abundance: QUARTILES[point.quartile],
-    ahead: `${timeSpan(point.horizon * result.step, result.time_unit)} ahead`,
+    ahead: `${even ? "" : "≈ "}${timeSpan(point.horizon * result.step, result.time_unit)} ahead`,
   }));
   const values = points.flatMap(({ observed, predicted }) => [observed, predicted ?? observed]);
   const domain = [Math.min(...values), Math.max(...values)];
-  const horizons = new Set(points.map(({ horizon }) => horizon)).size;
   const axis = (field: string) => ({
     field,
     type: "quantitative" as const,
@@ -125,14 +138,16 @@ export function agreementChart(result: Evaluation, method: string): Chart {
   return {
     title: `Predicted against observed: ${methodName(method)}`,
     caption:
-      "A random sample of the held-out values, by the time ahead and by the taxa's mean abundance. " +
-      "A perfect forecast would lie on the diagonal." +
-      (result.points.some(({ horizon }) => horizon > MOST_HORIZONS)
-        ? ` The first ${MOST_HORIZONS} steps are shown.`
-        : ""),
+      "A random sample of the held-out values, by the time ahead and by the taxa's mean abundance." +
+      (all.length > shown.length ? ` The first ${shown.length} times are shown.` : ""),
+    about: methodName(method),
     rows,
+    key: [
+      { mark: "dot", color: TEAL, text: "A taxon in a sample" },
+      { mark: "dash", color: GREY, text: "A perfect forecast" },
+    ],
     spec: (width) => {
-      const side = Math.min(190, Math.floor((width - 110) / Math.max(1, horizons)) - 20);
+      const side = Math.min(190, Math.floor((width - 110) / Math.max(1, shown.length)) - 20);
       return withAxisTitles(
         {
           data: { values: rows },
@@ -235,7 +250,7 @@ export function forecastChart(result: Api["ForecastResult"], observed: Series): 
       { mark: "dot", color: INK, text: "Observed" },
       { mark: "ring", color: TEAL, text: "Forecast" },
       { mark: "band", color: TEAL, text: "90% prediction bounds" },
-      { mark: "dash", color: GREY, text: "The last sample shown" },
+      { mark: "dash", color: GREY, text: "Where the forecast starts" },
       ...courseKey(courses, "During a course"),
     ],
     spec: (width) =>

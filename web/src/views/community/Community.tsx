@@ -90,11 +90,14 @@ interface Props {
   said?: Notice[];
 }
 
+const newIn = ({ notices }: Community, said: Notice[]) =>
+  notices.filter(({ code }) => !said.some((one) => one.code === code));
+
 export function CommunitySummary({ job, result, spec, said = [] }: Props) {
   const study = useStudy();
   const chart = useMemo(() => diversityChart(study, result), [study, result]);
   const [picked, setPicked] = useState<Row>();
-  const notices = result.notices.filter(({ code }) => !said.some((one) => one.code === code));
+  const notices = newIn(result, said);
   const { title, note, rows } = outcomeTable(result);
   const columns = Object.keys(rows[0] ?? {}).map((name, index) => ({
     title: name,
@@ -123,7 +126,7 @@ export function CommunitySummary({ job, result, spec, said = [] }: Props) {
   );
 }
 
-export function CommunityFigures({ result, spec }: Props) {
+export function CommunityFigures({ result, spec, said = [] }: Props) {
   const study = useStudy();
   const colourings = colouringsOf(result);
   const colouring = useChoice("colour", colourings);
@@ -159,6 +162,7 @@ export function CommunityFigures({ result, spec }: Props) {
   );
   return (
     <>
+      <Caveats notices={newIn(result, said)} />
       <Figure chart={change} />
       <div class="columns when-wide">
         <Figure chart={ordination} controls={colourChoice} onSample={setPicked} />
@@ -198,7 +202,7 @@ function Whole({ job }: { job: Job }) {
       {(result) => (
         <>
           <CommunitySummary job={job} result={result} />
-          <CommunityFigures job={job} result={result} />
+          <CommunityFigures job={job} result={result} said={result.notices} />
         </>
       )}
     </Await>

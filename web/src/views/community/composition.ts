@@ -1,5 +1,5 @@
 // Where the samples lie among each other, and what they are made of.
-import { mean, range } from "d3-array";
+import { extent, mean, range } from "d3-array";
 import { scheme } from "vega";
 import { type Chart, fitted, GREY, tip } from "../../figures/chart";
 import { withAxisTitles } from "../../figures/panels";
@@ -114,7 +114,7 @@ export function compositionChart(
   const longest = Math.max(...names.map((name) => name?.length ?? 0));
   return {
     title: `Composition by visit${rank ? `, by ${rank}` : ""}`,
-    caption: "Mean shares of the most abundant taxa. Time 0 is the baseline.",
+    caption: `Mean shares of the most abundant taxa, from ${[...new Set(extent(bars, (bar) => bar.num_samples))].join(" to ")} samples a bar. Time 0 is the baseline.`,
     rows,
     spec: (width) => {
       const columns = Math.max(1, Math.min(arms, Math.floor((width - 70) / (visits * 18 + 20))));

@@ -1,14 +1,20 @@
 // Richness, diversity and the like: a table, their samples by arm, and their estimates.
 import type { Report } from "../../export/report";
-import { medianRows, sampleKey } from "../../figures/abundance";
+import { sampleKey } from "../../figures/abundance";
 import { type Chart, GREY, INK, type KeyEntry, TEAL, tip, UP } from "../../figures/chart";
 import { smallMultiples } from "../../figures/panels";
-import { courseKey, courseLayer, timeScale } from "../../figures/time";
+import {
+  courseKey,
+  courseLayer,
+  otherCourseKey,
+  otherCourseLayer,
+  timeScale,
+} from "../../figures/time";
 import type { Study } from "../../study/context";
-import { isDosed } from "../../study/exposure";
+import { isDosed, otherSpans } from "../../study/exposure";
 import { armName, groupColour } from "../../study/grouping";
-import { periodsOf } from "../../study/scenario";
-import { estimate, joined, MISSING, number, pValue, signed } from "../../text/format";
+import { activeIn, periodsOf, scenarioInWords } from "../../study/scenario";
+import { capitalised, estimate, joined, MISSING, number, pValue, signed } from "../../text/format";
 import { confidenceOf, effectNoun, sinceAxis, unitName } from "../../text/words";
 import type { Community, Outcome } from "./types";
 
@@ -33,17 +39,23 @@ export function outcomeTable(result: Community): NonNullable<Report["table"]> {
   const unit = result.time_unit ? ` (${unitName(result.time_unit)})` : "";
   const rows = result.outcomes.map((outcome) => {
     const peak = outcome.effects.find(({ time }) => time === outcome.peak_time);
+    const otherwise = outcome.alternative?.effects.find(({ time }) => time === outcome.peak_time);
     const bounds = peak?.lower == null ? "" : ` (${signed(peak.lower)} to ${signed(peak.upper)})`;
     return {
       Measure: heading(outcome),
-      Before: estimate(outcome.before),
+      "Mean before": estimate(outcome.before),
       [`Largest change (${confidenceOf(result)} CI)`]: peak
         ? signed(peak.effect) + bounds
         : outcome.p === null
           ? MISSING
           : "none shown",
       p: outcome.p === null ? "no test" : pValue(outcome.p),
-      ...(other && { [`p, ${other}`]: pValue(outcome.alternative?.p) }),
+      ...(other && {
+        [capitalised(other)]: [
+          ...(otherwise ? [signed(otherwise.effect)] : []),
+          outcome.alternative?.p == null ? MISSING : `p = ${pValue(outcome.alternative.p)}`,
+        ].join(", "),
+      }),
       [`Peak${unit}`]: number(outcome.peak_time),
       Recovered: !outcome.direction
         ? MISSING
@@ -51,7 +63,7 @@ export function outcomeTable(result: Community): NonNullable<Report["table"]> {
     };
   });
   const note =
-    "Each p is for a change at any time, with no allowance for the number of measures." +
+    "Each p is for a change at any time, with no allowance for the number of measures. Recovered means back under half the largest change." +
     (result.depth == null ? "" : ` Diversity is that expected at ${number(result.depth)} reads.`);
   return { title: "The community", note, rows };
 }
@@ -69,20 +81,36 @@ export function diversityChart(study: Study, result: Community): Chart {
   const panels = result.outcomes.map((outcome, order) => {
     const load = outcome.name === "load";
     const panel = { name: load ? `${outcome.label} (log10)` : heading(outcome), order };
+    const valueOf = (one: Pick<Community["samples"][number], Outcome["name"]>) =>
+      load ? (one.load ? Math.log10(one.load) : null) : one[outcome.name];
     const samples = result.samples.flatMap((one) => {
-      const time = one.since_start ?? one.time;
-      const value = load ? (one.load ? Math.log10(one.load) : null) : one[outcome.name];
       const { sample, subject } = one;
+      const [time, value] = [one.since_start ?? one.time, valueOf(one)];
       return value == null
         ? []
         : { ...panel, sample, subject, group: armName(one.arm), time, value };
     });
-    return { samples, medians: medianRows(samples).map((row) => ({ ...panel, ...row })) };
+    const medians = result.medians.flatMap((one) => {
+      const value = valueOf(one);
+      return value == null ? [] : { ...panel, group: armName(one.arm), time: one.time, value };
+    });
+    return { samples, medians };
   });
   const rows = panels.flatMap(({ samples }) => samples);
   const medians = panels.flatMap((panel) => panel.medians);
   const time = timeScale(rows.map((row) => row.time));
   const courses = coursesIn(study, result);
+  const starts = new Map(
+    result.samples.map(({ subject, time: at, since_start }) => [
+      subject,
+      since_start == null ? null : at - since_start,
+    ]),
+  );
+  const series = study.timeline.series.map((one) => ({
+    ...one,
+    start: starts.get(one.subject) ?? null,
+  }));
+  const others = otherSpans({ ...study.timeline, series }, courses);
   const encoding = { x: time.x("time"), y: freeY("value"), color: groupColour(rows) };
   const faint = Math.max(0.15, Math.min(0.4, 6 / study.dataset.num_subjects));
   const tooltip = [
@@ -101,7 +129,11 @@ export function diversityChart(study: Study, result: Community): Chart {
     title: "Diversity over time",
     caption: "The samples as they are, with no model or adjustment.",
     rows,
-    key: [...sampleKey(medians), ...courseKey(courses, "During the course")],
+    key: [
+      ...sampleKey(medians),
+      ...courseKey(courses, "During the course"),
+      ...otherCourseKey(others),
+    ],
     spec: (width) =>
       smallMultiples(
         {
@@ -111,6 +143,7 @@ export function diversityChart(study: Study, result: Community): Chart {
           height: 170,
           layers: [
             courseLayer(time, courses),
+            otherCourseLayer(time, others),
             {
               transform: isSample,
               mark: { type: "line", strokeWidth: 0.8, opacity: faint },
@@ -157,7 +190,7 @@ export function changeChart(study: Study, result: Community): Chart {
   const noun = effectNoun({ ...result.claim, relative: false });
   return {
     title: `Estimated ${noun} in diversity`.replace("effect in", "effect on"),
-    caption: "The first scenario of the question minus the second, at each time.",
+    caption: `With ${scenarioInWords(study, activeIn(result.treated))}, minus with ${scenarioInWords(study, activeIn(result.control))}.`,
     rows,
     key: [...key.filter((entry) => entry !== false), ...courseKey(courses, "During the course")],
     spec: (width) =>

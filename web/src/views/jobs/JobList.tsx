@@ -1,4 +1,5 @@
-import { useEffect, useState } from "preact/hooks";
+import { group } from "d3-array";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import { call, route } from "../../api/client";
 import { useAllPages, useQuery, useReloadOnReturn } from "../../api/hooks";
 import { isActive } from "../../api/jobs";
@@ -6,7 +7,7 @@ import type { Api, Job, JobType, SpecOf } from "../../api/types";
 import { href, useTitle } from "../../app/router";
 import { useMe } from "../../app/session";
 import { count, dateTime, duration, MISSING } from "../../text/format";
-import { inScreenWords } from "../../text/settings";
+import { distinctTitles, inScreenWords } from "../../text/messages";
 import { JOB_NAMES, LEARNERS } from "../../text/words";
 import { ConfirmButton } from "../../ui/Dialog";
 import { Await } from "../../ui/feedback";
@@ -40,6 +41,23 @@ function topic(job: Job): string {
     .join(" · ");
 }
 
+/** Jobs of one kind on one study are told apart. An import's settings are on its study. */
+function topicsOf(jobs: Job[]): Map<string, string> {
+  const kinds = group(jobs, ({ type, dataset, id }) =>
+    type === "import" ? id : `${type} ${dataset}`,
+  );
+  return new Map(
+    [...kinds.values()].flatMap((kind) => {
+      const plain = kind.map(topic);
+      const titles = distinctTitles(
+        kind.map(({ spec }) => spec),
+        (_, index) => plain[index] ?? "",
+      );
+      return kind.map(({ id }, index) => [id, titles[index] ?? ""] as const);
+    }),
+  );
+}
+
 const timeTaken = ({ started, finished }: Job) =>
   started && finished ? duration((Date.parse(finished) - Date.parse(started)) / 1000) : MISSING;
 
@@ -50,7 +68,9 @@ function Status({ job }: { job: Job }) {
         <StatusTag job={job} />
         {job.status === "running" && <progress value={job.progress} aria-label="Progress" />}
       </span>
-      {job.error && <p class="caption">{inScreenWords(job.error.detail)}</p>}
+      {job.error && (
+        <p class="caption">{inScreenWords(job.error.detail, job.error.errors?.[0]?.field)}</p>
+      )}
       {job.waiting && <p class="caption">{job.waiting}</p>}
     </>
   );
@@ -91,6 +111,7 @@ export function JobList({ dataset }: { dataset: string | null }) {
     return () => clearTimeout(timer);
   }, [data, reload]);
 
+  const topics = useMemo(() => topicsOf(data?.items ?? []), [data]);
   const studyColumn: Column<Job> = {
     title: "Study",
     cell: ({ dataset: study }) =>
@@ -108,7 +129,7 @@ export function JobList({ dataset }: { dataset: string | null }) {
       cell: (job) => (
         <>
           <a href={href(["jobs", job.id])}>{jobName(job)}</a>{" "}
-          <span class="muted">{topic(job)}</span>
+          <span class="muted">{topics.get(job.id)}</span>
         </>
       ),
     },

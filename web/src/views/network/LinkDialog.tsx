@@ -5,7 +5,6 @@ import { setParams, useChoice } from "../../app/router";
 import { linesChart, measureName, measuresOf } from "../../figures/abundance";
 import { Figure } from "../../figures/Figure";
 import { seriesRequest } from "../../study/context";
-import { byArm } from "../../study/grouping";
 import { percent, pValue } from "../../text/format";
 import { Dialog } from "../../ui/Dialog";
 import { Await } from "../../ui/feedback";
@@ -16,7 +15,7 @@ function Pair({ link, series }: { link: Link; series: Series }) {
   // Only the model's scale takes in the loads.
   const measure = useChoice("as", ["model", ...measuresOf(series)]);
   const charts = useMemo(() => {
-    const shown = { series, measure, grouping: byArm(series) };
+    const shown = { series, measure };
     return [
       linesChart({ ...shown, index: series.taxa.indexOf(link.source), name: link.from }),
       linesChart({ ...shown, index: series.taxa.indexOf(link.target), name: link.to }),

@@ -3,6 +3,7 @@ import { route } from "../../api/client";
 import { useAllPages, useQuery } from "../../api/hooks";
 import type { Api, Dataset, SpecOf } from "../../api/types";
 import { capitalised } from "../../text/format";
+import { JOB_LABELS } from "../../text/settings";
 import { NumberField, NumberListField, optionsOf, Segments, SelectField } from "../../ui/fields";
 import { Form } from "../../ui/Form";
 import type { EditorProps } from "../Analysis";
@@ -47,20 +48,20 @@ const amount = (key: Setting["key"], label: string, placeholder: string, max: nu
 });
 
 const WITHOUT_PILOT = [
-  amount("noise_sd", "Noise (SD of log)", "human", 5),
-  amount("subject_sd", "Baselines (SD of log)", "human", 5),
-  amount("not_carried", "Share that lack a taxon", "human", 0.8),
+  amount("noise_sd", JOB_LABELS.noise_sd, "human", 5),
+  amount("subject_sd", JOB_LABELS.subject_sd, "human", 5),
+  amount("not_carried", JOB_LABELS.not_carried, "human", 0.8),
 ];
 const EXPERT = [
-  amount("half_time", "Half-time of the response", "at once", 1e6),
-  amount("recovery_half_time", "Half-time of the recovery", "the same", 1e6),
-  amount("response_sd", "Response (SD ÷ mean)", "0", 5),
-  amount("drift_sd", "Drift (SD of log)", "0", 5),
-  amount("missed", "Share of samples lost", "0", 0.9),
-  amount("cage_share", "Variance that a cage shares", "0.5", 1),
-  amount("fdr", "False discovery rate", "0.2", 0.999),
-  amount("target_power", "Target power", "0.8", 0.999),
-  count("repeats", "Simulations per size", "40", 10000),
+  amount("half_time", JOB_LABELS.half_time, "at once", 1e6),
+  amount("recovery_half_time", JOB_LABELS.recovery_half_time, "the same", 1e6),
+  amount("response_sd", JOB_LABELS.response_sd, "0", 5),
+  amount("drift_sd", JOB_LABELS.drift_sd, "0", 5),
+  amount("missed", JOB_LABELS.missed, "0", 0.9),
+  amount("cage_share", JOB_LABELS.cage_share, "0.5", 1),
+  amount("fdr", JOB_LABELS.fdr, "0.2", 0.999),
+  amount("target_power", JOB_LABELS.target_power, "0.8", 0.999),
+  count("repeats", JOB_LABELS.repeats, "40", 10000),
 ];
 
 const numbers = (value: unknown) => [value].flat().filter((one) => typeof one === "number");
@@ -179,12 +180,12 @@ export function PlanEditor({ spec, onRun, aside }: EditorProps<"power">) {
             value={subjects}
             onChange={(sizes) => change({ subjects: sizes })}
           />
-          {fields([count("cage_size", "Subjects per cage", "1", 1000)])}
+          {fields([count("cage_size", JOB_LABELS.cage_size, "1", 1000)])}
           {design !== "single" &&
             fields([
               amount(
                 "control_share",
-                crossover ? "Share treated second" : "Share of controls",
+                crossover ? "Share treated second" : JOB_LABELS.control_share,
                 "0.5",
                 0.9,
               ),
@@ -198,14 +199,14 @@ export function PlanEditor({ spec, onRun, aside }: EditorProps<"power">) {
             onChange={(times) => change({ times })}
           />
           <CourseFields
-            labels={["Treated from", "Treated until"]}
+            labels={[JOB_LABELS["course.from"], JOB_LABELS["course.to"]]}
             placeholders={["0", crossover ? "halfway" : "the last visit"]}
             value={plan.course}
             onChange={(course) => change({ course })}
           />
           {crossover && (
             <CourseFields
-              labels={["Second period from", "Second period until"]}
+              labels={[JOB_LABELS["second_course.from"], JOB_LABELS["second_course.to"]]}
               placeholders={["ends the study", "as long"]}
               value={plan.second_course}
               onChange={(second_course) => change({ second_course })}
@@ -215,7 +216,7 @@ export function PlanEditor({ spec, onRun, aside }: EditorProps<"power">) {
         <h4>What you expect</h4>
         <div class="fields">
           <NumberListField
-            label="Fold change"
+            label={JOB_LABELS.fold_change}
             hint="By the end of the treatment. Two numbers give a range."
             required
             value={folds}
@@ -229,7 +230,7 @@ export function PlanEditor({ spec, onRun, aside }: EditorProps<"power">) {
           />
           {fields([
             count("taxa", "Taxa tested", plan.pilot ? "the pilot’s" : "100", 20000),
-            count("responders", "Taxa that respond", "a tenth", 20000),
+            count("responders", JOB_LABELS.responders, "a tenth", 20000),
           ])}
         </div>
         <div class="fields">
@@ -246,7 +247,7 @@ export function PlanEditor({ spec, onRun, aside }: EditorProps<"power">) {
           />
           {known && pilot && pilot.ranks.length > 0 && (
             <SelectField
-              label="Rank"
+              label={JOB_LABELS["prepare.rank"]}
               value={plan.prepare?.rank ?? null}
               options={[
                 [null, "As uploaded"],
@@ -256,7 +257,7 @@ export function PlanEditor({ spec, onRun, aside }: EditorProps<"power">) {
             />
           )}
           {plan.pilot &&
-            fields([amount("responder_prevalence", "Responders’ least prevalence", "0.2", 1)])}
+            fields([amount("responder_prevalence", JOB_LABELS.responder_prevalence, "0.2", 1)])}
         </div>
         <details class="expert">
           <summary>Expert settings</summary>

@@ -5,9 +5,10 @@ import { submitJob } from "../../api/jobs";
 import type { Api, JobOf } from "../../api/types";
 import { href, navigate, setParams, useParams, useTitle } from "../../app/router";
 import type { Report } from "../../export/report";
-import { type Chart, fitted, TEAL, tip, UP } from "../../figures/chart";
+import { type Chart, fitted, GREY, TEAL, tip, UP } from "../../figures/chart";
 import { Figure } from "../../figures/Figure";
 import { count, number, percent } from "../../text/format";
+import { inScreenWords } from "../../text/messages";
 import { Callout } from "../../ui/feedback";
 import { Table, TableCard } from "../../ui/Table";
 import { Analysis } from "../Analysis";
@@ -66,10 +67,12 @@ function powerChart({ curve, target_power, fdr }: Power): Chart {
   };
   return {
     title: "Power curve",
-    caption:
-      "Power is the share of the responding taxa that are selected. Bands are two standard errors " +
-      "of the simulation, and dashed lines the targets.",
+    caption: "Power is the share of the responding taxa that are selected.",
     rows,
+    key: [
+      { mark: "band", color: GREY, text: "Two standard errors of the simulation" },
+      { mark: "dash", color: GREY, text: "The target" },
+    ],
     spec: (width) => ({
       ...fitted(width, 300),
       data: { values: rows },
@@ -148,7 +151,7 @@ function PlanResult({ job, result }: { job: JobOf<"power">; result: Power }) {
           <h2>What this assumes</h2>
           <ul>
             {result.assumptions.map((sentence) => (
-              <li key={sentence}>{sentence}</li>
+              <li key={sentence}>{inScreenWords(sentence)}</li>
             ))}
           </ul>
         </section>

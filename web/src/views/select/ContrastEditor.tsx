@@ -12,6 +12,7 @@ import { ScenarioEditor, TimesField } from "../../editors/ScenarioEditor";
 import { DesignHint, ExpertSettings, RankField, trainingOf } from "../../editors/TrainingFields";
 import { useDesign, usePreparedTaxa, useStudy } from "../../study/context";
 import { coursesOf, stepOf, timesAsked } from "../../study/scenario";
+import { JOB_LABELS } from "../../text/settings";
 import { Callout } from "../../ui/feedback";
 import { Checkbox, NumberField } from "../../ui/fields";
 import { Form } from "../../ui/Form";
@@ -92,7 +93,7 @@ export function ContrastEditor(props: EditorProps<"select"> & { first: Intervent
             }}
           />
           <NumberField
-            label="False discovery rate"
+            label={JOB_LABELS.fdr}
             min={0.001}
             max={0.999}
             value={rule.fdr}
@@ -109,7 +110,7 @@ export function ContrastEditor(props: EditorProps<"select"> & { first: Intervent
         <div class="columns">
           {(["treated", "control"] as const).map((side) => (
             <fieldset key={side} class={`scenario ${side}`}>
-              <legend>{side === "treated" ? "Treated scenario" : "Control scenario"}</legend>
+              <legend>{side === "treated" ? JOB_LABELS.treated : JOB_LABELS.control}</legend>
               <ScenarioEditor
                 scenario={contrast[side]}
                 design={design.data}
@@ -131,7 +132,7 @@ export function ContrastEditor(props: EditorProps<"select"> & { first: Intervent
           <h4>Selection</h4>
           <div class="fields">
             <NumberField
-              label="Splits"
+              label={JOB_LABELS.splits}
               integer
               min={2}
               max={1000}

@@ -5,6 +5,7 @@ import { href, setParams, useChoice, useParams } from "../../app/router";
 import type { Chart } from "../../figures/chart";
 import { Figure } from "../../figures/Figure";
 import { useStudy } from "../../study/context";
+import { isDosed } from "../../study/exposure";
 import { number } from "../../text/format";
 import { Await, Callout } from "../../ui/feedback";
 import { Segments } from "../../ui/fields";
@@ -22,7 +23,7 @@ import { effectHeatmap, trajectoryPanels } from "./charts";
 import { HostFactors } from "./HostFactors";
 import { RerunButton } from "./LeaveOut";
 import { mirrorChart } from "./mirrors";
-import { resultsAddress } from "./question";
+import { asGiven, resultsAddress } from "./question";
 import { useRate } from "./QuickSettings";
 import { read, type Reading } from "./reading";
 import { selectionReport } from "./report";
@@ -99,13 +100,35 @@ function Mirrors({ reading: { job, result } }: { reading: Reading }) {
   );
 }
 
-function Remedy({ reading: { job }, notice }: { reading: Reading; notice: Notice }) {
+function Remedy({ reading: { job, contrasted }, notice }: { reading: Reading; notice: Notice }) {
+  const study = useStudy();
   const { spec } = job;
   if (notice.code === "adjusted" || notice.code === "batch_repeats_exposure") {
     return (
       <RerunButton spec={spec} changes={{ adjust: [] }}>
         Show the result without adjusting
       </RerunButton>
+    );
+  }
+  const rivals = study.dataset.interventions.filter(
+    (name) => isDosed(study.timeline, name) && !contrasted.includes(name),
+  );
+  const [rival] = rivals;
+  if (
+    notice.code === "confounded_with_time" &&
+    rival &&
+    rivals.length === 1 &&
+    contrasted.length === 1
+  ) {
+    const asked = {
+      ...spec,
+      treated: asGiven(contrasted[0] ?? ""),
+      control: asGiven(rival),
+      horizon: undefined,
+      times: null,
+    };
+    return (
+      <RerunButton spec={asked} changes={{}}>{`Compare it with ${rival} instead`}</RerunButton>
     );
   }
   if (notice.code === "run_again") {

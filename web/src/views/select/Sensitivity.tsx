@@ -5,6 +5,7 @@ import { curlForJob } from "../../export/curl";
 import { type Chart, DOWN, fitted, nameAxis, tip, UP } from "../../figures/chart";
 import { Figure } from "../../figures/Figure";
 import { number, percent } from "../../text/format";
+import { inScreenWords } from "../../text/messages";
 import { distinctNames } from "../../text/taxa";
 import { CurlButton } from "../../ui/Copy";
 import { Notices } from "../../ui/feedback";
@@ -19,11 +20,16 @@ const SHOWN_TAXA = 60;
 const OUTCOMES = { up: "Selected, up", down: "Selected, down", unselected: "Not selected" };
 const UNTESTED = "Not tested";
 
+const transformName = (name: string) => TRANSFORMS.find(([id]) => id === name)?.[1] ?? name;
+
 function outcomeChart(result: Result): Chart {
   const nameOf = distinctNames(result.taxa);
   const found = result.taxa.filter((taxon) => taxon.survived > 0);
   const taxa = found.toSorted(
     (a, b) => Number(b.selected) - Number(a.selected) || (a.selected ? a.share - b.share : 0),
+  );
+  const settings = result.variants.map(
+    (one, index) => `${index + 1}. ${transformName(one.transform)}, ${percent(one.min_prevalence)}`,
   );
   const rows = taxa.slice(0, SHOWN_TAXA).flatMap(({ taxon, outcomes, survived, tested }, order) =>
     outcomes.map((outcome, index) => ({
@@ -31,6 +37,7 @@ function outcomeChart(result: Result): Chart {
       name: `${nameOf(taxon)} (${survived}/${tested})`,
       order,
       variant: index + 1,
+      settings: settings[index],
       outcome: outcome ? OUTCOMES[outcome] : UNTESTED,
     })),
   );
@@ -39,27 +46,28 @@ function outcomeChart(result: Result): Chart {
     title: "Selection under each variant",
     caption:
       `${taxa.length > SHOWN_TAXA ? `${SHOWN_TAXA} of the` : "The"} ${taxa.length} taxa that any variant selects, ` +
-      "with the number of variants that select each, of those that test it. The least sure of yours come first. Variant 1 has your " +
+      "with the number of variants that select each in one direction, of those that test it. The least sure of yours come first. Variant 1 has your " +
       "settings. A taxon that only other variants select is not a finding.",
     rows,
     spec: (width) => ({
       ...fitted(
-        Math.min(width, 420 + 30 * result.variants.length),
+        Math.min(width, 500 + 30 * result.variants.length),
         names.step * Math.min(SHOWN_TAXA, taxa.length),
       ),
       data: { values: rows.map(names.broken) },
       mark: { type: "rect", stroke: "white" },
       encoding: {
         x: {
-          field: "variant",
+          field: "settings",
           type: "ordinal",
-          title: "Variant",
+          sort: { field: "variant", op: "min" },
+          title: null,
           axis: {
             orient: "top",
             ticks: false,
             domain: false,
-            labelOverlap: true,
-            labelFontSize: 9,
+            labelAngle: -40,
+            labelAlign: "left",
           },
         },
         y: names.y,
@@ -73,7 +81,7 @@ function outcomeChart(result: Result): Chart {
           },
           legend: { orient: "bottom", columns: 2 },
         },
-        tooltip: [tip("name", "Taxon"), tip("variant", "Variant"), tip("outcome", "Outcome")],
+        tooltip: [tip("name", "Taxon"), tip("settings", "Variant"), tip("outcome", "Outcome")],
       },
     }),
   };
@@ -91,7 +99,6 @@ export function SensitivityResult({ job, result }: { job: Job; result: Result })
     numeric: true,
     cell: lagsOf,
   };
-  const transformName = (name: string) => TRANSFORMS.find(([id]) => id === name)?.[1] ?? name;
   return (
     <>
       <div class="card stack">
@@ -115,7 +122,9 @@ export function SensitivityResult({ job, result }: { job: Job; result: Result })
               {
                 title: "Selected",
                 cell: (row) =>
-                  row.error ?? `${number(row.num_selected)} of ${number(row.num_taxa)}`,
+                  row.error
+                    ? inScreenWords(row.error)
+                    : `${number(row.num_selected)} of ${number(row.num_taxa)}`,
               },
             ]}
           />

@@ -8,12 +8,12 @@ import { Icon } from "../../ui/Icon";
 import { type Column, Table, TableCard } from "../../ui/Table";
 import { matches } from "../../ui/TaxonPicker";
 import { type Effect, type Reading, timeAt } from "./reading";
-import { beyondReference, sizeNote, sizeOf, sizeTitle } from "./sizes";
+import { beyondReference, sizeNote, sizeOf, sizeTitle, turns } from "./sizes";
 
 type Direction = SelectedTaxon["direction"];
 type Timed = Effect & { direction: Direction };
 
-/** A column that the report prints too. */
+/** A column that the report prints too. Its text may have a second line. */
 export type TextColumn<T> = Omit<Column<T>, "cell"> & { text: (row: T) => string };
 
 export function tableNote(reading: Reading): string {
@@ -24,6 +24,9 @@ export function tableNote(reading: Reading): string {
     "shown” does not mean that it stayed." +
     (result.claim.causal && selected.some(({ causal }) => causal === false)
       ? " ‡ For this taxon the design cannot show a cause."
+      : "") +
+    (selected.some((taxon) => turns(reading, taxon))
+      ? " § At that time it moved the other way."
       : "")
   );
 }
@@ -50,7 +53,11 @@ export function overallColumns(reading: Reading): TextColumn<SelectedTaxon>[] {
       title: "Share",
       hint: "Its median share of the exposed subjects' samples, before and at its peak",
       key: (taxon) => Math.max(taxon.share_before ?? 0, taxon.share_at_peak ?? 0),
-      text: (taxon) => `${share(taxon.share_before)} → ${share(taxon.share_at_peak)}`,
+      text: (taxon) =>
+        `${share(taxon.share_before)} → ${share(taxon.share_at_peak)}` +
+        (taxon.control_share_at_peak == null
+          ? ""
+          : `\ncontrols ${share(taxon.control_share_before)} → ${share(taxon.control_share_at_peak)}`),
     },
     has("prevalence_before") && {
       title: "Found in",
@@ -62,7 +69,7 @@ export function overallColumns(reading: Reading): TextColumn<SelectedTaxon>[] {
       title: `From${unit}`,
       hint: "The first time at which it is selected; it may have begun earlier",
       key: ({ onset }) => onset,
-      text: ({ onset }) => number(timeAt(reading, onset)),
+      text: (taxon) => number(timeAt(reading, taxon.onset)) + (turns(reading, taxon) ? "§" : ""),
     },
     { title: "Peak", key: peak, text: (taxon) => number(peak(taxon)) },
     {
@@ -90,6 +97,16 @@ const timedColumns = ({ result, noun }: Reading): TextColumn<Timed>[] => [
     text: ({ observed }) => signed(observed),
   },
 ];
+
+function Lines({ text }: { text: string }) {
+  const [first, second] = text.split("\n");
+  return (
+    <>
+      {first}
+      {second && <small class="muted beneath"> {second}</small>}
+    </>
+  );
+}
 
 function columnsFor<T extends SelectedTaxon | Timed>(
   reading: Reading,
@@ -133,7 +150,11 @@ function columnsFor<T extends SelectedTaxon | Timed>(
         );
       },
     },
-    ...rest.map(({ text, ...column }) => ({ ...column, numeric: true, cell: text })),
+    ...rest.map(({ text, ...column }) => ({
+      ...column,
+      numeric: true,
+      cell: (row: T) => <Lines text={text(row)} />,
+    })),
   ];
 }
 

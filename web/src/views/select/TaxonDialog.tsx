@@ -5,7 +5,7 @@ import { setParams, useChoice } from "../../app/router";
 import type { Row } from "../../export/files";
 import { measureName, measuresOf } from "../../figures/abundance";
 import { Figure } from "../../figures/Figure";
-import { seriesRequest, useStudy } from "../../study/context";
+import { seriesRequest } from "../../study/context";
 import { capitalised, percent, pValue, share } from "../../text/format";
 import { moment, scaleName } from "../../text/words";
 import { Dialog } from "../../ui/Dialog";
@@ -14,28 +14,33 @@ import { Segments } from "../../ui/fields";
 import { Icon } from "../../ui/Icon";
 import { leavingOut, PickedSample, RerunButton } from "./LeaveOut";
 import { type Reading, timeAt } from "./reading";
-import { sizeOf, sizeTitle } from "./sizes";
+import { sizeOf, sizeTitle, turns } from "./sizes";
 import { taxonCharts } from "./taxon";
 
 /** The samples of some taxa, prepared as the selection had them but at their real times. */
-export function samplesRequest({ job, result }: Reading, taxa: string[]) {
-  const { dataset, prepare, seed, taxa: planned } = job.spec;
+export function samplesRequest({ job, result, contrasted, continuous }: Reading, taxa: string[]) {
+  const { dataset, prepare, seed, taxa: planned, moderator } = job.spec;
   const changes: Api["Prepare"] = {
     step: null,
     ...(result.scale === "share_asinh" && { transform: result.scale }),
     ...(planned && { min_prevalence: 0 }),
   };
-  const subjects = prepare?.subjects;
-  return seriesRequest(dataset, { taxa, prepare: { ...prepare, ...changes }, seed, subjects });
+  return seriesRequest(dataset, {
+    taxa,
+    prepare: { ...prepare, ...changes },
+    seed,
+    subjects: prepare?.subjects,
+    by: moderator?.covariate,
+    start_of: continuous ? [] : contrasted,
+  });
 }
 
 function Figures({ reading, series }: { reading: Reading; series: Series }) {
-  const study = useStudy();
   const measure = useChoice("as", measuresOf(series));
   const [picked, setPicked] = useState<Row>();
   const charts = useMemo(
-    () => taxonCharts(study, reading, { series, index: 0, measure }),
-    [study, reading, series, measure],
+    () => taxonCharts(reading, { series, index: 0, measure }),
+    [reading, series, measure],
   );
   const controls = (
     <>
@@ -67,8 +72,12 @@ function verdict(reading: Reading, taxon: SelectedTaxon): string {
   const at = (lag: number) => moment(timeAt(reading, lag) ?? 0, reading.result.time_unit);
   const rate = `at q = ${reading.result.fdr}`;
   if (!taxon.selected) return `Not selected ${rate}, which does not show that it stayed the same.`;
+  const from = onset === null ? "" : ` from ${at(onset)}`;
+  const course = turns(reading, taxon)
+    ? `${direction === "up" ? "down" : "up"}${from}, but ${direction} at its peak`
+    : `${direction}${from}`;
   return (
-    `Selected ${rate}: ${direction}${onset === null ? "" : ` from ${at(onset)}`}, and ` +
+    `Selected ${rate}: ${course}, and ` +
     (recovery === null ? "not shown to have recovered." : `recovered by ${at(recovery)}.`) +
     " Times count from the start." +
     (reading.result.claim.causal && taxon.causal === false
@@ -90,6 +99,10 @@ function Facts({ reading, taxon }: { reading: Reading; taxon: SelectedTaxon }) {
     taxon.share_before != null && [
       "Median share, before and then",
       `${share(taxon.share_before)} → ${share(taxon.share_at_peak)}`,
+    ],
+    taxon.control_share_at_peak != null && [
+      "The same in the controls",
+      `${share(taxon.control_share_before)} → ${share(taxon.control_share_at_peak)}`,
     ],
     taxon.prevalence_before != null && [
       "Found in",

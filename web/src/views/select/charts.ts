@@ -15,17 +15,18 @@ import {
 import { smallMultiples } from "../../figures/panels";
 import { courseKey, courseLayer, type TimeScale, timeScale } from "../../figures/time";
 import { capitalised, joined, number } from "../../text/format";
-import { confidenceOf, scaleName, sinceAxis } from "../../text/words";
+import { confidenceOf, LOG_GUIDE, scaleName, sinceAxis } from "../../text/words";
 import { hasShift, type Reading, strongest } from "./reading";
-import { beyondReference, sizeOf, sizeTitle } from "./sizes";
+import { beyondReference, foldName, inFolds, sizeOf, sizeTitle } from "./sizes";
 
-export const effectAxis = ({ noun, result }: Reading) =>
+const effectAxis = ({ noun, result }: Reading) =>
   `${capitalised(noun)} (${scaleName(result.scale)})`;
 
 export function curveRows(reading: Reading, taxa: SelectedTaxon[]) {
   return taxa.flatMap(({ taxon, direction }, order) =>
     reading.effectsOf(taxon).map((row) => {
       const { effect, se, lower, upper, reference, observed, p, selected } = row;
+      const { log2_fold_change, log2_lower, log2_upper } = row;
       const { value, detail } = sizeOf(reading, row);
       return {
         taxon,
@@ -34,6 +35,7 @@ export function curveRows(reading: Reading, taxa: SelectedTaxon[]) {
         direction: direction ?? "none",
         time: reading.times[row.lag] ?? 0,
         ...{ effect, se, lower, upper, reference, observed, p, selected },
+        ...{ log2_fold_change, log2_lower, log2_upper },
         beyond_reference: beyondReference(row),
         size: `${value} ${detail}`,
       };
@@ -44,7 +46,7 @@ export function curveRows(reading: Reading, taxa: SelectedTaxon[]) {
 type CurveRow = ReturnType<typeof curveRows>[number];
 
 /** Adds the start, where the scenarios do not differ yet, for the lines to begin at. */
-export function fromStart({ times, courses }: Reading, rows: CurveRow[]) {
+function fromStart({ times, courses }: Reading, rows: CurveRow[]) {
   const begunEarlier = [...times, ...courses.map(({ from }) => from)].some((time) => time < 0);
   if (begunEarlier || times.includes(0)) return rows;
   const starts = rows
@@ -52,6 +54,38 @@ export function fromStart({ times, courses }: Reading, rows: CurveRow[]) {
     .map(({ taxon, name, order, direction }) => ({ taxon, name, order, direction, time: 0 }))
     .map((row) => ({ ...row, effect: 0, lower: 0, upper: 0, reference: 0 }));
   return [...starts, ...rows];
+}
+
+const FOLD_TICKS = [
+  [0.5, 0.67, 1, 1.5, 2],
+  [0.125, 0.25, 0.5, 1, 2, 4, 8, 16],
+  [0.001, 0.01, 0.1, 1, 10, 100, 1000],
+  [1e-8, 1e-6, 1e-4, 0.01, 1, 100, 1e4, 1e6, 1e8],
+];
+
+/** The rows to draw and their axis: in fold changes if all of these taxa have them. */
+export function curveScale(reading: Reading, rows: CurveRow[], wanted = true) {
+  const known = rows.filter(({ effect }) => effect !== null);
+  if (!wanted || known.length === 0 || known.some((row) => row.log2_fold_change == null)) {
+    const y = { axis: { tickCount: 4 } };
+    return { drawn: fromStart(reading, rows), title: effectAxis(reading), y, inFolds: false };
+  }
+  const folds = rows.map((row) => ({
+    ...row,
+    effect: row.log2_fold_change ?? null,
+    lower: row.log2_lower ?? null,
+    upper: row.log2_upper ?? null,
+    reference: 0,
+    observed: row.observed == null ? null : (row.observed - (row.reference ?? 0)) / Math.LN2,
+  }));
+  const bounds = [0, ...folds.flatMap(({ lower, upper }) => [lower ?? 0, upper ?? 0])];
+  const span = Math.max(...bounds) - Math.min(...bounds);
+  const ticks = FOLD_TICKS[[2, 7, 20].filter((widest) => span > widest).length] ?? [];
+  const axis = {
+    values: ticks.map(Math.log2),
+    labelExpr: "'×' + format(pow(2, datum.value), ',.3~r')",
+  };
+  return { drawn: fromStart(reading, folds), title: foldName(reading), y: { axis }, inFolds: true };
 }
 
 const effectTips = (reading: Reading) => [
@@ -116,7 +150,8 @@ export function effectHeatmap(reading: Reading, limit: number): Chart {
     title: `${capitalised(reading.noun)} by taxon and time`,
     caption:
       scopeSentence(reading, taxa.length) +
-      (shifted ? " White is a change like that of the typical taxon." : ""),
+      (shifted ? " White is a change like that of the typical taxon." : "") +
+      (inFolds(reading) ? ` ${LOG_GUIDE}` : ""),
     rows,
     key: [
       { mark: "ring", color: INK, text: selectedText(reading) },
@@ -172,11 +207,10 @@ export function curveLayers(
   reading: Reading,
   time: TimeScale,
   xTitle: string | null,
-  yTitle: string[] | null,
+  yAxis: { title: string[] | null; axis: object },
 ) {
   const x = time.x("time", xTitle);
-  const y = (field: string) =>
-    ({ field, type: "quantitative", title: yTitle, axis: { tickCount: 4 } }) as const;
+  const y = (field: string) => ({ field, type: "quantitative", ...yAxis }) as const;
   const color = {
     field: "direction",
     type: "nominal" as const,
@@ -216,7 +250,12 @@ export function curveKey(reading: Reading, rows: CurveRow[]): KeyEntry[] {
   const ways = new Set(rows.map(({ direction }) => direction));
   const color = ways.size > 1 || ways.has("none") ? GREY : ways.has("up") ? UP : DOWN;
   const plain: KeyEntry = { mark: "diamond", color: INK, text: "Plain change in the samples" };
+  const both: KeyEntry[] = [
+    { mark: "line", color: UP, text: "A taxon that rose" },
+    { mark: "line", color: DOWN, text: "One that fell" },
+  ];
   return [
+    ...(ways.has("up") && ways.has("down") ? both : []),
     { mark: "dot", color, text: selectedText(reading) },
     { mark: "ring", color, text: "Not selected" },
     { mark: "band", color, text: `${confidenceOf(reading.result)} confidence interval` },
@@ -239,18 +278,20 @@ export function trajectoryPanels(reading: Reading, limit: number): Chart {
   const taxa = strongest(reading, limit);
   const rows = curveRows(reading, taxa);
   const time = timeScale([0, ...reading.times]);
+  const scale = curveScale(reading, rows);
+  const guide = !scale.inFolds && inFolds(reading) ? ` Some have no fold change. ${LOG_GUIDE}` : "";
   return {
     title: `${capitalised(reading.noun)} over time`,
-    caption: `${scopeSentence(reading, taxa.length)} ${curveCaption(reading)}`,
+    caption: `${scopeSentence(reading, taxa.length)} ${curveCaption(reading)}${guide}`,
     rows,
     key: curveKey(reading, rows),
     spec: (width) =>
       smallMultiples(
         {
-          rows: fromStart(reading, rows),
-          layers: curveLayers(reading, time, null, null),
+          rows: scale.drawn,
+          layers: curveLayers(reading, time, null, { ...scale.y, title: null }),
           xTitle: sinceAxis(reading.result.time_unit) + time.note,
-          yTitle: effectAxis(reading),
+          yTitle: scale.title,
         },
         width,
       ),

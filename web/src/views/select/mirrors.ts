@@ -1,4 +1,3 @@
-import { quantile } from "d3-array";
 import type { SelectedTaxon } from "../../api/types";
 import { type Chart, nameAxis, TEAL, tip } from "../../figures/chart";
 import { balancedColumns, withAxisTitles } from "../../figures/panels";
@@ -24,11 +23,8 @@ export function mirrorChart(reading: Reading): Chart {
     reading
       .effectsOf(taxon)
       .slice(0, MIRROR_TIMES)
-      .map(({ lag, mirrors = [], selected }) => {
-        const values = mirrors.filter((value) => value !== null);
-        const [min, q25, median, q75, max] = [0, 0.25, 0.5, 0.75, 1].map((at) =>
-          quantile(values, at),
-        );
+      .map(({ lag, mirror_quantiles = [], selected }) => {
+        const [min, q25, median, q75, max] = mirror_quantiles;
         const status = selected ? "Selected at this time" : "Not selected";
         const name = reading.nameOf(taxon);
         return {
@@ -60,9 +56,9 @@ export function mirrorChart(reading: Reading): Chart {
   return {
     title: "Mirror statistics by time",
     caption:
-      `Range, quartiles and median over ${reading.result.splits} splits, for ${chosen.length} ` +
-      `taxa of the overall list and, below them, the ${others.length} others with the largest statistics, which may be selected at single times. ` +
-      "A statistic is large and positive when both halves of the subjects agree." +
+      `Over ${reading.result.splits} splits of the subjects, for ${chosen.length} selected taxa ` +
+      `and, below them, the ${others.length} others with the largest statistics. A statistic is ` +
+      "positive when both halves agree, and then much the same in every split." +
       (reading.times.length > MIRROR_TIMES ? ` The first ${MIRROR_TIMES} times are shown.` : ""),
     rows,
     key: [

@@ -28,6 +28,8 @@ export interface Reading {
   /** The interventions in which the scenarios differ, and when those are given. */
   contrasted: string[];
   courses: Period[];
+  /** One of them that is a continuous input, and so has no start. */
+  continuous: string | undefined;
 }
 
 export function read(study: Study, job: JobOf<"select">, result: Selection): Reading {
@@ -56,6 +58,7 @@ export function read(study: Study, job: JobOf<"select">, result: Selection): Rea
     times: result.times ?? stepTimes(result.shift.length, result.step),
     contrast,
     contrasted,
+    continuous: contrasted.find((name) => !isDosed(study.timeline, name)),
     courses: periodsOf(
       [treated, control],
       contrasted.filter((name) => isDosed(study.timeline, name)),

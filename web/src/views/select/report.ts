@@ -16,12 +16,12 @@ const HEATMAP_TAXA = 60;
 const PANEL_TAXA = 12;
 const SAMPLED_TAXA = 4;
 
-async function sampleCharts(study: Study, reading: Reading) {
+async function sampleCharts(reading: Reading) {
   if (reading.selected.length === 0) return [];
   const taxa = strongest(reading, SAMPLED_TAXA).map(({ taxon }) => taxon);
   const series = await call<Series>(samplesRequest(reading, taxa));
   const [measure] = measuresOf(series);
-  return taxa.flatMap((_, index) => taxonCharts(study, reading, { series, index, measure }));
+  return taxa.flatMap((_, index) => taxonCharts(reading, { series, index, measure }));
 }
 
 export function selectionReport(study: Study, reading: Reading): Report {
@@ -34,7 +34,7 @@ export function selectionReport(study: Study, reading: Reading): Report {
     charts: async () => [
       effectHeatmap(reading, HEATMAP_TAXA),
       trajectoryPanels(reading, PANEL_TAXA),
-      ...(await sampleCharts(study, reading)),
+      ...(await sampleCharts(reading)),
       timelineChart(study.timeline),
     ],
     table: {
@@ -44,7 +44,7 @@ export function selectionReport(study: Study, reading: Reading): Report {
         Taxon:
           nameIn(reading, taxon) + (taxon.label.includes(taxon.taxon) ? "" : ` (${taxon.taxon})`),
         Direction: taxon.direction ?? "",
-        [sizeTitle(reading)]: Object.values(sizeOf(reading, taxon)).join(" "),
+        [sizeTitle(reading)]: Object.values(sizeOf(reading, taxon)).join("\n"),
         ...Object.fromEntries(columns.map(({ title, text }) => [title, text(taxon)])),
       })),
     },

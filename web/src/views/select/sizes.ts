@@ -1,6 +1,6 @@
 // How large a change was, in the words of the table, the taxon's view and the report.
 import type { SelectedTaxon } from "../../api/types";
-import { capitalised, MISSING, ratio, signed, signedWhole } from "../../text/format";
+import { capitalised, joined, MISSING, ratio, signed, signedWhole } from "../../text/format";
 import { confidenceOf, scaleName } from "../../text/words";
 import { type Effect, hasShift, type Reading } from "./reading";
 
@@ -18,12 +18,21 @@ export interface Size {
 export const inFolds = ({ result }: Reading) =>
   result.taxa.some(({ log2_fold_change }) => log2_fold_change != null);
 
+export const foldName = ({ job }: Reading) =>
+  job.spec.moderator ? "Ratio of fold changes" : "Fold change";
+
 export const sizeTitle = (reading: Reading) =>
-  `${inFolds(reading) ? (reading.job.spec.moderator ? "Ratio of fold changes" : "Fold change") : capitalised(reading.noun)} ` +
+  `${inFolds(reading) ? foldName(reading) : capitalised(reading.noun)} ` +
   `(${confidenceOf(reading.result)} CI)`;
 
 export const beyondReference = ({ effect, reference }: Estimate) =>
   effect === null ? null : effect - (reference ?? 0);
+
+/** Whether a selected taxon first moved against the direction of its peak. */
+export function turns({ effectsOf }: Reading, { taxon, onset, direction }: SelectedTaxon) {
+  const first = onset === null ? undefined : effectsOf(taxon)[onset];
+  return first !== undefined && (beyondReference(first) ?? 0) > 0 !== (direction === "up");
+}
 
 export function sizeOf(reading: Reading, estimate: Estimate): Size {
   const { effect, lower, upper, se, log2_fold_change: log2, log2_lower, log2_upper } = estimate;
@@ -44,9 +53,19 @@ export function sizeOf(reading: Reading, estimate: Estimate): Size {
   return { value: `${way ? FATES[way] : "too rare"}†`, detail: `${signed(effect)} ${detail}` };
 }
 
+function netOf(reading: Reading): string {
+  const others = [
+    reading.result.taxa.some((one) => one.control_share_at_peak != null) && "the controls",
+    hasShift(reading) && "the typical taxon",
+  ].filter((other) => other !== false);
+  return others.length > 0
+    ? `It is net of what ${joined(others)} did, so it can be far from the ratio of the shares. `
+    : "";
+}
+
 export const sizeNote = (reading: Reading) =>
   inFolds(reading)
-    ? `A fold change of 2 is a doubling and 0.5 a halving${hasShift(reading) ? ", against the typical taxon" : ""}. ` +
+    ? `A fold change of 2 is a doubling and 0.5 a halving. ${netOf(reading)}` +
       "† A taxon that is mostly absent, before or at its peak, has no fold change. Beside it is its " +
       `${reading.noun} (${scaleName(reading.result.scale)}).`
     : reading.result.scale === "presence"

@@ -2,12 +2,10 @@
 import type { Series } from "../../api/types";
 import { type Measure, sampleLayers, sampleRows, scatterChart } from "../../figures/abundance";
 import { type Chart, fitted } from "../../figures/chart";
-import { courseLayer, timeScale } from "../../figures/time";
-import type { Study } from "../../study/context";
-import { isDosed, startsOf } from "../../study/exposure";
-import { byArm, byCovariate } from "../../study/grouping";
+import { courseLayer, otherCourseKey, otherCourseLayer, timeScale } from "../../figures/time";
+import { otherSpans } from "../../study/exposure";
 import { sinceAxis } from "../../text/words";
-import { curveCaption, curveKey, curveLayers, curveRows, effectAxis, fromStart } from "./charts";
+import { curveCaption, curveKey, curveLayers, curveRows, curveScale } from "./charts";
 import type { Reading } from "./reading";
 
 interface Samples {
@@ -17,30 +15,22 @@ interface Samples {
 }
 
 /** One figure on one time axis; for a continuous input, which has no start, two. */
-export function taxonCharts({ timeline }: Study, reading: Reading, samples: Samples): Chart[] {
-  const { series, index } = samples;
+export function taxonCharts(reading: Reading, samples: Samples): Chart[] {
+  const { series, index, measure } = samples;
+  const { continuous } = reading;
   const id = series.taxa[index] ?? "";
   const name = reading.nameOf(id);
-  const { moderator, prepare } = reading.job.spec;
-  const observed = {
-    ...samples,
-    name,
-    grouping: moderator ? byCovariate(timeline, moderator.covariate) : byArm(timeline),
-    excluded: prepare?.exclude?.samples,
-  };
-  const estimates = curveRows(
-    reading,
-    reading.ranked.filter(({ taxon }) => taxon === id),
-  );
+  const observed = { ...samples, name };
+  const taxa = reading.ranked.filter(({ taxon }) => taxon === id);
+  const estimates = curveRows(reading, taxa);
+  const scale = curveScale(reading, estimates, measure !== "model");
   const title = `${name}: ${reading.noun} over time`;
-  const continuous = reading.contrasted.find((one) => !isDosed(timeline, one));
-  const origin = startsOf(timeline, reading.contrasted);
-  const rows = continuous ? [] : sampleRows({ ...observed, origin });
+  const rows = continuous ? [] : sampleRows(observed);
   const time = timeScale([0, ...reading.times, ...rows.map((row) => row.time)]);
   const xTitle = sinceAxis(reading.result.time_unit) + time.note;
   const estimate = (below: string | null) => ({
-    data: { values: fromStart(reading, estimates) },
-    layer: curveLayers(reading, time, below, effectAxis(reading).split(/ (?=\()/)),
+    data: { values: scale.drawn },
+    layer: curveLayers(reading, time, below, { ...scale.y, title: scale.title.split(/ (?=\()/) }),
   });
   const key = curveKey(reading, estimates);
   if (continuous) {
@@ -53,6 +43,7 @@ export function taxonCharts({ timeline }: Study, reading: Reading, samples: Samp
       scatterChart(observed, continuous),
     ];
   }
+  const others = otherSpans(series, reading.courses);
   const drawn = sampleLayers(observed, rows, time, xTitle);
   return [
     {
@@ -60,18 +51,22 @@ export function taxonCharts({ timeline }: Study, reading: Reading, samples: Samp
       about: name,
       caption:
         `Above: ${curveCaption(reading)} Below: the samples, each timed from the start of its ` +
-        "subject's course; controls from the usual start.",
+        "subject's course, and any other subject's from the usual start.",
       rows: [...estimates, ...rows],
-      key: [...key, ...drawn.key],
+      key: [...key, ...otherCourseKey(others), ...drawn.key],
       spec: (width) => ({
         spacing: 8,
         resolve: { scale: { x: "shared", color: "independent" } },
         vconcat: [
-          { width: width - 90, height: 150, ...estimate(null) },
+          { width: width - 90, height: 140, ...estimate(null) },
           {
             width: width - 90,
-            height: 200,
-            layer: [courseLayer(time, reading.courses, xTitle), ...drawn.layers],
+            height: 180,
+            layer: [
+              courseLayer(time, reading.courses, xTitle),
+              otherCourseLayer(time, others, xTitle),
+              ...drawn.layers,
+            ],
           },
         ],
       }),

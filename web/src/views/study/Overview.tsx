@@ -22,9 +22,9 @@ import {
   useStudy,
 } from "../../study/context";
 import { isDosed } from "../../study/exposure";
-import { byArm, byCovariate } from "../../study/grouping";
 import { number } from "../../text/format";
 import { noticeText } from "../../text/notices";
+import { inScreenWords } from "../../text/messages";
 import { type NamedTaxon, distinctNames } from "../../text/taxa";
 import { timeSpan } from "../../text/words";
 import { CurlButton } from "../../ui/Copy";
@@ -39,6 +39,14 @@ type Prepare = Api["Prepare"];
 const USUAL_TAXA = 2;
 const MOST_TAXA = 8;
 
+/** That there is no control arm adds nothing to the warning that time is confounded. */
+const isLimit = (
+  { findings }: Api["Design"],
+  { severity, code }: Api["Design"]["findings"][number],
+) =>
+  severity !== "note" &&
+  !(code === "no_control_arm" && findings.some((other) => other.code === "confounded_with_time"));
+
 function DesignFacts({ design }: { design: Api["Design"] }) {
   const { dataset } = useStudy();
   const facts = {
@@ -47,7 +55,7 @@ function DesignFacts({ design }: { design: Api["Design"] }) {
     "Visits per subject (median)": number(design.median_visits),
     "Times sampled": `${number(dataset.time.min)} to ${timeSpan(dataset.time.max, design.time_unit)}`,
   };
-  const limits = design.findings.filter(({ severity }) => severity !== "note");
+  const limits = design.findings.filter((finding) => isLimit(design, finding));
   const said = new Set(design.findings.map(({ message }) => message));
   const refusals = new Set(
     // Few studies can show links, and their own tab says why.
@@ -77,7 +85,7 @@ function DesignFacts({ design }: { design: Api["Design"] }) {
         ))}
         {[...refusals].map((message) => (
           <Callout key={message} tone="blocker">
-            {message}
+            {inScreenWords(message)}
           </Callout>
         ))}
       </div>
@@ -88,7 +96,8 @@ function DesignFacts({ design }: { design: Api["Design"] }) {
 function DesignCheck({ prepare }: { prepare: Prepare }) {
   const { dataset } = useStudy();
   const design = useDesign(prepare);
-  const notes = design.data?.findings.filter(({ severity }) => severity === "note") ?? [];
+  const checked = design.data;
+  const notes = checked?.findings.filter((finding) => !isLimit(checked, finding)) ?? [];
   return (
     <section class="card stack" aria-label="Design check">
       <div class="card-head">
@@ -109,21 +118,17 @@ function DesignCheck({ prepare }: { prepare: Prepare }) {
 interface FiguresProps {
   series: Series;
   taxa: NamedTaxon[];
-  by: string | null;
   measure: Measure;
   look: "lines" | "heatmap";
 }
 
-function TaxonFigures({ series, taxa, by, measure, look }: FiguresProps) {
+function TaxonFigures({ series, taxa, measure, look }: FiguresProps) {
   const [picked, setPicked] = useState<Row>();
   const charts = useMemo(() => {
     const nameOf = distinctNames(taxa);
-    const grouping = by === null ? byArm(series) : byCovariate(series, by);
     const draw = look === "lines" ? linesChart : heatmapChart;
-    return series.taxa.map((id, index) =>
-      draw({ series, index, name: nameOf(id), grouping, measure }),
-    );
-  }, [series, taxa, by, measure, look]);
+    return series.taxa.map((id, index) => draw({ series, index, name: nameOf(id), measure }));
+  }, [series, taxa, measure, look]);
   return (
     <div class="columns">
       {charts.map((chart) => (
@@ -142,12 +147,12 @@ function Abundances({ prepare }: { prepare: Prepare }) {
   const asked = params.getAll("taxon");
   const taxa =
     asked.length > 0 ? asked.filter((id) => kept?.includes(id)) : kept?.slice(0, USUAL_TAXA);
-  const request = seriesRequest(dataset.id, { taxa, prepare });
-  const series = useQuery<Series>(kept && !prepared.loading ? request : null);
   const covariates = dataset.covariates.map(({ name }) => name);
+  const by = covariates.find((name) => name === params.get("by")) ?? null;
+  const request = seriesRequest(dataset.id, { taxa, prepare, by });
+  const series = useQuery<Series>(kept && !prepared.loading ? request : null);
   const measure = useChoice("as", measuresOf(timeline));
   const look = useChoice("look", ["lines", "heatmap"]);
-  const by = covariates.find((name) => name === params.get("by")) ?? null;
   return (
     <>
       <section class="card stack" aria-label="Abundances">
@@ -193,9 +198,7 @@ function Abundances({ prepare }: { prepare: Prepare }) {
       <Await query={prepared} what="the taxa">
         {(named) => (
           <Await query={series} what="the abundances">
-            {(data) => (
-              <TaxonFigures series={data} taxa={named} by={by} measure={measure} look={look} />
-            )}
+            {(data) => <TaxonFigures series={data} taxa={named} measure={measure} look={look} />}
           </Await>
         )}
       </Await>

@@ -128,6 +128,7 @@ export function WhatIfEditor(props: EditorProps<"counterfactual"> & { start: Sta
       fit: { dataset: dataset.id, ...training, prepare },
       seed: training.seed,
       horizon: undefined,
+      confidence: 0.95,
       times,
       taxa,
       group,

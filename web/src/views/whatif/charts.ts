@@ -7,7 +7,15 @@ import { courseKey, courseLayer, timeScale } from "../../figures/time";
 import { periodsOf } from "../../study/scenario";
 import { count } from "../../text/format";
 import { distinctNames } from "../../text/taxa";
-import { abundanceAxis, moment, scaleName, sinceAxis } from "../../text/words";
+import {
+  abundanceAxis,
+  confidenceOf,
+  LOG_GUIDE,
+  LOGARITHMIC,
+  moment,
+  scaleName,
+  sinceAxis,
+} from "../../text/words";
 import { sweepOf, type WhatIfSpec } from "./scenarios";
 
 type Result = Api["CounterfactualResult"];
@@ -36,7 +44,7 @@ export const scenarioColours = (scenarios: number) =>
 function bandSentence({ band, result }: WhatIf): string {
   const subjects = count(result.subjects.length, "subject");
   return band === "mean"
-    ? `Lines are means over ${subjects}, and bands are 90% confidence bounds for the mean.`
+    ? `Lines are means over ${subjects}, and bands are ${confidenceOf(result)} confidence intervals for the mean.`
     : `Lines are medians over ${subjects}, and bands hold the middle half of the subjects: ` +
         "their spread, not the uncertainty.";
 }
@@ -46,12 +54,15 @@ const timeOf = ({ times, step }: Result, lag: number) => times?.[lag] ?? (lag + 
 const hasShift = ({ shift }: Result) =>
   Object.values(shift).some((values) => values.some((value) => value !== 0));
 
-const bandKey = ({ band }: WhatIf, color: string): KeyEntry[] => [
+const bandKey = ({ band, result }: WhatIf, color: string): KeyEntry[] => [
   { mark: "line", color, text: band === "mean" ? "Mean" : "Median" },
   {
     mark: "band",
     color,
-    text: band === "mean" ? "90% confidence interval" : "Middle half of the subjects",
+    text:
+      band === "mean"
+        ? `${confidenceOf(result)} confidence interval`
+        : "Middle half of the subjects",
   },
 ];
 
@@ -209,7 +220,7 @@ export function differencesChart(whatIf: WhatIf): Chart {
     : `${[...pairs].map(([name, against]) => `“${name}” minus “${against}”`).join("; ")}.`;
   return timePanels(whatIf, {
     title: "Differences between scenarios",
-    caption: compared,
+    caption: LOGARITHMIC.includes(result.scale) ? `${compared} ${LOG_GUIDE}` : compared,
     yTitle: `Difference (${scaleName(result.scale)})`,
     source: result.differences,
     shifted: true,

@@ -1,0 +1,126 @@
+// The server's messages, with the names of controls in place of those of fields. A test reads every
+// message in the server's sources, and fails if one of the API's names gets through.
+import { flattened, sameSpec } from "../api/specs";
+import { capitalised } from "./format";
+import { choicesAt, JOB_LABELS, labelAt, lookUp, TRANSFORM_NAMES } from "./settings";
+import { LEARNERS } from "./words";
+
+/** Advice that is written as JSON, or names what the screen has a button or a box for. */
+const PHRASES: [RegExp, string][] = [
+  [/ When did the treatment begin\? Give it as .*/, " Or is it the sequence of a crossover?"],
+  [/(?<=^Samples of one subject differ in .*\.) Set keep\..*/, " Which are to be analysed?"],
+  [/ If they are different subjects, set columns\.subject to \[.*/, " What are they?"],
+  [/, as in \{".*\]\}/, ""],
+  [/import again with columns\.group set to it, or to null/, "you are asked about it"],
+  [/give columns\.group as a list with/, "revise the study, and beside columns.group choose"],
+  [/leave out `after`/, "say that it holds each sample's state"],
+  [/has `until`, and so needs `after`/, "has an end, and so needs a start"],
+  [/set id_pattern or columns\./, "set id_pattern, or choose the columns."],
+  [/an id_pattern/, "id_pattern,"],
+  [/set empty_as_zero to true/, "read them as zero"],
+  [/; keep_organelles keeps them/, "; tick keep_organelles to keep them"],
+  [/ Set prepare\.adjust to \[\] to see them without\./, ""],
+  [/With prepare\.adjust set to \[\]/, "Without adjusting"],
+  [/A selection needs `group` set to it, or to null/, "You are asked about it before the analysis"],
+  [/(?<=false findings\. ).* or set group to null.*/, "Say whether subjects share cages."],
+  [/ Name one in treated, as in \{.*/, " Choose the question."],
+  [/^moderator\.values must be/, "The hosts to compare must have"],
+  [/Take a longer horizon or/, "Look further ahead, or take"],
+  [/and `shift` on/, "and the box that judges each taxon against the typical one"],
+  [/; each taxon's `causal` says which/, "; the table marks them with ‡"],
+  [
+    /With randomised, (.*) Set it to false\./,
+    "If the arms count as drawn by lot, $1 Untick that box.",
+  ],
+  [/Leave prepare\.transform out/, "Leave prepare.transform to suit the data"],
+  [/or `prepare` left it out/, "or the settings left it out"],
+  [/the fit's prepare\./, "prepare."],
+  [
+    /^prepare\.subjects, until, exclude and min_reads leave/,
+    "The chosen subjects, times and reads leave",
+  ],
+  [
+    /so min_prevalence \S+ leaves none\. A value of (\S+) or less/,
+    "so none is left. A share of $1 or less",
+  ],
+];
+
+/** Names of the API for values, wherever they stand. */
+const VALUES: Record<string, string> = { ...LEARNERS, ...TRANSFORM_NAMES };
+
+const PATH = String.raw`interventions\[\d+\]\.\w+|[a-z]+(?:[._][a-z]+)+`;
+/** These are plain words too, and name a setting only after "set" or "in". */
+const WORD = String.raw`(?<=[Ss]et )(?:scale|orientation|level|encoding|sheet|align)|(?<= in )categorical`;
+const MENTION = new RegExp(String.raw`\b(${PATH}|${WORD})\b|\x60(\w+)\x60`, "g");
+
+const jobLabelAt = (field: string) =>
+  lookUp(JOB_LABELS, field.replace(/^fit\.|\[\d+\]/g, "").replace(/^(treated|control)\..*/, "$1"));
+
+/** A field that has no control, in plain words. */
+const spelt = (field: string) =>
+  capitalised(
+    field
+      .replace(/^(fit\.)?(prepare\.|model\.(settings\.)?)?/, "")
+      .replace(/\[(\d+)\]/g, (_, index: string) => ` ${Number(index) + 1}`)
+      .replaceAll(".", ", ")
+      .replaceAll("_", " "),
+  );
+
+const nameAt = (field: string) => labelAt(field) ?? jobLabelAt(field) ?? spelt(field);
+
+/** `field` is the fault's, with which a refusal of a value begins. */
+export function inScreenWords(message: string, field?: string): string {
+  let choices: Record<string, string> | undefined;
+  const plain = PHRASES.reduce((text, [from, to]) => text.replace(from, to), message);
+  const opens = field && plain.startsWith(`${field} `);
+  const named = plain
+    .slice(opens ? field.length : 0)
+    .replace(/(?<=\blearner )"?linear\b"?/g, `“${LEARNERS.linear}”`)
+    .replace(MENTION, (whole, bare?: string, ticked?: string) => {
+      const path = bare ?? ticked ?? "";
+      const label =
+        labelAt(path === "align" ? "align.column" : path) ??
+        jobLabelAt(path) ??
+        lookUp(VALUES, path);
+      choices ??= choicesAt(path);
+      return label ? `“${label}”` : whole;
+    })
+    .replace(/(?<= to )"?(\w+)"?/g, (whole, value: string) => {
+      const name = lookUp(choices, value);
+      return name ? `“${name}”` : whole;
+    });
+  return opens ? `“${nameAt(field)}”${named}` : named;
+}
+
+const SPELT_ITEMS = 6;
+
+function valueInWords(value: unknown): string {
+  if (value == null) return "automatic";
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  if (typeof value === "string") return lookUp(VALUES, value) ?? value;
+  if (typeof value === "number") return String(value);
+  const items = Array.isArray(value)
+    ? value.map(valueInWords)
+    : Object.entries(value).map(([key, one]) => `${key} ${valueInWords(one)}`);
+  const more = items.length > SPELT_ITEMS ? ` and ${items.length - SPELT_ITEMS} more` : "";
+  return items.slice(0, SPELT_ITEMS).join(", ") + more || "none";
+}
+
+/** Titles for a list of runs. Where two are alike, they gain the settings in which they differ. */
+export function distinctTitles<T>(
+  specs: T[],
+  titleOf: (spec: T, index: number) => string,
+): string[] {
+  const titles = specs.map(titleOf);
+  const settings = specs.map((spec) => flattened(spec));
+  return titles.map((title, index) => {
+    const alike = settings.filter((_, other) => titles[other] === title);
+    const own = settings[index];
+    const telling = [...new Set(alike.flatMap((one) => [...one.keys()]))]
+      .filter((path) =>
+        alike.some((one) => !sameSpec(one.get(path) ?? null, own?.get(path) ?? null)),
+      )
+      .map((path) => `${jobLabelAt(path) ?? spelt(path)}: ${valueInWords(own?.get(path))}`);
+    return [title, ...telling].join(" · ");
+  });
+}
