@@ -268,6 +268,7 @@ txs_shape txs_setup_shape(const txs_setup *setup)
         shape.covariates += MAX(study->covariates[setup->prepare.covariates[c]].num_levels, 2) - 1;
     }
     shape.covariates = MIN(shape.covariates, TXS_MAX_COVARIATE_COLUMNS);
+    shape.further_terms = txs_further_terms(study, &setup->prepare, used);
     shape.taxa = count_prevalent(setup, used, shape.rows);
     return shape;
 }

@@ -97,7 +97,9 @@ static txs_cost repeat_cost(const txs_planned_study *planned, size_t subjects, s
     const double bytes_per_value = 20; /* the study, and its logs while it is drawn */
     const double operations_per_value = 6000;
     txs_setup setup = {.model = planned->model};
-    txs_shape shape = {subjects * planned->num_visits, subjects, taxa, 1, 0};
+    size_t rows = subjects * planned->num_visits;
+    txs_shape shape = {rows, subjects, taxa,
+                       1,    0,        txs_further_drift_knots(rows, planned->num_visits)};
     txs_cost cost =
         txs_analysis_cost(&setup, shape, (double)(taxa * planned->num_visits), planned->splits);
     cost.bytes += bytes_per_value * (double)(shape.rows * taxa);

@@ -279,7 +279,7 @@ txs_study *txs_power_spec_open_pilot(const json_t *spec, const txs_host *host, G
 {
     const char *id = txs_json_get_text(spec, "pilot");
     g_autoptr(txs_study) study = id != NULL ? host->open_study(host->context, id, error) : NULL;
-    if (study == NULL) {
+    if (study == NULL || !txs_courses_check(study, error)) {
         return NULL;
     }
     if (study->scale == TXS_SCALE_TRANSFORMED) {

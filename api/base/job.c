@@ -50,19 +50,30 @@ bool txs_job_check(json_t *spec, const txs_host *host, txs_cost *cost, GError **
         !type->check(spec, host, cost, error)) {
         return false;
     }
-    return txs_job_fits(*cost, host->memory_limit, error);
+    return txs_job_fits(spec, *cost, host->memory_limit, error);
 }
 
-bool txs_job_fits(txs_cost cost, size_t memory_limit, GError **error)
+static bool is_boosted(const json_t *spec)
+{
+    const char *learner = txs_json_get_text(json_object_get(spec, "model"), "learner");
+    return learner != NULL && txs_learner_find(learner)->adds_to_curves;
+}
+
+bool txs_job_fits(const json_t *spec, txs_cost cost, size_t memory_limit, GError **error)
 {
     if (memory_limit > 0 && cost.bytes > (double)memory_limit) {
         g_autofree char *needed = g_format_size((guint64)MIN(cost.bytes, 1e18));
         g_autofree char *limit = g_format_size(memory_limit);
+        const json_t *fit = json_object_get(spec, "fit");
+        const json_t *training = json_is_object(fit) ? fit : spec;
+        bool filters =
+            json_object_get(json_object_get(training, "prepare"), "min_prevalence") != NULL;
         return txs_fail(error, TXS_ERROR_LIMIT,
-                        "This job needs about %s of memory, and the limit is %s. Ask for less: "
-                        "fewer taxa (a higher prepare.min_prevalence, or a prepare.rank), subjects "
-                        "or steps, or the learner \"linear\".",
-                        needed, limit);
+                        "This job needs about %s of memory, and the limit is %s. Ask for fewer "
+                        "taxa%s, subjects or times%s.",
+                        needed, limit,
+                        filters ? " (a higher prepare.min_prevalence, or a prepare.rank)" : "",
+                        is_boosted(training) ? ", or take the learner \"linear\"" : "");
     }
     return true;
 }

@@ -66,7 +66,8 @@ const txs_job_type *txs_job_type_find(const char *name);
  * than the host's memory limit. */
 bool txs_job_check(json_t *spec, const txs_host *host, txs_cost *cost, GError **error);
 
-bool txs_job_fits(txs_cost cost, size_t memory_limit, GError **error);
+/* The refusal says what this spec could ask less of. */
+bool txs_job_fits(const json_t *spec, txs_cost cost, size_t memory_limit, GError **error);
 
 typedef struct txs_job txs_job;
 

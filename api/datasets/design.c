@@ -216,8 +216,7 @@ json_t *txs_dataset_design(const txs_study *study, json_t *request, txs_control 
     if (!txs_courses_check(study, error) ||
         !txs_view_open(&view, study, "DesignRequest", request, part, error) ||
         !txs_view_check_size(&view, MAX_PANEL_VALUES, error) ||
-        !txs_control_reserve(
-            control, txs_design_bytes(txs_view_shape(&view)) + txs_courses_bytes(study), error)) {
+        !txs_control_reserve(control, txs_design_bytes(txs_view_shape(&view)), error)) {
         return NULL;
     }
     g_auto(review) work = {.view = &view,

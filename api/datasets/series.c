@@ -11,6 +11,7 @@
 
 enum {
     MAX_VALUES = 2000000,
+    MAX_COURSES = 200000,
     /* Subjects are prepared a batch at a time, since a panel is dense. */
     BATCH_VALUES = 1000000,
     /* In the reply's tree. */
@@ -157,6 +158,15 @@ static json_t *describe_subject(const observation *work, size_t subject, double 
                      "prepared", "times", "values");
 }
 
+static size_t count_courses(const observation *work, const txs_intervention *item)
+{
+    size_t count = 0;
+    for (size_t c = 0; c < item->num_courses; c++) {
+        count += work->subjects == NULL || work->subjects[item->courses[c].subject];
+    }
+    return count;
+}
+
 static double reply_bytes(const observation *work, size_t samples)
 {
     const txs_study *study = work->view.study;
@@ -165,7 +175,7 @@ static double reply_bytes(const observation *work, size_t samples)
                    study->num_subjects * BYTES_PER_SUBJECT;
     for (size_t d = 0; d < study->num_interventions; d++) {
         bytes += (BYTES_PER_COURSE + strlen(study->interventions[d].name)) *
-                 (study->interventions[d].num_courses + study->num_subjects);
+                 (count_courses(work, &study->interventions[d]) + study->num_subjects);
     }
     for (size_t k = 0; k < study->num_covariates; k++) {
         bytes +=
@@ -187,6 +197,16 @@ static bool list_subjects(observation *work, txs_control control, GError **error
                         "fewer taxa or subjects.",
                         samples, work->num_taxa, MAX_VALUES);
     }
+    size_t courses = 0;
+    for (size_t d = 0; d < study->num_interventions; d++) {
+        courses += count_courses(work, &study->interventions[d]);
+    }
+    if (courses > MAX_COURSES) {
+        return txs_fail(error, TXS_ERROR_LIMIT,
+                        "%zu courses are more than the limit of %d. Ask for fewer subjects, or "
+                        "write a run of frequent doses as one course.",
+                        courses, MAX_COURSES);
+    }
     /* A batch ends with a whole subject, who may have most of the samples. */
     size_t most_samples = 0;
     work->timeline = txs_timeline_new(study);
@@ -206,6 +226,9 @@ static bool list_subjects(observation *work, txs_control control, GError **error
     work->series = g_new0(json_t *, study->num_subjects);
     work->list = json_array();
     for (size_t s = 0; s < study->num_subjects; s++) {
+        if (!txs_control_check(control, error)) {
+            return false;
+        }
         if (work->subjects == NULL || work->subjects[s]) {
             work->series[s] = describe_subject(work, s, scratch);
             json_array_append_new(work->list, work->series[s]);
@@ -215,6 +238,9 @@ static bool list_subjects(observation *work, txs_control control, GError **error
         const txs_intervention *item = &study->interventions[d];
         for (const txs_course *course = item->courses;
              course != NULL && course < item->courses + item->num_courses; course++) {
+            if (work->series[course->subject] == NULL) {
+                continue;
+            }
             json_array_append_new(json_object_get(work->series[course->subject], "courses"),
                                   json_pack("{s:s, s:f, s:o, s:f}", "name", item->name, "start",
                                             course->start, "end", txs_json_number(course->end),

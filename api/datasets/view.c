@@ -18,7 +18,7 @@ bool txs_view_open(txs_view *view, const txs_study *study, const char *schema, j
     view->as_tsv = g_strcmp0(txs_json_get_text(request, "format"), "tsv") == 0;
     /* Learning the recipe sorts the abundances, and it and the reply hold copies of the names. */
     if (!txs_control_reserve(control,
-                             (double)txs_study_bytes(study) +
+                             (double)txs_study_bytes(study) + txs_courses_bytes(study) +
                                  BYTES_PER_NAME * (double)(study->num_taxa + study->num_samples),
                              error)) {
         return false;

@@ -34,7 +34,7 @@ static network_plan *read_spec(const json_t *spec, const txs_host *host, GError 
     plan->notices = txs_notices_new();
     txs_setup *setup = &plan->setup;
     setup->study = host->open_study(host->context, txs_json_get_text(spec, "dataset"), error);
-    if (setup->study == NULL) {
+    if (setup->study == NULL || !txs_courses_check(setup->study, error)) {
         return NULL;
     }
     txs_prepare_options_read(&setup->prepare, json_object_get(spec, "prepare"), setup->study,
@@ -60,7 +60,7 @@ static txs_cost estimate(const network_plan *plan)
     double rows = (double)shape.rows;
     double rows_listed = MIN(linked * linked, TXS_MOST_LISTED_LINKS);
     return (txs_cost){
-        .bytes = 3 * txs_design_bytes(shape) +
+        .bytes = 3 * txs_design_bytes(shape) + txs_courses_bytes(plan->setup.study) +
                  sizeof(double) * taxa * (copies_of_cells * rows + copies_of_pairs * taxa) +
                  txs_names_bytes(plan->setup.study, linked, 1 + 2 * rows_listed / MAX(linked, 1)),
         .operations = taxa * taxa * rows * (operations_per_cell + 20 * taxa)};

@@ -233,7 +233,9 @@ txs_scores *txs_evaluate_fold(const txs_evaluation *evaluation, size_t fold, txs
         scoring = score_model(&work, m, share, error);
     }
     for (txs_baseline baseline = 0; scoring && baseline < TXS_NUM_BASELINES; baseline++) {
-        g_autoptr(txs_model) model = txs_baseline_fit(baseline, work.training, error);
+        g_autoptr(txs_model) model = txs_control_check(control, error)
+                                         ? txs_baseline_fit(baseline, work.training, error)
+                                         : NULL;
         scoring = model != NULL && score(&work, evaluation->num_models + baseline, model,
                                          (txs_lags){0}, NULL, silent, error);
     }

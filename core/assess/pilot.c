@@ -5,7 +5,6 @@
 #include "core/model/curves.h"
 #include "core/study/transform.h"
 
-#include <gsl/gsl_sort_double.h>
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
@@ -171,8 +170,7 @@ static txs_pilot *pilot_of(const txs_curves *curves, size_t most_taxa, txs_contr
                          .memory = curves->noise.memory};
     describe_samples(pilot, design);
     g_autofree double *prevalences = find_prevalences(design);
-    g_autofree size_t *order = g_new(size_t, taxa);
-    gsl_sort_largest_index(order, taxa, prevalences, 1, curves->num_taxa);
+    g_autofree size_t *order = txs_rank_from_largest(prevalences, curves->num_taxa);
     for (size_t k = 0; k < taxa; k++) {
         pilot->profile.prevalences[k] = prevalences[order[k]];
     }

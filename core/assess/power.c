@@ -95,7 +95,10 @@ bool txs_power_repeat(const txs_planned_study *planned, txs_arms arms, uint64_t 
                       txs_control control, txs_yield *found, GError **error)
 {
     g_autoptr(txs_trial) trial = txs_planned_trial(planned, arms, seed);
-    g_autoptr(txs_study) study = txs_trial_study(trial);
+    g_autoptr(txs_study) study = txs_trial_draw(trial, control, error);
+    if (study == NULL) {
+        return false;
+    }
     txs_prepare_options prepare = txs_prepare_defaults();
     if (planned->pilot != NULL) {
         /* A profile's amounts are normalised already: their total is no depth. */

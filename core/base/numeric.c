@@ -48,6 +48,36 @@ void txs_multiply(size_t rows, size_t columns, size_t inner, txs_operand left, t
                 keep, out, (int)out_stride);
 }
 
+/* The operand from one of its rows on, or from one of its columns. */
+static txs_operand skip(txs_operand operand, size_t count, bool of_rows)
+{
+    operand.values += count * (of_rows != operand.transposed ? operand.stride : 1);
+    return operand;
+}
+
+bool txs_multiply_long(size_t rows, size_t columns, size_t inner, txs_operand left,
+                       txs_operand right, double *out, size_t out_stride, txs_control control,
+                       GError **error)
+{
+    const size_t products_per_part = (size_t)1 << 31;
+    size_t length = MAX(rows, inner);
+    size_t part = 1 + products_per_part / MAX(MIN(rows, inner) * columns, 1);
+    for (size_t first = 0; first < length; first += part) {
+        size_t count = MIN(part, length - first);
+        if (!txs_control_check(control, error)) {
+            return false;
+        }
+        if (rows >= inner) {
+            txs_multiply(count, columns, inner, skip(left, first, true), right, 0,
+                         out + first * out_stride, out_stride);
+        } else {
+            txs_multiply(rows, columns, count, skip(left, first, false), skip(right, first, true),
+                         first > 0, out, out_stride);
+        }
+    }
+    return true;
+}
+
 /* The matrices are symmetric, so they are passed as column-major, which LAPACKE does not copy. */
 bool txs_cholesky(double *matrix, size_t size)
 {
@@ -261,4 +291,32 @@ static void sort_within(double *values, size_t count, int rounds)
 void txs_sort(double *values, size_t count)
 {
     sort_within(values, count, 4 * (int)g_bit_storage(count));
+}
+
+void txs_put_in_order(GArray *list, GCompareFunc compare)
+{
+    size_t size = g_array_get_element_size(list);
+    for (size_t i = 1; i < list->len; i++) {
+        if (compare(list->data + (i - 1) * size, list->data + i * size) > 0) {
+            g_array_sort(list, compare);
+            return;
+        }
+    }
+}
+
+static int by_falling_value(const void *left, const void *right, void *values)
+{
+    double first = ((const double *)values)[*(const size_t *)left];
+    double second = ((const double *)values)[*(const size_t *)right];
+    return (first < second) - (first > second);
+}
+
+size_t *txs_rank_from_largest(const double *values, size_t count)
+{
+    GArray *order = g_array_sized_new(FALSE, FALSE, sizeof(size_t), (guint)count);
+    for (size_t i = count; i-- > 0;) {
+        g_array_append_val(order, i);
+    }
+    g_array_sort_with_data(order, by_falling_value, (void *)values);
+    return (size_t *)g_array_free(order, FALSE);
 }

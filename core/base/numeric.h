@@ -1,8 +1,7 @@
 /* Dense linear algebra and order statistics. Matrices are row-major arrays of double. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "core/base/control.h"
 
 /* Compiles a function once per instruction set, and picks one when the program loads. Sanitizers
  * start after that choice is made, and cannot instrument it. */
@@ -40,6 +39,12 @@ typedef struct {
 /* out = left * right + keep * out, where out is rows by columns and the shared side is `inner`. */
 void txs_multiply(size_t rows, size_t columns, size_t inner, txs_operand left, txs_operand right,
                   double keep, double *out, size_t out_stride);
+
+/* The same with a `keep` of 0, for a product that can take seconds: it is made in parts, with a
+ * checkpoint before each. */
+bool txs_multiply_long(size_t rows, size_t columns, size_t inner, txs_operand left,
+                       txs_operand right, double *out, size_t out_stride, txs_control control,
+                       GError **error);
 
 /* A new array of zeros, which is never NULL. */
 double *txs_zeros(size_t count);
@@ -82,3 +87,10 @@ void txs_log_each(double *values, size_t count);
 void txs_asinh_each(double *values, size_t count);
 
 void txs_sort(double *values, size_t count);
+
+/* g_array_sort, for a list that is often in order already. */
+void txs_put_in_order(GArray *list, GCompareFunc compare);
+
+/* The indices of the values from the largest down, and of equal ones from the last, as a new list.
+ */
+size_t *txs_rank_from_largest(const double *values, size_t count);

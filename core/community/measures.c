@@ -152,8 +152,10 @@ bool txs_measures_init(txs_measures *measures, const txs_design *design,
     work.thinning.thinned_depth = measures->detection.depth;
     g_auto(txs_sample_reader) reader;
     txs_sample_reader_init(&reader, study, &work.thinning, groups.columns, groups.count);
-    measures->ordination = txs_ordination_of(&reader, groups.count, measures->samples);
-    return txs_parallel_for(control, study->num_subjects, measure_subject, &work, error);
+    measures->ordination =
+        txs_ordination_of(&reader, groups.count, measures->samples, control, error);
+    return *error == NULL &&
+           txs_parallel_for(control, study->num_subjects, measure_subject, &work, error);
 }
 
 void txs_measures_clear(txs_measures *measures)

@@ -59,7 +59,7 @@ static void find_axes(txs_ordination *ordination, double *squares)
 }
 
 txs_ordination txs_ordination_of(txs_sample_reader *reader, size_t num_columns,
-                                 const GArray *samples)
+                                 const GArray *samples, txs_control control, GError **error)
 {
     size_t count = MIN(samples->len, TXS_MOST_LANDMARKS);
     txs_ordination ordination = {count,
@@ -73,6 +73,9 @@ txs_ordination txs_ordination_of(txs_sample_reader *reader, size_t num_columns,
     gsl_ran_choose(stream, landmarks, count, samples->data, samples->len, sizeof(size_t));
     g_autofree double *squares = txs_zeros(count * count);
     for (size_t k = 0; k < count; k++) {
+        if (!txs_control_check(control, error)) {
+            return ordination;
+        }
         txs_sample_reader_load(reader, landmarks[k]);
         for (size_t i = 0; i < reader->count; i++) {
             uint32_t column = reader->present[i];

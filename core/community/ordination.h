@@ -18,7 +18,7 @@ typedef struct {
 
 /* `samples` is a list of size_t. Clearing a zeroed one is safe. */
 txs_ordination txs_ordination_of(txs_sample_reader *reader, size_t num_columns,
-                                 const GArray *samples);
+                                 const GArray *samples, txs_control control, GError **error);
 void txs_ordination_clear(txs_ordination *ordination);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_ordination, txs_ordination_clear)
 

@@ -22,7 +22,7 @@ static int by_subject_and_start(const void *left, const void *right)
 
 void txs_course_list_tidy(GArray *list)
 {
-    g_array_sort(list, by_subject_and_start);
+    txs_put_in_order(list, by_subject_and_start);
     txs_course *items = (txs_course *)list->data;
     guint kept = 0;
     for (guint i = 0; i < list->len; i++) {

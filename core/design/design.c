@@ -336,11 +336,14 @@ static bool complete(txs_design *design, const GPtrArray *adjusted, txs_control 
     find_scenario_courses(design);
     encode_hosts(design);
     g_autofree bool *hosts = find_differences(design);
+    if (!txs_control_check(control, error)) {
+        return false;
+    }
     design->terms = txs_terms_of(design->dosings, design->panel, &design->units, adjusted, hosts);
     find_exposed(design);
     choose_times(design);
     txs_review_question(design);
-    return txs_review_estimability(design, control, error);
+    return txs_control_check(control, error) && txs_review_estimability(design, control, error);
 }
 
 static txs_design *design_for(const txs_study *study, const txs_question *question)

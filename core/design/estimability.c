@@ -28,7 +28,7 @@ static void estimation_clear(estimation *work)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(estimation, estimation_clear)
 
-static void measure_terms(estimation *work)
+static bool measure_terms(estimation *work, GError **error)
 {
     const txs_design *design = work->design;
     size_t width = work->width;
@@ -36,6 +36,9 @@ static void measure_terms(estimation *work)
     g_autofree double *sums = txs_zeros(width);
     work->squares = txs_zeros(width);
     for (size_t m = 0; m < design->num_members; m++) {
+        if (!txs_control_check(work->control, error)) {
+            return false;
+        }
         size_t first = design->first_rows[m];
         size_t end = design->first_rows[m + 1];
         memset(sums, 0, width * sizeof(double));
@@ -47,7 +50,9 @@ static void measure_terms(estimation *work)
             txs_add_scaled(rows + row * width, -1 / (double)(end - first), sums, width);
         }
     }
-    work->gram = txs_gram(rows, txs_design_num_rows(design), width);
+    work->gram = txs_zeros(width * width);
+    return txs_multiply_long(width, width, txs_design_num_rows(design), TXS_TRANSPOSED(rows, width),
+                             TXS_PLAIN(rows, width), work->gram, width, work->control, error);
 }
 
 /* The variances, [scenario][time], under the terms before `end`, with or without the adjusted ones.
@@ -318,7 +323,9 @@ bool txs_review_estimability(txs_design *design, txs_control control, GError **e
     }
     g_auto(estimation) work = {.design = design, .control = control, .width = design->terms.width};
     g_autofree char *names = txs_design_words(design, SIZE_MAX);
-    measure_terms(&work);
+    if (!measure_terms(&work, error)) {
+        return false;
+    }
     find_seen(design);
     g_autofree double *unadjusted = choose_drift(&work, names, error);
     bool adjusts = design->terms.adjustments->len > 0 && unadjusted != NULL;

@@ -70,6 +70,34 @@ static txs_knots drift_knots(const txs_panel *panel)
                                   shared ? most : SMOOTH_DRIFT_KNOTS);
 }
 
+size_t txs_further_drift_knots(size_t rows, size_t days)
+{
+    return CLAMP(MIN(days, rows / SAMPLES_PER_DAY), SMOOTH_DRIFT_KNOTS, MOST_DRIFT_KNOTS) -
+           SMOOTH_DRIFT_KNOTS;
+}
+
+size_t txs_further_terms(const txs_study *study, const txs_prepare_options *options,
+                         const bool *used)
+{
+    size_t rows = 0;
+    g_autofree double *times = txs_zeros(study->num_samples);
+    for (size_t i = 0; i < study->num_samples; i++) {
+        times[rows] = study->sample_times[i];
+        rows += used[i];
+    }
+    g_auto(txs_knots) days = txs_knots_at_quantiles(times, rows, SIZE_MAX);
+    /* Hosts may drift apart. */
+    size_t terms = txs_further_drift_knots(rows, days.count) * (1 + options->num_covariates);
+    g_autoptr(GError) refused_elsewhere = NULL;
+    g_autoptr(GPtrArray) adjusted =
+        txs_adjusted_columns(study, options->adjust, &refused_elsewhere);
+    for (size_t k = 0; k < adjusted->len; k++) {
+        const txs_covariate *column = adjusted->pdata[k];
+        terms += 1 + MAX(column->num_levels, MOST_ADJUSTING_KNOTS);
+    }
+    return terms;
+}
+
 /* Levels are numbered, so a knot at each gives their indicators. */
 static txs_adjustment adjustment_for(const txs_panel *panel, const txs_covariate *column)
 {

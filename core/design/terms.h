@@ -37,6 +37,13 @@ typedef struct {
  * borrowed txs_covariate *. Adds a fault for each that the study lacks. */
 GPtrArray *txs_adjusted_columns(const txs_study *study, const char *const *names, GError **error);
 
+/* How many more knots than a smooth drift has these rows get, when they fall on so many days. */
+size_t txs_further_drift_knots(size_t rows, size_t days);
+
+/* At most the terms for those knots and for the adjusted columns, before anything is prepared. */
+size_t txs_further_terms(const txs_study *study, const txs_prepare_options *options,
+                         const bool *used);
+
 /* Has all the terms; `hosts` marks covariate columns. Clearing a zeroed one is safe. */
 txs_terms txs_terms_of(const txs_dosing *dosings, const txs_panel *panel, const txs_units *units,
                        const GPtrArray *adjusted, const bool *hosts);

@@ -126,6 +126,7 @@ txs_study *txs_import(const txs_import_request *request, txs_control control, GP
                              .reading = request->reading,
                              .named_columns = list_named_columns(request),
                              .notices = notices,
+                             .control = control,
                              .error = error,
                              .picks = g_array_new(FALSE, FALSE, sizeof(txs_pick)),
                              .used_columns = g_hash_table_new(NULL, NULL),
@@ -133,15 +134,21 @@ txs_study *txs_import(const txs_import_request *request, txs_control control, GP
                              .store = g_string_chunk_new(1 << 14),
                              .study = txs_study_new()};
     read_files(&join, txs_control_part(control, 0.85));
-    if (must_stop(&join)) {
+    if (must_stop(&join) || !txs_control_check(control, error)) {
         return NULL;
     }
     bool picked = txs_join_match_samples(&join);
     if (picked) {
         txs_join_select_samples(&join);
     }
+    if (!txs_control_check(control, error)) {
+        return NULL;
+    }
     bool named = picked && txs_join_name_subjects(&join);
     txs_join_read_taxa(&join);
+    if (!txs_control_check(control, error)) {
+        return NULL;
+    }
     if (picked) {
         txs_join_read_loads(&join);
         txs_join_read_times(&join);
@@ -154,6 +161,8 @@ txs_study *txs_import(const txs_import_request *request, txs_control control, GP
     }
     if (*error == NULL && txs_control_check(control, error)) {
         txs_join_build_abundance(&join);
+    }
+    if (*error == NULL) {
         txs_join_give_account(&join);
     }
     txs_control_advance(control, 0.15);

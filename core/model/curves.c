@@ -92,7 +92,10 @@ txs_curves *txs_curves_fit(const txs_design *design, txs_noise noise, double *ma
 {
     size_t rows = txs_design_num_rows(design);
     size_t taxa = design->panel->num_taxa;
-    txs_span span = txs_noise_span(noise, design, matrix, width);
+    txs_span span;
+    if (!txs_noise_span(&span, noise, design, matrix, width, control, error)) {
+        return NULL;
+    }
     g_autoptr(txs_curves) curves = g_new(txs_curves, 1);
     *curves =
         (txs_curves){.design = design,
@@ -105,10 +108,11 @@ txs_curves *txs_curves_fit(const txs_design *design, txs_noise noise, double *ma
                      .variances = txs_zeros(taxa),
                      .freedom = (double)txs_noise_free_rows(noise, design) - (double)span.rank,
                      .units = g_new0(txs_leverage, design->units.count)};
-    txs_multiply(rows, span.rank, width, TXS_PLAIN(matrix, width), TXS_PLAIN(span.basis, span.rank),
-                 0, curves->axes, span.rank);
     txs_control third = txs_control_part(control, 1.0 / 3);
-    bool fitted = txs_parallel_for(third, design->units.count, find_leverage, curves, error) &&
+    bool fitted = txs_multiply_long(rows, span.rank, width, TXS_PLAIN(matrix, width),
+                                    TXS_PLAIN(span.basis, span.rank), curves->axes, span.rank,
+                                    control, error) &&
+                  txs_parallel_for(third, design->units.count, find_leverage, curves, error) &&
                   txs_parallel_for(third, design->num_members, whiten_member, curves, error) &&
                   txs_parallel_for(third, (taxa + TAXA_PER_BLOCK - 1) / TAXA_PER_BLOCK, fit_block,
                                    curves, error);

@@ -36,7 +36,8 @@ bool txs_learner_needs_grid(const txs_learner *learner)
 double txs_shape_terms(txs_shape shape)
 {
     const size_t usual_terms = 60;
-    return (double)MIN(usual_terms * (1 + shape.covariates) * (1 + shape.interventions),
+    return (double)MIN(usual_terms * (1 + shape.covariates) * (1 + shape.interventions) +
+                           shape.further_terms,
                        MIN(shape.rows, TXS_MOST_TERMS));
 }
 

@@ -102,20 +102,30 @@ void txs_noise_weigh(txs_noise noise, const double *times, size_t count, double 
     }
 }
 
-txs_span txs_noise_span(txs_noise noise, const txs_design *design, double *matrix, size_t width)
+bool txs_noise_span(txs_span *span, txs_noise noise, const txs_design *design, double *matrix,
+                    size_t width, txs_control control, GError **error)
 {
     size_t rows = txs_design_num_rows(design);
     g_autofree double *squares = txs_zeros(width);
     for (size_t i = 0; i < rows; i++) {
         txs_add_products(squares, 1, matrix + i * width, matrix + i * width, width);
     }
+    if (!txs_control_check(control, error)) {
+        return false;
+    }
     txs_noise_whiten_all(noise, design, matrix, width);
-    g_autofree double *gram = txs_gram(matrix, rows, width);
-    return txs_span_of(gram, squares, width);
+    g_autofree double *gram = txs_zeros(width * width);
+    if (!txs_multiply_long(width, width, rows, TXS_TRANSPOSED(matrix, width),
+                           TXS_PLAIN(matrix, width), gram, width, control, error)) {
+        return false;
+    }
+    *span = txs_span_of(gram, squares, width);
+    return true;
 }
 
 typedef struct {
     const txs_design *design;
+    txs_control control;
     size_t rank;
     size_t taxa;
     double *columns; /* [row]: terms of full rank, then some taxa */
@@ -123,7 +133,7 @@ typedef struct {
     double losses[1 + G_N_ELEMENTS(wanders) * G_N_ELEMENTS(memories)];
 } search;
 
-static bool measure_loss(void *data, size_t k, GError **error G_GNUC_UNUSED)
+static bool measure_loss(void *data, size_t k, GError **error)
 {
     search *work = data;
     size_t rows = txs_design_num_rows(work->design);
@@ -134,10 +144,12 @@ static bool measure_loss(void *data, size_t k, GError **error G_GNUC_UNUSED)
     g_autofree double *factor = txs_zeros(rank * rank);
     g_autofree double *products = txs_zeros(work->taxa * rank);
     g_autofree double *squares = txs_zeros(work->taxa);
-    txs_multiply(rank, rank, rows, TXS_TRANSPOSED(white, width), TXS_PLAIN(white, width), 0, factor,
-                 rank);
-    txs_multiply(work->taxa, rank, rows, TXS_TRANSPOSED(white + rank, width),
-                 TXS_PLAIN(white, width), 0, products, rank);
+    if (!txs_multiply_long(rank, rank, rows, TXS_TRANSPOSED(white, width), TXS_PLAIN(white, width),
+                           factor, rank, work->control, error) ||
+        !txs_multiply_long(work->taxa, rank, rows, TXS_TRANSPOSED(white + rank, width),
+                           TXS_PLAIN(white, width), products, rank, work->control, error)) {
+        return false;
+    }
     for (size_t i = 0; i < rows; i++) {
         txs_add_products(squares, 1, white + i * width + rank, white + i * width + rank,
                          work->taxa);
@@ -175,20 +187,26 @@ static bool choose(search *work, size_t count, txs_noise *noise, txs_control con
     return true;
 }
 
-static double *gather_columns(search *work, txs_noise plain, const double *matrix)
+static double *gather_columns(search *work, txs_noise plain, const double *matrix, GError **error)
 {
     const txs_design *design = work->design;
     size_t rows = txs_design_num_rows(design);
     size_t terms = design->terms.width;
     size_t all_taxa = design->panel->num_taxa;
     g_autofree double *white = g_memdup2(matrix, rows * terms * sizeof(double));
-    g_auto(txs_span) span = txs_noise_span(plain, design, white, terms);
+    g_auto(txs_span) span = {0};
+    if (!txs_noise_span(&span, plain, design, white, terms, work->control, error)) {
+        return NULL;
+    }
     work->rank = span.rank;
     work->taxa = MIN(all_taxa, MOST_TAXA);
     size_t width = work->rank + work->taxa;
-    double *columns = txs_zeros(rows * width);
-    txs_multiply(rows, span.rank, terms, TXS_PLAIN(matrix, terms), TXS_PLAIN(span.basis, span.rank),
-                 0, columns, width);
+    g_autofree double *columns = txs_zeros(rows * width);
+    if (!txs_multiply_long(rows, span.rank, terms, TXS_PLAIN(matrix, terms),
+                           TXS_PLAIN(span.basis, span.rank), columns, width, work->control,
+                           error)) {
+        return NULL;
+    }
     for (size_t m = 0, row = 0; m < design->num_members; m++) {
         for (size_t v = 0; v < design->members[m]->num_visits; v++, row++) {
             for (size_t j = 0; j < work->taxa; j++) {
@@ -197,7 +215,7 @@ static double *gather_columns(search *work, txs_noise plain, const double *matri
             }
         }
     }
-    return columns;
+    return g_steal_pointer(&columns);
 }
 
 bool txs_noise_learn(txs_noise *noise, const txs_design *design, const double *matrix,
@@ -206,8 +224,12 @@ bool txs_noise_learn(txs_noise *noise, const txs_design *design, const double *m
     bool random = design->question != NULL && design->question->randomised;
     double gap = txs_usual_gap(design->panel);
     *noise = (txs_noise){0, gap, random ? 2 : INFINITY};
-    search work = {.design = design, .tried = {*noise}};
-    g_autofree double *columns = work.columns = gather_columns(&work, *noise, matrix);
+    search work = {.design = design, .control = control, .tried = {*noise}};
+    g_autofree double *columns = work.columns =
+        txs_control_check(control, error) ? gather_columns(&work, *noise, matrix, error) : NULL;
+    if (columns == NULL) {
+        return false;
+    }
     for (size_t k = 1; k < G_N_ELEMENTS(work.tried); k++) {
         work.tried[k] = (txs_noise){wanders[(k - 1) / G_N_ELEMENTS(memories)],
                                     gap * memories[(k - 1) % G_N_ELEMENTS(memories)], noise->level};

@@ -30,4 +30,5 @@ bool txs_noise_learn(txs_noise *noise, const txs_design *design, const double *m
                      txs_control control, GError **error);
 
 /* What the terms span once they are whitened, which they are in place. */
-txs_span txs_noise_span(txs_noise noise, const txs_design *design, double *matrix, size_t width);
+bool txs_noise_span(txs_span *span, txs_noise noise, const txs_design *design, double *matrix,
+                    size_t width, txs_control control, GError **error);

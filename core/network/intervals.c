@@ -174,7 +174,7 @@ static double learn_pace(const txs_intervals *intervals, const double *deviation
 static double mean_dose(txs_courses courses, double from, double to)
 {
     double mean = 0;
-    for (size_t c = 0; c < txs_courses_begun(courses, to); c++) {
+    for (size_t c = 0, begun = txs_courses_begun(courses, to); c < begun; c++) {
         txs_course own = courses.items[c];
         double covered = MAX(MIN(own.end, to) - MAX(own.start, from), 0) / (to - from);
         mean += own.dose * (own.end == own.start ? own.start >= from : covered);

@@ -3,7 +3,6 @@
 #include "core/base/numeric.h"
 #include "core/design/review.h"
 
-#include <gsl/gsl_sort_double.h>
 #include <math.h>
 
 enum {
@@ -93,8 +92,7 @@ static bool choose_taxa(txs_link_support *support, txs_network_options options, 
         sightings[j] = 0;
     }
     size_t asked = planned != NULL ? taxa->len : options.most_abundant;
-    g_autofree size_t *order = g_new(size_t, count);
-    gsl_sort_largest_index(order, count, totals, 1, count);
+    g_autofree size_t *order = txs_rank_from_largest(totals, count);
     for (size_t k = 0; k < count && taxa->len < MAX(asked, TXS_USUAL_LINKED_TAXA); k++) {
         g_array_append_vals(taxa, &order[k], sightings[order[k]] >= FEWEST_SIGHTINGS);
     }
@@ -169,6 +167,9 @@ txs_link_support *txs_link_support_new(txs_network_options options, txs_control 
     }
     review_counts(support->design, support->findings);
     if (!is_blocked(support) && !choose_taxa(support, options, error)) {
+        return NULL;
+    }
+    if (!txs_control_check(control, error)) {
         return NULL;
     }
     if (!is_blocked(support)) {

@@ -187,7 +187,8 @@ static bool is_planned(const txs_simulation *settings, size_t step)
            (step + 1 >= settings->first_start && (since & (since - 1)) == 0);
 }
 
-static void sequence(drawing *draw, size_t subject, const double *theta, size_t stride)
+static bool sequence(drawing *draw, size_t subject, const double *theta, size_t stride,
+                     txs_control control, GError **error)
 {
     const txs_world *world = draw->world;
     const txs_simulation *settings = draw->settings;
@@ -209,6 +210,9 @@ static void sequence(drawing *draw, size_t subject, const double *theta, size_t 
         if (!is_planned(settings, t) || (t > 0 && gsl_rng_uniform(visits) < settings->missed)) {
             continue;
         }
+        if (!txs_control_check(control, error)) {
+            return false;
+        }
         const double *state = theta + (settings->burn_in + t) * stride;
         for (size_t j = 0; j < taxa; j++) {
             double level = baseline[j] + world->drift[t * taxa + j] + state[j];
@@ -216,6 +220,7 @@ static void sequence(drawing *draw, size_t subject, const double *theta, size_t 
         }
         add_sample(draw, counts, subject, t, draw->scratch);
     }
+    return true;
 }
 
 char **txs_numbered(const char *prefix, size_t count)
@@ -304,17 +309,16 @@ txs_study *txs_world_draw(const txs_world *world, const txs_override *override, 
         size_t count = MIN(BATCH, settings->subjects - first);
         size_t stride = count * settings->taxa;
         g_autofree double *theta = g_new0(double, (length * stride));
-        for (size_t i = 0; i < count; i++) {
+        for (size_t i = 0; i < count && txs_control_check(control, error); i++) {
             draw_innovations(&draw, first + i, theta + i * settings->taxa, stride);
         }
-        for (size_t t = 1; t < length; t++) {
+        for (size_t t = 1; t < length && txs_control_check(control, error); t++) {
             txs_world_propagate(world, theta + t * stride, count, t);
         }
         for (size_t i = 0; i < count; i++) {
-            if (!txs_control_check(control, error)) {
+            if (!sequence(&draw, first + i, theta + i * settings->taxa, stride, control, error)) {
                 return NULL;
             }
-            sequence(&draw, first + i, theta + i * settings->taxa, stride);
         }
         txs_control_advance(control, (double)count / (double)settings->subjects);
     }

@@ -67,9 +67,8 @@ static double *draw_effects(const txs_trial *trial, size_t intervention)
 {
     const txs_trial_settings *settings = &trial->settings;
     g_autoptr(gsl_rng) stream = txs_random_new(trial->seed, "effects", intervention);
-    g_autofree size_t *ranked = g_new(size_t, settings->taxa);
     const double *keys = settings->profile != NULL ? settings->profile->prevalences : trial->levels;
-    gsl_sort_largest_index(ranked, settings->taxa, keys, 1, settings->taxa);
+    g_autofree size_t *ranked = txs_rank_from_largest(keys, settings->taxa);
     size_t *pool = ranked + settings->first_rank;
     gsl_ran_shuffle(stream, pool, settings->end_rank - settings->first_rank, sizeof *pool);
     double *effects = g_new0(double, settings->taxa);
@@ -357,11 +356,11 @@ txs_study *txs_trial_lay_out(const txs_trial *trial)
     return study;
 }
 
-txs_study *txs_trial_study(const txs_trial *trial)
+txs_study *txs_trial_draw(const txs_trial *trial, txs_control control, GError **error)
 {
     const txs_trial_settings *settings = &trial->settings;
     size_t taxa = settings->taxa;
-    txs_study *study = txs_trial_lay_out(trial);
+    g_autoptr(txs_study) study = txs_trial_lay_out(trial);
 
     g_autoptr(gsl_rng) stream = txs_random_new(trial->seed, "noise", 0);
     g_autofree double *loadings =
@@ -372,11 +371,20 @@ txs_study *txs_trial_study(const txs_trial *trial)
     }
     g_autofree double *logs = draw_drift(trial, study);
     for (size_t i = 0, first = 0; i < study->num_subjects; i++) {
+        if (!txs_control_check(control, error)) {
+            return NULL;
+        }
         const txs_participant *participant = trial->participants->pdata[i];
         g_autoptr(gsl_rng) own = txs_random_new(trial->seed, "participant", i);
         add_background(trial, i, noise, loadings, own, logs + first * taxa);
         add_samples(trial, participant, logs + first * taxa, own, study, first);
         first += participant->visits->len;
     }
-    return study;
+    return g_steal_pointer(&study);
+}
+
+txs_study *txs_trial_study(const txs_trial *trial)
+{
+    g_autoptr(GError) never = NULL;
+    return txs_trial_draw(trial, (txs_control){0}, &never);
 }

@@ -7,6 +7,7 @@
  * then draw its study. Taxa are named as in simulate.h. */
 #pragma once
 
+#include "core/base/control.h"
 #include "core/study/study.h"
 
 #define TXS_TRIAL_INTERVENTIONS 2
@@ -125,6 +126,8 @@ txs_participant *txs_trial_enrol(txs_trial *trial);
 /* Has a subject per participant and a sample per visit, in their order. It has the second
  * intervention only if somebody is given that. */
 txs_study *txs_trial_study(const txs_trial *trial);
+/* The same, or NULL once it is cancelled. */
+txs_study *txs_trial_draw(const txs_trial *trial, txs_control control, GError **error);
 
 /* The same study before any reads are drawn, with room for them. */
 txs_study *txs_trial_lay_out(const txs_trial *trial);

@@ -135,7 +135,7 @@ void txs_doses_between(const GArray *courses, const double *from, const double *
         return;
     }
     g_autoptr(GArray) sorted = g_array_copy((GArray *)courses);
-    g_array_sort(sorted, by_falling_dose);
+    txs_put_in_order(sorted, by_falling_dose);
     for (size_t c = 0; c < sorted->len; c++) {
         const txs_course *course = &g_array_index(sorted, txs_course, c);
         size_t end =

@@ -36,7 +36,8 @@ static bool check(txs_pending_job *job, GError **error)
     g_autoptr(GBytes) text = txs_json_dump(job->spec);
     /* The plan has a copy of the spec. */
     job->cost.bytes += (double)job->inputs.lent_bytes + 2 * txs_json_tree_bytes(text);
-    return txs_job_fits(job->cost, job->host.memory_limit, error) && allow_reading(job, error);
+    return txs_job_fits(job->spec, job->cost, job->host.memory_limit, error) &&
+           allow_reading(job, error);
 }
 
 bool txs_pending_job_check(txs_pending_job *job, const json_t *spec, txs_control control,

@@ -100,7 +100,8 @@ static bool in_most_lines(const census *found, int kind)
 char txs_find_separator(GBytes *text)
 {
     census found = {0};
-    take_census(&found, g_bytes_get_data(text, NULL), g_bytes_get_size(text));
+    const size_t most_bytes = (size_t)64 << 20; /* A line may be a whole file. */
+    take_census(&found, g_bytes_get_data(text, NULL), MIN(g_bytes_get_size(text), most_bytes));
     if (in_most_lines(&found, TAB)) {
         return '\t';
     }

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#define ENTRIES_BETWEEN_CHECKS ((size_t)1 << 20)
+
 /* Gathers each sample's entries, in the file's order. */
 static bool gather(txs_join *join)
 {
@@ -33,6 +35,9 @@ static bool gather(txs_join *join)
         return txs_fail(join->error, TXS_ERROR_LIMIT, "%s does not fit in memory.", matrix->name);
     }
     for (size_t i = 0; i < matrix->num_entries; i++) {
+        if (i % ENTRIES_BETWEEN_CHECKS == 0 && !txs_control_check(join->control, join->error)) {
+            return false;
+        }
         const txs_entry *entry = &matrix->entries[i];
         size_t *cursor = &cursors[entry->at[side]];
         if (*cursor != SIZE_MAX) {
@@ -82,7 +87,8 @@ static void sort_samples(txs_join *join)
     g_autofree uint64_t *words = g_new0(uint64_t, num_blocks * 64);
     g_autofree uint64_t *blocks = g_new0(uint64_t, num_blocks);
     sorter scratch = {values, words, blocks, num_blocks};
-    for (size_t i = 0; i < study->num_samples; i++) {
+    for (size_t i = 0; i < study->num_samples && txs_control_check(join->control, join->error);
+         i++) {
         size_t start = table->starts[i];
         if (!sort_sample(&scratch, table->taxa + start, table->values + start,
                          table->starts[i + 1] - start)) {

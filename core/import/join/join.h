@@ -35,6 +35,7 @@ typedef struct {
     txs_read_options reading;
     GPtrArray *named_columns; /* what reading.metadata points to */
     GPtrArray *notices;
+    txs_control control;
     GError **error;
 
     /* NULL if not given, or not readable. */

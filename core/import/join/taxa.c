@@ -163,6 +163,9 @@ void txs_join_read_taxa(txs_join *join)
     g_autofree double *totals = sample_totals(matrix);
     if (matrix->ids[taxon_side(join)]->len > 0) {
         list_taxa(join);
+        if (!txs_control_check(join->control, join->error)) {
+            return;
+        }
         txs_join_read_taxonomy(join);
         leave_out_taxa(join);
     }

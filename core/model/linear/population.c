@@ -120,12 +120,16 @@ static double *whitened_terms(regression *work)
     return white;
 }
 
-static bool find_axes(regression *work, GError **error)
+static bool find_axes(regression *work, txs_control control, GError **error)
 {
     size_t width = work->width;
     size_t intercept = work->training->design->terms.first_level;
     g_autofree double *white = whitened_terms(work);
-    g_autofree double *gram = txs_gram(white, work->rows, width);
+    g_autofree double *gram = txs_zeros(width * width);
+    if (!txs_multiply_long(width, width, work->rows, TXS_TRANSPOSED(white, width),
+                           TXS_PLAIN(white, width), gram, width, control, error)) {
+        return false;
+    }
     g_autofree double *root = prior_root(&work->training->design->terms);
     /* The intercept has no prior, so it takes up what each other direction shares with it. */
     const double *shared = gram + intercept * width;
@@ -156,8 +160,10 @@ static bool find_axes(regression *work, GError **error)
     }
     work->basis[(width - 1) * width + intercept] = 1;
     work->precisions[width - 1] = shared[intercept];
-    txs_multiply(work->rows, width, width, TXS_PLAIN(white, width),
-                 TXS_TRANSPOSED(work->basis, width), 0, work->axes, width);
+    if (!txs_multiply_long(work->rows, width, width, TXS_PLAIN(white, width),
+                           TXS_TRANSPOSED(work->basis, width), work->axes, width, control, error)) {
+        return false;
+    }
     write_means(work, work->axes, width, work->mean_axes, width);
     return true;
 }
@@ -370,7 +376,7 @@ bool txs_population_init(txs_population *population, const txs_training *trainin
                                .scores = txs_zeros(width * columns),
                                .squares = txs_zeros(columns),
                                .coordinates = txs_zeros(width * columns)};
-    if (!find_axes(&work, error) ||
+    if (!find_axes(&work, control, error) ||
         !txs_parallel_for(control, (taxa + TAXA_PER_BLOCK - 1) / TAXA_PER_BLOCK, score_block, &work,
                           error)) {
         return false;

@@ -1,4 +1,4 @@
-foreach name : ['test_simulate_job.c', 'test_evaluate_job.c', 'test_repeating_jobs.c']
+foreach name : ['test_cancelling.c', 'test_simulate_job.c', 'test_evaluate_job.c', 'test_repeating_jobs.c']
   unit_tests += {'source': files(name, 'jobs.c')}
 endforeach
 

@@ -183,6 +183,12 @@ START_TEST(sorting_agrees_with_gsl)
                                 g_rand_boolean(random) ? INFINITY : 0};
         ours[i] = theirs[i] = kinds[_i % 4];
     }
+    g_autofree size_t *ranks = txs_rank_from_largest(ours, count);
+    g_autofree size_t *slow_ranks = g_new(size_t, count);
+    gsl_sort_largest_index(slow_ranks, count, theirs, 1, count);
+    for (size_t i = 0; i < count; i++) {
+        ck_assert_uint_eq(ranks[i], slow_ranks[i]);
+    }
     txs_sort(ours, count);
     gsl_sort(theirs, 1, count);
     ck_assert_mem_eq(ours, theirs, count * sizeof(double));
@@ -216,9 +222,45 @@ START_TEST(one_caller_of_blas_too_many_waits)
 }
 END_TEST
 
+static bool count_checkpoint(void *count)
+{
+    return ++*(int *)count > 0;
+}
+
+START_TEST(a_long_product_is_the_plain_one_with_checkpoints)
+{
+    const size_t shapes[][3] = {{2300, 1000, 1000}, {1000, 1000, 2300}};
+    size_t rows = shapes[_i % 2][0];
+    size_t columns = shapes[_i % 2][1];
+    size_t inner = shapes[_i % 2][2];
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autofree double *values = txs_zeros(rows * inner);
+    for (size_t i = 0; i < rows * inner; i++) {
+        values[i] = g_rand_int_range(random, -9, 10);
+    }
+    txs_operand left = _i < 2 ? TXS_PLAIN(values, inner) : TXS_TRANSPOSED(values, rows);
+    txs_operand right = _i < 2 ? TXS_TRANSPOSED(values, inner) : TXS_PLAIN(values, columns);
+    g_autofree double *whole = txs_zeros(rows * columns);
+    g_autofree double *in_parts = g_memdup2(values, rows * columns * sizeof(double));
+    g_autoptr(GError) error = NULL;
+    int checkpoints = 0;
+    txs_control control = {.context = &checkpoints, .checkpoint = count_checkpoint};
+    txs_multiply(rows, columns, inner, left, right, 0, whole, columns);
+    ck_assert(
+        txs_multiply_long(rows, columns, inner, left, right, in_parts, columns, control, &error));
+    ck_assert_int_eq(checkpoints, 2);
+    size_t differing = 0;
+    for (size_t i = 0; i < rows * columns; i++) {
+        differing += whole[i] != in_parts[i];
+    }
+    ck_assert_uint_eq(differing, 0);
+}
+END_TEST
+
 void txs_test_cases(TCase *cases)
 {
     tcase_add_loop_test(cases, sorting_agrees_with_gsl, 0, 12);
+    tcase_add_loop_test(cases, a_long_product_is_the_plain_one_with_checkpoints, 0, 4);
     tcase_add_test(cases, one_caller_of_blas_too_many_waits);
     tcase_add_test(cases, matrix_products_come_from_openblas);
     tcase_add_test(cases, order_statistics_match_a_plain_sort);
