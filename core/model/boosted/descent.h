@@ -4,7 +4,7 @@
  * RSS / 2n + alpha |b| + lambda b^2 / 2. The intercept starts at the target's mean. */
 #pragma once
 
-#include "core/model/boosted/features.h"
+#include "core/model/boosted/sources.h"
 
 typedef struct {
     size_t rounds;
@@ -13,6 +13,6 @@ typedef struct {
     double lambda;
 } txs_descent;
 
-/* Returns [the intercept, then each feature][taxon], which the caller frees. */
-double *txs_descend(const txs_rows *rows, txs_descent settings, txs_control control,
-                    GError **error);
+/* Returns [the intercept, then each of a taxon's own features][taxon], which the caller frees. */
+double *txs_descend(const txs_rows *rows, const txs_sources *sources, txs_descent settings,
+                    txs_control control, GError **error);

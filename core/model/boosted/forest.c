@@ -12,12 +12,12 @@ typedef struct {
 
 typedef struct {
     const txs_rows *rows;
+    const txs_sources *sources;
     txs_growth growth;
     txs_control control;
     txs_forest *forest;
-    const float *features;
     /* A matrix keeps its binned form from one booster to the next, but cannot serve two at once.
-     * So one is built per worker, and passed on through this list. */
+     * So if taxa share their features, one is built per worker and passed on through this list. */
     GPtrArray *idle_matrices;
     GArray **nodes; /* [taxon], of tree_node */
     GMutex lock;    /* guards the list */
@@ -99,6 +99,12 @@ static bool copy_trees(nursery *job, size_t taxon, BoosterHandle booster, GError
         job->forest->roots[taxon * count + tree] = job->nodes[taxon]->len;
         understood = read_subtree(dumps[tree], job->nodes[taxon]) != NULL;
     }
+    for (guint i = 0; i < job->nodes[taxon]->len; i++) {
+        uint32_t *feature = &g_array_index(job->nodes[taxon], tree_node, i).feature;
+        if (*feature != TXS_LEAF) {
+            *feature = (uint32_t)txs_sources_column(job->sources, taxon, *feature);
+        }
+    }
     return understood ||
            txs_fail(error, TXS_ERROR_INTERNAL, "xgboost described its trees in an unknown form.");
 }
@@ -118,16 +124,46 @@ static bool set_labels(nursery *job, size_t taxon, DMatrixHandle matrix, GError 
     return succeeded(XGDMatrixSetFloatInfo(matrix, "label", labels, rows->count), error);
 }
 
-static bool grow_taxon(void *data, size_t taxon, GError **error)
+static float *as_floats(const double *values, size_t count)
 {
-    nursery *job = data;
+    float *floats = g_new(float, count);
+    for (size_t i = 0; i < count; i++) {
+        floats[i] = (float)values[i];
+    }
+    return floats;
+}
+
+static DMatrixHandle take_matrix(nursery *job, size_t taxon, GError **error)
+{
     g_mutex_lock(&job->lock);
     guint idle = job->idle_matrices->len;
     DMatrixHandle matrix = idle > 0 ? g_ptr_array_steal_index(job->idle_matrices, idle - 1) : NULL;
     g_mutex_unlock(&job->lock);
-    if (matrix == NULL && !succeeded(XGDMatrixCreateFromMat(job->features, job->rows->count,
-                                                            job->rows->width, NAN, &matrix),
-                                     error)) {
+    if (matrix != NULL) {
+        return matrix;
+    }
+    g_auto(txs_rows) own = txs_sources_rows(job->sources, job->rows, taxon);
+    g_autofree float *features = as_floats(own.features, own.count * own.width);
+    int status = XGDMatrixCreateFromMat(features, own.count, own.width, NAN, &matrix);
+    return succeeded(status, error) ? matrix : NULL;
+}
+
+static void give_back_matrix(nursery *job, DMatrixHandle matrix)
+{
+    if (job->sources->of_taxon != NULL) {
+        XGDMatrixFree(matrix);
+        return;
+    }
+    g_mutex_lock(&job->lock);
+    g_ptr_array_add(job->idle_matrices, matrix);
+    g_mutex_unlock(&job->lock);
+}
+
+static bool grow_taxon(void *data, size_t taxon, GError **error)
+{
+    nursery *job = data;
+    DMatrixHandle matrix = take_matrix(job, taxon, error);
+    if (matrix == NULL) {
         return false;
     }
     BoosterHandle booster = NULL;
@@ -142,9 +178,7 @@ static bool grow_taxon(void *data, size_t taxon, GError **error)
     if (booster != NULL) {
         XGBoosterFree(booster);
     }
-    g_mutex_lock(&job->lock);
-    g_ptr_array_add(job->idle_matrices, matrix);
-    g_mutex_unlock(&job->lock);
+    give_back_matrix(job, matrix);
     return done;
 }
 
@@ -172,22 +206,13 @@ static void join_trees(txs_forest *forest, GArray *const *nodes)
     forest->roots[forest->taxa * forest->num_trees] = total;
 }
 
-static float *as_floats(const double *values, size_t count)
-{
-    float *floats = g_new(float, count);
-    for (size_t i = 0; i < count; i++) {
-        floats[i] = (float)values[i];
-    }
-    return floats;
-}
-
 static void free_matrix(void *matrix)
 {
     XGDMatrixFree(matrix);
 }
 
-bool txs_forest_grow(txs_forest *forest, const txs_rows *rows, txs_growth growth,
-                     txs_control control, GError **error)
+bool txs_forest_grow(txs_forest *forest, const txs_rows *rows, const txs_sources *sources,
+                     txs_growth growth, txs_control control, GError **error)
 {
     *forest = (txs_forest){
         .taxa = rows->taxa,
@@ -195,10 +220,9 @@ bool txs_forest_grow(txs_forest *forest, const txs_rows *rows, txs_growth growth
         .means = g_new(double, rows->taxa),
         .roots = g_new(size_t, rows->taxa * growth.rounds + 1),
     };
-    g_autofree float *features = as_floats(rows->features, rows->count * rows->width);
     g_autoptr(GPtrArray) matrices = g_ptr_array_new_with_free_func(free_matrix);
     g_autofree GArray **nodes = g_new0(GArray *, rows->taxa);
-    nursery job = {rows, growth, control, forest, features, matrices, nodes, {0}};
+    nursery job = {rows, sources, growth, control, forest, matrices, nodes, {0}};
     g_mutex_init(&job.lock);
     bool done = txs_parallel_for(control, rows->taxa, grow_taxon, &job, error);
     g_mutex_clear(&job.lock);

@@ -4,7 +4,7 @@
  * and unlike xgboost's own files they mean the same to every version of it. */
 #pragma once
 
-#include "core/model/boosted/features.h"
+#include "core/model/boosted/sources.h"
 
 typedef struct {
     size_t rounds;
@@ -30,8 +30,8 @@ typedef struct {
 } txs_forest;
 
 /* Clearing is safe after a failure. */
-bool txs_forest_grow(txs_forest *forest, const txs_rows *rows, txs_growth growth,
-                     txs_control control, GError **error);
+bool txs_forest_grow(txs_forest *forest, const txs_rows *rows, const txs_sources *sources,
+                     txs_growth growth, txs_control control, GError **error);
 void txs_forest_clear(txs_forest *forest);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_forest, txs_forest_clear)
 

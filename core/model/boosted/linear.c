@@ -2,7 +2,7 @@
  * two that the screen picks. */
 #include "core/base/numeric.h"
 #include "core/model/boosted/descent.h"
-#include "core/model/boosted/screen.h"
+#include "core/model/boosted/pairs.h"
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
@@ -14,6 +14,7 @@ static const char record_kind[] = "boosted_linear";
 typedef struct {
     txs_model base;
     txs_features features;
+    txs_sources sources;
     size_t width;
     double *centres; /* [feature], like the next three, over the training rows */
     double *spreads;
@@ -21,13 +22,14 @@ typedef struct {
     double *highest;
     size_t num_pairs;
     uint32_t *pairs;      /* [pair][2] */
-    double *coefficients; /* [intercept, features, pairs][taxon] */
+    double *coefficients; /* [intercept, the taxon's own features, pairs][taxon] */
 } linear_model;
 
 static void model_free(txs_model *base)
 {
     linear_model *model = (linear_model *)base;
     txs_features_clear(&model->features);
+    txs_sources_clear(&model->sources);
     g_free(model->centres);
     g_free(model->spreads);
     g_free(model->lowest);
@@ -46,7 +48,8 @@ static linear_model *model_new(void)
 
 static size_t num_coefficients(const linear_model *model)
 {
-    return (1 + model->width + model->num_pairs) * model->features.taxa;
+    return (1 + txs_sources_width(&model->sources, model->width) + model->num_pairs) *
+           model->features.taxa;
 }
 
 static double held_near_training(const linear_model *model, const double *row, size_t feature,
@@ -108,7 +111,9 @@ static bool fit(const txs_training *training, txs_control control, txs_model **o
     model->pairs = g_new(uint32_t, 2 * model->num_pairs);
     g_auto(txs_rows) rows = {0};
     txs_features_learn(&model->features, training, false, &rows);
-    if (!txs_screen_pairs(&rows, txs_control_part(control, 0), model->pairs, &model->num_pairs,
+    if (!txs_sources_screen(&model->sources, &rows, options->lags.abundance,
+                            (size_t)txs_model_setting(options, "sources"), control, error) ||
+        !txs_screen_pairs(&rows, txs_control_part(control, 0), model->pairs, &model->num_pairs,
                           error)) {
         return false;
     }
@@ -123,7 +128,7 @@ static bool fit(const txs_training *training, txs_control control, txs_model **o
         .alpha = txs_model_setting(options, "alpha"),
         .lambda = txs_model_setting(options, "lambda"),
     };
-    model->coefficients = txs_descend(&rows, settings, control, error);
+    model->coefficients = txs_descend(&rows, &model->sources, settings, control, error);
     return model->coefficients != NULL;
 }
 
@@ -135,12 +140,15 @@ static bool predict(const txs_model *base, txs_history *const *histories, size_t
     size_t width = model->width + model->num_pairs;
     g_autofree double *rows = txs_features_read(&model->features, histories, count, predictions);
     g_autofree double *expanded = with_products(model, rows, count);
-    txs_multiply(count, taxa, width, TXS_PLAIN(expanded, width),
-                 TXS_PLAIN(model->coefficients + taxa, taxa), 1, predictions, taxa);
+    const txs_sources *sources = &model->sources;
+    size_t private = sources->of_taxon != NULL ? sources->lags * sources->count : 0;
+    size_t first_shared = txs_sources_column(sources, 0, private);
+    const double *slopes = model->coefficients + taxa;
+    txs_multiply(count, taxa, width - first_shared, TXS_PLAIN(expanded + first_shared, width),
+                 TXS_PLAIN(slopes + private * taxa, taxa), 1, predictions, taxa);
     for (size_t i = 0; i < count; i++) {
-        for (size_t j = 0; j < taxa; j++) {
-            predictions[i * taxa + j] += model->coefficients[j];
-        }
+        txs_add_scaled(predictions + i * taxa, 1, model->coefficients, taxa);
+        txs_sources_add_lags(sources, expanded + i * width, slopes, predictions + i * taxa);
     }
     return true;
 }
@@ -150,6 +158,7 @@ static GBytes *encode(const txs_model *base, GError **error G_GNUC_UNUSED)
     const linear_model *model = (const linear_model *)base;
     GVariantDict *record = txs_record_new(record_kind, 2);
     txs_features_put(&model->features, record);
+    txs_sources_put(&model->sources, record);
     txs_record_put_numbers(record, "centres", model->centres, model->width);
     txs_record_put_numbers(record, "spreads", model->spreads, model->width);
     txs_record_put_numbers(record, "lowest", model->lowest, model->width);
@@ -169,6 +178,7 @@ static txs_model *decode(GBytes *bytes, GError **error)
     linear_model *model = model_new();
     g_autoptr(txs_model) owner = &model->base;
     txs_features_get(&model->features, &reader);
+    txs_sources_get(&model->sources, &model->features, &reader);
     model->width = txs_features_width(&model->features);
     model->centres = txs_reader_numbers(&reader, "centres", model->width);
     model->spreads = txs_reader_numbers(&reader, "spreads", model->width);
@@ -189,12 +199,16 @@ static txs_cost estimate(const txs_model_options *options, txs_shape shape)
     const double operations_per_entry = 1.4;
     double width = 0;
     txs_cost cost = txs_features_estimate(options->lags, shape, &width);
-    double terms = width + txs_model_setting(options, "interactions");
+    double own = txs_sources_estimate(options, shape, width, &cost);
+    double pairs = txs_model_setting(options, "interactions");
+    double terms = own + pairs;
     double rows = (double)shape.rows;
     double taxa = 16 * ceil((double)shape.taxa / 16);
     double rounds = txs_model_setting(options, "rounds");
-    cost.bytes += 4 * terms * terms + 16 * rows * terms + 3 * 8 * terms * taxa;
-    cost.operations += terms * terms * (5 * rows + operations_per_entry * rounds * taxa);
+    double grams = own < width ? (double)shape.taxa : 1;
+    cost.bytes += 4 * terms * terms + 16 * rows * (width + pairs) + 3 * 8 * terms * taxa;
+    cost.operations += 3 * rows * width * width +
+                       terms * terms * (2 * rows * grams + operations_per_entry * rounds * taxa);
     return cost;
 }
 

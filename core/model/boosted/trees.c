@@ -47,7 +47,11 @@ static bool fit(const txs_training *training, txs_control control, txs_model **o
     *out = &model->base;
     g_auto(txs_rows) rows = {0};
     txs_features_learn(&model->features, training, true, &rows);
-    return txs_forest_grow(&model->forest, &rows, read_growth(training->options), control, error);
+    const txs_model_options *options = training->options;
+    g_auto(txs_sources) sources = {0};
+    return txs_sources_screen(&sources, &rows, options->lags.abundance,
+                              (size_t)txs_model_setting(options, "sources"), control, error) &&
+           txs_forest_grow(&model->forest, &rows, &sources, read_growth(options), control, error);
 }
 
 static bool predict(const txs_model *base, txs_history *const *histories, size_t count,
@@ -125,6 +129,7 @@ static txs_cost estimate(const txs_model_options *options, txs_shape shape)
     const double per_bin_and_split = 600;
     double width = 0;
     txs_cost cost = txs_features_estimate(options->lags, shape, &width);
+    width = txs_sources_estimate(options, shape, width, &cost);
     txs_growth growth = read_growth(options);
     double rows = (double)shape.rows;
     double trees = (double)shape.taxa * (double)growth.rounds;

@@ -234,10 +234,14 @@ START_TEST(forecast_bounds_hold_out_whole_cages)
     g_autoptr(txs_design) design = txs_test_prepare(study, txs_prepare_defaults(), NULL);
     txs_learner watched = *txs_learner_find("boosted_linear");
     watched.fit = fit_whole_cages;
-    txs_model_options options = {
-        &watched,
-        {1, 1},
-        {{"rounds", 2}, {"eta", 0.5}, {"alpha", 0}, {"lambda", 0}, {"interactions", 0}}};
+    txs_model_options options = {&watched,
+                                 {1, 1},
+                                 {{"sources", 0},
+                                  {"rounds", 2},
+                                  {"eta", 0.5},
+                                  {"alpha", 0},
+                                  {"lambda", 0},
+                                  {"interactions", 0}}};
     g_autoptr(GError) error = NULL;
     txs_held_out_errors errors;
     txs_training training = txs_training_of(design, &options, 1);

@@ -41,14 +41,15 @@ typedef struct {
 } timing;
 
 /* A selection over two steps with P = Q = 2, up to the bytes of its result. */
-static timing time_selection(const txs_study *study, const char *learner, int splits)
+static timing time_selection(const txs_study *study, const char *learner, const char *settings,
+                             int splits)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) spec =
-        json_pack("{s:s, s:s, s:{s:i}, s:i, s:i, s:{s:i, s:[s]}, s:{s:s, s:i}}", "type", "select",
-                  "dataset", "study", "treated", study->interventions->name, 1, "horizon", 2,
-                  "splits", splits, "prepare", "min_prevalence", 0, "covariates",
-                  study->covariates->name, "model", "learner", learner, "intervention_lags", 2);
+    g_autoptr(json_t) spec = json_pack(
+        "{s:s, s:s, s:{s:i}, s:i, s:i, s:{s:i, s:[s]}, s:{s:s, s:i, s:o}}", "type", "select",
+        "dataset", "study", "treated", study->interventions->name, 1, "horizon", 2, "splits",
+        splits, "prepare", "min_prevalence", 0, "covariates", study->covariates->name, "model",
+        "learner", learner, "intervention_lags", 2, "settings", txs_test_members(settings));
     txs_host host = txs_test_host(study);
     timing measured = {-txs_processor_time(), {0, 0}};
     g_auto(txs_output) output = {0};
@@ -84,7 +85,7 @@ static void print_growth(const char *learner, size_t taxa, double unit)
     settings.taxa = taxa;
     g_autoptr(txs_world) world = txs_world_new(&settings, 1);
     g_autoptr(txs_study) study = txs_world_study(world, (txs_control){0}, &error);
-    timing measured = time_selection(study, learner, splits);
+    timing measured = time_selection(study, learner, "", splits);
     printf("| %s | %zu | %.0f | %.0f | %.0f MB |\n", learner, taxa, whole * measured.seconds / unit,
            whole * measured.estimate.operations / 1e9, measured.estimate.bytes / 1e6);
 }
@@ -98,22 +99,24 @@ int main(void)
         return SKIPPED;
     }
     double unit = txs_benchmark_unit();
-    double linear = time_selection(study, "boosted_linear", HALVES / 2).seconds;
+    double linear =
+        time_selection(study, "boosted_linear", "'sources': 0, 'interactions': 100", HALVES / 2)
+            .seconds;
     double speedup = time_gblinear(study) / linear;
     printf("One unit is %.1f ms.\n\n", 1000 * unit);
-    printf(
-        "boosted_linear: %.0f units (target 750), %.0f times faster than gblinear (target 50).\n",
-        linear / unit, speedup);
+    printf("boosted_linear, unscreened: %.0f units (target 750), %.0f times faster than gblinear "
+           "(target 50).\n",
+           linear / unit, speedup);
     time_in_xgboost = 0;
-    double trees = time_selection(study, "boosted_trees", 2).seconds;
+    double trees = time_selection(study, "boosted_trees", "", 2).seconds;
     printf("boosted_trees: %.0f units, %.1f%% of them outside xgboost.\n\n",
            trees * HALVES / 4 / unit, 100 * (1 - time_in_xgboost / trees));
 
     puts("| Learner | Taxa | Units | Estimated | Estimated memory |\n|---|---|---|---|---|");
-    for (size_t taxa = 50; taxa <= 400; taxa *= 2) {
+    for (size_t taxa = 100; taxa <= 1600; taxa *= 4) {
         print_growth("boosted_linear", taxa, unit);
     }
-    for (size_t taxa = 25; taxa <= 100; taxa *= 2) {
+    for (size_t taxa = 100; taxa <= 1600; taxa *= 4) {
         print_growth("boosted_trees", taxa, unit);
     }
     return linear / unit <= 750 && speedup >= 50 ? EXIT_SUCCESS : EXIT_FAILURE;

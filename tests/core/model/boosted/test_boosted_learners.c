@@ -1,4 +1,6 @@
-/* Both boosted learners, through the learner interface. Each test runs once per learner. */
+/* Both boosted learners, through the learner interface. Each test runs for each learner, with all
+ * taxa as sources and with two. */
+#include "core/base/random.h"
 #include "core/base/record.h"
 #include "core/model/forecast.h"
 #include "tests/support/studies.h"
@@ -16,19 +18,25 @@ enum {
 
 static txs_model_options options_of(int which)
 {
-    txs_model_options linear = {
-        txs_learner_find("boosted_linear"),
-        {2, 3},
-        {{"rounds", 100}, {"eta", 0.5}, {"alpha", 0.001}, {"lambda", 0.001}, {"interactions", 5}}};
+    txs_setting sources = {"sources", which < 2 ? 0 : 2};
+    txs_model_options linear = {txs_learner_find("boosted_linear"),
+                                {2, 3},
+                                {sources,
+                                 {"rounds", 100},
+                                 {"eta", 0.5},
+                                 {"alpha", 0.001},
+                                 {"lambda", 0.001},
+                                 {"interactions", 5}}};
     txs_model_options trees = {txs_learner_find("boosted_trees"),
                                {2, 3},
-                               {{"rounds", 15},
+                               {sources,
+                                {"rounds", 15},
                                 {"eta", 0.5},
                                 {"max_depth", 4},
                                 {"bins", 32},
                                 {"min_child_weight", 1},
                                 {"lambda", 1}}};
-    return which == 0 ? linear : trees;
+    return which % 2 == 0 ? linear : trees;
 }
 
 static txs_study *trial(void)
@@ -79,6 +87,27 @@ START_TEST(a_series_of_its_own_time_is_continued_at_the_right_step)
     double values[VALUES];
     forecast(model, design->panel, 1, values);
     ck_assert_double_eq_tol(values[0], 6, 0.1);
+}
+END_TEST
+
+START_TEST(a_taxon_follows_the_one_that_drives_it)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(txs_study) study = trial();
+    g_autoptr(txs_design) design = prepare(study);
+    g_autoptr(gsl_rng) stream = txs_random_new(1, "driver", 0);
+    for (size_t row = 0; row < (size_t)SUBJECTS * 12; row++) {
+        double *now = design->panel->series[row / 12].abundance + row % 12 * TAXA;
+        now[4] = gsl_rng_uniform(stream) < 0.5 ? 1 : 5;
+        now[1] = row % 12 > 1 ? (now - 2 * (size_t)TAXA)[4] : 3;
+    }
+    txs_model_options options = options_of(_i);
+    g_autoptr(txs_model) model = train(design, &options, NULL, (txs_control){0}, &error);
+    const double *shown = design->panel->series[SUBJECTS - 1].abundance;
+    double values[VALUES];
+    forecast(model, design->panel, 1, values);
+    ck_assert_double_eq_tol(values[1], shown[4 * TAXA + 4], 0.7);
+    ck_assert_double_eq_tol(values[TAXA + 1], shown[5 * TAXA + 4], 0.7);
 }
 END_TEST
 
@@ -135,7 +164,9 @@ START_TEST(a_stored_model_forecasts_the_same_and_a_damaged_one_is_refused)
     forecast(copy, design->panel, 1, values[1]);
     ck_assert_mem_eq(values[0], values[1], sizeof values[0]);
 
-    g_autoptr(GBytes) damaged = with_wild_indices(bytes, _i == 0 ? "pairs" : "features");
+    g_autoptr(GBytes) damaged = with_wild_indices(bytes, _i % 2 == 1 ? "features"
+                                                         : _i == 0   ? "pairs"
+                                                                     : "sources");
     ck_assert_ptr_null(options.learner->decode(damaged, &error));
     ck_assert_int_eq(error->code, TXS_ERROR_CORRUPT);
 }
@@ -161,9 +192,10 @@ END_TEST
 
 void txs_test_cases(TCase *cases)
 {
-    tcase_add_loop_test(cases, a_series_of_its_own_time_is_continued_at_the_right_step, 0, 2);
-    tcase_add_loop_test(cases, a_subset_gives_one_model_whatever_the_rest_and_the_workers, 0, 2);
+    tcase_add_loop_test(cases, a_series_of_its_own_time_is_continued_at_the_right_step, 0, 4);
+    tcase_add_loop_test(cases, a_taxon_follows_the_one_that_drives_it, 0, 4);
+    tcase_add_loop_test(cases, a_subset_gives_one_model_whatever_the_rest_and_the_workers, 0, 4);
     tcase_add_loop_test(cases, a_stored_model_forecasts_the_same_and_a_damaged_one_is_refused, 0,
-                        2);
-    tcase_add_loop_test(cases, a_fit_stops_between_rounds_when_cancelled, 0, 2);
+                        4);
+    tcase_add_loop_test(cases, a_fit_stops_between_rounds_when_cancelled, 0, 4);
 }

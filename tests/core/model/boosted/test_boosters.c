@@ -1,18 +1,30 @@
 #include "core/base/numeric.h"
-#include "core/model/boosted/screen.h"
+#include "core/model/boosted/pairs.h"
 #include "tests/core/model/boosted/oracle.h"
 #include "tests/support/support.h"
 
+#include <gsl/gsl_multifit.h>
 #include <gsl/gsl_sort_double.h>
+#include <gsl/gsl_sort_ulong.h>
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 static const txs_descent published = {500, 0.1, 0.01, 0.1};
 
-static double *descend(const txs_rows *rows, txs_descent settings)
+/* The first features count as two lags of the taxa. */
+static txs_sources screen(const txs_rows *rows, size_t others)
 {
     g_autoptr(GError) error = NULL;
-    double *coefficients = txs_descend(rows, settings, (txs_control){0}, &error);
+    txs_sources sources;
+    txs_assert_ok(txs_sources_screen(&sources, rows, 2, others, (txs_control){0}, &error), error);
+    return sources;
+}
+
+static double *descend(const txs_rows *rows, size_t others, txs_descent settings)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(txs_sources) sources = screen(rows, others);
+    double *coefficients = txs_descend(rows, &sources, settings, (txs_control){0}, &error);
     txs_assert_ok(coefficients != NULL, error);
     return coefficients;
 }
@@ -50,13 +62,17 @@ static void descend_plainly(const txs_rows *rows, size_t taxon, txs_descent sett
 START_TEST(the_coefficients_are_those_of_gblinear)
 {
     const txs_descent settings[] = {published, {40, 0.5, 0, 0}, {30, 1, 0.2, 0.01}};
-    g_auto(txs_rows) rows = txs_random_rows(120, 45, 3, 1);
+    const size_t others = (size_t)_i;
+    g_auto(txs_rows) rows = txs_random_rows(120, 45, 4, 1);
+    g_auto(txs_sources) sources = screen(&rows, others);
     for (size_t s = 0; s < G_N_ELEMENTS(settings); s++) {
-        g_autofree double *ours = descend(&rows, settings[s]);
+        g_autofree double *ours = descend(&rows, others, settings[s]);
         for (size_t j = 0; j < rows.taxa; j++) {
+            g_auto(txs_rows) own = txs_sources_rows(&sources, &rows, j);
+            ck_assert_uint_eq(own.width, others > 0 ? 41 : 45);
             double theirs[46];
-            txs_gblinear(&rows, j, settings[s], theirs);
-            for (size_t k = 0; k <= rows.width; k++) {
+            txs_gblinear(&own, 0, settings[s], theirs);
+            for (size_t k = 0; k <= own.width; k++) {
                 ck_assert_double_eq_tol(ours[k * rows.taxa + j], theirs[k], 2e-5);
             }
         }
@@ -72,7 +88,7 @@ START_TEST(tiles_and_blocks_agree_with_the_plain_descent_at_any_scale)
     for (size_t i = 0; i < rows.count * rows.width; i++) {
         rows.features[i] *= scale;
     }
-    g_autofree double *fast = descend(&rows, settings);
+    g_autofree double *fast = descend(&rows, 0, settings);
     for (size_t j = 0; j < rows.taxa; j += j < 130 ? 13 : 9) {
         double plain[271] = {0};
         descend_plainly(&rows, j, settings, plain);
@@ -124,23 +140,88 @@ START_TEST(the_screen_finds_the_best_pairs_of_all)
 }
 END_TEST
 
+/* What least squares on an intercept and the listed features leaves of a column. */
+static gsl_vector *residuals_of(const txs_rows *rows, const double *column, size_t stride,
+                                const size_t *features, size_t count)
+{
+    gsl_matrix *terms = gsl_matrix_alloc(rows->count, count + 1);
+    gsl_matrix *covariance = gsl_matrix_alloc(count + 1, count + 1);
+    gsl_vector *slopes = gsl_vector_alloc(count + 1);
+    gsl_vector *residuals = gsl_vector_alloc(rows->count);
+    gsl_multifit_linear_workspace *space = gsl_multifit_linear_alloc(rows->count, count + 1);
+    gsl_vector_const_view values =
+        gsl_vector_const_view_array_with_stride(column, stride, rows->count);
+    for (size_t k = 0; k < rows->count * (count + 1); k++) {
+        size_t i = k / (count + 1);
+        size_t f = k % (count + 1);
+        terms->data[k] = f < count ? rows->features[i * rows->width + features[f]] : 1;
+    }
+    gsl_multifit_linear(terms, &values.vector, slopes, covariance, &(double){0}, space);
+    gsl_multifit_linear_residuals(terms, &values.vector, slopes, residuals);
+    gsl_multifit_linear_free(space);
+    gsl_vector_free(slopes);
+    gsl_matrix_free(covariance);
+    gsl_matrix_free(terms);
+    return residuals;
+}
+
+START_TEST(the_sources_are_those_of_the_largest_partial_correlations)
+{
+    enum {
+        ROWS = 40,
+        TAXA = 70,
+        OTHERS = 4,
+    };
+    const size_t lags = 2 * (size_t)TAXA;
+    g_auto(txs_rows) rows = txs_random_rows(ROWS, lags + 4, TAXA, 6);
+    g_auto(txs_sources) sources = screen(&rows, OTHERS);
+    for (size_t j = 0; j < TAXA; j += 17) {
+        /* The last feature is constant, and so left out here. */
+        const size_t given[] = {lags, lags + 1, lags + 2, j, TAXA + j};
+        gsl_vector *left = residuals_of(&rows, rows.targets + j, TAXA, given, 5);
+        double scores[TAXA] = {0};
+        for (size_t f = 0; f < lags; f++) {
+            gsl_vector *lag = residuals_of(&rows, rows.features + f, rows.width, given, 3);
+            scores[f % TAXA] += pow(gsl_stats_correlation(left->data, 1, lag->data, 1, ROWS), 2);
+            gsl_vector_free(lag);
+        }
+        gsl_vector_free(left);
+        scores[j] = INFINITY;
+        size_t best[OTHERS + 1];
+        gsl_sort_largest_index(best, OTHERS + 1, scores, 1, TAXA);
+        gsl_sort_ulong(best, 1, OTHERS + 1);
+        g_auto(txs_rows) own = txs_sources_rows(&sources, &rows, j);
+        const double *row = own.features + own.width;
+        const double *whole = rows.features + rows.width;
+        for (size_t k = 0; k <= OTHERS; k++) {
+            ck_assert_double_eq(row[k], whole[best[k]]);
+            ck_assert_double_eq(row[OTHERS + 1 + k], whole[TAXA + best[k]]);
+        }
+        ck_assert_mem_eq(row + own.width - 4, whole + lags, 4 * sizeof(double));
+    }
+}
+END_TEST
+
 START_TEST(the_copied_trees_predict_as_xgboost_does)
 {
     g_autoptr(GError) error = NULL;
     const txs_growth growth = {20, 4, 32, 0.3, 2, 1};
-    g_auto(txs_rows) rows = txs_random_rows(150, 8, 5, 4);
-    g_auto(txs_rows) unseen = txs_random_rows(150, 8, 5, 5);
+    g_auto(txs_rows) rows = txs_random_rows(150, 13, 5, 4);
+    g_auto(txs_rows) unseen = txs_random_rows(150, 13, 5, 5);
     int helpers = 2;
     txs_control threads = {.context = &helpers, .share = txs_share_with_threads};
     g_auto(txs_forest) forest = {0};
-    txs_assert_ok(txs_forest_grow(&forest, &rows, growth, threads, &error), error);
+    g_auto(txs_sources) sources = screen(&rows, (size_t)_i / 2);
+    txs_assert_ok(txs_forest_grow(&forest, &rows, &sources, growth, threads, &error), error);
     /* Thresholds are training values, so the training rows test the ties. */
-    const txs_rows *test = _i == 0 ? &rows : &unseen;
+    const txs_rows *test = _i % 2 == 0 ? &rows : &unseen;
     g_autofree double *ours = g_new0(double, test->count * test->taxa);
     txs_forest_add(&forest, test->features, test->count, test->width, ours);
     for (size_t j = 0; j < rows.taxa; j++) {
         double theirs[150];
-        txs_gbtree(&rows, j, growth, test, theirs);
+        g_auto(txs_rows) own = txs_sources_rows(&sources, &rows, j);
+        g_auto(txs_rows) own_test = txs_sources_rows(&sources, test, j);
+        txs_gbtree(&own, 0, growth, &own_test, theirs);
         for (size_t i = 0; i < test->count; i++) {
             ck_assert_double_eq_tol(ours[i * rows.taxa + j], theirs[i], 1e-5);
         }
@@ -150,8 +231,9 @@ END_TEST
 
 void txs_test_cases(TCase *cases)
 {
-    tcase_add_test(cases, the_coefficients_are_those_of_gblinear);
+    tcase_add_loop_test(cases, the_coefficients_are_those_of_gblinear, 0, 2);
     tcase_add_loop_test(cases, tiles_and_blocks_agree_with_the_plain_descent_at_any_scale, 0, 2);
     tcase_add_test(cases, the_screen_finds_the_best_pairs_of_all);
-    tcase_add_loop_test(cases, the_copied_trees_predict_as_xgboost_does, 0, 2);
+    tcase_add_test(cases, the_sources_are_those_of_the_largest_partial_correlations);
+    tcase_add_loop_test(cases, the_copied_trees_predict_as_xgboost_does, 0, 4);
 }

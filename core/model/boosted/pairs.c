@@ -1,7 +1,7 @@
 /* With X the centred features and r the centred response, X' diag(r) X holds the covariance of
  * every product with r. X'X and the same for the squares of X give the products' variances. All
  * three are made a strip at a time, so memory does not grow with the number of pairs. */
-#include "core/model/boosted/screen.h"
+#include "core/model/boosted/pairs.h"
 
 #include "core/base/numeric.h"
 
