@@ -94,13 +94,13 @@ static void write_samples(const json_t *samples, txs_writer *writer)
     }
 }
 
-static void table(const json_t *result, const json_t *query, txs_writer *writer)
+static void table(const txs_output *output, const json_t *query, txs_writer *writer)
 {
     if (g_strcmp0(txs_json_get_text(query, "table"), "samples") == 0) {
-        write_samples(json_object_get(result, "samples"), writer);
+        write_samples(json_object_get(output->result, "samples"), writer);
         return;
     }
-    const json_t *outcomes = json_object_get(result, "outcomes");
+    const json_t *outcomes = json_object_get(output->result, "outcomes");
     for (size_t m = 0; m < json_array_size(outcomes); m++) {
         const json_t *outcome = json_array_get(outcomes, m);
         const json_t *effects = json_object_get(outcome, "effects");
@@ -113,13 +113,14 @@ static void table(const json_t *result, const json_t *query, txs_writer *writer)
     }
 }
 
-static bool revise(json_t *result, GBytes *state G_GNUC_UNUSED, const json_t *query, GError **error)
+static bool revise(txs_output *output, const json_t *query, txs_control control G_GNUC_UNUSED,
+                   GError **error)
 {
     if (json_object_get(query, "fdr") != NULL || json_object_get(query, "mirrors") != NULL) {
         return txs_add_fault(error, (txs_place){0}, "unknown_field",
                              "The result of a community job takes format, table and confidence.");
     }
-    txs_community_result_bound(result, txs_json_get_number(query, "confidence"));
+    txs_community_result_bound(output->result, txs_json_get_number(query, "confidence"));
     return true;
 }
 

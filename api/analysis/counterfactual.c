@@ -174,8 +174,8 @@ static bool check(json_t *spec, const txs_host *host, txs_cost *cost, GError **e
     size_t taxa = json_array_size(json_object_get(spec, "taxa"));
     cost->bytes +=
         txs_names_bytes(plan->setup.study, (double)(taxa > 0 ? taxa : shape.taxa), 2 * steps);
-    return txs_result_size_check(2 * VALUES_PER_ROW * (taxa > 0 ? steps * (double)taxa : cells),
-                                 "List fewer taxa, scenarios or times.", cost, error);
+    return txs_long_lists_check(2 * VALUES_PER_ROW * (taxa > 0 ? steps * (double)taxa : cells),
+                                "List fewer taxa, scenarios or times.", cost, error);
 }
 
 static void *make_plan(const json_t *spec, const txs_host *host, txs_control control,
@@ -216,32 +216,84 @@ static GBytes *run_task(const void *data, size_t index, txs_control control, GEr
     return txs_analysis_run_task(plan->analysis, index, control, error);
 }
 
-/* `summaries` are the levels, or the differences against a scenario. */
-static void append_rows(json_t *rows, const counterfactual_plan *plan, const txs_summary *summaries,
-                        size_t scenario, size_t against)
+/* The levels, or the differences: a row for each scenario that has them, taxon and time. */
+typedef struct {
+    txs_summary *summaries; /* [time][scenario][taxon] */
+    size_t num_scenarios;
+    GArray *scenarios; /* the indices of those with rows */
+    json_t *heads;     /* for each of those, the members that name it */
+    json_t *taxa;      /* likewise */
+    GArray *times;
+} summary_rows;
+
+static void rows_free(void *source)
+{
+    summary_rows *rows = source;
+    g_free(rows->summaries);
+    g_array_unref(rows->scenarios);
+    json_decref(rows->heads);
+    json_decref(rows->taxa);
+    g_array_unref(rows->times);
+    g_free(rows);
+}
+
+static json_t *row_json(const void *source, size_t index)
+{
+    const summary_rows *rows = source;
+    size_t taxa = json_array_size(rows->taxa);
+    size_t lag = index % rows->times->len;
+    size_t taxon = index / rows->times->len % taxa;
+    size_t place = index / rows->times->len / taxa;
+    size_t scenario = g_array_index(rows->scenarios, size_t, place);
+    const txs_summary *summary =
+        &rows->summaries[(lag * rows->num_scenarios + scenario) * taxa + taxon];
+    json_t *row = json_copy(json_array_get(rows->heads, place));
+    json_object_update(row, json_array_get(rows->taxa, taxon));
+    json_object_set_new(row, "lag", txs_json_size(lag));
+    txs_json_set_number(row, "mean", summary->mean);
+    txs_json_set_number(row, "median", summary->median);
+    txs_json_set_number(row, "q25", summary->q25);
+    txs_json_set_number(row, "q75", summary->q75);
+    txs_json_set_number(row, "lower", summary->lower);
+    txs_json_set_number(row, "upper", summary->upper);
+    txs_json_set_number(row, "reference", summary->reference);
+    txs_json_set_number(row, "time", g_array_index(rows->times, double, lag));
+    json_object_set_new(row, "extrapolated", json_boolean(summary->extrapolated));
+    return row;
+}
+
+/* Takes the summaries. */
+static txs_long_list list_of(const counterfactual_plan *plan, txs_summary **summaries,
+                             bool differences)
 {
     const txs_design *design = plan->analysis->design;
-    for (size_t k = 0; k < plan->taxa->len * design->num_reported; k++) {
-        size_t place = k / design->num_reported;
-        size_t j = g_array_index(plan->taxa, size_t, place);
-        size_t lag = k % design->num_reported;
-        const txs_summary *summary =
-            &summaries[(lag * design->num_scenarios + scenario) * plan->taxa->len + place];
-        json_t *row = json_pack(
-            "{s:s, s:s*, s:s, s:s, s:I}", "scenario", scenario_name(plan->spec, scenario),
-            "against", scenario_name(plan->spec, against), "taxon", design->recipe->taxa[j],
-            "label", design->recipe->labels[j], "lag", (json_int_t)lag);
-        txs_json_set_number(row, "mean", summary->mean);
-        txs_json_set_number(row, "median", summary->median);
-        txs_json_set_number(row, "q25", summary->q25);
-        txs_json_set_number(row, "q75", summary->q75);
-        txs_json_set_number(row, "lower", summary->lower);
-        txs_json_set_number(row, "upper", summary->upper);
-        txs_json_set_number(row, "reference", summary->reference);
-        txs_json_set_number(row, "time", design->times.at[design->reported[lag]]);
-        json_object_set_new(row, "extrapolated", json_boolean(summary->extrapolated));
-        json_array_append_new(rows, row);
+    summary_rows *rows = g_new(summary_rows, 1);
+    *rows = (summary_rows){g_steal_pointer(summaries),
+                           design->num_scenarios,
+                           g_array_new(FALSE, FALSE, sizeof(size_t)),
+                           json_array(),
+                           json_array(),
+                           g_array_new(FALSE, FALSE, sizeof(double))};
+    for (size_t s = 0; s < design->num_scenarios; s++) {
+        size_t against = differences ? txs_design_against(design, s) : NO_SCENARIO;
+        if (against != s) {
+            g_array_append_val(rows->scenarios, s);
+            json_array_append_new(rows->heads,
+                                  json_pack("{s:s, s:s*}", "scenario", scenario_name(plan->spec, s),
+                                            "against", scenario_name(plan->spec, against)));
+        }
     }
+    for (size_t place = 0; place < plan->taxa->len; place++) {
+        size_t j = g_array_index(plan->taxa, size_t, place);
+        json_array_append_new(rows->taxa, json_pack("{s:s, s:s}", "taxon", design->recipe->taxa[j],
+                                                    "label", design->recipe->labels[j]));
+    }
+    for (size_t lag = 0; lag < design->num_reported; lag++) {
+        g_array_append_val(rows->times, design->times.at[design->reported[lag]]);
+    }
+    return (txs_long_list){differences ? "differences" : "trajectories",
+                           design->num_reported * plan->taxa->len * rows->scenarios->len, row_json,
+                           rows, rows_free};
 }
 
 static bool merge(void *data, GBytes *const *task_outputs, txs_control control, txs_output *output,
@@ -260,11 +312,11 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control, 
     }
     json_t *result = output->result =
         txs_result_new(plan->setup.study, design->recipe, plan->notices);
-    json_object_update_new(result, json_pack("{s:o, s:s, s:o, s:[], s:[], s:{}, s:[], s:[]}",
-                                             "claim", txs_claim_json(&found.claim), "reference",
-                                             txs_reference_names[found.claim.reference], "times",
-                                             txs_times_json(design), "scenarios", "subjects",
-                                             "shift", "trajectories", "differences"));
+    json_object_update_new(result,
+                           json_pack("{s:o, s:s, s:o, s:[], s:[], s:{}}", "claim",
+                                     txs_claim_json(&found.claim), "reference",
+                                     txs_reference_names[found.claim.reference], "times",
+                                     txs_times_json(design), "scenarios", "subjects", "shift"));
     g_autofree char *methods =
         txs_counterfactual_methods(plan->analysis, plan->subjects->num_series, confidence);
     txs_json_set_number(result, "confidence", confidence);
@@ -279,15 +331,14 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control, 
         json_array_append_new(
             json_object_get(result, "scenarios"),
             json_pack("{s:s, s:o}", "name", name, "interventions", txs_scenario_json(design, s)));
-        append_rows(json_object_get(result, "trajectories"), plan, found.levels, s, NO_SCENARIO);
         if (txs_design_against(design, s) != s) {
-            append_rows(json_object_get(result, "differences"), plan, found.differences, s,
-                        txs_design_against(design, s));
             json_object_set_new(
                 json_object_get(result, "shift"), name,
                 txs_json_numbers(found.shifts + s * design->num_reported, design->num_reported));
         }
     }
+    txs_output_set_list(output, list_of(plan, &found.levels, false));
+    txs_output_set_list(output, list_of(plan, &found.differences, true));
     return true;
 }
 
@@ -296,21 +347,21 @@ static void free_plan(void *plan)
     plan_free(plan);
 }
 
-/* The trajectories, then the differences; `against` tells them apart. */
-static void table(const json_t *result, const json_t *query G_GNUC_UNUSED, txs_writer *writer)
+static void write_row(const txs_output *output G_GNUC_UNUSED, json_t *item, txs_writer *writer)
 {
-    const char *parts[] = {"trajectories", "differences"};
-    for (size_t p = 0; p < G_N_ELEMENTS(parts); p++) {
-        const json_t *part = json_object_get(result, parts[p]);
-        for (size_t i = 0; i < json_array_size(part) && txs_writer_ok(writer); i++) {
-            json_t *row = json_pack("{s:n, s:n}", "scenario", "against");
-            json_object_update(row, json_array_get(part, i));
-            if (json_object_get(row, "reference") == NULL) {
-                json_object_set_new(row, "reference", json_null());
-            }
-            txs_write_row(writer, row);
-        }
+    json_t *row = json_pack("{s:n, s:n}", "scenario", "against");
+    json_object_update(row, item);
+    if (json_object_get(row, "reference") == NULL) {
+        json_object_set_new(row, "reference", json_null());
     }
+    txs_write_row(writer, row);
+}
+
+/* The trajectories, then the differences; `against` tells them apart. */
+static void table(const txs_output *output, const json_t *query G_GNUC_UNUSED, txs_writer *writer)
+{
+    txs_output_write_items(output, "trajectories", write_row, writer);
+    txs_output_write_items(output, "differences", write_row, writer);
 }
 
 const txs_job_type txs_job_counterfactual = {
@@ -322,4 +373,5 @@ const txs_job_type txs_job_counterfactual = {
     .merge = merge,
     .free_plan = free_plan,
     .table = table,
+    .long_lists = {"trajectories", "differences"},
 };

@@ -156,9 +156,9 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control G
     return true;
 }
 
-static void table(const json_t *result, const json_t *query G_GNUC_UNUSED, txs_writer *writer)
+static void table(const txs_output *output, const json_t *query G_GNUC_UNUSED, txs_writer *writer)
 {
-    json_t *errors = json_object_get(result, "errors");
+    json_t *errors = json_object_get(output->result, "errors");
     for (void *i = json_object_iter(errors); i != NULL; i = json_object_iter_next(errors, i)) {
         txs_write_row(writer, json_pack("{s:s, s:O}", "forecast", json_object_iter_key(i), "error",
                                         json_object_iter_value(i)));

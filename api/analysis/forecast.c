@@ -75,8 +75,8 @@ static bool check(json_t *spec, const txs_host *host, txs_cost *cost, GError **e
     size_t listed = json_array_size(json_object_get(spec, "taxa"));
     cost->bytes += sizeof(double) * taxa * (steps + (double)study->num_samples);
     return *error == NULL &&
-           txs_result_size_check(3 * steps * (listed > 0 ? (double)listed : taxa),
-                                 "List fewer subjects, taxa or times.", cost, error);
+           txs_long_lists_check(3 * steps * (listed > 0 ? (double)listed : taxa),
+                                "List fewer subjects, taxa or times.", cost, error);
 }
 
 static void free_plan(void *data)
@@ -167,21 +167,46 @@ static json_t *picked_texts(char *const *texts, const GArray *taxa)
     return row;
 }
 
-static json_t *series_json(const txs_prospects *prospects, const txs_prospect *prospect,
-                           const txs_bounds *bounds, const GArray *taxa)
+/* All that the series are written from. */
+typedef struct {
+    txs_study *study;
+    txs_fitted fitted;
+    txs_panel *panel;
+    GArray *taxa;
+    GArray *times;
+    GArray *found;
+} forecasts;
+
+static void forecasts_free(void *data)
 {
-    size_t width = prospects->panel->num_taxa;
+    forecasts *made = data;
+    g_clear_pointer(&made->found, g_array_unref);
+    g_clear_pointer(&made->times, g_array_unref);
+    g_clear_pointer(&made->taxa, g_array_unref);
+    g_clear_pointer(&made->panel, txs_panel_free);
+    txs_fitted_clear(&made->fitted);
+    txs_study_unref(made->study);
+    g_free(made);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(forecasts, forecasts_free)
+
+static json_t *series_json(const void *source, size_t index)
+{
+    const forecasts *made = source;
+    const txs_prospect *prospect = &g_array_index(made->found, txs_prospect, index);
+    const GArray *taxa = made->taxa;
+    size_t width = made->panel->num_taxa;
     g_autofree double *lower = g_new(double, width);
     g_autofree double *upper = g_new(double, width);
     json_t *series =
         json_pack("{s:s, s:f, s:o, s:[], s:[], s:[], s:o*}", "subject",
-                  prospects->study->subjects[prospect->series->subject], "origin",
+                  made->study->subjects[prospect->series->subject], "origin",
                   prospect->series->times[prospect->series->num_visits - 1], "times",
-                  txs_json_numbers(prospect->times, prospects->num_times), "mean", "lower", "upper",
+                  txs_json_numbers(prospect->times, made->times->len), "mean", "lower", "upper",
                   "extrapolated", prospect->extrapolated != NULL ? json_array() : NULL);
-    for (size_t t = 0; t < prospects->num_times; t++) {
+    for (size_t t = 0; t < made->times->len; t++) {
         const double *values = prospect->values + t * width;
-        txs_bounds_apply(bounds, prospect->lags[t], values, lower, upper);
+        txs_bounds_apply(made->fitted.bounds, prospect->lags[t], values, lower, upper);
         json_array_append_new(json_object_get(series, "mean"), picked_numbers(values, taxa));
         json_array_append_new(json_object_get(series, "lower"), picked_numbers(lower, taxa));
         json_array_append_new(json_object_get(series, "upper"), picked_numbers(upper, taxa));
@@ -217,42 +242,39 @@ static void report_reach(const GArray *found, size_t num_times, const txs_fitted
     }
 }
 
-static json_t *forecast(const forecast_plan *plan, const txs_fitted *fitted, txs_control control,
+/* Returns the result without its series. */
+static json_t *forecast(const forecast_plan *plan, forecasts *made, txs_control control,
                         GError **error)
 {
+    const txs_fitted *fitted = &made->fitted;
     const txs_recipe *recipe = fitted->recipe;
     g_autoptr(GPtrArray) notices = txs_notices_new();
     g_autoptr(GPtrArray) scenario = scenario_courses(plan, recipe, notices, error);
-    g_autoptr(GArray) times = read_times(plan->spec, &plan->setup, error);
-    g_autoptr(GArray) taxa = txs_reported_taxa(plan->spec, recipe, error);
+    made->times = read_times(plan->spec, &plan->setup, error);
+    made->taxa = txs_reported_taxa(plan->spec, recipe, error);
     g_autofree double *origins = NULL;
-    g_autoptr(txs_panel) panel =
-        taxa == NULL ? NULL
-                     : txs_origins_panel(plan->spec, plan->study, recipe,
-                                         txs_learner_needs_grid(fitted->model->learner),
-                                         txs_control_part(control, 0.3), &origins, notices, error);
-    txs_prospects prospects = {
-        fitted->model, plan->setup.model.lags,      recipe,    plan->study, panel, origins,
-        scenario,      (const double *)times->data, times->len};
-    g_autoptr(GArray) found =
-        panel != NULL
+    made->panel = made->taxa == NULL
+                      ? NULL
+                      : txs_origins_panel(plan->spec, plan->study, recipe,
+                                          txs_learner_needs_grid(fitted->model->learner),
+                                          txs_control_part(control, 0.3), &origins, notices, error);
+    txs_prospects prospects = {fitted->model,   plan->setup.model.lags,
+                               recipe,          plan->study,
+                               made->panel,     origins,
+                               scenario,        (const double *)made->times->data,
+                               made->times->len};
+    made->found =
+        made->panel != NULL
             ? txs_prospects_find(&prospects, txs_control_part(control, 0.7), notices, error)
             : NULL;
-    if (found == NULL) {
+    if (made->found == NULL) {
         return NULL;
     }
     txs_report_naive_loss(fitted->errors, notices);
-    report_reach(found, times->len, fitted, notices);
+    report_reach(made->found, made->times->len, fitted, notices);
     json_t *result = txs_result_new(plan->study, recipe, notices);
-    json_t *series = json_array();
-    for (size_t i = 0; i < found->len; i++) {
-        json_array_append_new(
-            series,
-            series_json(&prospects, &g_array_index(found, txs_prospect, i), fitted->bounds, taxa));
-    }
-    json_object_set_new(result, "taxa", picked_texts(recipe->taxa, taxa));
-    json_object_set_new(result, "labels", picked_texts(recipe->labels, taxa));
-    json_object_set_new(result, "series", series);
+    json_object_set_new(result, "taxa", picked_texts(recipe->taxa, made->taxa));
+    json_object_set_new(result, "labels", picked_texts(recipe->labels, made->taxa));
     return result;
 }
 
@@ -277,49 +299,54 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control, 
 {
     forecast_plan *plan = data;
     g_auto(txs_output) fit = {0};
-    g_auto(txs_fitted) fitted = {0};
+    g_autoptr(forecasts) made = g_new0(forecasts, 1);
+    made->study = txs_study_ref(plan->study);
     if ((plan->fit != NULL &&
          !txs_job_merge(plan->fit, task_outputs, txs_control_part(control, 0), &fit, error)) ||
-        !txs_fitted_decode(&fitted, plan->fit != NULL ? fit.state : plan->state, error)) {
+        !txs_fitted_decode(&made->fitted, plan->fit != NULL ? fit.state : plan->state, error)) {
         return false;
     }
-    output->result = forecast(plan, &fitted, control, error);
+    output->result = forecast(plan, made, control, error);
     if (output->result == NULL) {
         return false;
     }
     inherit_notices(json_object_get(output->result, "notices"),
                     json_object_get(fit.result, "notices"));
+    size_t count = made->found->len;
+    txs_output_set_list(output, (txs_long_list){"series", count, series_json,
+                                                g_steal_pointer(&made), forecasts_free});
     return true;
 }
 
-static void table(const json_t *result, const json_t *query G_GNUC_UNUSED, txs_writer *writer)
+static void write_series(const txs_output *output, json_t *series, txs_writer *writer)
+{
+    const json_t *taxa = json_object_get(output->result, "taxa");
+    const json_t *labels = json_object_get(output->result, "labels");
+    const json_t *subject = json_object_get(series, "subject");
+    const json_t *times = json_object_get(series, "times");
+    const json_t *parts[] = {json_object_get(series, "mean"), json_object_get(series, "lower"),
+                             json_object_get(series, "upper")};
+    for (size_t lag = 0; lag < json_array_size(times) && txs_writer_ok(writer); lag++) {
+        for (size_t j = 0; j < json_array_size(taxa); j++) {
+            txs_write_cell(writer, subject);
+            txs_write_cell(writer, json_array_get(times, lag));
+            txs_write_cell(writer, json_array_get(taxa, j));
+            txs_write_cell(writer, json_array_get(labels, j));
+            for (size_t p = 0; p < G_N_ELEMENTS(parts); p++) {
+                txs_write_cell(writer, json_array_get(json_array_get(parts[p], lag), j));
+            }
+            txs_write_row_end(writer);
+        }
+    }
+}
+
+static void table(const txs_output *output, const json_t *query G_GNUC_UNUSED, txs_writer *writer)
 {
     const char *const columns[] = {"subject", "time",  "taxon", "label",
                                    "mean",    "lower", "upper", NULL};
-    const json_t *taxa = json_object_get(result, "taxa");
-    const json_t *labels = json_object_get(result, "labels");
-    const json_t *all = json_object_get(result, "series");
     txs_write_text_cells(writer, columns);
     txs_write_row_end(writer);
-    for (size_t i = 0; i < json_array_size(all); i++) {
-        const json_t *series = json_array_get(all, i);
-        const json_t *subject = json_object_get(series, "subject");
-        const json_t *times = json_object_get(series, "times");
-        const json_t *parts[] = {json_object_get(series, "mean"), json_object_get(series, "lower"),
-                                 json_object_get(series, "upper")};
-        for (size_t lag = 0; lag < json_array_size(times) && txs_writer_ok(writer); lag++) {
-            for (size_t j = 0; j < json_array_size(taxa); j++) {
-                txs_write_cell(writer, subject);
-                txs_write_cell(writer, json_array_get(times, lag));
-                txs_write_cell(writer, json_array_get(taxa, j));
-                txs_write_cell(writer, json_array_get(labels, j));
-                for (size_t p = 0; p < G_N_ELEMENTS(parts); p++) {
-                    txs_write_cell(writer, json_array_get(json_array_get(parts[p], lag), j));
-                }
-                txs_write_row_end(writer);
-            }
-        }
-    }
+    txs_output_write_items(output, "series", write_series, writer);
 }
 
 const txs_job_type txs_job_forecast = {
@@ -331,4 +358,5 @@ const txs_job_type txs_job_forecast = {
     .merge = merge,
     .free_plan = free_plan,
     .table = table,
+    .long_lists = {"series"},
 };

@@ -22,7 +22,7 @@ static bool check(json_t *spec, const txs_host *host, txs_cost *cost, GError **e
     }
     double effects = 0;
     *cost = txs_select_cost(&select, &effects);
-    return txs_result_size_check(VALUES_PER_EFFECT * effects, remedy, cost, error);
+    return txs_long_lists_check(VALUES_PER_EFFECT * effects, remedy, cost, error);
 }
 
 static void free_plan(void *data)
@@ -80,34 +80,33 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control, 
                                      plan->select.presence ? "presence" : "abundance", "reference",
                                      txs_reference_names[state.evidence->claim.reference], "splits",
                                      txs_json_size(state.evidence->num_splits), "shift", shift));
-    /* The rows then take the place of the panel and the residuals. */
-    g_clear_pointer(&plan->analysis, txs_analysis_free);
     txs_select_view view = {plan->select.fdr, TXS_DEFAULT_CONFIDENCE, false};
-    return txs_select_result_write(output->result, &state, view, half, error);
+    return txs_select_result_write(output, &state, view, half, error);
 }
 
-static void table(const json_t *result, const json_t *query, txs_writer *writer)
+static void write_row(const txs_output *output G_GNUC_UNUSED, json_t *row, txs_writer *writer)
+{
+    g_autoptr(json_t) mirrors = json_incref(json_object_get(row, "mirrors"));
+    json_object_del(row, "mirrors");
+    json_object_del(row, "mirror_quantiles");
+    for (size_t split = 0; split < json_array_size(mirrors); split++) {
+        g_autofree char *column = g_strdup_printf("mirror_%zu", split + 1);
+        json_object_set(row, column, json_array_get(mirrors, split));
+    }
+    txs_write_row(writer, json_incref(row));
+}
+
+static void table(const txs_output *output, const json_t *query, txs_writer *writer)
 {
     const char *name = txs_json_get_text(query, "table");
-    json_t *rows = json_object_get(result, name != NULL ? name : "effects");
-    for (size_t i = 0; i < json_array_size(rows) && txs_writer_ok(writer); i++) {
-        json_t *stored = json_array_get(rows, i);
-        const json_t *mirrors = json_object_get(stored, "mirrors");
-        json_t *row = mirrors != NULL ? json_copy(stored) : json_incref(stored);
-        json_object_del(row, "mirrors");
-        json_object_del(row, "mirror_quantiles");
-        for (size_t split = 0; split < json_array_size(mirrors); split++) {
-            g_autofree char *column = g_strdup_printf("mirror_%zu", split + 1);
-            json_object_set(row, column, json_array_get(mirrors, split));
-        }
-        txs_write_row(writer, row);
-    }
+    txs_output_write_items(output, name != NULL ? name : "effects", write_row, writer);
 }
 
-static bool revise(json_t *result, GBytes *bytes, const json_t *query, GError **error)
+static bool revise(txs_output *output, const json_t *query, txs_control control, GError **error)
 {
+    const json_t *result = output->result;
     g_auto(txs_select_state) state;
-    if (!txs_select_state_decode(&state, bytes, error)) {
+    if (!txs_select_state_decode(&state, output->state, error)) {
         return false;
     }
     txs_select_view view = {
@@ -117,8 +116,8 @@ static bool revise(json_t *result, GBytes *bytes, const json_t *query, GError **
         json_is_true(json_object_get(query, "mirrors"))};
     const txs_evidence *evidence = state.evidence;
     double mirrors = (double)(evidence->num_splits * evidence->num_times * evidence->num_taxa);
-    return txs_result_size_check(view.mirrors ? mirrors : 0, remedy, &(txs_cost){0}, error) &&
-           txs_select_result_write(result, &state, view, (txs_control){0}, error);
+    return txs_long_lists_check(view.mirrors ? mirrors : 0, remedy, &(txs_cost){0}, error) &&
+           txs_select_result_write(output, &state, view, txs_control_part(control, 0), error);
 }
 
 const txs_job_type txs_job_select = {
@@ -131,5 +130,6 @@ const txs_job_type txs_job_select = {
     .free_plan = free_plan,
     .table = table,
     .other_table = "taxa",
+    .long_lists = {"taxa", "effects"},
     .revise = revise,
 };

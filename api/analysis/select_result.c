@@ -75,11 +75,25 @@ json_t *txs_question_result_new(const txs_design *design, const txs_evidence *ev
 }
 
 typedef struct {
-    const txs_evidence *evidence;
+    txs_evidence *evidence;
     txs_lists lists;
     double *margin_factors; /* [time] */
     bool with_mirrors;
 } writing;
+
+static void writing_clear(void *data)
+{
+    writing *work = data;
+    txs_evidence_free(work->evidence);
+    txs_lists_clear(&work->lists);
+    g_free(work->margin_factors);
+}
+
+static void writing_release(void *work)
+{
+    g_rc_box_release_full(work, writing_clear);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(writing, writing_release)
 
 static void set_mirrors(json_t *row, const txs_evidence *evidence, size_t time, size_t taxon)
 {
@@ -117,9 +131,12 @@ static void set_estimate(json_t *row, const writing *work, size_t time, size_t t
     txs_json_set_number(row, "log2_upper", to_log2 * (own->effect - own->reference + margin));
 }
 
-static json_t *effect_json(const writing *work, size_t time, size_t taxon)
+static json_t *effect_json(const void *source, size_t index)
 {
+    const writing *work = source;
     const txs_evidence *evidence = work->evidence;
+    size_t time = index % evidence->num_times;
+    size_t taxon = index / evidence->num_times;
     const txs_listing *listed = &work->lists.listings[time * evidence->num_taxa + taxon];
     json_t *row = json_pack("{s:s, s:s, s:I, s:f}", "taxon", evidence->taxa[taxon], "label",
                             evidence->labels[taxon], "lag", (json_int_t)time, "time",
@@ -147,8 +164,9 @@ static double time_at(const txs_evidence *evidence, long time)
     return time != TXS_NO_TIME ? evidence->times[time].time : NAN;
 }
 
-static json_t *taxon_json(const writing *work, size_t taxon)
+static json_t *taxon_json(const void *source, size_t taxon)
 {
+    const writing *work = source;
     const txs_evidence *evidence = work->evidence;
     const txs_verdict *verdict = &work->lists.taxa[taxon];
     const txs_taxon_facts *facts = &evidence->overall[taxon];
@@ -191,31 +209,29 @@ static json_t *summary_json(const txs_evidence *evidence, size_t selected, doubl
                                        evidence->num_taxa, evidence->claim.phrase, fdr);
 }
 
-bool txs_select_result_write(json_t *result, const txs_select_state *state, txs_select_view view,
+bool txs_select_result_write(txs_output *output, txs_select_state *state, txs_select_view view,
                              txs_control control, GError **error)
 {
-    const txs_evidence *evidence = state->evidence;
-    g_auto(txs_lists) lists = {0};
-    if (!txs_lists_init(&lists, evidence, view.fdr, control, error)) {
+    g_autoptr(writing) work = g_rc_box_new0(writing);
+    const txs_evidence *evidence = work->evidence = g_steal_pointer(&state->evidence);
+    if (!txs_lists_init(&work->lists, evidence, view.fdr, control, error)) {
         return false;
     }
-    g_autofree double *factors = g_new(double, evidence->num_times);
+    work->with_mirrors = view.mirrors;
+    work->margin_factors = g_new(double, evidence->num_times);
     for (size_t t = 0; t < evidence->num_times; t++) {
-        factors[t] = txs_margin_factor(evidence, t, view.confidence);
+        work->margin_factors[t] = txs_margin_factor(evidence, t, view.confidence);
     }
-    writing work = {evidence, lists, factors, view.mirrors};
-    json_t *taxa = json_array();
-    json_t *effects = json_array();
-    for (size_t j = 0; j < evidence->num_taxa; j++) {
-        json_array_append_new(taxa, taxon_json(&work, j));
-        for (size_t t = 0; t < evidence->num_times; t++) {
-            json_array_append_new(effects, effect_json(&work, t, j));
-        }
-    }
+    txs_output_set_list(output, (txs_long_list){"taxa", evidence->num_taxa, taxon_json,
+                                                g_rc_box_acquire(work), writing_release});
+    txs_output_set_list(output,
+                        (txs_long_list){"effects", evidence->num_taxa * evidence->num_times,
+                                        effect_json, g_rc_box_acquire(work), writing_release});
     g_autofree char *methods = txs_methods_finish(state->methods, view.fdr, view.confidence);
-    json_object_update_new(result, json_pack("{s:o, s:s, s:f, s:f, s:o, s:o}", "summary",
-                                             summary_json(evidence, lists.num_selected, view.fdr),
-                                             "methods", methods, "fdr", view.fdr, "confidence",
-                                             view.confidence, "taxa", taxa, "effects", effects));
+    json_object_update_new(output->result,
+                           json_pack("{s:o, s:s, s:f, s:f}", "summary",
+                                     summary_json(evidence, work->lists.num_selected, view.fdr),
+                                     "methods", methods, "fdr", view.fdr, "confidence",
+                                     view.confidence));
     return true;
 }

@@ -1,7 +1,7 @@
 /* The parts of a select result that depend on the false discovery rate or the confidence. */
 #pragma once
 
-#include "api/base/json.h"
+#include "api/base/output.h"
 #include "core/select/evidence.h"
 
 #define TXS_DEFAULT_CONFIDENCE 0.9
@@ -28,6 +28,6 @@ typedef struct {
     bool mirrors; /* whether to add each split's */
 } txs_select_view;
 
-/* Sets or replaces those parts of `result`. */
-bool txs_select_result_write(json_t *result, const txs_select_state *state, txs_select_view view,
+/* Sets or replaces those parts of the result. Takes the state's evidence. */
+bool txs_select_result_write(txs_output *output, txs_select_state *state, txs_select_view view,
                              txs_control control, GError **error);

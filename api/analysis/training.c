@@ -330,20 +330,26 @@ double txs_names_bytes(const txs_study *study, double taxa, double repeats)
         total += (double)length;
         longest = MAX(longest, (double)length);
     }
-    /* Once in the tree, and once in the text that a later request parses. */
+    /* The stored text is read whole for a table, and a row or a tree is made from it. */
     return 2 * repeats * MIN(total, taxa * longest);
 }
 
-bool txs_result_size_check(double numbers, const char *remedy, txs_cost *cost, GError **error)
+bool txs_long_lists_check(double numbers, const char *remedy, txs_cost *cost, GError **error)
 {
-    const double bytes_per_number = 120;
     const double operations_per_number = 50000;
-    cost->bytes += bytes_per_number * numbers;
+    cost->bytes += sizeof(double) * numbers;
     cost->operations += operations_per_number * numbers;
     return numbers <= TXS_MAX_RESULT_VALUES ||
            txs_fail(error, TXS_ERROR_LIMIT,
                     "The result would hold up to %.0f values, and the limit is %d. %s", numbers,
                     TXS_MAX_RESULT_VALUES, remedy);
+}
+
+bool txs_result_size_check(double numbers, const char *remedy, txs_cost *cost, GError **error)
+{
+    const double bytes_as_json = 112;
+    cost->bytes += bytes_as_json * numbers;
+    return txs_long_lists_check(numbers, remedy, cost, error);
 }
 
 json_t *txs_result_new(const txs_study *study, const txs_recipe *recipe, const GPtrArray *notices)

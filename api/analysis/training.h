@@ -70,6 +70,8 @@ double txs_names_bytes(const txs_study *study, double taxa, double repeats);
 
 /* Adds the cost of a result with so many values, or refuses it and names the `remedy`. */
 bool txs_result_size_check(double numbers, const char *remedy, txs_cost *cost, GError **error);
+/* The same for values in long lists, which are never whole as JSON. */
+bool txs_long_lists_check(double numbers, const char *remedy, txs_cost *cost, GError **error);
 
 /* A new result with `scale`, `step`, `time_unit` and `notices`. */
 json_t *txs_result_new(const txs_study *study, const txs_recipe *recipe, const GPtrArray *notices);

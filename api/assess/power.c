@@ -282,9 +282,9 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control G
     return true;
 }
 
-static void table(const json_t *result, const json_t *query G_GNUC_UNUSED, txs_writer *writer)
+static void table(const txs_output *output, const json_t *query G_GNUC_UNUSED, txs_writer *writer)
 {
-    txs_write_rows(writer, json_object_get(result, "curve"));
+    txs_write_rows(writer, json_object_get(output->result, "curve"));
 }
 
 const txs_job_type txs_job_power = {

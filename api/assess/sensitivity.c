@@ -274,8 +274,8 @@ static void write_taxa(json_t *result, json_t *rows, size_t num_run)
     json_object_set_new(result, "taxa", taxa);
 }
 
-static bool merge(void *data, GBytes *const *task_outputs, txs_control control G_GNUC_UNUSED,
-                  txs_output *output, GError **error)
+static bool merge(void *data, GBytes *const *task_outputs, txs_control control, txs_output *output,
+                  GError **error)
 {
     const sensitivity_plan *plan = data;
     size_t count = json_array_size(plan->variants);
@@ -283,7 +283,8 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control G
     g_autoptr(json_t) rows = json_object();
     size_t num_run = 0;
     for (size_t v = 0; v < count; v++) {
-        g_autoptr(json_t) run = txs_json_parse(task_outputs[v], error);
+        g_autoptr(json_t) run =
+            txs_control_check(control, error) ? txs_json_parse(task_outputs[v], error) : NULL;
         if (run == NULL) {
             return false;
         }
@@ -305,9 +306,9 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control G
     return true;
 }
 
-static void table(const json_t *result, const json_t *query G_GNUC_UNUSED, txs_writer *writer)
+static void table(const txs_output *output, const json_t *query G_GNUC_UNUSED, txs_writer *writer)
 {
-    const json_t *taxa = json_object_get(result, "taxa");
+    const json_t *taxa = json_object_get(output->result, "taxa");
     for (size_t j = 0; j < json_array_size(taxa); j++) {
         json_t *row = json_copy(json_array_get(taxa, j));
         json_object_del(row, "outcomes");

@@ -137,9 +137,9 @@ static void free_plan(void *world)
     txs_world_free(world);
 }
 
-static void table(const json_t *result, const json_t *query G_GNUC_UNUSED, txs_writer *writer)
+static void table(const txs_output *output, const json_t *query G_GNUC_UNUSED, txs_writer *writer)
 {
-    const json_t *truth = json_object_get(result, "truth");
+    const json_t *truth = json_object_get(output->result, "truth");
     for (size_t j = 0; j < json_array_size(truth); j++) {
         const json_t *taxon = json_array_get(truth, j);
         const json_t *effects = json_object_get(taxon, "effects");

@@ -17,13 +17,6 @@ struct txs_job {
     size_t num_tasks;
 };
 
-void txs_output_clear(txs_output *output)
-{
-    g_clear_pointer(&output->result, json_decref);
-    g_clear_pointer(&output->state, g_bytes_unref);
-    g_clear_pointer(&output->study, txs_study_unref);
-}
-
 const txs_job_type *txs_job_type_find(const char *name)
 {
     gssize row = name != NULL ? txs_find_name(job_type_names, name) : -1;
@@ -121,39 +114,4 @@ void txs_job_free(txs_job *job)
     }
     json_decref(job->spec);
     g_free(job);
-}
-
-typedef struct {
-    const txs_job *job;
-    txs_control control;
-    GBytes **outputs;
-} task_loop;
-
-static bool run_task(void *data, size_t index, GError **error)
-{
-    task_loop *loop = data;
-    loop->outputs[index] = txs_job_run_task(loop->job, index, loop->control, error);
-    return loop->outputs[index] != NULL;
-}
-
-bool txs_job_run(json_t *spec, const txs_host *host, txs_control control, txs_output *output,
-                 GError **error)
-{
-    txs_cost cost;
-    txs_control silent = txs_control_part(control, 0);
-    if (!txs_job_check(spec, host, &cost, error)) {
-        return false;
-    }
-    g_autoptr(txs_job) job = txs_job_plan(spec, host, silent, error);
-    if (job == NULL) {
-        return false;
-    }
-    task_loop loop = {job, silent, g_new0(GBytes *, job->num_tasks)};
-    bool done = txs_parallel_for(control, job->num_tasks, run_task, &loop, error) &&
-                txs_job_merge(job, loop.outputs, silent, output, error);
-    for (size_t i = 0; i < job->num_tasks; i++) {
-        g_bytes_unref(loop.outputs[i]);
-    }
-    g_free(loop.outputs);
-    return done;
 }

@@ -5,7 +5,7 @@
  * is bytes, and the merge gets them by index, whatever the order in which they ended. */
 #pragma once
 
-#include "api/base/writer.h"
+#include "api/base/output.h"
 #include "core/base/control.h"
 #include "core/model/learner.h"
 #include "core/study/study.h"
@@ -23,18 +23,6 @@ typedef struct {
 } txs_host;
 
 typedef struct {
-    json_t *result;
-    /* What later requests need beside the result (a model, half effects), or NULL. */
-    GBytes *state;
-    /* A new study, or NULL. The host keeps it as a dataset under the spec's `name`, with the
-     * result's notices, and sets the result's `dataset` to its id. */
-    txs_study *study;
-} txs_output;
-
-void txs_output_clear(txs_output *output);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_output, txs_output_clear)
-
-typedef struct {
     const char *name;
     const char *schema; /* of its spec, in the OpenAPI document */
     /* Gets a spec that fits the schema. Checks its names against the study, fills in the defaults
@@ -50,11 +38,12 @@ typedef struct {
     void (*free_plan)(void *plan);
     /* Writes the result's main table, or the one that the query's `table` names; NULL if the type
      * has none. The result may be one of any earlier format. */
-    void (*table)(const json_t *result, const json_t *query, txs_writer *writer);
+    void (*table)(const txs_output *output, const json_t *query, txs_writer *writer);
     const char *other_table; /* the name of a table besides the effects, or NULL */
+    const char *long_lists[TXS_MOST_LONG_LISTS + 1];
     /* Changes a stored result as a query asks (`fdr`, `confidence`, `mirrors`); NULL if the type
      * takes no parameter but `format`. */
-    bool (*revise)(json_t *result, GBytes *state, const json_t *query, GError **error);
+    bool (*revise)(txs_output *output, const json_t *query, txs_control control, GError **error);
     /* A new list of the ids of the uploads that a spec names; NULL if the type reads none. */
     json_t *(*files)(const json_t *spec);
 } txs_job_type;
@@ -81,7 +70,3 @@ bool txs_job_merge(txs_job *job, GBytes *const *task_outputs, txs_control contro
                    txs_output *output, GError **error);
 void txs_job_free(txs_job *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_job, txs_job_free)
-
-/* Check, plan, tasks and merge in one call. */
-bool txs_job_run(json_t *spec, const txs_host *host, txs_control control, txs_output *output,
-                 GError **error);

@@ -12,7 +12,7 @@ json_t *txs_json_number(double value)
 
 void txs_json_set_number(json_t *object, const char *key, double value)
 {
-    json_object_set_new(object, key, txs_json_number(value));
+    json_object_set_new_nocheck(object, key, txs_json_number(value));
 }
 
 json_t *txs_json_numbers(const double *values, size_t count)

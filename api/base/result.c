@@ -2,8 +2,8 @@
 
 #include "api/base/stored_json.h"
 
-/* A revision decodes the state, works on a copy, and may list a number for each that it holds. */
-#define REVISION_BYTES_PER_STATE_BYTE 8
+/* A revision decodes the state, works on a copy, and lists each taxon at each time. */
+#define REVISION_BYTES_PER_STATE_BYTE 4
 
 static const struct {
     const char *code;
@@ -54,14 +54,23 @@ bool txs_result_serves(txs_result_origin origin, const json_t *query)
     return origin == TXS_RESULT_CURRENT && !asks_for_table(query) && !txs_query_revises(query);
 }
 
-void txs_result_write(const txs_job_type *type, const json_t *result, const json_t *query,
+void txs_result_write(const txs_job_type *type, const txs_output *output, const json_t *query,
                       txs_writer *writer)
 {
     if (asks_for_table(query)) {
-        type->table(result, query, writer);
+        type->table(output, query, writer);
     } else {
-        txs_write_json(writer, result);
+        txs_output_write(output, writer);
     }
+}
+
+static bool revise(txs_output *output, const txs_stored_result *stored, const json_t *query,
+                   txs_control control, GError **error)
+{
+    output->state = stored->state != NULL ? g_bytes_ref(stored->state) : g_bytes_new(NULL, 0);
+    double bytes = REVISION_BYTES_PER_STATE_BYTE * (double)g_bytes_get_size(output->state);
+    return txs_control_reserve(control, bytes, error) &&
+           stored->type->revise(output, query, control, error);
 }
 
 bool txs_result_render(const txs_stored_result *stored, const json_t *query, txs_writer *writer,
@@ -69,22 +78,17 @@ bool txs_result_render(const txs_stored_result *stored, const json_t *query, txs
 {
     bool revises = txs_query_revises(query);
     g_assert(!revises || stored->origin != TXS_RESULT_OUTDATED);
-    double bytes = txs_json_tree_bytes(stored->text);
-    if (revises) {
-        size_t state = stored->state != NULL ? g_bytes_get_size(stored->state) : 0;
-        bytes = 2 * bytes + REVISION_BYTES_PER_STATE_BYTE * (double)state;
-    }
-    g_autoptr(json_t) result = txs_control_reserve(writer->control, bytes, error)
-                                   ? txs_stored_json_read(stored->text, writer->control, error)
-                                   : NULL;
-    if (result == NULL || (revises && !stored->type->revise(result, stored->state, query, error))) {
+    g_auto(txs_output) output = {0};
+    if (!txs_stored_json_read(&output, stored->text, stored->type->long_lists, writer->control,
+                              error) ||
+        (revises && !revise(&output, stored, query, writer->control, error))) {
         return false;
     }
     if (stored->origin != TXS_RESULT_CURRENT) {
-        json_array_insert_new(json_object_get(result, "notices"), 0,
+        json_array_insert_new(json_object_get(output.result, "notices"), 0,
                               json_pack("{s:s, s:s}", "code", origin_notices[stored->origin].code,
                                         "message", origin_notices[stored->origin].message));
     }
-    txs_result_write(stored->type, result, query, writer);
+    txs_result_write(stored->type, &output, query, writer);
     return true;
 }

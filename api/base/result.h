@@ -32,5 +32,5 @@ bool txs_result_render(const txs_stored_result *stored, const json_t *query, txs
                        GError **error);
 
 /* Writes a result in the query's `format`. */
-void txs_result_write(const txs_job_type *type, const json_t *result, const json_t *query,
+void txs_result_write(const txs_job_type *type, const txs_output *output, const json_t *query,
                       txs_writer *writer);

@@ -125,13 +125,14 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control G
     return true;
 }
 
-static void table(const json_t *result, const json_t *query, txs_writer *writer)
+static void table(const txs_output *output, const json_t *query, txs_writer *writer)
 {
     bool of_taxa = g_strcmp0(txs_json_get_text(query, "table"), "taxa") == 0;
-    txs_write_rows(writer, json_object_get(result, of_taxa ? "taxa" : "links"));
+    txs_write_rows(writer, json_object_get(output->result, of_taxa ? "taxa" : "links"));
 }
 
-static bool revise(json_t *result, GBytes *state, const json_t *query, GError **error)
+static bool revise(txs_output *output, const json_t *query, txs_control control G_GNUC_UNUSED,
+                   GError **error)
 {
     if (json_object_get(query, "confidence") != NULL ||
         json_is_true(json_object_get(query, "mirrors"))) {
@@ -139,14 +140,14 @@ static bool revise(json_t *result, GBytes *state, const json_t *query, GError **
                              "A network has no bounds and no mirror statistics. It takes fdr.");
     }
     g_auto(txs_reader) reader = {0};
-    if (!txs_reader_open(&reader, state, "network", STATE_VERSION, error)) {
+    if (!txs_reader_open(&reader, output->state, "network", STATE_VERSION, error)) {
         return false;
     }
     g_autofree char *methods = txs_reader_text(&reader, "methods");
     if (!txs_reader_check(&reader, error)) {
         return false;
     }
-    txs_network_select(result, methods, txs_json_get_number(query, "fdr"));
+    txs_network_select(output->result, methods, txs_json_get_number(query, "fdr"));
     return true;
 }
 

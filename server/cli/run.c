@@ -82,7 +82,7 @@ static bool print_result(const txs_output *output, const run_options *options, G
         txs_print_notices(output->result);
     }
     g_auto(txs_writer) writer = txs_writer_to_stream(stdout);
-    txs_result_write(type, output->result, query, &writer);
+    txs_result_write(type, output, query, &writer);
     txs_write(&writer, as_table ? "" : "\n");
     return txs_writer_finish(&writer, error);
 }

@@ -217,7 +217,7 @@ static size_t stage_output(staged_output *staged, txs_store *store, const char *
     }
     g_autoptr(txs_spool) text = txs_spool_new(store, NULL);
     g_auto(txs_writer) writer = txs_writer_to(txs_spool_append, text, control);
-    txs_write_json(&writer, output->result);
+    txs_output_write(output, &writer);
     txs_writer_finish(&writer, error);
     size_t bytes =
         txs_spool_size(text) + (output->state != NULL ? g_bytes_get_size(output->state) : 0);

@@ -18,11 +18,9 @@ static double seconds_for(const calibration_world *world)
         g_autoptr(GError) error = NULL;
         g_autoptr(json_t) spec = txs_test_members(world->select);
         json_object_update_new(spec, json_pack("{s:s, s:s}", "type", "select", "dataset", "d"));
-        g_auto(txs_output) output = {0};
-        if (!txs_job_run(spec, &host, (txs_control){0}, &output, &error)) {
+        if (!txs_job_run_to_text(spec, &host, &error)) {
             g_error("%s: %s", world->name, error->message);
         }
-        g_bytes_unref(txs_json_dump(output.result));
     }
     return (txs_processor_time() - start) / RUNS;
 }

@@ -258,8 +258,7 @@ bool run_repeat(const calibration_world *world, GBytes *real, uint64_t seed, boo
     for (size_t rate = NUM_RATES; rate-- > 0;) {
         bool as_run = rate == NUM_RATES - 1;
         g_autoptr(json_t) query = json_pack("{s:f}", "fdr", calibration_rates[rate]);
-        if (ran && !as_run &&
-            !txs_job_type_find("select")->revise(output.result, output.state, query, error)) {
+        if (ran && !as_run && !txs_test_revise(&output, query, error)) {
             return false;
         }
         hearing heard = open_hearing(world, &known, output.result);

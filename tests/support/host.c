@@ -24,6 +24,87 @@ txs_host txs_test_host(const txs_study *study)
     return (txs_host){.context = (void *)study, .open_study = lend_study, .open_file = read_file};
 }
 
+typedef struct {
+    const txs_job *job;
+    txs_control control;
+    GBytes **outputs;
+} task_loop;
+
+static bool run_task(void *data, size_t index, GError **error)
+{
+    task_loop *loop = data;
+    loop->outputs[index] = txs_job_run_task(loop->job, index, loop->control, error);
+    return loop->outputs[index] != NULL;
+}
+
+static bool run_stages(json_t *spec, const txs_host *host, txs_control control, txs_output *output,
+                       GError **error)
+{
+    txs_cost cost;
+    txs_control silent = txs_control_part(control, 0);
+    if (!txs_job_check(spec, host, &cost, error)) {
+        return false;
+    }
+    g_autoptr(txs_job) job = txs_job_plan(spec, host, silent, error);
+    if (job == NULL) {
+        return false;
+    }
+    size_t num_tasks = txs_job_num_tasks(job);
+    task_loop loop = {job, silent, g_new0(GBytes *, num_tasks)};
+    bool done = txs_parallel_for(control, num_tasks, run_task, &loop, error) &&
+                txs_job_merge(job, loop.outputs, silent, output, error);
+    for (size_t i = 0; i < num_tasks; i++) {
+        g_bytes_unref(loop.outputs[i]);
+    }
+    g_free(loop.outputs);
+    return done;
+}
+
+void txs_test_gather(txs_output *output)
+{
+    for (size_t k = 0; k < TXS_MOST_LONG_LISTS && output->lists[k].name != NULL; k++) {
+        const txs_long_list *list = &output->lists[k];
+        json_t *items = json_array();
+        for (size_t i = 0; i < list->length; i++) {
+            json_array_append_new(items, list->item(list->source, i));
+        }
+        json_object_set_new(output->result, list->name, items);
+    }
+}
+
+bool txs_job_run(json_t *spec, const txs_host *host, txs_control control, txs_output *output,
+                 GError **error)
+{
+    bool done = run_stages(spec, host, control, output, error);
+    txs_test_gather(output);
+    return done;
+}
+
+bool txs_test_revise(txs_output *output, const json_t *query, GError **error)
+{
+    const txs_job_type *type = txs_job_type_find(txs_json_get_text(output->result, "type"));
+    bool done = type->revise(output, query, (txs_control){0}, error);
+    txs_test_gather(output);
+    return done;
+}
+
+static bool discard(void *context G_GNUC_UNUSED, const char *data G_GNUC_UNUSED,
+                    size_t size G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+{
+    return true;
+}
+
+bool txs_job_run_to_text(json_t *spec, const txs_host *host, GError **error)
+{
+    g_auto(txs_output) output = {0};
+    if (!run_stages(spec, host, (txs_control){0}, &output, error)) {
+        return false;
+    }
+    g_auto(txs_writer) writer = txs_writer_to(discard, NULL, (txs_control){0});
+    txs_output_write(&output, &writer);
+    return txs_writer_finish(&writer, error);
+}
+
 json_t *txs_test_members(const char *members)
 {
     g_autofree char *text =
@@ -87,12 +168,12 @@ txs_study *txs_reference_study(const char *name)
     return g_steal_pointer(&output.study);
 }
 
-char *txs_test_table(const json_t *result, const json_t *query)
+char *txs_test_table(const txs_output *output, const json_t *query)
 {
     g_autoptr(GError) error = NULL;
     GString *text = g_string_new(NULL);
     g_auto(txs_writer) writer = txs_writer_to_string(text);
-    txs_job_type_find(txs_json_get_text(result, "type"))->table(result, query, &writer);
+    txs_job_type_find(txs_json_get_text(output->result, "type"))->table(output, query, &writer);
     txs_writer_finish(&writer, &error);
     return g_string_free(text, false);
 }

@@ -14,7 +14,20 @@ json_t *txs_test_members(const char *members);
 txs_study *txs_reference_study(const char *name);
 
 /* What a job type's table, or a view of a study, writes. The second gives NULL on a failure. */
-char *txs_test_table(const json_t *result, const json_t *query);
+char *txs_test_table(const txs_output *output, const json_t *query);
 typedef bool txs_test_view(const txs_study *, json_t *, txs_writer *, GError **);
 GBytes *txs_test_view_text(txs_test_view *view, const txs_study *study, json_t *request,
                            GError **error);
+
+/* Check, plan, tasks and merge in one call, with the result gathered. */
+bool txs_job_run(json_t *spec, const txs_host *host, txs_control control, txs_output *output,
+                 GError **error);
+
+/* Copies the long lists into the result, where a test can look items up. */
+void txs_test_gather(txs_output *output);
+
+/* Revises a result as the query asks, and gathers it. */
+bool txs_test_revise(txs_output *output, const json_t *query, GError **error);
+
+/* For benchmarks: runs a job, and prints its result as a host does, to nowhere. */
+bool txs_job_run_to_text(json_t *spec, const txs_host *host, GError **error);

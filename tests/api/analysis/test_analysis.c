@@ -39,8 +39,7 @@ START_TEST(another_rate_needs_no_refit)
         !json_equal(json_object_get(loose.result, "taxa"), json_object_get(strict.result, "taxa")));
     g_autoptr(json_t) query = txs_test_json("{'fdr': 0.01}");
     g_autoptr(GError) error = NULL;
-    txs_assert_ok(txs_job_type_find("select")->revise(loose.result, loose.state, query, &error),
-                  error);
+    txs_assert_ok(txs_test_revise(&loose, query, &error), error);
     ck_assert(json_equal(loose.result, strict.result));
 }
 END_TEST

@@ -193,8 +193,7 @@ START_TEST(another_confidence_moves_only_the_bounds)
     g_autoptr(json_t) before = json_deep_copy(output.result);
     g_autoptr(json_t) query = txs_test_json("{'confidence': 0.99}");
     g_autoptr(GError) error = NULL;
-    txs_assert_ok(txs_job_type_find("select")->revise(output.result, output.state, query, &error),
-                  error);
+    txs_assert_ok(txs_test_revise(&output, query, &error), error);
     double freedom = txs_json_get_number(json_object_get(before, "design"), "degrees_of_freedom");
     const char *lists[] = {"taxa", "effects"};
     for (size_t k = 0; k < 2 * study->num_taxa; k++) {
@@ -223,7 +222,7 @@ START_TEST(the_table_of_taxa_is_the_overall_list)
         g_auto(txs_writer) writer = txs_writer_to_string(rows);
         txs_write_rows(&writer, json_object_get(output.result, i == 0 ? "taxa" : "effects"));
         ck_assert(txs_writer_finish(&writer, &error) && rows->len > 0);
-        g_autofree char *table = txs_test_table(output.result, i == 0 ? query : NULL);
+        g_autofree char *table = txs_test_table(&output, i == 0 ? query : NULL);
         ck_assert(strcmp(table, rows->str) == 0);
     }
 }

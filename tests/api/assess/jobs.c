@@ -16,7 +16,7 @@ txs_output txs_test_run(const txs_study *study, json_t *spec, json_t **checked)
     g_string_replace(schema, "Spec", "Result", 1);
     txs_assert_ok(txs_schema_apply(type->schema, spec, "", &error), error);
     txs_assert_ok(txs_schema_apply(schema->str, output.result, "", &error), error);
-    g_autofree char *table = txs_test_table(output.result, NULL);
+    g_autofree char *table = txs_test_table(&output, NULL);
     ck_assert_ptr_ne(strchr(table, '\n'), strrchr(table, '\n'));
     if (checked != NULL) {
         *checked = g_steal_pointer(&owned);

@@ -62,25 +62,57 @@ static json_t *draw_tree(GRand *random, int depth)
     return holder;
 }
 
+static const char *const lists[] = {"first", "second", NULL};
+
 START_TEST(json_is_written_and_read_as_jansson_does)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
-    for (int i = 0; i < 300; i++) {
+    for (size_t i = 0; i < 300; i++) {
         g_autoptr(GError) error = NULL;
         g_autoptr(json_t) tree = draw_tree(random, 0);
+        for (size_t k = 0; k < 2; k++) {
+            json_t *list = json_array();
+            for (int left = g_rand_int_range(random, 0, 4); left > 0; left--) {
+                json_array_append_new(list, draw_tree(random, 1));
+            }
+            json_object_set_new(tree, lists[k], list);
+        }
         char *dumped = json_dumps(tree, JSON_COMPACT | JSON_REAL_PRECISION(15));
         g_autoptr(GBytes) theirs = g_bytes_new_take(dumped, strlen(dumped));
         g_autoptr(GBytes) ours = txs_json_dump(tree);
         g_autoptr(json_t) expected = txs_json_parse(theirs, &error);
         g_autoptr(json_t) written = txs_json_parse(ours, &error);
-        g_autoptr(json_t) read =
-            txs_stored_json_read(i % 2 == 0 ? ours : theirs, (txs_control){0}, &error);
-        ck_assert(json_equal(written, expected) && json_equal(read, expected));
+        g_auto(txs_output) read = {0};
+        ck_assert(txs_stored_json_read(&read, i % 2 == 0 ? ours : theirs, lists + i % 3,
+                                       (txs_control){0}, &error));
+        ck_assert_uint_eq(json_object_size(read.result), json_object_size(tree) - 2 + i % 3);
+        g_autoptr(GString) text = g_string_new(NULL);
+        g_auto(txs_writer) writer = txs_writer_to_string(text);
+        txs_output_write(&read, &writer);
+        ck_assert(txs_writer_finish(&writer, &error));
+        g_autoptr(json_t) rewritten = json_loadb(text->str, text->len, 0, NULL);
+        ck_assert(json_equal(written, expected) && json_equal(rewritten, expected));
 
         size_t size = (size_t)g_rand_int_range(random, 0, (gint32)g_bytes_get_size(ours));
         g_autoptr(GBytes) cut = g_bytes_new(g_bytes_get_data(ours, NULL), size);
-        ck_assert_ptr_null(txs_stored_json_read(cut, (txs_control){0}, &error));
+        g_auto(txs_output) damaged = {0};
+        ck_assert(!txs_stored_json_read(&damaged, cut, lists, (txs_control){0}, &error));
     }
+}
+END_TEST
+
+START_TEST(a_damaged_row_fails_the_reply)
+{
+    const char stored[] = "{\"first\":[{\"p\":1},{\"p\":?}]}";
+    g_autoptr(GBytes) bytes = g_bytes_new_static(stored, strlen(stored));
+    g_autoptr(GError) error = NULL;
+    g_auto(txs_output) read = {0};
+    ck_assert(txs_stored_json_read(&read, bytes, lists, (txs_control){0}, &error));
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_auto(txs_writer) writer = txs_writer_to_string(text);
+    txs_output_write(&read, &writer);
+    ck_assert(!txs_writer_finish(&writer, &error));
+    ck_assert_int_eq(error->code, TXS_ERROR_CORRUPT);
 }
 END_TEST
 
@@ -88,4 +120,5 @@ void txs_test_cases(TCase *cases)
 {
     tcase_add_test(cases, numbers_are_written_and_read_as_the_library_does);
     tcase_add_test(cases, json_is_written_and_read_as_jansson_does);
+    tcase_add_test(cases, a_damaged_row_fails_the_reply);
 }

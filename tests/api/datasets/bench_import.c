@@ -4,6 +4,7 @@
 #include "api/datasets/datasets.h"
 #include "tests/bench/unit.h"
 #include "tests/core/import/files.h"
+#include "tests/support/host.h"
 
 #include <stdio.h>
 #include <stdlib.h>

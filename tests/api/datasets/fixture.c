@@ -1,6 +1,7 @@
 #include "tests/api/datasets/fixture.h"
 
 #include "api/base/schema.h"
+#include "tests/support/host.h"
 
 #include <math.h>
 #include <string.h>

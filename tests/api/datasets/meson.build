@@ -27,7 +27,7 @@ benchmark(
     'bench_import',
     'bench_import.c',
     '../../core/import/files.c',
-    dependencies: api,
+    dependencies: test_host,
     build_by_default: false,
   ),
   timeout: 600,

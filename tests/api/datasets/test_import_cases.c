@@ -1,5 +1,6 @@
 /* The reference folder's small inputs that go wrong, and real studies that need no code. */
 #include "tests/api/datasets/fixture.h"
+#include "tests/support/host.h"
 
 #include <string.h>
 

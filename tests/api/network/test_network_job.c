@@ -67,12 +67,11 @@ START_TEST(another_rate_needs_no_refit)
     ck_assert_uint_lt(count_selected(strict.result), count_selected(usual.result));
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) query = txs_test_json("{'fdr': 0.01}");
-    const txs_job_type *type = txs_job_type_find("network");
-    txs_assert_ok(type->revise(usual.result, usual.state, query, &error), error);
+    txs_assert_ok(txs_test_revise(&usual, query, &error), error);
     ck_assert(json_equal(usual.result, strict.result));
 
     json_object_set_new(query, "confidence", json_real(0.9));
-    ck_assert(!type->revise(usual.result, usual.state, query, &error));
+    ck_assert(!txs_test_revise(&usual, query, &error));
     txs_assert_fault(error, "unknown_field");
 }
 

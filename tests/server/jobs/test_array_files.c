@@ -1,5 +1,6 @@
 /* The files of a cluster job, with the elements run in this process. */
 #include "server/jobs/array_files.h"
+#include "tests/support/host.h"
 #include "tests/support/support.h"
 
 #include <glib/gstdio.h>
@@ -104,6 +105,7 @@ START_TEST(elements_give_the_local_result)
     txs_control serial = {0};
     txs_assert_ok(txs_job_merge(job, (GBytes **)outputs->pdata, serial, &remote, &error), error);
     txs_assert_ok(txs_job_run(spec, &host, serial, &local, &error), error);
+    txs_test_gather(&remote);
     ck_assert(json_equal(remote.result, local.result));
 }
 END_TEST

@@ -50,11 +50,6 @@ void txs_job_free(txs_job *job)
     g_free(job);
 }
 
-void txs_output_clear(txs_output *output)
-{
-    g_clear_pointer(&output->result, json_decref);
-}
-
 static const json_t *note_start(void *context, GError **error G_GNUC_UNUSED)
 {
     toy *job = context;

@@ -52,10 +52,8 @@ static timing time_selection(const txs_study *study, const char *learner, const 
         "learner", learner, "intervention_lags", 2, "settings", txs_test_members(settings));
     txs_host host = txs_test_host(study);
     timing measured = {-txs_processor_time(), {0, 0}};
-    g_auto(txs_output) output = {0};
-    txs_job_run(spec, &host, (txs_control){0}, &output, &error);
+    txs_job_run_to_text(spec, &host, &error);
     g_assert_no_error(error);
-    g_bytes_unref(txs_json_dump(output.result));
     measured.seconds += txs_processor_time();
     txs_job_check(spec, &host, &measured.estimate, &error);
     return measured;
