@@ -180,6 +180,7 @@ static json_t *taxon_json(const void *source, size_t taxon)
     txs_json_set_number(row, "onset_time", time_at(evidence, verdict->onset));
     txs_json_set_number(row, "peak_time", time_at(evidence, (long)facts->peak));
     txs_json_set_number(row, "recovery_time", time_at(evidence, verdict->recovery));
+    txs_json_set_number(row, "opposite_time", time_at(evidence, verdict->opposite));
     txs_json_set_number(row, "share_before", facts->shares[0]);
     txs_json_set_number(row, "share_at_peak", facts->shares[1]);
     txs_json_set_number(row, "prevalence_before", facts->prevalences[0]);

@@ -193,8 +193,8 @@ static bool test_row(void *data, size_t row, GError **error G_GNUC_UNUSED)
     return true;
 }
 
-/* The time of the largest effect that is well measured, and that has its own sign against the
- * reference too. SIZE_MAX if none was tested. */
+/* The time of the largest effect that is well measured, goes the way of the surest, and has its own
+ * sign against the reference too. SIZE_MAX if none was tested. */
 static size_t find_peak(const txs_evidence *evidence, size_t taxon)
 {
     double strongest = 0;
@@ -207,8 +207,9 @@ static size_t find_peak(const txs_evidence *evidence, size_t taxon)
             if (isnan(own->p) || !txs_moved_by_itself(own->effect, own->reference)) {
                 continue;
             }
-            strongest = fmax(strongest, size / own->se);
-            if (pass == 1 && size / own->se >= TXS_PEAK_STRENGTH * strongest && size > largest) {
+            double strength = (own->effect - own->reference) / own->se;
+            strongest = fabs(strength) > fabs(strongest) ? strength : strongest;
+            if (pass == 1 && strength / strongest >= TXS_PEAK_STRENGTH && size > largest) {
                 peak = t;
                 largest = size;
             }

@@ -72,7 +72,8 @@ static void time_response(const txs_evidence *evidence, txs_lists *lists, size_t
         const txs_effect *own = &evidence->effects[(size_t)t * evidence->num_taxa + taxon];
         bool selected = lists->listings[(size_t)t * evidence->num_taxa + taxon].selected;
         double size = fabs(own->effect - own->reference);
-        verdict->onset = selected && verdict->onset == TXS_NO_TIME ? t : verdict->onset;
+        long *first = own->effect * verdict->direction > 0 ? &verdict->onset : &verdict->opposite;
+        *first = selected && *first == TXS_NO_TIME ? t : *first;
         if (selected && size >= back) {
             verdict->recovery = TXS_NO_TIME;
         } else if (shown && t > verdict->peak && verdict->recovery == TXS_NO_TIME &&
@@ -98,8 +99,8 @@ bool txs_lists_init(txs_lists *lists, const txs_evidence *evidence, double fdr, 
         int direction = !(q_values[j] <= fdr)                        ? 0
                         : txs_evidence_peak(evidence, j)->effect > 0 ? 1
                                                                      : -1;
-        lists->taxa[j] =
-            (txs_verdict){q_values[j], direction, TXS_NO_TIME, TXS_NO_TIME, TXS_NO_TIME};
+        lists->taxa[j] = (txs_verdict){q_values[j], direction,   TXS_NO_TIME,
+                                       TXS_NO_TIME, TXS_NO_TIME, TXS_NO_TIME};
         lists->num_selected += direction != 0;
     }
     listing work = {evidence, fdr, lists};

@@ -11,6 +11,7 @@ typedef struct {
     long onset;    /* indices of times; TXS_NO_TIME unless the taxon is selected */
     long peak;
     long recovery;
+    long opposite; /* the first at which it is selected against its direction */
 } txs_verdict;
 
 /* One taxon at one time. */

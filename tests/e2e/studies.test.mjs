@@ -70,6 +70,21 @@ test("antibiotics: two blooms that pass, and the losses", async () => {
   }
 });
 
+test("antibiotics: a taxon that falls and overshoots has its onset in its own direction", async () => {
+  const result = await select("antibiotics");
+  for (const { taxon, direction, onset_time, opposite_time } of selectedIn(result)) {
+    const rows = result.effects.filter((row) => row.taxon === taxon);
+    const shown = rows.filter((row) => row.selected);
+    const first = (up) => shown.find(({ effect }) => effect > 0 === up)?.time ?? null;
+    const up = direction === "up";
+    assert.deepEqual([onset_time, opposite_time], [first(up), first(!up)], taxon);
+    const strength = (row) => Math.abs(row.effect - row.reference) / row.se;
+    const surest = rows.reduce((best, row) => (strength(row) > strength(best) ? row : best));
+    assert.equal(surest.effect > 0, up, taxon);
+  }
+  assert.ok(selectedIn(result).some((row) => row.opposite_time !== null));
+});
+
 test("inulin: a taxon that rose early is not far down on the last day", async () => {
   const result = await select("inulin");
   // In the files it has risen by 0.3 in the mice on inulin, and by 0.7 in the controls.

@@ -177,14 +177,17 @@ START_TEST(onset_peak_and_recovery_follow_the_effect)
         double effects[TIMES];
         double late_error; /* of the last two times */
         long recovery;
+        bool falls_first;
     } courses[] = {
-        {{0, 2, 4, 2, 0, 0}, 0.1, 4},
-        {{0, -2, -4, -1, 0, 0}, 0.1, 3},
-        {{0, 2, 4, 3, 3, 3}, 0.1, TXS_NO_TIME},
+        {{0, 2, 4, 2, 0, 0}, 0.1, 4, false},
+        {{0, -2, -4, -1, 0, 0}, 0.1, 3, false},
+        {{0, 2, 4, 3, 3, 3}, 0.1, TXS_NO_TIME, false},
         {{0, 2, 4, 2, 0, 0},
          1.5,
-         TXS_NO_TIME},                /* no longer significant, but not shown to be back */
-        {{0, 2, 4, 0, 3, 0}, 0.1, 5}, /* it left again */
+         TXS_NO_TIME,
+         false},                             /* no longer significant, but not shown to be back */
+        {{0, 2, 4, 0, 3, 0}, 0.1, 5, false}, /* it left again */
+        {{-3, 2, 4, 2, 0, 0}, 0.1, 4, true},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(courses); i++) {
         txs_effect effects[TIMES];
@@ -203,6 +206,7 @@ START_TEST(onset_peak_and_recovery_follow_the_effect)
         txs_assert_ok(txs_lists_init(&lists, &evidence, 0.1, (txs_control){0}, &error), error);
         ck_assert_int_eq(lists.taxa->direction, courses[i].effects[2] > 0 ? 1 : -1);
         ck_assert_int_eq(lists.taxa->onset, 1);
+        ck_assert_int_eq(lists.taxa->opposite, courses[i].falls_first ? 0 : TXS_NO_TIME);
         ck_assert_int_eq(lists.taxa->peak, 2);
         ck_assert_int_eq(lists.taxa->recovery, courses[i].recovery);
     }
