@@ -120,10 +120,11 @@ static void set_estimate(json_t *row, const writing *work, size_t time, size_t t
     const txs_effect *own = &work->evidence->effects[time * work->evidence->num_taxa + taxon];
     double margin = work->margin_factors[time] * own->se;
     double to_log2 = txs_log2_factor(work->evidence, taxon);
-    txs_json_set_number(row, "effect", own->effect);
+    double most = work->evidence->largest_effect;
+    txs_json_set_number(row, "effect", CLAMP(own->effect, -most, most));
     txs_json_set_number(row, "se", own->se);
-    txs_json_set_number(row, "lower", own->effect - margin);
-    txs_json_set_number(row, "upper", own->effect + margin);
+    txs_json_set_number(row, "lower", CLAMP(own->effect - margin, -most, most));
+    txs_json_set_number(row, "upper", CLAMP(own->effect + margin, -most, most));
     txs_json_set_number(row, "reference", own->reference);
     txs_json_set_number(row, "observed", own->observed);
     txs_json_set_number(row, "log2_fold_change", to_log2 * (own->effect - own->reference));
@@ -189,10 +190,8 @@ static json_t *taxon_json(const void *source, size_t taxon)
     json_object_set_new(row, "onset", lag_json(verdict->onset));
     json_object_set_new(row, "peak", lag_json(verdict->peak));
     json_object_set_new(row, "recovery", lag_json(verdict->recovery));
-    const double *controls = evidence->control_shares;
-    txs_json_set_number(row, "control_share_before", controls != NULL ? controls[2 * taxon] : NAN);
-    txs_json_set_number(row, "control_share_at_peak",
-                        controls != NULL ? controls[2 * taxon + 1] : NAN);
+    txs_json_set_number(row, "control_share_before", evidence->control_shares[2 * taxon]);
+    txs_json_set_number(row, "control_share_at_peak", evidence->control_shares[2 * taxon + 1]);
     return row;
 }
 

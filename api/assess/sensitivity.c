@@ -163,6 +163,13 @@ static json_t *select_variant(const txs_select_spec *select, const json_t *varia
         !txs_lists_init(&lists, evidence, select->fdr, txs_control_part(control, 0), error)) {
         return NULL;
     }
+    if (analysis->design->collapsed && prepare.transform == TXS_TRANSFORM_CLR &&
+        select->setup.prepare.transform != TXS_TRANSFORM_CLR) {
+        txs_fail(error, TXS_ERROR_INVALID,
+                 "The community collapsed. Centred log-ratios then rise for a taxon that is lost "
+                 "along with the rest, so they are no test of this selection.");
+        return NULL;
+    }
     json_t *taxa = json_array();
     for (size_t j = 0; j < evidence->num_taxa; j++) {
         const char *outcomes[] = {"down", "unselected", "up"};
@@ -265,9 +272,9 @@ static void write_taxa(json_t *result, json_t *rows, size_t num_run)
         json_array_append(taxa, order->pdata[j]);
     }
     g_autofree char *summary =
-        selected > 0 ? g_strdup_printf("Of the %zu taxa selected with the given settings, %zu "
-                                       "survive at least %.0f%% of the %zu variants.",
-                                       selected, robust, 100 * robust_share, num_run)
+        selected > 0 ? g_strdup_printf("Of the taxa selected with the given settings, %zu of %zu "
+                                       "held in at least %.0f%% of the %zu variants.",
+                                       robust, selected, 100 * robust_share, num_run)
                      : g_strdup("No taxon is selected with the given settings. Those that only "
                                 "other variants select have no error control.");
     json_object_set_new(result, "summary", json_string(summary));
@@ -296,6 +303,10 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control, 
                                          txs_json_size(json_array_size(taxa)), "num_selected",
                                          txs_json_size(selected), "error",
                                          json_object_get(run, "error")));
+        if (json_object_get(run, "scale") != NULL) {
+            json_object_set(json_array_get(variants, v), "transform",
+                            json_object_get(run, "scale"));
+        }
         if (v == 0) {
             output->result = g_steal_pointer(&run);
         }

@@ -366,7 +366,7 @@ txs_design *txs_design_new(const txs_study *study, const txs_prepare_options *op
     if (*error != NULL || !txs_transform_resolve(study, &own.transform, error)) {
         return NULL;
     }
-    bool collapsed = question->shift && txs_review_collapse(design, used, &own.transform);
+    design->collapsed = question->shift && txs_review_collapse(design, used, &own.transform);
     txs_control third = txs_control_part(control, 1.0 / 3);
     design->recipe = learn_screened_recipe(design, own, third, notices, error);
     if (design->recipe != NULL) {
@@ -376,7 +376,8 @@ txs_design *txs_design_new(const txs_study *study, const txs_prepare_options *op
     if (design->panel == NULL || !complete(design, adjusted, third, error)) {
         return NULL;
     }
-    bool has_mode = question->shift && !collapsed && txs_recipe_is_compositional(design->recipe) &&
+    bool has_mode = question->shift && !design->collapsed &&
+                    txs_recipe_is_compositional(design->recipe) &&
                     design->recipe->num_taxa >= FEWEST_TAXA_FOR_MODE;
     design->reference = own.transform == TXS_TRANSFORM_SHARE_ASINH ? TXS_REFERENCE_TOTAL
                         : has_mode                                 ? TXS_REFERENCE_TYPICAL_TAXON

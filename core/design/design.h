@@ -34,6 +34,7 @@ typedef struct {
     txs_recipe *recipe;
     txs_panel *panel;
     txs_reference reference;
+    bool collapsed; /* whether most taxa were lost at some visit */
 
     /* The series with two visits or more, unit by unit. Their visits are the regression's rows. */
     size_t num_members;

@@ -251,6 +251,14 @@ static void judge_taxa(testing *work)
     }
 }
 
+/* A chance moves by at most 1, and so may differ by 2 between hosts. */
+static double largest_effect(const txs_design *design)
+{
+    return design->recipe->transform != TXS_TRANSFORM_PRESENCE ? INFINITY
+           : design->hosts != NULL                             ? 2
+                                                               : 1;
+}
+
 static txs_evidence *evidence_for(const testing *work)
 {
     const txs_recipe *recipe = work->design->recipe;
@@ -269,6 +277,7 @@ static txs_evidence *evidence_for(const testing *work)
                                txs_zeros(times * splits * taxa),
                                txs_zeros(2 * taxa),
                                txs_transform_is_logarithmic(recipe->transform),
+                               largest_effect(work->design),
                                {0}};
     for (size_t k = 0; k < taxa; k++) {
         evidence->taxa[k] = g_strdup(recipe->taxa[g_array_index(work->tested, size_t, k)]);

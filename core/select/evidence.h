@@ -41,8 +41,9 @@ typedef struct {
     txs_taxon_facts *overall;
     txs_effect *effects;    /* [time][taxon] */
     double *mirrors;        /* [time][split][taxon] */
-    double *control_shares; /* [taxon][2], as the facts' shares but of the controls; or NULL */
+    double *control_shares; /* [taxon][2], as the facts' shares but of the controls */
     bool logarithmic;       /* whether an effect is the log of a fold change */
+    double largest_effect;  /* that is possible, up or down */
     txs_claim claim;
 } txs_evidence;
 

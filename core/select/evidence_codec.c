@@ -37,11 +37,10 @@ GBytes *txs_evidence_encode(const txs_evidence *evidence)
     txs_record_lend_array(record, "effects", "d", evidence->effects, cells * sizeof(txs_effect));
     txs_record_lend_array(record, "mirrors", "d", evidence->mirrors,
                           cells * evidence->num_splits * sizeof(double));
-    if (evidence->control_shares != NULL) {
-        txs_record_put_numbers(record, "control_shares", evidence->control_shares,
-                               2 * evidence->num_taxa);
-    }
+    txs_record_put_numbers(record, "control_shares", evidence->control_shares,
+                           2 * evidence->num_taxa);
     txs_record_put_size(record, "logarithmic", evidence->logarithmic);
+    txs_record_put_number(record, "largest_effect", evidence->largest_effect);
     txs_record_put_size(record, "causal", evidence->claim.causal);
     txs_record_put_size(record, "relative", evidence->claim.relative);
     txs_record_put_text(record, "reference", txs_reference_names[evidence->claim.reference]);
@@ -68,10 +67,9 @@ txs_evidence *txs_evidence_decode(GBytes *bytes, GError **error)
     evidence->effects =
         (txs_effect *)txs_reader_numbers(&reader, "effects", DOUBLES_IN(txs_effect, times * taxa));
     evidence->mirrors = txs_reader_numbers(&reader, "mirrors", times * taxa * evidence->num_splits);
-    if (txs_reader_has(&reader, "control_shares")) {
-        evidence->control_shares = txs_reader_numbers(&reader, "control_shares", 2 * taxa);
-    }
+    evidence->control_shares = txs_reader_numbers(&reader, "control_shares", 2 * taxa);
     evidence->logarithmic = txs_reader_size(&reader, "logarithmic") != 0;
+    evidence->largest_effect = txs_reader_number(&reader, "largest_effect");
     evidence->claim =
         (txs_claim){txs_reader_size(&reader, "causal") != 0,
                     txs_reader_size(&reader, "relative") != 0, txs_reader_text(&reader, "phrase"),

@@ -174,6 +174,8 @@ test("presence lists the taxa that vanished", async () => {
   for (const { taxon, effect, log2_fold_change: fold } of listed) {
     assert.ok(taxon.slice(1) < 10 && effect < -0.6 && fold === null, taxon);
   }
+  const lowest = Math.min(...result.effects.flatMap(({ effect, lower }) => [effect, lower]));
+  assert.equal(lowest, -1);
   assert.match(result.summary, /how often they were detected/);
 });
 

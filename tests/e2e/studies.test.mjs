@@ -85,6 +85,16 @@ test("antibiotics: a taxon that falls and overshoots has its onset in its own di
   assert.ok(selectedIn(result).some((row) => row.opposite_time !== null));
 });
 
+test("antibiotics: after the collapse, variants name their real transform, and none is clr", async () => {
+  const { variants } = await select("antibiotics", { type: "sensitivity" });
+  const ran = variants.filter(({ error }) => error === null);
+  assert.deepEqual(
+    ran.map(({ transform }) => transform),
+    Array(3).fill("share_asinh"),
+  );
+  assert.match(variants.find(({ transform }) => transform === "clr").error, /collapsed/);
+});
+
 test("inulin: a taxon that rose early is not far down on the last day", async () => {
   const result = await select("inulin");
   // In the files it has risen by 0.3 in the mice on inulin, and by 0.7 in the controls.
