@@ -74,8 +74,12 @@ static void describe_move(GString *summary, const txs_community *community, txs_
     const txs_evidence *other = community->alternatives[measure];
     const char *time_unit = community->analysis->design->study->time_unit;
     bool disputed = other != NULL && !(other->overall->p <= TXS_OUTCOME_P);
+    const char *verbs[2][2] = {{"fell", "rose"},
+                               {"differed between the hosts in its change, lower",
+                                "differed between the hosts in its change, higher"}};
+    bool of_hosts = community->analysis->design->question->moderator != NULL;
     g_autofree char *move =
-        g_strdup_printf("%s by %.3g (%s) at %s %g (p = %.2g)", up ? "rose" : "fell",
+        g_strdup_printf("%s by %.3g (%s) at %s %g (p = %.2g)", verbs[of_hosts][up],
                         fabs(txs_evidence_peak(own, 0)->effect), measures[measure].unit,
                         time_unit != NULL ? time_unit : "time", peak, own->overall->p);
     if (disputed && !isnan(other->overall->p) && community->alternative_columns->len == 0) {

@@ -218,13 +218,18 @@ bool txs_series_add_groups(json_t *reply, json_t *const *series, const txs_view 
         return false;
     }
     txs_dosing *dosings = txs_dosings_recorded(study);
-    g_auto(GStrv) groups =
+    g_auto(GStrv) arms = txs_arm_names(study, dosings);
+    g_auto(GStrv) levels =
         covariate >= 0 ? covariate_groups(&study->covariates[covariate], study->num_subjects)
-                       : txs_arm_names(study, dosings);
+                       : NULL;
+    bool crossed = json_is_true(json_object_get(request, "within_arms"));
     for (size_t s = 0; s < study->num_subjects; s++) {
         if (series[s] != NULL) {
             json_object_set_new(series[s], "exposure", exposure_json(study, dosings, s));
-            json_object_set_new(series[s], "group", json_string(groups[s]));
+            json_object_set_new(series[s], "group",
+                                levels == NULL ? json_string(arms[s])
+                                : crossed      ? json_sprintf("%s; %s", levels[s], arms[s])
+                                               : json_string(levels[s]));
             txs_json_set_number(series[s], "start", starts[s]);
             align(series[s], starts[s]);
             align(json_object_get(series[s], "prepared"), starts[s]);

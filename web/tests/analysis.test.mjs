@@ -353,6 +353,19 @@ describe("a first analysis", () => {
     const caption = await visitor.figure("Difference in effect over time").innerText();
     assert.match(caption, /between hosts: sex M minus sex F/);
     assert.doesNotMatch(caption, /treated/i);
+    const community = await visitor.page.getByRole("region", { name: "The community" }).innerText();
+    assert.match(community, /Largest difference between the hosts/);
+    await table().locator(".taxon button").first().click();
+    await visitor.settle();
+    const groups = (await visitor.marks(/: difference in/, "symbol")).flatMap(
+      ({ row }) => row.group ?? [],
+    );
+    assert.deepEqual([...new Set(groups)].sort(), [
+      "sex: F; Not exposed",
+      "sex: F; drug",
+      "sex: M; Not exposed",
+      "sex: M; drug",
+    ]);
     await visitor.page.goto(first);
   });
 
@@ -386,7 +399,7 @@ describe("a first analysis", () => {
       const dots = await visitor.marks("Differences", "symbol");
       const value = (row, field) =>
         expected.find((one) => one.scenario === row.scenario && one.lag === row.lag)[field];
-      const own = (marks) => marks.filter(({ row }) => row.taxon === FORMULA);
+      const own = (marks) => marks.filter(({ row }) => row.taxon === FORMULA && !row.start);
       assert.equal(own(dots).length, 2 * selection.times.length);
       assertToScale(
         own(dots).map(({ row, y }) => ({ value: value(row, line), at: y })),

@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { beforeEach, describe, it } from "node:test";
-import { until } from "../../tests/e2e/harness.mjs";
+import { temporaryFolder, until } from "../../tests/e2e/harness.mjs";
 import { useSite } from "./browser.mjs";
 import { asFiles, MARKUP, trialRows } from "./trial.mjs";
 
@@ -206,6 +209,56 @@ describe("importing", () => {
     await visitor.press("Import");
     const { num_subjects, time } = await newest();
     assert.deepEqual([num_subjects, time], [12, { min: 0, max: 11, unit: "day" }]);
+    visitor.assertQuiet();
+  });
+
+  it("takes a zip of profiles, once told its column and the pattern of its names", async () => {
+    const { visitor } = site;
+    const folder = temporaryFolder();
+    const names = trialRows()
+      .counts.slice(1)
+      .map(([id, ...counts]) => {
+        const [mouse, day] = id.slice(1).split("_");
+        const name = `run1-${armOf(mouse)}-x${mouse}y${day}q.tsv`;
+        const rows = counts.map((count, at) => `t${at}\t${count}\t${2 * count}\n`);
+        writeFileSync(join(folder, name), `name\tfoo\tbar\n${rows.join("")}`);
+        return name;
+      });
+    execFileSync("python3", ["-m", "zipfile", "-c", "profiles.zip", ...names], { cwd: folder });
+    await visitor.upload(join(folder, "profiles.zip"));
+    await choose("Column of abundances", "foo", card("profiles.zip"));
+    await visitor.field("Pattern of the ids").fill("*-{arm}-x{subject}y{week}q");
+    await visitor.press("Add an intervention");
+    await choose("Column", "arm");
+    await choose("It holds", "An arm, with a start");
+    await visitor.field("Treated means").fill("Inulin");
+    await visitor.field("Began at time").fill("3");
+    await visitor.press("Import");
+    const { num_subjects, interventions, time, total } = await newest();
+    const reads = trialRows()
+      .counts.slice(1)
+      .flatMap((row) => row.slice(1))
+      .reduce((a, b) => a + b);
+    assert.deepEqual(
+      [num_subjects, interventions, time.unit, total],
+      [12, ["Inulin"], "week", reads],
+    );
+    visitor.assertQuiet(422);
+  });
+
+  it("says once why a study of one visit answers nothing", async () => {
+    const { visitor } = site;
+    await visitor.upload(
+      ...trialWith(["subject", "day"], (mouse, day) => [`${mouse}-${day}`, day]),
+    );
+    await visitor.press("Add an intervention");
+    await visitor.field("Name").fill("drug");
+    await visitor.field("Began at time").fill("3");
+    await visitor.press("Import");
+    await visitor.press("Open the study");
+    await visitor.page.locator(".blocker").first().waitFor();
+    const said = await visitor.page.locator(".blocker").allInnerTexts();
+    assert.equal(said.length, 1, said.join("\n"));
     visitor.assertQuiet();
   });
 

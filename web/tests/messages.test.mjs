@@ -56,12 +56,13 @@ it("names the control whose value is refused", () => {
 
 it("tells runs of one title apart by the settings in which they differ", () => {
   const specs = [
+    { fdr: 0.1, model: { settings: { eta: 0.1 } }, splits: 25, prepare: { min_prevalence: 0.5 } },
     { fdr: 0.1, model: { settings: { eta: 0.1 } }, splits: 25 },
     { fdr: 0.1, model: { settings: { eta: 0.3 } }, splits: 25 },
     { fdr: 0.2, model: { settings: { eta: 0.5 } }, splits: 50 },
   ];
   assert.deepEqual(
     distinctTitles(specs, ({ fdr }) => `q = ${fdr}`),
-    ["q = 0.1 · Eta: 0.1", "q = 0.1 · Eta: 0.3", "q = 0.2"],
+    ["q = 0.1 · Least prevalence (%): 50", "q = 0.1", "q = 0.1 · Eta: 0.3", "q = 0.2"],
   );
 });

@@ -54,6 +54,10 @@ describe("real studies", { skip: !reference && "TAXASHIFT_REFERENCE is not set" 
   it("yogurt", async () => {
     await analyse("yogurt");
     await checkResults(["Streptococcus thermophilus", "up"]);
+    assert.match(
+      await site.visitor.figure("Diversity over time").innerText(),
+      /Another course \(yogurt_oats\)/,
+    );
   });
 
   it("antibiotics", async () => {
@@ -63,6 +67,17 @@ describe("real studies", { skip: !reference && "TAXASHIFT_REFERENCE is not set" 
 
   it("fermented foods", async () => {
     await analyse("fermented");
+    const { visitor } = site;
+    const card = visitor.page.getByRole("region", { name: "The community" });
+    assert.match(
+      await card.locator(".lead").innerText(),
+      /Richness is unsettled: the samples as they are show no change/,
+    );
+    assert.ok(
+      await visitor.page
+        .getByRole("button", { name: "Compare it with fermented instead" })
+        .isVisible(),
+    );
     await choose("Question", "fermented");
     await choose("Rank", "Genus");
     await checkResults(["Streptococcus", "up"]);

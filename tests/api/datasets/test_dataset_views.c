@@ -296,6 +296,8 @@ START_TEST(series_show_samples_and_visits)
                  "Series",
                  "{'series': [{'group': 'sex: f', 'start': 0, 'since_start': [0, 2]}, "
                  "{'used': [true, false], 'start': 0}], 'medians': {'raw': []}}");
+    assert_reply(txs_dataset_series, "{'by': 'sex', 'within_arms': true, 'subjects': ['m1']}",
+                 "Series", "{'series': [{'group': 'sex: f; drug + abx'}]}");
     g_autoptr(GError) unknown = NULL;
     ck_assert_ptr_null(ask(txs_dataset_series, "{'by': 'age', 'start_of': ['tea']}", &unknown));
     txs_assert_fault(unknown, "unknown_covariate");

@@ -4,12 +4,9 @@ import { naturalOrder } from "./exposure";
 const UNEXPOSED = "Not exposed";
 const UNKNOWN = "Exposure unknown";
 
-const ARMS = new Map([
-  ["none", UNEXPOSED],
-  ["unknown", UNKNOWN],
-]);
-
-export const armName = (arm: string) => ARMS.get(arm) ?? arm;
+/** An arm may follow the level of a covariate. */
+export const armName = (group: string) =>
+  group.replace(/(?<=^|; )(none|unknown)$/, (arm) => (arm === "none" ? UNEXPOSED : UNKNOWN));
 
 /** The colour channel for rows with a `group`. Controls are grey in every figure. */
 export function groupColour(rows: { group: string }[]) {

@@ -42,8 +42,12 @@ export const percent = (share: Value) =>
   share == null ? MISSING : `${Number((share * 100).toFixed(share < 0.1 ? 1 : 0))}%`;
 
 /** Two significant digits, or a whole number. */
-export const ratio = (value: Value) =>
-  value == null ? MISSING : value >= 100 ? whole.format(value) : significant.format(value);
+export function ratio(value: Value): string {
+  if (value == null) return MISSING;
+  if (value >= 1e6 || (value > 0 && value < 1e-4))
+    return withMinus(value.toExponential(1).replace("+", ""));
+  return (value >= 100 ? whole : significant).format(value);
+}
 
 /** A taxon's share of a sample, which may be tiny. */
 export const share = (value: Value) =>

@@ -1,7 +1,7 @@
 // The server's messages, with the names of controls in place of those of fields. A test reads every
 // message in the server's sources, and fails if one of the API's names gets through.
 import { flattened, sameSpec } from "../api/specs";
-import { capitalised } from "./format";
+import { capitalised, number } from "./format";
 import { choicesAt, JOB_LABELS, labelAt, lookUp, TRANSFORM_NAMES } from "./settings";
 import { LEARNERS } from "./words";
 
@@ -17,6 +17,9 @@ const PHRASES: [RegExp, string][] = [
   [/has `until`, and so needs `after`/, "has an end, and so needs a start"],
   [/set id_pattern or columns\./, "set id_pattern, or choose the columns."],
   [/an id_pattern/, "id_pattern,"],
+  [/ Set (scale|orientation|date_order)\.$/, " Which is it?"],
+  [/with the scale absolute/, "as absolute amounts"],
+  [/ and counterfactuals /, " and what-ifs "],
   [/set empty_as_zero to true/, "read them as zero"],
   [/; keep_organelles keeps them/, "; tick keep_organelles to keep them"],
   [/ Set prepare\.adjust to \[\] to see them without\./, ""],
@@ -53,8 +56,7 @@ const PATH = String.raw`interventions\[\d+\]\.\w+|[a-z]+(?:[._][a-z]+)+`;
 const WORD = String.raw`(?<=[Ss]et )(?:scale|orientation|level|encoding|sheet|align)|(?<= in )categorical`;
 const MENTION = new RegExp(String.raw`\b(${PATH}|${WORD})\b|\x60(\w+)\x60`, "g");
 
-const jobLabelAt = (field: string) =>
-  lookUp(JOB_LABELS, field.replace(/^fit\.|\[\d+\]/g, "").replace(/^(treated|control)\..*/, "$1"));
+const jobLabelAt = (field: string) => lookUp(JOB_LABELS, field.replace(/^fit\.|\[\d+\]/g, ""));
 
 /** A field that has no control, in plain words. */
 const spelt = (field: string) =>
@@ -106,7 +108,13 @@ function valueInWords(value: unknown): string {
   return items.slice(0, SPELT_ITEMS).join(", ") + more || "none";
 }
 
-/** Titles for a list of runs. Where two are alike, they gain the settings in which they differ. */
+function settingInWords(path: string, value: unknown): string {
+  const label = jobLabelAt(path) ?? spelt(path);
+  const inPercent = label.endsWith("(%)") && typeof value === "number";
+  return `${label}: ${inPercent ? number(100 * value) : valueInWords(value)}`;
+}
+
+/** Titles for a list of runs. Among those of one title, each gains the settings that most lack. */
 export function distinctTitles<T>(
   specs: T[],
   titleOf: (spec: T, index: number) => string,
@@ -116,11 +124,12 @@ export function distinctTitles<T>(
   return titles.map((title, index) => {
     const alike = settings.filter((_, other) => titles[other] === title);
     const own = settings[index];
+    const mine = (path: string) => own?.get(path) ?? null;
+    const sharing = (path: string) =>
+      alike.filter((one) => sameSpec(one.get(path) ?? null, mine(path)));
     const telling = [...new Set(alike.flatMap((one) => [...one.keys()]))]
-      .filter((path) =>
-        alike.some((one) => !sameSpec(one.get(path) ?? null, own?.get(path) ?? null)),
-      )
-      .map((path) => `${jobLabelAt(path) ?? spelt(path)}: ${valueInWords(own?.get(path))}`);
+      .filter((path) => sharing(path).length <= alike.length / 2)
+      .map((path) => settingInWords(path, mine(path)));
     return [title, ...telling].join(" · ");
   });
 }

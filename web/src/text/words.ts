@@ -69,9 +69,11 @@ export function timesInWords(times: number[], unit: string | null | undefined): 
     : joined([...times.slice(0, -1).map(number), last]);
 }
 
-export const timeAxis = (unit: string | null | undefined) => `Time (${unitName(unit)})`;
-export const sinceAxis = (unit: string | null | undefined) =>
-  `Time since the start (${unitName(unit)})`;
+/** Such as " (days)", or nothing if the study names no unit. */
+export const inUnit = (unit: string | null | undefined) => (unit ? ` (${unitName(unit)})` : "");
+
+export const timeAxis = (unit: string | null | undefined) => `Time${inUnit(unit)}`;
+export const sinceAxis = (unit: string | null | undefined) => `Time since the start${inUnit(unit)}`;
 
 export const abundanceAxis = (scale: string) =>
   scale === "relative" ? "Relative abundance" : `Abundance (${scaleName(scale)})`;

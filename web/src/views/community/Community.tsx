@@ -66,16 +66,20 @@ export function useCommunity(spec: SelectSpec, eager: boolean): CommunityRun {
   return { companion, result, pending };
 }
 
-export function communityPart(study: Study, result: Community): Report["preface"] {
+export function communityPart(
+  study: Study,
+  result: Community,
+  ofHosts: boolean,
+): Report["preface"] {
   const composition = usualComposition(result);
   return {
     finding: result.summary,
     notices: result.notices,
     methods: result.methods,
-    table: outcomeTable(result),
+    table: outcomeTable(result, ofHosts),
     charts: () => [
       diversityChart(study, result),
-      changeChart(study, result),
+      changeChart(study, result, ofHosts),
       ordinationChart(result, colouringsOf(result)[0]),
       ...(composition ? [compositionChart(result, composition)] : []),
     ],
@@ -90,6 +94,8 @@ interface Props {
   said?: Notice[];
 }
 
+export const comparesHosts = ({ spec }: Job) => "moderator" in spec && Boolean(spec.moderator);
+
 const newIn = ({ notices }: Community, said: Notice[]) =>
   notices.filter(({ code }) => !said.some((one) => one.code === code));
 
@@ -98,7 +104,7 @@ export function CommunitySummary({ job, result, spec, said = [] }: Props) {
   const chart = useMemo(() => diversityChart(study, result), [study, result]);
   const [picked, setPicked] = useState<Row>();
   const notices = newIn(result, said);
-  const { title, note, rows } = outcomeTable(result);
+  const { title, note, rows } = outcomeTable(result, comparesHosts(job));
   const columns = Object.keys(rows[0] ?? {}).map((name, index) => ({
     title: name,
     numeric: index > 0,
@@ -126,14 +132,17 @@ export function CommunitySummary({ job, result, spec, said = [] }: Props) {
   );
 }
 
-export function CommunityFigures({ result, spec, said = [] }: Props) {
+export function CommunityFigures({ job, result, spec, said = [] }: Props) {
   const study = useStudy();
   const colourings = colouringsOf(result);
   const colouring = useChoice("colour", colourings);
   const levels = result.compositions.map(({ rank }) => rank ?? "");
   const level = useChoice("level", [usualComposition(result)?.rank ?? "", ...levels]);
   const [picked, setPicked] = useState<Row>();
-  const change = useMemo(() => changeChart(study, result), [study, result]);
+  const change = useMemo(
+    () => changeChart(study, result, comparesHosts(job)),
+    [study, result, job],
+  );
   const ordination = useMemo(() => ordinationChart(result, colouring), [result, colouring]);
   const composition = useMemo(() => {
     const chosen = result.compositions.find(({ rank }) => (rank ?? "") === level);

@@ -6,8 +6,8 @@ import { withAxisTitles } from "../../figures/panels";
 import { armName, groupColour } from "../../study/grouping";
 import { percent } from "../../text/format";
 import { distinctNames, zipTaxa } from "../../text/taxa";
-import { sinceAxis } from "../../text/words";
-import type { Community, Composition } from "./types";
+import { sinceAxis, timeAxis } from "../../text/words";
+import { type Community, type Composition, hasStart } from "./types";
 
 export type Colouring = "arm" | "time";
 
@@ -44,13 +44,13 @@ export function ordinationChart(result: Community, colouring: Colouring): Chart 
   const byTime = {
     field: "time",
     type: few ? ("ordinal" as const) : ("quantitative" as const),
-    title: sinceAxis(result.time_unit),
+    title: (hasStart(result) ? sinceAxis : timeAxis)(result.time_unit),
     scale: { range: range(steps).map((at) => plasma((0.9 * at) / Math.max(1, steps - 1))) },
   };
   const color = colouring === "arm" ? groupColour(rows) : byTime;
   const tooltip = [tip("sample", "Sample"), tip("subject", "Subject"), tip("time", "Time", ".5~g")];
   const size = rows.length > 300 ? 28 : 56;
-  const baselines = [{ filter: "datum.time <= 0" }];
+  const baselines = [{ filter: hasStart(result) ? "datum.time <= 0" : "false" }];
   return {
     title: "Ordination of the samples",
     caption:
@@ -58,8 +58,12 @@ export function ordinationChart(result: Community, colouring: Colouring): Chart 
       "brackets is the share of the variation that an axis holds.",
     rows,
     key: [
-      { mark: "ring", color: GREY, text: "Before the start" },
-      { mark: "dot", color: GREY, text: "After it" },
+      ...(hasStart(result)
+        ? ([
+            { mark: "ring", color: GREY, text: "Before the start" },
+            { mark: "dot", color: GREY, text: "After it" },
+          ] as const)
+        : []),
       ...(rows.length > MOST_PATHS
         ? []
         : [{ mark: "line", color: GREY, text: "A subject's path" } as const]),
@@ -114,7 +118,7 @@ export function compositionChart(
   const longest = Math.max(...names.map((name) => name?.length ?? 0));
   return {
     title: `Composition by visit${rank ? `, by ${rank}` : ""}`,
-    caption: `Mean shares of the most abundant taxa, from ${[...new Set(extent(bars, (bar) => bar.num_samples))].join(" to ")} samples a bar. Time 0 is the baseline.`,
+    caption: `Mean shares of the most abundant taxa, from ${[...new Set(extent(bars, (bar) => bar.num_samples))].join(" to ")} samples a bar. ${hasStart(result) ? "Time 0 is the baseline." : "A continuous input has no start, so all times are pooled."}`,
     rows,
     spec: (width) => {
       const columns = Math.max(1, Math.min(arms, Math.floor((width - 70) / (visits * 18 + 20))));

@@ -15,8 +15,8 @@ import { isDosed, otherSpans } from "../../study/exposure";
 import { armName, groupColour } from "../../study/grouping";
 import { activeIn, periodsOf, scenarioInWords } from "../../study/scenario";
 import { capitalised, estimate, joined, MISSING, number, pValue, signed } from "../../text/format";
-import { confidenceOf, effectNoun, sinceAxis, unitName } from "../../text/words";
-import type { Community, Outcome } from "./types";
+import { confidenceOf, effectNoun, inUnit, sinceAxis, timeAxis } from "../../text/words";
+import { type Community, hasStart, type Outcome } from "./types";
 
 const MOST_DOTS = 1500;
 
@@ -34,9 +34,9 @@ function alternativeName({ outcomes }: Community): string | undefined {
   return adjusted && (adjusted.length > 0 ? `adjusted for ${joined(adjusted)}` : "unadjusted");
 }
 
-export function outcomeTable(result: Community): NonNullable<Report["table"]> {
+export function outcomeTable(result: Community, ofHosts: boolean): NonNullable<Report["table"]> {
   const other = alternativeName(result);
-  const unit = result.time_unit ? ` (${unitName(result.time_unit)})` : "";
+  const unit = inUnit(result.time_unit);
   const rows = result.outcomes.map((outcome) => {
     const peak = outcome.effects.find(({ time }) => time === outcome.peak_time);
     const otherwise = outcome.alternative?.effects.find(({ time }) => time === outcome.peak_time);
@@ -44,11 +44,8 @@ export function outcomeTable(result: Community): NonNullable<Report["table"]> {
     return {
       Measure: heading(outcome),
       "Mean before": estimate(outcome.before),
-      [`Largest change (${confidenceOf(result)} CI)`]: peak
-        ? signed(peak.effect) + bounds
-        : outcome.p === null
-          ? MISSING
-          : "none shown",
+      [`Largest ${ofHosts ? "difference between the hosts" : "change"} (${confidenceOf(result)} CI)`]:
+        peak ? signed(peak.effect) + bounds : outcome.p === null ? MISSING : "none shown",
       p: outcome.p === null ? "no test" : pValue(outcome.p),
       ...(other && {
         [capitalised(other)]: [
@@ -138,7 +135,7 @@ export function diversityChart(study: Study, result: Community): Chart {
       smallMultiples(
         {
           rows: [...rows, ...medians],
-          xTitle: sinceAxis(result.time_unit) + time.note,
+          xTitle: (hasStart(result) ? sinceAxis : timeAxis)(result.time_unit) + time.note,
           ownY: true,
           height: 170,
           layers: [
@@ -162,7 +159,7 @@ export function diversityChart(study: Study, result: Community): Chart {
   };
 }
 
-export function changeChart(study: Study, result: Community): Chart {
+export function changeChart(study: Study, result: Community, ofHosts: boolean): Chart {
   const rows = result.outcomes.flatMap((outcome, order) =>
     outcome.effects.map((row, at) => ({
       name: heading(outcome),
@@ -187,10 +184,10 @@ export function changeChart(study: Study, result: Community): Chart {
     { mark: "diamond", color: INK, text: "Plain change in the samples" },
     other !== undefined && { mark: "dash", color: UP, text: `Estimate, ${other}` },
   ];
-  const noun = effectNoun({ ...result.claim, relative: false });
+  const noun = effectNoun({ ...result.claim, relative: false }, ofHosts);
   return {
     title: `Estimated ${noun} in diversity`.replace("effect in", "effect on"),
-    caption: `With ${scenarioInWords(study, activeIn(result.treated))}, minus with ${scenarioInWords(study, activeIn(result.control))}.`,
+    caption: `${ofHosts ? "The difference between the hosts in this: with" : "With"} ${scenarioInWords(study, activeIn(result.treated))}, minus with ${scenarioInWords(study, activeIn(result.control))}.`,
     rows,
     key: [...key.filter((entry) => entry !== false), ...courseKey(courses, "During the course")],
     spec: (width) =>

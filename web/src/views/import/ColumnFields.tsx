@@ -109,6 +109,7 @@ export function ColumnFields(props: SettingsProps) {
         <TextField
           label={LABELS.id_pattern}
           placeholder="If any: {subject}_D{day}"
+          hint="Each {name} becomes a column, and * is any text."
           maxLength={200}
           value={settings.id_pattern ?? ""}
           onChange={(pattern) => onChange({ id_pattern: pattern || null })}

@@ -7,7 +7,14 @@ import { Notices, Problem } from "../../ui/feedback";
 import { optionsOf, plainOptions, SelectField } from "../../ui/fields";
 import { Icon } from "../../ui/Icon";
 import { Faults } from "./Faults";
-import { type Preview, type Reading, ROLES, type Upload, type Uploads } from "./uploads";
+import {
+  type Preview,
+  type Reading,
+  ROLES,
+  type Upload,
+  type Uploads,
+  valueColumns,
+} from "./uploads";
 
 const ENCODINGS = [
   "UTF-8",
@@ -117,16 +124,21 @@ interface Props {
   files: Uploads;
   /** Those that the last import found in this file. */
   faults: Fault[];
+  /** The column that holds the abundances, where the file does not tell. */
+  column: string | null | undefined;
+  onColumn: (name: string) => void;
   /** The file is read another way, or removed. */
   onChange: () => void;
 }
 
-export function FileCard({ upload, files, faults, onChange }: Props) {
+export function FileCard({ upload, files, faults, column, onColumn, onChange }: Props) {
   const { name, preview, role, error, encoding = "UTF-8" } = upload;
   const waiting = !preview && !error;
   const known = [...faults, ...(error instanceof ApiError ? error.faults : [])];
   const faultIn = (setting: string) => known.find(({ field = "" }) => settingAt(field) === setting);
   const sheets = faultIn("sheet")?.choices ?? preview?.sheets ?? [];
+  const columns = valueColumns(error);
+  const settled = columns?.includes(column ?? "");
   const sheetOf = (one: Upload) => one.preview?.sheet ?? one.sheet;
   const read = files.uploads.filter(({ id }) => id === upload.id).map(sheetOf);
   const spare = preview?.sheets?.find((sheet) => !read.includes(sheet));
@@ -144,7 +156,7 @@ export function FileCard({ upload, files, faults, onChange }: Props) {
         <div>
           <h3>{name}</h3>
           <p class="caption" role="status">
-            {stateInWords(upload)}
+            {columns ? FORMATS.profiles : stateInWords(upload)}
           </p>
         </div>
         <div class="with-button">
@@ -164,6 +176,14 @@ export function FileCard({ upload, files, faults, onChange }: Props) {
               onChange={(next) => reread({ encoding: next })}
             />
           )}
+          {columns && (
+            <SelectField
+              label={LABELS["columns.abundance"]}
+              value={settled ? column : null}
+              options={[...(settled ? [] : [[null, "Choose…"] as const]), ...plainOptions(columns)]}
+              onChange={(name) => name && onColumn(name)}
+            />
+          )}
           {role && (
             <SelectField
               label="Holds"
@@ -178,7 +198,7 @@ export function FileCard({ upload, files, faults, onChange }: Props) {
         </div>
       </div>
       {waiting && !upload.id && <progress value={upload.progress} aria-label="Upload" />}
-      <Problem error={error} />
+      {!settled && <Problem error={error} />}
       {preview && <Corner name={name} head={preview.head} />}
       {spare !== undefined && (
         <p>

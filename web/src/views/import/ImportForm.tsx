@@ -137,6 +137,8 @@ export function ImportForm({ blank, revised, onDiscard }: Props) {
           upload={upload}
           files={files}
           faults={faults.filter((fault) => fault.file === upload.name && liesInFile(fault))}
+          column={settings.columns?.abundance}
+          onColumn={(abundance) => change({ columns: { ...settings.columns, abundance } })}
           onChange={() => forget(upload.name)}
         />
       ))}

@@ -11,12 +11,12 @@ import { sizeInWords } from "../study/StudyPage";
 const DOUBTS = ["groups_large", "group_suspected", "never_given"];
 
 /** What the files were taken to mean, for the user to check. */
-function understood({ interventions, time, scale, group, covariates }: Dataset) {
+function understood({ interventions, time, scale, group, covariates, has_loads }: Dataset) {
   const groups = covariates.find(({ name }) => name === group)?.levels?.length;
   return {
     Interventions: joined(interventions) || "None",
     Sampled: `From ${moment(time.min, time.unit)} to ${number(time.max)}`,
-    Abundances: CHOICES.scale[scale],
+    Abundances: CHOICES.scale[scale] + (has_loads ? ", scaled to total loads" : ""),
     "Cages or households": groups === undefined ? "None" : `${count(groups, "group")}, by ${group}`,
   };
 }

@@ -94,7 +94,7 @@ export function TimeFields(props: SettingsProps) {
           onChange={(name) => onChange({ columns: { ...columns, time: name }, time_map: {} })}
         />
         <TextField
-          label="Its unit"
+          label={LABELS.time_unit}
           placeholder="day, week, hour…"
           maxLength={40}
           value={settings.time_unit ?? ""}

@@ -1,6 +1,6 @@
 import type { Api, Fault } from "../../api/types";
 import { joined } from "../../text/format";
-import { type Preview, type Role, ROLES, type Upload } from "./uploads";
+import { type Preview, type Role, ROLES, type Upload, valueColumns } from "./uploads";
 
 export type Column = Preview["columns"][number];
 export type InterventionDraft = Api["InterventionRequest"];
@@ -83,9 +83,12 @@ export function withGuesses(uploads: Upload[], chosen: Settings): Settings {
 export const holdsDoses = (column: Column | undefined) => column?.min === 0;
 
 export function whyNotReady(uploads: Upload[], settings: Settings): string | false {
-  if (uploads.some(({ error }) => error))
+  if (uploads.some(({ error }) => error && !valueColumns(error)))
     return "Replace or remove the files that could not be read.";
-  if (uploads.some(({ preview }) => !preview)) return "Waiting for the files…";
+  if (uploads.some(({ preview, error }) => !preview && !error)) return "Waiting for the files…";
+  if (uploads.some(({ error }) => error) && !settings.columns?.abundance) {
+    return "Choose the column of abundances.";
+  }
   const twin = uploads.find((one) => one.role && withRole(uploads, one.role) !== one)?.role;
   if (twin) return `Two files are marked “${ROLES[twin]}”. Say what each holds, or remove one.`;
   if (!withRole(uploads, "abundance")) return "Add a table of abundances.";

@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { asError, call, callPatiently, route, upload } from "../../api/client";
+import { ApiError, asError, call, callPatiently, route, upload } from "../../api/client";
 import type { Api } from "../../api/types";
 import { useMe } from "../../app/session";
 import { bytes } from "../../text/format";
@@ -48,6 +48,12 @@ export const storedFiles = (uploads: Upload[]): StoredFile[] =>
     id === undefined ? [] : { id, name, role, sheet, encoding, inUse },
   );
 
+/** The columns to choose from, if an archive's preview failed only for want of that choice. */
+export function valueColumns(error: Error | undefined): string[] | undefined {
+  const [fault] = error instanceof ApiError ? error.faults : [];
+  return fault?.field === "columns.abundance" ? fault.choices : undefined;
+}
+
 let lastKey = 0;
 const entry = (file: Omit<Upload, "key" | "progress" | "stop">): Upload => ({
   ...file,
@@ -68,7 +74,11 @@ export function useUploads(restored: StoredFile[]) {
       route`/files/${id}/preview?encoding=${encoding}` + (sheet ? route`&sheet=${sheet}` : "");
     callPatiently<Preview>({ path }, signal).then(
       (preview) => change(key, ({ role }) => ({ preview, role: role ?? preview.role })),
-      (thrown) => signal.aborted || change(key, () => ({ error: asError(thrown) })),
+      (thrown) => {
+        const error = asError(thrown);
+        if (signal.aborted) return;
+        change(key, ({ role }) => ({ error, role: valueColumns(error) ? "abundance" : role }));
+      },
     );
   };
 

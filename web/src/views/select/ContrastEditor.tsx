@@ -110,7 +110,7 @@ export function ContrastEditor(props: EditorProps<"select"> & { first: Intervent
         <div class="columns">
           {(["treated", "control"] as const).map((side) => (
             <fieldset key={side} class={`scenario ${side}`}>
-              <legend>{side === "treated" ? JOB_LABELS.treated : JOB_LABELS.control}</legend>
+              <legend>{side === "treated" ? "Treated scenario" : "Control scenario"}</legend>
               <ScenarioEditor
                 scenario={contrast[side]}
                 design={design.data}
@@ -142,7 +142,7 @@ export function ContrastEditor(props: EditorProps<"select"> & { first: Intervent
             {!cages.asked && dataset.covariates.length > 0 && groupField}
           </div>
           <Checkbox
-            label="Judge each taxon against the typical one, where abundances are compositional"
+            label={`${JOB_LABELS.shift}, where abundances are compositional`}
             checked={rule.shift}
             onChange={(shift) => setRule({ ...rule, shift })}
           />

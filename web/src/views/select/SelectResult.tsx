@@ -13,6 +13,7 @@ import { Tabs } from "../../ui/Tabs";
 import {
   CommunityFigures,
   communityPart,
+  comparesHosts,
   CommunityState,
   CommunitySummary,
   useCommunity,
@@ -175,7 +176,10 @@ function Loaded({ job, result }: Pick<Reading, "job" | "result">) {
   const community = useCommunity(job.spec, result.times !== undefined);
   const { data: whole } = community.result;
   const report = useMemo(
-    () => ({ ...selectionReport(study, reading), preface: whole && communityPart(study, whole) }),
+    () => ({
+      ...selectionReport(study, reading),
+      preface: whole && communityPart(study, whole, comparesHosts(reading.job)),
+    }),
     [study, reading, whole],
   );
   const Part = tab === "community" ? CommunityFigures : CommunitySummary;

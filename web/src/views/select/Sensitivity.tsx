@@ -4,7 +4,7 @@ import { TRANSFORMS } from "../../editors/TrainingFields";
 import { curlForJob } from "../../export/curl";
 import { type Chart, DOWN, fitted, nameAxis, tip, UP } from "../../figures/chart";
 import { Figure } from "../../figures/Figure";
-import { number, percent } from "../../text/format";
+import { number, percent, taxaCount } from "../../text/format";
 import { inScreenWords } from "../../text/messages";
 import { distinctNames } from "../../text/taxa";
 import { CurlButton } from "../../ui/Copy";
@@ -45,15 +45,17 @@ function outcomeChart(result: Result): Chart {
   return {
     title: "Selection under each variant",
     caption:
-      `${taxa.length > SHOWN_TAXA ? `${SHOWN_TAXA} of the` : "The"} ${taxa.length} taxa that any variant selects, ` +
+      `${taxa.length > SHOWN_TAXA ? `${SHOWN_TAXA} of the` : "The"} ${taxaCount(taxa.length)} that any variant selects, ` +
       "with the number of variants that select each in one direction, of those that test it. The least sure of yours come first. Variant 1 has your " +
       "settings. A taxon that only other variants select is not a finding.",
     rows,
     spec: (width) => ({
       ...fitted(
-        Math.min(width, 500 + 30 * result.variants.length),
+        Math.min(width, 560 + 30 * result.variants.length),
         names.step * Math.min(SHOWN_TAXA, taxa.length),
       ),
+      // Room for the last slanted label.
+      padding: { left: 6, top: 6, bottom: 6, right: 70 },
       data: { values: rows.map(names.broken) },
       mark: { type: "rect", stroke: "white" },
       encoding: {

@@ -2,13 +2,13 @@ import { useMemo } from "preact/hooks";
 import type { SelectedTaxon } from "../../api/types";
 import { setParams, useChoice, useParams } from "../../app/router";
 import { capitalised, MISSING, number, percent, pValue, share, signed } from "../../text/format";
-import { moment, scaleName, unitName } from "../../text/words";
+import { inUnit, moment, scaleName } from "../../text/words";
 import { Segments, SelectField, TextField } from "../../ui/fields";
 import { Icon } from "../../ui/Icon";
 import { type Column, Table, TableCard } from "../../ui/Table";
 import { matches } from "../../ui/TaxonPicker";
-import { type Effect, type Reading, timeAt } from "./reading";
-import { beyondReference, sizeNote, sizeOf, sizeTitle, turns } from "./sizes";
+import { type Effect, type Reading, showsShares, timeAt } from "./reading";
+import { beyondReference, sizeNote, sizeOf, sizeTitle } from "./sizes";
 
 type Direction = SelectedTaxon["direction"];
 type Timed = Effect & { direction: Direction };
@@ -19,14 +19,14 @@ export type TextColumn<T> = Omit<Column<T>, "cell"> & { text: (row: T) => string
 export function tableNote(reading: Reading): string {
   const { result, selected } = reading;
   return (
-    `Each taxon at its peak. ${sizeNote(reading)} Times are in ${unitName(result.time_unit)} from ` +
+    `Each taxon at its peak. ${sizeNote(reading)} Times${inUnit(result.time_unit)} count from ` +
     "the start. A taxon has recovered once it is shown to be back under half its peak; “not " +
     "shown” does not mean that it stayed." +
     (result.claim.causal && selected.some(({ causal }) => causal === false)
       ? " ‡ For this taxon the design cannot show a cause."
       : "") +
-    (selected.some((taxon) => turns(reading, taxon))
-      ? " § At that time it moved the other way."
+    (selected.some(({ opposite_time }) => opposite_time != null)
+      ? " § At another time it was selected the other way."
       : "")
   );
 }
@@ -37,7 +37,7 @@ export const nameIn = ({ result }: Reading, { label, causal }: SelectedTaxon) =>
 /** The columns after the name and the size. */
 export function overallColumns(reading: Reading): TextColumn<SelectedTaxon>[] {
   const { taxa, time_unit } = reading.result;
-  const unit = time_unit ? ` (${unitName(time_unit)})` : "";
+  const unit = inUnit(time_unit);
   const peak = (taxon: SelectedTaxon) => taxon.peak_time ?? timeAt(reading, taxon.peak);
   const has = (field: keyof SelectedTaxon) => taxa.some((taxon) => taxon[field] != null);
   const columns: (TextColumn<SelectedTaxon> | false)[] = [
@@ -49,27 +49,31 @@ export function overallColumns(reading: Reading): TextColumn<SelectedTaxon>[] {
           text: ({ q }) => pValue(q),
         }
       : { title: "p", key: ({ p }) => p, text: ({ p }) => pValue(p) },
-    has("share_before") && {
-      title: "Share",
-      hint: "Its median share of the exposed subjects' samples, before and at its peak",
-      key: (taxon) => Math.max(taxon.share_before ?? 0, taxon.share_at_peak ?? 0),
-      text: (taxon) =>
-        `${share(taxon.share_before)} → ${share(taxon.share_at_peak)}` +
-        (taxon.control_share_at_peak == null
-          ? ""
-          : `\ncontrols ${share(taxon.control_share_before)} → ${share(taxon.control_share_at_peak)}`),
-    },
-    has("prevalence_before") && {
-      title: "Found in",
-      hint: "The exposed subjects' samples that hold it, before and at its peak",
-      key: (taxon) => (taxon.prevalence_at_peak ?? 0) - (taxon.prevalence_before ?? 0),
-      text: (taxon) => `${percent(taxon.prevalence_before)} → ${percent(taxon.prevalence_at_peak)}`,
-    },
+    showsShares(reading) &&
+      has("share_before") && {
+        title: "Share",
+        hint: "Its median share of the exposed subjects' samples, before and at its peak",
+        key: (taxon) => Math.max(taxon.share_before ?? 0, taxon.share_at_peak ?? 0),
+        text: (taxon) =>
+          `${share(taxon.share_before)} → ${share(taxon.share_at_peak)}` +
+          (taxon.control_share_at_peak == null
+            ? ""
+            : `\ncontrols ${share(taxon.control_share_before)} → ${share(taxon.control_share_at_peak)}`),
+      },
+    showsShares(reading) &&
+      has("prevalence_before") && {
+        title: "Found in",
+        hint: "The exposed subjects' samples that hold it, before and at its peak",
+        key: (taxon) => (taxon.prevalence_at_peak ?? 0) - (taxon.prevalence_before ?? 0),
+        text: (taxon) =>
+          `${percent(taxon.prevalence_before)} → ${percent(taxon.prevalence_at_peak)}`,
+      },
     {
       title: `From${unit}`,
-      hint: "The first time at which it is selected; it may have begun earlier",
+      hint: "The first time at which it is selected in this direction; it may have begun earlier",
       key: ({ onset }) => onset,
-      text: (taxon) => number(timeAt(reading, taxon.onset)) + (turns(reading, taxon) ? "§" : ""),
+      text: (taxon) =>
+        number(timeAt(reading, taxon.onset)) + (taxon.opposite_time != null ? "§" : ""),
     },
     { title: "Peak", key: peak, text: (taxon) => number(peak(taxon)) },
     {

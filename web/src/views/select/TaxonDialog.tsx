@@ -13,12 +13,15 @@ import { Await } from "../../ui/feedback";
 import { Segments } from "../../ui/fields";
 import { Icon } from "../../ui/Icon";
 import { leavingOut, PickedSample, RerunButton } from "./LeaveOut";
-import { type Reading, timeAt } from "./reading";
-import { sizeOf, sizeTitle, turns } from "./sizes";
+import { type Reading, showsShares, timeAt } from "./reading";
+import { sizeOf, sizeTitle } from "./sizes";
 import { taxonCharts } from "./taxon";
 
 /** The samples of some taxa, prepared as the selection had them but at their real times. */
-export function samplesRequest({ job, result, contrasted, continuous }: Reading, taxa: string[]) {
+export function samplesRequest(
+  { job, result, contrasted, continuous, hosts }: Reading,
+  taxa: string[],
+) {
   const { dataset, prepare, seed, taxa: planned, moderator } = job.spec;
   const changes: Api["Prepare"] = {
     step: null,
@@ -29,8 +32,9 @@ export function samplesRequest({ job, result, contrasted, continuous }: Reading,
     taxa,
     prepare: { ...prepare, ...changes },
     seed,
-    subjects: prepare?.subjects,
+    subjects: hosts?.filter((one) => prepare?.subjects?.includes(one) ?? true) ?? prepare?.subjects,
     by: moderator?.covariate,
+    within_arms: !continuous,
     start_of: continuous ? [] : contrasted,
   });
 }
@@ -73,9 +77,12 @@ function verdict(reading: Reading, taxon: SelectedTaxon): string {
   const rate = `at q = ${reading.result.fdr}`;
   if (!taxon.selected) return `Not selected ${rate}, which does not show that it stayed the same.`;
   const from = onset === null ? "" : ` from ${at(onset)}`;
-  const course = turns(reading, taxon)
-    ? `${direction === "up" ? "down" : "up"}${from}, but ${direction} at its peak`
-    : `${direction}${from}`;
+  const opposite =
+    taxon.opposite_time == null
+      ? ""
+      : ` (but ${direction === "up" ? "down" : "up"} at ${moment(taxon.opposite_time, reading.result.time_unit)})`;
+  const of = reading.job.spec.moderator ? "the difference between the hosts is " : "";
+  const course = `${of}${direction}${from}${opposite}`;
   return (
     `Selected ${rate}: ${course}, and ` +
     (recovery === null ? "not shown to have recovered." : `recovered by ${at(recovery)}.`) +
@@ -93,21 +100,25 @@ function Facts({ reading, taxon }: { reading: Reading; taxon: SelectedTaxon }) {
   const plain = value.endsWith("†")
     ? `${capitalised(reading.noun)} (${scaleName(reading.result.scale)})`
     : sizeTitle(reading);
+  const plainShares = showsShares(reading);
   const facts = [
     [plain + when, `${value.replace("†", ":")} ${detail}`],
     taxon.q == null ? ["p", pValue(taxon.p)] : ["q", pValue(taxon.q)],
-    taxon.share_before != null && [
-      "Median share, before and then",
-      `${share(taxon.share_before)} → ${share(taxon.share_at_peak)}`,
-    ],
-    taxon.control_share_at_peak != null && [
-      "The same in the controls",
-      `${share(taxon.control_share_before)} → ${share(taxon.control_share_at_peak)}`,
-    ],
-    taxon.prevalence_before != null && [
-      "Found in",
-      `${percent(taxon.prevalence_before)} → ${percent(taxon.prevalence_at_peak)}`,
-    ],
+    plainShares &&
+      taxon.share_before != null && [
+        "Median share, before and then",
+        `${share(taxon.share_before)} → ${share(taxon.share_at_peak)}`,
+      ],
+    plainShares &&
+      taxon.control_share_at_peak != null && [
+        "The same in the controls",
+        `${share(taxon.control_share_before)} → ${share(taxon.control_share_at_peak)}`,
+      ],
+    plainShares &&
+      taxon.prevalence_before != null && [
+        "Found in",
+        `${percent(taxon.prevalence_before)} → ${percent(taxon.prevalence_at_peak)}`,
+      ],
   ].filter((fact) => fact !== false);
   return (
     <dl class="facts">

@@ -1,3 +1,4 @@
+import { range } from "d3-array";
 import type { SelectedTaxon } from "../../api/types";
 import {
   type Chart,
@@ -56,18 +57,20 @@ function fromStart({ times, courses }: Reading, rows: CurveRow[]) {
   return [...starts, ...rows];
 }
 
-const FOLD_TICKS = [
-  [0.5, 0.67, 1, 1.5, 2],
-  [0.125, 0.25, 0.5, 1, 2, 4, 8, 16],
-  [0.001, 0.01, 0.1, 1, 10, 100, 1000],
-  [1e-8, 1e-6, 1e-4, 0.01, 1, 100, 1e4, 1e6, 1e8],
-];
+/** Round fold changes between two bounds, all as log2. */
+function foldTicks(low: number, high: number): number[] {
+  if (high - low < 2) return [1 / 3, 0.5, 0.8, 1, 1.25, 1.5, 2, 3].map(Math.log2);
+  const step = high - low < 6 ? 1 : Math.log2(10) * Math.ceil((high - low) / 20);
+  return range(Math.floor(low / step), Math.ceil(high / step) + 1).map((at) => at * step);
+}
 
 /** The rows to draw and their axis: in fold changes if all of these taxa have them. */
 export function curveScale(reading: Reading, rows: CurveRow[], wanted = true) {
   const known = rows.filter(({ effect }) => effect !== null);
   if (!wanted || known.length === 0 || known.some((row) => row.log2_fold_change == null)) {
-    const y = { axis: { tickCount: 4 } };
+    const y = {
+      axis: { tickCount: 4, ...(reading.result.scale === "presence" && { format: ".0%" }) },
+    };
     return { drawn: fromStart(reading, rows), title: effectAxis(reading), y, inFolds: false };
   }
   const folds = rows.map((row) => ({
@@ -79,11 +82,9 @@ export function curveScale(reading: Reading, rows: CurveRow[], wanted = true) {
     observed: row.observed == null ? null : (row.observed - (row.reference ?? 0)) / Math.LN2,
   }));
   const bounds = [0, ...folds.flatMap(({ lower, upper }) => [lower ?? 0, upper ?? 0])];
-  const span = Math.max(...bounds) - Math.min(...bounds);
-  const ticks = FOLD_TICKS[[2, 7, 20].filter((widest) => span > widest).length] ?? [];
   const axis = {
-    values: ticks.map(Math.log2),
-    labelExpr: "'×' + format(pow(2, datum.value), ',.3~r')",
+    values: foldTicks(Math.min(...bounds), Math.max(...bounds)),
+    labelExpr: "'×' + format(pow(2, datum.value), abs(datum.value) > 16 ? '.0e' : ',.3~r')",
   };
   return { drawn: fromStart(reading, folds), title: foldName(reading), y: { axis }, inFolds: true };
 }
@@ -279,7 +280,8 @@ export function trajectoryPanels(reading: Reading, limit: number): Chart {
   const rows = curveRows(reading, taxa);
   const time = timeScale([0, ...reading.times]);
   const scale = curveScale(reading, rows);
-  const guide = !scale.inFolds && inFolds(reading) ? ` Some have no fold change. ${LOG_GUIDE}` : "";
+  const guide =
+    !scale.inFolds && inFolds(reading) ? ` Not all have a fold change. ${LOG_GUIDE}` : "";
   return {
     title: `${capitalised(reading.noun)} over time`,
     caption: `${scopeSentence(reading, taxa.length)} ${curveCaption(reading)}${guide}`,

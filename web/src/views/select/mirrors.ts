@@ -1,7 +1,7 @@
 import type { SelectedTaxon } from "../../api/types";
 import { type Chart, nameAxis, TEAL, tip } from "../../figures/chart";
 import { balancedColumns, withAxisTitles } from "../../figures/panels";
-import { capitalised } from "../../text/format";
+import { capitalised, count } from "../../text/format";
 import { moment } from "../../text/words";
 import type { Reading } from "./reading";
 
@@ -56,7 +56,7 @@ export function mirrorChart(reading: Reading): Chart {
   return {
     title: "Mirror statistics by time",
     caption:
-      `Over ${reading.result.splits} splits of the subjects, for ${chosen.length} selected taxa ` +
+      `Over ${reading.result.splits} splits of the subjects, for ${count(chosen.length, "selected taxon", "selected taxa")} ` +
       `and, below them, the ${others.length} others with the largest statistics. A statistic is ` +
       "positive when both halves agree, and then much the same in every split." +
       (reading.times.length > MIRROR_TIMES ? ` The first ${MIRROR_TIMES} times are shown.` : ""),

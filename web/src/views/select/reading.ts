@@ -30,6 +30,10 @@ export interface Reading {
   courses: Period[];
   /** One of them that is a continuous input, and so has no start. */
   continuous: string | undefined;
+  /** The subjects at either level of a categorical host factor. */
+  hosts: string[] | undefined;
+  /** Whether total loads made amounts of the shares. */
+  loaded: boolean;
 }
 
 export function read(study: Study, job: JobOf<"select">, result: Selection): Reading {
@@ -44,7 +48,16 @@ export function read(study: Study, job: JobOf<"select">, result: Selection): Rea
   const contrasted = study.dataset.interventions.filter(
     (name) => !sameSpec(coursesOf(treated, name), coursesOf(control, name)),
   );
+  const { covariate = "", values = [] } = job.spec.moderator ?? {};
+  const hosts = study.timeline.series
+    .filter(
+      ({ covariates: { [covariate]: level } }) =>
+        typeof level === "string" && values.map(String).includes(level),
+    )
+    .map(({ subject }) => subject);
   return {
+    hosts: hosts.length > 0 ? hosts : undefined,
+    loaded: study.dataset.has_loads,
     job: { ...job, spec: { ...job.spec, fdr: result.fdr } },
     result,
     ranked,
@@ -65,6 +78,9 @@ export function read(study: Study, job: JobOf<"select">, result: Selection): Rea
     ),
   };
 }
+
+/** The server's shares pool all hosts, and so say nothing of a difference between them. */
+export const showsShares = ({ job }: Reading) => !job.spec.moderator;
 
 export const hasShift = ({ result }: Reading) => result.shift.some((value) => value !== 0);
 

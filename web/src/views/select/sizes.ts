@@ -28,12 +28,6 @@ export const sizeTitle = (reading: Reading) =>
 export const beyondReference = ({ effect, reference }: Estimate) =>
   effect === null ? null : effect - (reference ?? 0);
 
-/** Whether a selected taxon first moved against the direction of its peak. */
-export function turns({ effectsOf }: Reading, { taxon, onset, direction }: SelectedTaxon) {
-  const first = onset === null ? undefined : effectsOf(taxon)[onset];
-  return first !== undefined && (beyondReference(first) ?? 0) > 0 !== (direction === "up");
-}
-
 export function sizeOf(reading: Reading, estimate: Estimate): Size {
   const { effect, lower, upper, se, log2_fold_change: log2, log2_lower, log2_upper } = estimate;
   if (effect === null) return { value: MISSING, detail: "" };
@@ -58,9 +52,10 @@ function netOf(reading: Reading): string {
     reading.result.taxa.some((one) => one.control_share_at_peak != null) && "the controls",
     hasShift(reading) && "the typical taxon",
   ].filter((other) => other !== false);
+  const amounts = reading.loaded ? "It is of amounts, from the total loads. " : "";
   return others.length > 0
-    ? `It is net of what ${joined(others)} did, so it can be far from the ratio of the shares. `
-    : "";
+    ? `${amounts}It is net of what ${joined(others)} did, so it can be far from the ratio of the shares. `
+    : amounts;
 }
 
 export const sizeNote = (reading: Reading) =>
@@ -69,5 +64,5 @@ export const sizeNote = (reading: Reading) =>
       "† A taxon that is mostly absent, before or at its peak, has no fold change. Beside it is its " +
       `${reading.noun} (${scaleName(reading.result.scale)}).`
     : reading.result.scale === "presence"
-      ? "Points are percentage points in the chance of detecting it, at an even depth."
+      ? "Points are percentage points in the chance of detecting it, at an even depth. The model is linear, so an estimate or a bound may pass 100."
       : `The scale of the ${reading.noun} is: ${scaleName(reading.result.scale)}.`;

@@ -1,6 +1,7 @@
+import { group } from "d3-array";
 import { useMemo, useState } from "preact/hooks";
 import { useQuery } from "../../api/hooks";
-import type { Api, Series } from "../../api/types";
+import type { Api, JobType, Series } from "../../api/types";
 import { setParams, useChoice, useParams } from "../../app/router";
 import { DEFAULT_PREVALENCE, PrevalenceField, RankField } from "../../editors/TrainingFields";
 import { curlFor } from "../../export/curl";
@@ -22,11 +23,11 @@ import {
   useStudy,
 } from "../../study/context";
 import { isDosed } from "../../study/exposure";
-import { number } from "../../text/format";
-import { noticeText } from "../../text/notices";
+import { joined, number } from "../../text/format";
+import { noticeText, toneOf } from "../../text/notices";
 import { inScreenWords } from "../../text/messages";
 import { type NamedTaxon, distinctNames } from "../../text/taxa";
-import { timeSpan } from "../../text/words";
+import { JOB_NAMES, timeSpan } from "../../text/words";
 import { CurlButton } from "../../ui/Copy";
 import { Await, Callout, Notices } from "../../ui/feedback";
 import { optionsOf, plainOptions, Segments, SelectField } from "../../ui/fields";
@@ -56,13 +57,11 @@ function DesignFacts({ design }: { design: Api["Design"] }) {
     "Times sampled": `${number(dataset.time.min)} to ${timeSpan(dataset.time.max, design.time_unit)}`,
   };
   const limits = design.findings.filter((finding) => isLimit(design, finding));
-  const said = new Set(design.findings.map(({ message }) => message));
-  const refusals = new Set(
-    // Few studies can show links, and their own tab says why.
-    design.jobs.flatMap(({ type, supported, message }) =>
-      supported || type === "network" || said.has(message) ? [] : message,
-    ),
-  );
+  // A blocker says why jobs are refused. Few studies can show links, and their own tab says why.
+  const refused = limits.some(({ severity }) => severity === "blocker")
+    ? []
+    : design.jobs.filter(({ type, supported }) => !supported && type !== "network");
+  const refusals = group(refused, ({ message }) => message);
   return (
     <>
       <dl class="facts">
@@ -75,16 +74,20 @@ function DesignFacts({ design }: { design: Api["Design"] }) {
       </dl>
       <p>{design.interventions.map(({ message }) => message).join(" ")}</p>
       <div class="stack tight">
-        {limits.length === 0 && (
+        {limits.length + refusals.size === 0 && (
           <Callout tone="good">The check found nothing that limits the analysis.</Callout>
         )}
         {limits.map((finding) => (
-          <Callout key={finding.message} tone={finding.severity}>
+          <Callout
+            key={finding.message}
+            tone={finding.severity === "blocker" ? "blocker" : toneOf(finding)}
+          >
             {noticeText(finding)}
           </Callout>
         ))}
-        {[...refusals].map((message) => (
+        {[...refusals].map(([message, jobs]) => (
           <Callout key={message} tone="blocker">
+            <strong>{joined(jobs.map(({ type }) => JOB_NAMES[type as JobType]))}: </strong>
             {inScreenWords(message)}
           </Callout>
         ))}

@@ -129,6 +129,21 @@ function timePanels(whatIf: WhatIf, { title, caption, yTitle, source, shifted }:
   const time = timeScale([0, ...rows.map((row) => row.time)]);
   const x = time.x("time");
   const courses = commonCourses(result);
+  // Differences begin at 0, where the scenarios part.
+  const parting =
+    shifted && rows.every((row) => row.time > 0) && courses.every(({ from }) => from >= 0);
+  const zeros = {
+    time: 0,
+    start: true,
+    extrapolated: false,
+    shift: 0,
+    [line]: 0,
+    [low]: 0,
+    [high]: 0,
+  };
+  const starts = rows.flatMap((row) =>
+    parting && row.lag === 0 && row.mean !== null ? { ...row, ...zeros } : [],
+  );
   const guessed = rows.some((row) => row.extrapolated);
   const y = (field: string) =>
     ({
@@ -173,7 +188,10 @@ function timePanels(whatIf: WhatIf, { title, caption, yTitle, source, shifted }:
     spec: (width) =>
       smallMultiples(
         {
-          rows: rows.map((row) => ({ ...row, banded: !ends || ends.includes(row.scenario) })),
+          rows: [...starts, ...rows].map((row) => ({
+            ...row,
+            banded: !ends || ends.includes(row.scenario),
+          })),
           xTitle: sinceAxis(result.time_unit) + time.note,
           yTitle,
           ownY: !shifted,
@@ -187,6 +205,7 @@ function timePanels(whatIf: WhatIf, { title, caption, yTitle, source, shifted }:
             ...(shifted ? [reference] : []),
             { mark: { type: "line", strokeWidth: 2 }, encoding: { x, y: y(line), color } },
             {
+              transform: [{ filter: "!datum.start" }],
               mark: { type: "circle", size: 34, opacity: 1 },
               encoding: { x, y: y(line), color, tooltip },
             },
