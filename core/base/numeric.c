@@ -179,13 +179,29 @@ TXS_VECTORISED void txs_add_products(double *restrict sum, double factor, const 
     }
 }
 
-double txs_mean(const double *values, size_t count)
+/* In lanes, so that no addition waits for the one before. */
+TXS_VECTORISED double txs_sum(const double *values, size_t count)
 {
+    double lanes[16] = {0};
+    size_t whole = count - count % G_N_ELEMENTS(lanes);
+    for (size_t i = 0; i < whole; i += G_N_ELEMENTS(lanes)) {
+        for (size_t k = 0; k < G_N_ELEMENTS(lanes); k++) {
+            lanes[k] += values[i + k];
+        }
+    }
     double sum = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t k = 0; whole > 0 && k < G_N_ELEMENTS(lanes); k++) {
+        sum += lanes[k];
+    }
+    for (size_t i = whole; i < count; i++) {
         sum += values[i];
     }
-    return sum / (double)count;
+    return sum;
+}
+
+double txs_mean(const double *values, size_t count)
+{
+    return txs_sum(values, count) / (double)count;
 }
 
 /* Moves the values below `bound` to the front and returns their number. It has no branch on the

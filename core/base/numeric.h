@@ -77,6 +77,7 @@ void txs_cholesky_solve(const double *factor, size_t size, double *rows, size_t 
 bool txs_eigen_symmetric(double *matrix, size_t size, double *eigenvalues)
     __attribute__((warn_unused_result));
 
+double txs_sum(const double *values, size_t count);
 double txs_mean(const double *values, size_t count);
 
 /* The interpolated quantile (R's type 7); NaN if there are no values. Reorders them. */

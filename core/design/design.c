@@ -366,7 +366,7 @@ txs_design *txs_design_new(const txs_study *study, const txs_prepare_options *op
     if (*error != NULL || !txs_transform_resolve(study, &own.transform, error)) {
         return NULL;
     }
-    design->collapsed = question->shift && txs_review_collapse(design, used, &own.transform);
+    design->collapsed = question->shift && txs_review_collapse(design, used, &own);
     txs_control third = txs_control_part(control, 1.0 / 3);
     design->recipe = learn_screened_recipe(design, own, third, notices, error);
     if (design->recipe != NULL) {

@@ -16,14 +16,21 @@ enum {
 static const double collapsed_share = 0.6;
 static const double even_depth_quantile = 0.1;
 
-static double richness(const txs_study *study, size_t sample, double depth)
+static double richness(const txs_study *study, const uint32_t *columns, size_t sample, double depth)
 {
-    const size_t *starts = study->abundance.starts + sample;
-    double kept = study->scale == TXS_SCALE_COUNTS ? depth / txs_sample_depth(study, sample) : 1;
-    return txs_expected_richness(study->abundance.values + starts[0], starts[1] - starts[0], kept);
+    const txs_abundance *table = &study->abundance;
+    g_autofree double *values = txs_zeros(table->starts[sample + 1] - table->starts[sample]);
+    size_t count = 0;
+    for (size_t i = table->starts[sample]; i < table->starts[sample + 1]; i++) {
+        values[count] = table->values[i];
+        count += txs_is_included(columns, table->taxa[i]);
+    }
+    double kept = study->scale == TXS_SCALE_COUNTS ? depth / txs_sum(values, count) : 1;
+    return txs_expected_richness(values, count, kept);
 }
 
-static double mean_richness(const txs_study *study, const GArray *samples, double depth)
+static double mean_richness(const txs_study *study, const uint32_t *columns, const GArray *samples,
+                            double depth)
 {
     const size_t enough = 30;
     size_t every = samples->len / enough + 1;
@@ -31,7 +38,7 @@ static double mean_richness(const txs_study *study, const GArray *samples, doubl
     double count = 0;
     for (size_t k = 0; k < samples->len; k += every) {
         count++;
-        sum += richness(study, g_array_index(samples, size_t, k), depth);
+        sum += richness(study, columns, g_array_index(samples, size_t, k), depth);
     }
     return count >= TXS_FEWEST_EXPOSED_UNITS ? sum / count : NAN;
 }
@@ -51,26 +58,28 @@ static bool is_prescribed(const txs_question *question, size_t intervention, boo
     return false;
 }
 
-static double even_depth(const txs_study *study, const bool *used)
+static double even_depth(const txs_study *study, const uint32_t *columns, const bool *used)
 {
     g_autofree double *depths = txs_zeros(study->num_samples);
     size_t count = 0;
     for (size_t i = 0; i < study->num_samples; i++) {
         if (used[i]) {
-            depths[count++] = txs_sample_depth(study, i);
+            depths[count++] = txs_included_depth(study, columns, i);
         }
     }
     return txs_quantile(depths, count, even_depth_quantile);
 }
 
-bool txs_review_collapse(txs_design *design, const bool *used, txs_transform *transform)
+bool txs_review_collapse(txs_design *design, const bool *used, txs_prepare_options *options)
 {
+    txs_transform *transform = &options->transform;
     const txs_study *study = design->study;
     txs_scale scale = txs_study_effective_scale(study);
     if (scale != TXS_SCALE_COUNTS && scale != TXS_SCALE_RELATIVE) {
         return false;
     }
-    double depth = even_depth(study, used);
+    g_autofree uint32_t *columns = txs_exclusion_columns(study, options);
+    double depth = even_depth(study, columns, used);
     for (size_t d = 0; d < study->num_interventions; d++) {
         const txs_dosing *dosing = &design->dosings[d];
         if (dosing->continuous || !is_prescribed(design->question, d, false)) {
@@ -78,10 +87,10 @@ bool txs_review_collapse(txs_design *design, const bool *used, txs_transform *tr
         }
         double fewest = INFINITY;
         for (size_t v = 0; v < dosing->visits.count; v++) {
-            fewest = fmin(fewest, mean_richness(study, dosing->samples->pdata[v], depth));
+            fewest = fmin(fewest, mean_richness(study, columns, dosing->samples->pdata[v], depth));
         }
-        double share =
-            fewest / mean_richness(study, dosing->samples->pdata[dosing->visits.count], depth);
+        double share = fewest / mean_richness(study, columns,
+                                              dosing->samples->pdata[dosing->visits.count], depth);
         if (share < collapsed_share) {
             *transform = *transform == TXS_TRANSFORM_SIZE_FACTOR_ASINH ? TXS_TRANSFORM_SHARE_ASINH
                                                                        : *transform;

@@ -8,7 +8,7 @@
 
 /* Whether the typical taxon fell out of sight under an intervention, so that it is no reference. If
  * so, turns the default transform into one of shares. */
-bool txs_review_collapse(txs_design *design, const bool *used, txs_transform *transform);
+bool txs_review_collapse(txs_design *design, const bool *used, txs_prepare_options *options);
 
 /* A format for a name, its value, and the least and most that were seen. */
 #define TXS_OUTSIDE_RANGE                                                                          \

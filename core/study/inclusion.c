@@ -26,20 +26,20 @@ bool txs_sample_has_reads(const txs_study *study, const uint32_t *columns, size_
     double depth = 0;
     for (size_t i = table->starts[sample];
          i < table->starts[sample + 1] && (depth == 0 || depth < least); i++) {
-        depth += columns[table->taxa[i]] != TXS_EXCLUDED ? table->values[i] : 0;
+        depth += txs_is_included(columns, table->taxa[i]) ? table->values[i] : 0;
     }
     return depth > 0 && depth >= least;
 }
 
-/* A library of little but host reads has failed too, once those are excluded. */
-static uint32_t *mark_excluded_taxa(const txs_study *study, const txs_prepare_options *options)
+uint32_t *txs_exclusion_columns(const txs_study *study, const txs_prepare_options *options)
 {
-    uint32_t *columns = g_new0(uint32_t, study->num_taxa);
+    if (options->exclusion.taxa == NULL) {
+        return NULL;
+    }
+    uint32_t *columns = g_new(uint32_t, study->num_taxa);
     g_autoptr(GError) ignored = NULL;
-    g_autofree bool *excluded = options->exclusion.taxa != NULL
-                                    ? txs_excluded_taxa(study, options->exclusion, "", &ignored)
-                                    : NULL;
-    for (size_t j = 0; excluded != NULL && j < study->num_taxa; j++) {
+    g_autofree bool *excluded = txs_excluded_taxa(study, options->exclusion, "", &ignored);
+    for (size_t j = 0; j < study->num_taxa; j++) {
         columns[j] = excluded[j] ? TXS_EXCLUDED : 0;
     }
     return columns;
@@ -63,7 +63,7 @@ double txs_least_reads(const txs_study *study, const txs_prepare_options *option
         return study->scale == TXS_SCALE_COUNTS ? options->min_reads : 0;
     }
     g_autofree bool *asked = asked_samples(study, options);
-    g_autofree uint32_t *columns = mark_excluded_taxa(study, options);
+    g_autofree uint32_t *columns = txs_exclusion_columns(study, options);
     g_autofree double *depths = g_new(double, study->num_samples);
     size_t count = 0;
     for (size_t i = 0; i < study->num_samples; i++) {
@@ -120,7 +120,7 @@ txs_detection txs_even_detection(const txs_study *study, const bool *used, const
 bool *txs_training_samples(const txs_study *study, const txs_prepare_options *options)
 {
     double least = txs_least_reads(study, options);
-    g_autofree uint32_t *columns = mark_excluded_taxa(study, options);
+    g_autofree uint32_t *columns = txs_exclusion_columns(study, options);
     bool *used = asked_samples(study, options);
     for (size_t i = 0; i < study->num_samples; i++) {
         used[i] = used[i] && txs_sample_has_reads(study, columns, i, least);

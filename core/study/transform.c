@@ -52,15 +52,15 @@ uint32_t *txs_recipe_columns(const txs_recipe *recipe, const txs_study *study, G
 
 double txs_sample_depth(const txs_study *study, size_t sample)
 {
-    double depth = 0;
-    for (size_t i = study->abundance.starts[sample]; i < study->abundance.starts[sample + 1]; i++) {
-        depth += study->abundance.values[i];
-    }
-    return depth;
+    const size_t *starts = study->abundance.starts + sample;
+    return txs_sum(study->abundance.values + starts[0], starts[1] - starts[0]);
 }
 
 double txs_included_depth(const txs_study *study, const uint32_t *columns, size_t sample)
 {
+    if (columns == NULL) {
+        return txs_sample_depth(study, sample);
+    }
     const txs_abundance *table = &study->abundance;
     double depth = 0;
     for (size_t i = table->starts[sample]; i < table->starts[sample + 1]; i++) {

@@ -45,7 +45,16 @@ bool txs_transform_has_factor(txs_transform transform);
 
 double txs_sample_depth(const txs_study *study, size_t sample);
 
-/* The same without the taxa whose column is TXS_EXCLUDED. */
+/* A new [taxon of the study] with TXS_EXCLUDED for those that the options exclude, such as the
+ * host's reads, and 0 for the rest. NULL, which the next three accept, if they exclude none. */
+uint32_t *txs_exclusion_columns(const txs_study *study, const txs_prepare_options *options);
+
+static inline bool txs_is_included(const uint32_t *columns, uint32_t taxon)
+{
+    return columns == NULL || columns[taxon] != TXS_EXCLUDED;
+}
+
+/* The depth without the taxa whose column is TXS_EXCLUDED. */
 double txs_included_depth(const txs_study *study, const uint32_t *columns, size_t sample);
 
 /* Whether the sample holds any included taxa, and this depth of them at least. */

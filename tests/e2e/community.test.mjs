@@ -162,6 +162,30 @@ test("a library of little but excluded reads does not set the even depth", async
   assert.deepEqual([result.depth, result.samples.length], [5000, 15]);
 });
 
+test("excluded host reads that swell under treatment are no collapse", async () => {
+  const names = Array.from({ length: 16 }, (_, i) => `s${i}`);
+  const table = [
+    ["taxon", ...names],
+    ["host", ...names.map((_, i) => (i % 2 ? 1e6 : 10))],
+    ...Array.from({ length: 40 }, (_, j) => [`t${j}`, ...names.map((_, i) => 30 + ((i * j) % 17))]),
+  ];
+  const metadata = names.map((name, i) => [name, `p${i >> 1}`, 7 * (i % 2), i % 2]);
+  const { id } = await daemon.expect(201, "POST", "/datasets", {
+    abundance: await daemon.upload("counts.csv", table.join("\n")),
+    samples: await daemon.upload(
+      "samples.csv",
+      ["sample,subject,day,drug", ...metadata].join("\n"),
+    ),
+    interventions: ["drug"],
+  });
+  const collapses = async (taxa) => {
+    const prepare = { exclude: { taxa }, min_reads: 0 };
+    const { notices } = await run({ type: "select", dataset: id, prepare });
+    return notices.some(({ code }) => code === "community_collapsed");
+  };
+  assert.deepEqual([await collapses([]), await collapses(["host"])], [true, false]);
+});
+
 test("presence lists the taxa that vanished", async () => {
   const result = await run({
     type: "select",
