@@ -6,6 +6,9 @@
 #include <math.h>
 #include <string.h>
 
+enum {
+    TIMES_PER_BATCH = 32
+};
 static const double length_slip = 0.25;
 
 /* A sum of changes from baseline, as a weight for each row. */
@@ -170,11 +173,10 @@ static bool add_scenario(const txs_design *design, size_t scenario, double time,
     return sum.doses != 0;
 }
 
-void txs_observed_change(const txs_design *design, size_t time, double *changes)
+/* False if no samples show the change at that time. */
+static bool weigh_rows(const txs_design *design, size_t time, double *weights)
 {
     const txs_question *question = design->question;
-    size_t taxa = design->panel->num_taxa;
-    g_autofree double *weights = txs_zeros(txs_design_num_rows(design));
     bool shown = design->standings[TXS_TREATED * design->times.count + time] != TXS_EXTRAPOLATED &&
                  (question->moderator == NULL || question->moderator->levels != NULL);
     for (size_t side = question->moderator == NULL; side < 2 && shown; side++) {
@@ -183,16 +185,47 @@ void txs_observed_change(const txs_design *design, size_t time, double *changes)
         shown = add_scenario(design, TXS_TREATED, design->times.at[time], level, sign, weights) &&
                 add_scenario(design, TXS_CONTROL, design->times.at[time], level, -sign, weights);
     }
-    for (size_t j = 0; j < taxa; j++) {
-        changes[j] = shown ? 0 : NAN;
-    }
-    for (size_t m = 0; shown && m < design->num_members; m++) {
-        for (size_t v = 0; v < design->members[m]->num_visits; v++) {
-            double weight = weights[design->first_rows[m] + v];
-            txs_add_scaled(changes, weight, design->members[m]->abundance + v * taxa,
-                           weight != 0 ? taxa : 0);
+    return shown;
+}
+
+typedef struct {
+    const txs_design *design;
+    txs_control control;
+    double *changes;
+} observing;
+
+/* Times go in batches, since they all read the same baselines. */
+static bool observe_batch(void *data, size_t batch, GError **error)
+{
+    const observing *work = data;
+    const txs_design *design = work->design;
+    size_t taxa = design->panel->num_taxa;
+    size_t rows = txs_design_num_rows(design);
+    size_t first = batch * TIMES_PER_BATCH;
+    size_t count = MIN(TIMES_PER_BATCH, design->num_reported - first);
+    g_autofree double *weights = txs_zeros(count * rows);
+    double *changes = work->changes + first * taxa;
+    for (size_t t = 0; t < count && txs_control_check(work->control, error); t++) {
+        double start =
+            weigh_rows(design, design->reported[first + t], weights + t * rows) ? 0 : NAN;
+        for (size_t j = 0; j < taxa; j++) {
+            changes[t * taxa + j] = start;
         }
     }
+    for (size_t m = 0; m < design->num_members && txs_control_check(work->control, error); m++) {
+        txs_multiply(count, taxa, design->members[m]->num_visits,
+                     TXS_PLAIN(weights + design->first_rows[m], rows),
+                     TXS_PLAIN(design->members[m]->abundance, taxa), 1, changes, taxa);
+    }
+    return *error == NULL;
+}
+
+bool txs_observed_changes(const txs_design *design, double *changes, txs_control control,
+                          GError **error)
+{
+    observing work = {design, control, changes};
+    size_t batches = (design->num_reported + TIMES_PER_BATCH - 1) / TIMES_PER_BATCH;
+    return txs_parallel_for(control, batches, observe_batch, &work, error);
 }
 
 /* The index into the samples of the scenario's lead, or -1. */

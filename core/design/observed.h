@@ -4,9 +4,10 @@
 
 #include "core/design/design.h"
 
-/* Writes each taxon's plain change under a selection's scenarios at one of the design's times, or
- * NaN if no samples show it. */
-void txs_observed_change(const txs_design *design, size_t time, double *changes);
+/* Writes each taxon's plain change under a selection's scenarios, [reported time][taxon], or NaN if
+ * no samples show it. */
+bool txs_observed_changes(const txs_design *design, double *changes, txs_control control,
+                          GError **error);
 
 /* The samples of those who got the treated scenario: from about that time, or their last baselines
  * for SIZE_MAX. A borrowed list of size_t, or NULL. */

@@ -96,7 +96,7 @@ void txs_noise_weigh(txs_noise noise, const double *times, size_t count, double 
     }
     noise.level = 0;
     apply_precision(noise, times, count, values, level);
-    double total = txs_mean(level, count) * (double)count;
+    double total = txs_sum(level, count);
     for (size_t i = 0; i < count; i++) {
         level[i] /= total;
     }

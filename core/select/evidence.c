@@ -19,6 +19,7 @@ typedef struct {
     txs_estimates estimates;
     double *slopes;   /* [taxon]; all 0 if there is no shift */
     double *p_values; /* [row][taxon] */
+    double *observed; /* [reported time][taxon] */
     GArray *tested;   /* the places in the recipe of the evidence's taxa */
     txs_evidence *evidence;
 } testing;
@@ -28,6 +29,7 @@ static void testing_clear(testing *work)
     txs_estimates_clear(&work->estimates);
     g_free(work->slopes);
     g_free(work->p_values);
+    g_free(work->observed);
     g_clear_pointer(&work->tested, g_array_unref);
     g_clear_pointer(&work->evidence, txs_evidence_free);
 }
@@ -137,8 +139,7 @@ static void write_time(const testing *work, size_t row, txs_shift shift)
     evidence->times[row] = (txs_time_facts){
         design->times.at[design->reported[row]], work->estimates.freedoms[row], shift.value,
         standing == TXS_EXTRAPOLATED || standing == TXS_UNKNOWN || design->beyond_doses};
-    g_autofree double *observed = txs_zeros(taxa);
-    txs_observed_change(design, design->reported[row], observed);
+    const double *observed = work->observed + row * taxa;
     for (size_t k = 0; k < evidence->num_taxa; k++) {
         size_t j = g_array_index(work->tested, size_t, k);
         size_t cell = row * taxa + j;
@@ -307,7 +308,9 @@ txs_evidence *txs_evidence_new(const txs_analysis *analysis, GBytes *const *outp
     memset(work.slopes, 0, rivalled ? taxa * sizeof(double) : 0);
     work.evidence = evidence_for(&work);
     work.p_values = txs_zeros(work.estimates.count * taxa);
-    if (!txs_parallel_for(half, work.estimates.count, test_row, &work, error)) {
+    work.observed = txs_zeros(design->num_reported * taxa);
+    if (!txs_observed_changes(design, work.observed, txs_control_part(control, 0), error) ||
+        !txs_parallel_for(half, work.estimates.count, test_row, &work, error)) {
         return NULL;
     }
     judge_taxa(&work);

@@ -59,7 +59,7 @@ double txs_draw_count(const gsl_rng *stream, double mean, double size)
 void txs_draw_reads(const gsl_rng *stream, const double *abundances, size_t taxa, double depth,
                     txs_abundance *table, size_t sample)
 {
-    double total = txs_mean(abundances, taxa) * (double)taxa;
+    double total = txs_sum(abundances, taxa);
     size_t entry = table->starts[sample];
     for (size_t j = 0; total > 0 && j < taxa; j++) {
         table->taxa[entry] = (uint32_t)j;

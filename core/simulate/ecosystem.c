@@ -68,7 +68,7 @@ static void draw_target(community *world, size_t target, const gsl_rng *stream)
             row[j] = limit * draw_signed(stream, world->settings->density, 0.2, 0.6, 0.4);
         }
         row[target] = -limit;
-        world->growths[target] = -txs_mean(row, world->size) * (double)world->size;
+        world->growths[target] = -txs_sum(row, world->size);
     } while (world->growths[target] <= least_growth);
 }
 

@@ -1,5 +1,7 @@
 #include "core/study/study.h"
 
+#include "core/base/numeric.h"
+
 #include <string.h>
 
 const char *const txs_scale_names[] = {"counts", "relative", "absolute", "transformed", NULL};
@@ -67,11 +69,7 @@ size_t txs_study_bytes(const txs_study *study)
 
 double txs_study_total(const txs_study *study)
 {
-    double total = 0;
-    for (size_t i = 0; i < study->abundance.starts[study->num_samples]; i++) {
-        total += study->abundance.values[i];
-    }
-    return total;
+    return txs_sum(study->abundance.values, study->abundance.starts[study->num_samples]);
 }
 
 static int compare_with_entry(const void *name, const void *entry)

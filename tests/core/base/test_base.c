@@ -43,6 +43,11 @@ START_TEST(order_statistics_match_a_plain_sort)
             gsl_ran_shuffle(stream, values, count, sizeof(double));
             ck_assert_double_eq_tol(txs_quantile(values, count, eighth / 8.0), expected, 1e-12);
         }
+        double sum = 0;
+        for (size_t i = 0; i < count; i++) {
+            sum += values[i];
+        }
+        ck_assert_double_eq_tol(txs_sum(values, count), sum, 1e-12);
         txs_sort(values, count);
         ck_assert_mem_eq(values, sorted, count * sizeof(double));
     }
