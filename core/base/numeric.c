@@ -60,16 +60,19 @@ bool txs_multiply_long(size_t rows, size_t columns, size_t inner, txs_operand le
                        GError **error)
 {
     const size_t products_per_part = (size_t)1 << 31;
-    size_t length = MAX(rows, inner);
-    size_t part = 1 + products_per_part / MAX(MIN(rows, inner) * columns, 1);
+    size_t length = MAX(MAX(rows, columns), inner);
+    size_t part = 1 + products_per_part / MAX(rows * columns * inner / MAX(length, 1), 1);
     for (size_t first = 0; first < length; first += part) {
         size_t count = MIN(part, length - first);
         if (!txs_control_check(control, error)) {
             return false;
         }
-        if (rows >= inner) {
+        if (length == rows) {
             txs_multiply(count, columns, inner, skip(left, first, true), right, 0,
                          out + first * out_stride, out_stride);
+        } else if (length == columns) {
+            txs_multiply(rows, count, inner, left, skip(right, first, false), 0, out + first,
+                         out_stride);
         } else {
             txs_multiply(rows, columns, count, skip(left, first, false), skip(right, first, true),
                          first > 0, out, out_stride);

@@ -83,14 +83,20 @@ bool txs_span_express(const txs_span *span, const double *contrast, double *on_a
 }
 
 double *txs_axes_of(const double *terms, const double *squares, size_t width, size_t length,
-                    size_t *rank)
+                    size_t *rank, txs_control control, GError **error)
 {
-    g_autofree double *gram = txs_products(terms, width, length);
+    *rank = 0;
+    g_autofree double *gram = txs_zeros(width * width);
+    if (!txs_multiply_long(width, width, length, TXS_PLAIN(terms, length),
+                           TXS_TRANSPOSED(terms, length), gram, width, control, error)) {
+        return txs_zeros(0);
+    }
     g_auto(txs_span) span = txs_span_of(gram, squares, width);
     double *axes = txs_zeros(span.rank * length);
-    txs_multiply(span.rank, length, width, TXS_TRANSPOSED(span.basis, span.rank),
-                 TXS_PLAIN(terms, length), 0, axes, length);
-    *rank = span.rank;
+    if (txs_multiply_long(span.rank, length, width, TXS_TRANSPOSED(span.basis, span.rank),
+                          TXS_PLAIN(terms, length), axes, length, control, error)) {
+        *rank = span.rank;
+    }
     return axes;
 }
 

@@ -1,8 +1,7 @@
 /* What a regression can estimate when some of its terms repeat others. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "core/base/control.h"
 
 /* The terms times `basis` are orthonormal axes that span them all. */
 typedef struct {
@@ -23,9 +22,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_span, txs_span_clear)
  * to its variance. False if the contrast cannot be estimated. */
 bool txs_span_express(const txs_span *span, const double *contrast, double *on_axes);
 
-/* Orthonormal axes that span `width` terms of `length` values each, in a new [axis][length]. */
+/* Orthonormal axes that span `width` terms of `length` values each, in a new [axis][length]. A
+ * cancellation leaves none, and sets the error. */
 double *txs_axes_of(const double *terms, const double *squares, size_t width, size_t length,
-                    size_t *rank);
+                    size_t *rank, txs_control control, GError **error);
 
 /* Takes what such axes explain out of `count` series, [series][length]. */
 void txs_remove_axes(const double *axes, size_t rank, double *series, size_t count, size_t length);

@@ -37,7 +37,17 @@ static txs_sheet *read_sheet(txs_join *join, const txs_upload *upload, txs_contr
     if (upload->bytes == NULL || must_stop(join)) {
         return NULL;
     }
-    g_autoptr(txs_file) file = txs_file_open(upload, &join->reading, control, join->error);
+    /* All the sheets are in memory at once. */
+    const txs_import_request *request = join->request;
+    const txs_upload *const sheets[] = {&request->samples, &request->subjects, &request->taxonomy,
+                                        &request->schedule, &request->loads};
+    size_t others = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(sheets); i++) {
+        others += sheets[i] != upload && sheets[i]->bytes != NULL;
+    }
+    txs_read_options reading = join->reading;
+    reading.memory_limit = (reading.memory_limit + others) / (1 + others);
+    g_autoptr(txs_file) file = txs_file_open(upload, &reading, control, join->error);
     return file != NULL ? txs_file_sheet(file, control, join->notices, join->error) : NULL;
 }
 

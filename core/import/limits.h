@@ -20,8 +20,9 @@
 
 /* The memory that one abundance takes while the table and the study both exist. */
 #define TXS_BYTES_PER_ENTRY ((size_t)32)
-/* The same for a taxon with its lineage or for a sample, and for a course. */
-#define TXS_BYTES_PER_ID ((size_t)768)
+/* The same for a taxon or a sample, for each rank of a taxon, and for a course. */
+#define TXS_BYTES_PER_ID ((size_t)1024)
+#define TXS_BYTES_PER_RANK ((size_t)256)
 #define TXS_BYTES_PER_COURSE ((size_t)64)
 /* Inflated text may be all names, which are copied into the table and the study. */
 #define TXS_BYTES_PER_TEXT_BYTE ((size_t)3)

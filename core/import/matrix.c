@@ -130,6 +130,10 @@ bool txs_matrix_add_cell(txs_matrix *matrix, size_t row, size_t column, const ch
                      txs_keep_text(matrix->store, cell),
                      place != NULL ? *place : (txs_place){0}};
     g_array_append_val(matrix->flaws, flaw);
+    size_t most = matrix->max_entries * TXS_BYTES_PER_ENTRY / sizeof flaw;
+    if (matrix->flaws->len > most) {
+        return txs_fail_limit(error, matrix->name, most, "cells that are not numbers");
+    }
     return matrix->flaws->len < MAX_FLAWS || txs_matrix_check_cells(matrix, error);
 }
 

@@ -81,7 +81,8 @@ static void test_beside_likely(const trial *work, size_t tested, txs_link_eviden
         }
     }
     size_t rank = 0;
-    g_autofree double *axes = txs_axes_of((double *)others->data, squares, width, count, &rank);
+    g_autofree double *axes =
+        txs_axes_of((double *)others->data, squares, width, count, &rank, (txs_control){0}, NULL);
     size_t first = tested < work->taxa ? tested : 0;
     size_t number = tested < work->taxa ? 1 : work->taxa;
     g_autofree double *sources =
@@ -98,7 +99,8 @@ static void test_beside_likely(const trial *work, size_t tested, txs_link_eviden
     }
 }
 
-void txs_weigh_sources(const txs_background *background, size_t taxon, txs_link_evidence *evidence)
+bool txs_weigh_sources(const txs_background *background, size_t taxon, txs_link_evidence *evidence,
+                       txs_control control, GError **error)
 {
     size_t count = background->intervals->count;
     size_t taxa = background->intervals->num_taxa;
@@ -108,7 +110,10 @@ void txs_weigh_sources(const txs_background *background, size_t taxon, txs_link_
                           .sources = txs_zeros(taxa * count),
                           .squares = txs_zeros(taxa),
                           .chances = txs_zeros(taxa)};
-    work.change = txs_target_guard(&work.target);
+    work.change = txs_target_guard(&work.target, control, error);
+    if (!txs_control_check(control, error)) {
+        return false;
+    }
     work.leverages = txs_target_leverages(&work.target);
     for (size_t j = 0; j < taxa; j++) {
         double *own = work.sources + j * count;
@@ -133,4 +138,5 @@ void txs_weigh_sources(const txs_background *background, size_t taxon, txs_link_
             test_beside_likely(&work, j, evidence);
         }
     }
+    return true;
 }

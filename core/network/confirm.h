@@ -19,4 +19,5 @@ typedef struct {
 } txs_link_evidence;
 
 /* Writes evidence[source]. Each source is judged beside the other likely ones. */
-void txs_weigh_sources(const txs_background *background, size_t taxon, txs_link_evidence *evidence);
+bool txs_weigh_sources(const txs_background *background, size_t taxon, txs_link_evidence *evidence,
+                       txs_control control, GError **error);

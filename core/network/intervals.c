@@ -6,6 +6,9 @@
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
+enum {
+    ROWS_BETWEEN_CHECKS = 1024
+};
 static const double added_reads = 0.5;
 
 double txs_visit_amount(const txs_design *design, const txs_series *series, size_t visit,
@@ -111,20 +114,26 @@ static void remove_median(double *values, size_t count, size_t stride)
 /* Leaves of the logs what is a taxon's own: not the day's, the subject's or the sample's. Around a
  * subject's mean, one wild visit would make all the others look alike, so medians have the last
  * word. */
-static void keep_deviations(const txs_design *design, const double *terms, size_t width,
-                            double *logs, size_t taxa)
+static bool keep_deviations(const txs_design *design, const double *terms, size_t width,
+                            double *logs, size_t taxa, txs_control control, GError **error)
 {
     size_t visits = txs_design_num_rows(design);
     g_autofree double *columns = txs_zeros(width * visits);
     g_autofree double *squares = txs_zeros(width);
-    for (size_t k = 0; k < width * visits; k++) {
-        columns[k % width * visits + k / width] = terms[k];
-        squares[k % width] += terms[k] * terms[k];
+    for (size_t row = 0; row < visits; row++) {
+        if (row % ROWS_BETWEEN_CHECKS == 0 && !txs_control_check(control, error)) {
+            return false;
+        }
+        for (size_t t = 0; t < width; t++) {
+            double term = terms[row * width + t];
+            columns[t * visits + row] = term;
+            squares[t] += term * term;
+        }
     }
     centre_subjects(design, columns, width);
     centre_subjects(design, logs, taxa);
     size_t rank = 0;
-    g_autofree double *axes = txs_axes_of(columns, squares, width, visits, &rank);
+    g_autofree double *axes = txs_axes_of(columns, squares, width, visits, &rank, control, error);
     txs_remove_axes(axes, rank, logs, taxa, visits);
     for (size_t j = 0; j < taxa; j++) {
         for (size_t m = 0; m < design->num_members; m++) {
@@ -135,6 +144,7 @@ static void keep_deviations(const txs_design *design, const double *terms, size_
     for (size_t row = 0; row < visits; row++) {
         remove_median(logs + row, taxa, visits);
     }
+    return txs_control_check(control, error);
 }
 
 /* The pace that best foretells each deviation from the one before, with the gaps in `spans`. */
@@ -206,7 +216,7 @@ static void write_terms(txs_intervals *intervals, const txs_design *design, cons
 }
 
 txs_intervals txs_intervals_of(const txs_design *design, const txs_terms *all_terms,
-                               const GArray *taxa)
+                               const GArray *taxa, txs_control control, GError **error)
 {
     size_t count = txs_design_num_rows(design) - design->num_members;
     txs_intervals intervals = {.count = count,
@@ -223,11 +233,16 @@ txs_intervals txs_intervals_of(const txs_design *design, const txs_terms *all_te
     size_t width = all_terms->width;
     g_autofree double *terms = txs_zeros(txs_design_num_rows(design) * width);
     for (size_t m = 0; m < design->num_members; m++) {
+        if (!txs_control_check(control, error)) {
+            return intervals;
+        }
         txs_terms_write(all_terms, design->dosings, design->members[m],
                         terms + design->first_rows[m] * width, width);
     }
     g_autofree double *logs = read_taxa(&intervals, design, taxa);
-    keep_deviations(design, terms, width, logs, taxa->len);
+    if (!keep_deviations(design, terms, width, logs, taxa->len, control, error)) {
+        return intervals;
+    }
     txs_normalise_rows(logs, taxa->len, txs_design_num_rows(design));
     intervals.likeness = txs_products(logs, taxa->len, txs_design_num_rows(design));
     intervals.pace = learn_pace(&intervals, logs);

@@ -29,9 +29,10 @@ typedef struct {
     double *shared; /* the terms at the end, less what is left of them from the start */
 } txs_intervals;
 
-/* The design must have members, and the transform asinh. `taxa` lists places in its recipe. */
+/* The design must have members, and the transform asinh. `taxa` lists places in its recipe. A
+ * cancellation sets the error, and leaves them fit only for clearing. */
 txs_intervals txs_intervals_of(const txs_design *design, const txs_terms *all_terms,
-                               const GArray *taxa);
+                               const GArray *taxa, txs_control control, GError **error);
 void txs_intervals_clear(txs_intervals *intervals);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_intervals, txs_intervals_clear)
 

@@ -99,21 +99,22 @@ typedef struct {
     const txs_background *background;
     size_t first;
     txs_link_evidence *evidence; /* [target - first][source] */
+    txs_control control;
 } weighing;
 
-static bool weigh_target(void *data, size_t index, GError **error G_GNUC_UNUSED)
+static bool weigh_target(void *data, size_t index, GError **error)
 {
     weighing *work = data;
-    txs_weigh_sources(work->background, work->first + index,
-                      work->evidence + index * work->background->intervals->num_taxa);
-    return true;
+    return txs_weigh_sources(work->background, work->first + index,
+                             work->evidence + index * work->background->intervals->num_taxa,
+                             work->control, error);
 }
 
 GBytes *txs_network_run_task(const txs_network *network, size_t task, txs_control control,
                              GError **error)
 {
     g_autofree txs_link_evidence *evidence = g_malloc(output_bytes(network, task));
-    weighing work = {&network->background, task * TARGETS_PER_TASK, evidence};
+    weighing work = {&network->background, task * TARGETS_PER_TASK, evidence, control};
     return txs_parallel_for(control, count_targets(network, task), weigh_target, &work, error)
                ? g_bytes_new_take(g_steal_pointer(&evidence), output_bytes(network, task))
                : NULL;

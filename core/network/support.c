@@ -127,7 +127,8 @@ static void review_gaps(txs_link_support *support)
 }
 
 /* A selection gives up time terms that it cannot afford. Links never go without them. */
-static void find_intervals(txs_link_support *support, const char *const *adjust)
+static void find_intervals(txs_link_support *support, const char *const *adjust,
+                           txs_control control, GError **error)
 {
     const txs_design *design = support->design;
     g_autoptr(GError) checked_before = NULL;
@@ -140,7 +141,7 @@ static void find_intervals(txs_link_support *support, const char *const *adjust)
                          "covariates, or fewer columns to adjust for.",
                          terms.width, TXS_MOST_TERMS);
     } else {
-        support->intervals = txs_intervals_of(design, &terms, support->taxa);
+        support->intervals = txs_intervals_of(design, &terms, support->taxa, control, error);
         review_gaps(support);
     }
     txs_terms_clear(&terms);
@@ -173,9 +174,9 @@ txs_link_support *txs_link_support_new(txs_network_options options, txs_control 
         return NULL;
     }
     if (!is_blocked(support)) {
-        find_intervals(support, prepare.adjust);
+        find_intervals(support, prepare.adjust, control, error);
     }
-    return g_steal_pointer(&support);
+    return *error == NULL ? g_steal_pointer(&support) : NULL;
 }
 
 void txs_link_support_free(txs_link_support *support)

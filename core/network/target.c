@@ -63,7 +63,8 @@ static void weigh(txs_target *target)
 }
 
 /* Adds axes for what is new in these weighted terms, which it spoils. */
-static void add_axes(txs_target *target, double *terms, size_t width)
+static void add_axes(txs_target *target, double *terms, size_t width, txs_control control,
+                     GError **error)
 {
     size_t count = target->background->intervals->count;
     g_autofree double *squares = txs_zeros(width);
@@ -72,7 +73,7 @@ static void add_axes(txs_target *target, double *terms, size_t width)
     }
     txs_target_remove(target, terms, width);
     size_t added = 0;
-    g_autofree double *axes = txs_axes_of(terms, squares, width, count, &added);
+    g_autofree double *axes = txs_axes_of(terms, squares, width, count, &added, control, error);
     target->axes = g_renew(double, target->axes, (target->rank + added) * count + 1);
     memcpy(target->axes + target->rank * count, axes, added * count * sizeof(double));
     target->rank += added;
@@ -101,7 +102,7 @@ static void add_own_terms(txs_target *target)
             }
         }
     }
-    add_axes(target, terms, width);
+    add_axes(target, terms, width, (txs_control){0}, NULL);
     target->num_own_axes = target->rank;
 }
 
@@ -124,7 +125,7 @@ static void add_factors(txs_target *target)
         terms[cell] =
             others_score(target, cell / count, cell % count) * target->weights[cell % count];
     }
-    add_axes(target, terms, factors);
+    add_axes(target, terms, factors, (txs_control){0}, NULL);
 }
 
 static void write_change(const txs_target *target, double *change)
@@ -188,7 +189,7 @@ void txs_target_clear(txs_target *target)
     }
 }
 
-double *txs_target_guard(txs_target *target)
+double *txs_target_guard(txs_target *target, txs_control control, GError **error)
 {
     const txs_intervals *intervals = target->background->intervals;
     size_t count = intervals->count;
@@ -197,7 +198,7 @@ double *txs_target_guard(txs_target *target)
         txs_add_products(terms + t * count, 1, intervals->shared + t * count, target->weights,
                          count);
     }
-    add_axes(target, terms, intervals->num_shared);
+    add_axes(target, terms, intervals->num_shared, control, error);
     double *change = txs_zeros(count);
     write_change(target, change);
     txs_target_remove(target, change, 1);

@@ -27,8 +27,8 @@ void txs_target_clear(txs_target *target);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_target, txs_target_clear)
 
 /* Adds the terms that subjects share: days, batches and response curves. Returns what they all
- * leave of the weighted change, in a new array. */
-double *txs_target_guard(txs_target *target);
+ * leave of the weighted change, in a new array. After a cancellation that is of no use. */
+double *txs_target_guard(txs_target *target, txs_control control, GError **error);
 
 /* Takes the terms out of weighted columns. */
 void txs_target_remove(const txs_target *target, double *columns, size_t num_columns);

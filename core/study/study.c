@@ -59,12 +59,41 @@ void txs_study_unref(txs_study *study)
     g_atomic_rc_box_release_full(study, study_clear);
 }
 
+static size_t bytes_of_names(char *const *names, size_t count)
+{
+    const size_t bytes_per_name = 48;
+    size_t bytes = 0;
+    for (size_t i = 0; names != NULL && i < count; i++) {
+        bytes += bytes_per_name + strlen(names[i]);
+    }
+    return bytes;
+}
+
+static size_t bytes_of_columns(const txs_covariate *columns, size_t count, size_t length)
+{
+    size_t bytes = count * length * sizeof(double);
+    for (size_t k = 0; k < count; k++) {
+        bytes += bytes_of_names(columns[k].levels, columns[k].num_levels);
+    }
+    return bytes;
+}
+
 size_t txs_study_bytes(const txs_study *study)
 {
-    const size_t bytes_per_name = 64;
-    size_t names = study->num_taxa * (2 + study->num_ranks) + study->num_samples;
-    return study->abundance.starts[study->num_samples] * (sizeof(uint32_t) + sizeof(double)) +
-           study->num_sample_columns * study->num_samples * sizeof(double) + names * bytes_per_name;
+    const size_t numbers_per_sample = 4;
+    size_t samples = study->num_samples;
+    size_t bytes = study->abundance.starts[samples] * (sizeof(uint32_t) + sizeof(double)) +
+                   samples * (numbers_per_sample + study->num_interventions) * sizeof(double);
+    for (size_t d = 0; d < study->num_interventions; d++) {
+        bytes += study->interventions[d].num_courses * sizeof(txs_course);
+    }
+    return bytes + bytes_of_names(study->taxa, study->num_taxa) +
+           bytes_of_names(study->labels, study->num_taxa) +
+           bytes_of_names(study->lineages, study->num_taxa * study->num_ranks) +
+           bytes_of_names(study->subjects, study->num_subjects) +
+           bytes_of_names(study->samples, samples) +
+           bytes_of_columns(study->covariates, study->num_covariates, study->num_subjects) +
+           bytes_of_columns(study->sample_columns, study->num_sample_columns, samples);
 }
 
 double txs_study_total(const txs_study *study)

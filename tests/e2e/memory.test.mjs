@@ -8,20 +8,27 @@ import {
   endlessSelect,
   importStudy,
   openSocket,
-  randomStream,
   requestHead,
+  sql,
   uploadStudy,
 } from "./fixtures.mjs";
 import { until, withDaemon } from "./harness.mjs";
+import { analyses, formats, range, uploadCourses, uploadDense } from "./heavy.mjs";
 
-const range = (count, item) => Array.from({ length: count }, (_, i) => item(i));
+function mebibytesOf(daemon, field) {
+  const status = readFileSync(`/proc/${daemon.child.pid}/status`, "utf8");
+  return new RegExp(`${field}:\\s*(\\d+)`).exec(status)[1] / 1024;
+}
+
+const uploadLines = (user, lines) =>
+  user.upload("table.csv.gz", gzipSync(lines.join("\n"), { level: 1 }));
+const create = async (user, request) => (await user.expect(201, "POST", "/datasets", request)).id;
 
 /** Runs `body`, and holds the daemon's peak to the limit and what lies outside it. */
 function within(mebibytes, body, args = []) {
   return withDaemon({ args: ["--max-memory", `${mebibytes}M`, ...args] }, async (daemon) => {
     await body(daemon);
-    const status = readFileSync(`/proc/${daemon.child.pid}/status`, "utf8");
-    const peak = Number(/VmHWM:\s*(\d+)/.exec(status)[1]) / 1024;
+    const peak = mebibytesOf(daemon, "VmHWM");
     console.log(`peak ${Math.round(peak)} MiB of ${mebibytes}`);
     assert.ok(peak <= mebibytes + 128, `the peak was ${peak} MiB`);
     await until(
@@ -29,27 +36,6 @@ function within(mebibytes, body, args = []) {
       "all memory back",
     );
   });
-}
-
-/** Uploads a table in which no count is zero, gzipped, and gives the request that imports it. */
-async function uploadDense(user, { subjects, visits, taxa }) {
-  const random = randomStream(2);
-  const rows = range(7, () => range(taxa, () => 1 + Math.floor(9 * random())).join());
-  const samples = range(subjects * visits, (i) => [
-    `s${i}`,
-    `host${Math.floor(i / visits)}`,
-    i % visits,
-    Number(Math.floor(i / visits) % 2 === 1 && i % visits >= visits / 2),
-  ]);
-  const counts = [
-    `sample,${range(taxa, (j) => `t${j}`)}`,
-    ...samples.map(([id], i) => `${id},${rows[i % 7]}`),
-  ];
-  return {
-    abundance: await user.upload("counts.csv.gz", gzipSync(counts.join("\n"))),
-    samples: await user.upload("samples.csv", ["sample,subject,time,drug", ...samples].join("\n")),
-    interventions: ["drug"],
-  };
 }
 
 /** Asks, and reads only the start of the reply. */
@@ -79,10 +65,50 @@ test("small files that unpack to much get the memory that there is, or 413", () 
     assert.equal((await daemon.result(job.id)).facts.num_taxa, 2000);
   }));
 
+test("every format of abundances draws on the limit", () =>
+  within(32, async (daemon) => {
+    for (const format of Object.keys(formats)) {
+      const fits = await uploadDense(daemon, { subjects: 10, visits: 20, taxa: 500 }, format);
+      const large = await uploadDense(daemon, { subjects: 30, visits: 20, taxa: 1000 }, format);
+      const dataset = await create(daemon, fits);
+      await daemon.expect(413, "GET", `/files/${large.abundance}/preview`);
+      await daemon.expect(413, "POST", "/datasets", large);
+      await daemon.expect(413, "POST", "/datasets", { revises: dataset, ...large });
+    }
+  }));
+
+test("the tables of one import share the limit, and cells that hold no number count", () =>
+  within(64, async (daemon) => {
+    const study = await uploadDense(daemon, { subjects: 4, visits: 2, taxa: 2 });
+    const table = (key, id) =>
+      uploadLines(daemon, [`${key},note`, ...range(40, (i) => `${id}${i},${"x".repeat(1e5)}${i}`)]);
+    const [subjects, taxonomy] = [await table("subject", "host"), await table("taxon", "t")];
+    await create(daemon, { ...study, subjects });
+    await daemon.expect(413, "POST", "/datasets", { ...study, subjects, taxonomy });
+
+    const rows = range(900, (i) => `s${i}${(",1" + ",".repeat(49)).repeat(20)}`);
+    const abundance = await uploadLines(daemon, [`sample,${range(1000, (j) => `t${j}`)}`, ...rows]);
+    await daemon.expect(413, "POST", "/datasets", { ...study, abundance });
+  }));
+
+test("cached datasets count with their names and courses", () =>
+  within(512, async (daemon) => {
+    const small = await uploadDense(daemon, { subjects: 4, visits: 2, taxa: 2 });
+    const named = range(100, (j) => `${"x".repeat(1e5)}${j},1,1`);
+    const cached = async () => (await daemon.metrics()).taxashift_cache_bytes;
+    await create(daemon, { ...small, schedule: await uploadCourses(daemon, 10_000) });
+    assert.ok((await cached()) > 40_000 * 32);
+    await create(daemon, {
+      ...small,
+      abundance: await uploadLines(daemon, ["taxon,s0,s1", ...named]),
+    });
+    assert.ok((await cached()) > 100 * 1e5);
+  }));
+
 test("ids, long names and courses count too, though they are no abundances", () =>
   within(128, async (daemon) => {
     const study = await uploadDense(daemon, { subjects: 2000, visits: 2, taxa: 2 });
-    const gzipped = (lines) => daemon.upload("counts.csv.gz", gzipSync(lines.join("\n")));
+    const gzipped = (lines) => uploadLines(daemon, lines);
     const ids = range(500_000, (j) => `k__Bacteria;g__G${j};s__S${j}`);
     for (const change of [
       { abundance: await gzipped(["taxon,s0,s1", ...ids.map((id) => `${id},1,1`)]) },
@@ -96,6 +122,12 @@ test("ids, long names and courses count too, though they are no abundances", () 
         abundance: await gzipped([
           "taxon,s0,s1",
           ...range(600, (j) => `${"x".repeat(1e5)}${j},1,1`),
+        ]),
+      },
+      {
+        abundance: await gzipped([
+          "taxon,s0,s1",
+          ...range(60_000, (j) => `${range(16, (rank) => `N${rank}x${j}`).join(";")},1,1`),
         ]),
       },
       { schedule: range(2400, (start) => ({ name: "dose", start, end: start + 0.5 })) },
@@ -123,11 +155,10 @@ test("a tiny step, a sparse table kept whole and huge names are refused before t
   within(128, async (daemon) => {
     const refuse = async (path, body) =>
       assert.match((await daemon.expect(413, "POST", path, body)).detail, /of memory/);
-    const create = async (request) => (await daemon.expect(201, "POST", "/datasets", request)).id;
 
     const schedule = range(30, (i) => ({ name: `dose${i}`, start: i / 10, end: 3 }));
     const small = await uploadDense(daemon, { subjects: 40, visits: 4, taxa: 4 });
-    const dosed = await create({ ...small, schedule });
+    const dosed = await create(daemon, { ...small, schedule });
     const prepare = { step: 4e-5 };
     await refuse("/jobs", {
       type: "fit",
@@ -145,7 +176,7 @@ test("a tiny step, a sparse table kept whole and huge names are refused before t
       columns: range(5000, (i) => ({ id: `s${i}` })),
       data: range(40_000, (k) => [k >> 1, k % 5000, 1 + (k % 7)]),
     };
-    const sparse = await create({
+    const sparse = await create(daemon, {
       ...small,
       samples,
       abundance: await daemon.upload("table.biom", JSON.stringify(biom)),
@@ -159,8 +190,7 @@ test("a tiny step, a sparse table kept whole and huge names are refused before t
 test("a fit with 100,000 courses and a small step ends when it is cancelled", () =>
   within(1024, async (daemon) => {
     const small = await uploadDense(daemon, { subjects: 4, visits: 4, taxa: 4 });
-    const courses = range(100_000, (i) => `dose,${i * 3e-5},${i * 3e-5 + 1e-5}`);
-    const schedule = await daemon.upload("schedule.csv", ["name,start,end", ...courses].join("\n"));
+    const schedule = await uploadCourses(daemon, 100_000);
     const dataset = (await daemon.expect(201, "POST", "/datasets", { ...small, schedule })).id;
     for (const learner of ["linear", "boosted_trees"]) {
       const { id } = await daemon.submit({
@@ -181,29 +211,94 @@ test("a fit with 100,000 courses and a small step ends when it is cancelled", ()
     );
   }));
 
-test("several users' large requests at once", () =>
-  within(256, async (daemon) => {
-    const work = async (name) => {
-      const user = await daemon.addUser(name, { password: "correct horse battery" });
-      const request = await uploadDense(user, { subjects: 30, visits: 12, taxa: 1000 });
-      const { id: dataset } = await user.expect(201, "POST", "/datasets", request);
-      const unread = Promise.all(range(8, () => leaveUnread(user, `/datasets/${dataset}/table`)));
-      const tabulate = async (spec, query = "") => {
-        const { id } = await user.submit(spec);
-        assert.equal((await user.finish(id)).status, "succeeded");
-        return user.get(`/jobs/${id}/result?format=tsv${query}`);
-      };
-      const [forecast] = await Promise.all([
-        tabulate({ type: "forecast", fit: { dataset }, horizon: 4 }),
-        tabulate({ type: "select", dataset, treated: { drug: 1 } }, "&mirrors=true"),
-        user.get(`/files/${request.abundance}/preview`),
-        user.expect(200, "POST", `/datasets/${dataset}/design`),
-        user.expect(201, "POST", "/datasets", { revises: dataset }),
-        user.expect(201, "POST", "/session", { name, password: "correct horse battery" }),
-      ]);
-      assert.equal(forecast.trim().split("\n").length, 1 + 30 * 4 * 1000);
-      return unread;
-    };
-    const sockets = await Promise.all(["ada", "grace", "mary"].map(work));
-    sockets.flat().forEach((socket) => socket.destroy());
+test("a refusal suggests only what the job has", () =>
+  within(1, async (daemon) => {
+    const { id: dataset } = await importStudy(daemon);
+    const amounts = await create(daemon, { revises: dataset, scale: "absolute" });
+    const { network, fit } = analyses({ dataset, amounts });
+    const advice = async (spec) => (await daemon.expect(413, "POST", "/jobs", spec)).detail;
+    const boosted = { dataset, model: { learner: "boosted_trees" } };
+    for (const spec of [network, fit]) assert.match(await advice(spec), /min_prevalence.*times\.$/);
+    assert.match(await advice({ type: "forecast", fit: boosted }), /learner "linear"/);
+    assert.match(
+      await advice({ type: "simulate", taxa: 5000 }),
+      /fewer taxa, subjects or times\.$/,
+    );
   }));
+
+// Each study makes another part of the estimates the largest.
+for (const [what, shape, jobs] of [
+  [
+    "values",
+    { subjects: 40, visits: 20, taxa: 4000 },
+    "select presence community sensitivity fit forecast counterfactual evaluate power",
+  ],
+  ["visits", { subjects: 30, visits: 400, taxa: 8 }, "select"],
+  ["batches", { subjects: 400, visits: 20, taxa: 8, batches: 400 }, "select network"],
+  ["courses", { subjects: 10, visits: 9, taxa: 8, courses: 100_000 }, "network power"],
+]) {
+  test(`jobs on a study with many ${what} take no more than their estimates`, async () => {
+    // With the limit low, what is freed goes back to the system at once.
+    const args = ["--workers=1", "--max-memory=1G"];
+    const { data, specs } = await withDaemon({}, async (daemon) => {
+      const request = await uploadDense(daemon, { zeros: 0.2, ...shape });
+      if (shape.courses) request.schedule = await uploadCourses(daemon, shape.courses);
+      const dataset = await create(daemon, request);
+      const amounts = await create(daemon, { ...request, scale: "absolute" });
+      return { data: daemon.data, specs: analyses({ dataset, amounts }) };
+    });
+    for (const name of jobs.split(" ")) {
+      const { id, used } = await withDaemon({ data, args }, async (daemon) => {
+        const idle = mebibytesOf(daemon, "VmRSS");
+        const job = await daemon.finish((await daemon.submit(specs[name])).id);
+        // Made-up counts owe nothing to the visit before, which a network finds out only late.
+        if (job.error) assert.match(job.error.detail, /too far apart for links/);
+        return { id: job.id, used: mebibytesOf(daemon, "VmHWM") - idle };
+      });
+      const estimate = sql(data, `SELECT cost_bytes FROM jobs WHERE id = '${id}'`) / 2 ** 20;
+      const figures = `${name}: ${Math.round(used)} MiB of an estimated ${Math.round(estimate)}`;
+      console.log(figures);
+      // The program's own code and buffers come on top.
+      assert.ok(used <= estimate + 24, figures);
+    }
+  });
+}
+
+test("several users' large requests at once", () =>
+  within(
+    192,
+    async (daemon) => {
+      const work = async (name, format) => {
+        const user = await daemon.addUser(name, { password: "correct horse battery" });
+        const shape = { subjects: 30, visits: 12, taxa: 3000, zeros: 0.2 };
+        const request = await uploadDense(user, shape, format);
+        const dataset = await create(user, request);
+        const unread = Promise.all(range(8, () => leaveUnread(user, `/datasets/${dataset}/table`)));
+        const tabulate = async (spec, query = "") => {
+          const { id } = await user.submit(spec);
+          assert.equal((await user.finish(id)).status, "succeeded");
+          return user.get(`/jobs/${id}/result?format=tsv${query}`);
+        };
+        const specs = analyses({ dataset });
+        const [forecast] = await Promise.all([
+          tabulate(specs.forecast),
+          tabulate(specs.select, "&mirrors=true"),
+          ...[specs.presence, specs.community, specs.power].map((spec) => tabulate(spec)),
+          user.get(`/files/${request.abundance}/preview`),
+          user.expect(200, "POST", `/datasets/${dataset}/design`),
+          create(user, { revises: dataset }),
+          user.expect(201, "POST", "/session", { name, password: "correct horse battery" }),
+        ]);
+        assert.equal(forecast.trim().split("\n").length, 1 + 30 * 2 * 3000);
+        return unread;
+      };
+      const sockets = await Promise.all([
+        work("ada", "wide"),
+        work("grace", "long"),
+        work("mary", "phyloseq"),
+      ]);
+      sockets.flat().forEach((socket) => socket.destroy());
+      // Enough workers to start all jobs at once, and patience for a slow machine.
+    },
+    ["--workers=8", "--client-timeout=10m"],
+  ));

@@ -34,14 +34,14 @@ foreach name, suites : {
   )
 endforeach
 
-foreach name : ['load', 'memory']
+foreach name : ['load', 'memory', 'stopping']
   benchmark(
     'server_' + name,
     node,
     args: files(name + '.bench.mjs'),
     env: e2e_environment,
     depends: taxashift,
-    timeout: 1800,
+    timeout: 3600,
   )
 endforeach
 

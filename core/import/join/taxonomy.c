@@ -127,4 +127,8 @@ void txs_join_read_taxonomy(txs_join *join)
         read_file(join, lineages);
     }
     txs_study_set_taxonomy(study, lineages, txs_join_speller(join));
+    size_t most = txs_max_count(&join->reading, SIZE_MAX, TXS_BYTES_PER_RANK);
+    if (study->num_taxa * study->num_ranks > most) {
+        txs_fail_limit(join->error, matrix->name, most, "names in its taxa's lineages");
+    }
 }

@@ -234,17 +234,18 @@ static bool count_checkpoint(void *count)
 
 START_TEST(a_long_product_is_the_plain_one_with_checkpoints)
 {
-    const size_t shapes[][3] = {{2300, 1000, 1000}, {1000, 1000, 2300}};
-    size_t rows = shapes[_i % 2][0];
-    size_t columns = shapes[_i % 2][1];
-    size_t inner = shapes[_i % 2][2];
+    const size_t shapes[][3] = {{2300, 1000, 1000}, {1000, 2300, 1000}, {1000, 1000, 2300}};
+    size_t rows = shapes[_i % 3][0];
+    size_t columns = shapes[_i % 3][1];
+    size_t inner = shapes[_i % 3][2];
+    const size_t count = 2300000; /* for any of the three matrices */
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    g_autofree double *values = txs_zeros(rows * inner);
-    for (size_t i = 0; i < rows * inner; i++) {
+    g_autofree double *values = txs_zeros(count);
+    for (size_t i = 0; i < count; i++) {
         values[i] = g_rand_int_range(random, -9, 10);
     }
-    txs_operand left = _i < 2 ? TXS_PLAIN(values, inner) : TXS_TRANSPOSED(values, rows);
-    txs_operand right = _i < 2 ? TXS_TRANSPOSED(values, inner) : TXS_PLAIN(values, columns);
+    txs_operand left = _i < 3 ? TXS_PLAIN(values, inner) : TXS_TRANSPOSED(values, rows);
+    txs_operand right = _i < 3 ? TXS_TRANSPOSED(values, inner) : TXS_PLAIN(values, columns);
     g_autofree double *whole = txs_zeros(rows * columns);
     g_autofree double *in_parts = g_memdup2(values, rows * columns * sizeof(double));
     g_autoptr(GError) error = NULL;
@@ -265,7 +266,7 @@ END_TEST
 void txs_test_cases(TCase *cases)
 {
     tcase_add_loop_test(cases, sorting_agrees_with_gsl, 0, 12);
-    tcase_add_loop_test(cases, a_long_product_is_the_plain_one_with_checkpoints, 0, 4);
+    tcase_add_loop_test(cases, a_long_product_is_the_plain_one_with_checkpoints, 0, 6);
     tcase_add_test(cases, one_caller_of_blas_too_many_waits);
     tcase_add_test(cases, matrix_products_come_from_openblas);
     tcase_add_test(cases, order_statistics_match_a_plain_sort);

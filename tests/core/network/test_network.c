@@ -90,7 +90,8 @@ START_TEST(axes_take_out_what_terms_explain_one_by_one)
         squares[j] = txs_dot(columns + j * ROWS, columns + j * ROWS, ROWS);
     }
     size_t rank = 0;
-    g_autofree double *axes = txs_axes_of(columns, squares, TERMS, ROWS, &rank);
+    g_autofree double *axes =
+        txs_axes_of(columns, squares, TERMS, ROWS, &rank, (txs_control){0}, NULL);
     ck_assert_uint_eq(rank, TERMS - 1);
     g_autofree double *left = g_memdup2(response, ROWS * sizeof(double));
     txs_remove_axes(axes, rank, left, 1, ROWS);
