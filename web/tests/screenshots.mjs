@@ -98,7 +98,7 @@ async function picture(visitor) {
   await visitor.open("/");
   await visitor.press("Try an example");
   await visitor.figure("by taxon and time").waitFor();
-  await visitor.page.setViewportSize({ width: 1280, height: 1640 });
+  await visitor.page.setViewportSize({ width: 1280, height: 1620 });
   await visitor.page.mouse.move(0, 0);
   await visitor.page.waitForTimeout(400);
   await visitor.settle();

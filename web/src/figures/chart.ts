@@ -30,7 +30,7 @@ export const TEAL = "#0f6b73";
 export const UP = "#c4540c";
 export const DOWN = "#1a6aad";
 export const EXPOSURE = "#eccd7c";
-export const OTHER_EXPOSURE = "#a99bd0";
+export const OTHER_EXPOSURE = "#8c9a9e";
 
 /** Okabe and Ito's colours, then Tol's muted ones: distinct with any kind of colour vision. */
 export const CATEGORIES = [

@@ -20,6 +20,7 @@ const PHRASES: [RegExp, string][] = [
   [/ Set (scale|orientation|date_order)\.$/, " Which is it?"],
   [/with the scale absolute/, "as absolute amounts"],
   [/ and counterfactuals /, " and what-ifs "],
+  [/ as `current`/, ""],
   [/set empty_as_zero to true/, "read them as zero"],
   [/; keep_organelles keeps them/, "; tick keep_organelles to keep them"],
   [/ Set prepare\.adjust to \[\] to see them without\./, ""],

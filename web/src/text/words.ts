@@ -22,7 +22,7 @@ export const LOG_GUIDE = "For a common taxon, 0.7 on this scale is about twofold
 
 export const LEARNERS = {
   linear: "Response curves",
-  boosted_linear: "Boosted linear, as published",
+  boosted_linear: "Boosted linear",
   boosted_trees: "Boosted trees",
 } satisfies Record<NonNullable<Api["Model"]["learner"]>, string>;
 

@@ -14,6 +14,7 @@ export type Colouring = "arm" | "time";
 const MOST_PATHS = 3000;
 const MOST_TIME_COLOURS = 10;
 const MOST_OTHER = 0.35;
+const UNCLASSIFIED_COLOUR = "#9aa6aa";
 const OTHER_COLOUR = "#d5dbdc";
 
 export const colouringsOf = ({ samples }: Community): [Colouring, ...Colouring[]] =>
@@ -148,7 +149,11 @@ export function compositionChart(
                 sort: { field: "order", op: "min" },
                 scale: {
                   range: [
-                    ...taxa.map((_, at) => colours[at % colours.length] ?? GREY),
+                    ...labels.map((label, at) =>
+                      label === "unclassified"
+                        ? UNCLASSIFIED_COLOUR
+                        : (colours[at % colours.length] ?? GREY),
+                    ),
                     OTHER_COLOUR,
                   ],
                 },

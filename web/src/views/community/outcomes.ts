@@ -60,7 +60,7 @@ export function outcomeTable(result: Community, ofHosts: boolean): NonNullable<R
     };
   });
   const note =
-    "Each p is for a change at any time, with no allowance for the number of measures. Recovered means back under half the largest change." +
+    "Each p is for a change at any time, and is judged at 0.05 whatever q is, with no allowance for the number of measures. Recovered means back under half the largest change." +
     (result.depth == null ? "" : ` Diversity is that expected at ${number(result.depth)} reads.`);
   return { title: "The community", note, rows };
 }

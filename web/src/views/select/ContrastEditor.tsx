@@ -50,8 +50,13 @@ export function ContrastEditor(props: EditorProps<"select"> & { first: Intervent
   const contrasted = dataset.intervention_details.filter(
     ({ name }) => !sameSpec(coursesOf(contrast.treated, name), coursesOf(contrast.control, name)),
   );
+  // Two arms that are compared with each other share their time.
+  const twoArms =
+    contrasted.length > 1 &&
+    contrasted.some(({ name }) => coursesOf(contrast.control, name).length > 0);
   const confounded = design.data?.interventions.filter(
-    (checked) => checked.confounded && contrasted.some(({ name }) => name === checked.name),
+    (checked) =>
+      checked.confounded && !twoArms && contrasted.some(({ name }) => name === checked.name),
   );
 
   const run = () =>

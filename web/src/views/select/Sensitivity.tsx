@@ -124,12 +124,15 @@ export function SensitivityResult({ job, result }: { job: Job; result: Result })
               {
                 title: "Selected",
                 cell: (row) =>
-                  row.error
-                    ? inScreenWords(row.error)
-                    : `${number(row.num_selected)} of ${number(row.num_taxa)}`,
+                  row.error ? "not run" : `${number(row.num_selected)} of ${number(row.num_taxa)}`,
               },
             ]}
           />
+          {[...new Set(variants.flatMap(({ error }) => error ?? []))].map((reason) => (
+            <p key={reason} class="caption">
+              Not run: {inScreenWords(reason)}
+            </p>
+          ))}
         </TableCard>
       </div>
     </>

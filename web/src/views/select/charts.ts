@@ -209,13 +209,15 @@ export function curveLayers(
   time: TimeScale,
   xTitle: string | null,
   yAxis: { title: string[] | null; axis: object },
+  /** In place of the colours of rises and falls. */
+  ink?: string,
 ) {
   const x = time.x("time", xTitle);
   const y = (field: string) => ({ field, type: "quantitative", ...yAxis }) as const;
   const color = {
     field: "direction",
     type: "nominal" as const,
-    scale: { domain: ["up", "down", "none"], range: [UP, DOWN, GREY] },
+    scale: { domain: ["up", "down", "none"], range: [UP, DOWN, GREY].map((own) => ink ?? own) },
     legend: null,
   };
   const points = { x, y: y("effect"), color, tooltip: effectTips(reading) };
@@ -247,9 +249,9 @@ export function curveLayers(
   ];
 }
 
-export function curveKey(reading: Reading, rows: CurveRow[]): KeyEntry[] {
+export function curveKey(reading: Reading, rows: CurveRow[], ink?: string): KeyEntry[] {
   const ways = new Set(rows.map(({ direction }) => direction));
-  const color = ways.size > 1 || ways.has("none") ? GREY : ways.has("up") ? UP : DOWN;
+  const color = ink ?? (ways.size > 1 || ways.has("none") ? GREY : ways.has("up") ? UP : DOWN);
   const plain: KeyEntry = { mark: "diamond", color: INK, text: "Plain change in the samples" };
   const both: KeyEntry[] = [
     { mark: "line", color: UP, text: "A taxon that rose" },

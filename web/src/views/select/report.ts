@@ -15,6 +15,8 @@ import { samplesRequest } from "./TaxonDialog";
 const HEATMAP_TAXA = 60;
 const PANEL_TAXA = 12;
 const SAMPLED_TAXA = 4;
+/** Sequences and lineages are left to the table of taxa. */
+const LONGEST_ID = 40;
 
 async function sampleCharts(reading: Reading) {
   if (reading.selected.length === 0) return [];
@@ -42,7 +44,10 @@ export function selectionReport(study: Study, reading: Reading): Report {
       note: tableNote(reading),
       rows: reading.selected.map((taxon) => ({
         Taxon:
-          nameIn(reading, taxon) + (taxon.label.includes(taxon.taxon) ? "" : ` (${taxon.taxon})`),
+          nameIn(reading, taxon) +
+          (taxon.label.includes(taxon.taxon) || taxon.taxon.length > LONGEST_ID
+            ? ""
+            : ` (${taxon.taxon})`),
         Direction: taxon.direction ?? "",
         [sizeTitle(reading)]: Object.values(sizeOf(reading, taxon)).join("\n"),
         ...Object.fromEntries(columns.map(({ title, text }) => [title, text(taxon)])),

@@ -64,5 +64,5 @@ export const sizeNote = (reading: Reading) =>
       "† A taxon that is mostly absent, before or at its peak, has no fold change. Beside it is its " +
       `${reading.noun} (${scaleName(reading.result.scale)}).`
     : reading.result.scale === "presence"
-      ? "Points are percentage points in the chance of detecting it, at an even depth. The model is linear, so an estimate or a bound may pass 100."
+      ? "Points are percentage points in the chance of detecting it, at an even depth."
       : `The scale of the ${reading.noun} is: ${scaleName(reading.result.scale)}.`;

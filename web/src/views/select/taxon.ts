@@ -8,6 +8,9 @@ import { sinceAxis } from "../../text/words";
 import { curveCaption, curveKey, curveLayers, curveRows, curveScale } from "./charts";
 import type { Reading } from "./reading";
 
+/** Those of a rise and a fall would pass for the colours of the arms. */
+const ESTIMATE = "#5b3a8c";
+
 interface Samples {
   series: Series;
   index: number;
@@ -30,9 +33,15 @@ export function taxonCharts(reading: Reading, samples: Samples): Chart[] {
   const xTitle = sinceAxis(reading.result.time_unit) + time.note;
   const estimate = (below: string | null) => ({
     data: { values: scale.drawn },
-    layer: curveLayers(reading, time, below, { ...scale.y, title: scale.title.split(/ (?=\()/) }),
+    layer: curveLayers(
+      reading,
+      time,
+      below,
+      { ...scale.y, title: scale.title.split(/ (?=\()/) },
+      ESTIMATE,
+    ),
   });
-  const key = curveKey(reading, estimates);
+  const key = curveKey(reading, estimates, ESTIMATE);
   if (continuous) {
     const spec = (width: number) => ({
       ...fitted(width, 290),
