@@ -21,6 +21,10 @@ txs_control txs_command_until_signal(void)
     struct sigaction stop = {.sa_handler = ask_to_stop, .sa_flags = SA_RESTART};
     sigaction(SIGTERM, &stop, NULL);
     sigaction(SIGINT, &stop, NULL);
+    /* A terminal that closes sends this, unless nohup has it ignored. */
+    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) {
+        sigaction(SIGHUP, &stop, NULL);
+    }
     return (txs_control){.checkpoint = may_go_on};
 }
 

@@ -17,7 +17,7 @@ int txs_command_restore(int argc, char **argv);
 /* Prints the error, if there is one. Returns `status` then, and otherwise 0. */
 int txs_command_exit(const GError *error, int status);
 
-/* From now on, SIGTERM and SIGINT only cancel the returned control. */
+/* From now on, SIGTERM, SIGINT and SIGHUP only cancel the returned control. */
 txs_control txs_command_until_signal(void);
 
 /* What --help shows of a command. `options` may be NULL. */

@@ -1,6 +1,8 @@
 #include "server/service/pending_job.h"
 
+#include "api/datasets/datasets.h"
 #include "server/service/revision.h"
+#include "server/store/datasets.h"
 #include "server/store/files.h"
 
 #include <string.h>
@@ -40,15 +42,29 @@ static bool check(txs_pending_job *job, GError **error)
            allow_reading(job, error);
 }
 
+/* A revision may replace every upload, and still belongs to its study. */
+static bool associate_files(const txs_pending_job *job, GError **error)
+{
+    const txs_job_host *inputs = &job->inputs;
+    const char *revised = txs_json_get_text(job->spec, "revises");
+    g_autoptr(json_t) earlier =
+        revised != NULL ? txs_dataset_source(inputs->store, revised, error) : NULL;
+    g_autoptr(json_t) files = earlier != NULL ? txs_dataset_file_ids(earlier) : json_array();
+    json_array_extend(files, inputs->read.files);
+    if (json_array_size(files) > 1) {
+        txs_files_associate(inputs->store, inputs->user, files, error);
+    }
+    return *error == NULL;
+}
+
 bool txs_pending_job_check(txs_pending_job *job, const json_t *spec, txs_control control,
                            GError **error)
 {
     txs_job_host *inputs = &job->inputs;
     inputs->control = control;
     job->spec = json_deep_copy(spec);
-    if (txs_revision_complete(inputs->store, inputs->user, job->spec, error) && check(job, error) &&
-        json_array_size(inputs->read.files) > 1) {
-        txs_files_associate(inputs->store, inputs->user, inputs->read.files, error);
+    if (txs_revision_complete(inputs->store, inputs->user, job->spec, error) && check(job, error)) {
+        associate_files(job, error);
     }
     inputs->control = (txs_control){0};
     return *error == NULL;

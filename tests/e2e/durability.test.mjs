@@ -9,6 +9,7 @@ import {
   endlessSelect,
   importStudy,
   quickSelect,
+  smallStudy,
   sql,
   untilRunning,
   uploadStudy,
@@ -124,6 +125,12 @@ test("deleting a dataset also erases its failed imports and the uploads that wer
     const kept = await fail(unrelated);
     const { id } = await daemon.expect(201, "POST", "/datasets", request);
     await fail({ revises: id, samples: await faulty("patient-3") });
+    const { abundance } = smallStudy();
+    await fail({
+      revises: id,
+      abundance: await daemon.upload("again.csv", abundance),
+      samples: await faulty("patient-4"),
+    });
 
     await daemon.expect(204, "DELETE", `/datasets/${id}`);
     assert.deepEqual(
@@ -202,18 +209,20 @@ test("the daemon starts on a full disk, serves what it has, and writes once ther
   assert.equal(sql(data, "PRAGMA integrity_check; SELECT count(*) FROM jobs"), "ok\n2");
 });
 
-test("SIGTERM leaves no part of a backup", () =>
+test("a signal leaves no part of a backup", () =>
   withDaemon({}, async (daemon) => {
     await daemon.upload("large", Buffer.alloc(64 << 20));
-    const folder = temporaryFolder();
-    const watcher = watch(folder);
-    const backup = spawn(program, ["backup", "--data", daemon.data, join(folder, "copy.db")]);
-    const ended = once(backup, "exit");
-    await once(watcher, "change");
-    backup.kill("SIGTERM");
-    watcher.close();
-    const [code] = await ended;
-    assert.deepEqual(readdirSync(folder), code === 0 ? ["copy.db"] : []);
+    for (const signal of ["SIGTERM", "SIGHUP"]) {
+      const folder = temporaryFolder();
+      const watcher = watch(folder);
+      const backup = spawn(program, ["backup", "--data", daemon.data, join(folder, "copy.db")]);
+      const ended = once(backup, "exit");
+      await once(watcher, "change");
+      backup.kill(signal);
+      watcher.close();
+      const [code] = await ended;
+      assert.deepEqual(readdirSync(folder), code === 0 ? ["copy.db"] : []);
+    }
   }));
 
 test("a job that ends on a full disk is marked failed once there is room", () =>

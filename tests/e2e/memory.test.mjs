@@ -211,6 +211,24 @@ test("a fit with 100,000 courses and a small step ends when it is cancelled", ()
     );
   }));
 
+test("a forecast's TSV of five million rows is streamed", () =>
+  within(320, async (daemon) => {
+    const dataset = await create(
+      daemon,
+      await uploadDense(daemon, { subjects: 100, visits: 4, taxa: 2000 }),
+    );
+    const { id } = await daemon.submit({ type: "forecast", fit: { dataset }, horizon: 25 });
+    assert.equal((await daemon.finish(id)).status, "succeeded");
+    const reply = await fetch(`${daemon.url}/api/v1/jobs/${id}/result?format=tsv`, {
+      headers: { Authorization: `Bearer ${daemon.token}` },
+    });
+    let lines = 0;
+    for await (const part of reply.body) {
+      for (let at = -1; (at = part.indexOf(10, at + 1)) >= 0;) lines++;
+    }
+    assert.equal(lines, 1 + 100 * 25 * 2000);
+  }));
+
 test("a refusal suggests only what the job has", () =>
   within(1, async (daemon) => {
     const { id: dataset } = await importStudy(daemon);
