@@ -53,6 +53,11 @@ static bool find_leverage(void *data, size_t unit, GError **error)
     return true;
 }
 
+bool txs_curves_find_leverages(txs_curves *curves, txs_control control, GError **error)
+{
+    return txs_parallel_for(control, curves->design->units.count, find_leverage, curves, error);
+}
+
 static bool whiten_member(void *data, size_t member, GError **error G_GNUC_UNUSED)
 {
     txs_curves *curves = data;
@@ -112,7 +117,7 @@ txs_curves *txs_curves_fit(const txs_design *design, txs_noise noise, double *ma
     bool fitted = txs_multiply_long(rows, span.rank, width, TXS_PLAIN(matrix, width),
                                     TXS_PLAIN(span.basis, span.rank), curves->axes, span.rank,
                                     control, error) &&
-                  txs_parallel_for(third, design->units.count, find_leverage, curves, error) &&
+                  txs_curves_find_leverages(curves, third, error) &&
                   txs_parallel_for(third, design->num_members, whiten_member, curves, error) &&
                   txs_parallel_for(third, (taxa + TAXA_PER_BLOCK - 1) / TAXA_PER_BLOCK, fit_block,
                                    curves, error);

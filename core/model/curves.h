@@ -31,6 +31,9 @@ txs_curves *txs_curves_fit(const txs_design *design, txs_noise noise, double *ma
 void txs_curves_free(txs_curves *curves);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_curves, txs_curves_free)
 
+/* Fills `units` from the axes. */
+bool txs_curves_find_leverages(txs_curves *curves, txs_control control, GError **error);
+
 /* A unit's first row, and the number of its rows. */
 size_t txs_unit_first_row(const txs_design *design, size_t unit);
 size_t txs_unit_num_rows(const txs_design *design, size_t unit);

@@ -19,12 +19,13 @@ static bool fit_curves(txs_analysis *analysis, txs_control control, GError **err
     txs_noise noise;
     analysis->causal = g_new0(bool, design->panel->num_taxa);
     if (txs_noise_learn(&noise, design, matrix, third, error) &&
-        txs_safeguards_apply(design, noise, third, analysis->causal, error)) {
+        txs_safeguards_trim(design, noise, txs_control_part(control, 0), error)) {
         g_free(matrix);
         matrix = txs_design_matrix(design, 0); /* which may have lost terms */
         analysis->curves = txs_curves_fit(design, noise, matrix, design->terms.width, third, error);
     }
-    return analysis->curves != NULL;
+    return analysis->curves != NULL &&
+           txs_safeguards_apply(design, analysis->curves, third, analysis->causal, error);
 }
 
 txs_analysis *txs_analysis_review(txs_analysis_options options, txs_control control,

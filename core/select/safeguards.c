@@ -1,7 +1,7 @@
 #include "core/select/safeguards.h"
 
 #include "core/base/numeric.h"
-#include "core/model/estimates.h"
+#include "core/model/further_term.h"
 #include "core/select/multiplicity.h"
 #include "core/select/shift.h"
 #include "core/select/thresholds.h"
@@ -10,9 +10,9 @@
 #include <math.h>
 #include <string.h>
 
-/* Marks each exposed subject's last baseline, if it has an earlier one, in the matrix's last
- * column. Returns the number of units so marked. */
-static size_t mark_last_baselines(const txs_design *design, double *matrix, size_t width)
+/* Marks each exposed subject's last baseline, if it has an earlier one, in marks[row]. Returns the
+ * number of units so marked. */
+static size_t mark_last_baselines(const txs_design *design, double *marks)
 {
     g_autofree bool *marked = g_new0(bool, design->num_members);
     for (size_t m = 0; m < design->num_members; m++) {
@@ -24,7 +24,7 @@ static size_t mark_last_baselines(const txs_design *design, double *matrix, size
         }
         marked[m] = design->exposed[m] && baselines >= 2;
         if (marked[m]) {
-            matrix[(design->first_rows[m] + baselines) * width - 1] = 1;
+            marks[design->first_rows[m] + baselines - 1] = 1;
         }
     }
     return txs_design_count_units(design, marked);
@@ -32,22 +32,14 @@ static size_t mark_last_baselines(const txs_design *design, double *matrix, size
 
 /* A drug given for a dysbiosis seems to cure it. Such a study shows a response to a made-up course
  * over the last baseline. */
-static bool check_indication(txs_design *design, txs_noise noise, txs_control control,
+static bool check_indication(txs_design *design, txs_curves *curves, txs_control control,
                              GError **error)
 {
-    size_t width = design->terms.width + 1;
     size_t taxa = design->panel->num_taxa;
-    g_autofree double *matrix = txs_design_matrix(design, 1);
-    if (mark_last_baselines(design, matrix, width) < TXS_FEWEST_EXPOSED_UNITS) {
-        return true;
-    }
-    g_autoptr(txs_curves) curves = txs_curves_fit(design, noise, matrix, width, control, error);
-    g_autofree double *contrast = txs_zeros(width);
-    g_autofree double *on_axes = txs_zeros(width);
-    contrast[width - 1] = 1;
+    g_autofree double *marks = txs_zeros(txs_design_num_rows(design));
     g_auto(txs_estimates) made_up = {0};
-    if (curves == NULL || !txs_span_express(&curves->span, contrast, on_axes) ||
-        !txs_estimates_init(&made_up, curves, on_axes, 1, txs_control_part(control, 0), error)) {
+    if (mark_last_baselines(design, marks) < TXS_FEWEST_EXPOSED_UNITS ||
+        !txs_estimate_further_term(&made_up, curves, marks, control, error) || made_up.count == 0) {
         return *error == NULL;
     }
     g_autofree double *p_values = txs_zeros(taxa);
@@ -79,12 +71,14 @@ static txs_curves *fit_terms(const txs_design *design, txs_noise noise, size_t w
     return txs_curves_fit(design, noise, matrix, stride, control, error);
 }
 
-/* Without a control arm the hosts' own drift is costly, and staggered starts average it out. There
- * it is dropped if neither the taxa together nor any one shows a sign of it. */
-static bool check_host_drift(txs_design *design, txs_noise noise, txs_control control,
-                             GError **error)
+static bool compares(const txs_design *design)
 {
-    if (design->terms.host_columns->len == 0 ||
+    return txs_design_count_units(design, design->exposed) > 0;
+}
+
+bool txs_safeguards_trim(txs_design *design, txs_noise noise, txs_control control, GError **error)
+{
+    if (!compares(design) || !design->causal || design->terms.host_columns->len == 0 ||
         memchr(design->exposed, false, design->num_members) != NULL) {
         return true;
     }
@@ -208,20 +202,17 @@ static void check_floor(txs_design *design, const double *p_values, bool *causal
         differing, taxa, near_zero);
 }
 
-bool txs_safeguards_apply(txs_design *design, txs_noise noise, txs_control control, bool *causal,
+bool txs_safeguards_apply(txs_design *design, txs_curves *curves, txs_control control, bool *causal,
                           GError **error)
 {
     size_t taxa = design->panel->num_taxa;
-    bool compares = txs_design_count_units(design, design->exposed) > 0;
-    if (compares && design->causal &&
-        (!check_host_drift(design, noise, txs_control_part(control, 0), error) ||
-         !check_indication(design, noise, control, error))) {
+    if (compares(design) && design->causal && !check_indication(design, curves, control, error)) {
         return false;
     }
     for (size_t j = 0; j < taxa; j++) {
         causal[j] = design->causal;
     }
-    if (!compares) {
+    if (!compares(design)) {
         return true;
     }
     g_autofree double *p_values = compare_baselines(design);

@@ -2,7 +2,7 @@
  * a regression of its own for each half. */
 #include "core/base/numeric.h"
 #include "core/base/random.h"
-#include "core/model/estimates.h"
+#include "core/model/further_term.h"
 #include "core/model/halves.h"
 #include "tests/support/plain.h"
 #include "tests/support/studies.h"
@@ -270,6 +270,44 @@ START_TEST(errors_are_bell_and_mccaffreys)
 }
 END_TEST
 
+START_TEST(a_further_term_is_estimated_as_in_a_fit_of_all)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(fitted) fit = {0};
+    fit_arms(&fit, ragged, FEW_TAXA, noises[_i % 2], _i == 2);
+    size_t rows = txs_design_num_rows(fit.design);
+    size_t width = fit.design->terms.width + 1;
+    size_t taxa = fit.curves->num_taxa;
+    g_autofree double *matrix = txs_design_matrix(fit.design, 1);
+    g_autofree double *term = txs_zeros(rows);
+    g_autofree double *repeated = txs_zeros(rows);
+    for (size_t i = 0; i < rows; i++) {
+        term[i] = matrix[(i + 1) * width - 1] = i % 5 == 0;
+        repeated[i] = matrix[i * width] - 2 * matrix[i * width + 1];
+    }
+    g_autoptr(txs_curves) all =
+        txs_curves_fit(fit.design, fit.curves->noise, matrix, width, (txs_control){0}, &error);
+    g_autofree double *contrast = txs_zeros(2 * width);
+    contrast[width - 1] = 1;
+    ck_assert(txs_span_express(&all->span, contrast, contrast + width));
+    g_auto(txs_estimates) plain = {0};
+    ck_assert(txs_estimates_init(&plain, all, contrast + width, 1, (txs_control){0}, &error));
+
+    g_autofree double *before = g_memdup2(fit.curves->residuals, rows * taxa * sizeof(double));
+    g_auto(txs_estimates) fast = {0};
+    ck_assert(txs_estimate_further_term(&fast, fit.curves, term, (txs_control){0}, &error));
+    ck_assert_double_eq_tol(fast.freedoms[0], plain.freedoms[0], 1e-6);
+    for (size_t k = 0; k < rows * taxa; k++) {
+        ck_assert_double_eq_tol(fast.effects[k % taxa], plain.effects[k % taxa], 1e-9);
+        ck_assert_double_eq_tol(fast.variances[k % taxa], plain.variances[k % taxa], 1e-9);
+        ck_assert_double_eq_tol(fit.curves->residuals[k], before[k], 1e-12);
+    }
+    g_auto(txs_estimates) none = {0};
+    ck_assert(txs_estimate_further_term(&none, fit.curves, repeated, (txs_control){0}, &error));
+    ck_assert_uint_eq(none.count, 0);
+}
+END_TEST
+
 START_TEST(two_visits_give_welchs_test_of_the_changes)
 {
     enum {
@@ -358,6 +396,7 @@ void txs_test_cases(TCase *cases)
     tcase_add_loop_test(cases, a_level_and_a_wander_are_their_best_linear_predictions, 0,
                         G_N_ELEMENTS(noises));
     tcase_add_loop_test(cases, errors_are_bell_and_mccaffreys, 0, 4);
+    tcase_add_loop_test(cases, a_further_term_is_estimated_as_in_a_fit_of_all, 0, 3);
     tcase_add_test(cases, two_visits_give_welchs_test_of_the_changes);
     tcase_add_test(cases, each_half_is_a_fit_of_its_own);
     tcase_add_test(cases, a_half_without_a_control_has_no_estimate);
