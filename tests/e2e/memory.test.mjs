@@ -9,7 +9,9 @@ import {
   importStudy,
   openSocket,
   requestHead,
+  smallStudy,
   sql,
+  untilRunning,
   uploadStudy,
 } from "./fixtures.mjs";
 import { until, withDaemon } from "./harness.mjs";
@@ -38,10 +40,15 @@ function within(mebibytes, body, args = []) {
   });
 }
 
+async function post(user, path, body = "") {
+  const { socket } = await openSocket(user);
+  socket.write(requestHead(user, "POST", path, `Content-Length: ${body.length}`) + body);
+  return socket;
+}
+
 /** Asks, and reads only the start of the reply. */
 async function leaveUnread(user, path) {
-  const { socket } = await openSocket(user);
-  socket.write(requestHead(user, "POST", path, "Content-Length: 0"));
+  const socket = await post(user, path);
   const [start] = await once(socket, "data");
   socket.pause();
   assert.match(start.toString(), /^\S+ 200/);
@@ -63,6 +70,49 @@ test("small files that unpack to much get the memory that there is, or 413", () 
     );
     const job = await daemon.submit({ type: "import", ...fits });
     assert.equal((await daemon.result(job.id)).facts.num_taxa, 2000);
+  }));
+
+test("imports and previews wait for the memory that a job holds, unless their client leaves", () =>
+  within(
+    64,
+    async (daemon) => {
+      // Reading so large a file starts with all the memory.
+      const abundance = await daemon.upload(
+        "padded.csv",
+        smallStudy().abundance.padEnd(6 << 20, "\n"),
+      );
+      const request = { ...(await uploadStudy(daemon)), abundance };
+      const holder = await daemon.submit(endlessSelect(await create(daemon, request)));
+      await untilRunning(daemon, holder.id);
+      const queued = async () => (await daemon.metrics()).taxashift_queued_jobs;
+      const { id } = await daemon.submit({ type: "import", ...request });
+      await daemon.expect(503, "GET", `/files/${request.abundance}/preview`);
+      assert.equal(await queued(), 1);
+
+      const socket = await post(daemon, "/datasets", JSON.stringify(request));
+      await until(async () => (await queued()) === 2, "the second import");
+      socket.destroy();
+      await until(async () => (await queued()) === 1, "its end");
+      await daemon.expect(200, "POST", `/jobs/${holder.id}/cancel`);
+      await daemon.result(id);
+      assert.equal((await daemon.get("/datasets")).items.length, 2);
+    },
+    ["--client-timeout=5s"],
+  ));
+
+test("a design check ends, with no reply, when its client leaves", () =>
+  within(2048, async (daemon) => {
+    const dataset = await create(
+      daemon,
+      await uploadDense(daemon, { subjects: 100, visits: 400, taxa: 8 }),
+    );
+    const taken = async () => (await daemon.metrics()).taxashift_taken_bytes;
+    await until(async () => (await taken()) === 0, "the import's end");
+    const socket = await post(daemon, `/datasets/${dataset}/design`);
+    await until(taken, "the start");
+    socket.destroy();
+    const line = await until(() => daemon.log.find((text) => text.includes("/design")), "the end");
+    assert.equal(JSON.parse(line).status, 0);
   }));
 
 test("every format of abundances draws on the limit", () =>

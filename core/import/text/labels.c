@@ -8,6 +8,7 @@
 enum {
     SHORTEST_WORD = 3,
     LONGEST_CODE = 4, /* in letters, such as the genotype AaBb */
+    LONGEST_NORMALISED = 1000,
 };
 
 static bool is_word(const char *label)
@@ -25,7 +26,13 @@ static bool is_word(const char *label)
 
 static char *folded(const char *label)
 {
-    return g_utf8_casefold(label, (gssize)strlen(label) - g_str_has_suffix(label, "."));
+    gssize length = (gssize)strlen(label) - g_str_has_suffix(label, ".");
+    /* An East Asian keyboard may give letters their full width. Normalising can take quadratic
+     * time. */
+    g_autofree char *narrow = length < LONGEST_NORMALISED && !g_str_is_ascii(label)
+                                  ? g_utf8_normalize(label, length, G_NORMALIZE_NFKC)
+                                  : NULL;
+    return narrow != NULL ? g_utf8_casefold(narrow, -1) : g_utf8_casefold(label, length);
 }
 
 void txs_unify_labels(txs_speller speller, const char **labels, size_t count, txs_place place)

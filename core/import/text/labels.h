@@ -15,6 +15,6 @@ typedef struct {
     GError **error;
 } txs_speller;
 
-/* Points the labels that differ only in case, or by a final full stop, to their commonest spelling.
- * NULL and missing ones are passed over. The place's column names them in messages. */
+/* Points the labels that differ only in case or width, or by a final full stop, to their commonest
+ * spelling. NULL and missing ones are passed over. The place's column names them in messages. */
 void txs_unify_labels(txs_speller speller, const char **labels, size_t count, txs_place place);

@@ -194,6 +194,8 @@ static const txs_case interventions[] = {
      .lines = "intervention abx: 0 1 0 0\n!intervention washout", .notice = "labels_pooled"},
     {"phases in two cases", WITH("drug", "pre", "abx", "pre", "ABX"),
      .lines = "intervention abx: 0 1 0 1", .notice = "labels_merged", .says = "ABX = abx"},
+    {"a phase in letters of full width", WITH("drug", "pre", "abx", "pre", "ａｂｘ"),
+     .lines = "intervention ａｂｘ: 0 1 0 1", .notice = "labels_merged"},
     {"an arm without a start", ARMS, .spec = "'interventions': ['diet']",
      .fault = "arm_without_start", .field = "interventions[0].after"},
     {"an arm of zeros and ones", WITH("drug", "1", "1", "0", "0"), .fault = "arm_without_start"},
