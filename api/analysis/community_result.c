@@ -55,10 +55,10 @@ static double as_shown(txs_measure measure, double value)
 
 static double mean_before(const txs_community *community, txs_measure measure)
 {
-    const GArray *samples = txs_observed_samples(community->analysis->design, SIZE_MAX);
+    g_autoptr(GArray) samples = txs_treated_samples(community->analysis->design, SIZE_MAX);
     double sum = 0;
     double count = 0;
-    for (size_t k = 0; samples != NULL && k < samples->len; k++) {
+    for (size_t k = 0; k < samples->len; k++) {
         double value = community->measures.values[measure][g_array_index(samples, size_t, k)];
         sum += isnan(value) ? 0 : value;
         count += isnan(value) ? 0 : 1;

@@ -80,11 +80,28 @@ static void describe_model(GString *text, const txs_analysis *analysis)
     const txs_design *design = analysis->design;
     g_autoptr(GPtrArray) coursed = g_ptr_array_new();
     g_autoptr(GPtrArray) continuous = g_ptr_array_new();
+    g_autoptr(GPtrArray) scaled = g_ptr_array_new();
+    g_autoptr(GPtrArray) by_dose = g_ptr_array_new();
+    g_autoptr(GPtrArray) by_order = g_ptr_array_new();
+    g_autoptr(GPtrArray) pairs = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) covariates = g_ptr_array_new();
     g_autoptr(GPtrArray) adjusted = g_ptr_array_new();
     for (size_t d = 0; d < design->recipe->num_interventions; d++) {
         g_ptr_array_add(design->dosings[d].continuous ? continuous : coursed,
                         design->recipe->interventions[d]);
+        if (design->terms.curves[d].separate_repeats) {
+            g_ptr_array_add(by_order, design->recipe->interventions[d]);
+        }
+        if (design->terms.curves[d].paired) {
+            g_ptr_array_add(
+                pairs,
+                g_strconcat(design->recipe->interventions[d], " with ",
+                            design->recipe->interventions[design->terms.curves[d].partner], NULL));
+        }
+        if (!design->dosings[d].continuous && design->recipe->inputs[d].continuous) {
+            g_ptr_array_add(design->terms.curves[d].doses.count > 0 ? by_dose : scaled,
+                            design->recipe->interventions[d]);
+        }
     }
     for (size_t e = 0; e < design->recipe->num_encodings; e++) {
         g_ptr_array_add(covariates, design->recipe->encodings[e].name);
@@ -105,6 +122,14 @@ static void describe_model(GString *text, const txs_analysis *analysis)
                                : "no terms for study time, which the design could not afford,");
     append_names(text, "The response to ", coursed,
                  " was piecewise linear in the time since a course's start and end. ");
+    append_names(text, "It was in proportion to the dose of ", scaled, ". ");
+    append_names(text, "Each dose of ", by_dose,
+                 " had a curve of its own, since F tests across the taxa rejected proportion. ");
+    append_names(
+        text, "Later courses of ", by_order,
+        " had a curve of their own, since F tests across the taxa rejected a common one. ");
+    append_names(text, "The response to ", pairs,
+                 " had a curve of its own, since F tests across the taxa rejected additivity. ");
     append_names(text, "The response to ", continuous,
                  " was linear in the present value and in fading means of the past. ");
     append_names(text, "Responses could depend on ", covariates, ". ");

@@ -61,7 +61,8 @@ static bool add_difference(const txs_design *design, size_t scenario, const doub
     for (size_t side = 0; side < 2; side++) {
         txs_design_host(design, sides[side], own, host);
         for (size_t d = 0; d < design->study->num_interventions; d++) {
-            if (design->asked[d]) {
+            const txs_curve *curve = &design->terms.curves[d];
+            if (design->asked[d] || (curve->paired && design->asked[curve->partner])) {
                 seen &= txs_terms_add_response(&design->terms, d,
                                                txs_design_courses(design, sides[side]), host, time,
                                                side == 0 ? weight : -weight, row);
@@ -88,6 +89,17 @@ bool txs_design_exposes(const txs_design *design, size_t intervention, const txs
     txs_courses own = design->dosings[intervention].of_subject[series->subject];
     size_t before = txs_courses_begun(own, series->times[0]);
     return txs_courses_begun(own, series->times[series->num_visits - 1]) > before;
+}
+
+bool txs_design_is_untreated(const txs_design *design, size_t subject)
+{
+    bool never = design->units.of_subject[subject] != TXS_NO_UNIT;
+    for (size_t d = 0; d < design->study->num_interventions; d++) {
+        const txs_dosing *dosing = &design->dosings[d];
+        never &= dosing->continuous ||
+                 (dosing->of_subject[subject].count == 0 && !dosing->unknown[subject]);
+    }
+    return never;
 }
 
 double txs_design_start(const txs_design *design, size_t member)

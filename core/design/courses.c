@@ -96,6 +96,17 @@ double txs_courses_dose(txs_courses courses, double time)
     return dose;
 }
 
+bool txs_courses_overlap(txs_courses left, txs_courses right, double time)
+{
+    size_t begun[] = {txs_courses_begun(left, time), txs_courses_begun(right, time)};
+    if (begun[0] == 0 || begun[1] == 0) {
+        return false;
+    }
+    const txs_course *one = &left.items[begun[0] - 1];
+    const txs_course *other = &right.items[begun[1] - 1];
+    return one->start == other->start || (one->start < other->end && other->start < one->end);
+}
+
 bool txs_courses_equal(txs_courses left, txs_courses right)
 {
     bool equal = left.count == right.count;

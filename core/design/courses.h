@@ -31,6 +31,9 @@ double txs_courses_first_start(txs_courses courses);
 /* The dose that a sample from `time` is under. */
 double txs_courses_dose(txs_courses courses, double time);
 
+/* Whether the last courses of each that have begun by `time` ran at the same time. */
+bool txs_courses_overlap(txs_courses left, txs_courses right, double time);
+
 bool txs_courses_equal(txs_courses left, txs_courses right);
 
 /* Whether two spans of time differ by no more than `share` of the longer. */

@@ -5,7 +5,10 @@
 enum {
     STRETCH_TERMS = 2,
     FEWEST_STRETCHED = 6, /* courses */
-    MEMORIES_KEPT = 30,   /* after so many, nothing is left of a reading */
+    MOST_DOSES = 5,
+    COURSES_PER_DOSE = 3,
+    DOSES_READ = 16,    /* of a subject's courses */
+    MEMORIES_KEPT = 30, /* after so many, nothing is left of a reading */
 };
 /* How far from the samples a time or a length still counts as seen: before the first, past the
  * last, and towards the end of a course after which there are samples again. */
@@ -14,6 +17,8 @@ static const double late_slip = 0.02;
 static const double bridged_slip = 0.5;
 static const double successor_slip = 0.25;
 static const double stretched_ratio = 1.5;
+static const double separate_dose_ratio = 1.5;
+static const double dose_slip = 0.15;
 
 static const txs_range empty_range = {INFINITY, -INFINITY};
 
@@ -168,11 +173,67 @@ static void place_knots(txs_curve *curve, const txs_dosing *dosings, size_t inte
     curve->after = txs_visits_knots(after, curve->usual_length);
 }
 
+static size_t width_per_dose(const txs_curve *curve)
+{
+    return curve->during.count + curve->after.count + (curve->stretches ? STRETCH_TERMS : 0);
+}
+
+static size_t width_per_course(const txs_curve *curve)
+{
+    return width_per_dose(curve) * MAX(curve->doses.count, 1);
+}
+
 size_t txs_curve_width(const txs_curve *curve)
 {
-    return curve->continuous
-               ? 1 + curve->num_memories
-               : curve->during.count + curve->after.count + (curve->stretches ? STRETCH_TERMS : 0);
+    return curve->continuous ? 1 + curve->num_memories
+                             : width_per_course(curve) << curve->separate_repeats << curve->paired;
+}
+
+void txs_curve_separate_doses(txs_curve *curve, const txs_dosing *dosing, const txs_panel *panel)
+{
+    g_autoptr(GArray) doses = g_array_new(FALSE, FALSE, sizeof(double));
+    txs_range range = empty_range;
+    for (const txs_series *own = panel->series; own < panel->series + panel->num_series; own++) {
+        txs_courses courses = dosing->of_subject[own->subject];
+        size_t begun = own->num_visits > 1 ? txs_courses_begun(courses, last_time(own)) : 0;
+        for (size_t c = 0; c < MIN(begun, DOSES_READ); c++) {
+            g_array_append_val(doses, courses.items[c].dose);
+            widen(&range, courses.items[c].dose);
+        }
+    }
+    if (!curve->continuous && curve->doses.count == 0 && range.least > 0 &&
+        range.most >= separate_dose_ratio * range.least) {
+        curve->doses = txs_knots_at_quantiles((double *)doses->data, doses->len,
+                                              CLAMP(doses->len / COURSES_PER_DOSE, 2, MOST_DOSES));
+    }
+}
+
+static bool are_crossed(const txs_dosing *first, const txs_dosing *second, const txs_panel *panel)
+{
+    size_t together = 0;
+    size_t alone[2] = {0};
+    for (const txs_series *own = panel->series; own < panel->series + panel->num_series; own++) {
+        txs_courses courses[] = {first->of_subject[own->subject], second->of_subject[own->subject]};
+        together += txs_courses_overlap(courses[0], courses[1], last_time(own));
+        alone[0] += courses[0].count > 0 && courses[1].count == 0;
+        alone[1] += courses[1].count > 0 && courses[0].count == 0;
+    }
+    return !first->continuous && !second->continuous && together > 1 && alone[0] > 0 &&
+           alone[1] > 0;
+}
+
+void txs_curve_find_partner(txs_curve *curve, const txs_dosing *dosings, size_t intervention,
+                            const txs_panel *panel)
+{
+    for (size_t d = intervention + 1; d < panel->num_interventions && !curve->paired; d++) {
+        curve->partner = d;
+        curve->paired = are_crossed(&dosings[intervention], &dosings[d], panel);
+    }
+}
+
+bool txs_curve_pools(const txs_curve *curve, double dose, double asked)
+{
+    return curve->doses.count == 0 || txs_spans_agree(dose, asked, dose_slip);
 }
 
 txs_curve txs_curve_of(const txs_dosing *dosings, size_t intervention, const txs_panel *panel,
@@ -195,8 +256,18 @@ txs_curve txs_curve_of(const txs_dosing *dosings, size_t intervention, const txs
     return curve;
 }
 
+txs_curve txs_curve_copy(const txs_curve *curve)
+{
+    txs_curve copy = *curve;
+    copy.during = txs_knots_copy(&curve->during);
+    copy.after = txs_knots_copy(&curve->after);
+    copy.doses = txs_knots_copy(&curve->doses);
+    return copy;
+}
+
 void txs_curve_clear(txs_curve *curve)
 {
+    txs_knots_clear(&curve->doses);
     txs_knots_clear(&curve->during);
     txs_knots_clear(&curve->after);
 }
@@ -280,6 +351,19 @@ static bool add_readings(const txs_curve *curve, txs_courses courses, double tim
     return time - departure(courses, time) <= curve->seen_during.most;
 }
 
+/* Writes how much of each dose's terms a course takes. Returns their number. */
+static size_t weigh_doses(const txs_curve *curve, double dose, double *weights)
+{
+    const txs_knots *doses = &curve->doses;
+    if (doses->count == 0) {
+        weights[0] = dose / curve->scale;
+        return 1;
+    }
+    txs_knots_add(doses, dose, dose / CLAMP(dose, doses->at[0], doses->at[doses->count - 1]),
+                  weights);
+    return doses->count;
+}
+
 bool txs_curve_add(const txs_curve *curve, txs_courses courses, double hold, double time,
                    double weight, double *terms)
 {
@@ -292,9 +376,14 @@ bool txs_curve_add(const txs_curve *curve, txs_courses courses, double hold, dou
         const txs_course *course = &courses.items[c];
         double now = held_time(course, hold, time);
         double past = txs_elapsed(course->end, now);
-        double dose = weight * course->dose / curve->scale;
-        seen &= past > 0 ? add_after(curve, course, past, dose, terms)
-                         : add_during(curve, txs_elapsed(course->start, now), dose, terms);
+        double weights[MOST_DOSES] = {0};
+        for (size_t k = weigh_doses(curve, course->dose, weights); k-- > 0;) {
+            double *own = terms + k * width_per_dose(curve) +
+                          (c > 0 && curve->separate_repeats ? width_per_course(curve) : 0);
+            seen &= past > 0 ? add_after(curve, course, past, weight * weights[k], own)
+                             : add_during(curve, txs_elapsed(course->start, now),
+                                          weight * weights[k], own);
+        }
     }
     return seen;
 }

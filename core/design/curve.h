@@ -1,7 +1,8 @@
 /* The form of the response to one intervention, as terms that a regression weighs.
  *
  * The response to a course is piecewise linear in the time since its start while it lasts, and in
- * the time since its end afterwards. Doses scale it, and courses add. A continuous input enters as
+ * the time since its end afterwards. Courses add. Doses scale it, unless each has a copy of the
+ * terms. A continuous input enters as
  * its present value and as means of its past that fade at a few speeds. */
 #pragma once
 
@@ -25,6 +26,9 @@ typedef struct {
     double memories[TXS_MOST_MEMORIES];
     txs_knots during;
     txs_knots after;
+    /* None, or those with terms of their own. The response is linear between them, and in
+     * proportion to the dose beyond. */
+    txs_knots doses;
     /* Where lengths differ much, two more terms let the after-curve depend on them. */
     bool stretches;
     double usual_length;
@@ -33,8 +37,12 @@ typedef struct {
     txs_range seen_after;
     txs_range lengths;
     bool repeated;
+    bool separate_repeats; /* whether the courses after the first have terms of their own */
     /* The intervention that everyone got next, from whose start the response holds still; or -1. */
     gssize successor;
+    /* If paired, the second half of the terms takes the first's place beside the partner. */
+    bool paired;
+    size_t partner;
 } txs_curve;
 
 /* `dosings` has one per intervention of the panel. Clearing a zeroed one is safe. */
@@ -42,7 +50,19 @@ txs_curve txs_curve_of(const txs_dosing *dosings, size_t intervention, const txs
                        const txs_units *units);
 void txs_curve_clear(txs_curve *curve);
 
-/* What `width` is set to. */
+txs_curve txs_curve_copy(const txs_curve *curve);
+
+/* Gives the doses terms of their own, if the panel's subjects got several that differ enough. */
+void txs_curve_separate_doses(txs_curve *curve, const txs_dosing *dosing, const txs_panel *panel);
+
+/* Pairs it with a later intervention that some subjects got at the same time, and others alone. */
+void txs_curve_find_partner(txs_curve *curve, const txs_dosing *dosings, size_t intervention,
+                            const txs_panel *panel);
+
+/* Whether a subject on this dose shows the response to the one asked. */
+bool txs_curve_pools(const txs_curve *curve, double dose, double asked);
+
+/* What `width` is set to, after any change of the form. */
 size_t txs_curve_width(const txs_curve *curve);
 
 /* Adds `weight` times the terms at a time. `hold` is the successor's start, or INFINITY. Returns

@@ -339,7 +339,8 @@ static bool complete(txs_design *design, const GPtrArray *adjusted, txs_control 
     if (!txs_control_check(control, error)) {
         return false;
     }
-    design->terms = txs_terms_of(design->dosings, design->panel, &design->units, adjusted, hosts);
+    design->terms = txs_terms_of(design->dosings, design->panel, &design->units, adjusted, hosts,
+                                 design->question->own_curves);
     find_exposed(design);
     choose_times(design);
     txs_review_question(design);

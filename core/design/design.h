@@ -111,6 +111,9 @@ bool txs_design_add_contrast(const txs_design *design, size_t scenario, const do
 /* Whether the intervention changes anything between the series' first and last visit. */
 bool txs_design_exposes(const txs_design *design, size_t intervention, const txs_series *series);
 
+/* Whether a subject of the analysis is known to have had no course of any intervention. */
+bool txs_design_is_untreated(const txs_design *design, size_t subject);
+
 /* The earliest start of a member's courses of the asked interventions, or INFINITY. */
 double txs_design_start(const txs_design *design, size_t member);
 

@@ -99,13 +99,14 @@ static bool affords(const txs_design *design, double before, double after)
 typedef struct {
     double precision; /* the mean share that is kept */
     double times;     /* the share that can afford the terms */
+    bool ends;        /* whether the last time can */
 } kept;
 
 /* What further terms leave of the comparison that keeps least; NaN if none had anything. Times that
  * the samples show count first. */
 static kept kept_share(const txs_design *design, const double *before, const double *after)
 {
-    kept least = {NAN, NAN};
+    kept least = {NAN, NAN, true};
     for (size_t s = 0; s < design->num_scenarios; s++) {
         kept sums[2] = {{0}};
         double counts[2] = {0};
@@ -113,15 +114,24 @@ static kept kept_share(const txs_design *design, const double *before, const dou
             size_t kind = design->standings[k] != TXS_SEEN;
             if (before[k] > 0 && isfinite(before[k])) {
                 sums[kind].precision += MIN(before[k] / after[k], 1);
-                sums[kind].times += affords(design, before[k], after[k]);
+                sums[kind].ends = affords(design, before[k], after[k]);
+                sums[kind].times += sums[kind].ends;
                 counts[kind]++;
             }
         }
         size_t kind = counts[0] == 0;
         least = (kept){fmin(least.precision, sums[kind].precision / counts[kind]),
-                       fmin(least.times, sums[kind].times / counts[kind])};
+                       fmin(least.times, sums[kind].times / counts[kind]),
+                       least.ends && (sums[kind].ends || counts[kind] == 0)};
     }
     return least;
+}
+
+/* Controls who were sampled only at the start and the end still answer the study's main question.
+ */
+static bool is_too_little(kept left)
+{
+    return left.times < fewest_controlled && !left.ends;
 }
 
 /* Marks the contrasts that cannot afford the further terms, or be estimated at all. */
@@ -251,6 +261,19 @@ static void report_inseparable(txs_design *design, const char *names)
     }
 }
 
+static const char *why_confounded(const txs_design *design, kept left)
+{
+    bool has_controls = false;
+    for (size_t m = 0; m < design->num_members; m++) {
+        has_controls |= txs_design_is_untreated(design, design->members[m]->subject);
+    }
+    return left.times > 0 ? "only at its earliest times are there subjects without it to compare "
+                            "with, so ask for those alone to learn of a cause"
+           : has_controls ? "the subjects without it were not sampled on the same days, before and "
+                            "after its start"
+                          : "no subjects go without an intervention while others get it";
+}
+
 /* Keeps the drift, and that of the hosts, if the comparisons can afford them. Returns the variances
  * under the terms kept, less the adjusted ones. */
 static double *choose_drift(estimation *work, const char *names, GError **error)
@@ -271,16 +294,11 @@ static double *choose_drift(estimation *work, const char *names, GError **error)
             report_inseparable(design, names);
         }
     }
-    if (left.times < fewest_controlled || design->num_members < 2) {
+    if (is_too_little(left) || design->num_members < 2) {
         txs_terms_cut(terms, terms->first_drift);
         mark_unknown(design, plain, plain);
         if (!isnan(left.times)) {
-            report_time(design, names,
-                        left.times > 0
-                            ? "only at its earliest times are there subjects without it to compare "
-                              "with, so ask for "
-                              "those alone to learn of a cause"
-                            : "no subjects go without an intervention while others get it");
+            report_time(design, names, why_confounded(design, left));
         }
         return g_steal_pointer(&plain);
     }
@@ -289,7 +307,7 @@ static double *choose_drift(estimation *work, const char *names, GError **error)
         if (hosted == NULL) {
             return NULL;
         }
-        if (!(kept_share(design, plain, hosted).times < fewest_controlled)) {
+        if (!is_too_little(kept_share(design, plain, hosted))) {
             mark_unknown(design, plain, hosted);
             return g_steal_pointer(&hosted);
         }

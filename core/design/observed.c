@@ -76,6 +76,29 @@ static bool is_disturbed(const tally *sum, size_t member, bool control, double f
     return false;
 }
 
+/* Whether the subject had all that the scenario gives, and with `only`, nothing else. */
+static bool had_the_same(const txs_design *design, size_t scenario, size_t subject, bool only)
+{
+    bool same = true;
+    for (size_t d = 0; d < design->study->num_interventions; d++) {
+        bool given = txs_design_courses(design, scenario)[d].count > 0;
+        bool had = design->dosings[d].of_subject[subject].count > 0;
+        same &= design->dosings[d].continuous || had == given || (had && !only);
+    }
+    return same;
+}
+
+/* Whether both scenarios give an intervention. The plain change has no controls for that. */
+static bool has_background(const txs_design *design)
+{
+    bool found = false;
+    for (size_t d = 0; d < design->study->num_interventions; d++) {
+        found |= !design->asked[d] && !design->dosings[d].continuous &&
+                 txs_design_courses(design, TXS_TREATED)[d].count > 0;
+    }
+    return found;
+}
+
 static bool follows_scenario(const tally *sum, txs_courses own, double time)
 {
     txs_courses asked = txs_design_courses(sum->design, sum->scenario)[sum->intervention];
@@ -87,7 +110,9 @@ static bool follows_scenario(const tally *sum, txs_courses own, double time)
     const txs_course *last = &own.items[begun - 1];
     const txs_course *wanted = &asked.items[begun - 1];
     bool ended = txs_elapsed(last->end, time) > 0;
-    return ended == (txs_elapsed(wanted->end, asked_time) > 0) &&
+    return txs_curve_pools(&sum->design->terms.curves[sum->intervention], last->dose,
+                           wanted->dose) &&
+           ended == (txs_elapsed(wanted->end, asked_time) > 0) &&
            (!ended ||
             txs_spans_agree(last->end - last->start, wanted->end - wanted->start, length_slip));
 }
@@ -129,7 +154,8 @@ static void weigh_exposed(tally *sum, bool controlled, bool undisturbed, double 
         double start = txs_courses_first_start(own);
         gssize visit =
             isfinite(start) && is_host(design, m, level) ? find_visit(sum, series, start) : -1;
-        if (visit < 0 || !follows_scenario(sum, own, series->times[visit]) ||
+        if (visit < 0 || !had_the_same(design, sum->scenario, series->subject, false) ||
+            !follows_scenario(sum, own, series->times[visit]) ||
             is_disturbed(sum, m, false, undisturbed ? -INFINITY : start, series->times[visit])) {
             continue;
         }
@@ -178,6 +204,7 @@ static bool weigh_rows(const txs_design *design, size_t time, double *weights)
 {
     const txs_question *question = design->question;
     bool shown = design->standings[TXS_TREATED * design->times.count + time] != TXS_EXTRAPOLATED &&
+                 !has_background(design) &&
                  (question->moderator == NULL || question->moderator->levels != NULL);
     for (size_t side = question->moderator == NULL; side < 2 && shown; side++) {
         double level = question->moderator != NULL ? question->moderator_values[side] : NAN;
@@ -243,24 +270,30 @@ static gssize samples_index(const txs_design *design, size_t scenario, size_t ti
 
 static GArray *scenario_samples(const txs_design *design, size_t scenario, size_t time)
 {
+    GArray *samples = g_array_new(FALSE, FALSE, sizeof(size_t));
     gssize index = samples_index(design, scenario, time);
-    return index >= 0 ? design->dosings[lead_of(design, scenario)].samples->pdata[index] : NULL;
+    if (index < 0) {
+        return samples;
+    }
+    gssize lead = lead_of(design, scenario);
+    const txs_dosing *dosing = &design->dosings[lead];
+    const GArray *all = dosing->samples->pdata[index];
+    double asked = txs_design_courses(design, scenario)[lead].items->dose;
+    for (size_t k = 0; k < all->len; k++) {
+        size_t sample = g_array_index(all, size_t, k);
+        size_t subject = design->study->sample_subjects[sample];
+        g_array_append_vals(
+            samples, &sample,
+            had_the_same(design, scenario, subject, design->question->own_curves.pairs) &&
+                txs_curve_pools(&design->terms.curves[lead],
+                                dosing->of_subject[subject].items->dose, asked));
+    }
+    return samples;
 }
 
-const GArray *txs_observed_samples(const txs_design *design, size_t time)
+GArray *txs_treated_samples(const txs_design *design, size_t time)
 {
     return scenario_samples(design, TXS_TREATED, time);
-}
-
-static bool never_exposed(const txs_design *design, size_t subject)
-{
-    bool never = design->units.of_subject[subject] != TXS_NO_UNIT;
-    for (size_t d = 0; d < design->study->num_interventions; d++) {
-        const txs_dosing *dosing = &design->dosings[d];
-        never &= dosing->continuous ||
-                 (dosing->of_subject[subject].count == 0 && !dosing->unknown[subject]);
-    }
-    return never;
 }
 
 GArray *txs_control_samples(const txs_design *design, const bool *used, size_t time)
@@ -268,15 +301,14 @@ GArray *txs_control_samples(const txs_design *design, const bool *used, size_t t
     const txs_study *study = design->study;
     gssize lead = lead_of(design, TXS_TREATED);
     gssize other = lead_of(design, TXS_CONTROL);
-    GArray *given = other != lead ? scenario_samples(design, TXS_CONTROL, time) : NULL;
-    GArray *samples =
-        given != NULL ? g_array_copy(given) : g_array_new(FALSE, FALSE, sizeof(size_t));
+    GArray *samples = other != lead ? scenario_samples(design, TXS_CONTROL, time)
+                                    : g_array_new(FALSE, FALSE, sizeof(size_t));
     gssize visit = other < 0 ? samples_index(design, TXS_TREATED, time) : -1;
     g_autofree double *starts = txs_arm_starts(study, design->dosings, design->asked);
     for (size_t i = 0, baseline = SIZE_MAX; visit >= 0 && i < study->num_samples; i++) {
         size_t subject = study->sample_subjects[i];
         double since = txs_elapsed(starts[subject], study->sample_times[i]);
-        if (!used[i] || !isfinite(since) || !never_exposed(design, subject)) {
+        if (!used[i] || !isfinite(since) || !txs_design_is_untreated(design, subject)) {
             continue;
         }
         if (since > 0 && time != SIZE_MAX) {

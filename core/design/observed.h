@@ -10,9 +10,9 @@ bool txs_observed_changes(const txs_design *design, double *changes, txs_control
                           GError **error);
 
 /* The samples of those who got the treated scenario: from about that time, or their last baselines
- * for SIZE_MAX. A borrowed list of size_t, or NULL. */
-const GArray *txs_observed_samples(const txs_design *design, size_t time);
+ * for SIZE_MAX. A new list of size_t, which is empty if nobody got it. */
+GArray *txs_treated_samples(const txs_design *design, size_t time);
 
-/* The same for the control scenario, in a new list, which is empty if nobody got it. If it gives
+/* The same for the control scenario. If it gives
  * nothing, these are the `used` samples of the never exposed, timed from the usual start. */
 GArray *txs_control_samples(const txs_design *design, const bool *used, size_t time);

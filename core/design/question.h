@@ -27,6 +27,13 @@ enum {
     TXS_TREATED
 };
 
+/* What has a curve of its own, where otherwise doses scale a response and responses add. */
+typedef struct {
+    bool doses;
+    bool repeats; /* the courses after the first */
+    bool pairs;   /* two interventions that are given together */
+} txs_own_curves;
+
 /* It owns its scenarios and times. */
 typedef struct {
     GArray *scenarios;
@@ -35,7 +42,8 @@ typedef struct {
     const txs_covariate *moderator; /* or NULL */
     double moderator_values[2];
     bool randomised;
-    bool shift; /* whether compositional abundances are judged against a reference */
+    txs_own_curves own_curves; /* an analysis finds them out */
+    bool shift;                /* whether compositional abundances are judged against a reference */
 } txs_question;
 
 /* Has no scenarios. Clearing a zeroed one is safe. */

@@ -119,6 +119,45 @@ void txs_review_range(txs_design *design, const char *name, double value, txs_ra
     }
 }
 
+static void report_dose_curves(txs_design *design, size_t d)
+{
+    const txs_knots *doses = &design->terms.curves[d].doses;
+    if (doses->count == 0 || !design->asked[d]) {
+        return;
+    }
+    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+    for (size_t k = 0; k < doses->count; k++) {
+        g_ptr_array_add(words, g_strdup_printf("%g", doses->at[k]));
+    }
+    g_autofree char *list = txs_list_examples((const char *const *)words->pdata, words->len);
+    txs_findings_add(
+        design->findings, TXS_WARNING, "doses_differ", NULL,
+        "The response to %s does not seem to be in proportion to the dose, so the doses %s each "
+        "have a curve of their own. A result holds for the dose asked: ask for the "
+        "others too.",
+        design->study->interventions[d].name, list);
+}
+
+static void report_sums(txs_design *design, size_t d)
+{
+    const txs_curve *curve = &design->terms.curves[d];
+    if (curve->separate_repeats && design->asked[d]) {
+        txs_findings_add(design->findings, TXS_WARNING, "repeats_differ", NULL,
+                         "Later courses of %s do not seem to act like the first, so they have a "
+                         "curve of their own.",
+                         design->study->interventions[d].name);
+    }
+    if (curve->paired && (design->asked[d] || design->asked[curve->partner])) {
+        txs_findings_add(
+            design->findings, TXS_WARNING, "responses_do_not_add", NULL,
+            "The responses to %s and %s do not seem to add up, so the two together have a "
+            "curve of their own. A result holds for what was asked: ask for each "
+            "alone, and for both.",
+            design->study->interventions[d].name,
+            design->study->interventions[curve->partner].name);
+    }
+}
+
 static void review_doses(txs_design *design, size_t d)
 {
     const txs_dosing *dosing = &design->dosings[d];
@@ -255,6 +294,8 @@ void txs_review_question(txs_design *design)
             review_covariate(design, &design->recipe->encodings[e], d);
         }
         review_doses(design, d);
+        report_dose_curves(design, d);
+        report_sums(design, d);
     }
     if (design->question->moderator != NULL) {
         review_moderator(design);

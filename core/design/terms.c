@@ -132,12 +132,26 @@ txs_terms txs_terms_around(txs_curve *curves, size_t count, size_t num_covariate
     return terms;
 }
 
+static void add_own_curves(txs_curve *curve, txs_own_curves own, const txs_dosing *dosings,
+                           size_t d, const txs_panel *panel)
+{
+    if (own.doses) {
+        txs_curve_separate_doses(curve, &dosings[d], panel);
+    }
+    if (own.pairs) {
+        txs_curve_find_partner(curve, dosings, d, panel);
+    }
+    curve->separate_repeats |= own.repeats && curve->repeated;
+    curve->width = txs_curve_width(curve);
+}
+
 txs_terms txs_terms_of(const txs_dosing *dosings, const txs_panel *panel, const txs_units *units,
-                       const GPtrArray *adjusted, const bool *hosts)
+                       const GPtrArray *adjusted, const bool *hosts, txs_own_curves own)
 {
     txs_curve *curves = g_new(txs_curve, panel->num_interventions);
     for (size_t d = 0; d < panel->num_interventions; d++) {
         curves[d] = txs_curve_of(dosings, d, panel, units);
+        add_own_curves(&curves[d], own, dosings, d, panel);
     }
     txs_terms terms = txs_terms_around(curves, panel->num_interventions, panel->num_covariates,
                                        drift_knots(panel));
@@ -152,6 +166,18 @@ txs_terms txs_terms_of(const txs_dosing *dosings, const txs_panel *panel, const 
     terms.first_host_drift = terms.first_drift + terms.drift.count;
     terms.width = terms.first_host_drift + terms.drift.count * terms.host_columns->len;
     return terms;
+}
+
+txs_terms txs_terms_with(const txs_terms *terms, txs_own_curves own, const txs_dosing *dosings,
+                         const txs_panel *panel)
+{
+    txs_curve *curves = g_new(txs_curve, terms->num_interventions);
+    for (size_t d = 0; d < terms->num_interventions; d++) {
+        curves[d] = txs_curve_copy(&terms->curves[d]);
+        add_own_curves(&curves[d], own, dosings, d, panel);
+    }
+    return txs_terms_around(curves, terms->num_interventions, terms->num_covariates,
+                            (txs_knots){0});
 }
 
 void txs_terms_clear(txs_terms *terms)
@@ -181,7 +207,9 @@ bool txs_terms_add_response(const txs_terms *terms, size_t intervention, const t
     const txs_curve *curve = &terms->curves[intervention];
     double hold =
         curve->successor >= 0 ? txs_courses_first_start(courses[curve->successor]) : INFINITY;
-    row += terms->first_responses[intervention];
+    bool together =
+        curve->paired && txs_courses_overlap(courses[intervention], courses[curve->partner], time);
+    row += terms->first_responses[intervention] + (together ? curve->width / 2 : 0);
     for (size_t c = 0; c < terms->num_covariates; c++) {
         txs_curve_add(curve, courses[intervention], hold, time, weight * covariates[c],
                       row + (1 + c) * curve->width);

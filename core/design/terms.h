@@ -8,6 +8,7 @@
 #pragma once
 
 #include "core/design/curve.h"
+#include "core/design/question.h"
 #include "core/study/prepare.h"
 
 #define TXS_MOST_TERMS 2000
@@ -46,8 +47,13 @@ size_t txs_further_terms(const txs_study *study, const txs_prepare_options *opti
 
 /* Has all the terms; `hosts` marks covariate columns. Clearing a zeroed one is safe. */
 txs_terms txs_terms_of(const txs_dosing *dosings, const txs_panel *panel, const txs_units *units,
-                       const GPtrArray *adjusted, const bool *hosts);
+                       const GPtrArray *adjusted, const bool *hosts, txs_own_curves own);
 void txs_terms_clear(txs_terms *terms);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_terms, txs_terms_clear)
+
+/* The responses and levels alone, with further curves. */
+txs_terms txs_terms_with(const txs_terms *terms, txs_own_curves own, const txs_dosing *dosings,
+                         const txs_panel *panel);
 
 /* Terms that adjust for nothing and have no drift of hosts. They take over the curves and knots. */
 txs_terms txs_terms_around(txs_curve *curves, size_t count, size_t num_covariates, txs_knots drift);

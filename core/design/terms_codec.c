@@ -37,6 +37,7 @@ static txs_knots read_knots(txs_reader *reader, const char *name)
 
 static void put_curve(GVariantDict *record, size_t d, txs_curve curve)
 {
+    g_assert(curve.doses.count == 0 && !curve.paired && !curve.separate_repeats);
     double values[CURVE_NUMBERS];
     for (size_t k = 0; k < CURVE_NUMBERS; k++) {
         values[k] = *numbers_of(&curve).at[k];

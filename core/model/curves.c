@@ -153,7 +153,7 @@ static void add_rescaled_course(const txs_terms *terms, const double *coefficien
                                 double weight, double *values)
 {
     size_t width = terms->first_level;
-    txs_course lasting = {0, 0, INFINITY, 1};
+    txs_course lasting = {0, 0, INFINITY, course->dose};
     g_autofree txs_courses *alone = g_new0(txs_courses, terms->num_interventions);
     g_autofree double *rows = txs_zeros(3 * width);
     alone[d] = (txs_courses){&lasting, 1};

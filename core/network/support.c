@@ -134,7 +134,8 @@ static void find_intervals(txs_link_support *support, const char *const *adjust,
     g_autoptr(GError) checked_before = NULL;
     g_autoptr(GPtrArray) adjusted = txs_adjusted_columns(design->study, adjust, &checked_before);
     g_autofree bool *hosts = g_new0(bool, design->recipe->num_columns + 1);
-    txs_terms terms = txs_terms_of(design->dosings, design->panel, &design->units, adjusted, hosts);
+    txs_terms terms = txs_terms_of(design->dosings, design->panel, &design->units, adjusted, hosts,
+                                   (txs_own_curves){0});
     if (terms.width > TXS_MOST_TERMS) {
         txs_findings_add(support->findings, TXS_BLOCKS_SELECTION, "too_many_terms", "prepare",
                          "The model would have %zu terms, and the limit is %d. Name fewer "

@@ -3,6 +3,7 @@
 #include "core/base/numeric.h"
 #include "core/model/halves.h"
 #include "core/model/remainder.h"
+#include "core/select/nested.h"
 #include "core/select/safeguards.h"
 
 #include <string.h>
@@ -11,19 +12,37 @@ enum {
     SPLITS_PER_QUICK_TASK = 25
 };
 
+/* Leaves the curves out if a finding blocks all effects. */
 static bool fit_curves(txs_analysis *analysis, txs_control control, GError **error)
 {
     txs_design *design = analysis->design;
+    if (design == NULL || txs_findings_worst(design->findings, TXS_BLOCKS_EFFECTS) != NULL) {
+        return design != NULL;
+    }
     g_autofree double *matrix = txs_design_matrix(design, 0);
     txs_control third = txs_control_part(control, 1.0 / 3);
+    txs_control silent = txs_control_part(control, 0);
     txs_noise noise;
-    analysis->causal = g_new0(bool, design->panel->num_taxa);
-    if (txs_noise_learn(&noise, design, matrix, third, error) &&
-        txs_safeguards_trim(design, noise, txs_control_part(control, 0), error)) {
-        g_free(matrix);
-        matrix = txs_design_matrix(design, 0); /* which may have lost terms */
-        analysis->curves = txs_curves_fit(design, noise, matrix, design->terms.width, third, error);
+    txs_own_curves needed = analysis->question.own_curves;
+    if (!txs_noise_learn(&noise, design, matrix, third, error) ||
+        !txs_find_own_curves(design, noise, silent, &needed, error)) {
+        return false;
     }
+    g_clear_pointer(&matrix, g_free);
+    if (memcmp(&needed, &analysis->question.own_curves, sizeof needed) != 0) {
+        /* The first design has given the notices on the preparation. */
+        txs_design_free(design);
+        analysis->question.own_curves = needed;
+        analysis->design = txs_design_new(analysis->options.study, analysis->options.prepare,
+                                          &analysis->question, silent, NULL, error);
+        return fit_curves(analysis, txs_control_part(control, 2.0 / 3), error);
+    }
+    if (!txs_trim_host_drift(design, noise, silent, error)) {
+        return false;
+    }
+    matrix = txs_design_matrix(design, 0);
+    analysis->curves = txs_curves_fit(design, noise, matrix, design->terms.width, third, error);
+    analysis->causal = g_new0(bool, design->panel->num_taxa);
     return analysis->curves != NULL &&
            txs_safeguards_apply(design, analysis->curves, third, analysis->causal, error);
 }
@@ -34,12 +53,10 @@ txs_analysis *txs_analysis_review(txs_analysis_options options, txs_control cont
     txs_control half = txs_control_part(control, 0.5);
     g_autoptr(txs_analysis) analysis = g_new0(txs_analysis, 1);
     analysis->options = options;
+    analysis->question = *options.question;
     analysis->design =
-        txs_design_new(options.study, options.prepare, options.question, half, notices, error);
-    bool reviewed = analysis->design != NULL &&
-                    (txs_findings_worst(analysis->design->findings, TXS_BLOCKS_EFFECTS) != NULL ||
-                     fit_curves(analysis, half, error));
-    return reviewed ? g_steal_pointer(&analysis) : NULL;
+        txs_design_new(options.study, options.prepare, &analysis->question, half, notices, error);
+    return fit_curves(analysis, half, error) ? g_steal_pointer(&analysis) : NULL;
 }
 
 txs_analysis *txs_analysis_new(txs_analysis_options options, txs_severity refused,

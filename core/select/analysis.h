@@ -21,6 +21,7 @@ typedef struct {
 
 typedef struct {
     txs_analysis_options options;
+    txs_question question; /* the design's: a borrowed copy, with the curves found to be needed */
     txs_design *design;
     txs_curves *curves;   /* NULL if a finding blocks all effects */
     bool *causal;         /* [taxon] */

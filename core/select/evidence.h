@@ -28,6 +28,7 @@ typedef struct {
      * the samples that hold the taxon. */
     double shares[2];
     double prevalences[2];
+    double least_prevalence; /* of those, on either side of a host factor */
 } txs_taxon_facts;
 
 /* The three kinds of facts hold doubles only, so that they are stored as arrays of those. */

@@ -128,7 +128,6 @@ double txs_margin_factor(const txs_evidence *evidence, size_t time, double confi
 
 double txs_log2_factor(const txs_evidence *evidence, size_t taxon)
 {
-    const double *prevalences = evidence->overall[taxon].prevalences;
-    bool comes_or_goes = prevalences[0] < TXS_PRESENT_SHARE || prevalences[1] < TXS_PRESENT_SHARE;
+    bool comes_or_goes = evidence->overall[taxon].least_prevalence < TXS_PRESENT_SHARE;
     return evidence->logarithmic && !comes_or_goes ? 1 / G_LN2 : NAN;
 }

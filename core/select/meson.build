@@ -7,6 +7,7 @@ core_sources += files(
   'lists.c',
   'mirror.c',
   'multiplicity.c',
+  'nested.c',
   'safeguards.c',
   'shapes.c',
   'shares.c',

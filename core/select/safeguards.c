@@ -6,9 +6,7 @@
 #include "core/select/shift.h"
 #include "core/select/thresholds.h"
 
-#include <gsl/gsl_cdf.h>
 #include <math.h>
-#include <string.h>
 
 /* Marks each exposed subject's last baseline, if it has an earlier one, in marks[row]. Returns the
  * number of units so marked. */
@@ -56,50 +54,6 @@ static bool check_indication(txs_design *design, txs_curves *curves, txs_control
             "when it is given for a disturbance. A return to normal would look like an "
             "effect, so the result says what changed, not what %s caused.",
             names, p, names);
-    }
-    return true;
-}
-
-static txs_curves *fit_terms(const txs_design *design, txs_noise noise, size_t width,
-                             txs_control control, GError **error)
-{
-    size_t stride = design->terms.width;
-    g_autofree double *matrix = txs_design_matrix(design, 0);
-    for (size_t row = 0; row < txs_design_num_rows(design); row++) {
-        memset(matrix + row * stride + width, 0, (stride - width) * sizeof(double));
-    }
-    return txs_curves_fit(design, noise, matrix, stride, control, error);
-}
-
-static bool compares(const txs_design *design)
-{
-    return txs_design_count_units(design, design->exposed) > 0;
-}
-
-bool txs_safeguards_trim(txs_design *design, txs_noise noise, txs_control control, GError **error)
-{
-    if (!compares(design) || !design->causal || design->terms.host_columns->len == 0 ||
-        memchr(design->exposed, false, design->num_members) != NULL) {
-        return true;
-    }
-    g_autoptr(txs_curves) with = fit_terms(design, noise, design->terms.width, control, error);
-    g_autoptr(txs_curves) without =
-        with != NULL ? fit_terms(design, noise, design->terms.first_host_drift, control, error)
-                     : NULL;
-    if (without == NULL) {
-        return false;
-    }
-    size_t taxa = with->num_taxa;
-    double extra = without->freedom - with->freedom;
-    g_autofree double *ratios = txs_zeros(taxa);
-    g_autofree double *p_values = txs_zeros(taxa);
-    for (size_t j = 0; j < taxa; j++) {
-        double gain = without->variances[j] * without->freedom - with->variances[j] * with->freedom;
-        ratios[j] = with->variances[j] > 0 ? gain / extra / with->variances[j] : 1;
-        p_values[j] = gsl_cdf_fdist_Q(MAX(ratios[j], 0), extra, with->freedom);
-    }
-    if (txs_mean(ratios, taxa) < TXS_HOST_DRIFT_F && txs_simes(p_values, taxa) > TXS_HOST_DRIFT_P) {
-        txs_terms_cut(&design->terms, design->terms.first_host_drift);
     }
     return true;
 }
@@ -206,13 +160,14 @@ bool txs_safeguards_apply(txs_design *design, txs_curves *curves, txs_control co
                           GError **error)
 {
     size_t taxa = design->panel->num_taxa;
-    if (compares(design) && design->causal && !check_indication(design, curves, control, error)) {
+    bool compares = txs_design_count_units(design, design->exposed) > 0;
+    if (compares && design->causal && !check_indication(design, curves, control, error)) {
         return false;
     }
     for (size_t j = 0; j < taxa; j++) {
         causal[j] = design->causal;
     }
-    if (!compares(design)) {
+    if (!compares) {
         return true;
     }
     g_autofree double *p_values = compare_baselines(design);

@@ -6,6 +6,10 @@
 
 #include <math.h>
 
+enum {
+    EITHER_HOST = 2
+};
+
 typedef struct {
     txs_evidence *evidence;
     const txs_design *design;
@@ -30,6 +34,33 @@ static double *read_shares(const describing *work, const GArray *taxa, const GAr
     return shares;
 }
 
+/* Whether a sample's subject is on this side of the host factor; a number goes to the nearer. */
+static bool is_on_side(const txs_design *design, size_t sample, size_t side)
+{
+    const txs_covariate *moderator = design->question->moderator;
+    if (moderator == NULL || side == EITHER_HOST) {
+        return true;
+    }
+    const double *sides = design->question->moderator_values;
+    double own = moderator->values[design->study->sample_subjects[sample]];
+    return moderator->levels != NULL ? own == sides[side]
+                                     : fabs(own - sides[side]) <= fabs(own - sides[1 - side]);
+}
+
+/* NaN without samples. */
+static double prevalence(const txs_design *design, const GArray *samples, const double *shares,
+                         size_t count, size_t side)
+{
+    double present = 0;
+    double all = 0;
+    for (size_t i = 0; i < count; i++) {
+        bool counts = is_on_side(design, g_array_index(samples, size_t, i), side);
+        present += counts && shares[i] > design->recipe->least_share;
+        all += counts;
+    }
+    return all > 0 ? present / all : NAN;
+}
+
 /* Describes the taxa whose peak is at `time`, or all at their baselines for SIZE_MAX. */
 static void describe(const describing *work, size_t time)
 {
@@ -44,20 +75,20 @@ static void describe(const describing *work, size_t time)
     }
     size_t at = when ? design->reported[time] : SIZE_MAX;
     bool has_shares = design->study->scale != TXS_SCALE_TRANSFORMED;
-    const GArray *samples = txs_observed_samples(design, at);
+    g_autoptr(GArray) samples = txs_treated_samples(design, at);
     g_autoptr(GArray) controls = txs_control_samples(design, work->used, at);
-    size_t count = samples != NULL && has_shares ? samples->len : 0;
+    size_t count = has_shares ? samples->len : 0;
     size_t num_controls = has_shares ? controls->len : 0;
     g_autofree double *shares = read_shares(work, taxa, samples, count);
     g_autofree double *control_shares = read_shares(work, taxa, controls, num_controls);
     for (size_t k = 0; k < taxa->len; k++) {
         size_t taxon = g_array_index(taxa, size_t, k);
         txs_taxon_facts *facts = &work->evidence->overall[taxon];
-        double present = 0;
-        for (size_t i = 0; i < count; i++) {
-            present += shares[k * count + i] > design->recipe->least_share;
-        }
-        facts->prevalences[when] = count > 0 ? present / (double)count : NAN;
+        const double *own = shares + k * count;
+        facts->prevalences[when] = prevalence(design, samples, own, count, EITHER_HOST);
+        double least = fmin(prevalence(design, samples, own, count, 0),
+                            prevalence(design, samples, own, count, 1));
+        facts->least_prevalence = when ? fmin(facts->least_prevalence, least) : least;
         facts->shares[when] = txs_quantile(shares + k * count, count, 0.5);
         work->evidence->control_shares[2 * taxon + when] =
             txs_quantile(control_shares + k * num_controls, num_controls, 0.5);

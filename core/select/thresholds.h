@@ -50,6 +50,13 @@
 #define TXS_HOST_DRIFT_F 1.05
 #define TXS_HOST_DRIFT_P 0.05
 
+/* Doses, later courses or two interventions together get curves of their own if Simes' p-value for
+ * those is under this, or the taxa's mean F statistic over this by so many standard errors. That
+ * errs towards them, since needless ones cost only power. */
+#define TXS_OWN_CURVES_P 0.05
+#define TXS_OWN_CURVES_F 1.05
+#define TXS_OWN_CURVES_ERRORS 3
+
 /* The arms' baselines contradict a randomisation under this p-value. They differ widely if this
  * share of the taxa are under it. */
 #define TXS_BASELINE_P 0.01

@@ -24,6 +24,9 @@ double txs_response_at(txs_response response, txs_planned_course course, double 
     if (since <= 0) {
         return 0;
     }
+    if (response.least_dose > 0) {
+        course.dose = course.dose >= response.least_dose;
+    }
     double given = MIN(since, course.end - course.start);
     switch (response.kind) {
     case TXS_RESPONSE_RELAXING:

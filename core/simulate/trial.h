@@ -25,6 +25,7 @@ typedef struct {
     double rise;
     double fall;
     double delay;
+    double least_dose; /* if above 0, doses from it on have the full effect, and others none */
 } txs_response;
 
 /* Covers the times after `start`, up to and including `end`. */
@@ -35,7 +36,8 @@ typedef struct {
     size_t intervention;
 } txs_planned_course;
 
-/* The share of the full effect that a course has at a time. It grows in step with the dose. */
+/* The share of the full effect that a course has at a time. It grows in step with the dose,
+ * unless there is a least one. */
 double txs_response_at(txs_response response, txs_planned_course course, double time);
 
 #define TXS_PROFILE_QUANTILES 256
