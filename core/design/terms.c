@@ -9,6 +9,7 @@ enum {
     SMOOTH_DRIFT_KNOTS = 30,
     MOST_DRIFT_KNOTS = 400,
     SAMPLES_PER_DAY = 3,
+    TERMS_FOR_DOSES = 300, /* at most five curves of 60 */
     MOST_ADJUSTING_KNOTS = 6,
     SAMPLES_PER_ADJUSTING_KNOT = 30,
 };
@@ -76,6 +77,21 @@ size_t txs_further_drift_knots(size_t rows, size_t days)
            SMOOTH_DRIFT_KNOTS;
 }
 
+static bool has_doses(const txs_study *study)
+{
+    bool found = false;
+    for (size_t d = 0; d < study->num_interventions; d++) {
+        const txs_intervention *own = &study->interventions[d];
+        for (size_t i = 0; own->readings != NULL && i < study->num_samples; i++) {
+            found |= own->readings[i] > 0 && own->readings[i] != 1;
+        }
+        for (size_t c = 0; c < own->num_courses; c++) {
+            found |= own->courses[c].dose != own->courses[0].dose;
+        }
+    }
+    return found;
+}
+
 size_t txs_further_terms(const txs_study *study, const txs_prepare_options *options,
                          const bool *used)
 {
@@ -87,7 +103,9 @@ size_t txs_further_terms(const txs_study *study, const txs_prepare_options *opti
     }
     g_auto(txs_knots) days = txs_knots_at_quantiles(times, rows, SIZE_MAX);
     /* Hosts may drift apart. */
-    size_t terms = txs_further_drift_knots(rows, days.count) * (1 + options->num_covariates);
+    size_t terms = (txs_further_drift_knots(rows, days.count) +
+                    (has_doses(study) ? MIN(rows, TERMS_FOR_DOSES) : 0)) *
+                   (1 + options->num_covariates);
     g_autoptr(GError) refused_elsewhere = NULL;
     g_autoptr(GPtrArray) adjusted =
         txs_adjusted_columns(study, options->adjust, &refused_elsewhere);

@@ -41,7 +41,8 @@ GPtrArray *txs_adjusted_columns(const txs_study *study, const char *const *names
 /* How many more knots than a smooth drift has these rows get, when they fall on so many days. */
 size_t txs_further_drift_knots(size_t rows, size_t days);
 
-/* At most the terms for those knots and for the adjusted columns, before anything is prepared. */
+/* At most the terms for those knots, for doses and for the adjusted columns, before anything is
+ * prepared. */
 size_t txs_further_terms(const txs_study *study, const txs_prepare_options *options,
                          const bool *used);
 
