@@ -17,6 +17,7 @@ typedef struct {
     const txs_design *design;
     GBytes *const *outputs;
     txs_estimates estimates;
+    size_t num_bumps; /* the last of the shapes */
     double *slopes;   /* [taxon]; all 0 if there is no shift */
     double *p_values; /* [row][taxon] */
     double *observed; /* [reported time][taxon] */
@@ -85,7 +86,7 @@ static bool estimate(testing *work, txs_control control, GError **error)
         g_array_append_vals(contrasts, by_time + design->reported[row] * rank, (guint)rank);
         g_array_index(of_times, double, row *times + design->reported[row]) = 1;
     }
-    txs_shapes_append(design, &curves->span, by_time, contrasts, of_times);
+    work->num_bumps = txs_shapes_append(design, &curves->span, by_time, contrasts, of_times);
     const double *weights = (const double *)of_times->data;
     size_t rows = of_times->len / times;
     if (!txs_estimates_init(&work->estimates, curves, (const double *)contrasts->data, rows,
@@ -228,7 +229,8 @@ static void judge_taxa(testing *work)
     size_t reported = work->design->num_reported;
     g_autofree double *combined = txs_zeros(recipe->num_taxa);
     txs_shapes_combine(work->p_values + reported * recipe->num_taxa,
-                       work->estimates.count - reported, recipe->num_taxa, combined);
+                       work->estimates.count - reported, work->num_bumps, recipe->num_taxa,
+                       combined);
     double screened = 0;
     for (size_t j = 0; j < recipe->num_taxa; j++) {
         screened += recipe->screened[j];

@@ -10,7 +10,8 @@
 
 enum {
     MOST_POINTS = 64,
-    LONE_TIMES = 4, /* the first ones, each of which is a shape by itself */
+    LONE_TIMES = 4,  /* the first ones, each of which is a shape by itself */
+    MOST_BUMPS = 12, /* over the later times */
     ROUNDS = 10,
     FOLDS = 8,
     NUM_SCALES = 4,
@@ -34,6 +35,7 @@ typedef struct {
     double *covariance; /* of the effects there */
     txs_span span;      /* of that covariance */
     GArray *weights;    /* [shape][point] */
+    size_t num_bumps;
 } bank;
 
 static void choose_times(bank *shapes, const double *contrasts)
@@ -182,6 +184,25 @@ static void add_shapes(bank *shapes, size_t d)
     }
 }
 
+/* A bloom may come and go at any time, which no rise and fall from the start describes. Each bump
+ * is one time if there are few, and else a tent over several. */
+static void add_bumps(bank *shapes)
+{
+    size_t later = shapes->num_asked - MIN(shapes->num_asked, LONE_TIMES);
+    size_t count = MIN(later, MOST_BUMPS);
+    size_t before = shapes->weights->len;
+    for (size_t bump = 0; bump < count; bump++) {
+        double reach = (double)later / (double)count;
+        double centre = LONE_TIMES - 0.5 + ((double)bump + 0.5) * reach;
+        double values[MOST_POINTS] = {0};
+        for (size_t k = 0; k < shapes->num_asked; k++) {
+            values[k] = MAX(1 - fabs((double)k - centre) / reach, 0);
+        }
+        add_shape(shapes, values);
+    }
+    shapes->num_bumps = (shapes->weights->len - before) / shapes->count;
+}
+
 static void fill_bank(bank *shapes)
 {
     const txs_design *design = shapes->design;
@@ -210,11 +231,12 @@ static void fill_bank(bank *shapes)
         values[k] = 1;
         add_shape(shapes, values);
     }
+    add_bumps(shapes);
     txs_span_clear(&shapes->span);
 }
 
-void txs_shapes_append(const txs_design *design, const txs_span *axes, const double *by_time,
-                       GArray *contrasts, GArray *weights)
+size_t txs_shapes_append(const txs_design *design, const txs_span *axes, const double *by_time,
+                         GArray *contrasts, GArray *weights)
 {
     g_autoptr(GArray) own = g_array_new(FALSE, FALSE, sizeof(double));
     g_autofree double *points = txs_zeros(MOST_POINTS * axes->rank);
@@ -236,18 +258,19 @@ void txs_shapes_append(const txs_design *design, const txs_span *axes, const dou
         g_array_append_vals(contrasts, contrast, (guint)axes->rank);
         g_array_append_vals(weights, of_times, (guint)design->times.count);
     }
+    return shapes.num_bumps;
 }
 
 /* Estimates by EM how many responders have each shape, from the taxa outside one fold. `factors`
  * are their Bayes factors, [taxon][shape]. */
-static void count_shapes(const double *factors, size_t num_shapes, size_t num_taxa, size_t fold,
-                         double *counts)
+static void count_shapes(const double *factors, const double *priors, size_t num_shapes,
+                         size_t num_taxa, size_t fold, double *counts)
 {
     g_autofree double *support = txs_zeros(num_shapes);
     for (int round = 0; round <= ROUNDS; round++) {
         double total = 0;
         for (size_t s = 0; s < num_shapes; s++) {
-            counts[s] = 1 / (double)num_shapes + (round > 0 ? counts[s] * support[s] : 0);
+            counts[s] = priors[s] + (round > 0 ? counts[s] * support[s] : 0);
             total += counts[s];
             support[s] = 0;
         }
@@ -263,8 +286,8 @@ static void count_shapes(const double *factors, size_t num_shapes, size_t num_ta
 }
 
 /* No taxon has a say in its own weights, or it would be tested by its own best shape. */
-void txs_shapes_combine(const double *p_values, size_t num_shapes, size_t num_taxa,
-                        double *combined)
+void txs_shapes_combine(const double *p_values, size_t num_shapes, size_t num_bumps,
+                        size_t num_taxa, double *combined)
 {
     const double spread = 1 + TXS_RESPONDER_Z * TXS_RESPONDER_Z;
     g_autofree double *factors = txs_zeros(num_taxa * num_shapes);
@@ -273,10 +296,15 @@ void txs_shapes_combine(const double *p_values, size_t num_shapes, size_t num_ta
         factors[k % num_taxa * num_shapes + k / num_taxa] =
             exp(z * z / 2 * (1 - 1 / spread)) / sqrt(spread);
     }
+    g_autofree double *priors = txs_zeros(num_shapes);
+    for (size_t s = 0; s < num_shapes; s++) {
+        priors[s] = s < num_shapes - num_bumps ? 1 / (double)(num_shapes - num_bumps)
+                                               : TXS_BUMP_ODDS / (double)num_bumps;
+    }
     g_autofree double *own = txs_zeros(num_shapes);
     g_autofree double *weights = txs_zeros(num_shapes);
     for (size_t fold = 0; fold < FOLDS; fold++) {
-        count_shapes(factors, num_shapes, num_taxa, fold, weights);
+        count_shapes(factors, priors, num_shapes, num_taxa, fold, weights);
         for (size_t j = fold; j < num_taxa; j += FOLDS) {
             for (size_t s = 0; s < num_shapes; s++) {
                 own[s] = p_values[s * num_taxa + j];

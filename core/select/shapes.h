@@ -7,10 +7,10 @@
 
 /* `by_time` holds a selection's contrasts at the design's times, [time][axis]. For each shape that
  * the design can tell from the others, appends its contrast, [axis], and how it weighs the times.
- */
-void txs_shapes_append(const txs_design *design, const txs_span *axes, const double *by_time,
-                       GArray *contrasts, GArray *weights);
+ * The last ones are late bumps, whose number it returns. */
+size_t txs_shapes_append(const txs_design *design, const txs_span *axes, const double *by_time,
+                         GArray *contrasts, GArray *weights);
 
 /* Combines p-values, [shape][taxon], into one per taxon. Shapes that other taxa show count more. */
-void txs_shapes_combine(const double *p_values, size_t num_shapes, size_t num_taxa,
-                        double *combined);
+void txs_shapes_combine(const double *p_values, size_t num_shapes, size_t num_bumps,
+                        size_t num_taxa, double *combined);

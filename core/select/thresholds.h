@@ -42,6 +42,9 @@
 #define TXS_RESPONDER_ODDS 0.04
 #define TXS_RESPONDER_Z 3.0
 
+/* The weight of all late bumps against all other shapes, before other taxa have their say. */
+#define TXS_BUMP_ODDS 0.1
+
 /* The exposed differ at their last baseline if Simes' p-value over the taxa is under this. */
 #define TXS_INDICATED_P 0.002
 

@@ -201,6 +201,8 @@ const calibration_world trial_worlds[] = {
     IN_BOTH_FORMS("doses that saturate", 0.68,
                   (.response = {TXS_RESPONSE_RELAXING, 3, 7, .least_dose = 0.1}),
                   .plan = {ARMS_OF(48, 36, FIVE, 0, 14), .doses = LIST(0.1, 1, 10)}, FOUR_TIMES),
+    UNTRIED("a bloom at the seventh visit", 0.74, (.response = {TXS_RESPONSE_ADAPTING, 1, .delay = 20}),
+            .plan = {ARMS_OF(30, 15, LIST(0, 2, 4, 7, 10, 14, 21, 28, 56), 0, 7)}, .times = LIST(7, 21, 56)),
     IN_BOTH_FORMS("two active arms", 0.79, (.responders[1] = 8),
                   .plan = {ARMS_OF(36, 18, FIVE, 0, 14), .active_control = true}, FOUR_TIMES, VERSUS),
     IN_BOTH_FORMS("crossover of two", 0.89, (.responders[1] = 8),
