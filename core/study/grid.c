@@ -1,6 +1,7 @@
 #include "core/study/grid.h"
 
 #include "core/base/numeric.h"
+#include "core/study/dose_column.h"
 
 #include <math.h>
 
@@ -23,28 +24,6 @@ struct txs_timeline {
     size_t *first_samples; /* [subject + 1] */
     track *tracks;         /* [intervention] */
 };
-
-/* Whether a column is 0 or one other value, or at least keeps each dose until it goes back to 0. */
-static bool holds_doses(const txs_study *study, const double *readings)
-{
-    double first_dose = 0;
-    double previous = 0;
-    bool one_dose = true;
-    bool steady = true;
-    bool has_zero = false;
-    for (size_t i = 0; i < study->num_samples; i++) {
-        previous =
-            i > 0 && study->sample_subjects[i] == study->sample_subjects[i - 1] ? previous : 0;
-        if (!isnan(readings[i])) {
-            first_dose = first_dose != 0 ? first_dose : readings[i];
-            one_dose &= readings[i] == 0 || readings[i] == first_dose;
-            steady &= readings[i] == 0 || previous == 0 || readings[i] == previous;
-            has_zero |= readings[i] == 0;
-            previous = readings[i];
-        }
-    }
-    return one_dose || (steady && has_zero);
-}
 
 static double between(double time, double start, double from, double end, double to)
 {
@@ -188,7 +167,7 @@ txs_timeline *txs_timeline_new(const txs_study *study)
         const double *readings = study->interventions[d].readings;
         track *filled = &timeline->tracks[d];
         filled->values = g_new0(double, study->num_samples);
-        filled->switched = readings == NULL || holds_doses(study, readings);
+        filled->switched = readings == NULL || txs_column_holds_doses(study, readings);
         if (readings != NULL) {
             fill_readings(timeline, readings, filled);
         } else {

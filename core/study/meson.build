@@ -1,6 +1,7 @@
 core_sources += files(
   'covariates.c',
   'diversity.c',
+  'dose_column.c',
   'exclusion.c',
   'grid.c',
   'inclusion.c',

@@ -4,6 +4,7 @@ foreach name : [
   'test_forecasts.c',
   'test_odd_designs.c',
   'test_questions.c',
+  'test_regimens.c',
   'test_study_designs.c',
 ]
   unit_tests += {'source': files(name, '../assess/jobs.c'), 'dependencies': [dataset_fixture]}
