@@ -121,10 +121,11 @@ static void set_estimate(json_t *row, const writing *work, size_t time, size_t t
     double margin = work->margin_factors[time] * own->se;
     double to_log2 = txs_log2_factor(work->evidence, taxon);
     double most = work->evidence->largest_effect;
-    txs_json_set_number(row, "effect", CLAMP(own->effect, -most, most));
+    double effect = CLAMP(own->effect, -most, most);
+    txs_json_set_number(row, "effect", effect);
     txs_json_set_number(row, "se", own->se);
-    txs_json_set_number(row, "lower", CLAMP(own->effect - margin, -most, most));
-    txs_json_set_number(row, "upper", CLAMP(own->effect + margin, -most, most));
+    txs_json_set_number(row, "lower", CLAMP(effect - margin, -most, most));
+    txs_json_set_number(row, "upper", CLAMP(effect + margin, -most, most));
     txs_json_set_number(row, "reference", own->reference);
     txs_json_set_number(row, "observed", own->observed);
     txs_json_set_number(row, "log2_fold_change", to_log2 * (own->effect - own->reference));

@@ -1,6 +1,7 @@
 #include "core/community/outcome.h"
 
 #include "core/base/numeric.h"
+#include "core/design/arms.h"
 #include "core/design/review.h"
 
 #include <math.h>
@@ -99,6 +100,23 @@ static void count_from_baselines(stand_in *own, const double *values)
     }
 }
 
+/* Without controls the distance is only described. It then counts from 0, and not from the mean of
+ * that and the later baselines. Returns a new [sample]. */
+static double *without_later_baselines(const txs_design *design, const double *values)
+{
+    const txs_study *study = design->study;
+    g_autofree double *starts = txs_arm_starts(study, design->dosings, design->asked);
+    g_autofree bool *seen = g_new0(bool, study->num_subjects);
+    double *kept = txs_zeros(study->num_samples);
+    for (size_t i = 0; i < study->num_samples; i++) {
+        size_t subject = study->sample_subjects[i];
+        bool baseline = txs_elapsed(starts[subject], study->sample_times[i]) <= 0;
+        kept[i] = baseline && seen[subject] ? NAN : values[i];
+        seen[subject] |= !isnan(values[i]);
+    }
+    return kept;
+}
+
 static bool has_controls(const txs_design *design)
 {
     bool controlled = design->terms.drift.count > 0;
@@ -124,7 +142,11 @@ txs_evidence *txs_outcome_evidence(const txs_analysis *analysis, txs_measure mea
 {
     const txs_design *design = analysis->design;
     bool controlled = has_controls(design);
-    g_auto(stand_in) own = stand_in_for(design->study, values, adjusted);
+    g_autofree double *described = measure == TXS_FROM_BASELINE && !controlled
+                                       ? without_later_baselines(design, values)
+                                       : NULL;
+    g_auto(stand_in) own =
+        stand_in_for(design->study, described != NULL ? described : values, adjusted);
     if (measure == TXS_FROM_BASELINE && controlled) {
         count_from_baselines(&own, values);
     }

@@ -216,7 +216,10 @@ test(
     assert.ok(alternative.p > 0.05 && alternative.adjusted.includes("plate"));
     assert.ok(result.notices.some(({ code }) => code === "adjustment_matters"));
     assert.match(result.summary, /Richness rose .* but not once batches are adjusted for/);
-    assert.equal(outcome(result, "from_baseline").p, null);
+    const distance = outcome(result, "from_baseline");
+    assert.equal(distance.p, null);
+    // A fortnight apart, untreated, a subject's samples are already about as far apart.
+    for (const { effect } of distance.effects) assertNear(effect, distance.before, 0.1);
     assert.ok(outcome(await ask("fiber"), "richness").p > 0.05);
   },
 );
