@@ -294,9 +294,13 @@ txs_cost txs_setup_cost(const txs_setup *setup, txs_shape shape, size_t num_fits
 
 double txs_design_bytes(txs_shape shape)
 {
-    const double copies_of_terms = 4;
-    return sizeof(double) * (double)shape.rows *
-           (2 * (double)shape.taxa + copies_of_terms * txs_shape_terms(shape));
+    const double copies_of_terms = 5;
+    /* Every worker that joins in has two Gram matrices, from its share of this. */
+    const double gram_matrices = 32;
+    double terms = txs_shape_terms(shape);
+    return sizeof(double) *
+           ((double)shape.rows * (2 * (double)shape.taxa + copies_of_terms * terms) +
+            gram_matrices * terms * terms);
 }
 
 txs_cost txs_analysis_cost(const txs_setup *setup, txs_shape shape, double cells, size_t splits)

@@ -10,6 +10,7 @@
 enum {
     TAXA_PER_BLOCK = 32,
     UNITS_PER_CHUNK = 64,
+    ROWS_PER_CHUNK = 512,
 };
 /* It leaves a direction that a half lacks with a huge weight, by which that is noticed. */
 static const double slight_ridge = 1e-9;
@@ -48,16 +49,23 @@ static bool solve_split(void *data, size_t split, GError **error G_GNUC_UNUSED)
     halving *work = data;
     const txs_design *design = work->curves->design;
     size_t rank = work->curves->span.rank;
-    g_autofree double *rows = g_new(double, txs_design_num_rows(design) * rank + 1);
+    g_autofree double *rows = g_new(double, ROWS_PER_CHUNK *rank + 1);
+    g_autofree double *first = txs_zeros(rank * rank);
+    txs_operand left = TXS_TRANSPOSED(rows, rank);
     size_t count = 0;
     for (size_t u = 0; u < design->units.count; u++) {
         size_t own =
             work->first_halves[split * design->units.count + u] ? txs_unit_num_rows(design, u) : 0;
-        memcpy(rows + count * rank, work->curves->axes + txs_unit_first_row(design, u) * rank,
-               own * rank * sizeof(double));
-        count += own;
+        const double *axes = work->curves->axes + txs_unit_first_row(design, u) * rank;
+        for (size_t row = 0; row < own; row++) {
+            memcpy(rows + count * rank, axes + row * rank, rank * sizeof(double));
+            if (++count == ROWS_PER_CHUNK) {
+                txs_multiply(rank, rank, count, left, TXS_PLAIN(rows, rank), 1, first, rank);
+                count = 0;
+            }
+        }
     }
-    g_autofree double *first = txs_gram(rows, count, rank);
+    txs_multiply(rank, rank, count, left, TXS_PLAIN(rows, rank), 1, first, rank);
     g_autofree double *second = txs_zeros(rank * rank);
     for (size_t k = 0; k < rank * rank; k++) {
         second[k] = (k % (rank + 1) == 0) - first[k];

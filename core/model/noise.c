@@ -6,7 +6,8 @@
 #include <string.h>
 
 enum {
-    MOST_TAXA = 64 /* that the constants are learned from */
+    MOST_TAXA = 64, /* that the constants are learned from */
+    ROWS_AT_A_TIME = 512,
 };
 static const double wanders[] = {0.3, 0.55, 0.8};
 static const double memories[] = {0.3, 1, 3, 10}; /* times the usual gap between visits */
@@ -136,23 +137,39 @@ typedef struct {
 static bool measure_loss(void *data, size_t k, GError **error)
 {
     search *work = data;
-    size_t rows = txs_design_num_rows(work->design);
+    const txs_design *design = work->design;
     size_t rank = work->rank;
     size_t width = rank + work->taxa;
-    g_autofree double *white = g_memdup2(work->columns, rows * width * sizeof(double));
-    double loss = txs_noise_whiten_all(work->tried[k], work->design, white, width);
+    double loss = 0;
     g_autofree double *factor = txs_zeros(rank * rank);
     g_autofree double *products = txs_zeros(work->taxa * rank);
     g_autofree double *squares = txs_zeros(work->taxa);
-    if (!txs_multiply_long(rank, rank, rows, TXS_TRANSPOSED(white, width), TXS_PLAIN(white, width),
-                           factor, rank, work->control, error) ||
-        !txs_multiply_long(work->taxa, rank, rows, TXS_TRANSPOSED(white + rank, width),
-                           TXS_PLAIN(white, width), products, rank, work->control, error)) {
-        return false;
-    }
-    for (size_t i = 0; i < rows; i++) {
-        txs_add_products(squares, 1, white + i * width + rank, white + i * width + rank,
-                         work->taxa);
+    /* A few subjects at a time, since every worker would otherwise hold a copy of all rows. */
+    for (size_t m = 0; m < design->num_members;) {
+        if (!txs_control_check(work->control, error)) {
+            return false;
+        }
+        size_t first = design->first_rows[m];
+        size_t end = m + 1;
+        while (end < design->num_members && design->first_rows[end] - first < ROWS_AT_A_TIME) {
+            end++;
+        }
+        size_t rows = design->first_rows[end] - first;
+        g_autofree double *white =
+            g_memdup2(work->columns + first * width, rows * width * sizeof(double));
+        for (; m < end; m++) {
+            loss += txs_noise_whiten(work->tried[k], design->members[m]->times,
+                                     design->members[m]->num_visits,
+                                     white + (design->first_rows[m] - first) * width, width);
+        }
+        txs_multiply(rank, rank, rows, TXS_TRANSPOSED(white, width), TXS_PLAIN(white, width), 1,
+                     factor, rank);
+        txs_multiply(work->taxa, rank, rows, TXS_TRANSPOSED(white + rank, width),
+                     TXS_PLAIN(white, width), 1, products, rank);
+        for (size_t i = 0; i < rows; i++) {
+            txs_add_products(squares, 1, white + i * width + rank, white + i * width + rank,
+                             work->taxa);
+        }
     }
     work->losses[k] = INFINITY;
     if (!txs_cholesky(factor, rank)) {

@@ -12,6 +12,8 @@
 /* Long jobs side by side, and further tasks, fill only this share of the memory: the rest is kept
  * for quick jobs. */
 #define LONG_MEMORY_SHARE 0.75
+/* Of a job's estimate, for the scratch space of each worker that joins a loop inside it. */
+#define HELPER_MEMORY_SHARE (1.0 / 16)
 
 static double standing(const txs_entry *entry)
 {
@@ -138,11 +140,22 @@ static queue_head survey_queue(const txs_scheduler *scheduler, const txs_lane *l
     return head;
 }
 
-static txs_offer *open_offer(const txs_entry *entry, bool may_add_task)
+size_t txs_policy_bytes(const txs_entry *entry, const txs_offer *offer)
 {
+    return (size_t)(entry->submission.cost.bytes *
+                    (offer == NULL || offer->of_tasks ? 1 : HELPER_MEMORY_SHARE));
+}
+
+static txs_offer *open_offer(const txs_entry *entry, bool may_add_task, double taken)
+{
+    txs_scheduler *scheduler = entry->scheduler;
+    bool may_add_helper =
+        !g_atomic_int_get(&scheduler->helpers_yield) &&
+        taken + HELPER_MEMORY_SHARE * entry->submission.cost.bytes <= scheduler->memory_limit;
     for (const GList *link = entry->offers.head; link != NULL; link = link->next) {
         txs_offer *offer = link->data;
-        if (offer->helpers + 1 < entry->lane->workers && (may_add_task || !offer->of_tasks) &&
+        if (offer->helpers + 1 < entry->lane->workers &&
+            (offer->of_tasks ? may_add_task : may_add_helper) &&
             txs_loop_remaining(offer->loop) > 0) {
             return offer;
         }
@@ -186,7 +199,7 @@ txs_claim txs_policy_next(txs_scheduler *scheduler, txs_lane *lane)
             continue;
         }
         bool may_add_task = !is_short && fits(entry, taken, LONG_MEMORY_SHARE);
-        txs_offer *offer = open_offer(entry, may_add_task);
+        txs_offer *offer = open_offer(entry, may_add_task, taken);
         if (offer != NULL) {
             best = (txs_claim){entry, offer};
         }

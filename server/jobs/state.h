@@ -64,6 +64,7 @@ struct txs_scheduler {
     bool running; /* between start and free */
     txs_memory_budget *budget;
     double memory_limit; /* the budget's */
+    int helpers_yield;   /* atomic: other work waits for memory that they may hold */
     txs_lane analyses;
     txs_lane imports;
     GHashTable *entries; /* id -> txs_entry */
@@ -89,6 +90,8 @@ void txs_policy_charge(txs_entry *entry, double seconds);
 double txs_policy_reserved(const txs_scheduler *scheduler);
 /* The memory to keep from requests, for a job that lacks only what they hold. */
 size_t txs_policy_earmark(const txs_scheduler *scheduler);
+/* The memory that a thread takes: the job's own if `offer` is NULL, or else a helper. */
+size_t txs_policy_bytes(const txs_entry *entry, const txs_offer *offer);
 
 /* threads.c */
 void txs_dispatch(txs_scheduler *scheduler);

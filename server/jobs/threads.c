@@ -71,10 +71,7 @@ static void vacate(txs_thread *thread)
 {
     txs_offer *offer = thread->offer;
     return_worker(thread);
-    if (offer == NULL || offer->of_tasks) {
-        txs_memory_give(thread->entry->scheduler->budget,
-                        (size_t)thread->entry->submission.cost.bytes);
-    }
+    txs_memory_give(thread->entry->scheduler->budget, txs_policy_bytes(thread->entry, offer));
     if (offer != NULL) {
         thread->entry->extra_tasks -= offer->of_tasks;
         if (--offer->helpers == 0 && offer->awaited) {
@@ -89,9 +86,9 @@ static void vacate(txs_thread *thread)
 static bool grant(txs_claim claim)
 {
     txs_entry *entry = claim.entry;
-    bool needs_memory = !entry->started || (claim.offer != NULL && claim.offer->of_tasks);
+    bool needs_memory = !entry->started || claim.offer != NULL;
     if (needs_memory &&
-        !txs_memory_try_first(entry->scheduler->budget, (size_t)entry->submission.cost.bytes)) {
+        !txs_memory_try_first(entry->scheduler->budget, txs_policy_bytes(entry, claim.offer))) {
         return false;
     }
     if (!entry->started) {
@@ -123,7 +120,10 @@ void txs_dispatch(txs_scheduler *scheduler)
 {
     fill_lane(scheduler, &scheduler->imports);
     fill_lane(scheduler, &scheduler->analyses);
-    txs_memory_earmark(scheduler->budget, txs_policy_earmark(scheduler));
+    size_t earmark = txs_policy_earmark(scheduler);
+    txs_memory_earmark(scheduler->budget, earmark);
+    g_atomic_int_set(&scheduler->helpers_yield,
+                     earmark > 0 || txs_memory_get(scheduler->budget).waiting > 0);
 }
 
 void txs_entry_stop(txs_entry *entry)
@@ -137,7 +137,7 @@ void txs_entry_stop(txs_entry *entry)
 static bool should_leave(const txs_thread *thread)
 {
     if (!thread->offer->of_tasks) {
-        return false;
+        return g_atomic_int_get(&thread->entry->scheduler->helpers_yield);
     }
     g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&thread->entry->scheduler->mutex);
     return txs_policy_should_shed_task(thread->entry);

@@ -98,6 +98,8 @@ test(`what was acknowledged survives ${kills} kills`, async (t) => {
   assert.ok([...jobs, ...datasets].every((id) => stored.has(id)));
   // A kill can leave one import unacknowledged. An import job that ran twice would leave more.
   assert.ok(storedDatasets.length <= 1 + datasets.length + kills);
+  // A stop may cut the sweeping short, and a deletion waits for it.
+  await daemon.expect(204, "DELETE", `/files/${await daemon.upload("last", "x")}`);
   await daemon.stop();
 
   assert.equal(sql(daemon.data, "PRAGMA integrity_check"), "ok");

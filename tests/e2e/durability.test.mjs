@@ -209,6 +209,17 @@ test("the daemon starts on a full disk, serves what it has, and writes once ther
   assert.equal(sql(data, "PRAGMA integrity_check; SELECT count(*) FROM jobs"), "ok\n2");
 });
 
+test("the daemon starts on a full disk after a crash under a job", async () => {
+  const crashing = await startDaemon();
+  const dataset = (await importStudy(crashing)).id;
+  const { id } = await crashing.submit(endlessSelect(dataset));
+  await untilRunning(crashing, id);
+  await crashing.kill();
+  await withDaemon({ data: crashing.data, wrapper: ["prlimit", "--fsize=1:"] }, (daemon) =>
+    daemon.expect(200, "POST", `/datasets/${dataset}/series`),
+  );
+});
+
 test("a signal leaves no part of a backup", () =>
   withDaemon({}, async (daemon) => {
     await daemon.upload("large", Buffer.alloc(64 << 20));

@@ -27,17 +27,20 @@ const uploadLines = (user, lines) =>
 const create = async (user, request) => (await user.expect(201, "POST", "/datasets", request)).id;
 
 /** Runs `body`, and holds the daemon's peak to the limit and what lies outside it. */
-function within(mebibytes, body, args = []) {
-  return withDaemon({ args: ["--max-memory", `${mebibytes}M`, ...args] }, async (daemon) => {
-    await body(daemon);
-    const peak = mebibytesOf(daemon, "VmHWM");
-    console.log(`peak ${Math.round(peak)} MiB of ${mebibytes}`);
-    assert.ok(peak <= mebibytes + 128, `the peak was ${peak} MiB`);
-    await until(
-      async () => (await daemon.metrics()).taxashift_taken_bytes === 0,
-      "all memory back",
-    );
-  });
+function within(mebibytes, body, args = [], wrapper = []) {
+  return withDaemon(
+    { args: ["--max-memory", `${mebibytes}M`, ...args], wrapper },
+    async (daemon) => {
+      await body(daemon);
+      const peak = mebibytesOf(daemon, "VmHWM");
+      console.log(`peak ${Math.round(peak)} MiB of ${mebibytes}`);
+      assert.ok(peak <= mebibytes + 128, `the peak was ${peak} MiB`);
+      await until(
+        async () => (await daemon.metrics()).taxashift_taken_bytes === 0,
+        "all memory back",
+      );
+    },
+  );
 }
 
 async function post(user, path, body = "") {
@@ -238,28 +241,36 @@ test("a tiny step, a sparse table kept whole and huge names are refused before t
   }));
 
 test("a fit with 100,000 courses and a small step ends when it is cancelled", () =>
-  within(1024, async (daemon) => {
-    const small = await uploadDense(daemon, { subjects: 4, visits: 4, taxa: 4 });
-    const schedule = await uploadCourses(daemon, 100_000);
-    const dataset = (await daemon.expect(201, "POST", "/datasets", { ...small, schedule })).id;
-    for (const learner of ["linear", "boosted_trees"]) {
-      const { id } = await daemon.submit({
-        type: "fit",
-        dataset,
-        prepare: { step: 4e-5 },
-        model: { learner },
-      });
-      await daemon.get(`/jobs/${id}?wait=0.5`);
-      await daemon.expect(200, "POST", `/jobs/${id}/cancel`);
-      await until(async () => (await daemon.metrics()).taxashift_running_jobs === 0, "the stop");
-    }
-    const many = await uploadDense(daemon, { subjects: 2, visits: 120, taxa: 4 });
-    const { id } = await daemon.expect(201, "POST", "/datasets", { ...many, schedule });
-    assert.match(
-      (await daemon.expect(413, "POST", "/jobs", { type: "fit", dataset: id })).detail,
-      /as one course/,
-    );
-  }));
+  within(
+    1024,
+    async (daemon) => {
+      const small = await uploadDense(daemon, { subjects: 4, visits: 4, taxa: 4 });
+      const schedule = await uploadCourses(daemon, 100_000);
+      const dataset = (await daemon.expect(201, "POST", "/datasets", { ...small, schedule })).id;
+      for (const learner of ["linear", "boosted_trees"]) {
+        const { id } = await daemon.submit({
+          type: "fit",
+          dataset,
+          prepare: { step: 4e-5 },
+          model: { learner },
+        });
+        await daemon.get(`/jobs/${id}?wait=0.5`);
+        await daemon.expect(200, "POST", `/jobs/${id}/cancel`);
+        await until(async () => (await daemon.metrics()).taxashift_running_jobs === 0, "the stop");
+      }
+      // Courses times steps, with no checkpoint, would use up the cap on processor time.
+      const model = { learner: "boosted_trees", settings: { rounds: 1 } };
+      await daemon.run({ type: "fit", dataset, prepare: { step: 4e-5 }, model });
+      const many = await uploadDense(daemon, { subjects: 2, visits: 120, taxa: 4 });
+      const { id } = await daemon.expect(201, "POST", "/datasets", { ...many, schedule });
+      assert.match(
+        (await daemon.expect(413, "POST", "/jobs", { type: "fit", dataset: id })).detail,
+        /as one course/,
+      );
+    },
+    [],
+    ["prlimit", "--cpu=30"],
+  ));
 
 test("a forecast's TSV of five million rows is streamed", () =>
   within(320, async (daemon) => {
@@ -331,6 +342,18 @@ for (const [what, shape, jobs] of [
     }
   });
 }
+
+test("many workers in one job stay within the limit", () =>
+  within(
+    768,
+    async (daemon) => {
+      const shape = { subjects: 400, visits: 20, taxa: 8, batches: 700 };
+      await daemon.run(
+        analyses({ dataset: await create(daemon, await uploadDense(daemon, shape)) }).select,
+      );
+    },
+    ["--workers=32"],
+  ));
 
 test("several users' large requests at once", () =>
   within(

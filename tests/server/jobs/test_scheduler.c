@@ -114,7 +114,7 @@ START_TEST(imports_do_not_wait_for_the_workers_of_analyses)
     /* This analysis passes no checkpoint. */
     g_auto(toy) hog = {
         .id = "a", .alone = _i, .num_tasks = 1, .task = inner_loop, .cost.bytes = 50};
-    g_auto(toy) import = {.id = "b", .is_import = true, .num_tasks = 1, .cost.bytes = 50};
+    g_auto(toy) import = {.id = "b", .is_import = true, .num_tasks = 1, .cost.bytes = 45};
     g_autoptr(txs_scheduler) scheduler = toy_scheduler(2, 100);
     toy_submit(scheduler, &hog);
     toy_await(&hog.spinning, 2);
@@ -163,6 +163,36 @@ START_TEST(memory_bounds_the_tasks_and_jobs_at_work)
     toy_finish(&small);
     toy_finish(&wide);
     toy_finish(&large);
+}
+END_TEST
+
+static bool nap(void *data G_GNUC_UNUSED, size_t index G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+{
+    g_usleep(200);
+    return true;
+}
+
+static bool endless_loop(toy *job, size_t index G_GNUC_UNUSED, txs_control control, GError **error)
+{
+    return txs_parallel_for(control, SIZE_MAX, nap, job, error);
+}
+
+START_TEST(helpers_in_a_loop_take_memory_and_give_it_up_to_a_job)
+{
+    g_auto(toy) wide = {
+        .id = "a", .num_tasks = 1, .task = endless_loop, .cost = {.bytes = 80, .operations = HOUR}};
+    g_auto(toy) small = {.id = "b", .owner = "bob", .num_tasks = 1, .cost.bytes = 20};
+    g_autoptr(txs_scheduler) scheduler = toy_scheduler(16, 100);
+    toy_submit(scheduler, &wide);
+    while (txs_scheduler_get_load(scheduler).busy_workers < 5) {
+        g_usleep(200);
+    }
+    ck_assert_uint_eq(txs_scheduler_get_load(scheduler).busy_workers, 5);
+    ck_assert_uint_eq(txs_memory_get(toy_budget).taken, 100);
+    toy_submit(scheduler, &small);
+    toy_finish(&small);
+    txs_scheduler_cancel(scheduler, "a");
+    assert_cancelled(&wide);
 }
 END_TEST
 
@@ -371,6 +401,7 @@ void txs_test_cases(TCase *cases)
     tcase_add_loop_test(cases, imports_do_not_wait_for_the_workers_of_analyses, 0, 2);
     tcase_add_test(cases, imports_and_analyses_share_one_budget_with_requests);
     tcase_add_test(cases, memory_bounds_the_tasks_and_jobs_at_work);
+    tcase_add_test(cases, helpers_in_a_loop_take_memory_and_give_it_up_to_a_job);
     tcase_add_test(cases, later_long_jobs_do_not_starve_one_that_waits_for_memory);
     tcase_add_test(cases, long_jobs_leave_memory_for_a_quick_one);
     tcase_add_test(cases, a_job_accepted_under_a_higher_limit_still_runs);
