@@ -244,7 +244,7 @@ test("a fit with 100,000 courses and a small step ends when it is cancelled", ()
   within(
     1024,
     async (daemon) => {
-      const small = await uploadDense(daemon, { subjects: 4, visits: 4, taxa: 4 });
+      const small = await uploadDense(daemon, { subjects: 12, visits: 4, taxa: 4 });
       const schedule = await uploadCourses(daemon, 100_000);
       const dataset = (await daemon.expect(201, "POST", "/datasets", { ...small, schedule })).id;
       for (const learner of ["linear", "boosted_trees"]) {
@@ -347,7 +347,7 @@ test("many workers in one job stay within the limit", () =>
   within(
     768,
     async (daemon) => {
-      const shape = { subjects: 400, visits: 20, taxa: 8, batches: 700 };
+      const shape = { subjects: 650, visits: 20, taxa: 8, batches: 700 };
       await daemon.run(
         analyses({ dataset: await create(daemon, await uploadDense(daemon, shape)) }).select,
       );
