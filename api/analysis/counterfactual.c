@@ -12,7 +12,7 @@
 enum {
     DEFAULT_HORIZON = 8,
     DEFAULT_SPLITS = 5,
-    VALUES_PER_ROW = 14,
+    VALUES_PER_ROW = 17,
 };
 #define NO_SCENARIO SIZE_MAX
 
@@ -237,6 +237,19 @@ static void rows_free(void *source)
     g_free(rows);
 }
 
+static const char *const fold_names[] = {"log2_fold_change", "log2_lower", "log2_upper",
+                                         "log2_median",      "log2_q25",   "log2_q75"};
+
+static void set_folds(json_t *row, const txs_summary *summary)
+{
+    const double values[] = {summary->mean,   summary->lower, summary->upper,
+                             summary->median, summary->q25,   summary->q75};
+    for (size_t k = 0; k < G_N_ELEMENTS(fold_names); k++) {
+        txs_json_set_number(row, fold_names[k],
+                            summary->to_log2 * (values[k] - summary->reference));
+    }
+}
+
 static json_t *row_json(const void *source, size_t index)
 {
     const summary_rows *rows = source;
@@ -259,6 +272,9 @@ static json_t *row_json(const void *source, size_t index)
     txs_json_set_number(row, "reference", summary->reference);
     txs_json_set_number(row, "time", g_array_index(rows->times, double, lag));
     json_object_set_new(row, "extrapolated", json_boolean(summary->extrapolated));
+    if (json_object_get(row, "against") != NULL) {
+        set_folds(row, summary);
+    }
     return row;
 }
 
@@ -353,6 +369,11 @@ static void write_row(const txs_output *output G_GNUC_UNUSED, json_t *item, txs_
     json_object_update(row, item);
     if (json_object_get(row, "reference") == NULL) {
         json_object_set_new(row, "reference", json_null());
+    }
+    for (size_t k = 0; k < G_N_ELEMENTS(fold_names); k++) {
+        if (json_object_get(row, fold_names[k]) == NULL) {
+            json_object_set_new(row, fold_names[k], json_null());
+        }
     }
     txs_write_row(writer, row);
 }

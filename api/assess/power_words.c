@@ -214,12 +214,15 @@ static void conclude(json_t *result, const txs_planned_study *planned)
         planned->layout == TXS_PARALLEL
             ? g_strdup_printf(", %zu of them treated", txs_json_get_size(point, "treated"))
             : g_strdup("");
+    /* A tie rounds up, as in a client's table, where printf would round it to even. */
+    const double tie_margin = 1e-3;
+    double power = txs_json_get_number(point, "power");
     json_object_set_new(
         result, "summary",
         json_sprintf("With %zu subjects%s, %.1f%% of the taxa that change %s are found, and %.0f%% "
                      "of the findings are false. That is the %s the target of %g%%.",
                      txs_json_get_size(point, "subjects"), treated,
-                     100 * txs_json_get_number(point, "power"), fold,
+                     round(1000 * power + tie_margin) / 10, fold,
                      100 * txs_json_get_number(point, "fdr"),
                      reached ? "smallest size tried from which on the power reaches"
                              : "largest size tried, and it falls short of",

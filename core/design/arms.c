@@ -22,10 +22,10 @@ static int by_start(const void *left, const void *right)
     return (first > second) - (first < second);
 }
 
-static bool has_levels(const txs_dosing *dosing)
+bool txs_has_dose_levels(const txs_dosing *dosing)
 {
     GArray *doses = g_array_new(FALSE, FALSE, sizeof(double));
-    for (size_t c = 0; c < dosing->list->len; c++) {
+    for (size_t c = 0; !dosing->continuous && c < dosing->list->len; c++) {
         g_array_append_val(doses, g_array_index(dosing->list, txs_course, c).dose);
     }
     g_auto(txs_knots) levels = txs_knots_take(doses);
@@ -76,7 +76,7 @@ char **txs_arm_names(const txs_study *study, const txs_dosing *dosings)
     bool dosed = false;
     for (size_t d = 0; d < study->num_interventions; d++) {
         dosed |= !dosings[d].continuous;
-        levelled[d] = !dosings[d].continuous && has_levels(&dosings[d]);
+        levelled[d] = txs_has_dose_levels(&dosings[d]);
     }
     g_autoptr(GHashTable) distinct = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t s = 0; s < study->num_subjects; s++) {

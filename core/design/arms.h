@@ -4,6 +4,9 @@
 
 #include "core/design/dosing.h"
 
+/* Whether it was given at a few different doses, which are then named. */
+bool txs_has_dose_levels(const txs_dosing *dosing);
+
 /* Each subject's arm, in a new list that ends with NULL: what it got, such as "oats, then yogurt"
  * or "drug at 5"; "none"; or "unknown". Order and doses are left out if they make too many arms.
  * Where nothing came in courses, a few subjects each stand alone, and many are "all subjects". */

@@ -3,6 +3,7 @@
 
 #include "core/base/notices.h"
 #include "core/base/numeric.h"
+#include "core/design/arms.h"
 
 #include <math.h>
 
@@ -125,13 +126,27 @@ size_t txs_design_count_units(const txs_design *design, const bool *marked)
     return count;
 }
 
+static char *name_in(const txs_design *design, size_t scenario, size_t d)
+{
+    const char *name = design->study->interventions[d].name;
+    if (scenario == SIZE_MAX || !txs_has_dose_levels(&design->dosings[d])) {
+        return g_strdup(name);
+    }
+    txs_courses courses = txs_design_courses(design, scenario)[d];
+    bool steady = true;
+    for (size_t c = 1; c < courses.count; c++) {
+        steady &= courses.items[c].dose == courses.items->dose;
+    }
+    return steady ? g_strdup_printf("%s at %g", name, courses.items->dose) : g_strdup(name);
+}
+
 char *txs_design_words(const txs_design *design, size_t scenario)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     for (size_t d = 0; d < design->study->num_interventions; d++) {
         if (design->asked[d] &&
             (scenario == SIZE_MAX || txs_design_courses(design, scenario)[d].count > 0)) {
-            g_ptr_array_add(names, design->study->interventions[d].name);
+            g_ptr_array_add(names, name_in(design, scenario, d));
         }
     }
     return names->len > 0 ? txs_list_examples((const char *const *)names->pdata, names->len) : NULL;

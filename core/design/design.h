@@ -120,6 +120,6 @@ double txs_design_start(const txs_design *design, size_t member);
 /* The number of units that hold a marked member. */
 size_t txs_design_count_units(const txs_design *design, const bool *marked);
 
-/* The asked interventions as words: those that the scenario gives, or all for SIZE_MAX. NULL if
- * there are none. The caller frees it. */
+/* The asked interventions as words: those that the scenario gives, with a dose that was one of
+ * several, or all for SIZE_MAX. NULL if there are none. The caller frees it. */
 char *txs_design_words(const txs_design *design, size_t scenario);

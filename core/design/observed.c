@@ -268,7 +268,7 @@ static gssize samples_index(const txs_design *design, size_t scenario, size_t ti
                             : txs_dosing_visit(dosing, design->times.at[time] - start);
 }
 
-static GArray *scenario_samples(const txs_design *design, size_t scenario, size_t time)
+GArray *txs_scenario_samples(const txs_design *design, size_t scenario, size_t time)
 {
     GArray *samples = g_array_new(FALSE, FALSE, sizeof(size_t));
     gssize index = samples_index(design, scenario, time);
@@ -293,7 +293,7 @@ static GArray *scenario_samples(const txs_design *design, size_t scenario, size_
 
 GArray *txs_treated_samples(const txs_design *design, size_t time)
 {
-    return scenario_samples(design, TXS_TREATED, time);
+    return txs_scenario_samples(design, TXS_TREATED, time);
 }
 
 GArray *txs_control_samples(const txs_design *design, const bool *used, size_t time)
@@ -301,7 +301,7 @@ GArray *txs_control_samples(const txs_design *design, const bool *used, size_t t
     const txs_study *study = design->study;
     gssize lead = lead_of(design, TXS_TREATED);
     gssize other = lead_of(design, TXS_CONTROL);
-    GArray *samples = other != lead ? scenario_samples(design, TXS_CONTROL, time)
+    GArray *samples = other != lead ? txs_scenario_samples(design, TXS_CONTROL, time)
                                     : g_array_new(FALSE, FALSE, sizeof(size_t));
     gssize visit = other < 0 ? samples_index(design, TXS_TREATED, time) : -1;
     g_autofree double *starts = txs_arm_starts(study, design->dosings, design->asked);

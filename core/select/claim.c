@@ -46,11 +46,13 @@ static char *say(const txs_design *design, bool causal)
     bool by_host =
         host != NULL && (design->question->moderator != NULL || !compares_courses(design));
     g_autofree char *ending = by_host ? g_strconcat(" depending on ", host, NULL) : g_strdup("");
-    if (control != NULL && strcmp(treated, all) != 0 && strcmp(control, all) != 0) {
+    if (control != NULL && strcmp(treated, all) != 0 && strcmp(control, all) != 0 &&
+        strcmp(treated, control) != 0) {
         return g_strconcat("differed between ", treated, " and ", control, ending, NULL);
     }
+    const char *given = treated != NULL && control == NULL ? treated : all;
     return g_strconcat(causal ? "responded" : "changed", by_host ? " differently" : "",
-                       causal ? " to " : " during ", all, ending, NULL);
+                       causal ? " to " : " during ", given, ending, NULL);
 }
 
 txs_claim txs_claim_of(const txs_design *design, bool crowded, bool rivalled, GPtrArray *notices)

@@ -2,8 +2,11 @@
 
 #include "core/base/notices.h"
 #include "core/base/numeric.h"
+#include "core/design/observed.h"
 #include "core/model/outset.h"
+#include "core/select/shares.h"
 #include "core/select/shift.h"
+#include "core/select/thresholds.h"
 
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_statistics_double.h>
@@ -131,8 +134,8 @@ static txs_summary summarise(double *values, size_t count, double addition, doub
     double below = hypot(median - txs_quantile(values, count, 0.25), own);
     double above = hypot(txs_quantile(values, count, 0.75) - median, own);
     median += addition;
-    return (txs_summary){mean,          median, median - below, median + above, mean - margin,
-                         mean + margin, NAN,    false};
+    return (txs_summary){mean, median, median - below, median + above, mean - margin, mean + margin,
+                         NAN,  NAN,    false};
 }
 
 static void clip(txs_summary *summary, double floor)
@@ -233,6 +236,47 @@ static bool trace_time(void *data, size_t reported, GError **error)
     return true;
 }
 
+/* Among those who got a scenario, or else the one that it is against. */
+static double *prevalences_at(const tracing *work, size_t s, size_t time, GError **error)
+{
+    g_autoptr(GArray) own = txs_scenario_samples(work->design, s, time);
+    g_autoptr(GArray) other =
+        txs_scenario_samples(work->design, txs_design_against(work->design, s), time);
+    return txs_prevalences(work->design, work->request->taxa, own->len > 0 ? own : other, error);
+}
+
+/* As in a selection, a taxon has fold changes unless it is mostly absent before or at its peak. */
+static bool allow_folds(const tracing *work, size_t s, GError **error)
+{
+    const txs_design *design = work->design;
+    size_t taxa = work->out->num_taxa;
+    size_t stride = design->num_scenarios * taxa;
+    txs_summary *rows = work->out->differences + s * taxa;
+    g_autofree double *before = prevalences_at(work, s, SIZE_MAX, error);
+    g_autofree double *at_peak = txs_zeros(taxa);
+    g_autofree double *largest = txs_zeros(taxa);
+    for (size_t t = 0; before != NULL && t < design->num_reported; t++) {
+        g_autofree double *now = txs_control_check(work->control, error)
+                                     ? prevalences_at(work, s, design->reported[t], error)
+                                     : NULL;
+        if (now == NULL) {
+            return false;
+        }
+        for (size_t k = 0; k < taxa; k++) {
+            double size = fabs(rows[t * stride + k].mean - rows[t * stride + k].reference);
+            if (size >= largest[k]) {
+                largest[k] = size;
+                at_peak[k] = now[k];
+            }
+        }
+    }
+    for (size_t k = 0; before != NULL && k < design->num_reported * taxa; k++) {
+        bool comes_or_goes = fmin(before[k % taxa], at_peak[k % taxa]) < TXS_PRESENT_SHARE;
+        rows[k / taxa * stride + k % taxa].to_log2 = comes_or_goes ? NAN : 1 / G_LN2;
+    }
+    return before != NULL;
+}
+
 bool txs_trajectories_init(txs_trajectories *trajectories, const txs_counterfactual *request,
                            txs_control control, GPtrArray *notices, GError **error)
 {
@@ -273,6 +317,12 @@ bool txs_trajectories_init(txs_trajectories *trajectories, const txs_counterfact
     for (size_t k = 0; rivalled && k < rows * taxa; k++) {
         trajectories->differences[k].reference *= 0; /* which leaves an unknown one unknown */
         trajectories->shifts[k / taxa] = 0;
+    }
+    bool logarithmic = txs_transform_is_logarithmic(design->recipe->transform);
+    for (size_t s = 0; logarithmic && s < design->num_scenarios; s++) {
+        if (txs_design_against(design, s) != s && !allow_folds(&work, s, error)) {
+            return false;
+        }
     }
     trajectories->claim = txs_claim_of(
         design, memchr(work.crowded, true, design->num_reported) != NULL, rivalled, notices);

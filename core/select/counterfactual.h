@@ -16,6 +16,7 @@ typedef struct {
     double lower;
     double upper;
     double reference; /* of a difference: what the shift alone would give */
+    double to_log2;   /* what turns a difference, less that, into a log2 fold change; or NaN */
     bool extrapolated;
 } txs_summary;
 

@@ -95,6 +95,30 @@ static void describe(const describing *work, size_t time)
     }
 }
 
+double *txs_prevalences(const txs_design *design, const GArray *places, const GArray *samples,
+                        GError **error)
+{
+    g_autofree uint32_t *columns = txs_recipe_columns(design->recipe, design->study, error);
+    if (columns == NULL) {
+        return NULL;
+    }
+    g_auto(txs_sample_reader) reader;
+    txs_sample_reader_init(&reader, design->study, design->recipe, columns,
+                           design->recipe->num_taxa);
+    g_autoptr(GArray) taxa = g_array_new(FALSE, FALSE, sizeof(size_t));
+    for (size_t k = 0; k < places->len; k++) {
+        g_array_append_val(taxa, k);
+    }
+    size_t count = design->study->scale != TXS_SCALE_TRANSFORMED ? samples->len : 0;
+    describing work = {.design = design, .places = places, .reader = &reader};
+    g_autofree double *shares = read_shares(&work, taxa, samples, count);
+    double *prevalences = txs_zeros(places->len);
+    for (size_t k = 0; k < places->len; k++) {
+        prevalences[k] = prevalence(design, samples, shares + k * count, count, EITHER_HOST);
+    }
+    return prevalences;
+}
+
 bool txs_shares_write(txs_evidence *evidence, const txs_analysis *analysis, const GArray *places,
                       GError **error)
 {

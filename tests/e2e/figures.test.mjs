@@ -112,6 +112,23 @@ test("a what-if's bounds widen with their confidence", async () => {
   assert.ok(ratio > 1.19 && ratio < 1.28, String(ratio));
 });
 
+test("a what-if gives the fold changes that a selection gives", async () => {
+  const { dataset } = parallel;
+  const { effects } = (await daemon.run({ type: "select", dataset })).result;
+  const { differences } = (
+    await daemon.run({
+      type: "counterfactual",
+      fit: { dataset },
+      taxa: ["t0"],
+      scenarios: [{ name: "none" }, { name: "drug", interventions: { drug: {} } }],
+    })
+  ).result;
+  const [{ log2_fold_change: log2, log2_lower, log2_upper, lower, upper }] = differences;
+  assertNear(log2, effects.find(({ taxon }) => taxon === "t0").log2_fold_change);
+  assertNear(log2_upper - log2_lower, (upper - lower) / Math.LN2);
+  assert.ok(Math.abs(log2 - Math.log2(3 / 0.2)) < 0.5, String(2 ** log2));
+});
+
 test("a crossover has an arm per order, and its composition leaves out the other period", async () => {
   const { dataset, series } = await makeStudy(12, ["oats", "rye"], (subject) =>
     [0, 1, 2, 3].map((day) => {
