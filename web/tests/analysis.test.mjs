@@ -351,7 +351,7 @@ describe("a first analysis", () => {
     const { spec } = await daemon.get(`/jobs/${param("job")}`);
     assert.deepEqual(spec.moderator, { covariate: "sex", values: ["F", "M"] });
     const caption = await visitor.figure("Difference in effect over time").innerText();
-    assert.match(caption, /between hosts: sex M minus sex F/);
+    assert.match(caption, /between hosts: sex M against sex F/);
     assert.doesNotMatch(caption, /treated/i);
     const community = await visitor.page.getByRole("region", { name: "The community" }).innerText();
     assert.match(community, /Largest difference between the hosts/);
@@ -380,23 +380,23 @@ describe("a first analysis", () => {
     await visitor.press("Forecast the scenarios");
     const { differences, confidence } = await shownResult();
     assert.equal(confidence, 0.95);
-    assert.match(await visitor.figure("Differences").innerText(), /95% confidence interval/);
+    assert.match(await visitor.figure("Fold changes").innerText(), /95% confidence interval/);
     for (const [band, line, bounds] of [
-      ["Uncertainty of the mean", "mean", ["lower", "upper"]],
-      ["Spread across subjects", "median", ["q25", "q75"]],
+      ["Uncertainty of the mean", "log2_fold_change", ["log2_lower", "log2_upper"]],
+      ["Spread across subjects", "log2_median", ["log2_q25", "log2_q75"]],
     ]) {
       await visitor.field(band).check();
       await visitor.settle();
       const expected = differences.filter(({ taxon }) => taxon === FORMULA);
       const drawn = await visitor
-        .figure("Differences")
+        .figure("Fold changes")
         .locator(".mark-area path")
         .evaluateAll((paths) =>
           paths.flatMap((path) =>
             path.__data__.mark.items.map(({ datum, y, y2 }) => ({ row: { ...datum }, y, y2 })),
           ),
         );
-      const dots = await visitor.marks("Differences", "symbol");
+      const dots = await visitor.marks("Fold changes", "symbol");
       const value = (row, field) =>
         expected.find((one) => one.scenario === row.scenario && one.lag === row.lag)[field];
       const own = (marks) => marks.filter(({ row }) => row.taxon === FORMULA && !row.start);

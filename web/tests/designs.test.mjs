@@ -132,9 +132,10 @@ describe("other designs", () => {
     await visitor.field("Visits (days)").fill("0, 3, 6, 9");
     await visitor.field("Fold change").fill("2, 4");
     await visitor.field("Pilot study").selectOption({ label: "Our pilot" });
+    await visitor.page.getByLabel(/^Visits \(.*, as in the pilot\)/).waitFor();
     await visitor.assertAccessible();
     await visitor.press("Estimate the power");
-    const { assumptions, courses, curve, pilot } = await daemon.result(shownJob());
+    const { assumptions, courses, curve, pilot, summary } = await daemon.result(shownJob());
     assert.deepEqual([courses[1], curve[0].subjects, pilot.subjects], [{ from: 6, to: 9 }, 35, 10]);
     const listed = visitor.page.getByRole("region", { name: "Assumptions" }).getByRole("listitem");
     await listed.first().waitFor();
@@ -142,7 +143,8 @@ describe("other designs", () => {
       await listed.allTextContents(),
       assumptions.map((text) => text.replace("learner linear", "learner “Response curves”")),
     );
-    const power = `${(100 * curve[0].power).toFixed(1)}%`;
+    const [power] = /[\d.]+%/.exec(summary);
+    assert.ok(Math.abs(parseFloat(power) - 100 * curve[0].power) < 0.051, power);
     await visitor.page
       .getByRole("heading", { name: `${power} of the taxa that change 2- to 4-fold` })
       .waitFor();

@@ -7,7 +7,7 @@ import { gunzipSync } from "node:zlib";
 import { token } from "../../tests/e2e/formats/account.mjs";
 import { temporaryFolder } from "../../tests/e2e/harness.mjs";
 import { useSite } from "./browser.mjs";
-import { asFiles, UNEVEN_DAYS, unevenRows } from "./trial.mjs";
+import { armRows, asFiles, UNEVEN_DAYS, unevenRows } from "./trial.mjs";
 
 const cells = ({ content }) =>
   String(content)
@@ -155,6 +155,65 @@ describe("a study with uneven visits", () => {
     await visitor.field("Hosts with").fill("50");
     await visitor.press("Compare the hosts");
     await warnsOf(/age.*50|50.*age/);
+  });
+
+  async function analyseArms(arms, settings = { interventions: Object.keys(arms[0].given) }) {
+    const { daemon, visitor } = site;
+    const uploads = asFiles(armRows(arms)).map((file) => daemon.upload(file.name, file.content));
+    const [abundance, samples] = await Promise.all(uploads);
+    const request = { abundance, samples, covariates: [], ...settings };
+    await visitor.open(`/studies/${(await daemon.expect(201, "POST", "/datasets", request)).id}`);
+    await visitor.press("Analyse the study");
+  }
+
+  it("names the dose asked, even 1, and asks for another in one step", async () => {
+    const { visitor } = site;
+    await analyseArms([0, 1, 10].map((drug) => ({ given: { drug }, rise: drug ? 1.5 : 0 })));
+    assert.match(await finding(), /responded to drug at 1,[^]*Compared: drug at 1 for 14 days/);
+    await visitor.press("Ask for drug at 10");
+    assert.match(await finding(), /responded to drug at 10,[^]*Ask for drug at 1\n/);
+    assert.match(String((await visitor.save("Report")).content), /Compared: drug at 10 for/);
+    assert.match(await visitor.figure("by taxon and time").innerText(), /×4[^]*Fold change/);
+    await visitor.field("Question").selectOption({ label: "drug at 10 against 1" });
+    await visitor.settle();
+    assert.match(await finding(), /differed between drug at 10 and drug at 1,/);
+  });
+
+  it("asks for two interventions together where their responses do not add", async () => {
+    const arms = [0, 1].flatMap((oats) =>
+      [0, 1].map((kefir) => ({ given: { oats, kefir }, rise: 1.5 * oats * kefir })),
+    );
+    await analyseArms(arms);
+    assert.match(await finding(), /^None of the 40 taxa/);
+    await site.visitor.press("Ask for oats and kefir together");
+    assert.match(await finding(), /^\d+ of 40 taxa responded to oats and kefir/);
+    assert.match(await finding(), /Ask for oats\s+Ask for kefir\n/);
+  });
+
+  it("keeps the interval of the one time that its controls settle, and offers the rest", async () => {
+    const { visitor, daemon } = site;
+    const treated = Array.from({ length: 8 }, (_, at) => `mouse${at + 9}`);
+    await analyseArms(
+      [
+        { given: { drug: 0 }, rise: 0, days: [0, 28] },
+        { given: { drug: 1 }, rise: 1.5 },
+      ],
+      {
+        interventions: [],
+        schedule: treated.map((subject) => ({ name: "drug", subject, start: 0, end: 14 })),
+      },
+    );
+    assert.match(await finding(), /against no intervention, at 28 days from/);
+    const { effects } = await daemon.get(`/jobs/${visitor.param("job")}/result?confidence=0.95`);
+    const bars = (await visitor.marks("Effect over time", "rule")).slice(0, 3);
+    const middle = ({ taxon }) => effects.findLast((one) => one.taxon === taxon).log2_fold_change;
+    assert.deepEqual(
+      bars.map(({ row }) => row.time),
+      [28, 28, 28],
+    );
+    for (const { row } of bars) assert.equal(row.effect, middle(row));
+    await visitor.press("Show what changed in the treated alone");
+    assert.match(await finding(), /^\d+ of 40 taxa changed during drug[^]*at 7, 14 and 28 days/);
   });
 
   it("keeps the other interventions through a sweep", async () => {

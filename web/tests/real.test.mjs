@@ -63,6 +63,26 @@ describe("real studies", { skip: !reference && "TAXASHIFT_REFERENCE is not set" 
   it("antibiotics", async () => {
     await analyse("antibiotics");
     await checkResults(["Escherichia coli", "up"], ["Faecalibacterium", "down"]);
+    const { visitor } = site;
+    const text = (name) => visitor.figure(name).first().innerText();
+    assert.match(
+      await text("Relative change over time"),
+      /Fold change[^]*Veillonella parvula|Veillonella parvula[^]*Fold change/,
+    );
+    assert.match(await text("taxa that come or go"), /\[Eubacterium\] rectale/);
+    assert.match(await text("by taxon and time"), /\[Eubacterium\] rectale †/);
+    await visitor.press("Change and run again");
+    await visitor.page.getByText("Expert settings").click();
+    await visitor.page.getByRole("combobox", { name: /planned/ }).fill("Escherichia");
+    await visitor.page.getByRole("option", { name: "Escherichia coli" }).click();
+    await choose("Rank", "Genus");
+    assert.ok(await visitor.page.getByText("The plan of 1 taxon was for another rank").isVisible());
+    await visitor.press("What if");
+    await visitor.press("Forecast the scenarios");
+    assert.match(await text("Differences between"), /\[Eubacterium\] rectale[^]*no fold change/);
+    await visitor.press("Network");
+    await visitor.press("Add total loads");
+    assert.ok(await visitor.page.getByRole("heading", { name: "Revise antibiotics" }).isVisible());
   });
 
   it("fermented foods", async () => {
@@ -78,6 +98,10 @@ describe("real studies", { skip: !reference && "TAXASHIFT_REFERENCE is not set" 
         .getByRole("button", { name: "Compare it with fermented instead" })
         .isVisible(),
     );
+    assert.match(await card.innerText(), /distance counts from each subject's first sample/);
+    await visitor.press("Community");
+    assert.doesNotMatch(await visitor.figure("in diversity").innerText(), /Distance/);
+    await visitor.press("Summary");
     await choose("Question", "fermented");
     await choose("Rank", "Genus");
     await checkResults(["Streptococcus", "up"]);
@@ -109,5 +133,12 @@ describe("real studies", { skip: !reference && "TAXASHIFT_REFERENCE is not set" 
     );
     const days = own.map(({ row }) => row.time);
     for (const day of [1, 3, 5, 13]) assert.ok(days.includes(day), `day ${day} of ${days}`);
+    await visitor.press("Close");
+    await visitor.press("Host factors");
+    await choose("Host factor", "Vendor");
+    await visitor.press("Compare the hosts");
+    const table = await visitor.page.getByRole("table", { name: "Taxa" }).innerText();
+    assert.match(table, /lower†/);
+    assert.doesNotMatch(table, /mostly lost|appears/);
   });
 });

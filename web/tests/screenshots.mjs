@@ -69,6 +69,17 @@ const VIEWS = {
     await step("network", "Network");
     await step("revise", "Revise");
   },
+  jobs: async (step, visitor) => {
+    await visitor.press("Jobs", visitor.field("Views of the study"));
+    await step("jobs");
+  },
+  pilot: async (step, visitor, study) => {
+    await visitor.open("/plan?edit=1");
+    await visitor.field("Pilot study").selectOption({ label: study });
+    await visitor.field("Numbers of subjects to try").fill("24, 48");
+    await step("plan");
+    await step("power", "Estimate the power");
+  },
 };
 
 async function tourStudy(daemon, visitor, study, views = Object.keys(VIEWS)) {

@@ -69,3 +69,26 @@ export function unevenRows() {
   }
   return { counts, samples };
 }
+
+/**
+ * Eight mice an arm, treated on days 7 and 14. `arms` gives each arm's columns, the log of the rise
+ * of its first six taxa, and perhaps its own days.
+ */
+export function armRows(arms) {
+  const random = uniform(11);
+  const taxa = Array.from({ length: 40 }, (_, index) => `Otu${index + 1}`);
+  const samples = [["sample", "subject", "day", ...Object.keys(arms[0].given)]];
+  const counts = [["sample", ...taxa]];
+  arms.forEach(({ given, rise, days = [0, 7, 14, 28] }, arm) => {
+    for (let mouse = 8 * arm + 1; mouse <= 8 * arm + 8; mouse++) {
+      for (const day of days) {
+        const on = Number(day === 7 || day === 14);
+        const id = `S${mouse}_${day}`;
+        samples.push([id, `mouse${mouse}`, day, ...Object.values(given).map((dose) => on * dose)]);
+        const log = (taxon) => 5 + (taxon < 6 ? on * rise : 0) + random();
+        counts.push([id, ...taxa.map((_, taxon) => Math.round(Math.exp(log(taxon))))]);
+      }
+    }
+  });
+  return { counts, samples };
+}

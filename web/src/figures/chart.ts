@@ -19,7 +19,7 @@ export interface Chart {
 }
 
 export interface KeyEntry {
-  mark: "dot" | "ring" | "diamond" | "cross" | "line" | "dash" | "band" | "outline";
+  mark: "dot" | "ring" | "diamond" | "cross" | "dagger" | "line" | "dash" | "band" | "outline";
   color: string;
   text: string;
 }

@@ -11,6 +11,7 @@ const SHAPES: Record<KeyEntry["mark"], string> = {
   ring: "M-.6,0a.6,.6 0 1 0 1.2,0a.6,.6 0 1 0 -1.2,0",
   diamond: "M-.8,0L0,-.8L.8,0L0,.8Z",
   cross: "M-.6,-.6L.6,.6M-.6,.6L.6,-.6",
+  dagger: "M0,-.9V.9M-.45,-.35H.45",
   line: "M-1.4,0H1.4",
   dash: "M-1.4,0H-.3M.3,0H1.4",
   band: "M-1.4,-.8H1.4V.8H-1.4Z",

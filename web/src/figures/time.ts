@@ -16,7 +16,7 @@ export function timeScale(times: number[]) {
   const crowded = visits.length > 3 && widest > CROWDING_GAP * (last - first) && last > -first;
   const axis =
     visits.length <= MOST_TICKS
-      ? { values: visits, format: ".4~f", labelOverlap: "greedy" as const, labelSeparation: 4 }
+      ? { values: visits, format: ".4~f", labelOverlap: "greedy" as const, labelSeparation: 7 }
       : { tickCount: 6 };
   const scale = {
     type: crowded ? ("sqrt" as const) : ("linear" as const),
@@ -59,6 +59,9 @@ export const courseLayer = (
     strokeWidth: { condition: { test: "datum.from == datum.to", value: 3 }, value: 0 },
   },
 });
+
+/** A band needs two neighbours, so beside times without an estimate the intervals are bars too. */
+export const INTERVAL_BAR = { type: "rule", opacity: 0.25, strokeWidth: 7 } as const;
 
 export const courseKey = (courses: Period[], text: string): KeyEntry[] =>
   courses.length > 0 ? [{ mark: "band", color: EXPOSURE, text }] : [];

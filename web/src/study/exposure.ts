@@ -13,6 +13,23 @@ export function readings(series: Series, subject: SubjectSeries, name: string): 
 export const isDosed = (series: Series, name: string) =>
   Object.hasOwn(series.series[0]?.exposure ?? {}, name);
 
+/** The doses at which an intervention was given, from the lowest. */
+export const dosesOf = ({ series }: Series, name: string) =>
+  [
+    ...new Set(series.flatMap(({ exposure }) => (exposure[name] ?? []).map(({ dose }) => dose))),
+  ].sort((a, b) => a - b);
+
+/** Whether some subject got both interventions at once. */
+export const givenTogether = ({ series }: Series, names: [string, string]) =>
+  series.map(spansOf).some((spans) => {
+    const [left = [], right = []] = names.map((name) =>
+      spans.filter(({ intervention }) => intervention === name),
+    );
+    return left.some((a) =>
+      right.some((b) => a.from === b.from || (a.from < b.to && b.from < a.to)),
+    );
+  });
+
 export interface Span {
   intervention: string;
   from: number;

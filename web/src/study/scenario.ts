@@ -5,7 +5,7 @@ import { joined, number } from "../text/format";
 import { moment, timeSpan } from "../text/words";
 import type { Period } from "../figures/time";
 import type { Study } from "./context";
-import { isDosed } from "./exposure";
+import { dosesOf, isDosed } from "./exposure";
 
 export type Course = Api["ScenarioCourse"];
 
@@ -93,7 +93,8 @@ export function scenarioInWords({ dataset, timeline }: Study, scenario: Scenario
     const courses = coursesOf(scenario, name).filter(({ dose }) => !onOff || dose !== 0);
     if (courses.length === 0) return [];
     if (courses.length > SPELT_COURSES) return `${courses.length} courses of ${name}`;
-    const parts = courses.map((course) => courseInWords(course, onOff, dataset.time.unit));
+    const plain = onOff && dosesOf(timeline, name).length < 2;
+    const parts = courses.map((course) => courseInWords(course, plain, dataset.time.unit));
     return `${name} ${parts.join(", then ")}`;
   });
   if (phrases.length > 0) return joined(phrases);

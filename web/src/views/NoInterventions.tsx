@@ -1,12 +1,11 @@
 import { Empty } from "../ui/feedback";
+import { ReviseLink } from "./study/ReviseLink";
 
 export function NoInterventions() {
   return (
     <Empty title="This study has no interventions">
-      <p>Import it again, and say which column or schedule describes the treatment.</p>
-      <a class="button" href="#/import">
-        Import a study
-      </a>
+      <p>It needs a column or a schedule that describes the treatment.</p>
+      <ReviseLink>Say what was done</ReviseLink>
     </Empty>
   );
 }

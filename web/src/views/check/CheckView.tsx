@@ -1,3 +1,4 @@
+import { max } from "d3-array";
 import { useMemo, useState } from "preact/hooks";
 import type { JobOf, SpecOf } from "../../api/types";
 import { href, setParams, useChoice, useParams } from "../../app/router";
@@ -63,7 +64,14 @@ function CheckEditor({ spec, onRun, aside }: EditorProps<"evaluate">) {
   const design = useDesign(training.prepare);
   const { step } = design.data ?? study.timeline;
   const visits = design.data?.interventions[0]?.times.slice(0, USUAL_HORIZON) ?? [];
-  const reach = chosen ?? Math.min(MAX_HORIZON * step, Math.max(USUAL_HORIZON * step, ...visits));
+  const followed = max(study.timeline.series, ({ times }) => (times.at(-1) ?? 0) - (times[0] ?? 0));
+  const reach =
+    chosen ??
+    Math.min(
+      MAX_HORIZON * step,
+      Math.max(step, followed ?? 0),
+      Math.max(USUAL_HORIZON * step, ...visits),
+    );
   const others = optionsOf(LEARNERS).filter(([id]) => id !== (training.model.learner ?? "linear"));
   const run = () => {
     const compare = others

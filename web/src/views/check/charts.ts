@@ -72,7 +72,7 @@ export function errorChart(result: Evaluation, even: boolean): Chart {
   return {
     title: "Forecast error by time ahead and abundance",
     caption:
-      "On held-out values; lower is better. With one baseline sample, the last value is also the subject's mean.",
+      "On held-out values; lower is better. Where a subject has one baseline sample, its last value is also its mean, and those lines coincide.",
     rows,
     key: [
       { mark: "line", color: GREY, text: "A model" },

@@ -117,7 +117,17 @@ export function CommunitySummary({ job, result, spec, said = [] }: Props) {
           <h3>{title}</h3>
           <CurlButton command={curlForJob(job, VIEW)} />
         </div>
-        <p class="lead">{result.summary}</p>
+        <p class="lead">
+          {result.summary.split(/(\(p = [^)]*\))/).map((part, at) =>
+            at % 2 ? (
+              <span key={at} class="unbroken">
+                {part}
+              </span>
+            ) : (
+              part
+            ),
+          )}
+        </p>
         <Caveats notices={notices} />
         <Table label={title} rows={rows} columns={columns} />
         <p class="caption">{note}</p>

@@ -6,6 +6,7 @@ import { smallMultiples } from "../../figures/panels";
 import {
   courseKey,
   courseLayer,
+  INTERVAL_BAR,
   otherCourseKey,
   otherCourseLayer,
   timeScale,
@@ -61,6 +62,9 @@ export function outcomeTable(result: Community, ofHosts: boolean): NonNullable<R
   });
   const note =
     "Each p is for a change at any time, and is judged at 0.05 whatever q is, with no allowance for the number of measures. Recovered means back under half the largest change." +
+    (result.outcomes.some(({ name, before }) => name === "from_baseline" && before)
+      ? " The distance counts from each subject's first sample. “Before” is the last one before this course, so its distance is already above 0."
+      : "") +
     (result.depth == null ? "" : ` Diversity is that expected at ${number(result.depth)} reads.`);
   return { title: "The community", note, rows };
 }
@@ -71,7 +75,7 @@ const freeY = (field: string) =>
     type: "quantitative",
     title: null,
     scale: { zero: false },
-    axis: { tickCount: 5 },
+    axis: { tickCount: 5, format: ",.4~r" },
   }) as const;
 
 export function diversityChart(study: Study, result: Community): Chart {
@@ -160,7 +164,9 @@ export function diversityChart(study: Study, result: Community): Chart {
 }
 
 export function changeChart(study: Study, result: Community, ofHosts: boolean): Chart {
-  const rows = result.outcomes.flatMap((outcome, order) =>
+  // A distance grows from its first 0 in anyone, so without controls its rise says nothing.
+  const outcomes = result.outcomes.filter(({ name, p }) => name !== "from_baseline" || p !== null);
+  const rows = outcomes.flatMap((outcome, order) =>
     outcome.effects.map((row, at) => ({
       name: heading(outcome),
       order,
@@ -204,8 +210,14 @@ export function changeChart(study: Study, result: Community, ofHosts: boolean): 
               mark: { type: "rule", color: GREY },
               encoding: { y: { datum: 0 } },
             },
+            // Without a least range, a measure that never varies would show its rounding errors.
             {
-              mark: { type: "rule", color: TEAL, opacity: 0.25, strokeWidth: 7 },
+              data: { values: [{ least: -0.01 }, { least: 0.01 }] },
+              mark: { type: "tick", opacity: 0 },
+              encoding: { y: y("least") },
+            },
+            {
+              mark: { ...INTERVAL_BAR, color: TEAL },
               encoding: { x, y: y("lower"), y2: { field: "upper" } },
             },
             {

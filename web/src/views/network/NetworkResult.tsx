@@ -38,7 +38,13 @@ const NUMBERS = {
 };
 
 const COLUMNS: Column<Link>[] = [
-  ...Object.entries(WORDS).map(([title, cell]) => ({ title, cell, key: cell })),
+  ...Object.entries(WORDS).map(([title, text]) => ({
+    title,
+    key: text,
+    cell: (link: Link) => (
+      <span class={title === "Precedes" ? "unbroken" : "broken"}>{text(link)}</span>
+    ),
+  })),
   { title: "Effect", numeric: true, cell: NUMBERS.Effect, key: ({ effect }) => effect },
   { title: "Chance", numeric: true, cell: NUMBERS.Chance, key: ({ chance }) => chance },
   { title: "p", numeric: true, cell: NUMBERS.p, key: ({ p }) => p },

@@ -9,6 +9,7 @@ import { NumberField } from "../../ui/fields";
 import { Form } from "../../ui/Form";
 import { Analysis, type EditorProps } from "../Analysis";
 import { RateField, useRate } from "../select/QuickSettings";
+import { ReviseLink } from "../study/ReviseLink";
 import { NetworkResult } from "./NetworkResult";
 
 const USUAL_TAXA = 50;
@@ -72,6 +73,7 @@ function NetworkEditor({ spec, onRun, aside }: EditorProps<"network">) {
           </div>
         </details>
         <DesignHint design={design} type="network" />
+        {unsupported && !dataset.has_loads && <ReviseLink>Add total loads</ReviseLink>}
       </Form>
     </div>
   );

@@ -4,6 +4,7 @@ import { useAllPages, useQuery } from "../../api/hooks";
 import type { Api, Dataset, SpecOf } from "../../api/types";
 import { capitalised } from "../../text/format";
 import { JOB_LABELS } from "../../text/settings";
+import { unitName } from "../../text/words";
 import { NumberField, NumberListField, optionsOf, Segments, SelectField } from "../../ui/fields";
 import { Form } from "../../ui/Form";
 import type { EditorProps } from "../Analysis";
@@ -110,7 +111,7 @@ export function PlanEditor({ spec, onRun, aside }: EditorProps<"power">) {
   const pilot = useQuery<Dataset>(
     known ? { path: route`/datasets/${plan.pilot ?? ""}` } : null,
   ).data;
-  const unit = plan.pilot ? "the pilot’s unit of time" : "days";
+  const unit = plan.pilot ? `${unitName(pilot?.time.unit)}, as in the pilot` : "days";
   const design = plan.design ?? (plan.control_share === 0 ? "single" : "parallel");
   const crossover = design === "crossover";
   const subjects = numbers(plan.subjects);
@@ -229,7 +230,7 @@ export function PlanEditor({ spec, onRun, aside }: EditorProps<"power">) {
             onChange={(direction) => change({ direction })}
           />
           {fields([
-            count("taxa", "Taxa tested", plan.pilot ? "the pilot’s" : "100", 20000),
+            count("taxa", "Taxa tested", plan.pilot ? "all" : "100", 20000),
             count("responders", JOB_LABELS.responders, "a tenth", 20000),
           ])}
         </div>

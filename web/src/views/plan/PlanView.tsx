@@ -104,10 +104,13 @@ function powerChart({ curve, target_power, fdr }: Power): Chart {
   };
 }
 
+/** A tie rounds up, as in the server's summary. */
+const tenths = (share: number) => (Math.round(1000 * share + 1e-3) / 10).toFixed(1);
+
 const COLUMNS: [title: string, text: (size: Size) => string][] = [
   ["Subjects", ({ subjects }) => number(subjects)],
   ["Treated", ({ treated }) => number(treated)],
-  ["Power", ({ power, power_se }) => `${(100 * power).toFixed(1)}% ± ${percent(power_se)}`],
+  ["Power", ({ power, power_se }) => `${tenths(power)}% ± ${percent(power_se)}`],
   ["False discoveries", ({ fdr, fdr_se }) => `${percent(fdr)} ± ${percent(fdr_se)}`],
   ["Refused", ({ refused, repeats }) => `${refused} of ${repeats}`],
 ];

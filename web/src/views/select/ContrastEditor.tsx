@@ -12,6 +12,7 @@ import { ScenarioEditor, TimesField } from "../../editors/ScenarioEditor";
 import { DesignHint, ExpertSettings, RankField, trainingOf } from "../../editors/TrainingFields";
 import { useDesign, usePreparedTaxa, useStudy } from "../../study/context";
 import { coursesOf, stepOf, timesAsked } from "../../study/scenario";
+import { taxaCount } from "../../text/format";
 import { JOB_LABELS } from "../../text/settings";
 import { Callout } from "../../ui/feedback";
 import { Checkbox, NumberField } from "../../ui/fields";
@@ -36,6 +37,7 @@ export function ContrastEditor(props: EditorProps<"select"> & { first: Intervent
   const [times, setTimes] = useState(timesAsked(spec ?? {}, stepOf(study, spec?.prepare)));
   const [moderator, setModerator] = useState(spec?.moderator ?? null);
   const [planned, setPlanned] = useState(spec?.taxa ?? []);
+  const [dropped, setDropped] = useState(0);
   const [group, setGroup] = useState(spec?.group);
   const [rule, setRule] = useState({
     fdr: useRate(spec),
@@ -94,6 +96,7 @@ export function ContrastEditor(props: EditorProps<"select"> & { first: Intervent
             rank={training.prepare.rank}
             onChange={(rank) => {
               setTraining({ ...training, prepare: { ...training.prepare, rank } });
+              setDropped(planned.length || dropped);
               setPlanned([]);
             }}
           />
@@ -132,6 +135,12 @@ export function ContrastEditor(props: EditorProps<"select"> & { first: Intervent
             {message}
           </Callout>
         ))}
+        {dropped > 0 && planned.length === 0 && (
+          <Callout tone="warning">
+            The plan of {taxaCount(dropped)} was for another rank, so all taxa will be tested.
+            Choose them again under Expert settings.
+          </Callout>
+        )}
         {cages.asked && groupField}
         <ExpertSettings training={training} onChange={setTraining}>
           <h4>Selection</h4>

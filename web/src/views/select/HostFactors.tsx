@@ -10,6 +10,7 @@ import { trainingOf } from "../../editors/TrainingFields";
 import { useStudy } from "../../study/context";
 import { Empty } from "../../ui/feedback";
 import { Form } from "../../ui/Form";
+import { ReviseLink } from "../study/ReviseLink";
 import { openSelection } from "./question";
 import type { Reading } from "./reading";
 
@@ -24,9 +25,10 @@ export function HostFactors({ reading }: { reading: Reading }) {
     return (
       <Empty title="This study has no host factors">
         <p>
-          To ask whether sex, age or genotype changes the response, import the study with such a
-          column in its samples or subjects table.
+          To ask whether sex, age or genotype changes the response, the study needs such a column in
+          its samples or subjects table.
         </p>
+        <ReviseLink>Add a table of subjects</ReviseLink>
       </Empty>
     );
   }

@@ -5,21 +5,20 @@ import type { JobOf } from "../../api/types";
 import { setParams, useParams } from "../../app/router";
 import { useMe } from "../../app/session";
 import { RankField } from "../../editors/TrainingFields";
-import { type Study, useStudy } from "../../study/context";
-import { isDosed } from "../../study/exposure";
+import { useStudy } from "../../study/context";
 import { Problem } from "../../ui/feedback";
-import { type Option, optionsOf, Segments, SelectField } from "../../ui/fields";
+import { optionsOf, Segments, SelectField } from "../../ui/fields";
 import {
-  asGiven,
+  asking,
   type Contrast,
   contrastOf,
   DEFAULT_RATE,
   openSelection,
   type SelectSpec,
 } from "./question";
+import { usualQuestions } from "./usualQuestions";
 
 const RATES = [0.01, 0.05, 0.1, 0.2];
-const MOST_PAIRED = 4;
 
 /** The rate in the address, or else the job's own. */
 export function useRate(spec: { fdr?: number } | undefined): number {
@@ -40,28 +39,10 @@ export function RateField({ spec }: { spec: { fdr?: number } }) {
   );
 }
 
-/** Each intervention as it was given, alone and against each other one. */
-export function usualQuestions({ dataset, timeline }: Study): Option<Contrast>[] {
-  const dosed = dataset.interventions.filter((name) => isDosed(timeline, name));
-  const pairs = dosed.length > MOST_PAIRED ? [] : dosed;
-  return [
-    ...dataset.interventions.map((name): Option<Contrast> => [
-      { treated: asGiven(name), control: {} },
-      name,
-    ]),
-    ...pairs.flatMap((name) =>
-      pairs
-        .filter((other) => other !== name)
-        .map((other): Option<Contrast> => [
-          { treated: asGiven(name), control: asGiven(other) },
-          `${name} against ${other}`,
-        ]),
-    ),
-  ];
-}
-
 export function QuestionField(props: { contrast: Contrast; onChange: (to: Contrast) => void }) {
-  const questions = usualQuestions(useStudy());
+  const questions = usualQuestions(useStudy()).map(
+    ({ contrast, text }) => [contrast, text] as const,
+  );
   const chosen = questions.find(([contrast]) => sameSpec(contrast, props.contrast))?.[0];
   if (questions.length < 2) return null;
   return (
@@ -103,7 +84,7 @@ export function QuickSettings({ job }: { job: JobOf<"select"> }) {
       <fieldset class="fields" disabled={useMe().read_only}>
         <QuestionField
           contrast={contrastOf(study, job.spec)}
-          onChange={(contrast) => change({ ...contrast, horizon: undefined, times: null })}
+          onChange={(contrast) => change(asking({ ...job.spec, fdr: rate }, contrast))}
         />
         <RankField
           rank={job.spec.prepare?.rank}
@@ -112,6 +93,9 @@ export function QuickSettings({ job }: { job: JobOf<"select"> }) {
         <OutcomeField outcome={job.spec.outcome} onChange={(outcome) => change({ outcome })} />
       </fieldset>
       <RateField spec={job.spec} />
+      {job.spec.taxa && study.dataset.ranks.length > 0 && (
+        <small class="muted">Another rank tests all taxa, not the planned ones.</small>
+      )}
       <Problem error={running.error} />
     </div>
   );

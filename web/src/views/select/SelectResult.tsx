@@ -1,11 +1,10 @@
 import { useMemo } from "preact/hooks";
 import { useQuery } from "../../api/hooks";
-import type { JobOf, Notice, Selection } from "../../api/types";
+import type { JobOf, Selection } from "../../api/types";
 import { href, setParams, useChoice, useParams } from "../../app/router";
 import type { Chart } from "../../figures/chart";
 import { Figure } from "../../figures/Figure";
 import { useStudy } from "../../study/context";
-import { isDosed } from "../../study/exposure";
 import { number } from "../../text/format";
 import { Await, Callout } from "../../ui/feedback";
 import { Segments } from "../../ui/fields";
@@ -22,11 +21,11 @@ import { Caveats, Finding, queryText } from "../Finding";
 import { resultPath } from "../jobs/JobState";
 import { effectHeatmap, trajectoryPanels } from "./charts";
 import { HostFactors } from "./HostFactors";
-import { RerunButton } from "./LeaveOut";
 import { mirrorChart } from "./mirrors";
-import { asGiven, resultsAddress } from "./question";
+import { resultsAddress } from "./question";
 import { useRate } from "./QuickSettings";
 import { read, type Reading } from "./reading";
+import { Remedy } from "./Remedy";
 import { selectionReport } from "./report";
 import { Sensitivity } from "./Sensitivity";
 import { TaxaTable } from "./TaxaTable";
@@ -52,7 +51,7 @@ const openTaxon = (taxon: string) => setParams({ taxon });
 
 interface LimitedProps {
   reading: Reading;
-  draw: (reading: Reading, limit: number) => Chart;
+  draw: (reading: Reading, limit: number) => Chart | Chart[];
   param: string;
   limits: [string, ...string[]];
 }
@@ -60,7 +59,7 @@ interface LimitedProps {
 /** A figure of the strongest taxa, with a choice of how many. */
 function LimitedFigure({ reading, draw, param, limits }: LimitedProps) {
   const limit = useChoice(param, limits);
-  const chart = useMemo(() => draw(reading, Number(limit)), [draw, reading, limit]);
+  const charts = useMemo(() => [draw(reading, Number(limit))].flat(), [draw, reading, limit]);
   const total = reading.selected.length;
   const useful = limits.filter((_, index) => Number(limits[index - 1] ?? 0) < total);
   const controls = useful.length > 1 && (
@@ -71,7 +70,13 @@ function LimitedFigure({ reading, draw, param, limits }: LimitedProps) {
       onChange={(size) => setParams({ [param]: size })}
     />
   );
-  return <Figure chart={chart} controls={controls} onTaxon={openTaxon} />;
+  return (
+    <div class="stack">
+      {charts.map((chart, index) => (
+        <Figure key={index} chart={chart} controls={index === 0 && controls} onTaxon={openTaxon} />
+      ))}
+    </div>
+  );
 }
 
 function MirrorFigure({ job, result }: Pick<Reading, "job" | "result">) {
@@ -99,43 +104,6 @@ function Mirrors({ reading: { job, result } }: { reading: Reading }) {
       {(full) => <MirrorFigure job={job} result={full} />}
     </Await>
   );
-}
-
-function Remedy({ reading: { job, contrasted }, notice }: { reading: Reading; notice: Notice }) {
-  const study = useStudy();
-  const { spec } = job;
-  if (notice.code === "adjusted" || notice.code === "batch_repeats_exposure") {
-    return (
-      <RerunButton spec={spec} changes={{ adjust: [] }}>
-        Show the result without adjusting
-      </RerunButton>
-    );
-  }
-  const rivals = study.dataset.interventions.filter(
-    (name) => isDosed(study.timeline, name) && !contrasted.includes(name),
-  );
-  const [rival] = rivals;
-  if (
-    notice.code === "confounded_with_time" &&
-    rival &&
-    rivals.length === 1 &&
-    contrasted.length === 1
-  ) {
-    const asked = {
-      ...spec,
-      treated: asGiven(contrasted[0] ?? ""),
-      control: asGiven(rival),
-      horizon: undefined,
-      times: null,
-    };
-    return (
-      <RerunButton spec={asked} changes={{}}>{`Compare it with ${rival} instead`}</RerunButton>
-    );
-  }
-  if (notice.code === "run_again") {
-    return <a href={href(resultsAddress(spec.dataset), { job: job.id, edit: 1 })}>Run it again</a>;
-  }
-  return null;
 }
 
 function Summary({ reading }: { reading: Reading }) {

@@ -32,14 +32,18 @@ function outcomeChart(result: Result): Chart {
     (one, index) => `${index + 1}. ${transformName(one.transform)}, ${percent(one.min_prevalence)}`,
   );
   const rows = taxa.slice(0, SHOWN_TAXA).flatMap(({ taxon, outcomes, survived, tested }, order) =>
-    outcomes.map((outcome, index) => ({
-      taxon,
-      name: `${nameOf(taxon)} (${survived}/${tested})`,
-      order,
-      variant: index + 1,
-      settings: settings[index],
-      outcome: outcome ? OUTCOMES[outcome] : UNTESTED,
-    })),
+    outcomes.flatMap((outcome, index) =>
+      result.variants[index]?.error
+        ? []
+        : {
+            taxon,
+            name: `${nameOf(taxon)} (${survived}/${tested})`,
+            order,
+            variant: index + 1,
+            settings: settings[index],
+            outcome: outcome ? OUTCOMES[outcome] : UNTESTED,
+          },
+    ),
   );
   const names = nameAxis(rows, 15);
   return {
@@ -51,7 +55,7 @@ function outcomeChart(result: Result): Chart {
     rows,
     spec: (width) => ({
       ...fitted(
-        Math.min(width, 560 + 30 * result.variants.length),
+        Math.min(width, 560 + 30 * result.variants.filter(({ error }) => !error).length),
         names.step * Math.min(SHOWN_TAXA, taxa.length),
       ),
       // Room for the last slanted label.

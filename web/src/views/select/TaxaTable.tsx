@@ -18,15 +18,19 @@ export type TextColumn<T> = Omit<Column<T>, "cell"> & { text: (row: T) => string
 
 export function tableNote(reading: Reading): string {
   const { result, selected } = reading;
+  const shares =
+    showsShares(reading) && result.taxa.some(({ share_before }) => share_before != null)
+      ? "Shares are medians, before and then, so 0 means absent from most samples. "
+      : "";
   return (
-    `Each taxon at its peak. ${sizeNote(reading)} Times${inUnit(result.time_unit)} count from ` +
+    `Each taxon at its peak. ${shares}${sizeNote(reading)} Times${inUnit(result.time_unit)} count from ` +
     "the start. A taxon has recovered once it is shown to be back under half its peak; “not " +
     "shown” does not mean that it stayed." +
     (result.claim.causal && selected.some(({ causal }) => causal === false)
-      ? " ‡ For this taxon the design cannot show a cause."
+      ? " ‡\u00a0For this taxon the design cannot show a cause."
       : "") +
     (selected.some(({ opposite_time }) => opposite_time != null)
-      ? " § At another time it was selected the other way."
+      ? " §\u00a0At another time it was selected the other way."
       : "")
   );
 }

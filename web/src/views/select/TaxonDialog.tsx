@@ -75,7 +75,8 @@ function verdict(reading: Reading, taxon: SelectedTaxon): string {
   const { direction, onset, recovery } = taxon;
   const at = (lag: number) => moment(timeAt(reading, lag) ?? 0, reading.result.time_unit);
   const rate = `at q = ${reading.result.fdr}`;
-  if (!taxon.selected) return `Not selected ${rate}, which does not show that it stayed the same.`;
+  const same = reading.job.spec.moderator ? "the hosts are alike" : "it stayed the same";
+  if (!taxon.selected) return `Not selected ${rate}, which does not show that ${same}.`;
   const from = onset === null ? "" : ` from ${at(onset)}`;
   const opposite =
     taxon.opposite_time == null

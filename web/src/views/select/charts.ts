@@ -1,4 +1,3 @@
-import { range } from "d3-array";
 import type { SelectedTaxon } from "../../api/types";
 import {
   type Chart,
@@ -13,15 +12,25 @@ import {
   tip,
   UP,
 } from "../../figures/chart";
+import { foldAxis, foldLegend } from "../../figures/folds";
 import { smallMultiples } from "../../figures/panels";
-import { courseKey, courseLayer, type TimeScale, timeScale } from "../../figures/time";
+import {
+  courseKey,
+  courseLayer,
+  INTERVAL_BAR,
+  type TimeScale,
+  timeScale,
+} from "../../figures/time";
 import { capitalised, joined, number } from "../../text/format";
 import { confidenceOf, LOG_GUIDE, scaleName, sinceAxis } from "../../text/words";
 import { hasShift, type Reading, strongest } from "./reading";
 import { beyondReference, foldName, inFolds, sizeOf, sizeTitle } from "./sizes";
 
 const effectAxis = ({ noun, result }: Reading) =>
-  `${capitalised(noun)} (${scaleName(result.scale)})`;
+  `${capitalised(noun)} (${result.scale === "presence" ? "detection, in points" : scaleName(result.scale)})`;
+
+const effectLabels = ({ result }: Reading) =>
+  result.scale === "presence" && { labelExpr: "format(100 * datum.value, '.3~r')" };
 
 export function curveRows(reading: Reading, taxa: SelectedTaxon[]) {
   return taxa.flatMap(({ taxon, direction }, order) =>
@@ -57,19 +66,12 @@ function fromStart({ times, courses }: Reading, rows: CurveRow[]) {
   return [...starts, ...rows];
 }
 
-/** Round fold changes between two bounds, all as log2. */
-function foldTicks(low: number, high: number): number[] {
-  if (high - low < 2) return [1 / 3, 0.5, 0.8, 1, 1.25, 1.5, 2, 3].map(Math.log2);
-  const step = high - low < 6 ? 1 : Math.log2(10) * Math.ceil((high - low) / 20);
-  return range(Math.floor(low / step), Math.ceil(high / step) + 1).map((at) => at * step);
-}
-
 /** The rows to draw and their axis: in fold changes if all of these taxa have them. */
 export function curveScale(reading: Reading, rows: CurveRow[], wanted = true) {
   const known = rows.filter(({ effect }) => effect !== null);
   if (!wanted || known.length === 0 || known.some((row) => row.log2_fold_change == null)) {
     const y = {
-      axis: { tickCount: 4, ...(reading.result.scale === "presence" && { format: ".0%" }) },
+      axis: { tickCount: 4, ...effectLabels(reading) },
     };
     return { drawn: fromStart(reading, rows), title: effectAxis(reading), y, inFolds: false };
   }
@@ -81,11 +83,7 @@ export function curveScale(reading: Reading, rows: CurveRow[], wanted = true) {
     reference: 0,
     observed: row.observed == null ? null : (row.observed - (row.reference ?? 0)) / Math.LN2,
   }));
-  const bounds = [0, ...folds.flatMap(({ lower, upper }) => [lower ?? 0, upper ?? 0])];
-  const axis = {
-    values: foldTicks(Math.min(...bounds), Math.max(...bounds)),
-    labelExpr: "'×' + format(pow(2, datum.value), abs(datum.value) > 16 ? '.0e' : ',.3~r')",
-  };
+  const axis = foldAxis(folds.flatMap(({ lower, upper }) => [lower, upper]));
   return { drawn: fromStart(reading, folds), title: foldName(reading), y: { axis }, inFolds: true };
 }
 
@@ -126,13 +124,28 @@ export function effectHeatmap(reading: Reading, limit: number): Chart {
     (a, b) => rise(a) - rise(b) || (a.onset ?? 0) - (b.onset ?? 0) || (a.peak ?? 0) - (b.peak ?? 0),
   );
   const rows = curveRows(reading, taxa);
-  const reach =
-    rows.reduce((most, row) => Math.max(most, Math.abs(row.beyond_reference ?? 0)), 0) || 1;
+  const rare = new Set(
+    taxa.flatMap(({ taxon, log2_fold_change: log2 }) => (log2 == null ? taxon : [])),
+  );
+  const folded = rare.size < taxa.length;
+  const cells = rows.map((row) => ({
+    ...row,
+    name: folded && rare.has(row.taxon) ? `${row.name} †` : row.name,
+    shade:
+      folded && row.beyond_reference !== null
+        ? (row.log2_fold_change ?? row.beyond_reference / Math.LN2)
+        : row.beyond_reference,
+  }));
+  const reach = cells.reduce((most, { shade }) => Math.max(most, Math.abs(shade ?? 0)), 0) || 1;
+  const guide = !folded
+    ? inFolds(reading) && `None of them has a fold change. ${LOG_GUIDE}`
+    : rare.size > 0 &&
+      "†\u00a0Mostly absent before or at its peak, so it has no fold change: its colours give the direction and a rough size only.";
   const shifted = hasShift(reading);
   const during = reading.times
     .filter((time) => reading.courses.some(({ from, to }) => from < time && time <= to))
     .map((time) => ({ time }));
-  const names = nameAxis(rows, taxa.length > 30 ? 15 : 20);
+  const names = nameAxis(cells, taxa.length > 30 ? 15 : 20);
   const x = {
     field: "time",
     type: "ordinal" as const,
@@ -146,22 +159,24 @@ export function effectHeatmap(reading: Reading, limit: number): Chart {
     } as const,
   };
   const cell = { x, y: names.y, tooltip: effectTips(reading) };
+  const dagger: KeyEntry = { mark: "dagger", color: INK, text: "Mostly absent: a rough size only" };
   const bar: KeyEntry = { mark: "line", color: EXPOSURE, text: duringText(reading) };
   return {
     title: `${capitalised(reading.noun)} by taxon and time`,
     caption:
       scopeSentence(reading, taxa.length) +
       (shifted ? " White is a change like that of the typical taxon." : "") +
-      (inFolds(reading) ? ` ${LOG_GUIDE}` : ""),
+      (guide ? ` ${guide}` : ""),
     rows,
     key: [
       { mark: "ring", color: INK, text: selectedText(reading) },
       ...(during.length > 0 ? [bar] : []),
       ...untestedKey(rows),
+      ...(folded && rare.size > 0 ? [dagger] : []),
     ],
     spec: (width) => ({
       ...fitted(Math.min(width, 330 + 70 * reading.times.length), taxa.length * names.step),
-      data: { values: rows.map(names.broken) },
+      data: { values: cells.map(names.broken) },
       layer: [
         {
           data: { values: during },
@@ -173,15 +188,19 @@ export function effectHeatmap(reading: Reading, limit: number): Chart {
           encoding: {
             ...cell,
             color: {
-              field: "beyond_reference",
+              field: "shade",
               type: "quantitative",
-              title: effectAxis(reading),
+              title: folded ? foldName(reading) : effectAxis(reading),
               scale: {
                 domain: [-reach, -reach / 2, 0, reach / 2, reach],
                 range: DIVERGING,
                 interpolate: "lab",
               },
-              legend: { orient: "bottom", tickCount: 5 },
+              legend: {
+                orient: "bottom",
+                gradientLength: 240,
+                ...(folded ? foldLegend(reach) : { tickCount: 5, ...effectLabels(reading) }),
+              },
             },
           },
         },
@@ -223,9 +242,12 @@ export function curveLayers(
   const points = { x, y: y("effect"), color, tooltip: effectTips(reading) };
   const bounds = { x, y: y("lower"), y2: { field: "upper" }, color };
   const only = (filter: string) => [{ filter }];
+  const broken =
+    reading.times.length === 1 || reading.result.effects.some(({ effect }) => effect === null);
   return [
     courseLayer(time, reading.courses, xTitle),
     { mark: { type: "area" as const, opacity: 0.16 }, encoding: bounds },
+    ...(broken ? [{ mark: INTERVAL_BAR, encoding: bounds }] : []),
     {
       mark: { type: "line" as const, color: GREY, strokeDash: [4, 3], strokeWidth: 1.2 },
       encoding: { x, y: y("reference") },
@@ -242,6 +264,11 @@ export function curveLayers(
     },
     { transform: only("datum.p === null"), mark: UNTESTED_MARK, encoding: points },
     {
+      transform: only("datum.effect === null"),
+      mark: { ...UNTESTED_MARK, yOffset: -8 },
+      encoding: { x, y: { value: "height" as const } },
+    },
+    {
       transform: only("datum.selected"),
       mark: { type: "circle" as const, size: 40, opacity: 1 },
       encoding: points,
@@ -253,9 +280,10 @@ export function curveKey(reading: Reading, rows: CurveRow[], ink?: string): KeyE
   const ways = new Set(rows.map(({ direction }) => direction));
   const color = ink ?? (ways.size > 1 || ways.has("none") ? GREY : ways.has("up") ? UP : DOWN);
   const plain: KeyEntry = { mark: "diamond", color: INK, text: "Plain change in the samples" };
+  const hosts = reading.job.spec.moderator?.values;
   const both: KeyEntry[] = [
-    { mark: "line", color: UP, text: "A taxon that rose" },
-    { mark: "line", color: DOWN, text: "One that fell" },
+    { mark: "line", color: UP, text: hosts ? `Higher at ${hosts[1]}` : "A taxon that rose" },
+    { mark: "line", color: DOWN, text: hosts ? `Lower at ${hosts[1]}` : "One that fell" },
   ];
   return [
     ...(ways.has("up") && ways.has("down") ? both : []),
@@ -272,21 +300,47 @@ export function curveKey(reading: Reading, rows: CurveRow[], ink?: string): KeyE
 export function curveCaption({ job: { spec } }: Reading): string {
   const { covariate, values = [] } = spec.moderator ?? {};
   const difference = spec.moderator
-    ? `The difference between hosts: ${covariate} ${values[1]} minus ${covariate} ${values[0]}.`
-    : "The treated scenario minus the control.";
+    ? `The difference between hosts: ${covariate} ${values[1]} against ${covariate} ${values[0]}.`
+    : "The treated scenario against the control.";
   return `${difference} Intervals make no allowance for selection.`;
 }
 
-export function trajectoryPanels(reading: Reading, limit: number): Chart {
+/** The taxa that have fold changes, and then the rest on the model's scale. */
+export function trajectoryPanels(reading: Reading, limit: number): Chart[] {
   const taxa = strongest(reading, limit);
+  const groups = [
+    taxa.filter(({ log2_fold_change: log2 }) => log2 != null),
+    taxa.filter(({ log2_fold_change: log2 }) => log2 == null),
+  ].filter(({ length }) => length > 0);
+  const scope = scopeSentence(reading, taxa.length);
+  return groups.map((group, index) =>
+    index === 0
+      ? panelsOf(
+          reading,
+          group,
+          "",
+          scope + (groups.length > 1 ? " Here are those with a fold change." : ""),
+        )
+      : panelsOf(
+          reading,
+          group,
+          ", of taxa that come or go",
+          `${scope} Here are those without a fold change.`,
+        ),
+  );
+}
+
+function panelsOf(reading: Reading, taxa: SelectedTaxon[], which: string, scope: string): Chart {
   const rows = curveRows(reading, taxa);
   const time = timeScale([0, ...reading.times]);
   const scale = curveScale(reading, rows);
   const guide =
-    !scale.inFolds && inFolds(reading) ? ` Not all have a fold change. ${LOG_GUIDE}` : "";
+    !scale.inFolds && inFolds(reading)
+      ? ` These taxa are mostly absent, before or at their peak. ${LOG_GUIDE}`
+      : "";
   return {
-    title: `${capitalised(reading.noun)} over time`,
-    caption: `${scopeSentence(reading, taxa.length)} ${curveCaption(reading)}${guide}`,
+    title: `${capitalised(reading.noun)} over time${which}`,
+    caption: `${scope} ${curveCaption(reading)}${guide}`,
     rows,
     key: curveKey(reading, rows),
     spec: (width) =>

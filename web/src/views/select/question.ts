@@ -22,6 +22,14 @@ export const DEFAULT_RATE = 0.2;
 
 export const asGiven = (name: string): Scenario => ({ [name]: {} });
 
+/** The same settings with another question, at that one's own visits. */
+export const asking = (spec: SelectSpec, contrast: Contrast): SelectSpec => ({
+  ...spec,
+  ...contrast,
+  horizon: undefined,
+  times: null,
+});
+
 /** What a spec asks for, in real time. */
 export function contrastOf(
   study: Study,

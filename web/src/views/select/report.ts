@@ -27,7 +27,9 @@ async function sampleCharts(reading: Reading) {
 }
 
 export function selectionReport(study: Study, reading: Reading): Report {
-  const { job, result, times } = reading;
+  const { job, result } = reading;
+  const tested = new Set(result.effects.flatMap(({ effect, lag }) => (effect === null ? [] : lag)));
+  const times = reading.times.filter((_, lag) => tested.size === 0 || tested.has(lag));
   const columns = overallColumns(reading);
   return {
     title: `${study.dataset.name}: results`,
@@ -35,7 +37,7 @@ export function selectionReport(study: Study, reading: Reading): Report {
     finding: result.summary,
     charts: async () => [
       effectHeatmap(reading, HEATMAP_TAXA),
-      trajectoryPanels(reading, PANEL_TAXA),
+      ...trajectoryPanels(reading, PANEL_TAXA),
       ...(await sampleCharts(reading)),
       timelineChart(study.timeline),
     ],

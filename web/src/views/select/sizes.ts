@@ -7,6 +7,7 @@ import { type Effect, hasShift, type Reading } from "./reading";
 type Estimate = Effect | SelectedTaxon;
 
 const FATES = { up: "appears", down: "mostly lost" };
+const HOST_FATES = { up: "higher", down: "lower" };
 
 export interface Size {
   value: string;
@@ -44,7 +45,8 @@ export function sizeOf(reading: Reading, estimate: Estimate): Size {
   const detail = lower == null ? `(SE ${ratio(se)})` : `(${signed(lower)} to ${signed(upper)})`;
   if (!inFolds(reading)) return { value: signed(effect), detail };
   const way = "direction" in estimate && "q" in estimate ? estimate.direction : null;
-  return { value: `${way ? FATES[way] : "too rare"}†`, detail: `${signed(effect)} ${detail}` };
+  const fates = reading.job.spec.moderator ? HOST_FATES : FATES;
+  return { value: `${way ? fates[way] : "too rare"}†`, detail: `${signed(effect)} ${detail}` };
 }
 
 function netOf(reading: Reading): string {
@@ -61,8 +63,10 @@ function netOf(reading: Reading): string {
 export const sizeNote = (reading: Reading) =>
   inFolds(reading)
     ? `A fold change of 2 is a doubling and 0.5 a halving. ${netOf(reading)}` +
-      "† A taxon that is mostly absent, before or at its peak, has no fold change. Beside it is its " +
-      `${reading.noun} (${scaleName(reading.result.scale)}).`
+      (reading.result.taxa.some(({ log2_fold_change: log2 }) => log2 == null)
+        ? "†\u00a0A taxon that is mostly absent, before or at its peak, has no fold change. Beside it is its " +
+          `${reading.noun} (${scaleName(reading.result.scale)}).`
+        : "")
     : reading.result.scale === "presence"
       ? "Points are percentage points in the chance of detecting it, at an even depth."
       : `The scale of the ${reading.noun} is: ${scaleName(reading.result.scale)}.`;

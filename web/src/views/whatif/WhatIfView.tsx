@@ -16,7 +16,7 @@ import { JobResult, resultPath } from "../jobs/JobState";
 import { NoInterventions } from "../NoInterventions";
 import { asGiven, type Contrast, contrastOf } from "../select/question";
 import { WithTraining } from "../WithTraining";
-import { type Band, differencesChart, doseChart, trajectoriesChart } from "./charts";
+import { type Band, differenceCharts, doseChart, trajectoriesChart } from "./charts";
 import { scenariosOf, whatIfInWords, type WhatIfSpec } from "./scenarios";
 import { MOST_TAXA, type Start, USUAL_TAXA, WhatIfEditor } from "./WhatIfEditor";
 
@@ -98,7 +98,7 @@ function WhatIfResult({ job, result }: ResultProps) {
   const band = useChoice<Band>("band", ["mean", "subjects"]);
   const charts = useMemo(
     () =>
-      [differencesChart, trajectoriesChart, doseChart]
+      [differenceCharts, trajectoriesChart, doseChart]
         .flatMap((draw) => draw({ spec, result, band }) ?? [])
         .filter(({ rows }) => rows.length > 0),
     [spec, result, band],

@@ -1,11 +1,13 @@
 import { scheme } from "vega";
 import { sameSpec } from "../../api/specs";
 import type { Api } from "../../api/types";
+import type { Row } from "../../export/files";
 import { CATEGORIES, type Chart, GREY, type KeyEntry, TEAL, tip } from "../../figures/chart";
+import { foldAxis } from "../../figures/folds";
 import { smallMultiples } from "../../figures/panels";
-import { courseKey, courseLayer, timeScale } from "../../figures/time";
+import { courseKey, courseLayer, INTERVAL_BAR, timeScale } from "../../figures/time";
 import { periodsOf } from "../../study/scenario";
-import { count } from "../../text/format";
+import { count, estimate, ratio } from "../../text/format";
 import { distinctNames } from "../../text/taxa";
 import {
   abundanceAxis,
@@ -34,6 +36,11 @@ const BANDS = {
   mean: { line: "mean", low: "lower", high: "upper" },
   subjects: { line: "median", low: "q25", high: "q75" },
 };
+
+const FOLD_BANDS = {
+  mean: { line: "log2_fold_change", low: "log2_lower", high: "log2_upper" },
+  subjects: { line: "log2_median", low: "log2_q25", high: "log2_q75" },
+} as const;
 
 /** The reference is grey. */
 export const scenarioColours = (scenarios: number) =>
@@ -119,13 +126,21 @@ interface Panels {
   source: Api["Trajectories"];
   /** Adds each scenario's shift as a dashed line. */
   shifted: boolean;
+  folded?: boolean;
 }
 
-function timePanels(whatIf: WhatIf, { title, caption, yTitle, source, shifted }: Panels): Chart {
+function timePanels(whatIf: WhatIf, panels: Panels): Chart {
+  const { title, caption, yTitle, source, shifted, folded } = panels;
   const { result, spec, band } = whatIf;
   const { scope, rows: plain } = panelRows(whatIf, source);
-  const rows = shifted ? plain.map((row) => ({ ...row, shift: row.reference ?? 0 })) : plain;
-  const { line, low, high } = BANDS[band];
+  const rows = shifted
+    ? plain.map((row) => ({ ...row, shift: folded ? 0 : (row.reference ?? 0) }))
+    : plain;
+  const { line, low, high } = (folded ? FOLD_BANDS : BANDS)[band];
+  const folds = FOLD_BANDS[band];
+  const axis = folded
+    ? foldAxis(rows.flatMap((row) => [row[folds.low], row[folds.line], row[folds.high]]))
+    : { tickCount: 4 };
   const time = timeScale([0, ...rows.map((row) => row.time)]);
   const x = time.x("time");
   const courses = commonCourses(result);
@@ -144,14 +159,14 @@ function timePanels(whatIf: WhatIf, { title, caption, yTitle, source, shifted }:
   const starts = rows.flatMap((row) =>
     parting && row.lag === 0 && row.mean !== null ? { ...row, ...zeros } : [],
   );
-  const guessed = rows.some((row) => row.extrapolated);
+  const guessed = rows.some((row) => row.extrapolated && row.mean !== null);
   const y = (field: string) =>
     ({
       field,
       type: "quantitative",
       title: null,
       scale: { zero: false },
-      axis: { tickCount: 4 },
+      axis,
     }) as const;
   const scenarios = new Set(rows.map((row) => row.scenario));
   const color = scenarioColour(whatIf, scenarios);
@@ -159,8 +174,21 @@ function timePanels(whatIf: WhatIf, { title, caption, yTitle, source, shifted }:
   const tooltip = [
     tip("scenario", "Scenario"),
     tip("time", "Time"),
-    ...[line, low, high].map((field) => tip(field, field, ".3~g")),
+    tip("size", `${yTitle}, with its band`),
   ];
+  const sizeIn = (row: Row) => {
+    const [middle, ...bounds] = [line, low, high].map((field) => {
+      const value = typeof row[field] === "number" ? row[field] : null;
+      return folded ? ratio(value === null ? null : 2 ** value) : estimate(value);
+    });
+    return `${folded ? "×" : ""}${middle} (${bounds.join(" to ")})`;
+  };
+  const broken = rows.every(({ lag }) => lag === 0) || rows.some(({ mean }) => mean === null);
+  const bars = {
+    transform: [{ filter: "datum.banded" }],
+    mark: INTERVAL_BAR,
+    encoding: { x, y: y(low), y2: { field: high }, color },
+  };
   const reference = {
     mark: { type: "line" as const, strokeDash: [4, 3], strokeWidth: 1 },
     encoding: { x, y: y("shift"), color },
@@ -190,6 +218,7 @@ function timePanels(whatIf: WhatIf, { title, caption, yTitle, source, shifted }:
         {
           rows: [...starts, ...rows].map((row) => ({
             ...row,
+            size: sizeIn(row),
             banded: !ends || ends.includes(row.scenario),
           })),
           xTitle: sinceAxis(result.time_unit) + time.note,
@@ -202,6 +231,7 @@ function timePanels(whatIf: WhatIf, { title, caption, yTitle, source, shifted }:
               mark: { type: "area", opacity: 0.15 },
               encoding: { x, y: y(low), y2: { field: high }, color },
             },
+            ...(broken ? [bars] : []),
             ...(shifted ? [reference] : []),
             { mark: { type: "line", strokeWidth: 2 }, encoding: { x, y: y(line), color } },
             {
@@ -230,20 +260,44 @@ export const trajectoriesChart = (whatIf: WhatIf) =>
     shifted: false,
   });
 
-export function differencesChart(whatIf: WhatIf): Chart {
+/** Fold changes for the taxa that have them, and the model's scale for the rest. */
+export function differenceCharts(whatIf: WhatIf): Chart[] {
   const { result, spec } = whatIf;
   const first = spec.scenarios[0]?.name;
   const pairs = new Map(result.differences.map((row) => [row.scenario, row.against ?? first]));
   const compared = [...pairs.values()].every((against) => against === first)
-    ? `Each scenario minus “${first}”.`
-    : `${[...pairs].map(([name, against]) => `“${name}” minus “${against}”`).join("; ")}.`;
-  return timePanels(whatIf, {
-    title: "Differences between scenarios",
-    caption: LOGARITHMIC.includes(result.scale) ? `${compared} ${LOG_GUIDE}` : compared,
-    yTitle: `Difference (${scaleName(result.scale)})`,
-    source: result.differences,
-    shifted: true,
-  });
+    ? `Each scenario against “${first}”.`
+    : `${[...pairs].map(([name, against]) => `“${name}” against “${against}”`).join("; ")}.`;
+  const rare = new Set(
+    result.differences.flatMap((row) =>
+      row.mean !== null && row.log2_fold_change == null ? row.taxon : [],
+    ),
+  );
+  const common = result.differences.filter(({ taxon }) => !rare.has(taxon));
+  const logarithmic = LOGARITHMIC.includes(result.scale);
+  const absent = logarithmic && result.differences.some((row) => "log2_fold_change" in row);
+  return [
+    timePanels(whatIf, {
+      title: "Fold changes between scenarios",
+      caption: compared + (hasShift(result) ? " They are net of the typical taxon's change." : ""),
+      yTitle: "Fold change",
+      source: common,
+      shifted: true,
+      folded: true,
+    }),
+    timePanels(whatIf, {
+      title: "Differences between scenarios",
+      caption:
+        compared +
+        (absent
+          ? " These taxa are mostly absent before or at their peak, so they have no fold change."
+          : "") +
+        (logarithmic ? ` ${LOG_GUIDE}` : ""),
+      yTitle: `Difference (${scaleName(result.scale)})`,
+      source: result.differences.filter(({ taxon }) => rare.has(taxon)),
+      shifted: true,
+    }),
+  ];
 }
 
 /** For a sweep: the forecast at the last time against the dose. */
