@@ -188,6 +188,7 @@ static json_t *errors_json(const GPtrArray *folds, char *const *names, size_t ho
                 json_t *row = json_pack("{s:s, s:o, s:o}", "method", names[method], "horizon",
                                         from_one(lag), "quartile", from_one(quartile));
                 json_array_append_new(rows, with_accuracy(row, tally));
+                txs_json_set_number(row, "time_ahead", tally.time_ahead / tally.count);
             }
         }
     }

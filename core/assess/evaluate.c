@@ -10,6 +10,7 @@
 typedef struct {
     size_t subject;
     size_t lag;
+    double time_ahead;
     const double *observed;
 } target;
 
@@ -98,6 +99,7 @@ static void find_targets(fold_work *work)
         for (size_t v = origin + 1; v < series->num_visits; v++, count++) {
             target visit = {series->subject,
                             txs_lag_between(series, origin, v, work->training->recipe->step),
+                            txs_elapsed(series->times[origin], series->times[v]),
                             series->abundance + v * panel->num_taxa};
             if (visit.lag >= work->evaluation->horizon) {
                 break;
@@ -187,8 +189,9 @@ static bool score(fold_work *work, size_t method, const txs_model *model, txs_la
             txs_bounds_apply(bounds, visit->lag, predicted, lower, upper);
         }
         for (size_t j = 0; j < taxa; j++) {
-            txs_tally_count(&tallies[work->quartiles[j]], visit->observed[j], predicted[j],
-                            bounds != NULL ? lower[j] : NAN, bounds != NULL ? upper[j] : NAN);
+            txs_tally_count(&tallies[work->quartiles[j]], visit->time_ahead, visit->observed[j],
+                            predicted[j], bounds != NULL ? lower[j] : NAN,
+                            bounds != NULL ? upper[j] : NAN);
             *own_errors += fabs(visit->observed[j] - predicted[j]);
             if (point < scores->num_points && work->picks[point] == t * taxa + j) {
                 scores->predicted[method * scores->num_points + point++] = predicted[j];

@@ -10,14 +10,14 @@ enum {
 };
 static const char record_kind[] = "scores";
 
-void txs_tally_count(txs_tally *tally, double observed, double predicted, double lower,
-                     double upper)
+void txs_tally_count(txs_tally *tally, double time_ahead, double observed, double predicted,
+                     double lower, double upper)
 {
     double miss = observed - predicted;
     txs_tally_add(tally,
                   &(txs_tally){1, fabs(miss), miss * miss, observed, predicted, observed * observed,
                                predicted * predicted, observed * predicted, !isnan(lower),
-                               observed >= lower && observed <= upper});
+                               observed >= lower && observed <= upper, time_ahead});
 }
 
 void txs_tally_add(txs_tally *tally, const txs_tally *other)
@@ -32,6 +32,7 @@ void txs_tally_add(txs_tally *tally, const txs_tally *other)
     tally->products += other->products;
     tally->bounded += other->bounded;
     tally->covered += other->covered;
+    tally->time_ahead += other->time_ahead;
 }
 
 txs_accuracy txs_tally_accuracy(const txs_tally *tally)

@@ -16,11 +16,12 @@ typedef struct {
     double products;
     double bounded; /* the forecasts that had bounds */
     double covered;
+    double time_ahead;
 } txs_tally;
 
 /* The bounds are NaN if there are none. */
-void txs_tally_count(txs_tally *tally, double observed, double predicted, double lower,
-                     double upper);
+void txs_tally_count(txs_tally *tally, double time_ahead, double observed, double predicted,
+                     double lower, double upper);
 void txs_tally_add(txs_tally *tally, const txs_tally *other);
 
 /* Each is NaN if the tally cannot give it. */

@@ -95,6 +95,13 @@ test("antibiotics: after the collapse, variants name their real transform, and n
   assert.match(variants.find(({ transform }) => transform === "clr").error, /collapsed/);
 });
 
+test("antibiotics: held-out errors stand at the days of the visits", async () => {
+  const { id } = await importStudy(daemon, "antibiotics");
+  const { errors } = await run({ type: "evaluate", dataset: id, prepare: { step: 5 }, horizon: 9 });
+  const days = errors.filter(({ horizon }) => horizon !== null).map((row) => row.time_ahead);
+  assert.deepEqual([...new Set(days)], [4, 8, 42]);
+});
+
 test("inulin: a taxon that rose early is not far down on the last day", async () => {
   const result = await select("inulin");
   // In the files it has risen by 0.3 in the mice on inulin, and by 0.7 in the controls.

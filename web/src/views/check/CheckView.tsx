@@ -23,7 +23,7 @@ import { Tabs } from "../../ui/Tabs";
 import { Analysis, type EditorProps } from "../Analysis";
 import { Finding } from "../Finding";
 import { JobResult } from "../jobs/JobState";
-import { agreementChart, errorChart, type Evaluation, isEven, methodName } from "./charts";
+import { agreementChart, errorChart, type Evaluation, methodName } from "./charts";
 import { Forecasts } from "./Forecasts";
 
 type Check = SpecOf<"evaluate">;
@@ -168,9 +168,8 @@ function CheckResult({ job, result }: { job: JobOf<"evaluate">; result: Evaluati
   const tab = useChoice("tab", ["errors", "agreement", "forecasts"]);
   const methods = result.methods.map(({ method }) => method);
   const method = useChoice("method", [methods[0] ?? "", ...methods]);
-  const even = useMemo(() => isEven(study.timeline, result.step), [study, result]);
-  const errors = useMemo(() => errorChart(result, even), [result, even]);
-  const agreement = useMemo(() => agreementChart(result, method, even), [result, method, even]);
+  const errors = useMemo(() => errorChart(result), [result]);
+  const agreement = useMemo(() => agreementChart(result, method), [result, method]);
   const note =
     `Errors (${scaleName(result.scale)}) over ${count(result.methods[0]?.count ?? 0, "held-out value")}. ` +
     "The best naive forecast is the better of the last value and the subject's mean; under ×1 beats it, and an interval that holds 1 means about the same. " +

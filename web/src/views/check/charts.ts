@@ -3,7 +3,6 @@ import { CATEGORIES, type Chart, GREY, INK, TEAL, tip } from "../../figures/char
 import { smallMultiples, withAxisTitles } from "../../figures/panels";
 import { courseKey, courseLayer, timeScale } from "../../figures/time";
 import { spansOf } from "../../study/exposure";
-import { number } from "../../text/format";
 import { distinctNames, zipTaxa } from "../../text/taxa";
 import { abundanceAxis, LEARNERS, scaleName, timeAxis, timeSpan, unitName } from "../../text/words";
 
@@ -28,23 +27,18 @@ const MOST_HORIZONS = 6;
 /** A learner's name may be followed by what tells it from another of its kind. */
 export const methodName = (method: string) => method.replace(/^[a-z_]+/, (id) => METHODS[id] ?? id);
 
-/** Whether every sample lies a whole number of steps after its subject's first. */
-export const isEven = ({ series }: Series, step: number) =>
-  series.every(({ times }) =>
-    times.every((time) => {
-      const steps = (time - (times[0] ?? 0)) / step;
-      return Math.abs(steps - Math.round(steps)) < 1e-6;
-    }),
-  );
+/** The mean time of the samples that lie so many steps ahead. */
+const timeAhead = ({ errors, step }: Evaluation, horizon: number) =>
+  errors.find((row) => row.horizon === horizon)?.time_ahead ?? horizon * step;
 
-export function errorChart(result: Evaluation, even: boolean): Chart {
+export function errorChart(result: Evaluation): Chart {
   const baselines = new Set(result.methods.filter((one) => one.baseline).map((one) => one.method));
   const rows = result.errors
     .filter(({ horizon }) => horizon !== null)
     .map((row) => ({
       ...row,
       method: methodName(row.method),
-      ahead: (row.horizon ?? 0) * result.step,
+      ahead: timeAhead(result, row.horizon ?? 0),
       baseline: baselines.has(row.method),
       name: QUARTILES[row.quartile ?? 0] ?? "",
       order: row.quartile ?? 0,
@@ -72,7 +66,7 @@ export function errorChart(result: Evaluation, even: boolean): Chart {
   return {
     title: "Forecast error by time ahead and abundance",
     caption:
-      "On held-out values; lower is better. Where a subject has one baseline sample, its last value is also its mean, and those lines coincide.",
+      "On held-out values; lower is better. Samples within one step of each other stand at their mean time. Where a subject has one baseline sample, its last value is also its mean, and those lines coincide.",
     rows,
     key: [
       { mark: "line", color: GREY, text: "A model" },
@@ -82,7 +76,7 @@ export function errorChart(result: Evaluation, even: boolean): Chart {
       smallMultiples(
         {
           rows,
-          xTitle: `Time ahead (${unitName(result.time_unit)}${even ? "" : `, to the nearest ${number(result.step)}`})${time.note}`,
+          xTitle: `Time ahead (${unitName(result.time_unit)})${time.note}`,
           yTitle: `Mean absolute error (${scaleName(result.scale)})`,
           height: 210,
           narrowest: 130,
@@ -115,7 +109,7 @@ export function errorChart(result: Evaluation, even: boolean): Chart {
   };
 }
 
-export function agreementChart(result: Evaluation, method: string, even: boolean): Chart {
+export function agreementChart(result: Evaluation, method: string): Chart {
   const all = [...new Set(result.points.map(({ horizon }) => horizon))].sort((a, b) => a - b);
   const shown = all.slice(0, MOST_HORIZONS);
   const points = result.points.filter(
@@ -124,7 +118,7 @@ export function agreementChart(result: Evaluation, method: string, even: boolean
   const rows = points.map((point) => ({
     ...point,
     abundance: QUARTILES[point.quartile],
-    ahead: `${even ? "" : "≈ "}${timeSpan(point.horizon * result.step, result.time_unit)} ahead`,
+    ahead: `${timeSpan(timeAhead(result, point.horizon), result.time_unit)} ahead`,
   }));
   const values = points.flatMap(({ observed, predicted }) => [observed, predicted ?? observed]);
   const domain = [Math.min(...values), Math.max(...values)];
