@@ -48,6 +48,7 @@ typedef struct {
     double *terms;     /* [scenario][term], the mean over the subjects */
     double *contrasts; /* [2][scenario][axis] */
     bool *seen;        /* [scenario] */
+    bool *driftless;   /* [scenario] */
     bool *known;       /* [2][scenario] */
     txs_estimates estimates;
 } moment;
@@ -58,6 +59,7 @@ static void moment_clear(moment *now)
     g_free(now->terms);
     g_free(now->contrasts);
     g_free(now->seen);
+    g_free(now->driftless);
     g_free(now->known);
     txs_estimates_clear(&now->estimates);
 }
@@ -94,7 +96,8 @@ static void trace_scenario(const tracing *work, moment *now, size_t s)
     double *on_axes = now->contrasts + s * span->rank;
     size_t used = width;
     now->known[s] = txs_span_express(span, now->terms + s * width, on_axes);
-    if (!now->known[s]) {
+    now->driftless[s] = !now->known[s];
+    if (now->driftless[s]) {
         used = design->terms.first_level;
         memset(now->terms + s * width + used, 0, (width - used) * sizeof(double));
         now->known[s] = txs_span_express(span, now->terms + s * width, on_axes);
@@ -205,7 +208,8 @@ static void write_row(const tracing *work, moment *now, size_t reported, size_t 
         clip(&out[k], difference ? -INFINITY : design->panel->floor);
         out[k].reference = difference && now->known[row] ? shift * work->slopes[j] : NAN;
         out[k].extrapolated = !now->known[row] || !now->seen[s] ||
-                              (difference && !now->seen[against]) || design->beyond_doses;
+                              (difference ? !now->seen[against] : now->driftless[s]) ||
+                              design->beyond_doses;
     }
 }
 
@@ -219,6 +223,7 @@ static bool trace_time(void *data, size_t reported, GError **error)
                           .terms = txs_zeros(scenarios * work->design->terms.width),
                           .contrasts = txs_zeros(2 * scenarios * work->curves->span.rank),
                           .seen = g_new0(bool, scenarios),
+                          .driftless = g_new0(bool, scenarios),
                           .known = g_new0(bool, 2 * scenarios)};
     for (size_t s = 0; s < scenarios && txs_control_check(work->control, error); s++) {
         trace_scenario(work, &now, s);

@@ -121,6 +121,12 @@ START_TEST(controls_seen_only_at_the_start_and_the_end_settle_the_end)
     txs_assert_member(txs_test_cell(output.result, "effects", 0, 14), "effect", "null");
     ck_assert(json_is_number(json_object_get(txs_test_cell(output.result, "effects", 0, 28), "p")));
     ck_assert_uint_eq(count_selected(output.result), 0);
+    g_auto(txs_output) traced = txs_test_job(
+        study,
+        "'type': 'counterfactual', 'fit': {'dataset': 'study'}, 'times': [14, 28], "
+        "'scenarios': [{'name': 'none'}, {'name': 'given', 'interventions': {'treatment': 1}}]");
+    txs_assert_member(txs_test_row(traced.result, "trajectories", 0), "extrapolated", "true");
+    txs_assert_member(txs_test_row(traced.result, "trajectories", 1), "extrapolated", "false");
 }
 END_TEST
 
