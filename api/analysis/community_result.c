@@ -55,7 +55,8 @@ static double as_shown(txs_measure measure, double value)
 
 static double mean_before(const txs_community *community, txs_measure measure)
 {
-    g_autoptr(GArray) samples = txs_treated_samples(community->analysis->design, SIZE_MAX);
+    g_autoptr(GArray) samples =
+        txs_scenario_samples(community->analysis->design, TXS_TREATED, SIZE_MAX);
     double sum = 0;
     double count = 0;
     for (size_t k = 0; k < samples->len; k++) {

@@ -97,21 +97,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(writing, writing_release)
 
 static void set_mirrors(json_t *row, const txs_evidence *evidence, size_t time, size_t taxon)
 {
-    json_t *mirrors = json_array();
-    g_autofree double *known = txs_zeros(evidence->num_splits);
-    size_t count = 0;
-    for (size_t split = 0; split < evidence->num_splits; split++) {
-        size_t at = (time * evidence->num_splits + split) * evidence->num_taxa + taxon;
-        json_array_append_new(mirrors, txs_json_number(evidence->mirrors[at]));
-        known[count] = evidence->mirrors[at];
-        count += isnan(known[count]) ? 0 : 1;
+    size_t splits = evidence->num_splits;
+    g_autofree double *mirrors = txs_zeros(splits);
+    for (size_t split = 0; split < splits; split++) {
+        mirrors[split] = evidence->mirrors[(time * splits + split) * evidence->num_taxa + taxon];
     }
     json_t *quantiles = json_array();
     for (int quarter = 0; quarter <= 4; quarter++) {
         json_array_append_new(quantiles,
-                              txs_json_number(txs_quantile(known, count, quarter / 4.0)));
+                              txs_json_number(txs_known_quantile(mirrors, splits, quarter / 4.0)));
     }
-    json_object_set_new(row, "mirrors", mirrors);
+    json_object_set_new(row, "mirrors", txs_json_numbers(mirrors, splits));
     json_object_set_new(row, "mirror_quantiles", quantiles);
 }
 

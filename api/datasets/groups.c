@@ -10,22 +10,10 @@ enum {
     MOST_LEVELS = 5, /* a numeric covariate with more values is split at its median */
 };
 
-/* Of the values that are not NaN. */
-static double quantile_of(const double *values, size_t count, double probability)
-{
-    g_autofree double *known = txs_zeros(count);
-    size_t length = 0;
-    for (size_t i = 0; i < count; i++) {
-        known[length] = values[i];
-        length += isnan(values[i]) ? 0 : 1;
-    }
-    return txs_quantile(known, length, probability);
-}
-
 static json_t *range_json(const double *values, size_t count, double tail)
 {
-    return json_pack("[o, o]", txs_json_number(quantile_of(values, count, tail)),
-                     txs_json_number(quantile_of(values, count, 1 - tail)));
+    return json_pack("[o, o]", txs_json_number(txs_known_quantile(values, count, tail)),
+                     txs_json_number(txs_known_quantile(values, count, 1 - tail)));
 }
 
 static void add_ranges(json_t *reply, const txs_study *study)
@@ -57,7 +45,7 @@ static char **covariate_groups(const txs_covariate *item, size_t subjects)
         g_array_append_vals(known, &item->values[s], isnan(item->values[s]) ? 0U : 1U);
     }
     g_auto(txs_knots) distinct = txs_knots_take(known);
-    double median = quantile_of(item->values, subjects, 0.5);
+    double median = txs_known_quantile(item->values, subjects, 0.5);
     char **names = g_new0(char *, subjects + 1);
     for (size_t s = 0; s < subjects; s++) {
         double value = item->values[s];
@@ -102,12 +90,10 @@ static double *find_starts(const txs_view *view, const json_t *names, const bool
     g_autofree bool *asked = g_new0(bool, study->num_interventions + 1);
     for (size_t k = 0; k < json_array_size(names); k++) {
         const char *name = json_string_value(json_array_get(names, k));
-        size_t d = 0;
-        while (known[d] != NULL && !g_str_equal(known[d], name)) {
-            d++;
-        }
-        asked[d] = true;
-        if (known[d] == NULL) {
+        gssize d = txs_study_find_intervention(study, name);
+        if (d >= 0) {
+            asked[d] = true;
+        } else {
             txs_refuse_name("start_of", "intervention", name, known, error);
         }
     }

@@ -128,6 +128,15 @@ double *txs_gram(const double *matrix, size_t rows, size_t columns)
     return gram;
 }
 
+double *txs_gram_long(const double *matrix, size_t rows, size_t columns, txs_control control,
+                      GError **error)
+{
+    g_autofree double *gram = txs_zeros(columns * columns);
+    bool made = txs_multiply_long(columns, columns, rows, TXS_TRANSPOSED(matrix, columns),
+                                  TXS_PLAIN(matrix, columns), gram, columns, control, error);
+    return made ? g_steal_pointer(&gram) : NULL;
+}
+
 double *txs_products(const double *matrix, size_t rows, size_t columns)
 {
     double *products = txs_zeros(rows * rows);
@@ -269,6 +278,17 @@ double txs_quantile(double *values, size_t count, double probability)
         upper = MIN(upper, values[i]);
     }
     return values[below] + (position - (double)below) * (upper - values[below]);
+}
+
+double txs_known_quantile(const double *values, size_t count, double probability)
+{
+    g_autofree double *known = txs_zeros(count);
+    size_t length = 0;
+    for (size_t i = 0; i < count; i++) {
+        known[length] = values[i];
+        length += isnan(values[i]) ? 0 : 1;
+    }
+    return txs_quantile(known, length, probability);
 }
 
 /* The C library announces libmvec's versions only under -ffast-math, which would break NaN. */

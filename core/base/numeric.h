@@ -52,7 +52,11 @@ double *txs_zeros(size_t count);
 /* The new matrix of cross-products of the columns. */
 double *txs_gram(const double *matrix, size_t rows, size_t columns);
 
-/* The same of the rows. */
+/* The same by txs_multiply_long; NULL if cancelled. */
+double *txs_gram_long(const double *matrix, size_t rows, size_t columns, txs_control control,
+                      GError **error);
+
+/* The new matrix of cross-products of the rows. */
 double *txs_products(const double *matrix, size_t rows, size_t columns);
 
 /* Scales each row to a length of 1, unless it is all zeros. */
@@ -82,6 +86,9 @@ double txs_mean(const double *values, size_t count);
 
 /* The interpolated quantile (R's type 7); NaN if there are no values. Reorders them. */
 double txs_quantile(double *values, size_t count, double probability);
+
+/* The same of the values that are not NaN, which keep their order. */
+double txs_known_quantile(const double *values, size_t count, double probability);
 
 /* In place and vectorised, to within a few units in the last place. */
 void txs_log_each(double *values, size_t count);

@@ -5,7 +5,6 @@
 #include <lapacke.h>
 #include <math.h>
 
-static const double repeated_below = 1e-9;
 static const double estimable_within = 1e-5;
 
 txs_span txs_span_of(const double *gram, const double *squares, size_t width)
@@ -26,8 +25,8 @@ txs_span txs_span_of(const double *gram, const double *squares, size_t width)
     lapack_int rank = 0;
     lapack_int size = (lapack_int)width;
     TXS_BLAS_TURN;
-    if (largest > repeated_below) {
-        LAPACKE_dpstrf(LAPACK_COL_MAJOR, 'U', size, factor, size, order, &rank, repeated_below);
+    if (largest > TXS_REPEATED_BELOW) {
+        LAPACKE_dpstrf(LAPACK_COL_MAJOR, 'U', size, factor, size, order, &rank, TXS_REPEATED_BELOW);
     }
     span.rank = (size_t)rank;
     span.reach = txs_zeros(span.rank * width);

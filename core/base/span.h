@@ -3,6 +3,9 @@
 
 #include "core/base/control.h"
 
+/* A term repeats the others if they leave less than this share of its sum of squares. */
+#define TXS_REPEATED_BELOW 1e-9
+
 /* The terms times `basis` are orthonormal axes that span them all. */
 typedef struct {
     size_t width;

@@ -187,11 +187,9 @@ GArray *txs_group_visits(GArray *samples)
 
 double txs_group_median(const txs_group_visit *visit, const double *values, size_t stride)
 {
-    g_autofree double *known = txs_zeros(visit->rows->len);
-    size_t count = 0;
+    g_autofree double *own = txs_zeros(visit->rows->len);
     for (size_t k = 0; k < visit->rows->len; k++) {
-        known[count] = values[g_array_index(visit->rows, size_t, k) * stride];
-        count += isnan(known[count]) ? 0 : 1;
+        own[k] = values[g_array_index(visit->rows, size_t, k) * stride];
     }
-    return txs_quantile(known, count, 0.5);
+    return txs_known_quantile(own, visit->rows->len, 0.5);
 }

@@ -2,8 +2,8 @@
  *
  * The response to a course is piecewise linear in the time since its start while it lasts, and in
  * the time since its end afterwards. Courses add. Doses scale it, unless each has a copy of the
- * terms. A continuous input enters as
- * its present value and as means of its past that fade at a few speeds. */
+ * terms. A continuous input enters as its present value and as means of its past that fade at a few
+ * speeds. */
 #pragma once
 
 #include "core/design/dosing.h"

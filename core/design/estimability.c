@@ -50,9 +50,8 @@ static bool measure_terms(estimation *work, GError **error)
             txs_add_scaled(rows + row * width, -1 / (double)(end - first), sums, width);
         }
     }
-    work->gram = txs_zeros(width * width);
-    return txs_multiply_long(width, width, txs_design_num_rows(design), TXS_TRANSPOSED(rows, width),
-                             TXS_PLAIN(rows, width), work->gram, width, work->control, error);
+    work->gram = txs_gram_long(rows, txs_design_num_rows(design), width, work->control, error);
+    return work->gram != NULL;
 }
 
 /* The variances, [scenario][time], under the terms before `end`, with or without the adjusted ones.

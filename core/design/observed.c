@@ -291,11 +291,6 @@ GArray *txs_scenario_samples(const txs_design *design, size_t scenario, size_t t
     return samples;
 }
 
-GArray *txs_treated_samples(const txs_design *design, size_t time)
-{
-    return txs_scenario_samples(design, TXS_TREATED, time);
-}
-
 GArray *txs_control_samples(const txs_design *design, const bool *used, size_t time)
 {
     const txs_study *study = design->study;

@@ -6,8 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-static const double repeated_below = 1e-9;
-
 /* Turns the term into that axis. Returns the length that was left of it, or 0. */
 static double make_axis(const txs_curves *curves, double *term)
 {
@@ -23,7 +21,7 @@ static double make_axis(const txs_curves *curves, double *term)
     }
     double left = txs_dot(term, term, rows);
     txs_normalise_rows(term, 1, rows);
-    return left > repeated_below * whole ? sqrt(left) : 0;
+    return left > TXS_REPEATED_BELOW * whole ? sqrt(left) : 0;
 }
 
 static void add_along(const txs_curves *curves, const double *axis, double sign,

@@ -48,7 +48,7 @@ typedef struct {
     size_t taxa;
     size_t interventions;
     size_t covariates;
-    size_t further_terms; /* for a long follow-up, and for the levels of batches */
+    size_t further_terms; /* for a long follow-up, for doses, and for the levels of batches */
 } txs_shape;
 
 /* A guess at the number of terms that the response curves will have. */

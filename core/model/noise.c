@@ -115,9 +115,8 @@ bool txs_noise_span(txs_span *span, txs_noise noise, const txs_design *design, d
         return false;
     }
     txs_noise_whiten_all(noise, design, matrix, width);
-    g_autofree double *gram = txs_zeros(width * width);
-    if (!txs_multiply_long(width, width, rows, TXS_TRANSPOSED(matrix, width),
-                           TXS_PLAIN(matrix, width), gram, width, control, error)) {
+    g_autofree double *gram = txs_gram_long(matrix, rows, width, control, error);
+    if (gram == NULL) {
         return false;
     }
     *span = txs_span_of(gram, squares, width);

@@ -75,7 +75,7 @@ static void describe(const describing *work, size_t time)
     }
     size_t at = when ? design->reported[time] : SIZE_MAX;
     bool has_shares = design->study->scale != TXS_SCALE_TRANSFORMED;
-    g_autoptr(GArray) samples = txs_treated_samples(design, at);
+    g_autoptr(GArray) samples = txs_scenario_samples(design, TXS_TREATED, at);
     g_autoptr(GArray) controls = txs_control_samples(design, work->used, at);
     size_t count = has_shares ? samples->len : 0;
     size_t num_controls = has_shares ? controls->len : 0;

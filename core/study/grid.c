@@ -34,14 +34,7 @@ static void fill_readings(const txs_timeline *timeline, const double *readings, 
 {
     const txs_study *study = timeline->study;
     const double *times = study->sample_times;
-    g_autofree double *known = g_new(double, study->num_samples);
-    size_t num_known = 0;
-    for (size_t i = 0; i < study->num_samples; i++) {
-        if (!isnan(readings[i])) {
-            known[num_known++] = readings[i];
-        }
-    }
-    double rest = filled->switched ? 0 : txs_quantile(known, num_known, 0.5);
+    double rest = filled->switched ? 0 : txs_known_quantile(readings, study->num_samples, 0.5);
     for (size_t s = 0; s < study->num_subjects; s++) {
         size_t end = timeline->first_samples[s + 1];
         size_t before = end;

@@ -136,15 +136,9 @@ test("landmarks place many samples as all pairs would", async () => {
   assert.ok(sum(held) > 0.97, `${held}`);
 });
 
-test("a library of little but excluded reads does not set the even depth", async () => {
-  const names = Array.from({ length: 16 }, (_, i) => `s${i}`);
-  const reads = (usual, failed) => names.map((_, i) => (i === 5 ? failed : usual + 10 * i));
-  const table = [
-    ["taxon", ...names],
-    ["host", ...reads(100, 50000)],
-    ["a", ...reads(3000, 2)],
-    ["b", ...reads(2000, 1)],
-  ];
+/** Each pair of columns is a subject, before and under the drug. */
+async function importPairs(table) {
+  const [, ...names] = table[0];
   const metadata = names.map((name, i) => [name, `p${i >> 1}`, 7 * (i % 2), i % 2]);
   const { id } = await daemon.expect(201, "POST", "/datasets", {
     abundance: await daemon.upload("counts.csv", table.join("\n")),
@@ -154,6 +148,19 @@ test("a library of little but excluded reads does not set the even depth", async
     ),
     interventions: ["drug"],
   });
+  return id;
+}
+
+test("a library of little but excluded reads does not set the even depth", async () => {
+  const names = Array.from({ length: 16 }, (_, i) => `s${i}`);
+  const reads = (usual, failed) => names.map((_, i) => (i === 5 ? failed : usual + 10 * i));
+  const table = [
+    ["taxon", ...names],
+    ["host", ...reads(100, 50000)],
+    ["a", ...reads(3000, 2)],
+    ["b", ...reads(2000, 1)],
+  ];
+  const id = await importPairs(table);
   const result = await run({
     type: "community",
     dataset: id,
@@ -169,15 +176,7 @@ test("excluded host reads that swell under treatment are no collapse", async () 
     ["host", ...names.map((_, i) => (i % 2 ? 1e6 : 10))],
     ...Array.from({ length: 40 }, (_, j) => [`t${j}`, ...names.map((_, i) => 30 + ((i * j) % 17))]),
   ];
-  const metadata = names.map((name, i) => [name, `p${i >> 1}`, 7 * (i % 2), i % 2]);
-  const { id } = await daemon.expect(201, "POST", "/datasets", {
-    abundance: await daemon.upload("counts.csv", table.join("\n")),
-    samples: await daemon.upload(
-      "samples.csv",
-      ["sample,subject,day,drug", ...metadata].join("\n"),
-    ),
-    interventions: ["drug"],
-  });
+  const id = await importPairs(table);
   const collapses = async (taxa) => {
     const prepare = { exclude: { taxa }, min_reads: 0 };
     const { notices } = await run({ type: "select", dataset: id, prepare });

@@ -122,6 +122,7 @@ TXS_VECTORISED static void step_block(const problem *task, size_t first, size_t 
 TXS_VECTORISED static void step_alone(const problem *task, float *restrict pulls,
                                       float *restrict slopes)
 {
+    /* The stride itself, written so that the compiler sees whole vectors. */
     size_t padded = task->stride / LANES * LANES;
     float keep = (float)(1 - task->settings.eta);
     for (size_t i = 0; i < task->terms; i++) {

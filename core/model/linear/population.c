@@ -125,9 +125,8 @@ static bool find_axes(regression *work, txs_control control, GError **error)
     size_t width = work->width;
     size_t intercept = work->training->design->terms.first_level;
     g_autofree double *white = whitened_terms(work);
-    g_autofree double *gram = txs_zeros(width * width);
-    if (!txs_multiply_long(width, width, work->rows, TXS_TRANSPOSED(white, width),
-                           TXS_PLAIN(white, width), gram, width, control, error)) {
+    g_autofree double *gram = txs_gram_long(white, work->rows, width, control, error);
+    if (gram == NULL) {
         return false;
     }
     g_autofree double *root = prior_root(&work->training->design->terms);
