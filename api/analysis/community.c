@@ -76,7 +76,7 @@ static bool merge(void *data, GBytes *const *task_outputs G_GNUC_UNUSED, txs_con
                   txs_output *output, GError **error)
 {
     community_plan *plan = data;
-    g_autoptr(GPtrArray) notices = txs_notices_new();
+    g_autoptr(GPtrArray) notices = txs_diagnostics_new();
     g_autoptr(txs_community) community =
         txs_community_new(txs_select_options(&plan->select), control, notices, error);
     output->result = community != NULL ? txs_community_result(community, notices) : NULL;

@@ -187,7 +187,7 @@ static void *make_plan(const json_t *spec, const txs_host *host, txs_control con
     if (plan == NULL) {
         return NULL;
     }
-    plan->notices = txs_notices_new();
+    plan->notices = txs_diagnostics_new();
     txs_analysis_options options = {plan->setup.study,
                                     &plan->setup.prepare,
                                     &plan->question,
@@ -195,7 +195,7 @@ static void *make_plan(const json_t *spec, const txs_host *host, txs_control con
                                     txs_json_get_size(spec, "splits"),
                                     false,
                                     txs_json_get_size(spec, "seed")};
-    plan->analysis = txs_analysis_new(options, TXS_BLOCKS_EFFECTS, txs_control_part(control, 0.8),
+    plan->analysis = txs_analysis_new(options, TXS_BLOCKER, txs_control_part(control, 0.8),
                                       plan->notices, error);
     if (plan->analysis == NULL) {
         return NULL;

@@ -50,7 +50,7 @@ static void *make_plan(const json_t *spec, const txs_host *host, txs_control con
                        size_t *num_tasks, GError **error)
 {
     fit_plan *plan = g_new0(fit_plan, 1);
-    plan->notices = txs_notices_new();
+    plan->notices = txs_diagnostics_new();
     if (txs_setup_read(&plan->setup, spec, host, error)) {
         plan->design = txs_design_for_forecasts(plan->setup.study, &plan->setup.prepare,
                                                 txs_learner_needs_grid(plan->setup.model.learner),
@@ -106,14 +106,14 @@ void txs_report_naive_loss(txs_held_out_errors errors, GPtrArray *notices)
     bool last_wins = errors.last_value < errors.subject_mean;
     double naive = last_wins ? errors.last_value : errors.subject_mean;
     if (naive < errors.model) {
-        txs_notices_add(notices, "loses_to_naive",
-                        "On held-out data the model's forecasts (mean absolute error %.3g) are no "
-                        "better than repeating %s (%.3g). Selections do not rest on this.",
-                        errors.model, last_wins ? "the last value" : "the subject's mean", naive);
+        txs_warn(notices, "loses_to_naive",
+                 "On held-out data the model's forecasts (mean absolute error %.3g) are no "
+                 "better than repeating %s (%.3g). Selections do not rest on this.",
+                 errors.model, last_wins ? "the last value" : "the subject's mean", naive);
     } else if (isnan(errors.model)) {
-        txs_notices_add(notices, "not_validated",
-                        "No held-out sample lies within five steps of its origin, so the "
-                        "forecasts could not be compared with naive ones.");
+        txs_warn(notices, "not_validated",
+                 "No held-out sample lies within five steps of its origin, so the "
+                 "forecasts could not be compared with naive ones.");
     }
 }
 

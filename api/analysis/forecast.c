@@ -139,9 +139,8 @@ static GPtrArray *scenario_courses(const forecast_plan *plan, const txs_recipe *
             doses = (txs_range){fmin(doses.least, dose), fmax(doses.most, dose)};
         }
         if (doses.least < input->min || doses.most > input->max) {
-            txs_notices_add(notices, "extrapolated", TXS_OUTSIDE_RANGE, recipe->interventions[d],
-                            doses.most > input->max ? doses.most : doses.least, input->min,
-                            input->max);
+            txs_warn(notices, "extrapolated", TXS_OUTSIDE_RANGE, recipe->interventions[d],
+                     doses.most > input->max ? doses.most : doses.least, input->min, input->max);
         }
     }
     txs_dosings_free(dosings, trained->num_interventions);
@@ -230,15 +229,15 @@ static void report_reach(const GArray *found, size_t num_times, const txs_fitted
         extrapolated |= own->extrapolated != NULL && own->extrapolated[k % num_times];
     }
     if (held) {
-        txs_notices_add(notices, "bounds_held",
-                        "Errors were measured up to %zu steps of %g ahead. Later times get the "
-                        "same bounds, which may be too narrow.",
-                        reach, fitted->recipe->step);
+        txs_warn(notices, "bounds_held",
+                 "Errors were measured up to %zu steps of %g ahead. Later times get the "
+                 "same bounds, which may be too narrow.",
+                 reach, fitted->recipe->step);
     }
     if (extrapolated) {
-        txs_notices_add(notices, "beyond_follow_up",
-                        "At the times marked as extrapolated, no subject was sampled after such a "
-                        "course. The forecast there rests on the nearest times and doses.");
+        txs_warn(notices, "beyond_follow_up",
+                 "At the times marked as extrapolated, no subject was sampled after such a "
+                 "course. The forecast there rests on the nearest times and doses.");
     }
 }
 
@@ -248,7 +247,7 @@ static json_t *forecast(const forecast_plan *plan, forecasts *made, txs_control 
 {
     const txs_fitted *fitted = &made->fitted;
     const txs_recipe *recipe = fitted->recipe;
-    g_autoptr(GPtrArray) notices = txs_notices_new();
+    g_autoptr(GPtrArray) notices = txs_diagnostics_new();
     g_autoptr(GPtrArray) scenario = scenario_courses(plan, recipe, notices, error);
     made->times = read_times(plan->spec, &plan->setup, error);
     made->taxa = txs_reported_taxa(plan->spec, recipe, error);

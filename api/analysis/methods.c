@@ -1,6 +1,6 @@
 #include "api/analysis/methods.h"
 
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 #include "core/select/thresholds.h"
 
 #include <math.h>

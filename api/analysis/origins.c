@@ -54,8 +54,8 @@ static bool account_for_absent(const txs_panel *panel, const txs_study *study, c
         return txs_add_fault(error, TXS_FIELD("origin"), "no_history",
                              "There is no usable sample at or before the origin for %s.", names);
     }
-    txs_notices_add_list(notices, "subjects_left_out", absent,
-                         "Subjects without a usable sample by the origin were left out");
+    txs_diagnose_names(notices, TXS_NOTE, "subjects_left_out", absent,
+                       "Subjects without a usable sample by the origin were left out");
     return true;
 }
 

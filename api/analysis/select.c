@@ -38,7 +38,7 @@ static void *make_plan(const json_t *spec, const txs_host *host, txs_control con
                        size_t *num_tasks, GError **error)
 {
     select_plan *plan = g_new0(select_plan, 1);
-    plan->notices = txs_notices_new();
+    plan->notices = txs_diagnostics_new();
     if (txs_select_spec_read(&plan->select, spec, host, error)) {
         plan->analysis =
             txs_selection_plan(txs_select_options(&plan->select), control, plan->notices, error);

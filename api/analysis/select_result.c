@@ -166,7 +166,7 @@ static json_t *taxon_json(const void *source, size_t taxon)
 {
     const writing *work = source;
     const txs_evidence *evidence = work->evidence;
-    const txs_verdict *verdict = &work->lists.taxa[taxon];
+    const txs_headline *verdict = &work->lists.taxa[taxon];
     const txs_taxon_facts *facts = &evidence->overall[taxon];
     const char *directions[] = {"down", NULL, "up"};
     json_t *row = json_pack("{s:s, s:s, s:b, s:s?}", "taxon", evidence->taxa[taxon], "label",

@@ -360,5 +360,5 @@ json_t *txs_result_new(const txs_study *study, const txs_recipe *recipe, const G
 {
     return json_pack("{s:s, s:f, s:s?, s:o}", "scale", txs_transform_names[recipe->transform],
                      "step", recipe->step, "time_unit", study->time_unit, "notices",
-                     txs_json_notices(notices));
+                     txs_json_diagnostics(notices));
 }

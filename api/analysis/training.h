@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/base/job.h"
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 #include "core/study/prepare.h"
 
 typedef struct {

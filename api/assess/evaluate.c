@@ -301,7 +301,7 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control, 
                              evaluation->horizon, evaluation->prepare->step);
     }
     /* Only for its notices, which then speak of the whole study and not of one fold. */
-    g_autoptr(GPtrArray) notices = txs_notices_new();
+    g_autoptr(GPtrArray) notices = txs_diagnostics_new();
     g_autoptr(txs_design) whole =
         txs_design_for_forecasts(evaluation->study, evaluation->prepare,
                                  txs_evaluation_needs_grid(evaluation), control, notices, error);

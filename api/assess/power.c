@@ -31,14 +31,14 @@ typedef struct {
     txs_planned_study planned;
     txs_pilot *pilot;
     size_t num_sizes;
-    txs_arms sizes[MOST_SIZES]; /* ascending */
+    txs_arm_sizes sizes[MOST_SIZES]; /* ascending */
     size_t repeats;
     size_t repeats_per_task;
     size_t tasks_per_size;
 } power_plan;
 
 /* Sizes that come to the same whole cages count once. */
-static size_t read_sizes(const json_t *spec, const txs_planned_study *planned, txs_arms *sizes)
+static size_t read_sizes(const json_t *spec, const txs_planned_study *planned, txs_arm_sizes *sizes)
 {
     const json_t *list = json_object_get(spec, "subjects");
     double asked[MOST_SIZES];
@@ -125,7 +125,7 @@ static bool check(json_t *spec, const txs_host *host, txs_cost *cost, GError **e
         taxa = MIN(taxa, shape.taxa);
         profile_bytes = (double)(taxa * TXS_PROFILE_QUANTILES * sizeof(double));
     }
-    txs_arms sizes[MOST_SIZES];
+    txs_arm_sizes sizes[MOST_SIZES];
     size_t count = *error == NULL ? read_sizes(spec, &planned, sizes) : 0;
     for (size_t i = 0; i < count; i++) {
         txs_cost one = repeat_cost(&planned, sizes[i].subjects, taxa);
@@ -145,7 +145,7 @@ static size_t repeats_in(const power_plan *plan, size_t task)
 static GBytes *run_task(const void *data, size_t task, txs_control control, GError **error)
 {
     const power_plan *plan = data;
-    txs_arms arms = plan->sizes[task / plan->tasks_per_size];
+    txs_arm_sizes arms = plan->sizes[task / plan->tasks_per_size];
     size_t first = task % plan->tasks_per_size * plan->repeats_per_task;
     size_t count = repeats_in(plan, task);
     double measures[REPEATS_PER_QUICK_TASK][NUM_MEASURES] = {0};
@@ -190,8 +190,8 @@ static GArray *gather(const power_plan *plan, size_t size, GBytes *const *task_o
         }
         g_array_append_vals(all, measures, (guint)count);
         if (reason != NULL && !explained) {
-            txs_notices_add(notices, "design_refused", "With %zu subjects: %s",
-                            plan->sizes[size].subjects, reason);
+            txs_warn(notices, "design_refused", "With %zu subjects: %s", plan->sizes[size].subjects,
+                     reason);
             explained = true;
         }
     }
@@ -220,19 +220,18 @@ static json_t *curve_point(const power_plan *plan, size_t size, const double *me
 static void warn(const txs_planned_study *planned, GPtrArray *notices)
 {
     if (planned->layout == TXS_SINGLE_ARM) {
-        txs_notices_add(notices, "confounded_with_time",
-                        "Without a control arm, a study cannot tell the treatment from the passing "
-                        "of time. Plan it with some drift to see what that costs.");
+        txs_warn(notices, "confounded_with_time",
+                 "Without a control arm, a study cannot tell the treatment from the passing "
+                 "of time. Plan it with some drift to see what that costs.");
     }
     const txs_pilot *pilot = planned->pilot;
     double span = planned->visits[planned->num_visits - 1] - planned->visits[0];
     if (pilot != NULL && span > longest_extrapolation * pilot->span) {
-        txs_notices_add(
-            notices, "beyond_pilot",
-            "The study lasts %g in the pilot's unit of time, and the pilot followed its "
-            "subjects for %g. Check the unit: taxa may vary more over the longer time, "
-            "and power be lower.",
-            span, pilot->span);
+        txs_warn(notices, "beyond_pilot",
+                 "The study lasts %g in the pilot's unit of time, and the pilot followed its "
+                 "subjects for %g. Check the unit: taxa may vary more over the longer time, "
+                 "and power be lower.",
+                 span, pilot->span);
     }
 }
 
@@ -263,7 +262,7 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control G
                   txs_output *output, GError **error)
 {
     const power_plan *plan = data;
-    g_autoptr(GPtrArray) notices = txs_notices_new();
+    g_autoptr(GPtrArray) notices = txs_diagnostics_new();
     g_autoptr(json_t) curve = json_array();
     for (size_t size = 0; size < plan->num_sizes; size++) {
         g_autoptr(GArray) measures = gather(plan, size, task_outputs, notices, error);
@@ -275,8 +274,8 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control G
     warn(&plan->planned, notices);
     double target = txs_json_get_number(plan->spec, "target_power");
     output->result = json_pack(
-        "{s:s, s:o, s:f, s:f, s:O}", "scale", "log", "notices", txs_json_notices(notices), "fdr",
-        txs_json_get_number(plan->spec, "fdr"), "target_power", target, "curve", curve);
+        "{s:s, s:o, s:f, s:f, s:O}", "scale", "log", "notices", txs_json_diagnostics(notices),
+        "fdr", txs_json_get_number(plan->spec, "fdr"), "target_power", target, "curve", curve);
     json_object_update_new(output->result, planned_json(&plan->planned));
     txs_power_explain(output->result, &plan->planned, plan->spec);
     return true;

@@ -110,21 +110,21 @@ static void read_response(txs_planned_study *planned, const json_t *spec)
 
 txs_planned_study txs_power_spec_read(const json_t *spec)
 {
-    txs_planned_study planned = {
-        .layout = (txs_layout)txs_find_name(txs_layout_names, txs_json_get_text(spec, "design")),
-        .control_share = txs_json_get_number(spec, "control_share"),
-        .cage_size = txs_json_get_size(spec, "cage_size"),
-        .cage_share = txs_json_get_number(spec, "cage_share"),
-        .missed = txs_json_get_number(spec, "missed"),
-        .variation = {txs_json_get_number(spec, "noise_sd"),
-                      txs_json_get_number(spec, "subject_sd"),
-                      txs_json_get_number(spec, "not_carried")},
-        .drift_sd = txs_json_get_number(spec, "drift_sd"),
-        .model = txs_model_options_read(json_object_get(spec, "model")),
-        .horizon = txs_json_get_size(spec, "horizon"),
-        .splits = txs_json_get_size(spec, "splits"),
-        .randomised = json_is_true(json_object_get(spec, "randomised")),
-        .fdr = txs_json_get_number(spec, "fdr")};
+    txs_planned_study planned = {.layout = (txs_trial_design)txs_find_name(
+                                     txs_trial_design_names, txs_json_get_text(spec, "design")),
+                                 .control_share = txs_json_get_number(spec, "control_share"),
+                                 .cage_size = txs_json_get_size(spec, "cage_size"),
+                                 .cage_share = txs_json_get_number(spec, "cage_share"),
+                                 .missed = txs_json_get_number(spec, "missed"),
+                                 .variation = {txs_json_get_number(spec, "noise_sd"),
+                                               txs_json_get_number(spec, "subject_sd"),
+                                               txs_json_get_number(spec, "not_carried")},
+                                 .drift_sd = txs_json_get_number(spec, "drift_sd"),
+                                 .model = txs_model_options_read(json_object_get(spec, "model")),
+                                 .horizon = txs_json_get_size(spec, "horizon"),
+                                 .splits = txs_json_get_size(spec, "splits"),
+                                 .randomised = json_is_true(json_object_get(spec, "randomised")),
+                                 .fdr = txs_json_get_number(spec, "fdr")};
     read_visits(&planned, spec);
     read_courses(&planned, spec);
     read_response(&planned, spec);
@@ -180,8 +180,9 @@ static void fill_in_defaults(json_t *spec)
 {
     bool uncontrolled = number_or(spec, "control_share", 1) == 0;
     fill_in(spec, "design",
-            json_string(txs_layout_names[uncontrolled ? TXS_SINGLE_ARM : TXS_PARALLEL]));
-    bool single = g_str_equal(txs_json_get_text(spec, "design"), txs_layout_names[TXS_SINGLE_ARM]);
+            json_string(txs_trial_design_names[uncontrolled ? TXS_SINGLE_ARM : TXS_PARALLEL]));
+    bool single =
+        g_str_equal(txs_json_get_text(spec, "design"), txs_trial_design_names[TXS_SINGLE_ARM]);
     fill_in(spec, "control_share", json_real(single ? 0 : 0.5));
     if (!has(spec, "times")) {
         fill_in(spec, "visits", txs_json_size(DEFAULT_VISITS));

@@ -155,7 +155,7 @@ static json_t *select_variant(const txs_select_spec *select, const json_t *varia
     options.prepare = &prepare;
     options.model = &model;
     options.mirrors = false;
-    g_autoptr(GPtrArray) notices = txs_notices_new();
+    g_autoptr(GPtrArray) notices = txs_diagnostics_new();
     g_autoptr(txs_analysis) analysis = NULL;
     g_autoptr(txs_evidence) evidence = txs_select(options, control, notices, &analysis, error);
     g_auto(txs_lists) lists = {0};

@@ -114,7 +114,7 @@ static bool merge(void *data, GBytes *const *task_outputs G_GNUC_UNUSED, txs_con
     for (size_t lag = 0; lag < horizon && (length == 0 || lag < length); lag++) {
         doses[lag] = settings->threshold >= 1 ? 2 : 1;
     }
-    txs_treatment treatment = {horizon, doses};
+    txs_lagged_doses treatment = {horizon, doses};
     g_autofree double *effects = txs_world_effects(world, treatment);
     g_autofree double *host_effects = txs_world_host_effects(world, treatment);
     json_t *truth = json_array();

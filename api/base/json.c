@@ -1,7 +1,5 @@
 #include "api/base/json.h"
 
-#include "core/base/notices.h"
-
 #include <math.h>
 #include <string.h>
 
@@ -47,15 +45,76 @@ static void set_message(json_t *object, const char *key, const char *text)
     }
 }
 
-json_t *txs_json_notices(const GPtrArray *notices)
+static json_t *remedy_value_json(GVariant *value)
 {
+    if (g_variant_is_of_type(value, G_VARIANT_TYPE_STRING)) {
+        return json_string(g_variant_get_string(value, NULL));
+    }
+    if (g_variant_is_of_type(value, G_VARIANT_TYPE_BOOLEAN)) {
+        return json_boolean(g_variant_get_boolean(value));
+    }
+    if (g_variant_is_of_type(value, G_VARIANT_TYPE_DOUBLE)) {
+        return txs_json_number(g_variant_get_double(value));
+    }
+    bool keyed = g_variant_is_of_type(value, G_VARIANT_TYPE_DICTIONARY);
+    g_autoptr(json_t) items = keyed ? json_object() : json_array();
+    for (size_t k = 0; k < g_variant_n_children(value); k++) {
+        g_autoptr(GVariant) child = g_variant_get_child_value(value, k);
+        g_autoptr(json_t) item = remedy_value_json(child);
+        if (keyed) {
+            json_object_set(items, json_string_value(json_array_get(item, 0)),
+                            json_array_get(item, 1));
+        } else {
+            json_array_append(items, item);
+        }
+    }
+    bool wrapped = g_variant_is_of_type(value, G_VARIANT_TYPE_VARIANT) ||
+                   g_variant_is_of_type(value, G_VARIANT_TYPE_MAYBE);
+    return wrapped ? json_pack("O?", json_array_get(items, 0)) : json_incref(items);
+}
+
+/* `choices` repeats the remedies that are texts for the diagnostic's own field. */
+static void set_remedies(json_t *item, const txs_diagnostic *diagnostic)
+{
+    json_t *remedies = json_array();
+    g_autoptr(json_t) choices = json_array();
+    for (size_t k = 0; k < diagnostic->remedies->len; k++) {
+        const txs_remedy *remedy = &g_array_index(diagnostic->remedies, txs_remedy, k);
+        json_t *entry = json_object();
+        json_t *value = remedy_value_json(remedy->value);
+        set_message(entry, "field", remedy->field != NULL ? remedy->field : "");
+        json_object_set_new(entry, "value", value);
+        json_array_append_new(remedies, entry);
+        if (json_is_string(value) && g_strcmp0(remedy->field, diagnostic->field) == 0) {
+            json_array_append(choices, value);
+        }
+    }
+    json_object_set_new(item, "remedies", remedies);
+    if (json_array_size(choices) > 0) {
+        json_object_set(item, "choices", choices);
+    }
+}
+
+json_t *txs_json_diagnostics(const GPtrArray *diagnostics)
+{
+    static const char *const severities[] = {[TXS_NOTE] = "note",
+                                             [TXS_WARNING] = "warning",
+                                             [TXS_BLOCKS_SELECTION] = "blocker",
+                                             [TXS_BLOCKER] = "blocker"};
     json_t *array = json_array();
-    for (size_t i = 0; i < notices->len; i++) {
-        const txs_notice *notice = notices->pdata[i];
+    for (size_t i = 0; i < diagnostics->len; i++) {
+        const txs_diagnostic *own = diagnostics->pdata[i];
         json_t *item = json_object();
-        set_message(item, "code", notice->code);
-        set_message(item, "message", notice->message);
-        set_message(item, "file", notice->file);
+        set_message(item, "code", own->code);
+        set_message(item, "severity", severities[own->severity]);
+        set_message(item, "message", own->message);
+        set_message(item, "field", own->field);
+        set_message(item, "file", own->file);
+        if (own->row > 0) {
+            json_object_set_new(item, "row", txs_json_size(own->row));
+        }
+        set_message(item, "column", own->column);
+        set_remedies(item, own);
         json_array_append_new(array, item);
     }
     return array;
@@ -118,24 +177,6 @@ double txs_json_tree_bytes(GBytes *text)
     return (double)bytes;
 }
 
-static json_t *fault_json(const txs_fault *fault)
-{
-    json_t *item = json_object();
-    set_message(item, "code", fault->code);
-    set_message(item, "message", fault->message);
-    set_message(item, "field", fault->field);
-    set_message(item, "file", fault->file);
-    if (fault->row > 0) {
-        json_object_set_new(item, "row", txs_json_size(fault->row));
-    }
-    set_message(item, "column", fault->column);
-    if (fault->choices != NULL) {
-        json_object_set_new(item, "choices",
-                            txs_json_texts(fault->choices, g_strv_length(fault->choices)));
-    }
-    return item;
-}
-
 json_t *txs_json_problem(const GError *error)
 {
     static const struct {
@@ -160,11 +201,7 @@ json_t *txs_json_problem(const GError *error)
     set_message(problem, "detail", detail);
     const GPtrArray *faults = txs_error_faults(error);
     if (faults != NULL) {
-        json_t *list = json_array();
-        for (size_t i = 0; i < faults->len; i++) {
-            json_array_append_new(list, fault_json(faults->pdata[i]));
-        }
-        json_object_set_new(problem, "errors", list);
+        json_object_set_new(problem, "errors", txs_json_diagnostics(faults));
     }
     return problem;
 }

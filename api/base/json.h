@@ -13,7 +13,7 @@ void txs_json_set_number(json_t *object, const char *key, double value);
 json_t *txs_json_numbers(const double *values, size_t count);
 json_t *txs_json_size(size_t value);
 json_t *txs_json_texts(char *const *texts, size_t count);
-json_t *txs_json_notices(const GPtrArray *notices);
+json_t *txs_json_diagnostics(const GPtrArray *diagnostics);
 
 /* Fields of a checked spec. A missing or null field gives 0, or NULL. */
 double txs_json_get_number(const json_t *object, const char *key);

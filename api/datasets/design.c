@@ -52,15 +52,15 @@ static void print_sampling(review *work, const txs_design *design, const GPtrArr
                                      txs_median_visits(panel), "training_rows",
                                      txs_json_size(work->rows), "interpolated_share",
                                      txs_interpolated_share(panel, design->recipe->step), "notices",
-                                     txs_json_notices(notices), "interventions"));
+                                     txs_json_diagnostics(notices), "interventions"));
     txs_review_sampling(design, work->findings);
 }
 
 static json_t *print_intervention(review *work, const txs_design *design, size_t d)
 {
     char *name = design->study->interventions[d].name;
-    const txs_finding *obstacle = txs_findings_worst(design->findings, TXS_BLOCKS_SELECTION);
-    bool learnable = txs_findings_worst(design->findings, TXS_BLOCKS_EFFECTS) == NULL;
+    const txs_diagnostic *obstacle = txs_diagnostics_worst(design->findings, TXS_BLOCKS_SELECTION);
+    bool learnable = txs_diagnostics_worst(design->findings, TXS_BLOCKER) == NULL;
     bool confounded = learnable && design->terms.drift.count == 0;
     size_t exposed = 0;
     for (size_t m = 0; m < design->num_members; m++) {
@@ -69,8 +69,8 @@ static json_t *print_intervention(review *work, const txs_design *design, size_t
     size_t controls = txs_count_controls(design, d);
     if (exposed > 0 && controls == 0 &&
         (!design->dosings[d].continuous || design->recipe->inputs[d].min == 0)) {
-        txs_findings_add(
-            work->findings, confounded ? TXS_WARNING : TXS_NOTE, "no_control_arm", NULL,
+        txs_diagnose(
+            work->findings, confounded ? TXS_WARNING : TXS_NOTE, TXS_NOWHERE, "no_control_arm",
             "There is no control arm: every subject got %s. %s", name,
             design->time_share > 0 && !confounded
                 ? "They got it at different times or doses, so each serves as the others' control."
@@ -106,7 +106,7 @@ static bool review_question(review *work, size_t d, txs_control control, GError 
     question.group = work->group;
     txs_analysis_options options = {
         .study = study, .prepare = &work->view->options, .question = &question};
-    g_autoptr(GPtrArray) notices = txs_notices_new();
+    g_autoptr(GPtrArray) notices = txs_diagnostics_new();
     g_autoptr(txs_analysis) analysis = txs_analysis_review(options, control, notices, error);
     if (analysis == NULL) {
         return false;
@@ -115,30 +115,12 @@ static bool review_question(review *work, size_t d, txs_control control, GError 
     if (d == 0) {
         print_sampling(work, design, notices);
     }
-    for (size_t k = 0; k < design->findings->len; k++) {
-        const txs_finding *own = design->findings->pdata[k];
-        txs_findings_add(work->findings, own->severity, own->code, own->field, "%s", own->message);
-    }
+    txs_diagnostics_extend(work->findings, design->findings, TXS_BLOCKER);
     if (d < study->num_interventions) {
         json_array_append_new(json_object_get(work->reply, "interventions"),
                               print_intervention(work, design, d));
     }
     return true;
-}
-
-static json_t *print_findings(const GPtrArray *findings)
-{
-    const char *severities[] = {[TXS_NOTE] = "note",
-                                [TXS_WARNING] = "warning",
-                                [TXS_BLOCKS_SELECTION] = "blocker",
-                                [TXS_BLOCKS_EFFECTS] = "blocker"};
-    json_t *list = json_array();
-    for (size_t k = 0; k < findings->len; k++) {
-        const txs_finding *own = findings->pdata[k];
-        json_array_append_new(list, json_pack("{s:s, s:s, s:s}", "code", own->code, "severity",
-                                              severities[own->severity], "message", own->message));
-    }
-    return list;
 }
 
 static void add_job(json_t *jobs, const char *type, bool supported, const char *message)
@@ -196,8 +178,8 @@ static bool add_network(const review *work, txs_control control, GError **error)
     if (support == NULL) {
         return false;
     }
-    const txs_finding *obstacle = txs_findings_worst(support->findings, TXS_BLOCKS_SELECTION);
-    const txs_finding *doubt = txs_findings_worst(support->findings, TXS_WARNING);
+    const txs_diagnostic *obstacle = txs_diagnostics_worst(support->findings, TXS_BLOCKS_SELECTION);
+    const txs_diagnostic *doubt = txs_diagnostics_worst(support->findings, TXS_WARNING);
     g_autofree char *ample = g_strdup_printf(
         "Links between taxa can be looked for, in %zu close pairs of visits.", support->num_close);
     add_job(json_object_get(work->reply, "jobs"), "network", obstacle == NULL,
@@ -222,7 +204,7 @@ json_t *txs_dataset_design(const txs_study *study, json_t *request, txs_control 
     g_auto(review) work = {.view = &view,
                            .group = txs_group_read(request, study, error),
                            .reply = txs_view_reply(&view),
-                           .findings = txs_findings_new(),
+                           .findings = txs_diagnostics_new(),
                            .selectable = g_ptr_array_new()};
     for (size_t d = 0; d < questions && *error == NULL; d++) {
         review_question(&work, d, part, error);
@@ -231,19 +213,17 @@ json_t *txs_dataset_design(const txs_study *study, json_t *request, txs_control 
         return NULL;
     }
     if (study->num_interventions == 0) {
-        txs_findings_add(
-            work.findings, TXS_WARNING, "no_interventions", NULL,
-            "The dataset has no intervention. Import it with one to ask about effects.");
+        txs_diagnose(work.findings, TXS_WARNING, TXS_NOWHERE, "no_interventions",
+                     "The dataset has no intervention. Import it with one to ask about effects.");
     }
     bool undecided = txs_group_is_undecided(request, study);
     if (undecided) {
-        txs_findings_add(
-            work.findings, TXS_WARNING, "group_undecided", NULL,
-            "The column %s seems to say which subjects live together, and those are not "
-            "independent. A selection needs `group` set to it, or to null.",
-            study->suspected_group);
+        txs_diagnose(work.findings, TXS_WARNING, TXS_NOWHERE, "group_undecided",
+                     "The column %s seems to say which subjects live together, and those are not "
+                     "independent. A selection needs `group` set to it, or to null.",
+                     study->suspected_group);
     }
-    json_object_set_new(work.reply, "findings", print_findings(work.findings));
+    json_object_set_new(work.reply, "findings", txs_json_diagnostics(work.findings));
     json_object_set_new(work.reply, "jobs", print_jobs(&work, undecided));
     return add_network(&work, part, error) ? json_incref(work.reply) : NULL;
 }

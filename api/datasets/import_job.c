@@ -2,7 +2,7 @@
  * whole study on as bytes. */
 #include "api/datasets/datasets.h"
 #include "api/datasets/request.h"
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 
 /* The files are not opened here, since a check must be quick. Reading applies the memory limit. */
 static bool check(json_t *spec, const txs_host *host G_GNUC_UNUSED, txs_cost *cost G_GNUC_UNUSED,
@@ -33,14 +33,14 @@ static bool merge(void *data, GBytes *const *task_outputs G_GNUC_UNUSED, txs_con
                   txs_output *output, GError **error)
 {
     const txs_import_plan *work = data;
-    g_autoptr(GPtrArray) notices = txs_notices_new();
+    g_autoptr(GPtrArray) notices = txs_diagnostics_new();
     output->study = txs_import(&work->request, control, notices, error);
     if (output->study == NULL) {
         return false;
     }
     output->result =
         json_pack("{s:s, s:o, s:o}", "scale", txs_scale_names[output->study->scale], "facts",
-                  txs_dataset_describe(output->study), "notices", txs_json_notices(notices));
+                  txs_dataset_describe(output->study), "notices", txs_json_diagnostics(notices));
     return true;
 }
 

@@ -1,7 +1,7 @@
 /* What an upload holds, with guesses from which a client can offer a mapping. */
 #include "api/base/schema.h"
 #include "api/datasets/datasets.h"
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 #include "core/import/file.h"
 #include "core/import/text/dates.h"
 #include "core/import/text/lineage.h"
@@ -247,8 +247,8 @@ static json_t *preview_matrix(const txs_file *file, txs_control control, GPtrArr
     txs_matrix_check_ids(matrix, &flaws);
     txs_matrix_check_cells(matrix, &flaws);
     if (flaws != NULL) {
-        const txs_fault *first = txs_error_faults(flaws)->pdata[0];
-        txs_notices_add_for_file(notices, matrix->name, first->code, "%s", first->message);
+        const txs_diagnostic *first = txs_error_faults(flaws)->pdata[0];
+        txs_note_file(notices, matrix->name, first->code, "%s", first->message);
     }
     json_t *columns = matrix->samples != NULL && matrix->samples->num_columns > 1
                           ? describe_columns(matrix->samples, "samples")
@@ -310,7 +310,7 @@ json_t *txs_file_preview(GBytes *file, const char *name, json_t *request, size_t
                          .sheet = txs_json_get_text(request, "sheet"),
                          .encoding = txs_json_get_text(request, "encoding")};
     txs_read_options options = {.holds_metadata = true, .memory_limit = memory_limit};
-    g_autoptr(GPtrArray) notices = txs_notices_new();
+    g_autoptr(GPtrArray) notices = txs_diagnostics_new();
     g_autoptr(txs_file) opened = txs_file_open(&upload, &options, control, error);
     json_t *preview = opened != NULL ? preview_file(opened, control, notices, error) : NULL;
     if (preview == NULL) {
@@ -323,6 +323,6 @@ json_t *txs_file_preview(GBytes *file, const char *name, json_t *request, size_t
         json_object_set_new(preview, "sheets", names_json(source->workbook->sheets));
         json_object_set_new(preview, "sheet", json_string(source->workbook->sheet));
     }
-    json_object_set_new(preview, "notices", txs_json_notices(notices));
+    json_object_set_new(preview, "notices", txs_json_diagnostics(notices));
     return preview;
 }

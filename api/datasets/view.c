@@ -9,7 +9,7 @@
 bool txs_view_open(txs_view *view, const txs_study *study, const char *schema, json_t *request,
                    txs_control control, GError **error)
 {
-    *view = (txs_view){.study = study, .notices = txs_notices_new()};
+    *view = (txs_view){.study = study, .notices = txs_diagnostics_new()};
     if (!txs_schema_apply(schema, request, "", error) ||
         !txs_prepare_options_read(&view->options, json_object_get(request, "prepare"), study,
                                   error)) {

@@ -31,7 +31,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(network_plan, free_plan)
 static network_plan *read_spec(const json_t *spec, const txs_host *host, GError **error)
 {
     g_autoptr(network_plan) plan = g_new0(network_plan, 1);
-    plan->notices = txs_notices_new();
+    plan->notices = txs_diagnostics_new();
     txs_setup *setup = &plan->setup;
     setup->study = host->open_study(host->context, txs_json_get_text(spec, "dataset"), error);
     if (setup->study == NULL || !txs_courses_check(setup->study, error)) {
@@ -69,12 +69,12 @@ static txs_cost estimate(const network_plan *plan)
 static bool check(json_t *spec, const txs_host *host, txs_cost *cost, GError **error)
 {
     g_autoptr(network_plan) plan = read_spec(spec, host, error);
-    g_autoptr(GPtrArray) findings = txs_findings_new();
+    g_autoptr(GPtrArray) findings = txs_diagnostics_new();
     if (plan == NULL) {
         return false;
     }
     if (!txs_review_loads(plan->setup.study, findings)) {
-        return txs_findings_obey(findings, TXS_BLOCKS_SELECTION, NULL, error);
+        return txs_obey_findings(findings, TXS_BLOCKS_SELECTION, NULL, error);
     }
     if (plan->setup.prepare.transform != TXS_TRANSFORM_ASINH) {
         txs_add_fault(error, TXS_FIELD("prepare.transform"), "invalid_value",

@@ -17,22 +17,22 @@ static json_t *link_json(const txs_recipe *recipe, const txs_link *link)
 
 static void add_notices(const GArray *links, GPtrArray *notices)
 {
-    txs_notices_add(notices, "links_observed",
-                    "A link says that one taxon's abundance precedes another's change. That is a "
-                    "hypothesis: something unmeasured may move both.");
+    txs_warn(notices, "links_observed",
+             "A link says that one taxon's abundance precedes another's change. That is a "
+             "hypothesis: something unmeasured may move both.");
     size_t untested = 0;
     for (size_t k = 0; k < links->len; k++) {
         untested += isnan(g_array_index(links, txs_link, k).p) ? 1U : 0U;
     }
     if (untested > 0) {
-        txs_notices_add(notices, "links_untested",
-                        "%zu of %u pairs have no test, because the source cannot be told from the "
-                        "days, the batches or other sources.",
-                        untested, links->len);
+        txs_warn(notices, "links_untested",
+                 "%zu of %u pairs have no test, because the source cannot be told from the "
+                 "days, the batches or other sources.",
+                 untested, links->len);
     }
     if (links->len > TXS_MOST_LISTED_LINKS) {
-        txs_notices_add(notices, "links_cut", "Of %u pairs, the likeliest %d are listed.",
-                        links->len, TXS_MOST_LISTED_LINKS);
+        txs_warn(notices, "links_cut", "Of %u pairs, the likeliest %d are listed.", links->len,
+                 TXS_MOST_LISTED_LINKS);
     }
 }
 

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-const char *const txs_layout_names[] = {"parallel", "crossover", "single", NULL};
+const char *const txs_trial_design_names[] = {"parallel", "crossover", "single", NULL};
 
 const txs_variation txs_human_variation = {.noise_sd = 1.8, .subject_sd = 1.5, .not_carried = 0.4};
 
@@ -14,12 +14,12 @@ const txs_variation txs_human_variation = {.noise_sd = 1.8, .subject_sd = 1.5, .
 static const double mean_of_draws = 1.5;
 static const double no_time = 1e-100;
 
-txs_arms txs_planned_arms(const txs_planned_study *planned, size_t subjects)
+txs_arm_sizes txs_planned_arms(const txs_planned_study *planned, size_t subjects)
 {
     size_t cages = MAX(2, (subjects - 1) / planned->cage_size + 1);
     size_t second = (size_t)floor(planned->control_share * (double)cages + 1e-9);
     second = planned->layout == TXS_SINGLE_ARM ? 0 : MAX(1, second);
-    return (txs_arms){cages * planned->cage_size, second * planned->cage_size};
+    return (txs_arm_sizes){cages * planned->cage_size, second * planned->cage_size};
 }
 
 static void set_variation(txs_trial_settings *settings, const txs_planned_study *planned)
@@ -64,7 +64,7 @@ static txs_trial_settings settings_of(const txs_planned_study *planned)
     return settings;
 }
 
-txs_trial *txs_planned_trial(const txs_planned_study *planned, txs_arms arms, uint64_t seed)
+txs_trial *txs_planned_trial(const txs_planned_study *planned, txs_arm_sizes arms, uint64_t seed)
 {
     txs_trial_settings settings = settings_of(planned);
     txs_trial *trial = txs_trial_new(&settings, seed);
@@ -91,7 +91,7 @@ static txs_question question_of(const txs_planned_study *planned, const txs_stud
     return question;
 }
 
-bool txs_power_repeat(const txs_planned_study *planned, txs_arms arms, uint64_t seed,
+bool txs_power_repeat(const txs_planned_study *planned, txs_arm_sizes arms, uint64_t seed,
                       txs_control control, txs_yield *found, GError **error)
 {
     g_autoptr(txs_trial) trial = txs_planned_trial(planned, arms, seed);

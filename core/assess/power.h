@@ -10,10 +10,10 @@ typedef enum {
     TXS_PARALLEL,
     TXS_CROSSOVER,
     TXS_SINGLE_ARM,
-} txs_layout;
+} txs_trial_design;
 
-/* Indexed by txs_layout; ends with NULL. */
-extern const char *const txs_layout_names[];
+/* Indexed by txs_trial_design; ends with NULL. */
+extern const char *const txs_trial_design_names[];
 
 /* Of a taxon's natural log abundance. Each taxon has between 2/3 and 4/3 of the deviations. */
 typedef struct {
@@ -31,7 +31,7 @@ extern const txs_variation txs_human_variation;
 #define TXS_USUAL_READS_PER_TAXON 200.0
 
 typedef struct {
-    txs_layout layout;
+    txs_trial_design layout;
     double control_share; /* in a crossover, the share that is treated in the second period */
     size_t cage_size;
     double cage_share;
@@ -63,12 +63,12 @@ typedef struct {
 typedef struct {
     size_t subjects;
     size_t second_arm; /* the controls, or those whom a crossover treats second */
-} txs_arms;
+} txs_arm_sizes;
 
 /* At least so many subjects, in whole cages and with a cage in each arm. */
-txs_arms txs_planned_arms(const txs_planned_study *planned, size_t subjects);
+txs_arm_sizes txs_planned_arms(const txs_planned_study *planned, size_t subjects);
 
-txs_trial *txs_planned_trial(const txs_planned_study *planned, txs_arms arms, uint64_t seed);
+txs_trial *txs_planned_trial(const txs_planned_study *planned, txs_arm_sizes arms, uint64_t seed);
 
 typedef struct {
     double power; /* the share of the responders that were selected, in the right direction */
@@ -76,5 +76,5 @@ typedef struct {
     double selected;
 } txs_yield;
 
-bool txs_power_repeat(const txs_planned_study *planned, txs_arms arms, uint64_t seed,
+bool txs_power_repeat(const txs_planned_study *planned, txs_arm_sizes arms, uint64_t seed,
                       txs_control control, txs_yield *found, GError **error);

@@ -23,18 +23,6 @@ static void txs_error_private_clear(TxsErrorPrivate *details)
 
 G_DEFINE_EXTENDED_ERROR(TxsError, txs_error)
 
-static void fault_free(void *data)
-{
-    txs_fault *fault = data;
-    g_free(fault->code);
-    g_free(fault->message);
-    g_free(fault->field);
-    g_free(fault->file);
-    g_free(fault->column);
-    g_strfreev(fault->choices);
-    g_free(fault);
-}
-
 bool txs_fail(GError **error, txs_error_code code, const char *format, ...)
 {
     if (*error == NULL) {
@@ -59,29 +47,48 @@ bool txs_add_fault(GError **error, txs_place place, const char *code, const char
     }
     TxsErrorPrivate *details = txs_error_get_private(*error);
     if (details->faults == NULL) {
-        details->faults = g_ptr_array_new_with_free_func(fault_free);
+        details->faults = txs_diagnostics_new();
     }
     if (++details->count <= TXS_MAX_FAULTS) {
-        txs_fault *fault = g_new(txs_fault, 1);
-        *fault = (txs_fault){.code = g_strdup(code),
-                             .message = g_steal_pointer(&message),
-                             .field = g_strdup(place.field),
-                             .file = g_strdup(place.file),
-                             .row = place.row,
-                             .column = g_strdup(place.column)};
-        g_ptr_array_add(details->faults, fault);
+        txs_diagnostics_append(details->faults, TXS_BLOCKER, place, code, message);
     }
     return false;
 }
 
-void txs_error_offer(GError *error, const char *const *choices)
+txs_diagnostic *txs_last_fault(GError *error)
 {
     const GPtrArray *faults = txs_error_faults(error);
-    if (faults != NULL && faults->len == txs_error_fault_count(error)) {
-        txs_fault *fault = faults->pdata[faults->len - 1];
-        g_strfreev(fault->choices);
-        fault->choices = g_strdupv((char **)choices);
+    return faults != NULL && faults->len == txs_error_fault_count(error)
+               ? faults->pdata[faults->len - 1]
+               : NULL;
+}
+
+void txs_error_offer(GError *error, const char *const *choices)
+{
+    txs_diagnostic *fault = txs_last_fault(error);
+    for (; fault != NULL && *choices != NULL; choices++) {
+        txs_recommend(fault, fault->field,
+                      g_variant_new_take_string(g_utf8_make_valid(*choices, -1)));
     }
+}
+
+bool txs_obey_findings(const GPtrArray *findings, txs_severity refused, GPtrArray *notices,
+                       GError **error)
+{
+    for (size_t i = 0; i < findings->len; i++) {
+        const txs_diagnostic *found = findings->pdata[i];
+        if (found->severity >= refused) {
+            /* The one finding that can be a warning too has another code as a refusal. */
+            const char *code =
+                g_str_equal(found->code, "few_exposed") ? "too_few_exposed" : found->code;
+            txs_add_fault(error, TXS_FIELD(found->field), code, "%s", found->message);
+            txs_recommend_as(txs_last_fault(*error), found);
+        }
+    }
+    if (*error == NULL) {
+        txs_diagnostics_extend(notices, findings, TXS_WARNING);
+    }
+    return *error == NULL;
 }
 
 const GPtrArray *txs_error_faults(const GError *error)
@@ -98,9 +105,14 @@ void txs_error_nest_fields(GError *error, const char *parent)
 {
     const GPtrArray *faults = txs_error_faults(error);
     for (size_t i = 0; faults != NULL && i < faults->len; i++) {
-        txs_fault *fault = faults->pdata[i];
+        txs_diagnostic *fault = faults->pdata[i];
         g_autofree char *field = fault->field;
         fault->field = g_strjoin(".", parent, field, NULL);
+        for (size_t k = 0; k < fault->remedies->len; k++) {
+            txs_remedy *remedy = &g_array_index(fault->remedies, txs_remedy, k);
+            g_autofree char *own = remedy->field;
+            remedy->field = g_strjoin(".", parent, own, NULL);
+        }
     }
 }
 

@@ -2,7 +2,8 @@
  * for bad input, the list of every fault found. `error` arguments are never NULL. */
 #pragma once
 
-#include <glib.h>
+#include "core/base/diagnostic.h"
+
 #include <stdbool.h>
 
 #define TXS_ERROR (txs_error_quark())
@@ -18,26 +19,7 @@ typedef enum {
     TXS_ERROR_INTERNAL,
 } txs_error_code;
 
-/* Where a fault lies. Unknown parts are NULL or 0; rows count from 1, as in a spreadsheet. */
-typedef struct {
-    const char *field; /* a path into the request, such as "prepare.step" */
-    const char *file;
-    size_t row;
-    const char *column;
-} txs_place;
-
-typedef struct {
-    char *code;
-    char *message;
-    char *field;
-    char *file;
-    size_t row;
-    char *column;
-    char **choices; /* values of `field` that would mend the fault, or NULL */
-} txs_fault;
-
 #define TXS_MAX_FAULTS 100
-#define TXS_FIELD(path) ((txs_place){.field = (path)})
 
 /* Sets *error, unless it is already set. Returns false, for `return txs_fail(...)`. */
 bool txs_fail(GError **error, txs_error_code code, const char *format, ...) G_GNUC_PRINTF(3, 4);
@@ -47,10 +29,18 @@ bool txs_fail(GError **error, txs_error_code code, const char *format, ...) G_GN
 bool txs_add_fault(GError **error, txs_place place, const char *code, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
 
-/* Attaches a copy of the NULL-terminated `choices` to the fault added last. */
+/* The fault added last, for txs_recommend; borrowed, or NULL if it was only counted. */
+txs_diagnostic *txs_last_fault(GError *error);
+
+/* Recommends each of the NULL-terminated `choices` for the field of the fault added last. */
 void txs_error_offer(GError *error, const char *const *choices);
 
-/* The listed faults (txs_fault *), borrowed; NULL if there are none. */
+/* Adds a fault for each finding from `refused` up, or else adds all to `notices`, which may be
+ * NULL. */
+bool txs_obey_findings(const GPtrArray *findings, txs_severity refused, GPtrArray *notices,
+                       GError **error);
+
+/* The listed faults (txs_diagnostic *), borrowed; NULL if there are none. */
 const GPtrArray *txs_error_faults(const GError *error);
 
 /* The number of faults found, listed or not. */

@@ -1,6 +1,6 @@
 #include "core/community/community.h"
 
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 #include "core/base/numeric.h"
 #include "core/community/outcome.h"
 #include "core/select/multiplicity.h"
@@ -28,8 +28,8 @@ static txs_evidence *try_outcome(const txs_community *community, txs_measure mea
         txs_outcome_evidence(community->analysis, measure, community->measures.values[measure],
                              adjusted, control, NULL, error);
     if (g_error_matches(*error, TXS_ERROR, TXS_ERROR_INVALID)) {
-        txs_notices_add(notices, "outcome_untested", "%s could not be tested. %s",
-                        txs_measure_labels[measure], (*error)->message);
+        txs_warn(notices, "outcome_untested", "%s could not be tested. %s",
+                 txs_measure_labels[measure], (*error)->message);
         g_clear_error(error);
     }
     return evidence;
@@ -42,14 +42,14 @@ static void review_outcome(const txs_community *community, txs_measure measure,
     const txs_evidence *other = community->alternatives[measure];
     const char *label = txs_measure_labels[measure];
     if (measure == TXS_FROM_BASELINE && isnan(own->overall->p)) {
-        txs_notices_add(notices, "distance_untested",
-                        "The distance from baseline grows in untreated subjects too. Without a "
-                        "control arm it is described, not tested.");
+        txs_note(notices, "distance_untested",
+                 "The distance from baseline grows in untreated subjects too. Without a "
+                 "control arm it is described, not tested.");
     } else if (community->taxa->claim.causal && !own->claim.causal) {
-        txs_notices_add(notices, "outcome_not_causal",
-                        "%s cannot be put down to the intervention: it had changed before the "
-                        "start, or its samples cannot tell the intervention from time.",
-                        label);
+        txs_warn(notices, "outcome_not_causal",
+                 "%s cannot be put down to the intervention: it had changed before the "
+                 "start, or its samples cannot tell the intervention from time.",
+                 label);
     }
     if (other == NULL ||
         (own->overall->p <= TXS_OUTCOME_P) == (other->overall->p <= TXS_OUTCOME_P)) {
@@ -65,10 +65,10 @@ static void review_outcome(const txs_community *community, txs_measure measure,
     double with = (is_adjusted ? own : other)->overall->p;
     g_autofree char *adjusted_test =
         isnan(with) ? g_strdup("no test") : g_strdup_printf("p = %.2g", with);
-    txs_notices_add(notices, "adjustment_matters",
-                    "%s has %s when adjusted for %s, and p = %.2g when not. Where batches follow "
-                    "time, the study cannot tell them from the intervention.",
-                    label, adjusted_test, list, (is_adjusted ? other : own)->overall->p);
+    txs_warn(notices, "adjustment_matters",
+             "%s has %s when adjusted for %s, and p = %.2g when not. Where batches follow "
+             "time, the study cannot tell them from the intervention.",
+             label, adjusted_test, list, (is_adjusted ? other : own)->overall->p);
 }
 
 static bool test_outcomes(txs_community *community, txs_control control, GPtrArray *notices,

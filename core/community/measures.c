@@ -1,6 +1,6 @@
 #include "core/community/measures.h"
 
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 #include "core/base/numeric.h"
 #include "core/study/diversity.h"
 
@@ -119,9 +119,9 @@ static void list_samples(const measuring *work, GPtrArray *notices)
     for (size_t s = 0; s < study->num_subjects; s++) {
         work->firsts[s + 1] += work->firsts[s];
     }
-    txs_notices_add_list(notices, "below_even_depth", shallow,
-                         "Samples far shallower than the rest have no diversity or distance, as "
-                         "they would have lowered the even depth for all");
+    txs_diagnose_names(notices, TXS_NOTE, "below_even_depth", shallow,
+                       "Samples far shallower than the rest have no diversity or distance, as "
+                       "they would have lowered the even depth for all");
 }
 
 bool txs_measures_init(txs_measures *measures, const txs_design *design,

@@ -1,7 +1,7 @@
 /* Reading a design: its rows, its scenarios and who was exposed. */
 #include "core/design/design.h"
 
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 #include "core/base/numeric.h"
 #include "core/design/arms.h"
 

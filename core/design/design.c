@@ -1,6 +1,6 @@
 #include "core/design/design.h"
 
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 #include "core/base/numeric.h"
 #include "core/design/review.h"
 #include "core/study/transform.h"
@@ -56,9 +56,9 @@ static bool *known_subjects(const txs_design *design, const bool *chosen, GPtrAr
             g_ptr_array_add(names, study->subjects[s]);
         }
     }
-    txs_notices_add_list(notices, "exposure_unknown", names,
-                         "Subjects with no sample from when the others were exposed may or may not "
-                         "have been, and were left out; a schedule would keep them");
+    txs_diagnose_names(notices, TXS_WARNING, "exposure_unknown", names,
+                       "Subjects with no sample from when the others were exposed may or may not "
+                       "have been, and were left out; a schedule would keep them");
     return known;
 }
 
@@ -127,9 +127,9 @@ static void encode(txs_design *design, const txs_covariate *covariate, double va
     }
     const char *level = covariate->levels != NULL ? covariate->levels[(size_t)value] : NULL;
     if (!txs_encoding_write(encoding, value, level, columns)) {
-        txs_findings_add(design->findings, TXS_BLOCKS_EFFECTS, "level_not_trained",
-                         "prepare.subjects", "No training subject has %s = %s.", covariate->name,
-                         level);
+        txs_diagnose(design->findings, TXS_BLOCKER, TXS_FIELD("prepare.subjects"),
+                     "level_not_trained", "No training subject has %s = %s.", covariate->name,
+                     level);
     }
     txs_range seen = {INFINITY, -INFINITY};
     for (size_t m = 0; m < design->num_members; m++) {
@@ -350,7 +350,7 @@ static bool complete(txs_design *design, const GPtrArray *adjusted, txs_control 
 static txs_design *design_for(const txs_study *study, const txs_question *question)
 {
     txs_design *design = g_new(txs_design, 1);
-    *design = (txs_design){.study = study, .question = question, .findings = txs_findings_new()};
+    *design = (txs_design){.study = study, .question = question, .findings = txs_diagnostics_new()};
     return design;
 }
 

@@ -3,8 +3,8 @@
  * object, so they cannot disagree. */
 #pragma once
 
+#include "core/base/diagnostic.h"
 #include "core/base/span.h"
-#include "core/design/findings.h"
 #include "core/design/question.h"
 #include "core/design/terms.h"
 

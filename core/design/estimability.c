@@ -1,6 +1,6 @@
 /* Which terms a design can afford, and what it can then estimate. All is judged on changes within
  * subjects, with no look at the abundances. */
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 #include "core/base/numeric.h"
 #include "core/design/review.h"
 
@@ -199,8 +199,8 @@ static void mark_uncontrolled(txs_design *design)
 static void report_time(txs_design *design, const char *names, const char *why)
 {
     design->causal = false;
-    txs_findings_add(
-        design->findings, TXS_WARNING, "confounded_with_time", NULL,
+    txs_diagnose(
+        design->findings, TXS_WARNING, TXS_NOWHERE, "confounded_with_time",
         "%s cannot be told from the passing of time: %s. The result says what changed "
         "during %s, not what it caused. A control arm or staggered starts would settle it.",
         names, why, names);
@@ -216,16 +216,16 @@ static void report_adjusted(txs_design *design, const char *names, bool repeats)
     g_autofree char *list = txs_list_examples((const char *const *)columns->pdata, columns->len);
     design->causal &= !repeats;
     if (repeats) {
-        txs_findings_add(
-            design->findings, TXS_WARNING, "batch_repeats_exposure", "prepare.adjust",
-            "%s changes together with %s, so no difference can be put down to either, and "
-            "nothing is selected. With prepare.adjust set to [], the result shows both "
-            "together.",
-            list, names);
+        txs_diagnose(design->findings, TXS_WARNING, TXS_FIELD("prepare.adjust"),
+                     "batch_repeats_exposure",
+                     "%s changes together with %s, so no difference can be put down to either, and "
+                     "nothing is selected. With prepare.adjust set to [], the result shows both "
+                     "together.",
+                     list, names);
     } else {
-        txs_findings_add(
-            design->findings, TXS_WARNING, "adjusted", "prepare.adjust",
-            "Effects are adjusted for %s. Set prepare.adjust to [] to see them without.", list);
+        txs_diagnose(design->findings, TXS_WARNING, TXS_FIELD("prepare.adjust"), "adjusted",
+                     "Effects are adjusted for %s. Set prepare.adjust to [] to see them without.",
+                     list);
     }
 }
 
@@ -244,19 +244,18 @@ static void report_times(txs_design *design, txs_standing standing, const char *
     }
     g_autofree char *list = txs_list_examples((const char *const *)times->pdata, times->len);
     if (times->len > 0) {
-        txs_findings_add(design->findings, TXS_WARNING, code, NULL, "At %s %s: %s",
-                         times->len > 1 ? "the times" : "time", list, why);
+        txs_diagnose(design->findings, TXS_WARNING, TXS_NOWHERE, code, "At %s %s: %s",
+                     times->len > 1 ? "the times" : "time", list, why);
     }
 }
 
 static void report_inseparable(txs_design *design, const char *names)
 {
-    if (txs_findings_worst(design->findings, TXS_BLOCKS_EFFECTS) == NULL) {
-        txs_findings_add(
-            design->findings, TXS_BLOCKS_EFFECTS, "interventions_confounded", NULL,
-            "In this study %s always goes together with another intervention%s, so their "
-            "effects cannot be told apart. Switch them together in the scenarios.",
-            names, design->terms.num_covariates > 0 ? " or a covariate" : "");
+    if (txs_diagnostics_worst(design->findings, TXS_BLOCKER) == NULL) {
+        txs_diagnose(design->findings, TXS_BLOCKER, TXS_NOWHERE, "interventions_confounded",
+                     "In this study %s always goes together with another intervention%s, so their "
+                     "effects cannot be told apart. Switch them together in the scenarios.",
+                     names, design->terms.num_covariates > 0 ? " or a covariate" : "");
     }
 }
 
@@ -320,11 +319,10 @@ static double *choose_drift(estimation *work, const char *names, GError **error)
 static bool is_too_wide(txs_design *design)
 {
     if (design->terms.width > TXS_MOST_TERMS) {
-        txs_findings_add(
-            design->findings, TXS_BLOCKS_EFFECTS, "too_many_terms", "prepare",
-            "The model would have %zu terms, and the limit is %d. Take fewer covariates "
-            "or columns to adjust for.",
-            design->terms.width, TXS_MOST_TERMS);
+        txs_diagnose(design->findings, TXS_BLOCKER, TXS_FIELD("prepare"), "too_many_terms",
+                     "The model would have %zu terms, and the limit is %d. Take fewer covariates "
+                     "or columns to adjust for.",
+                     design->terms.width, TXS_MOST_TERMS);
     }
     return design->terms.width > TXS_MOST_TERMS;
 }
@@ -361,7 +359,7 @@ bool txs_review_estimability(txs_design *design, txs_control control, GError **e
     if (adjusts) {
         report_adjusted(design, names != NULL ? names : "the intervention", repeats);
     }
-    if (txs_findings_worst(design->findings, TXS_BLOCKS_EFFECTS) != NULL) {
+    if (txs_diagnostics_worst(design->findings, TXS_BLOCKER) != NULL) {
         return true;
     }
     report_times(design, TXS_EXTRAPOLATED, "beyond_follow_up",

@@ -6,7 +6,6 @@ core_sources += files(
   'design.c',
   'dosing.c',
   'estimability.c',
-  'findings.c',
   'knots.c',
   'observed.c',
   'question.c',

@@ -1,6 +1,6 @@
 #include "core/design/review.h"
 
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 #include "core/base/numeric.h"
 #include "core/study/diversity.h"
 #include "core/study/transform.h"
@@ -94,16 +94,15 @@ bool txs_review_collapse(txs_design *design, const bool *used, txs_prepare_optio
         if (share < collapsed_share) {
             *transform = *transform == TXS_TRANSFORM_SIZE_FACTOR_ASINH ? TXS_TRANSFORM_SHARE_ASINH
                                                                        : *transform;
-            txs_findings_add(
-                design->findings, TXS_WARNING, "community_collapsed", NULL,
-                "At one visit, those who got %s show only %.0f%% as many taxa as before, "
-                "so the typical taxon is no reference. %s Total loads would show true "
-                "amounts.",
-                study->interventions[d].name, 100 * share,
-                *transform == TXS_TRANSFORM_SHARE_ASINH
-                    ? "The result is about shares of the total: a taxon may gain share "
-                      "just because others were lost."
-                    : "The transform share_asinh suits such data better.");
+            txs_diagnose(design->findings, TXS_WARNING, TXS_NOWHERE, "community_collapsed",
+                         "At one visit, those who got %s show only %.0f%% as many taxa as before, "
+                         "so the typical taxon is no reference. %s Total loads would show true "
+                         "amounts.",
+                         study->interventions[d].name, 100 * share,
+                         *transform == TXS_TRANSFORM_SHARE_ASINH
+                             ? "The result is about shares of the total: a taxon may gain share "
+                               "just because others were lost."
+                             : "The transform share_asinh suits such data better.");
             return true;
         }
     }
@@ -114,8 +113,8 @@ void txs_review_range(txs_design *design, const char *name, double value, txs_ra
 {
     if (value < seen.least || value > seen.most) {
         design->beyond_doses = true;
-        txs_findings_add(design->findings, TXS_WARNING, "extrapolated", NULL, TXS_OUTSIDE_RANGE,
-                         name, value, seen.least, seen.most);
+        txs_diagnose(design->findings, TXS_WARNING, TXS_NOWHERE, "extrapolated", TXS_OUTSIDE_RANGE,
+                     name, value, seen.least, seen.most);
     }
 }
 
@@ -130,8 +129,8 @@ static void report_dose_curves(txs_design *design, size_t d)
         g_ptr_array_add(words, g_strdup_printf("%g", doses->at[k]));
     }
     g_autofree char *list = txs_list_examples((const char *const *)words->pdata, words->len);
-    txs_findings_add(
-        design->findings, TXS_WARNING, "doses_differ", NULL,
+    txs_diagnose(
+        design->findings, TXS_WARNING, TXS_NOWHERE, "doses_differ",
         "The response to %s does not seem to be in proportion to the dose, so the doses %s each "
         "have a curve of their own. A result holds for the dose asked: ask for the "
         "others too.",
@@ -142,19 +141,18 @@ static void report_sums(txs_design *design, size_t d)
 {
     const txs_curve *curve = &design->terms.curves[d];
     if (curve->separate_repeats && design->asked[d]) {
-        txs_findings_add(design->findings, TXS_WARNING, "repeats_differ", NULL,
-                         "Later courses of %s do not seem to act like the first, so they have a "
-                         "curve of their own.",
-                         design->study->interventions[d].name);
+        txs_diagnose(design->findings, TXS_WARNING, TXS_NOWHERE, "repeats_differ",
+                     "Later courses of %s do not seem to act like the first, so they have a "
+                     "curve of their own.",
+                     design->study->interventions[d].name);
     }
     if (curve->paired && (design->asked[d] || design->asked[curve->partner])) {
-        txs_findings_add(
-            design->findings, TXS_WARNING, "responses_do_not_add", NULL,
-            "The responses to %s and %s do not seem to add up, so the two together have a "
-            "curve of their own. A result holds for what was asked: ask for each "
-            "alone, and for both.",
-            design->study->interventions[d].name,
-            design->study->interventions[curve->partner].name);
+        txs_diagnose(design->findings, TXS_WARNING, TXS_NOWHERE, "responses_do_not_add",
+                     "The responses to %s and %s do not seem to add up, so the two together have a "
+                     "curve of their own. A result holds for what was asked: ask for each "
+                     "alone, and for both.",
+                     design->study->interventions[d].name,
+                     design->study->interventions[curve->partner].name);
     }
 }
 
@@ -185,18 +183,18 @@ static bool review_exposed(txs_design *design, size_t d)
     size_t units = txs_design_count_units(design, exposed);
     bool enough = units >= TXS_FEWEST_EXPOSED_UNITS;
     if (units == 0) {
-        txs_findings_add(
-            design->findings, TXS_BLOCKS_EFFECTS, "never_changes", NULL,
-            "%s never changes between two samples of a subject, so its effect cannot be "
-            "learned. Each treated subject needs a sample before it and one after.",
-            name);
+        txs_diagnose(design->findings, TXS_BLOCKER, TXS_NOWHERE, "never_changes",
+                     "%s never changes between two samples of a subject, so its effect cannot be "
+                     "learned. Each treated subject needs a sample before it and one after.",
+                     name);
     } else if (units < FEW_EXPOSED_UNITS) {
-        txs_findings_add(
-            design->findings, enough ? TXS_WARNING : TXS_BLOCKS_SELECTION, "few_exposed", "treated",
-            "%s changes in only %zu of the %s. %s", name, units, txs_units_noun(&design->units),
-            enough ? "Only large, consistent effects can be found, and an empty list is "
-                     "no evidence of no effect."
-                   : "Selecting taxa takes three; forecasts and counterfactuals still work.");
+        txs_diagnose(design->findings, enough ? TXS_WARNING : TXS_BLOCKS_SELECTION,
+                     TXS_FIELD("treated"), "few_exposed", "%s changes in only %zu of the %s. %s",
+                     name, units, txs_units_noun(&design->units),
+                     enough
+                         ? "Only large, consistent effects can be found, and an empty list is "
+                           "no evidence of no effect."
+                         : "Selecting taxa takes three; forecasts and counterfactuals still work.");
     }
     return units > 0;
 }
@@ -218,12 +216,11 @@ static void review_covariate(txs_design *design, const txs_encoding *encoding, s
         }
     }
     if (varies_at_all) {
-        txs_findings_add(
-            design->findings, TXS_BLOCKS_EFFECTS, "covariate_repeats_intervention",
-            "prepare.covariates",
-            "All subjects who got %s have the same %s, so it repeats the intervention and "
-            "cannot say who responds. Take it out of prepare.covariates.",
-            design->study->interventions[d].name, encoding->name);
+        txs_diagnose(design->findings, TXS_BLOCKER, TXS_FIELD("prepare.covariates"),
+                     "covariate_repeats_intervention",
+                     "All subjects who got %s have the same %s, so it repeats the intervention and "
+                     "cannot say who responds. Take it out of prepare.covariates.",
+                     design->study->interventions[d].name, encoding->name);
     }
 }
 
@@ -251,12 +248,11 @@ static void review_moderator(txs_design *design)
         fewest = MIN(fewest, txs_design_count_units(design, marked));
     }
     if (fewest < TXS_FEWEST_EXPOSED_UNITS) {
-        txs_findings_add(
-            design->findings, TXS_BLOCKS_SELECTION, "few_exposed", "moderator",
-            "A host factor needs at least %d exposed %s on either side of it, and %s has "
-            "%zu on one side.",
-            TXS_FEWEST_EXPOSED_UNITS, txs_units_noun(&design->units), question->moderator->name,
-            fewest);
+        txs_diagnose(design->findings, TXS_BLOCKS_SELECTION, TXS_FIELD("moderator"), "few_exposed",
+                     "A host factor needs at least %d exposed %s on either side of it, and %s has "
+                     "%zu on one side.",
+                     TXS_FEWEST_EXPOSED_UNITS, txs_units_noun(&design->units),
+                     question->moderator->name, fewest);
     }
 }
 
@@ -266,8 +262,8 @@ static void review_order(txs_design *design, size_t d)
     gssize next = design->terms.curves[d].successor;
     if (next >= 0 && design->asked[next] && !design->asked[d]) {
         design->causal = false;
-        txs_findings_add(
-            design->findings, TXS_WARNING, "interventions_confounded", NULL,
+        txs_diagnose(
+            design->findings, TXS_WARNING, TXS_NOWHERE, "interventions_confounded",
             "%s always comes at the same time after %s, so its effect cannot be told apart "
             "from a late effect of that, or from recovery. The result says what changed "
             "from the start of %s on.",
@@ -279,9 +275,9 @@ void txs_review_question(txs_design *design)
 {
     design->causal = true;
     if (design->num_members == 0) {
-        txs_findings_add(design->findings, TXS_BLOCKS_EFFECTS, "no_training_rows", "prepare",
-                         "No subject has samples at two times. The method learns from repeated "
-                         "samples: check the subject and time columns.");
+        txs_diagnose(design->findings, TXS_BLOCKER, TXS_FIELD("prepare"), "no_training_rows",
+                     "No subject has samples at two times. The method learns from repeated "
+                     "samples: check the subject and time columns.");
         return;
     }
     for (size_t d = 0; d < design->study->num_interventions; d++) {
@@ -335,15 +331,14 @@ bool txs_review_grid(const txs_study *study, const txs_panel *panel, GPtrArray *
             g_ptr_array_add(lone, study->subjects[panel->series[i].subject]);
         }
     }
-    txs_notices_add_list(notices, "single_sample_subjects", lone,
-                         "Subjects with one visit only cannot train the model");
+    txs_diagnose_names(notices, TXS_NOTE, "single_sample_subjects", lone,
+                       "Subjects with one visit only cannot train the model");
     double share = panel->step > 0 ? txs_interpolated_share(panel, panel->step) : 0;
     if (share > TXS_MOSTLY_INTERPOLATED) {
-        txs_notices_add(
-            notices, "mostly_interpolated",
-            "With a step of %g, %.0f%% of the steps have no sample, so a forecast's lags "
-            "are mostly filled in.",
-            panel->step, 100 * share);
+        txs_warn(notices, "mostly_interpolated",
+                 "With a step of %g, %.0f%% of the steps have no sample, so a forecast's lags "
+                 "are mostly filled in.",
+                 panel->step, 100 * share);
     }
     return true;
 }
@@ -363,27 +358,25 @@ void txs_review_sampling(const txs_design *design, GPtrArray *findings)
     double median = txs_median_visits(design->panel);
     double interpolated = txs_interpolated_share(design->panel, design->recipe->step);
     if (design->num_members == 1) {
-        txs_findings_add(
-            findings, TXS_WARNING, "one_subject", NULL,
-            "Only one subject was sampled repeatedly. A model can describe and forecast "
-            "it, but nothing says whether another would respond alike.");
+        txs_diagnose(findings, TXS_WARNING, TXS_NOWHERE, "one_subject",
+                     "Only one subject was sampled repeatedly. A model can describe and forecast "
+                     "it, but nothing says whether another would respond alike.");
     }
     if (rows > 0 && median <= FEW_VISITS) {
-        txs_findings_add(
-            findings, TXS_WARNING, "few_visits", NULL,
-            "The typical subject has only %g visits. That can show whether taxa changed, "
-            "but hardly when they began or recovered.",
-            median);
+        txs_diagnose(findings, TXS_WARNING, TXS_NOWHERE, "few_visits",
+                     "The typical subject has only %g visits. That can show whether taxa changed, "
+                     "but hardly when they began or recovered.",
+                     median);
     } else if (rows > 0 && rows < FEW_ROWS) {
-        txs_findings_add(findings, TXS_WARNING, "few_rows", NULL,
-                         "Only %zu visits can train the model, so only large effects can be found.",
-                         rows);
+        txs_diagnose(findings, TXS_WARNING, TXS_NOWHERE, "few_rows",
+                     "Only %zu visits can train the model, so only large effects can be found.",
+                     rows);
     }
     if (interpolated > TXS_MOSTLY_INTERPOLATED) {
-        txs_findings_add(findings, TXS_NOTE, "mostly_interpolated", NULL,
-                         "With a step of %g, %.0f%% of the steps have no sample. Selections and "
-                         "counterfactuals use the real times, but not with the boosted learners.",
-                         design->recipe->step, 100 * interpolated);
+        txs_diagnose(findings, TXS_NOTE, TXS_NOWHERE, "mostly_interpolated",
+                     "With a step of %g, %.0f%% of the steps have no sample. Selections and "
+                     "counterfactuals use the real times, but not with the boosted learners.",
+                     design->recipe->step, 100 * interpolated);
     }
 }
 

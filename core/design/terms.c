@@ -1,6 +1,6 @@
 #include "core/design/terms.h"
 
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 #include "core/base/numeric.h"
 
 #include <math.h>

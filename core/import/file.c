@@ -1,6 +1,6 @@
 #include "core/import/file.h"
 
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 #include "core/import/text/lineage.h"
 #include "core/import/text/roles.h"
 
@@ -62,8 +62,8 @@ txs_matrix *txs_file_matrix(const txs_file *file, txs_control control, GPtrArray
     }
     open_ledger(matrix);
     if (matrix->num_empty > 0) {
-        txs_notices_add_for_file(notices, matrix->name, "empty_as_zero",
-                                 "Empty cells were read as zero (%zu).", matrix->num_empty);
+        txs_note_file(notices, matrix->name, "empty_as_zero",
+                      "Empty cells were read as zero (%zu).", matrix->num_empty);
     }
     for (txs_side side = TXS_ROWS; side <= TXS_COLUMNS; side++) {
         txs_matrix_drop(matrix, side, txs_names_total, "totals", notices, "totals_dropped",
@@ -93,8 +93,8 @@ static void drop_total_row(txs_sheet *sheet, GPtrArray *notices)
     if (totals == 1 && sheet->num_rows > 1 &&
         txs_names_total(txs_cell(&sheet->columns[0], sheet->num_rows - 1))) {
         txs_sheet_remove_last_row(sheet);
-        txs_notices_add_for_file(notices, sheet->name, "totals_dropped",
-                                 "The last row holds totals, and was dropped.");
+        txs_note_file(notices, sheet->name, "totals_dropped",
+                      "The last row holds totals, and was dropped.");
     }
 }
 

@@ -124,8 +124,8 @@ static void read_design(txs_join *join)
     txs_study *study = join->study;
     study->interventions = g_array_steal(join->interventions, &study->num_interventions);
     if (study->num_interventions == 0) {
-        txs_notices_add(join->notices, "no_interventions",
-                        "No intervention was given, so this dataset serves for forecasts only.");
+        txs_note(join->notices, "no_interventions",
+                 "No intervention was given, so this dataset serves for forecasts only.");
     }
 }
 

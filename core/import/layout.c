@@ -1,6 +1,6 @@
 #include "core/import/layout.h"
 
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 #include "core/base/numeric.h"
 
 #include <math.h>
@@ -349,8 +349,8 @@ void txs_layout_note(const txs_layout *layout, GPtrArray *notices)
     txs_note_names(notices, source->name, "rows_commented", layout->disabled,
                    "Rows that start with # are comments, and were skipped");
     if (source->workbook != NULL && source->workbook->sheets->len > 1) {
-        txs_notices_add_for_file(notices, source->name, "sheet_chosen", "The sheet %s was read.",
-                                 source->workbook->sheet);
+        txs_note_file(notices, source->name, "sheet_chosen", "The sheet %s was read.",
+                      source->workbook->sheet);
     }
 }
 

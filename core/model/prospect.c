@@ -1,6 +1,6 @@
 #include "core/model/prospect.h"
 
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 #include "core/base/numeric.h"
 
 #include <math.h>
@@ -142,8 +142,8 @@ static bool review_origins(const txs_prospects *asked, GPtrArray *notices, GErro
             g_ptr_array_add(early, name);
         }
     }
-    txs_notices_add_list(
-        notices, "origin_not_sampled", early,
+    txs_diagnose_names(
+        notices, TXS_WARNING, "origin_not_sampled", early,
         "Subjects without a sample at the origin start from their last one before it");
     return true;
 }

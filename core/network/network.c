@@ -53,7 +53,7 @@ txs_network *txs_network_plan(txs_network_options options, txs_control control, 
     g_autoptr(txs_network) network = g_new0(txs_network, 1);
     network->support = txs_link_support_new(options, part, notices, error);
     if (network->support == NULL ||
-        !txs_findings_obey(network->support->findings, TXS_BLOCKS_SELECTION, notices, error)) {
+        !txs_obey_findings(network->support->findings, TXS_BLOCKS_SELECTION, notices, error)) {
         return NULL;
     }
     const txs_intervals *intervals = &network->support->intervals;

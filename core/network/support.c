@@ -22,18 +22,18 @@ bool txs_review_loads(const txs_study *study, GPtrArray *findings)
 {
     bool absolute = txs_study_effective_scale(study) == TXS_SCALE_ABSOLUTE;
     if (!absolute) {
-        txs_findings_add(findings, TXS_BLOCKS_SELECTION, "loads_needed", "dataset",
-                         "Links between taxa need total loads, as from qPCR, flow cytometry or a "
-                         "spike-in. In shares, one taxon's rise is every other's fall, which "
-                         "would pass for links. Import the study with its loads, or with the scale "
-                         "absolute if its values are amounts already.");
+        txs_diagnose(findings, TXS_BLOCKS_SELECTION, TXS_FIELD("dataset"), "loads_needed",
+                     "Links between taxa need total loads, as from qPCR, flow cytometry or a "
+                     "spike-in. In shares, one taxon's rise is every other's fall, which "
+                     "would pass for links. Import the study with its loads, or with the scale "
+                     "absolute if its values are amounts already.");
     }
     return absolute;
 }
 
 static bool is_blocked(const txs_link_support *support)
 {
-    return txs_findings_worst(support->findings, TXS_BLOCKS_SELECTION) != NULL;
+    return txs_diagnostics_worst(support->findings, TXS_BLOCKS_SELECTION) != NULL;
 }
 
 static void review_counts(const txs_design *design, GPtrArray *findings)
@@ -42,16 +42,16 @@ static void review_counts(const txs_design *design, GPtrArray *findings)
     size_t intervals = txs_design_num_rows(design) - design->num_members;
     double visits = txs_median_visits(design->panel);
     if (visits < FEWEST_VISITS || intervals < FEWEST_INTERVALS) {
-        txs_findings_add(findings, TXS_BLOCKS_SELECTION, "too_few_samples", NULL,
-                         "There are too few samples for links between taxa. They take %d visits "
-                         "per subject, and %d pairs of consecutive visits in all. This study has "
-                         "%g visits per subject, and %zu pairs.",
-                         FEWEST_VISITS, FEWEST_INTERVALS, visits, intervals);
+        txs_diagnose(findings, TXS_BLOCKS_SELECTION, TXS_NOWHERE, "too_few_samples",
+                     "There are too few samples for links between taxa. They take %d visits "
+                     "per subject, and %d pairs of consecutive visits in all. This study has "
+                     "%g visits per subject, and %zu pairs.",
+                     FEWEST_VISITS, FEWEST_INTERVALS, visits, intervals);
     }
     if (units < FEWEST_UNITS) {
-        txs_findings_add(findings, TXS_BLOCKS_SELECTION, "too_few_subjects", NULL,
-                         "Links between taxa take %d independent %s, and this study has %zu.",
-                         FEWEST_UNITS, txs_units_noun(&design->units), units);
+        txs_diagnose(findings, TXS_BLOCKS_SELECTION, TXS_NOWHERE, "too_few_subjects",
+                     "Links between taxa take %d independent %s, and this study has %zu.",
+                     FEWEST_UNITS, txs_units_noun(&design->units), units);
     }
 }
 
@@ -85,9 +85,9 @@ static bool choose_taxa(txs_link_support *support, txs_network_options options, 
     for (size_t k = 0; k < taxa->len; k++) {
         size_t j = g_array_index(taxa, size_t, k);
         if (sightings[j] < FEWEST_SIGHTINGS) {
-            txs_findings_add(support->findings, TXS_BLOCKS_SELECTION, "taxon_too_rare", "taxa",
-                             "%s is seen in %g samples, and a link takes %d.", recipe->labels[j],
-                             sightings[j], FEWEST_SIGHTINGS);
+            txs_diagnose(support->findings, TXS_BLOCKS_SELECTION, TXS_FIELD("taxa"),
+                         "taxon_too_rare", "%s is seen in %g samples, and a link takes %d.",
+                         recipe->labels[j], sightings[j], FEWEST_SIGHTINGS);
         }
         sightings[j] = 0;
     }
@@ -98,10 +98,10 @@ static bool choose_taxa(txs_link_support *support, txs_network_options options, 
     }
     support->num_linked = MIN(asked, taxa->len);
     if (taxa->len < FEWEST_TAXA) {
-        txs_findings_add(support->findings, TXS_BLOCKS_SELECTION, "too_few_taxa", NULL,
-                         "It takes %d taxa to tell links from the error of the loads, and only %u "
-                         "are kept and seen in %d samples.",
-                         FEWEST_TAXA, taxa->len, FEWEST_SIGHTINGS);
+        txs_diagnose(support->findings, TXS_BLOCKS_SELECTION, TXS_NOWHERE, "too_few_taxa",
+                     "It takes %d taxa to tell links from the error of the loads, and only %u "
+                     "are kept and seen in %d samples.",
+                     FEWEST_TAXA, taxa->len, FEWEST_SIGHTINGS);
     }
     return true;
 }
@@ -113,16 +113,16 @@ static void review_gaps(txs_link_support *support)
         support->num_close += intervals->spans[k] <= longest_close_span;
     }
     if (support->num_close < FEWEST_CLOSE) {
-        txs_findings_add(support->findings, TXS_BLOCKS_SELECTION, "samples_too_distant", NULL,
-                         "The samples are too far apart for links between taxa: by the next visit, "
-                         "next to nothing is left of a taxon's own ups and downs. Only %zu of %zu "
-                         "pairs of consecutive visits are close enough, and it takes %d.",
-                         support->num_close, intervals->count, FEWEST_CLOSE);
+        txs_diagnose(support->findings, TXS_BLOCKS_SELECTION, TXS_NOWHERE, "samples_too_distant",
+                     "The samples are too far apart for links between taxa: by the next visit, "
+                     "next to nothing is left of a taxon's own ups and downs. Only %zu of %zu "
+                     "pairs of consecutive visits are close enough, and it takes %d.",
+                     support->num_close, intervals->count, FEWEST_CLOSE);
     } else if (support->num_close < AMPLE_CLOSE) {
-        txs_findings_add(support->findings, TXS_WARNING, "few_close_samples", NULL,
-                         "Only %zu pairs of consecutive visits are close enough to tell of links, "
-                         "so most links will be missed.",
-                         support->num_close);
+        txs_diagnose(support->findings, TXS_WARNING, TXS_NOWHERE, "few_close_samples",
+                     "Only %zu pairs of consecutive visits are close enough to tell of links, "
+                     "so most links will be missed.",
+                     support->num_close);
     }
 }
 
@@ -137,10 +137,11 @@ static void find_intervals(txs_link_support *support, const char *const *adjust,
     txs_terms terms = txs_terms_of(design->dosings, design->panel, &design->units, adjusted, hosts,
                                    (txs_own_curves){0});
     if (terms.width > TXS_MOST_TERMS) {
-        txs_findings_add(support->findings, TXS_BLOCKS_SELECTION, "too_many_terms", "prepare",
-                         "The model would have %zu terms, and the limit is %d. Name fewer "
-                         "covariates, or fewer columns to adjust for.",
-                         terms.width, TXS_MOST_TERMS);
+        txs_diagnose(support->findings, TXS_BLOCKS_SELECTION, TXS_FIELD("prepare"),
+                     "too_many_terms",
+                     "The model would have %zu terms, and the limit is %d. Name fewer "
+                     "covariates, or fewer columns to adjust for.",
+                     terms.width, TXS_MOST_TERMS);
     } else {
         support->intervals = txs_intervals_of(design, &terms, support->taxa, control, error);
         review_gaps(support);
@@ -152,7 +153,7 @@ txs_link_support *txs_link_support_new(txs_network_options options, txs_control 
                                        GPtrArray *notices, GError **error)
 {
     g_autoptr(txs_link_support) support = g_new0(txs_link_support, 1);
-    support->findings = txs_findings_new();
+    support->findings = txs_diagnostics_new();
     if (!txs_review_loads(options.study, support->findings)) {
         return g_steal_pointer(&support);
     }

@@ -16,7 +16,7 @@ enum {
 static bool fit_curves(txs_analysis *analysis, txs_control control, GError **error)
 {
     txs_design *design = analysis->design;
-    if (design == NULL || txs_findings_worst(design->findings, TXS_BLOCKS_EFFECTS) != NULL) {
+    if (design == NULL || txs_diagnostics_worst(design->findings, TXS_BLOCKER) != NULL) {
         return design != NULL;
     }
     g_autofree double *matrix = txs_design_matrix(design, 0);
@@ -64,7 +64,7 @@ txs_analysis *txs_analysis_new(txs_analysis_options options, txs_severity refuse
 {
     g_autoptr(txs_analysis) analysis = txs_analysis_review(options, control, notices, error);
     if (analysis == NULL ||
-        !txs_findings_obey(analysis->design->findings, refused, notices, error)) {
+        !txs_obey_findings(analysis->design->findings, refused, notices, error)) {
         return NULL;
     }
     bool boosted = options.model != NULL && options.model->learner->adds_to_curves;

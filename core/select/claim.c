@@ -1,6 +1,6 @@
 #include "core/select/claim.h"
 
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 
 #include <math.h>
 #include <string.h>
@@ -73,7 +73,7 @@ txs_claim txs_claim_of(const txs_design *design, bool crowded, bool rivalled, GP
                                                 : "",
                                NULL);
     if (claim.relative && !shares && !presence) {
-        txs_notices_add(
+        txs_warn(
             notices, "relative_to_community",
             "%s, so these abundances cannot say which taxa truly changed and which were "
             "pushed aside. The result is relative to the community. Total loads would settle it.",

@@ -1,6 +1,6 @@
 #include "core/select/counterfactual.h"
 
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 #include "core/base/numeric.h"
 #include "core/design/observed.h"
 #include "core/model/outset.h"
@@ -311,8 +311,8 @@ bool txs_trajectories_init(txs_trajectories *trajectories, const txs_counterfact
                             .out = trajectories};
     work.spreads = txs_curves_response_spreads(curves, work.coefficients);
     if (!work.bounded) {
-        txs_notices_add(notices, "no_bounds",
-                        "Bounds need at least two exposed subjects or groups, so there are none.");
+        txs_warn(notices, "no_bounds",
+                 "Bounds need at least two exposed subjects or groups, so there are none.");
     }
     if (!txs_analysis_check_outputs(request->analysis, request->outputs, error) ||
         !txs_parallel_for(control, design->num_reported, trace_time, &work, error)) {

@@ -63,7 +63,7 @@ static bool list_time(void *data, size_t time, GError **error G_GNUC_UNUSED)
  * again. */
 static void time_response(const txs_evidence *evidence, txs_lists *lists, size_t taxon)
 {
-    txs_verdict *verdict = &lists->taxa[taxon];
+    txs_headline *verdict = &lists->taxa[taxon];
     const txs_effect *peak = txs_evidence_peak(evidence, taxon);
     double back = TXS_RECOVERED_SHARE * fabs(peak->effect - peak->reference);
     verdict->peak = (long)evidence->overall[taxon].peak;
@@ -88,7 +88,7 @@ bool txs_lists_init(txs_lists *lists, const txs_evidence *evidence, double fdr, 
 {
     size_t taxa = evidence->num_taxa;
     *lists =
-        (txs_lists){0, g_new(txs_verdict, taxa), g_new(txs_listing, (evidence->num_times * taxa))};
+        (txs_lists){0, g_new(txs_headline, taxa), g_new(txs_listing, (evidence->num_times * taxa))};
     g_autofree double *p_values = txs_zeros(taxa);
     g_autofree double *q_values = txs_zeros(taxa);
     for (size_t j = 0; j < taxa; j++) {
@@ -99,8 +99,8 @@ bool txs_lists_init(txs_lists *lists, const txs_evidence *evidence, double fdr, 
         int direction = !(q_values[j] <= fdr)                        ? 0
                         : txs_evidence_peak(evidence, j)->effect > 0 ? 1
                                                                      : -1;
-        lists->taxa[j] = (txs_verdict){q_values[j], direction,   TXS_NO_TIME,
-                                       TXS_NO_TIME, TXS_NO_TIME, TXS_NO_TIME};
+        lists->taxa[j] = (txs_headline){q_values[j], direction,   TXS_NO_TIME,
+                                        TXS_NO_TIME, TXS_NO_TIME, TXS_NO_TIME};
         lists->num_selected += direction != 0;
     }
     listing work = {evidence, fdr, lists};

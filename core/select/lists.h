@@ -12,7 +12,7 @@ typedef struct {
     long peak;
     long recovery;
     long opposite; /* the first at which it is selected against its direction */
-} txs_verdict;
+} txs_headline;
 
 /* One taxon at one time. */
 typedef struct {
@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
     size_t num_selected;
-    txs_verdict *taxa;
+    txs_headline *taxa;
     txs_listing *listings; /* [time][taxon] */
 } txs_lists;
 

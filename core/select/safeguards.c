@@ -48,8 +48,8 @@ static bool check_indication(txs_design *design, txs_curves *curves, txs_control
     if (p < TXS_INDICATED_P) {
         g_autofree char *names = txs_design_words(design, SIZE_MAX);
         design->causal = false;
-        txs_findings_add(
-            design->findings, TXS_WARNING, "differed_before", NULL,
+        txs_diagnose(
+            design->findings, TXS_WARNING, TXS_NOWHERE, "differed_before",
             "The exposed had already changed at their last sample before %s (p = %.1g), as "
             "when it is given for a disturbance. A return to normal would look like an "
             "effect, so the result says what changed, not what %s caused.",
@@ -148,8 +148,8 @@ static void check_floor(txs_design *design, const double *p_values, bool *causal
         causal[j] = slopes[j] >= TXS_NEAR_ZERO_SLOPE;
     }
     design->causal = false;
-    txs_findings_add(
-        design->findings, TXS_WARNING, "arms_differ", NULL,
+    txs_diagnose(
+        design->findings, TXS_WARNING, TXS_NOWHERE, "arms_differ",
         "The arms differed in %.0f of %zu taxa from the start, and %.0f taxa are often near "
         "zero, where a drift that all share moves the arms unequally. For those the result "
         "does not claim a cause; each taxon's `causal` says which.",
@@ -173,8 +173,8 @@ bool txs_safeguards_apply(txs_design *design, txs_curves *curves, txs_control co
     g_autofree double *p_values = compare_baselines(design);
     double p = txs_simes(p_values, taxa);
     if (design->question->randomised && p < TXS_BASELINE_P) {
-        txs_findings_add(
-            design->findings, TXS_BLOCKS_EFFECTS, "baselines_differ", "randomised",
+        txs_diagnose(
+            design->findings, TXS_BLOCKER, TXS_FIELD("randomised"), "baselines_differ",
             "The arms already differ at their first samples (p = %.1g), which randomisation "
             "does not explain. With randomised, that difference would pass for an effect. "
             "Set it to false.",

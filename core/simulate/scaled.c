@@ -28,7 +28,8 @@ static bool add_means(const txs_world *world, const txs_recipe *recipe, txs_over
 }
 
 double *txs_world_scaled_effects(const txs_world *world, const txs_recipe *recipe,
-                                 txs_treatment treatment, double z, size_t subjects, GError **error)
+                                 txs_lagged_doses treatment, double z, size_t subjects,
+                                 GError **error)
 {
     txs_simulation settings = world->settings;
     settings.subjects = subjects;

@@ -134,20 +134,20 @@ txs_study *txs_world_study(const txs_world *world, txs_control control, GError *
 typedef struct {
     size_t horizon;
     const double *doses; /* [lag], or NULL for 1 throughout */
-} txs_treatment;
+} txs_lagged_doses;
 
 /* The true effect on the log abundance at z = 0, links included: [lag][taxon], which the caller
  * frees. It is exactly 0 where a taxon is not affected. */
-double *txs_world_effects(const txs_world *world, txs_treatment treatment);
+double *txs_world_effects(const txs_world *world, txs_lagged_doses treatment);
 
 /* What each unit of z adds to that effect, in the same form. */
-double *txs_world_host_effects(const txs_world *world, txs_treatment treatment);
+double *txs_world_host_effects(const txs_world *world, txs_lagged_doses treatment);
 
 /* The true mean effect on a model's scale, [lag][recipe's taxon], by Monte Carlo: `subjects` new
  * subjects are each simulated with and without the treatment, from step first_start on. They all
  * have the covariate `z`, or their own if it is NaN. */
 double *txs_world_scaled_effects(const txs_world *world, const txs_recipe *recipe,
-                                 txs_treatment treatment, double z, size_t subjects,
+                                 txs_lagged_doses treatment, double z, size_t subjects,
                                  GError **error);
 
 /* The index in the world of the simulated taxon with this id. */

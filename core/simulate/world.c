@@ -190,7 +190,7 @@ double txs_world_stimulus(const txs_world *world, double dose)
     return threshold > 0 ? (double)(dose > threshold) : dose;
 }
 
-static double *respond(const txs_world *world, const double *inputs, txs_treatment treatment)
+static double *respond(const txs_world *world, const double *inputs, txs_lagged_doses treatment)
 {
     size_t taxa = world->settings.taxa;
     double *effects = g_new0(double, (treatment.horizon * taxa));
@@ -205,12 +205,12 @@ static double *respond(const txs_world *world, const double *inputs, txs_treatme
     return effects;
 }
 
-double *txs_world_effects(const txs_world *world, txs_treatment treatment)
+double *txs_world_effects(const txs_world *world, txs_lagged_doses treatment)
 {
     return respond(world, world->inputs, treatment);
 }
 
-double *txs_world_host_effects(const txs_world *world, txs_treatment treatment)
+double *txs_world_host_effects(const txs_world *world, txs_lagged_doses treatment)
 {
     return respond(world, world->host_inputs, treatment);
 }

@@ -1,6 +1,6 @@
 #include "core/study/covariates.h"
 
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 #include "core/base/numeric.h"
 
 #include <gsl/gsl_statistics_double.h>
@@ -101,10 +101,10 @@ static void apply_one(const txs_encoding *encoding, const txs_covariate *covaria
     if (unknown->len > 0) {
         g_autofree char *names =
             txs_list_examples((const char *const *)unknown->pdata, unknown->len);
-        txs_notices_add(notices, "covariate_missing",
-                        "%s is missing, or has a level not seen in training, for %s. These "
-                        "subjects are kept, and count as average in it.",
-                        encoding->name, names);
+        txs_warn(notices, "covariate_missing",
+                 "%s is missing, or has a level not seen in training, for %s. These "
+                 "subjects are kept, and count as average in it.",
+                 encoding->name, names);
     }
 }
 

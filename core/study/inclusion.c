@@ -1,5 +1,5 @@
 /* Which samples an analysis takes. */
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 #include "core/base/numeric.h"
 #include "core/study/transform.h"
 
@@ -102,13 +102,13 @@ txs_detection txs_even_detection(const txs_study *study, const bool *used, const
     }
     if (table->starts[study->num_samples] == study->num_samples * study->num_taxa &&
         study->scale != TXS_SCALE_COUNTS) {
-        txs_notices_add(notices, "no_zeros",
-                        "The table has no zeros, as when they were replaced before the import, so "
-                        "presence and richness say nothing.");
+        txs_warn(notices, "no_zeros",
+                 "The table has no zeros, as when they were replaced before the import, so "
+                 "presence and richness say nothing.");
     } else if (study->scale == TXS_SCALE_RELATIVE) {
-        txs_notices_add(notices, "depth_unknown",
-                        "Shares do not say how deep each sample was read, so a taxon counts as "
-                        "detected from a share that nine samples in ten could show.");
+        txs_note(notices, "depth_unknown",
+                 "Shares do not say how deep each sample was read, so a taxon counts as "
+                 "detected from a share that nine samples in ten could show.");
     }
     return (txs_detection){
         study->scale == TXS_SCALE_COUNTS && count > 0 ? least_depth : 0,

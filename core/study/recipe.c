@@ -1,5 +1,5 @@
 /* Learning a recipe: every constant of the preparation, from the training samples alone. */
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 #include "core/base/numeric.h"
 #include "core/study/covariates.h"
 #include "core/study/grid.h"
@@ -123,7 +123,8 @@ static bool learn_exclusion(learning *work, GError **error)
             g_ptr_array_add(names, study->taxa[j]);
         }
     }
-    txs_notices_add_list(work->notices, "taxa_excluded", names, "Taxa were left out, as asked");
+    txs_diagnose_names(work->notices, TXS_NOTE, "taxa_excluded", names,
+                       "Taxa were left out, as asked");
     return *error == NULL;
 }
 
@@ -187,11 +188,11 @@ static void learn_thinning(learning *work)
         double off = txs_quantile(sides + count - num_off, num_off, 0.5);
         if (on > uneven_depth_ratio * off || off > uneven_depth_ratio * on) {
             work->recipe->thinned_depth = ceil(txs_quantile(depths, count, thinned_quantile));
-            txs_notices_add(work->notices, "depth_thinned",
-                            "The median depth is %.0f reads with %s on and %.0f with it off, "
-                            "which would make rare taxa seem to change. Deeper samples were "
-                            "thinned to %.0f reads.",
-                            on, work->recipe->interventions[d], off, work->recipe->thinned_depth);
+            txs_warn(work->notices, "depth_thinned",
+                     "The median depth is %.0f reads with %s on and %.0f with it off, "
+                     "which would make rare taxa seem to change. Deeper samples were "
+                     "thinned to %.0f reads.",
+                     on, work->recipe->interventions[d], off, work->recipe->thinned_depth);
             return;
         }
     }
@@ -279,13 +280,12 @@ static void report_filter(const learning *work, size_t num_prevalent, size_t num
         }
     }
     if (num_prevalent < num_groups) {
-        txs_notices_add(work->notices, "taxa_filtered",
-                        "%zu of %zu taxa are seen in at least %g%% of the samples, and were kept.",
-                        num_prevalent, num_groups, 100 * work->options->min_prevalence);
+        txs_note(work->notices, "taxa_filtered",
+                 "%zu of %zu taxa are seen in at least %g%% of the samples, and were kept.",
+                 num_prevalent, num_groups, 100 * work->options->min_prevalence);
     }
-    txs_notices_add_list(
-        work->notices, "taxa_screened", screened,
-        "Rarer taxa were kept too, as half of the exposed carry them at some visit");
+    txs_diagnose_names(work->notices, TXS_NOTE, "taxa_screened", screened,
+                       "Rarer taxa were kept too, as half of the exposed carry them at some visit");
 }
 
 /* Keeps the prevalent groups, and points the study's taxa at their places among those. */

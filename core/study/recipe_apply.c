@@ -1,5 +1,5 @@
 /* Applying a recipe: a study's samples, transformed and gathered into visits. */
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 #include "core/study/covariates.h"
 #include "core/study/grid.h"
 #include "core/study/transform.h"
@@ -55,9 +55,9 @@ static bool match_taxa(application *work, GPtrArray *notices, GError **error)
                              missing, recipe->num_taxa);
     }
     if (missing > 0) {
-        txs_notices_add(notices, "taxa_absent",
-                        "This dataset lacks %zu of the model's %zu taxa; they count as absent.",
-                        missing, recipe->num_taxa);
+        txs_note(notices, "taxa_absent",
+                 "This dataset lacks %zu of the model's %zu taxa; they count as absent.", missing,
+                 recipe->num_taxa);
     }
     return true;
 }
@@ -232,22 +232,23 @@ static void report_samples(const application *work, GPtrArray *notices)
         }
         previous = i;
     }
-    txs_notices_add_list(notices, "samples_excluded", excluded, "Samples were left out, as asked");
+    txs_diagnose_names(notices, TXS_NOTE, "samples_excluded", excluded,
+                       "Samples were left out, as asked");
     if (failed->len > 0) {
         g_ptr_array_add(failed, NULL);
         g_autofree char *names = g_strjoinv(", ", (char **)failed->pdata);
-        txs_notices_add(notices, "samples_shallow",
-                        "Libraries with fewer than %.0f reads were dropped (%u): %s. "
-                        "prepare.min_reads sets that limit.",
-                        least_reads, failed->len - 1, names);
+        txs_warn(notices, "samples_shallow",
+                 "Libraries with fewer than %.0f reads were dropped (%u): %s. "
+                 "prepare.min_reads sets that limit.",
+                 least_reads, failed->len - 1, names);
     }
-    txs_notices_add_list(notices, "samples_empty", empty,
-                         "Samples that hold none of the kept taxa were dropped");
-    txs_notices_add_list(notices, "samples_crowded", crowded,
-                         "Samples were dropped because an intervention switches more often than "
-                         "the step allows; a smaller prepare.step would keep them");
-    txs_notices_add_list(
-        notices, "samples_averaged", merged,
+    txs_diagnose_names(notices, TXS_NOTE, "samples_empty", empty,
+                       "Samples that hold none of the kept taxa were dropped");
+    txs_diagnose_names(notices, TXS_WARNING, "samples_crowded", crowded,
+                       "Samples were dropped because an intervention switches more often than "
+                       "the step allows; a smaller prepare.step would keep them");
+    txs_diagnose_names(
+        notices, TXS_NOTE, "samples_averaged", merged,
         work->window.on_grid
             ? "Samples that share a step with an earlier one of the same subject were "
               "averaged with it"

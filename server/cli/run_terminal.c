@@ -66,7 +66,7 @@ void txs_print_notices(const json_t *result)
     }
 }
 
-static void print_fault(const txs_fault *fault, const char *parent)
+static void print_fault(const txs_diagnostic *fault, const char *parent)
 {
     /* The importer's sentences say themselves where in a file the fault lies. */
     bool placed = fault->file != NULL && strstr(fault->message, fault->file) != NULL;

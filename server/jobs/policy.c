@@ -15,35 +15,35 @@
 /* Of a job's estimate, for the scratch space of each worker that joins a loop inside it. */
 #define HELPER_MEMORY_SHARE (1.0 / 16)
 
-static double standing(const txs_entry *entry)
+static double standing(const txs_scheduled_job *entry)
 {
     return MAX(*entry->account, entry->lane->clock - MAX_CREDIT);
 }
 
-void txs_policy_charge(txs_entry *entry, double seconds)
+void txs_policy_charge(txs_scheduled_job *entry, double seconds)
 {
     entry->seconds += seconds;
     *entry->account = standing(entry) + seconds;
     entry->lane->clock = MAX(entry->lane->clock, *entry->account);
 }
 
-static double lead(const txs_entry *entry, const txs_entry *rival)
+static double lead(const txs_scheduled_job *entry, const txs_scheduled_job *rival)
 {
     return entry->account == rival->account ? rival->seconds - entry->seconds
                                             : standing(rival) - standing(entry);
 }
 
-static bool goes_before(const txs_entry *entry, const txs_entry *rival)
+static bool goes_before(const txs_scheduled_job *entry, const txs_scheduled_job *rival)
 {
     return rival == NULL || lead(entry, rival) > 0;
 }
 
-static double size_of(const txs_entry *entry)
+static double size_of(const txs_scheduled_job *entry)
 {
     return MAX(entry->submission.cost.operations, QUICK_OPERATIONS);
 }
 
-static bool is_quick(const txs_entry *entry)
+static bool is_quick(const txs_scheduled_job *entry)
 {
     return size_of(entry) <= QUICK_OPERATIONS;
 }
@@ -52,7 +52,7 @@ static double reserved(const txs_lane *lane, bool with_quick_jobs)
 {
     double bytes = 0;
     for (const GList *link = lane->started.head; link != NULL; link = link->next) {
-        const txs_entry *entry = link->data;
+        const txs_scheduled_job *entry = link->data;
         if (with_quick_jobs || !is_quick(entry)) {
             bytes += entry->submission.cost.bytes * (double)(1 + entry->extra_tasks);
         }
@@ -66,23 +66,23 @@ double txs_policy_reserved(const txs_scheduler *scheduler)
 }
 
 /* A job accepted under a higher limit than today's runs when nothing else does. */
-static bool fits(const txs_entry *entry, double taken, double share)
+static bool fits(const txs_scheduled_job *entry, double taken, double share)
 {
     return taken == 0 ||
            taken + entry->submission.cost.bytes <= share * entry->scheduler->memory_limit;
 }
 
-static bool fits_beside_long_jobs(const txs_entry *entry, double taken_for_long)
+static bool fits_beside_long_jobs(const txs_scheduled_job *entry, double taken_for_long)
 {
     return fits(entry, taken_for_long, is_quick(entry) ? 1 : LONG_MEMORY_SHARE);
 }
 
 /* Starting all of an owner's jobs at once would only make each of them late. */
-static bool owner_has_room(const txs_entry *entry)
+static bool owner_has_room(const txs_scheduled_job *entry)
 {
     size_t peers = 0;
     for (const GList *link = entry->lane->started.head; link != NULL; link = link->next) {
-        const txs_entry *other = link->data;
+        const txs_scheduled_job *other = link->data;
         peers += other->account == entry->account && !other->remote &&
                  size_of(other) < SIZE_RATIO * size_of(entry);
     }
@@ -92,7 +92,7 @@ static bool owner_has_room(const txs_entry *entry)
 static bool runs_here(const txs_lane *lane, bool only_suspects)
 {
     for (const GList *link = lane->started.head; link != NULL; link = link->next) {
-        const txs_entry *entry = link->data;
+        const txs_scheduled_job *entry = link->data;
         if (!entry->remote && (entry->submission.alone || !only_suspects)) {
             return true;
         }
@@ -101,8 +101,8 @@ static bool runs_here(const txs_lane *lane, bool only_suspects)
 }
 
 typedef struct {
-    txs_entry *ready;   /* the queued job to start next */
-    txs_entry *starved; /* the first that lacks only memory */
+    txs_scheduled_job *ready;   /* the queued job to start next */
+    txs_scheduled_job *starved; /* the first that lacks only memory */
 } queue_head;
 
 static queue_head survey_queue(const txs_scheduler *scheduler, const txs_lane *lane)
@@ -118,7 +118,7 @@ static queue_head survey_queue(const txs_scheduler *scheduler, const txs_lane *l
     double taken = (double)txs_memory_get(scheduler->budget).taken;
     double taken_for_long = reserved(lane, false);
     for (const GList *link = lane->queued.head; link != NULL; link = link->next) {
-        txs_entry *entry = link->data;
+        txs_scheduled_job *entry = link->data;
         if (entry->submission.alone) {
             bool may_start = !suspect_imports && !runs_here(&scheduler->analyses, false) &&
                              fits(entry, taken, 1);
@@ -127,7 +127,7 @@ static queue_head survey_queue(const txs_scheduler *scheduler, const txs_lane *l
             }
         } else if (owner_has_room(entry) && (!import_starves || is_quick(entry))) {
             bool has_memory = fits(entry, taken, 1) && fits_beside_long_jobs(entry, taken_for_long);
-            txs_entry **best = has_memory ? &head.ready : &head.starved;
+            txs_scheduled_job **best = has_memory ? &head.ready : &head.starved;
             *best = goes_before(entry, *best) ? entry : *best;
         }
     }
@@ -140,13 +140,13 @@ static queue_head survey_queue(const txs_scheduler *scheduler, const txs_lane *l
     return head;
 }
 
-size_t txs_policy_bytes(const txs_entry *entry, const txs_offer *offer)
+size_t txs_policy_bytes(const txs_scheduled_job *entry, const txs_offer *offer)
 {
     return (size_t)(entry->submission.cost.bytes *
                     (offer == NULL || offer->of_tasks ? 1 : HELPER_MEMORY_SHARE));
 }
 
-static txs_offer *open_offer(const txs_entry *entry, bool may_add_task, double taken)
+static txs_offer *open_offer(const txs_scheduled_job *entry, bool may_add_task, double taken)
 {
     txs_scheduler *scheduler = entry->scheduler;
     bool may_add_helper =
@@ -163,9 +163,9 @@ static txs_offer *open_offer(const txs_entry *entry, bool may_add_task, double t
     return NULL;
 }
 
-static const txs_entry *first_starved(const txs_scheduler *scheduler)
+static const txs_scheduled_job *first_starved(const txs_scheduler *scheduler)
 {
-    const txs_entry *import = survey_queue(scheduler, &scheduler->imports).starved;
+    const txs_scheduled_job *import = survey_queue(scheduler, &scheduler->imports).starved;
     return import != NULL ? import : survey_queue(scheduler, &scheduler->analyses).starved;
 }
 
@@ -176,47 +176,47 @@ static bool memory_is_short(const txs_scheduler *scheduler)
 
 size_t txs_policy_earmark(const txs_scheduler *scheduler)
 {
-    const txs_entry *starved = first_starved(scheduler);
+    const txs_scheduled_job *starved = first_starved(scheduler);
     return starved != NULL && fits(starved, txs_policy_reserved(scheduler), 1) &&
                    fits_beside_long_jobs(starved, reserved(starved->lane, false))
                ? (size_t)starved->submission.cost.bytes
                : 0;
 }
 
-txs_claim txs_policy_next(txs_scheduler *scheduler, txs_lane *lane)
+txs_assignment txs_policy_next(txs_scheduler *scheduler, txs_lane *lane)
 {
     queue_head head = survey_queue(scheduler, lane);
     double taken = (double)txs_memory_get(scheduler->budget).taken;
     bool is_short = memory_is_short(scheduler);
-    txs_claim best = {0};
+    txs_assignment best = {0};
     for (const GList *link = lane->started.head; link != NULL; link = link->next) {
-        txs_entry *entry = link->data;
+        txs_scheduled_job *entry = link->data;
         if (!goes_before(entry, best.entry)) {
             continue;
         }
         if (entry->paused.length > 0) {
-            best = (txs_claim){entry, NULL};
+            best = (txs_assignment){entry, NULL};
             continue;
         }
         bool may_add_task = !is_short && fits(entry, taken, LONG_MEMORY_SHARE);
         txs_offer *offer = open_offer(entry, may_add_task, taken);
         if (offer != NULL) {
-            best = (txs_claim){entry, offer};
+            best = (txs_assignment){entry, offer};
         }
     }
     if (head.ready != NULL && goes_before(head.ready, best.entry)) {
-        best = (txs_claim){head.ready, NULL};
+        best = (txs_assignment){head.ready, NULL};
     }
     return best;
 }
 
-bool txs_policy_should_give_way(txs_entry *entry)
+bool txs_policy_should_give_way(txs_scheduled_job *entry)
 {
-    txs_entry *rival = txs_policy_next(entry->scheduler, entry->lane).entry;
+    txs_scheduled_job *rival = txs_policy_next(entry->scheduler, entry->lane).entry;
     return rival != NULL && lead(rival, entry) > MIN_LEAD;
 }
 
-bool txs_policy_should_shed_task(txs_entry *entry)
+bool txs_policy_should_shed_task(txs_scheduled_job *entry)
 {
     return memory_is_short(entry->scheduler);
 }

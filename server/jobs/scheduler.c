@@ -6,21 +6,21 @@
 
 #define IMPORT_WORKERS 2
 
-static void release(txs_entry *entry)
+static void release(txs_scheduled_job *entry)
 {
     if (entry->submission.hooks.release != NULL) {
         entry->submission.hooks.release(entry->submission.context);
     }
 }
 
-void txs_entry_free(txs_entry *entry)
+void txs_entry_free(txs_scheduled_job *entry)
 {
     g_free((char *)entry->submission.id);
     g_free(entry);
 }
 
 /* The cluster's files go last: until the end is stored, a restart needs them. */
-static void end(txs_entry *entry, txs_output *output, const GError *error)
+static void end(txs_scheduled_job *entry, txs_output *output, const GError *error)
 {
     g_autoptr(GError) cancellation = NULL;
     if (entry->cancelled) {
@@ -31,7 +31,7 @@ static void end(txs_entry *entry, txs_output *output, const GError *error)
     txs_cluster_discard(entry->scheduler->cluster, entry->submission.id);
 }
 
-void txs_entry_run(txs_entry *entry)
+void txs_entry_run(txs_scheduled_job *entry)
 {
     txs_scheduler *scheduler = entry->scheduler;
     g_auto(txs_output) output = {0};
@@ -109,8 +109,8 @@ void txs_scheduler_start(txs_scheduler *scheduler)
 void txs_scheduler_submit(txs_scheduler *scheduler, const txs_submission *submission)
 {
     txs_lane *lane = submission->reads_uploads ? &scheduler->imports : &scheduler->analyses;
-    txs_entry *entry = g_new(txs_entry, 1);
-    *entry = (txs_entry){
+    txs_scheduled_job *entry = g_new(txs_scheduled_job, 1);
+    *entry = (txs_scheduled_job){
         .scheduler = scheduler, .lane = lane, .submission = *submission, .link.data = entry};
     entry->submission.id = g_strdup(submission->id);
     entry->submission.owner = NULL;
@@ -129,7 +129,7 @@ void txs_scheduler_submit(txs_scheduler *scheduler, const txs_submission *submis
 bool txs_scheduler_cancel(txs_scheduler *scheduler, const char *id)
 {
     g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&scheduler->mutex);
-    txs_entry *entry = g_hash_table_lookup(scheduler->entries, id);
+    txs_scheduled_job *entry = g_hash_table_lookup(scheduler->entries, id);
     if (entry == NULL || (!entry->started && scheduler->sweeper == NULL)) {
         return false;
     }
@@ -163,7 +163,7 @@ txs_scheduler_load txs_scheduler_get_load(txs_scheduler *scheduler)
         .reserved_bytes = txs_policy_reserved(scheduler),
     };
     for (const GList *link = analyses->started.head; link != NULL; link = link->next) {
-        load.cluster_jobs += ((const txs_entry *)link->data)->remote;
+        load.cluster_jobs += ((const txs_scheduled_job *)link->data)->remote;
     }
     return load;
 }
@@ -177,7 +177,7 @@ static void stop_entry(void *entry, void *unused)
 static void clear_lane(txs_lane *lane)
 {
     while (lane->queued.length > 0) {
-        txs_entry *entry = g_queue_pop_head_link(&lane->queued)->data;
+        txs_scheduled_job *entry = g_queue_pop_head_link(&lane->queued)->data;
         release(entry);
         txs_entry_free(entry);
     }

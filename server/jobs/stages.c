@@ -7,7 +7,7 @@
 #define PROGRESS_STEP 0.001
 
 typedef struct {
-    txs_entry *entry;
+    txs_scheduled_job *entry;
     txs_job *job;
     GBytes **outputs;
     GMutex mutex; /* guards the rest, and the parts */
@@ -122,7 +122,7 @@ static bool run_tasks_on_cluster(job_run *run, const txs_snapshot *snapshot, GEr
 
 static bool run_stages(job_run *run, txs_output *output, GError **error)
 {
-    txs_entry *entry = run->entry;
+    txs_scheduled_job *entry = run->entry;
     const txs_submission *submission = &entry->submission;
     bool for_cluster = entry->lane == &entry->scheduler->analyses &&
                        txs_cluster_takes(entry->scheduler->cluster, submission->cost);
@@ -153,7 +153,7 @@ static bool run_stages(job_run *run, txs_output *output, GError **error)
            txs_job_merge(job, run->outputs, control_of(&merge), output, error);
 }
 
-bool txs_entry_compute(txs_entry *entry, txs_output *output, GError **error)
+bool txs_entry_compute(txs_scheduled_job *entry, txs_output *output, GError **error)
 {
     job_run run = {.entry = entry};
     g_mutex_init(&run.mutex);

@@ -15,8 +15,8 @@
 typedef struct {
     size_t workers;
     size_t busy;
-    GQueue queued;        /* txs_entry, in the order of arrival */
-    GQueue started;       /* txs_entry */
+    GQueue queued;        /* txs_scheduled_job, in the order of arrival */
+    GQueue started;       /* txs_scheduled_job */
     GHashTable *accounts; /* owner -> double: the seconds of work that they were given */
     double clock;         /* the highest of those */
 } txs_lane;
@@ -36,7 +36,7 @@ typedef struct {
     size_t extra_tasks; /* running beside the first, each with memory of its own */
     GQueue paused;      /* txs_thread, waiting for a worker */
     GQueue offers;      /* txs_offer, outermost first */
-} txs_entry;
+} txs_scheduled_job;
 
 /* A thread that works on a job. */
 typedef struct txs_thread txs_thread;
@@ -51,7 +51,7 @@ typedef struct {
 } txs_offer;
 
 struct txs_thread {
-    txs_entry *entry;
+    txs_scheduled_job *entry;
     txs_offer *offer; /* NULL for the job's own thread */
     bool working;     /* holds a worker */
     gint64 charged;   /* when its time was last put on the account */
@@ -67,7 +67,7 @@ struct txs_scheduler {
     int helpers_yield;   /* atomic: other work waits for memory that they may hold */
     txs_lane analyses;
     txs_lane imports;
-    GHashTable *entries; /* id -> txs_entry */
+    GHashTable *entries; /* id -> txs_scheduled_job */
     GQueue calls;        /* txs_thread, with a worker and as yet no thread */
     size_t waking;       /* threads on their way to those */
     GThreadPool *threads;
@@ -78,33 +78,33 @@ struct txs_scheduler {
 /* A use for a worker: to start `entry` if it is queued, else to join `offer` if that is set, else
  * to resume a paused thread. */
 typedef struct {
-    txs_entry *entry;
+    txs_scheduled_job *entry;
     txs_offer *offer;
-} txs_claim;
+} txs_assignment;
 
 /* policy.c */
-txs_claim txs_policy_next(txs_scheduler *scheduler, txs_lane *lane);
-bool txs_policy_should_give_way(txs_entry *entry);
-bool txs_policy_should_shed_task(txs_entry *entry);
-void txs_policy_charge(txs_entry *entry, double seconds);
+txs_assignment txs_policy_next(txs_scheduler *scheduler, txs_lane *lane);
+bool txs_policy_should_give_way(txs_scheduled_job *entry);
+bool txs_policy_should_shed_task(txs_scheduled_job *entry);
+void txs_policy_charge(txs_scheduled_job *entry, double seconds);
 double txs_policy_reserved(const txs_scheduler *scheduler);
 /* The memory to keep from requests, for a job that lacks only what they hold. */
 size_t txs_policy_earmark(const txs_scheduler *scheduler);
 /* The memory that a thread takes: the job's own if `offer` is NULL, or else a helper. */
-size_t txs_policy_bytes(const txs_entry *entry, const txs_offer *offer);
+size_t txs_policy_bytes(const txs_scheduled_job *entry, const txs_offer *offer);
 
 /* threads.c */
 void txs_dispatch(txs_scheduler *scheduler);
 void txs_answer_calls(void *unused, void *scheduler); /* a pool thread's body; takes the mutex */
-void txs_entry_stop(txs_entry *entry);
+void txs_entry_stop(txs_scheduled_job *entry);
 /* These act on the calling thread, and take the mutex. */
-bool txs_thread_checkpoint(txs_entry *entry);
+bool txs_thread_checkpoint(txs_scheduled_job *entry);
 void txs_thread_share(txs_loop *loop, bool of_tasks);
 void txs_thread_set_remote(bool remote);
 
 /* stages.c; without the mutex */
-bool txs_entry_compute(txs_entry *entry, txs_output *output, GError **error);
+bool txs_entry_compute(txs_scheduled_job *entry, txs_output *output, GError **error);
 
 /* scheduler.c; without the mutex */
-void txs_entry_run(txs_entry *entry);
-void txs_entry_free(txs_entry *entry);
+void txs_entry_run(txs_scheduled_job *entry);
+void txs_entry_free(txs_scheduled_job *entry);

@@ -52,7 +52,7 @@ static void wait_for_worker(txs_thread *thread)
     }
 }
 
-static void call_thread(txs_entry *entry, txs_offer *offer)
+static void call_thread(txs_scheduled_job *entry, txs_offer *offer)
 {
     txs_scheduler *scheduler = entry->scheduler;
     txs_thread *thread = g_new0(txs_thread, 1);
@@ -83,9 +83,9 @@ static void vacate(txs_thread *thread)
 }
 
 /* False if a request took the memory first. */
-static bool grant(txs_claim claim)
+static bool grant(txs_assignment claim)
 {
-    txs_entry *entry = claim.entry;
+    txs_scheduled_job *entry = claim.entry;
     bool needs_memory = !entry->started || claim.offer != NULL;
     if (needs_memory &&
         !txs_memory_try_first(entry->scheduler->budget, txs_policy_bytes(entry, claim.offer))) {
@@ -109,7 +109,7 @@ static bool grant(txs_claim claim)
 static void fill_lane(txs_scheduler *scheduler, txs_lane *lane)
 {
     while (scheduler->running && lane->busy < lane->workers) {
-        txs_claim claim = txs_policy_next(scheduler, lane);
+        txs_assignment claim = txs_policy_next(scheduler, lane);
         if (claim.entry == NULL || !grant(claim)) {
             return;
         }
@@ -126,7 +126,7 @@ void txs_dispatch(txs_scheduler *scheduler)
                      earmark > 0 || txs_memory_get(scheduler->budget).waiting > 0);
 }
 
-void txs_entry_stop(txs_entry *entry)
+void txs_entry_stop(txs_scheduled_job *entry)
 {
     g_atomic_int_set(&entry->stopping, true);
     while (entry->paused.length > 0) {
@@ -162,7 +162,7 @@ void txs_answer_calls(void *unused, void *data)
     g_mutex_lock(&scheduler->mutex);
     while (scheduler->calls.length > 0) {
         txs_thread *thread = g_queue_pop_head(&scheduler->calls);
-        txs_entry *ended = thread->offer == NULL ? thread->entry : NULL;
+        txs_scheduled_job *ended = thread->offer == NULL ? thread->entry : NULL;
         scheduler->waking--;
         g_mutex_unlock(&scheduler->mutex);
         occupy(thread);
@@ -180,7 +180,7 @@ void txs_answer_calls(void *unused, void *data)
     g_mutex_unlock(&scheduler->mutex);
 }
 
-bool txs_thread_checkpoint(txs_entry *entry)
+bool txs_thread_checkpoint(txs_scheduled_job *entry)
 {
     txs_thread *thread = own_thread;
     if (thread != NULL && thread->working &&
@@ -212,7 +212,7 @@ static void withdraw_calls(txs_scheduler *scheduler, const txs_offer *offer)
 void txs_thread_share(txs_loop *loop, bool of_tasks)
 {
     txs_thread *thread = own_thread;
-    txs_entry *entry = thread->entry;
+    txs_scheduled_job *entry = thread->entry;
     txs_scheduler *scheduler = entry->scheduler;
     txs_offer offer = {.loop = loop, .host = thread, .of_tasks = of_tasks};
 

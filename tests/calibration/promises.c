@@ -89,8 +89,8 @@ static void count_covered(const txs_world *world, const char *prepare, size_t re
     txs_prepare_options options = txs_prepare_defaults();
     g_autoptr(txs_recipe) recipe =
         txs_recipe_learn(study, &options, (txs_control){0}, NULL, &error);
-    g_autofree double *truth =
-        txs_world_scaled_effects(world, recipe, (txs_treatment){NUM_LAGS, NULL}, NAN, 1000, &error);
+    g_autofree double *truth = txs_world_scaled_effects(
+        world, recipe, (txs_lagged_doses){NUM_LAGS, NULL}, NAN, 1000, &error);
     g_assert_no_error(error);
     const json_t *differences = json_object_get(result, "differences");
     for (size_t i = 0; i < json_array_size(differences); i++) {

@@ -43,7 +43,7 @@ static known_study draw_series(const calibration_world *world, uint64_t seed, gs
     if (world->alter != NULL) {
         world->alter(known.study, simulated, stream);
     }
-    txs_treatment held = {NUM_LAGS, NULL};
+    txs_lagged_doses held = {NUM_LAGS, NULL};
     bool moderated = world->select != NULL && strstr(world->select, "'moderator'") != NULL;
     known.effects =
         moderated ? txs_world_host_effects(simulated, held) : txs_world_effects(simulated, held);

@@ -1,7 +1,7 @@
 /* An input holds several files, or the parts of a workbook, with a line of ~~ between them. */
 #include "tests/fuzz/targets.h"
 
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 #include "core/import/file.h"
 #include "core/import/import.h"
 #include "tests/core/import/files.h"
@@ -75,10 +75,10 @@ static bool check_outcome(bool accepted, const GError *error, const GPtrArray *n
     const GPtrArray *faults = error != NULL ? txs_error_faults(error) : NULL;
     g_assert(accepted || faults != NULL);
     for (guint i = 0; faults != NULL && i < faults->len; i++) {
-        check_names(&((txs_fault *)faults->pdata[i])->message, 1, false);
+        check_names(&((txs_diagnostic *)faults->pdata[i])->message, 1, false);
     }
     for (guint i = 0; i < notices->len; i++) {
-        check_names(&((txs_notice *)notices->pdata[i])->message, 1, false);
+        check_names(&((txs_diagnostic *)notices->pdata[i])->message, 1, false);
     }
     return accepted;
 }
@@ -133,7 +133,7 @@ static bool import_parts(GBytes *const *parts)
     request.num_interventions = has_letter(settings, 'i');
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) notices = txs_notices_new();
+    g_autoptr(GPtrArray) notices = txs_diagnostics_new();
     g_autoptr(txs_study) study = txs_import(&request, (txs_control){0}, notices, &error);
     if (study != NULL) {
         check_study(study);
@@ -144,7 +144,7 @@ static bool import_parts(GBytes *const *parts)
 static bool read_matrix(GBytes *file)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) notices = txs_notices_new();
+    g_autoptr(GPtrArray) notices = txs_diagnostics_new();
     txs_upload upload = upload_of(file, "abundance", true);
     txs_read_options options = {.memory_limit = MEMORY_LIMIT};
     g_autoptr(txs_file) opened = txs_file_open(&upload, &options, (txs_control){0}, &error);

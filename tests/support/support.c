@@ -33,17 +33,24 @@ json_t *txs_test_json(const char *format, ...)
     return value;
 }
 
-const txs_fault *txs_assert_fault(const GError *error, const char *code)
+const txs_diagnostic *txs_assert_fault(const GError *error, const char *code)
 {
     ck_assert_msg(error != NULL, "expected the fault %s, but there was no error", code);
     const GPtrArray *faults = txs_error_faults(error);
     for (size_t i = 0; faults != NULL && i < faults->len; i++) {
-        const txs_fault *fault = faults->pdata[i];
+        const txs_diagnostic *fault = faults->pdata[i];
         if (strcmp(fault->code, code) == 0) {
             return fault;
         }
     }
     ck_abort_msg("expected the fault %s, but got: %s", code, error->message);
+}
+
+const char *txs_test_choice(const txs_diagnostic *fault, size_t index)
+{
+    return index < fault->remedies->len
+               ? g_variant_get_string(g_array_index(fault->remedies, txs_remedy, index).value, NULL)
+               : NULL;
 }
 
 int main(int argc, char **argv)

@@ -24,4 +24,7 @@ json_t *txs_test_json(const char *format, ...) G_GNUC_PRINTF(1, 2);
     } while (0)
 
 /* Asserts that the error lists a fault with this code, and returns it. */
-const txs_fault *txs_assert_fault(const GError *error, const char *code);
+const txs_diagnostic *txs_assert_fault(const GError *error, const char *code);
+
+/* The text that one of a fault's remedies gives, or NULL past the last. */
+const char *txs_test_choice(const txs_diagnostic *fault, size_t index);

@@ -1,6 +1,6 @@
 /* Tables that list each clade beside its own parts, and so count every read once per rank; and
  * HUMAnN's, which list each function beside its share in each species. */
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 #include "core/import/formats/formats.h"
 #include "core/import/text/lineage.h"
 #include "core/import/text/roles.h"
@@ -338,12 +338,12 @@ static void keep_level(txs_matrix *matrix, tree *stack, int level, const char *n
         keep[k] = kept;
         k += placed[i];
     }
-    txs_notices_add_for_file(notices, matrix->name, "level_chosen",
-                             "The file stacks several ranks. The level %s was read (%u of %u "
-                             "clades); set level for another.",
-                             name, at_level, count);
+    txs_note_file(notices, matrix->name, "level_chosen",
+                  "The file stacks several ranks. The level %s was read (%u of %u "
+                  "clades); set level for another.",
+                  name, at_level, count);
     if (above > 0) {
-        txs_notices_add_for_file(
+        txs_note_file(
             notices, matrix->name, "unresolved_kept",
             "Reads that stop above the level %s were kept, each under its last clade (%u).", name,
             above);
@@ -405,7 +405,7 @@ static bool drop_strata(txs_matrix *matrix, txs_side side, GPtrArray *notices)
         totalled = function != NULL && g_hash_table_contains(functions, function);
     }
     if (totalled) {
-        txs_notices_add_for_file(
+        txs_note_file(
             notices, matrix->name, "strata_dropped",
             "The totals of the functions were read, without their shares by species (%zu).",
             strata);

@@ -1,6 +1,6 @@
 /* Tables with a row per value. In a long table a column names each row's sample, as from phyloseq's
  * psmelt, taxpasta or sylph. A profile is the same for one sample, without that column. */
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 #include "core/import/formats/formats.h"
 #include "core/import/formats/mixed.h"
 #include "core/import/formats/taxa.h"
@@ -307,7 +307,7 @@ static bool read_long_table(txs_matrix *matrix, const txs_file *file, txs_contro
         txs_complete_ranks(matrix);
     }
     txs_layout_note(layout, notices);
-    txs_notices_add_for_file(
+    txs_note_file(
         notices, matrix->name, "long_table",
         "The table has a row per sample and taxon. Its abundances were read from the column "
         "%s, and a pair without a row counts as zero.",

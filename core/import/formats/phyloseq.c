@@ -1,6 +1,6 @@
 /* A phyloseq object, which holds the abundances, the samples table and the taxonomy; or a plain
  * matrix with names, as DADA2 saves its sequence table. */
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 #include "core/import/formats/formats.h"
 #include "core/import/formats/r_data.h"
 #include "core/import/text/dates.h"
@@ -258,7 +258,7 @@ static const txs_r_value *choose_object(const txs_r_data *data, const txs_upload
                           choices, error);
         return NULL;
     } else if (top->length > 1) {
-        txs_notices_add_for_file(
+        txs_note_file(
             notices, upload->name, "sheet_chosen", "The object %s was read.",
             txs_excerpt_of(upload->sheet != NULL ? upload->sheet : choices->pdata[0]).text);
     }

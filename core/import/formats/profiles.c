@@ -1,5 +1,5 @@
 /* A zip archive with one profile per sample, each named after its file. */
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 #include "core/import/formats/formats.h"
 #include "core/import/formats/taxa.h"
 #include "core/import/text/ids.h"
@@ -103,11 +103,11 @@ static bool read_archive(txs_matrix *matrix, const txs_file *file, txs_control c
     g_array_set_size(matrix->numbers[TXS_ROWS], 0); /* They are rows of different files. */
     shorten_ids(matrix);
     txs_complete_ranks(matrix);
-    txs_notices_add_for_file(notices, matrix->name, "profiles_read",
-                             "Each of %u files was read as the sample that it is named after. The "
-                             "abundances are %s, and a "
-                             "taxon that a file lacks counts as zero.",
-                             matrix->ids[TXS_COLUMNS]->len, txs_excerpt_of(reader.kind).text);
+    txs_note_file(notices, matrix->name, "profiles_read",
+                  "Each of %u files was read as the sample that it is named after. The "
+                  "abundances are %s, and a "
+                  "taxon that a file lacks counts as zero.",
+                  matrix->ids[TXS_COLUMNS]->len, txs_excerpt_of(reader.kind).text);
     return true;
 }
 

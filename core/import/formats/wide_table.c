@@ -1,7 +1,7 @@
 /* Abundances with a row per taxon or per sample, in text or a workbook. Classic BIOM, DADA2,
  * mothur, MetaPhlAn, Bracken, HUMAnN, EMU and taxpasta differ only in what stands beside the
  * numbers. */
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 #include "core/import/formats/formats.h"
 #include "core/import/formats/mixed.h"
 #include "core/import/formats/taxa.h"
@@ -423,10 +423,10 @@ static void note_choices(const table_reader *reader, GPtrArray *notices)
     }
     if (matrix->levels->len > 1) {
         g_autofree char *levels = txs_name_examples(matrix->levels);
-        txs_notices_add_for_file(notices, matrix->name, "level_chosen",
-                                 "The file stacks the levels %s. Only %s was read; set level for "
-                                 "another.",
-                                 levels, reader->level);
+        txs_note_file(notices, matrix->name, "level_chosen",
+                      "The file stacks the levels %s. Only %s was read; set level for "
+                      "another.",
+                      levels, reader->level);
     }
 }
 

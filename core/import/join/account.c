@@ -51,7 +51,7 @@ void txs_join_give_account(txs_join *join)
         unexplained.total -= loss->total;
         magnitude += fabs(loss->total);
     }
-    txs_notices_add_for_file(join->notices, matrix->name, "accounted", "%s.", text->str);
+    txs_note_file(join->notices, matrix->name, "accounted", "%s.", text->str);
     /* Transformed values may add up to nothing, which leaves no measure for the rounding. */
     bool balanced = study->scale == TXS_SCALE_TRANSFORMED ||
                     !(fabs(unexplained.total - kept) > TOLERANCE * magnitude);

@@ -105,12 +105,12 @@ static void keep_as_numbers(collector *work, axis along, const txs_column *colum
             txs_add_number_fault(join->error, txs_cell_place(column, rows[s]), cell,
                                  "a covariate that is not listed in `categorical`");
         } else {
-            txs_notices_add_for_file(
-                join->notices, column->sheet->name, "covariate_unreadable",
-                "The column %s was left out: it holds numbers, but %s has \"%s\". "
-                "Correct that, or %s.",
-                column->name, along.names[s], txs_excerpt_of(cell).text,
-                txs_is_ambiguous_number(cell) ? "set decimal_mark" : "list it in `categorical`");
+            txs_note_file(join->notices, column->sheet->name, "covariate_unreadable",
+                          "The column %s was left out: it holds numbers, but %s has \"%s\". "
+                          "Correct that, or %s.",
+                          column->name, along.names[s], txs_excerpt_of(cell).text,
+                          txs_is_ambiguous_number(cell) ? "set decimal_mark"
+                                                        : "list it in `categorical`");
         }
         return;
     }
@@ -253,10 +253,10 @@ static bool keep_group(collector *work, const GPtrArray *columns, const char *na
     }
     keep_labels(subjects_of(work), name, labels);
     if (moved) {
-        txs_notices_add(join->notices, "groups_merged",
-                        "Subjects change their %s. Those that ever shared one, directly or through "
-                        "others, count as one group: %zu subjects make %u.",
-                        name, join->study->num_subjects, g_hash_table_size(groups));
+        txs_note(join->notices, "groups_merged",
+                 "Subjects change their %s. Those that ever shared one, directly or through "
+                 "others, count as one group: %zu subjects make %u.",
+                 name, join->study->num_subjects, g_hash_table_size(groups));
     }
     return true;
 }
@@ -276,7 +276,7 @@ static void suspect_group(collector *work)
                 !g_hash_table_contains(join->used_columns, column) &&
                 keep_group(work, alone, column->name, NULL)) {
                 join->study->suspected_group = g_strdup(column->name);
-                txs_notices_add_for_file(
+                txs_note_file(
                     join->notices, sheets[i]->name, "group_suspected",
                     "The column %s seems to say which subjects live together, and those are not "
                     "independent. Before a selection, import again with columns.group set to it, "
@@ -349,11 +349,10 @@ static void note_covariates(const collector *work)
         }
         if (g_strcmp0(item->name, study->group) == 0 &&
             item->num_levels * USUAL_GROUP_SIZE < study->num_subjects) {
-            txs_notices_add(
-                join->notices, "groups_large",
-                "%s puts %zu subjects in only %zu groups. If its numbers start again in "
-                "each experiment or room, give columns.group as a list with that column.",
-                item->name, study->num_subjects, item->num_levels);
+            txs_note(join->notices, "groups_large",
+                     "%s puts %zu subjects in only %zu groups. If its numbers start again in "
+                     "each experiment or room, give columns.group as a list with that column.",
+                     item->name, study->num_subjects, item->num_levels);
         }
     }
     txs_note_names(join->notices, NULL, "covariates_categorical", categorical,

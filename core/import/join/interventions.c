@@ -52,8 +52,8 @@ static bool is_arm(const txs_treatment *item, const GPtrArray *levels)
                (txs_parse_switch(levels->pdata[0]) == 0 ||
                 txs_parse_number(levels->pdata[0], item->column->mark) == 0);
     if (off) {
-        txs_notices_add_for_file(item->join->notices, item->column->sheet->name, "never_given",
-                                 "The intervention %s is off in every sample.", item->column->name);
+        txs_note_file(item->join->notices, item->column->sheet->name, "never_given",
+                      "The intervention %s is off in every sample.", item->column->name);
     }
     return constant != NULL && !off;
 }

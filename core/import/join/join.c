@@ -72,8 +72,8 @@ const txs_column *txs_join_choose(txs_join *join, const txs_sheet *sheet,
     }
     const txs_column *column = candidates->pdata[0];
     if (!txs_name_is(column->name, usual)) {
-        txs_notices_add_for_file(join->notices, sheet->name, "column_guessed",
-                                 "The column %s was taken as the %s.", column->name, usual);
+        txs_note_file(join->notices, sheet->name, "column_guessed",
+                      "The column %s was taken as the %s.", column->name, usual);
     }
     return txs_join_use(join, column);
 }

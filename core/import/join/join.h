@@ -2,7 +2,7 @@
  * run where they can, so that one reply lists them all. */
 #pragma once
 
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 #include "core/import/import.h"
 #include "core/import/sheet.h"
 

@@ -102,10 +102,10 @@ void txs_add_labels(const txs_treatment *item, GPtrArray *levels)
                       "The column %s holds only %s, which means untreated.", item->column->name,
                       reference);
     }
-    txs_notices_add_for_file(join->notices, item->column->sheet->name, "labels_encoded",
-                             "The column %s became on/off interventions, against the reference %s: "
-                             "%s.",
-                             item->column->name, reference, examples);
+    txs_note_file(join->notices, item->column->sheet->name, "labels_encoded",
+                  "The column %s became on/off interventions, against the reference %s: "
+                  "%s.",
+                  item->column->name, reference, examples);
 }
 
 /* Whether a label is given in place of the entry's level, as another arm or another period of a

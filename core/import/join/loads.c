@@ -120,7 +120,7 @@ static void check_amounts(txs_join *join, const txs_column *column, double large
                       column->name, largest, column->name);
         txs_error_offer(*join->error, (const char *const[]){column->name, NULL});
     } else {
-        txs_notices_add_for_file(
+        txs_note_file(
             join->notices, column->sheet->name, "loads_small",
             "No load is above %g. They were taken as amounts; if they are cycle thresholds or "
             "logarithms, import the amounts instead.",
@@ -144,9 +144,9 @@ static void take_loads(txs_join *join, const GPtrArray *columns, const size_t *r
     }
     check_amounts(join, first, largest);
     if (reduced) {
-        txs_notices_add_for_file(join->notices, first->sheet->name, "loads_reduced",
-                                 "Each load was reduced by the share of the taxa that were left "
-                                 "out, so the others keep their amounts.");
+        txs_note_file(join->notices, first->sheet->name, "loads_reduced",
+                      "Each load was reduced by the share of the taxa that were left "
+                      "out, so the others keep their amounts.");
     }
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (guint c = 0; columns->len > 1 && c < columns->len; c++) {

@@ -213,13 +213,13 @@ bool txs_join_split_ids(txs_join *join, size_t id_column)
     g_autofree char *pattern =
         lacks[0] || lacks[1] ? guess_pattern(sheet->columns[id_column].cells) : NULL;
     if (pattern != NULL && !g_str_has_suffix(pattern, "{time}")) {
-        txs_notices_add_for_file(join->notices, sheet->name, "ids_split",
-                                 "The sample ids were read as %s, for each one's %s. If that is "
-                                 "wrong, set id_pattern or columns.",
-                                 pattern,
-                                 !lacks[1]   ? "subject"
-                                 : !lacks[0] ? "time"
-                                             : "subject and time");
+        txs_note_file(join->notices, sheet->name, "ids_split",
+                      "The sample ids were read as %s, for each one's %s. If that is "
+                      "wrong, set id_pattern or columns.",
+                      pattern,
+                      !lacks[1]   ? "subject"
+                      : !lacks[0] ? "time"
+                                  : "subject and time");
         return add_parts(join, id_column, pattern, lacks);
     }
     if (pattern != NULL && lacks[0] && lacks[1]) {

@@ -239,9 +239,8 @@ bool txs_join_match_samples(txs_join *join)
     }
     if (join->matrix != NULL && join->matrix->samples != NULL &&
         join->matrix->samples->num_columns > 1) {
-        txs_notices_add_for_file(
-            join->notices, join->matrix->name, "metadata_unused",
-            "The file's own metadata was not used, since a samples table was given.");
+        txs_note_file(join->notices, join->matrix->name, "metadata_unused",
+                      "The file's own metadata was not used, since a samples table was given.");
     }
     key found = find_key(join);
     if (found.column != NULL) {

@@ -63,8 +63,7 @@ static void refuse_value(txs_join *join, const txs_entry *entry, const char *adv
 
 static txs_scale conclude(txs_join *join, txs_scale scale, const char *reason)
 {
-    txs_notices_add_for_file(join->notices, join->matrix->name, "scale_guessed",
-                             "The values are %s.", reason);
+    txs_note_file(join->notices, join->matrix->name, "scale_guessed", "The values are %s.", reason);
     return scale;
 }
 

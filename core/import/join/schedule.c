@@ -56,14 +56,13 @@ void txs_join_add_courses(txs_join *join, const char *name, GArray *courses, con
         }
     }
     if (item.num_courses < count) {
-        txs_notices_add(join->notices, "courses_repeated",
-                        "Courses of %s that repeat another exactly count once (%zu).", name,
-                        count - item.num_courses);
+        txs_note(join->notices, "courses_repeated",
+                 "Courses of %s that repeat another exactly count once (%zu).", name,
+                 count - item.num_courses);
     }
     if (!reaches_a_sample(join->study, &item)) {
-        txs_notices_add(join->notices, "never_given",
-                        "No sample was taken after %s began. Are its times in the samples' unit?",
-                        name);
+        txs_note(join->notices, "never_given",
+                 "No sample was taken after %s began. Are its times in the samples' unit?", name);
     }
     txs_join_add_intervention(join, item, field);
 }
@@ -330,10 +329,10 @@ void txs_join_read_schedule(txs_join *join)
             lasting |= g_array_index(rows, dosing, i).end.value == INFINITY;
         }
         if (lasting) {
-            txs_notices_add(join->notices, "courses_lasting",
-                            "Courses of %s without an end last through the study. For a single "
-                            "dose, make the end equal to the start.",
-                            name);
+            txs_note(join->notices, "courses_lasting",
+                     "Courses of %s without an end last through the study. For a single "
+                     "dose, make the end equal to the start.",
+                     name);
         }
         txs_join_add_courses(join, name, courses, "schedule");
     }

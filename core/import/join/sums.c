@@ -101,9 +101,9 @@ void txs_join_check_sums(txs_join *join)
         keep[j] = seen[j] < LEAST_SAMPLES || present <= LEAST_PARTS ||
                   !agree(digests[j], difference(sums[count], digests[j]));
         if (!keep[j]) {
-            txs_notices_add_for_file(join->notices, matrix->name, "totals_dropped",
-                                     "%s is the sum of all other taxa, and was dropped.",
-                                     txs_excerpt_of(matrix->ids[side]->pdata[j]).text);
+            txs_note_file(join->notices, matrix->name, "totals_dropped",
+                          "%s is the sum of all other taxa, and was dropped.",
+                          txs_excerpt_of(matrix->ids[side]->pdata[j]).text);
         } else if (seen[j] >= LEAST_SAMPLES) {
             digests[common++] = digests[j];
             if (heads_its_parts(sums, count, j)) {

@@ -151,10 +151,10 @@ static void find_kind(txs_join *join, const size_t *rows)
     clock->dates = clock->serials || 2 * dates > present;
     clock->durations = !clock->dates && 2 * durations > present;
     if (clock->serials) {
-        txs_notices_add_for_file(join->notices, column->sheet->name, "dates_from_serials",
-                                 "The column %s holds a spreadsheet's serial numbers for dates, "
-                                 "such as 45000 for 2023-03-15. They were read as dates.",
-                                 column->name);
+        txs_note_file(join->notices, column->sheet->name, "dates_from_serials",
+                      "The column %s holds a spreadsheet's serial numbers for dates, "
+                      "such as 45000 for 2023-03-15. They were read as dates.",
+                      column->name);
     }
     g_autoptr(GPtrArray) others = txs_sheet_select(join->samples, txs_names_occasion);
     g_ptr_array_remove(others, (txs_column *)column);
@@ -260,7 +260,7 @@ void txs_join_read_times(txs_join *join)
     }
     clock->known = failures == 0;
     if (clock->durations) {
-        txs_notices_add_for_file(
+        txs_note_file(
             join->notices, column->sheet->name, "durations_read",
             "The column %s was read as hours and minutes that have passed, and counted in %ss.",
             column->name, join->study->time_unit != NULL ? join->study->time_unit : "hour");
@@ -398,9 +398,9 @@ static bool align_to_events(txs_join *join)
                              "to count from, or list it in exclude.subjects.",
                              join->request->align_column, examples);
     }
-    txs_notices_add(join->notices, "times_aligned",
-                    "Times count from each subject's own event. So do the times of interventions, "
-                    "but for those recorded per subject, which were shifted with its samples.");
+    txs_note(join->notices, "times_aligned",
+             "Times count from each subject's own event. So do the times of interventions, "
+             "but for those recorded per subject, which were shifted with its samples.");
     return true;
 }
 
@@ -414,10 +414,10 @@ static void count_from_first_day(txs_join *join)
         join->clock.zeros[s] = first;
     }
     g_autofree char *day = txs_format_day(first);
-    txs_notices_add_for_file(join->notices, join->samples->name, "dates_counted",
-                             "Dates were counted in %ss from the first sample, on %s. If subjects "
-                             "began on different dates, set align.",
-                             join->study->time_unit != NULL ? join->study->time_unit : "day", day);
+    txs_note_file(join->notices, join->samples->name, "dates_counted",
+                  "Dates were counted in %ss from the first sample, on %s. If subjects "
+                  "began on different dates, set align.",
+                  join->study->time_unit != NULL ? join->study->time_unit : "day", day);
 }
 
 void txs_join_align_times(txs_join *join)

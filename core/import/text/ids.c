@@ -1,6 +1,6 @@
 #include "core/import/text/ids.h"
 
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 #include "core/import/text/cells.h"
 #include "core/import/text/numbers.h"
 
@@ -209,9 +209,9 @@ size_t *txs_match_ids(txs_id_list ours, txs_id_list theirs, txs_match_rule rule,
     }
     if (stated->len > 0) {
         g_autofree char *examples = describe_pairs(&match, stated);
-        txs_notices_add_for_file(notices, ours.file, "ids_mapped",
-                                 "Ids were matched to those of %s by the rule %s (%u): %s.",
-                                 theirs.file, txs_match_rule_names[rule], stated->len, examples);
+        txs_note_file(notices, ours.file, "ids_mapped",
+                      "Ids were matched to those of %s by the rule %s (%u): %s.", theirs.file,
+                      txs_match_rule_names[rule], stated->len, examples);
     }
     txs_match_rule better = rule;
     g_autoptr(GArray) missed = rule != TXS_MATCH_EXACT ? best_pairs(&match, &better) : NULL;

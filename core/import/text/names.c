@@ -1,6 +1,6 @@
 #include "core/import/text/names.h"
 
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 #include "core/study/study.h"
 
 #include <string.h>
@@ -50,7 +50,7 @@ void txs_note_names(GPtrArray *notices, const char *file, const char *code, GPtr
 {
     if (names->len > 0) {
         g_autofree char *examples = txs_name_examples(names);
-        txs_notices_add_for_file(notices, file, code, "%s (%u): %s.", lead, names->len, examples);
+        txs_note_file(notices, file, code, "%s (%u): %s.", lead, names->len, examples);
     }
 }
 

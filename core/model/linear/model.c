@@ -56,7 +56,7 @@ static bool fit(const txs_training *training, txs_control control, txs_model **f
 {
     const GPtrArray *findings = training->design->findings;
     for (size_t k = 0; k < findings->len; k++) {
-        const txs_finding *finding = findings->pdata[k];
+        const txs_diagnostic *finding = findings->pdata[k];
         if (strcmp(finding->code, "too_many_terms") == 0) {
             return txs_add_fault(error, TXS_FIELD(finding->field), finding->code, "%s",
                                  finding->message);

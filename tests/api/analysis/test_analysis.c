@@ -173,7 +173,7 @@ START_TEST(a_column_that_looks_like_a_cage_needs_a_decision)
     g_autoptr(txs_study) study = txs_test_trial(SMALL ", 'cage_size': 2");
     study->suspected_group = g_steal_pointer(&study->group);
     g_autoptr(GError) error = txs_test_refusal(study, txs_test_json("{" SELECT "}"));
-    ck_assert_str_eq(txs_assert_fault(error, "group_undecided")->choices[0], "cage");
+    ck_assert_str_eq(txs_test_choice(txs_assert_fault(error, "group_undecided"), 0), "cage");
     g_auto(txs_output) caged = txs_test_job(study, SELECT ", 'group': 'cage'");
     g_auto(txs_output) independent = txs_test_job(study, SELECT ", 'group': null");
     ck_assert_uint_eq(txs_json_get_size(json_object_get(caged.result, "design"), "exposed_units"),

@@ -178,7 +178,7 @@ START_TEST(a_batch_is_adjusted_for_by_its_name_or_on_request)
                          json_object_get(adjusted.result, "taxa")));
     g_autoptr(GError) error =
         txs_test_refusal(kits, txs_test_json("{" SELECT ", 'prepare': {'adjust': ['plate']}}"));
-    ck_assert_str_eq(txs_assert_fault(error, "unknown_column")->choices[0], "freezer");
+    ck_assert_str_eq(txs_test_choice(txs_assert_fault(error, "unknown_column"), 0), "freezer");
 }
 END_TEST
 
@@ -270,8 +270,9 @@ START_TEST(the_advice_to_set_group_can_be_followed_when_mice_change_cages)
     g_autoptr(txs_study) study =
         txs_must_import(&(txs_case){.abundance = counts->str, .samples = samples->str});
     g_autoptr(GError) error = txs_test_refusal(study, txs_test_json("{" SELECT "}"));
-    g_auto(txs_output) output = txs_test_job(
-        study, SELECT ", 'group': '%s'", txs_assert_fault(error, "group_undecided")->choices[0]);
+    g_auto(txs_output) output =
+        txs_test_job(study, SELECT ", 'group': '%s'",
+                     txs_test_choice(txs_assert_fault(error, "group_undecided"), 0));
     txs_assert_member(json_object_get(output.result, "design"), "exposed_units", "3");
     txs_assert_member(json_object_get(output.result, "design"), "unexposed_units", "4");
 }

@@ -150,7 +150,7 @@ START_TEST(a_misspelt_exclusion_is_refused)
     g_autoptr(GError) error = txs_test_refusal(
         study, txs_test_json("{" SELECT ", 'prepare': {'exclude': {'%s': ['typo']}}}", kinds[_i]));
     g_autofree char *field = g_strconcat("prepare.exclude.", kinds[_i], NULL);
-    ck_assert_str_eq(((const txs_fault *)txs_error_faults(error)->pdata[0])->field, field);
+    ck_assert_str_eq(((const txs_diagnostic *)txs_error_faults(error)->pdata[0])->field, field);
 }
 END_TEST
 

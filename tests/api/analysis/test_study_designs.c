@@ -264,7 +264,8 @@ START_TEST(the_boosted_learners_give_it_too_where_there_are_lags)
                       design->treated, control_of(design), model);
     if (design->uneven) {
         g_autoptr(GError) error = txs_test_refusal(study, spec);
-        ck_assert_str_eq(txs_assert_fault(error, "mostly_interpolated")->choices[0], "linear");
+        ck_assert_str_eq(txs_test_choice(txs_assert_fault(error, "mostly_interpolated"), 0),
+                         "linear");
         return;
     }
     g_auto(txs_output) selected = txs_test_run(study, spec, NULL);

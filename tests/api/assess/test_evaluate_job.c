@@ -176,7 +176,7 @@ START_TEST(one_subject_is_sent_to_the_later_times)
     g_autoptr(txs_study) study = txs_test_simulate("'taxa': 5, 'subjects': 1");
     g_autoptr(GError) error =
         txs_test_refusal(study, txs_test_json("{'type': 'evaluate', 'dataset': 'study'}"));
-    ck_assert_str_eq(txs_assert_fault(error, "too_few_subjects")->choices[0], "times");
+    ck_assert_str_eq(txs_test_choice(txs_assert_fault(error, "too_few_subjects"), 0), "times");
     g_auto(txs_output) output = evaluate(study, "'holdout': 'times'");
     ck_assert_uint_eq(txs_json_get_size(output.result, "folds"), 4);
     ck_assert_str_eq(txs_json_get_text(output.result, "verdict"), "unclear");

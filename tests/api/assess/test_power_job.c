@@ -165,7 +165,7 @@ START_TEST(responders_change_as_much_as_was_asked)
                     "'responders': 100, ",
                     responses[_i].members, NULL);
     txs_planned_study planned = plan_of(members);
-    g_autoptr(txs_trial) trial = txs_planned_trial(&planned, (txs_arms){0}, 1);
+    g_autoptr(txs_trial) trial = txs_planned_trial(&planned, (txs_arm_sizes){0}, 1);
     txs_sort(trial->effects[0], 100);
     for (size_t v = 0; v < 4; v++) {
         double share =
@@ -293,7 +293,7 @@ START_TEST(the_default_variation_is_that_of_the_human_gut)
     txs_planned_study planned = plan_of("'times': [0, 14, 28, 42]");
     double own[3] = {0};
     for (uint64_t seed = 0; seed < 8; seed++) {
-        g_autoptr(txs_trial) trial = txs_planned_trial(&planned, (txs_arms){40, 20}, seed);
+        g_autoptr(txs_trial) trial = txs_planned_trial(&planned, (txs_arm_sizes){40, 20}, seed);
         g_autoptr(txs_study) study = txs_trial_study(trial);
         g_autoptr(txs_pilot) pilot = measure(study);
         txs_add_scaled(own, 1.0 / 8, (double[]){pilot->zeros, pilot->within_sd, pilot->between_sd},

@@ -28,7 +28,7 @@ START_TEST(every_fault_is_listed_with_its_field)
     ck_assert_str_eq(txs_assert_fault(error, "missing_field")->field, "dataset");
     ck_assert_str_eq(txs_assert_fault(error, "wrong_type")->field, "treated.a");
     ck_assert_str_eq(txs_assert_fault(error, "out_of_range")->field, "fdr");
-    ck_assert_str_eq(txs_assert_fault(error, "invalid_value")->choices[0], "linear");
+    ck_assert_str_eq(txs_test_choice(txs_assert_fault(error, "invalid_value"), 0), "linear");
     ck_assert_str_eq(txs_assert_fault(error, "unknown_field")->field, "prepare.prevalence");
     ck_assert_str_eq(txs_assert_fault(error, "repeated")->field, "prepare.covariates[1]");
 }

@@ -159,14 +159,17 @@ void txs_assert_fits(const char *schema, const json_t *reply)
 static void check_fault(const txs_case *input, const GError *error)
 {
     ck_assert_msg(error != NULL, "%s: it was accepted", input->label);
-    const txs_fault *fault = txs_assert_fault(error, input->fault);
-    bool as_expected =
-        (input->says == NULL || strstr(fault->message, input->says) != NULL) &&
-        (input->field == NULL || g_strcmp0(fault->field, input->field) == 0) &&
-        (input->row == 0 || fault->row == input->row) &&
-        (input->column == NULL || g_strcmp0(fault->column, input->column) == 0) &&
-        (input->choice == NULL ||
-         (fault->choices != NULL && g_strv_contains((const char **)fault->choices, input->choice)));
+    const txs_diagnostic *fault = txs_assert_fault(error, input->fault);
+    size_t choice = 0;
+    while (input->choice != NULL && choice < fault->remedies->len &&
+           strcmp(txs_test_choice(fault, choice), input->choice) != 0) {
+        choice++;
+    }
+    bool as_expected = (input->says == NULL || strstr(fault->message, input->says) != NULL) &&
+                       (input->field == NULL || g_strcmp0(fault->field, input->field) == 0) &&
+                       (input->row == 0 || fault->row == input->row) &&
+                       (input->column == NULL || g_strcmp0(fault->column, input->column) == 0) &&
+                       (input->choice == NULL || choice < fault->remedies->len);
     ck_assert_msg(as_expected, "%s: field %s, row %zu: %s", input->label,
                   fault->field != NULL ? fault->field : "none", fault->row, fault->message);
 }

@@ -216,7 +216,7 @@ START_TEST(a_filter_that_leaves_nothing_names_a_value_that_works)
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) request = txs_test_json("{'prepare': {'min_prevalence': 0.9}}");
     ck_assert_ptr_null(txs_dataset_design(study, request, (txs_control){0}, &error));
-    const txs_fault *fault = txs_assert_fault(error, "no_taxa_left");
+    const txs_diagnostic *fault = txs_assert_fault(error, "no_taxa_left");
     ck_assert_str_eq(fault->field, "prepare.min_prevalence");
     ck_assert_ptr_nonnull(strstr(fault->message, "0.75"));
     json_decref(check_design(study, "'min_prevalence': 0.75"));

@@ -1,5 +1,5 @@
 /* What the design makes of a study: its courses, its times, and what can be estimated. */
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 #include "core/model/bounds.h"
 #include "tests/support/studies.h"
 #include "tests/support/support.h"
@@ -65,12 +65,12 @@ START_TEST(a_column_gives_the_courses)
     g_autoptr(txs_study) study = txs_test_arms(
         settings, (txs_arm[]){readings[_i].odd, {6, WEEKS, GIVEN}, {6, WEEKS, TXS_UNTREATED}, {0}});
     g_auto(txs_question) question = txs_question_as_given(study, 0);
-    g_autoptr(GPtrArray) notices = txs_notices_new();
+    g_autoptr(GPtrArray) notices = txs_diagnostics_new();
     g_autoptr(txs_design) design = txs_test_design(study, &question, notices);
     bool known = readings[_i].courses != NULL;
     assert_courses(design->dosings->of_subject[0], known ? readings[_i].courses : "");
     ck_assert_uint_eq(design->num_members, known ? 13 : 12);
-    ck_assert(known == (txs_notices_find(notices, "exposure_unknown") == NULL));
+    ck_assert(known == (txs_diagnostics_find(notices, "exposure_unknown") == NULL));
     assert_courses(txs_design_courses(design, TXS_TREATED)[0], "0..14 x1");
     assert_times(design, "7 14 21");
 }

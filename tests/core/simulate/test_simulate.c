@@ -72,8 +72,8 @@ START_TEST(the_truth_is_the_difference_that_the_treatment_makes)
         txs_world_draw(world, &(txs_override){doses, 0.7}, (txs_control){0}, &error);
     g_autoptr(txs_study) control =
         txs_world_draw(world, &(txs_override){none, 0.7}, (txs_control){0}, &error);
-    g_autofree double *effects = txs_world_effects(world, (txs_treatment){6, doses});
-    g_autofree double *hosts = txs_world_host_effects(world, (txs_treatment){6, doses});
+    g_autofree double *effects = txs_world_effects(world, (txs_lagged_doses){6, doses});
+    g_autofree double *hosts = txs_world_host_effects(world, (txs_lagged_doses){6, doses});
     for (size_t sample = 0; sample < treated->num_samples; sample++) {
         size_t row = sample % 6 * settings.taxa;
         double closure = 0;
@@ -94,7 +94,7 @@ START_TEST(effects_start_after_their_delay_and_build_up)
     settings.max_delay = 2;
     settings.upward = true;
     g_autoptr(txs_world) world = txs_world_new(&settings, 3);
-    g_autofree double *effects = txs_world_effects(world, (txs_treatment){4, NULL});
+    g_autofree double *effects = txs_world_effects(world, (txs_lagged_doses){4, NULL});
     for (size_t j = 0; j < 6; j++) {
         double first = effects[j % 3 * 100 + j];
         ck_assert(first >= 0.7 && first <= 1.4);
@@ -111,7 +111,7 @@ START_TEST(contained_links_never_reach_the_other_taxa)
     for (txs_links links = TXS_LINKS_ALL; links <= TXS_LINKS_CONTAINED; links++) {
         settings.links = links;
         g_autoptr(txs_world) world = txs_world_new(&settings, 4);
-        g_autofree double *effects = txs_world_effects(world, (txs_treatment){4, NULL});
+        g_autofree double *effects = txs_world_effects(world, (txs_lagged_doses){4, NULL});
         size_t reached = 0;
         for (size_t j = settings.responders; j < settings.taxa; j++) {
             reached += effects[3 * settings.taxa + j] != 0;
@@ -195,7 +195,7 @@ START_TEST(on_a_log_ratio_scale_the_scaled_truth_is_the_centred_one)
     options.transform = TXS_TRANSFORM_CLR;
     g_autoptr(txs_recipe) recipe =
         txs_recipe_learn(study, &options, (txs_control){0}, NULL, &error);
-    txs_treatment pulse = {4, (double[]){1, 1, 0, 0}};
+    txs_lagged_doses pulse = {4, (double[]){1, 1, 0, 0}};
     g_autofree double *scaled = txs_world_scaled_effects(world, recipe, pulse, NAN, 4, &error);
     txs_assert_ok(scaled != NULL, error);
     g_autofree double *exact = txs_world_effects(world, pulse);

@@ -1,4 +1,4 @@
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 #include "tests/support/studies.h"
 #include "tests/support/support.h"
 
@@ -63,11 +63,11 @@ START_TEST(samples_on_one_step_are_averaged_and_a_tie_goes_later)
 {
     g_autoptr(txs_study) study =
         txs_test_study("a:0 a:1 a:2 a:4", TXS_SCALE_TRANSFORMED, 1, (double[]){1, 2, 6, 8});
-    g_autoptr(GPtrArray) notices = txs_notices_new();
+    g_autoptr(GPtrArray) notices = txs_diagnostics_new();
     g_autoptr(txs_design) design = on_grid(study, 2, notices);
     ck_assert_uint_eq(design->panel->series[0].num_visits, 3);
     ck_assert_mem_eq(design->panel->series[0].abundance, ((double[]){1, 4, 8}), 3 * sizeof(double));
-    ck_assert_ptr_nonnull(txs_notices_find(notices, "samples_averaged"));
+    ck_assert_ptr_nonnull(txs_diagnostics_find(notices, "samples_averaged"));
 }
 END_TEST
 

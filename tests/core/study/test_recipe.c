@@ -1,4 +1,4 @@
-#include "core/base/notices.h"
+#include "core/base/diagnostic.h"
 #include "core/study/transform.h"
 #include "tests/support/host.h"
 #include "tests/support/studies.h"
@@ -120,9 +120,9 @@ START_TEST(a_stored_recipe_gives_the_training_panel_again)
     txs_prepare_options options = txs_prepare_defaults();
     options.num_covariates = 1;
     options.covariates = (size_t[]){0};
-    g_autoptr(GPtrArray) notices = txs_notices_new();
+    g_autoptr(GPtrArray) notices = txs_diagnostics_new();
     g_autoptr(txs_design) design = txs_test_prepare(original, options, notices);
-    ck_assert_ptr_nonnull(txs_notices_find(notices, "depth_thinned"));
+    ck_assert_ptr_nonnull(txs_diagnostics_find(notices, "depth_thinned"));
 
     g_autoptr(GBytes) bytes = txs_recipe_encode(design->recipe);
     g_autoptr(txs_recipe) recipe = txs_recipe_decode(bytes, &error);
