@@ -1,33 +1,17 @@
 /* The community job: a selection's question, asked of the community as a whole. */
 #include "api/analysis/community_result.h"
 #include "api/analysis/select_spec.h"
-#include "api/base/schema.h"
 
 enum {
     VALUES_PER_SAMPLE = 12
 };
 
-typedef struct {
-    json_t *spec; /* of the selection */
-    txs_select_spec select;
-} community_plan;
-
-/* It shares its members with `spec`. */
-static json_t *as_selection(const json_t *spec, GError **error)
-{
-    json_t *selection = json_copy((json_t *)spec);
-    json_object_set_new(selection, "type", json_string("select"));
-    txs_schema_apply("SelectSpec", selection, "", error);
-    return selection;
-}
-
 static bool check(json_t *spec, const txs_host *host, txs_cost *cost, GError **error)
 {
     const double operations_per_landmark = 2;
     const double operations_per_entry = 3000;
-    g_autoptr(json_t) selection = as_selection(spec, error);
     g_auto(txs_select_spec) select;
-    if (!txs_select_spec_check(&select, selection, host, error)) {
+    if (!txs_select_spec_check(&select, spec, host, error)) {
         return false;
     }
     const txs_study *study = select.setup.study;
@@ -36,12 +20,7 @@ static bool check(json_t *spec, const txs_host *host, txs_cost *cost, GError **e
                              "The dataset's values are already transformed, so they show no "
                              "diversity. Import the counts or shares.");
     }
-    const char *filled_in[] = {"treated", "group", "horizon"};
-    for (size_t k = 0; k < G_N_ELEMENTS(filled_in); k++) {
-        json_object_set(spec, filled_in[k], json_object_get(selection, filled_in[k]));
-    }
     double effects = 0;
-    select.splits = 0;
     *cost = txs_select_cost(&select, &effects);
     double landmarks = (double)MIN(study->num_samples, TXS_MOST_LANDMARKS);
     cost->bytes += sizeof(float) * landmarks * (double)study->num_taxa;
@@ -53,20 +32,16 @@ static bool check(json_t *spec, const txs_host *host, txs_cost *cost, GError **e
 
 static void free_plan(void *data)
 {
-    community_plan *plan = data;
-    txs_select_spec_clear(&plan->select);
-    json_decref(plan->spec);
-    g_free(plan);
+    txs_select_spec_clear(data);
+    g_free(data);
 }
 
 static void *make_plan(const json_t *spec, const txs_host *host, txs_control control G_GNUC_UNUSED,
                        size_t *num_tasks, GError **error)
 {
-    community_plan *plan = g_new0(community_plan, 1);
-    g_autoptr(json_t) own = json_deep_copy(spec);
-    plan->spec = as_selection(own, error);
+    txs_select_spec *plan = g_new(txs_select_spec, 1);
     *num_tasks = 0;
-    if (!txs_select_spec_read(&plan->select, plan->spec, host, error)) {
+    if (!txs_select_spec_read(plan, spec, host, error)) {
         g_clear_pointer(&plan, free_plan);
     }
     return plan;
@@ -75,10 +50,9 @@ static void *make_plan(const json_t *spec, const txs_host *host, txs_control con
 static bool merge(void *data, GBytes *const *task_outputs G_GNUC_UNUSED, txs_control control,
                   txs_output *output, GError **error)
 {
-    community_plan *plan = data;
     g_autoptr(GPtrArray) notices = txs_diagnostics_new();
     g_autoptr(txs_community) community =
-        txs_community_new(txs_select_options(&plan->select), control, notices, error);
+        txs_community_new(txs_select_options(data), control, notices, error);
     output->result = community != NULL ? txs_community_result(community, notices) : NULL;
     return community != NULL;
 }

@@ -3,19 +3,10 @@
 #include "api/analysis/methods.h"
 #include "api/analysis/select_result.h"
 #include "core/design/arms.h"
-#include "core/design/observed.h"
 #include "core/select/lists.h"
 
 #include <gsl/gsl_cdf.h>
 #include <math.h>
-
-static const struct {
-    const char *name;
-    const char *unit;
-} measures[] = {[TXS_RICHNESS] = {"richness", "taxa"},
-                [TXS_SHANNON] = {"shannon", "nats"},
-                [TXS_FROM_BASELINE] = {"from_baseline", "Bray-Curtis distance"},
-                [TXS_LOAD] = {"load", "log2 fold change"}};
 
 static json_t *effects_json(const txs_evidence *evidence)
 {
@@ -23,12 +14,14 @@ static json_t *effects_json(const txs_evidence *evidence)
     for (size_t t = 0; evidence != NULL && t < evidence->num_times; t++) {
         const txs_effect *own = &evidence->effects[t];
         json_array_append_new(
-            rows, json_pack("{s:f, s:o, s:o, s:n, s:n, s:o, s:o, s:o, s:b}", "time",
-                            evidence->times[t].time, "effect", txs_json_number(own->effect), "se",
-                            txs_json_number(own->se), "lower", "upper", "p",
-                            txs_json_number(own->p), "observed", txs_json_number(own->observed),
-                            "degrees_of_freedom", txs_json_number(evidence->times[t].freedom),
-                            "extrapolated", evidence->times[t].extrapolated != 0));
+            rows,
+            json_pack("{s:f, s:o, s:o, s:n, s:n, s:o, s:o, s:o, s:b, s:o}", "time",
+                      evidence->times[t].time, "effect", txs_json_number(own->effect), "se",
+                      txs_json_number(own->se), "lower", "upper", "p", txs_json_number(own->p),
+                      "observed", txs_json_number(own->observed), "degrees_of_freedom",
+                      txs_json_number(evidence->times[t].freedom), "extrapolated",
+                      evidence->times[t].extrapolated != 0, "study_time",
+                      txs_json_number(txs_elapsed(-evidence->start, evidence->times[t].time))));
     }
     return rows;
 }
@@ -53,46 +46,57 @@ static double as_shown(txs_measure measure, double value)
     return measure == TXS_LOAD ? exp2(value) : value;
 }
 
-static double mean_before(const txs_community *community, txs_measure measure)
+/* "fell by 3 (taxa) at day 4 (p = 0.01)": each number with its own test. */
+static char *move_words(const txs_community *community, txs_measure measure, size_t time)
 {
-    g_autoptr(GArray) samples =
-        txs_scenario_samples(community->analysis->design, TXS_TREATED, SIZE_MAX);
-    double sum = 0;
-    double count = 0;
-    for (size_t k = 0; k < samples->len; k++) {
-        double value = community->measures.values[measure][g_array_index(samples, size_t, k)];
-        sum += isnan(value) ? 0 : value;
-        count += isnan(value) ? 0 : 1;
-    }
-    return count > 0 ? as_shown(measure, sum / count) : NAN;
+    const txs_design *design = community->analysis->design;
+    const txs_evidence *evidence = community->outcomes[measure];
+    const txs_effect *own = txs_evidence_effect(evidence, time, 0);
+    const char *verbs[3][2] = {{"fell", "rose"},
+                               {"was lower", "was higher"},
+                               {"differed between the hosts in its change, lower",
+                                "differed between the hosts in its change, higher"}};
+    size_t kind = design->question->moderator != NULL ? 2
+                  : isnan(community->before[measure]) ? 1U
+                                                      : 0U;
+    g_autofree char *when = txs_design_time_words(design, &evidence->times[time].time, 1);
+    g_autofree char *overall =
+        evidence->num_times > 1
+            ? g_strdup_printf("; over all times, p = %.2g", evidence->overall->p)
+            : g_strdup("");
+    return g_strdup_printf("%s by %.3g (%s)%s %s%s (p = %.2g%s)", verbs[kind][own->effect > 0],
+                           fabs(own->effect), txs_measure_kinds[measure].unit,
+                           kind < 2 && design->form.timed ? " against the controls" : "",
+                           isnan(design->start) ? "" : "at ", when, own->p, overall);
 }
 
 /* A change that only the adjustment brings about is no finding. */
 static void describe_move(GString *summary, const txs_community *community, txs_measure measure,
-                          bool up, double peak)
+                          size_t peak)
 {
     const txs_evidence *own = community->outcomes[measure];
     const txs_evidence *other = community->alternatives[measure];
-    const char *time_unit = community->analysis->design->study->time_unit;
+    const char *label = txs_measure_kinds[measure].label;
     bool disputed = other != NULL && !(other->overall->p <= TXS_OUTCOME_P);
-    const char *verbs[2][2] = {{"fell", "rose"},
-                               {"differed between the hosts in its change, lower",
-                                "differed between the hosts in its change, higher"}};
-    bool of_hosts = community->analysis->design->question->moderator != NULL;
-    g_autofree char *move =
-        g_strdup_printf("%s by %.3g (%s) at %s %g (p = %.2g)", verbs[of_hosts][up],
-                        fabs(txs_evidence_peak(own, 0)->effect), measures[measure].unit,
-                        time_unit != NULL ? time_unit : "time", peak, own->overall->p);
+    g_autofree char *move = move_words(community, measure, peak);
     if (disputed && !isnan(other->overall->p) && community->alternative_columns->len == 0) {
         g_string_append_printf(summary,
                                " %s is unsettled: the samples as they are show no change (p = "
                                "%.2g), and only with the adjustment it %s.",
-                               txs_measure_labels[measure], other->overall->p, move);
-    } else {
-        g_string_append_printf(summary, " %s %s%s.", txs_measure_labels[measure], move,
-                               disputed && community->alternative_columns->len > 0
-                                   ? ", but not once batches are adjusted for"
-                                   : "");
+                               label, other->overall->p, move);
+        return;
+    }
+    g_string_append_printf(summary, " %s %s%s.", label, move,
+                           disputed && community->alternative_columns->len > 0
+                               ? ", but not once batches are adjusted for"
+                               : "");
+    long last = txs_last_tested_time(own);
+    if (last > (long)peak) {
+        const txs_effect *final = txs_evidence_effect(own, (size_t)last, 0);
+        g_autofree char *when =
+            txs_design_time_words(community->analysis->design, &own->times[last].time, 1);
+        g_string_append_printf(summary, " At the last visit, %s, that was %+.3g (p = %.2g).", when,
+                               final->effect, final->p);
     }
 }
 
@@ -100,27 +104,27 @@ static void describe_move(GString *summary, const txs_community *community, txs_
 static json_t *outcome_json(const txs_community *community, txs_measure measure, GString *summary)
 {
     const txs_evidence *evidence = community->outcomes[measure];
+    const txs_outcome_kind *kind = &txs_measure_kinds[measure];
     g_auto(txs_lists) lists = {0};
     g_autoptr(GError) never = NULL;
     bool moved = evidence != NULL &&
                  txs_lists_init(&lists, evidence, TXS_OUTCOME_P, (txs_control){0}, &never) &&
                  lists.num_selected > 0;
-    double peak = moved ? evidence->times[lists.taxa->peak].time : NAN;
     bool recovered = moved && lists.taxa->recovery != TXS_NO_TIME;
-    bool up = moved && lists.taxa->direction > 0;
     if (moved) {
-        describe_move(summary, community, measure, up, peak);
+        describe_move(summary, community, measure, lists.taxa->peak);
     }
     return json_pack(
-        "{s:s, s:s, s:s, s:o, s:b, s:o, s:s?, s:o, s:o, s:o, s:o}", "name", measures[measure].name,
-        "label", txs_measure_labels[measure], "unit", measures[measure].unit, "p",
+        "{s:s, s:s, s:s, s:o, s:b, s:o, s:s?, s:o, s:o, s:o, s:o}", "name", kind->name, "label",
+        kind->label, "unit", kind->unit, "p",
         txs_json_number(evidence != NULL ? evidence->overall->p : NAN), "causal",
         evidence != NULL && evidence->claim.causal && community->taxa->claim.causal, "before",
-        txs_json_number(mean_before(community, measure)), "direction",
-        !moved ? NULL
-        : up   ? "up"
-               : "down",
-        "peak_time", txs_json_number(peak), "recovery_time",
+        txs_json_number(as_shown(measure, community->before[measure])), "direction",
+        !moved                      ? NULL
+        : lists.taxa->direction > 0 ? "up"
+                                    : "down",
+        "peak_time", txs_json_number(moved ? evidence->times[lists.taxa->peak].time : NAN),
+        "recovery_time",
         txs_json_number(recovered ? evidence->times[lists.taxa->recovery].time : NAN), "effects",
         effects_json(evidence), "alternative", alternative_json(community, measure));
 }
@@ -139,7 +143,7 @@ static json_t *samples_json(const txs_community *community)
         txs_json_set_number(row, "since_start",
                             txs_elapsed(community->arms.starts[subject], study->sample_times[i]));
         for (txs_measure m = 0; m < TXS_LOAD; m++) {
-            txs_json_set_number(row, measures[m].name, all->values[m][i]);
+            txs_json_set_number(row, txs_measure_kinds[m].name, all->values[m][i]);
         }
         txs_json_set_number(row, "load", study->loads != NULL ? study->loads[i] : NAN);
         json_object_set_new(row, "axes",
@@ -151,7 +155,9 @@ static json_t *samples_json(const txs_community *community)
 
 static json_t *medians_json(const txs_community *community)
 {
-    const txs_study *study = community->analysis->design->study;
+    const txs_design *design = community->analysis->design;
+    const txs_study *study = design->study;
+    const txs_dosing *dosing = &design->dosings[txs_design_first_asked(design)];
     const txs_measures *all = &community->measures;
     g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(txs_group_sample));
     for (size_t k = 0; k < all->samples->len; k++) {
@@ -159,7 +165,7 @@ static json_t *medians_json(const txs_community *community)
         size_t subject = study->sample_subjects[i];
         txs_group_sample sample = {
             community->arms.names[subject], subject,
-            txs_elapsed(community->arms.starts[subject], study->sample_times[i]), i};
+            txs_elapsed(community->arms.starts[subject], txs_dosing_time(dosing, study, i)), i};
         g_array_append_vals(samples, &sample, isfinite(sample.time) ? 1U : 0U);
     }
     g_autoptr(GArray) visits = txs_group_visits(samples);
@@ -169,7 +175,8 @@ static json_t *medians_json(const txs_community *community)
         json_t *row = json_pack("{s:s, s:f, s:o}", "arm", visit->group, "time", visit->time,
                                 "num_samples", txs_json_size(visit->rows->len));
         for (txs_measure m = 0; m < TXS_LOAD; m++) {
-            txs_json_set_number(row, measures[m].name, txs_group_median(visit, all->values[m], 1));
+            txs_json_set_number(row, txs_measure_kinds[m].name,
+                                txs_group_median(visit, all->values[m], 1));
         }
         txs_json_set_number(row, "load",
                             study->loads != NULL ? txs_group_median(visit, study->loads, 1) : NAN);
@@ -235,7 +242,7 @@ json_t *txs_community_result(const txs_community *community, const GPtrArray *no
                                                                             txs_composition, k)));
     }
     g_autofree char *methods = txs_community_methods(community);
-    json_t *result = txs_question_result_new(design, community->taxa, notices);
+    json_t *result = txs_question_result_new(community->analysis, community->taxa, notices);
     json_object_update_new(
         result,
         json_pack("{s:s, s:s, s:o, s:o, s:o, s:o, s:{s:o, s:o}, s:o}", "summary", summary->str,

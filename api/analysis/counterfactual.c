@@ -194,7 +194,8 @@ static void *make_plan(const json_t *spec, const txs_host *host, txs_control con
                                     &plan->setup.model,
                                     txs_json_get_size(spec, "splits"),
                                     false,
-                                    txs_json_get_size(spec, "seed")};
+                                    txs_json_get_size(spec, "seed"),
+                                    NULL};
     plan->analysis = txs_analysis_new(options, TXS_BLOCKER, txs_control_part(control, 0.8),
                                       plan->notices, error);
     if (plan->analysis == NULL) {
@@ -336,6 +337,7 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control, 
     g_autofree char *methods =
         txs_counterfactual_methods(plan->analysis, plan->subjects->num_series, confidence);
     txs_json_set_number(result, "confidence", confidence);
+    txs_json_set_number(result, "start", found.start);
     json_object_set_new(result, "methods", json_string(methods));
     for (size_t i = 0; i < plan->subjects->num_series; i++) {
         json_array_append_new(

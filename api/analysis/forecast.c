@@ -3,7 +3,7 @@
 #include "api/analysis/origins.h"
 #include "api/analysis/scenario.h"
 #include "core/base/numeric.h"
-#include "core/design/review.h"
+#include "core/design/guards.h"
 #include "core/model/prospect.h"
 
 #include <math.h>

@@ -15,7 +15,6 @@ static const char *const transform_words[] = {
     [TXS_TRANSFORM_NONE] = "used as given",
     [TXS_TRANSFORM_SHARE_ASINH] =
         "taken as shares of the sample's total, scaled to the usual depth and asinh-transformed",
-    [TXS_TRANSFORM_PRESENCE] = "reduced to whether the taxon was detected",
 };
 
 static void append_names(GString *text, const char *lead, const GPtrArray *names,
@@ -41,112 +40,149 @@ void txs_methods_add_preparation(GString *text, const txs_recipe *recipe)
         g_string_append_printf(text, "Deeper samples were thinned to %.0f reads. ",
                                recipe->thinned_depth);
     }
-    if (recipe->least_share > 0) {
-        g_string_append_printf(text, "A taxon counted as detected from a share of %.2g. ",
-                               recipe->least_share);
-    }
     if (recipe->rank != NULL) {
         g_string_append_printf(text, "Taxa were summed to the rank %s. ", recipe->rank);
     }
 }
 
-static void describe_data(GString *text, const txs_analysis *analysis, size_t num_taxa)
+/* `planned` is the number of taxa that were named beforehand for testing, or 0. */
+static void describe_data(GString *text, const txs_analysis *analysis, size_t planned)
 {
     const txs_design *design = analysis->design;
-    const txs_recipe *recipe = design->recipe;
+    const txs_outcome *outcome = analysis->outcome;
+    txs_recipe recipe = txs_detecting_recipe(outcome, design->recipe);
     g_string_append_printf(
         text,
         "We analysed %zu visits of %zu subjects with taxashift %s, which builds on mbtransfer "
         "(Sankaran and Jeganathan 2024). ",
         txs_design_num_rows(design), design->num_members, TXS_VERSION);
-    txs_methods_add_preparation(text, recipe);
-    if (analysis->options.prepare->planned != NULL) {
-        g_string_append_printf(text, "We tested %zu taxa that were planned beforehand. ", num_taxa);
+    if (design->scope.num_left_out > 0) {
+        g_string_append_printf(text, "The %zu subjects with other regimens had no part in it. ",
+                               design->scope.num_left_out);
+    }
+    txs_methods_add_preparation(text, &recipe);
+    if (planned > 0) {
+        g_string_append_printf(text, "We tested %zu taxa that were named beforehand. ", planned);
     } else {
         g_string_append_printf(
-            text, "We modelled the %zu taxa seen in at least %g%% of the samples%s. ", num_taxa,
-            100 * analysis->options.prepare->min_prevalence,
-            recipe->num_candidates > 0
+            text, "We modelled the %zu taxa that were %sseen in at least %g%% of the samples%s. ",
+            recipe.num_taxa, design->options.planned != NULL ? "named, or " : "",
+            100 * design->options.min_prevalence,
+            recipe.num_candidates > 0
                 ? " or, with a correction for that screen, in half of the exposed at one visit"
                 : "");
     }
+    if (outcome->detection.least_share > 0) {
+        g_string_append_printf(text, "A taxon counted as detected from a share of %.2g. ",
+                               outcome->detection.least_share);
+    }
     g_string_append_printf(text, "Abundances were %s%s. ",
                            design->study->loads != NULL ? "scaled to total loads and " : "",
-                           transform_words[recipe->transform]);
+                           outcome->kind->binary ? "reduced to whether the taxon was detected"
+                                                 : transform_words[recipe.transform]);
 }
 
-static void describe_model(GString *text, const txs_analysis *analysis)
+static void describe_responses(GString *text, const txs_design *design)
 {
-    const txs_design *design = analysis->design;
     g_autoptr(GPtrArray) coursed = g_ptr_array_new();
     g_autoptr(GPtrArray) continuous = g_ptr_array_new();
-    g_autoptr(GPtrArray) scaled = g_ptr_array_new();
-    g_autoptr(GPtrArray) by_dose = g_ptr_array_new();
-    g_autoptr(GPtrArray) by_order = g_ptr_array_new();
-    g_autoptr(GPtrArray) pairs = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) several = g_ptr_array_new();
     g_autoptr(GPtrArray) covariates = g_ptr_array_new();
-    g_autoptr(GPtrArray) adjusted = g_ptr_array_new();
     for (size_t d = 0; d < design->recipe->num_interventions; d++) {
-        g_ptr_array_add(design->dosings[d].continuous ? continuous : coursed,
-                        design->recipe->interventions[d]);
-        if (design->terms.curves[d].separate_repeats) {
-            g_ptr_array_add(by_order, design->recipe->interventions[d]);
-        }
-        if (design->terms.curves[d].paired) {
-            g_ptr_array_add(
-                pairs,
-                g_strconcat(design->recipe->interventions[d], " with ",
-                            design->recipe->interventions[design->terms.curves[d].partner], NULL));
-        }
-        if (!design->dosings[d].continuous && design->recipe->inputs[d].continuous) {
-            g_ptr_array_add(design->terms.curves[d].doses.count > 0 ? by_dose : scaled,
+        const txs_transfer *transfer = &design->terms.transfers[d];
+        if (design->dosings[d].list->len > 0) {
+            g_ptr_array_add(transfer->continuous ? continuous : coursed,
                             design->recipe->interventions[d]);
+        }
+        if (transfer->num_curves > 1) {
+            g_ptr_array_add(several, design->recipe->interventions[d]);
         }
     }
     for (size_t e = 0; e < design->recipe->num_encodings; e++) {
         g_ptr_array_add(covariates, design->recipe->encodings[e].name);
     }
-    for (size_t k = 0; k < design->terms.adjustments->len; k++) {
-        g_ptr_array_add(adjusted,
-                        g_array_index(design->terms.adjustments, txs_adjustment, k).column->name);
-    }
-    g_string_append_printf(text,
-                           "Each taxon was fitted by generalised least squares, with a %s level "
-                           "for each subject, %s and "
-                           "noise whose correlation fades exponentially with time. ",
-                           design->question->randomised ? "random" : "fixed",
-                           design->terms.host_columns->len > 0
-                               ? "terms for study time that may differ between the hosts compared,"
-                           : design->terms.drift.count > 0
-                               ? "terms for study time that all subjects share,"
-                               : "no terms for study time, which the design could not afford,");
     append_names(text, "The response to ", coursed,
                  " was piecewise linear in the time since a course's start and end. ");
-    append_names(text, "It was in proportion to the dose of ", scaled, ". ");
-    append_names(text, "Each dose of ", by_dose,
-                 " had a curve of its own, since F tests across the taxa rejected proportion. ");
-    append_names(
-        text, "Later courses of ", by_order,
-        " had a curve of their own, since F tests across the taxa rejected a common one. ");
-    append_names(text, "The response to ", pairs,
-                 " had a curve of its own, since F tests across the taxa rejected additivity. ");
+    append_names(text, "Each dose, later course or combination of ", several,
+                 " that three units shared had a curve of its own. ");
     append_names(text, "The response to ", continuous,
                  " was linear in the present value and in fading means of the past. ");
     append_names(text, "Responses could depend on ", covariates, ". ");
-    append_names(text, "We adjusted for ", adjusted, ". ");
-    if (analysis->remainder != NULL) {
-        g_string_append_printf(text,
-                               "The learner %s was trained on the residuals' lags in both halves "
-                               "of %zu splits, and added its "
-                               "mean effect and the halves' variance. ",
-                               analysis->options.model->learner->name, analysis->splits.count);
+}
+
+/* The assumptions that the design had to make, in the words of its findings. */
+static void describe_assumptions(GString *text, const txs_analysis *analysis)
+{
+    const GPtrArray *findings = analysis->review.findings;
+    for (size_t k = 0; k < findings->len; k++) {
+        const txs_diagnostic *finding = findings->pdata[k];
+        if (g_str_has_suffix(finding->code, "_assumed")) {
+            g_string_append_printf(text, "%s ", finding->message);
+        }
     }
-    g_string_append_printf(text,
-                           "Standard errors were cluster-robust (CR2, with Bell-McCaffrey degrees "
-                           "of freedom) over %zu %s%s%s. ",
-                           txs_design_count_units(design, NULL), txs_units_noun(&design->units),
-                           design->units.grouped ? " by " : "",
-                           design->units.grouped ? design->question->group->name : "");
+}
+
+static void describe_factors(GString *text, const txs_curves *curves)
+{
+    static const char *const words[] = {
+        [TXS_FACTOR_NUMBER] = "We adjusted for ",
+        [TXS_FACTOR_BATCH] = "We adjusted by random effects, with a variance for each taxon, for ",
+        [TXS_FACTOR_AGE] = "A random walk allowed for ",
+        [TXS_FACTOR_DAY] = NULL,
+        [TXS_FACTOR_BLOCK] = "Each visit had a term for each block of "};
+    for (txs_factor_kind kind = 0; kind < G_N_ELEMENTS(words); kind++) {
+        g_autofree char *columns =
+            words[kind] != NULL ? txs_factor_words(curves->design, kind, kind) : NULL;
+        if (columns != NULL) {
+            g_string_append_printf(text, "%s%s. ", words[kind], columns);
+        }
+    }
+    bool lingers = false;
+    for (size_t k = 0; k < curves->random->len; k++) {
+        lingers |= g_array_index(curves->random, txs_random_fit, k).effect->source != NULL;
+    }
+    g_string_append(text, lingers ? "In the taxa that another treatment moved (p < 0.05), it could "
+                                    "linger into the next period. "
+                                  : "");
+}
+
+static void describe_model(GString *text, const txs_analysis *analysis)
+{
+    static const char *const levels[] = {[TXS_LEVELS_OF_SUBJECTS] =
+                                             "a fixed level for each subject",
+                                         [TXS_LEVELS_OF_UNITS] = "a fixed level for each group",
+                                         [TXS_LEVELS_RANDOM] = "a random level for each subject"};
+    const txs_design *design = analysis->design;
+    g_string_append_printf(
+        text, "Each taxon was fitted by generalised least squares, with %s and %s. ",
+        levels[design->form.levels],
+        !design->form.timed ? "no terms for study time, which the design could not afford"
+        : design->terms.host_columns->len > 0
+            ? "terms for study time that may differ between the hosts compared"
+        : design->terms.calendar.middles.count > 0 ? "a term for each visit"
+                                                   : "a smooth drift that all subjects share");
+    if (analysis->curves->covariance.noise.wander > 0) {
+        g_string_append(text,
+                        "The correlation of a subject's noise faded exponentially with time. ");
+    }
+    describe_responses(text, design);
+    describe_assumptions(text, analysis);
+    describe_factors(text, analysis->curves);
+    if (analysis->remainder != NULL) {
+        g_string_append_printf(
+            text,
+            "The learner %s was trained on the residuals' lags in both halves "
+            "of %zu splits, and added its mean effect and the halves' variance. ",
+            analysis->options.model->learner->name, analysis->splits.count);
+    }
+    g_string_append_printf(
+        text,
+        "Standard errors were cluster-robust (CR2, with Bell-McCaffrey degrees "
+        "of freedom) over %zu %s%s%s, and moderated towards the model's as far as "
+        "the taxa bore that out. ",
+        txs_design_count_units(design, NULL), txs_units_noun(&design->units),
+        design->units.grouped ? " by " : "",
+        design->units.grouped ? design->question->group->name : "");
 }
 
 static void describe_scenario(GString *text, const txs_design *design, size_t scenario)
@@ -155,7 +191,7 @@ static void describe_scenario(GString *text, const txs_design *design, size_t sc
     for (size_t d = 0; d < design->recipe->num_interventions; d++) {
         txs_courses own = txs_design_courses(design, scenario)[d];
         const txs_input *input = &design->recipe->inputs[d];
-        if (own.count == 0 && input->rest == 0) {
+        if (own.count == 0 && (input->rest == 0 || !design->asked[d])) {
             continue;
         }
         g_string_append_printf(text, "%s%s", named++ > 0 ? " with " : "",
@@ -163,14 +199,18 @@ static void describe_scenario(GString *text, const txs_design *design, size_t sc
         if (input->continuous) {
             g_string_append_printf(text, " at %g", own.count > 0 ? own.items[0].dose : input->rest);
         }
+        double start = isnan(design->start) ? 0 : design->start;
+        g_autofree char *unit =
+            isnan(design->start) ? g_strdup("time") : txs_time_noun(design->study);
         if (own.count > 1) {
             g_string_append_printf(text, " in %zu courses", own.count);
         } else if (own.count == 1 && own.items[0].end == own.items[0].start) {
-            g_string_append_printf(text, " as a single dose at time %g", own.items[0].start);
+            g_string_append_printf(text, " as a single dose at %s %g", unit,
+                                   start + own.items[0].start);
         } else if (own.count == 1) {
             g_string_append_printf(
-                text, isfinite(own.items[0].end) ? " from time %g to %g" : " from time %g on",
-                own.items[0].start, own.items[0].end);
+                text, isfinite(own.items[0].end) ? " from %s %g to %g" : " from %s %g on", unit,
+                start + own.items[0].start, start + own.items[0].end);
         }
     }
     g_string_append(text, named > 0 ? "" : "no intervention");
@@ -182,9 +222,11 @@ static void describe_question(GString *text, const txs_design *design, const txs
     describe_scenario(text, design, TXS_TREATED);
     g_string_append(text, " against ");
     describe_scenario(text, design, TXS_CONTROL);
-    g_string_append_printf(text, ", up to %s %g",
-                           design->study->time_unit != NULL ? design->study->time_unit : "time",
-                           evidence->times[evidence->num_times - 1].time);
+    g_autofree char *last =
+        txs_design_time_words(design, &evidence->times[evidence->num_times - 1].time, 1);
+    g_autofree char *beside = txs_intervention_words(design->study, design->scope.background);
+    g_string_append_printf(text, "%s%s, up to %s", design->scope.background != 0 ? ", beside " : "",
+                           design->scope.background != 0 ? beside : "", last);
     const txs_covariate *moderator = design->question->moderator;
     const double *values = design->question->moderator_values;
     if (moderator != NULL && moderator->levels != NULL) {
@@ -207,7 +249,8 @@ static void describe_question(GString *text, const txs_design *design, const txs
 char *txs_methods_of(const txs_analysis *analysis, const txs_evidence *evidence)
 {
     GString *text = g_string_new(NULL);
-    describe_data(text, analysis, evidence->num_taxa);
+    describe_data(text, analysis,
+                  analysis->design->options.planned != NULL ? evidence->num_taxa : 0);
     describe_model(text, analysis);
     describe_question(text, analysis->design, evidence);
     return g_string_free(text, FALSE);
@@ -227,7 +270,7 @@ char *txs_counterfactual_methods(const txs_analysis *analysis, size_t num_subjec
                                  double confidence)
 {
     GString *text = g_string_new(NULL);
-    describe_data(text, analysis, analysis->design->recipe->num_taxa);
+    describe_data(text, analysis, 0);
     describe_model(text, analysis);
     g_string_append_printf(text,
                            "Each of %zu subjects was carried forward under each of %zu scenarios. "
@@ -241,7 +284,7 @@ char *txs_community_methods(const txs_community *community)
 {
     const txs_measures *measures = &community->measures;
     GString *text = g_string_new(NULL);
-    describe_data(text, community->analysis, community->taxa->num_taxa);
+    describe_data(text, community->analysis, 0);
     describe_model(text, community->analysis);
     describe_question(text, community->analysis->design, community->taxa);
     g_string_append(text, "The community's p-value combines those of the taxa by Simes' rule. ");

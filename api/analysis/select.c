@@ -2,6 +2,7 @@
 #include "api/analysis/methods.h"
 #include "api/analysis/select_result.h"
 #include "api/analysis/select_spec.h"
+#include "core/select/agreement.h"
 
 enum {
     VALUES_PER_EFFECT = 16
@@ -61,23 +62,25 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control, 
                   GError **error)
 {
     select_plan *plan = data;
-    const txs_design *design = plan->analysis->design;
     txs_control half = txs_control_part(control, 0.5);
     g_auto(txs_select_state) state = {
         txs_evidence_new(plan->analysis, task_outputs, half, plan->notices, error), NULL};
-    if (state.evidence == NULL) {
+    if (state.evidence == NULL ||
+        !txs_check_adjustment(plan->analysis, state.evidence, txs_control_part(control, 0),
+                              plan->notices, error)) {
         return false;
     }
+    txs_check_agreement(plan->analysis, state.evidence, plan->notices);
     state.methods = txs_methods_of(plan->analysis, state.evidence);
     output->state = txs_select_state_encode(&state);
-    output->result = txs_question_result_new(design, state.evidence, plan->notices);
+    output->result = txs_question_result_new(plan->analysis, state.evidence, plan->notices);
     json_t *shift = json_array();
     for (size_t t = 0; t < state.evidence->num_times; t++) {
         json_array_append_new(shift, txs_json_number(state.evidence->times[t].shift));
     }
     json_object_update_new(output->result,
                            json_pack("{s:s, s:s, s:o, s:o}", "outcome",
-                                     plan->select.presence ? "presence" : "abundance", "reference",
+                                     plan->analysis->outcome->kind->name, "reference",
                                      txs_reference_names[state.evidence->claim.reference], "splits",
                                      txs_json_size(state.evidence->num_splits), "shift", shift));
     txs_select_view view = {plan->select.fdr, TXS_DEFAULT_CONFIDENCE, false};

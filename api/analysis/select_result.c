@@ -50,22 +50,28 @@ static json_t *design_json(const txs_design *design, const txs_evidence *evidenc
                             isnan(evidence->effects[t * evidence->num_taxa].p) ? 0U : 1U);
     }
     json_t *adjusted = json_array();
-    for (size_t k = 0; k < design->terms.adjustments->len; k++) {
-        json_array_append_new(
-            adjusted,
-            json_string(g_array_index(design->terms.adjustments, txs_adjustment, k).column->name));
+    for (size_t k = 0; k < design->terms.factors->len; k++) {
+        const txs_factor *factor = &g_array_index(design->terms.factors, txs_factor, k);
+        if (factor->kind <= TXS_FACTOR_BATCH) {
+            json_array_append_new(adjusted, json_string(factor->column->name));
+        }
     }
-    return json_pack("{s:o, s:o, s:f, s:o, s:o}", "exposed_units", txs_json_size(exposed),
-                     "unexposed_units",
-                     txs_json_size(txs_design_count_units(design, NULL) - exposed),
-                     "degrees_of_freedom", freedoms->len > 0 ? txs_middle_value(freedoms) : 0,
-                     "time_terms", txs_json_size(design->terms.drift.count), "adjusted", adjusted);
+    return json_pack(
+        "{s:o, s:o, s:f, s:o, s:o}", "exposed_units", txs_json_size(exposed), "unexposed_units",
+        txs_json_size(txs_design_count_units(design, NULL) - exposed), "degrees_of_freedom",
+        freedoms->len > 0 ? txs_middle_value(freedoms) : 0, "time_terms",
+        txs_json_size(design->form.timed ? design->terms.drift.count : 0), "adjusted", adjusted);
 }
 
-json_t *txs_question_result_new(const txs_design *design, const txs_evidence *evidence,
+json_t *txs_question_result_new(const txs_analysis *analysis, const txs_evidence *evidence,
                                 const GPtrArray *notices)
 {
+    const txs_design *design = analysis->design;
     json_t *result = txs_result_new(design->study, design->recipe, notices);
+    if (analysis->outcome->kind->unit != NULL) {
+        json_object_set_new(result, "scale", json_string(analysis->outcome->kind->unit));
+    }
+    txs_json_set_number(result, "start", design->start);
     json_object_update_new(
         result, json_pack("{s:o, s:o, s:o, s:o, s:o}", "claim", txs_claim_json(&evidence->claim),
                           "treated", txs_scenario_json(design, TXS_TREATED), "control",
@@ -111,22 +117,28 @@ static void set_mirrors(json_t *row, const txs_evidence *evidence, size_t time, 
     json_object_set_new(row, "mirror_quantiles", quantiles);
 }
 
-static void set_estimate(json_t *row, const writing *work, size_t time, size_t taxon)
+static void set_estimate(json_t *row, const writing *work, size_t time, size_t taxon, double given,
+                         double se)
 {
-    const txs_effect *own = &work->evidence->effects[time * work->evidence->num_taxa + taxon];
-    double margin = work->margin_factors[time] * own->se;
-    double to_log2 = txs_log2_factor(work->evidence, taxon);
+    const txs_effect *own = txs_evidence_effect(work->evidence, time, taxon);
+    const txs_peak_candidate *candidate = txs_evidence_candidate(work->evidence, time, taxon);
+    double margin = work->margin_factors[time] * se;
     double most = work->evidence->largest_effect;
-    double effect = CLAMP(own->effect, -most, most);
+    double effect = CLAMP(given, -most, most);
     txs_json_set_number(row, "effect", effect);
-    txs_json_set_number(row, "se", own->se);
+    txs_json_set_number(row, "se", se);
     txs_json_set_number(row, "lower", CLAMP(effect - margin, -most, most));
     txs_json_set_number(row, "upper", CLAMP(effect + margin, -most, most));
     txs_json_set_number(row, "reference", own->reference);
     txs_json_set_number(row, "observed", own->observed);
-    txs_json_set_number(row, "log2_fold_change", to_log2 * (own->effect - own->reference));
-    txs_json_set_number(row, "log2_lower", to_log2 * (own->effect - own->reference - margin));
-    txs_json_set_number(row, "log2_upper", to_log2 * (own->effect - own->reference + margin));
+    txs_json_set_number(row, "log2_fold_change", candidate->to_log2 * (given - own->reference));
+    txs_json_set_number(row, "log2_lower", candidate->to_log2 * (given - own->reference - margin));
+    txs_json_set_number(row, "log2_upper", candidate->to_log2 * (given - own->reference + margin));
+}
+
+static double in_study_time(const txs_evidence *evidence, double time)
+{
+    return txs_elapsed(-evidence->start, time);
 }
 
 static json_t *effect_json(const void *source, size_t index)
@@ -139,13 +151,17 @@ static json_t *effect_json(const void *source, size_t index)
     json_t *row = json_pack("{s:s, s:s, s:I, s:f}", "taxon", evidence->taxa[taxon], "label",
                             evidence->labels[taxon], "lag", (json_int_t)time, "time",
                             evidence->times[time].time);
-    set_estimate(row, work, time, taxon);
-    txs_json_set_number(row, "p", evidence->effects[time * evidence->num_taxa + taxon].p);
+    const txs_effect *own = txs_evidence_effect(evidence, time, taxon);
+    set_estimate(row, work, time, taxon, own->effect, own->se);
+    txs_json_set_number(row, "p", own->p);
     txs_json_set_number(row, "mirror", listed->mirror);
     txs_json_set_number(row, "inclusion", listed->inclusion);
     json_object_set_new(row, "mirror_selected", json_boolean(listed->mirror_selected));
     json_object_set_new(row, "selected", json_boolean(listed->selected));
     json_object_set_new(row, "extrapolated", json_boolean(evidence->times[time].extrapolated != 0));
+    txs_json_set_number(row, "study_time", in_study_time(evidence, evidence->times[time].time));
+    txs_json_set_number(row, "unadjusted_effect",
+                        txs_evidence_candidate(evidence, time, taxon)->unadjusted);
     if (work->with_mirrors) {
         set_mirrors(row, evidence, time, taxon);
     }
@@ -162,33 +178,68 @@ static double time_at(const txs_evidence *evidence, long time)
     return time != TXS_NO_TIME ? evidence->times[time].time : NAN;
 }
 
+static void set_last(json_t *row, const txs_evidence *evidence, size_t taxon)
+{
+    long last = txs_last_tested_time(evidence);
+    txs_effect own = last != TXS_NO_TIME ? *txs_evidence_effect(evidence, (size_t)last, taxon)
+                                         : (txs_effect){NAN, NAN, NAN, NAN, NAN};
+    double to_log2 = txs_evidence_candidate(evidence, (size_t)MAX(last, 0), taxon)->to_log2;
+    txs_json_set_number(row, "last_time", time_at(evidence, last));
+    txs_json_set_number(row, "last_effect", own.effect);
+    txs_json_set_number(row, "last_log2_fold_change", to_log2 * (own.effect - own.reference));
+    txs_json_set_number(row, "last_p", own.p);
+}
+
+/* A table's columns come in this order, so new ones go last. */
 static json_t *taxon_json(const void *source, size_t taxon)
 {
     const writing *work = source;
     const txs_evidence *evidence = work->evidence;
-    const txs_headline *verdict = &work->lists.taxa[taxon];
+    const txs_headline *headline = &work->lists.taxa[taxon];
     const txs_taxon_facts *facts = &evidence->overall[taxon];
+    const txs_peak_candidate *peak = txs_evidence_candidate(evidence, headline->peak, taxon);
     const char *directions[] = {"down", NULL, "up"};
+    const char *presences[] = {"lost", NULL, "appears"};
+    int presence = txs_presence_change(facts->before, peak->occurrence);
     json_t *row = json_pack("{s:s, s:s, s:b, s:s?}", "taxon", evidence->taxa[taxon], "label",
-                            evidence->labels[taxon], "selected", verdict->direction != 0,
-                            "direction", directions[1 + verdict->direction]);
-    set_estimate(row, work, (size_t)facts->peak, taxon);
+                            evidence->labels[taxon], "selected", headline->direction != 0,
+                            "direction", directions[1 + headline->direction]);
+    double reference = txs_evidence_effect(evidence, headline->peak, taxon)->reference;
+    set_estimate(row, work, headline->peak, taxon, peak->size + reference,
+                 isnan(reference) ? NAN : peak->se);
     txs_json_set_number(row, "p", facts->p);
-    txs_json_set_number(row, "q", verdict->q);
-    txs_json_set_number(row, "onset_time", time_at(evidence, verdict->onset));
-    txs_json_set_number(row, "peak_time", time_at(evidence, (long)facts->peak));
-    txs_json_set_number(row, "recovery_time", time_at(evidence, verdict->recovery));
-    txs_json_set_number(row, "opposite_time", time_at(evidence, verdict->opposite));
-    txs_json_set_number(row, "share_before", facts->shares[0]);
-    txs_json_set_number(row, "share_at_peak", facts->shares[1]);
-    txs_json_set_number(row, "prevalence_before", facts->prevalences[0]);
-    txs_json_set_number(row, "prevalence_at_peak", facts->prevalences[1]);
+    txs_json_set_number(row, "q", headline->q);
+    txs_json_set_number(row, "onset_time", time_at(evidence, headline->onset));
+    txs_json_set_number(row, "peak_time", time_at(evidence, (long)headline->peak));
+    txs_json_set_number(row, "recovery_time", time_at(evidence, headline->recovery));
+    txs_json_set_number(row, "opposite_time", time_at(evidence, headline->opposite));
+    txs_json_set_number(row, "share_before", facts->before.shares[0]);
+    txs_json_set_number(row, "share_at_peak", peak->occurrence.shares[0]);
+    txs_json_set_number(row, "prevalence_before", facts->before.prevalences[0]);
+    txs_json_set_number(row, "prevalence_at_peak", peak->occurrence.prevalences[0]);
     json_object_set_new(row, "causal", json_boolean(facts->causal != 0));
-    json_object_set_new(row, "onset", lag_json(verdict->onset));
-    json_object_set_new(row, "peak", lag_json(verdict->peak));
-    json_object_set_new(row, "recovery", lag_json(verdict->recovery));
-    txs_json_set_number(row, "control_share_before", evidence->control_shares[2 * taxon]);
-    txs_json_set_number(row, "control_share_at_peak", evidence->control_shares[2 * taxon + 1]);
+    json_object_set_new(row, "onset", lag_json(headline->onset));
+    json_object_set_new(row, "peak",
+                        lag_json(headline->direction != 0 ? (long)headline->peak : TXS_NO_TIME));
+    json_object_set_new(row, "recovery", lag_json(headline->recovery));
+    txs_json_set_number(row, "control_share_before", facts->before.shares[1]);
+    txs_json_set_number(row, "control_share_at_peak", peak->occurrence.shares[1]);
+    txs_json_set_number(row, "control_prevalence_at_peak", peak->occurrence.prevalences[1]);
+    json_object_set_new(
+        row, "presence_change",
+        json_pack("s?", presences[1 + (presence == headline->direction ? presence : 0)]));
+    json_object_set_new(row, "carriers",
+                        isnan(facts->carriers) ? json_null()
+                                               : txs_json_size((size_t)facts->carriers));
+    txs_json_set_number(row, "onset_study_time",
+                        in_study_time(evidence, time_at(evidence, headline->onset)));
+    txs_json_set_number(row, "peak_study_time",
+                        in_study_time(evidence, time_at(evidence, (long)headline->peak)));
+    txs_json_set_number(row, "recovery_study_time",
+                        in_study_time(evidence, time_at(evidence, headline->recovery)));
+    set_last(row, evidence, taxon);
+    txs_json_set_number(row, "unadjusted_effect", peak->unadjusted);
+    txs_json_set_number(row, "unadjusted_q", facts->unadjusted_q);
     return row;
 }
 

@@ -19,7 +19,7 @@ GBytes *txs_select_state_encode(const txs_select_state *state);
 bool txs_select_state_decode(txs_select_state *state, GBytes *bytes, GError **error);
 
 /* A new result that says what was asked, of which design, and what may be claimed. */
-json_t *txs_question_result_new(const txs_design *design, const txs_evidence *evidence,
+json_t *txs_question_result_new(const txs_analysis *analysis, const txs_evidence *evidence,
                                 const GPtrArray *notices);
 
 typedef struct {

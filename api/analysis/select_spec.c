@@ -25,9 +25,13 @@ static void read_moderator(txs_select_spec *select, const json_t *moderator, GEr
     }
 }
 
-static void read_presence(txs_select_spec *select, GError **error)
+static void read_outcome(txs_select_spec *select, const json_t *spec, GError **error)
 {
-    select->presence = true;
+    const char *name = txs_json_get_text(spec, "outcome");
+    select->outcome = name != NULL ? txs_outcome_kind_find(name) : &txs_outcome_abundance;
+    if (select->outcome == &txs_outcome_abundance) {
+        return;
+    }
     select->question.shift = false;
     if (select->setup.study->scale == TXS_SCALE_TRANSFORMED) {
         txs_add_fault(error, TXS_FIELD("outcome"), "already_transformed",
@@ -47,10 +51,8 @@ static bool read_question(txs_select_spec *select, const json_t *spec, GError **
     *question = txs_question_new();
     question->group = txs_group_read(spec, study, error);
     question->randomised = json_is_true(json_object_get(spec, "randomised"));
-    question->shift = json_is_true(json_object_get(spec, "shift"));
-    if (g_strcmp0(txs_json_get_text(spec, "outcome"), "presence") == 0) {
-        read_presence(select, error);
-    }
+    question->shift = !json_is_false(json_object_get(spec, "shift"));
+    read_outcome(select, spec, error);
     txs_times_read(spec, step, question->times);
     g_autofree char **names = txs_intervention_names(study);
     const char *fields[] = {[TXS_CONTROL] = "control", [TXS_TREATED] = "treated"};
@@ -69,12 +71,7 @@ bool txs_select_spec_read(txs_select_spec *select, const json_t *spec, const txs
                           GError **error)
 {
     *select = (txs_select_spec){0};
-    bool read =
-        txs_setup_read(&select->setup, spec, host, error) && read_question(select, spec, error);
-    if (select->presence) {
-        select->setup.prepare.transform = TXS_TRANSFORM_PRESENCE;
-    }
-    return read;
+    return txs_setup_read(&select->setup, spec, host, error) && read_question(select, spec, error);
 }
 
 static void add_moderator_to_covariates(json_t *spec)
@@ -156,7 +153,7 @@ txs_analysis_options txs_select_options(const txs_select_spec *select)
     const txs_setup *setup = &select->setup;
     return (txs_analysis_options){setup->study,  &setup->prepare, &select->question,
                                   &setup->model, select->splits,  true,
-                                  setup->seed};
+                                  setup->seed,   select->outcome};
 }
 
 txs_cost txs_select_cost(const txs_select_spec *select, double *cells)

@@ -9,10 +9,10 @@ typedef struct {
     txs_question question;
     size_t splits;
     double fdr;
-    bool presence;
+    const txs_outcome_kind *outcome;
 } txs_select_spec;
 
-/* For a job's check. The spec has the fields of a SelectSpec and fits its schema. Fills in the
+/* For a job's check. The spec fits its schema, which has a SelectSpec's question. Fills in the
  * treated scenario, the group, the learner's settings, and the moderator among the covariates. */
 bool txs_select_spec_check(txs_select_spec *select, json_t *spec, const txs_host *host,
                            GError **error);

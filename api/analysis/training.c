@@ -133,6 +133,9 @@ bool txs_model_options_check(json_t *model, const char *path, GError **error)
 
 txs_model_options txs_model_options_read(const json_t *checked_model)
 {
+    if (checked_model == NULL) {
+        return (txs_model_options){.learner = txs_learner_find("linear")};
+    }
     txs_model_options options = {.learner =
                                      txs_learner_find(txs_json_get_text(checked_model, "learner")),
                                  .lags = {txs_json_get_size(checked_model, "abundance_lags"),
@@ -209,7 +212,8 @@ bool txs_setup_check(txs_setup *setup, json_t *spec, const txs_host *host, GErro
 {
     txs_setup_read(setup, spec, host, error);
     json_t *model = json_object_get(spec, "model");
-    if (setup->study == NULL || !txs_model_options_check(model, "model", error)) {
+    if (setup->study == NULL ||
+        (model != NULL && !txs_model_options_check(model, "model", error))) {
         return false;
     }
     setup->model = txs_model_options_read(model);

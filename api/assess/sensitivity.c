@@ -163,7 +163,7 @@ static json_t *select_variant(const txs_select_spec *select, const json_t *varia
         !txs_lists_init(&lists, evidence, select->fdr, txs_control_part(control, 0), error)) {
         return NULL;
     }
-    if (analysis->design->collapsed && prepare.transform == TXS_TRANSFORM_CLR &&
+    if (analysis->design->collapse.happened && prepare.transform == TXS_TRANSFORM_CLR &&
         select->setup.prepare.transform != TXS_TRANSFORM_CLR) {
         txs_fail(error, TXS_ERROR_INVALID,
                  "The community collapsed. Centred log-ratios then rise for a taxon that is lost "
@@ -177,6 +177,7 @@ static json_t *select_variant(const txs_select_spec *select, const json_t *varia
                                               outcomes[1 + lists.taxa[j].direction]));
     }
     json_t *head = txs_result_new(options.study, analysis->design->recipe, notices);
+    txs_json_set_number(head, "start", analysis->design->start);
     json_object_update_new(
         head, json_pack("{s:o, s:o, s:n, s:o}", "claim", txs_claim_json(&evidence->claim), "times",
                         txs_times_json(analysis->design), "error", "taxa", taxa));

@@ -3,7 +3,7 @@
 #include "api/analysis/scenario.h"
 #include "api/datasets/datasets.h"
 #include "api/datasets/view.h"
-#include "core/design/review.h"
+#include "core/design/sampling.h"
 #include "core/network/support.h"
 #include "core/select/analysis.h"
 
@@ -53,15 +53,17 @@ static void print_sampling(review *work, const txs_design *design, const GPtrArr
                                      txs_json_size(work->rows), "interpolated_share",
                                      txs_interpolated_share(panel, design->recipe->step), "notices",
                                      txs_json_diagnostics(notices), "interventions"));
-    txs_review_sampling(design, work->findings);
+    txs_review_sampling(panel, design->recipe->step, work->findings);
 }
 
-static json_t *print_intervention(review *work, const txs_design *design, size_t d)
+static json_t *print_intervention(review *work, const txs_analysis *analysis, size_t d)
 {
+    const txs_design *design = analysis->design;
     char *name = design->study->interventions[d].name;
-    const txs_diagnostic *obstacle = txs_diagnostics_worst(design->findings, TXS_BLOCKS_SELECTION);
-    bool learnable = txs_diagnostics_worst(design->findings, TXS_BLOCKER) == NULL;
-    bool confounded = learnable && design->terms.drift.count == 0;
+    const txs_diagnostic *obstacle =
+        txs_diagnostics_worst(analysis->review.findings, TXS_BLOCKS_SELECTION);
+    bool learnable = txs_diagnostics_worst(analysis->review.findings, TXS_BLOCKER) == NULL;
+    bool confounded = learnable && !design->form.timed;
     size_t exposed = 0;
     for (size_t m = 0; m < design->num_members; m++) {
         exposed += design->exposed[m];
@@ -72,7 +74,7 @@ static json_t *print_intervention(review *work, const txs_design *design, size_t
         txs_diagnose(
             work->findings, confounded ? TXS_WARNING : TXS_NOTE, TXS_NOWHERE, "no_control_arm",
             "There is no control arm: every subject got %s. %s", name,
-            design->time_share > 0 && !confounded
+            design->form.time_share > 0 && !confounded
                 ? "They got it at different times or doses, so each serves as the others' control."
                 : "Untreated subjects, sampled at the same times, would show what happens anyway.");
     }
@@ -85,16 +87,16 @@ static json_t *print_intervention(review *work, const txs_design *design, size_t
     const char *verdict = !learnable   ? "Its own effect cannot be learned."
                           : confounded ? "It cannot be told from time."
                                        : "Its effect can be told from time.";
-    return json_pack("{s:s, s:s, s:o, s:o, s:o, s:o, s:b, s:f, s:o, s:o, s:b, s:o}", "name", name,
-                     "kind", design->recipe->inputs[d].continuous ? "continuous" : "on_off",
-                     "exposed", txs_json_size(exposed), "unexposed",
-                     txs_json_size(design->num_members - exposed), "controls",
-                     txs_json_size(controls), "time_share", txs_json_number(design->time_share),
-                     "confounded", confounded, "rest", design->recipe->inputs[d].rest, "courses",
-                     txs_courses_json(txs_design_courses(design, TXS_TREATED)[d]), "times",
-                     txs_times_json(design), "selectable", obstacle == NULL, "message",
-                     json_sprintf("%s changes in %zu of %zu subjects. %s", name, exposed,
-                                  design->num_members, verdict));
+    return json_pack(
+        "{s:s, s:s, s:o, s:o, s:o, s:o, s:b, s:f, s:o, s:o, s:b, s:o}", "name", name, "kind",
+        design->recipe->inputs[d].continuous ? "continuous" : "on_off", "exposed",
+        txs_json_size(exposed), "unexposed", txs_json_size(design->num_members - exposed),
+        "controls", txs_json_size(controls), "time_share", txs_json_number(design->form.time_share),
+        "confounded", confounded, "rest", design->recipe->inputs[d].rest, "courses",
+        txs_courses_json(txs_design_courses(design, TXS_TREATED)[d]), "times",
+        txs_times_json(design), "selectable", obstacle == NULL, "message",
+        json_sprintf("%s changes in %zu of %zu subjects. %s", name, exposed, design->num_members,
+                     verdict));
 }
 
 /* A study without interventions is reviewed once, for no question. */
@@ -115,10 +117,10 @@ static bool review_question(review *work, size_t d, txs_control control, GError 
     if (d == 0) {
         print_sampling(work, design, notices);
     }
-    txs_diagnostics_extend(work->findings, design->findings, TXS_BLOCKER);
+    txs_diagnostics_extend(work->findings, analysis->review.findings, TXS_BLOCKER);
     if (d < study->num_interventions) {
         json_array_append_new(json_object_get(work->reply, "interventions"),
-                              print_intervention(work, design, d));
+                              print_intervention(work, analysis, d));
     }
     return true;
 }

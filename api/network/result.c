@@ -70,10 +70,9 @@ char *txs_network_methods(const txs_network *network)
     g_autoptr(GString) prepared = g_string_new(NULL);
     txs_methods_add_preparation(prepared, design->recipe);
     g_autoptr(GString) adjusted = g_string_new(NULL);
-    for (size_t k = 0; k < design->terms.adjustments->len; k++) {
-        g_string_append_printf(
-            adjusted, ", %s",
-            g_array_index(design->terms.adjustments, txs_adjustment, k).column->name);
+    for (size_t k = 0; k < design->terms.factors->len; k++) {
+        g_string_append_printf(adjusted, ", %s",
+                               g_array_index(design->terms.factors, txs_factor, k).column->name);
     }
     return g_strdup_printf(
         "We analysed %zu pairs of consecutive visits of %zu subjects with taxashift %s. %sWe "

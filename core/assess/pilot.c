@@ -2,6 +2,7 @@
 
 #include "core/base/numeric.h"
 #include "core/base/random.h"
+#include "core/design/guards.h"
 #include "core/model/curves.h"
 #include "core/study/transform.h"
 
@@ -166,8 +167,8 @@ static txs_pilot *pilot_of(const txs_curves *curves, size_t most_taxa, txs_contr
     g_autoptr(txs_pilot) pilot = g_new(txs_pilot, 1);
     *pilot = (txs_pilot){.taxa = taxa,
                          .profile = {txs_zeros(taxa), txs_zeros(taxa * TXS_PROFILE_QUANTILES),
-                                     txs_zeros(taxa), curves->noise.wander},
-                         .memory = curves->noise.memory};
+                                     txs_zeros(taxa), curves->covariance.noise.wander},
+                         .memory = curves->covariance.noise.memory};
     describe_samples(pilot, design);
     g_autofree double *prevalences = find_prevalences(design);
     g_autofree size_t *order = txs_rank_from_largest(prevalences, curves->num_taxa);
@@ -176,8 +177,9 @@ static txs_pilot *pilot_of(const txs_curves *curves, size_t most_taxa, txs_contr
     }
     g_autofree score_pairs *pairs = draw_pairs();
     g_autofree double *sds = txs_zeros(2 * taxa);
-    profiling work = {curves,          order, pairs,     mean_decorrelation(design, curves->noise),
-                      &pilot->profile, sds,   sds + taxa};
+    profiling work = {
+        curves,          order, pairs,     mean_decorrelation(design, curves->covariance.noise),
+        &pilot->profile, sds,   sds + taxa};
     if (!txs_parallel_for(control, taxa, profile_taxon, &work, error)) {
         return NULL;
     }
@@ -210,13 +212,11 @@ txs_pilot *txs_pilot_measure(const txs_study *study, const char *rank, size_t mo
     if (design->num_members < FEWEST_SUBJECTS || design->panel->num_taxa < 2) {
         return refuse_small_pilot(error);
     }
-    g_autofree double *matrix = txs_design_matrix(design, 0);
-    txs_noise noise;
-    if (!txs_noise_learn(&noise, design, matrix, quarter, error)) {
-        return NULL;
-    }
-    g_autoptr(txs_curves) curves =
-        txs_curves_fit(design, noise, matrix, design->terms.width, quarter, error);
+    g_autoptr(txs_outcome) outcome = txs_outcome_of_taxa(
+        &txs_outcome_abundance, txs_design_prepared(design), quarter, NULL, error);
+    g_autoptr(txs_curves) curves = txs_design_check_width(design, error)
+                                       ? txs_curves_fit(design, outcome, quarter, error)
+                                       : NULL;
     if (curves == NULL) {
         return NULL;
     }

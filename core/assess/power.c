@@ -107,7 +107,7 @@ bool txs_power_repeat(const txs_planned_study *planned, txs_arm_sizes arms, uint
     }
     g_auto(txs_question) question = question_of(planned, study);
     txs_analysis_options options = {study,           &prepare, &question, &planned->model,
-                                    planned->splits, false,    1};
+                                    planned->splits, false,    1,         NULL};
     g_autoptr(txs_analysis) analysis = NULL;
     g_autoptr(txs_evidence) evidence = txs_select(options, control, NULL, &analysis, error);
     g_auto(txs_lists) lists = {0};

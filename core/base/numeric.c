@@ -175,6 +175,13 @@ double txs_dot(const double *left, const double *right, size_t count)
     return cblas_ddot((int)count, left, 1, right, 1);
 }
 
+void txs_gather(const double *values, const size_t *places, size_t count, double *out)
+{
+    for (size_t k = 0; k < count; k++) {
+        out[k] = values[places[k]];
+    }
+}
+
 TXS_VECTORISED void txs_add_scaled(double *restrict sum, double factor, const double *values,
                                    size_t count)
 {
@@ -278,6 +285,15 @@ double txs_quantile(double *values, size_t count, double probability)
         upper = MIN(upper, values[i]);
     }
     return values[below] + (position - (double)below) * (upper - values[below]);
+}
+
+double txs_sparse_median(double *values, size_t given, size_t count)
+{
+    if (2 * given < count) {
+        return 0;
+    }
+    memset(values + given, 0, (count - given) * sizeof(double));
+    return txs_quantile(values, count, 0.5);
 }
 
 double txs_known_quantile(const double *values, size_t count, double probability)

@@ -64,6 +64,9 @@ void txs_normalise_rows(double *matrix, size_t rows, size_t columns);
 
 double txs_dot(const double *left, const double *right, size_t count);
 
+/* Writes values[places[k]] for each k. */
+void txs_gather(const double *values, const size_t *places, size_t count, double *out);
+
 /* sum += factor * values, and sum += factor * left * right, value by value. */
 void txs_add_scaled(double *restrict sum, double factor, const double *values, size_t count);
 void txs_add_products(double *restrict sum, double factor, const double *left, const double *right,
@@ -87,7 +90,11 @@ double txs_mean(const double *values, size_t count);
 /* The interpolated quantile (R's type 7); NaN if there are no values. Reorders them. */
 double txs_quantile(double *values, size_t count, double probability);
 
-/* The same of the values that are not NaN, which keep their order. */
+/* The median of `count` values, of which all but the `given` positive ones are 0. Reorders them,
+ * and needs room for all. */
+double txs_sparse_median(double *values, size_t given, size_t count);
+
+/* The quantile of the values that are not NaN, which keep their order. */
 double txs_known_quantile(const double *values, size_t count, double probability);
 
 /* In place and vectorised, to within a few units in the last place. */

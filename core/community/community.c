@@ -2,13 +2,10 @@
 
 #include "core/base/diagnostic.h"
 #include "core/base/numeric.h"
-#include "core/community/outcome.h"
+#include "core/select/agreement.h"
 #include "core/select/multiplicity.h"
 
 #include <math.h>
-
-const char *const txs_measure_labels[] = {"Richness", "Shannon diversity", "Distance from baseline",
-                                          "Total load"};
 
 static double any_taxon_p(const txs_evidence *taxa)
 {
@@ -19,18 +16,19 @@ static double any_taxon_p(const txs_evidence *taxa)
     return isnan(p_values[0]) ? NAN : txs_simes(p_values, taxa->num_taxa);
 }
 
-/* An outcome that too few samples have is left out, with the reason. */
-static txs_evidence *try_outcome(const txs_community *community, txs_measure measure,
-                                 const GPtrArray *adjusted, txs_control control, GPtrArray *notices,
-                                 GError **error)
+/* NULL if the design cannot test it, with the reason in the notices. */
+static txs_evidence *test_measure(const txs_design *design, const txs_measures *measures,
+                                  txs_measure measure, txs_control control, GPtrArray *notices,
+                                  GError **error)
 {
-    txs_evidence *evidence =
-        txs_outcome_evidence(community->analysis, measure, community->measures.values[measure],
-                             adjusted, control, NULL, error);
-    if (g_error_matches(*error, TXS_ERROR, TXS_ERROR_INVALID)) {
-        txs_warn(notices, "outcome_untested", "%s could not be tested. %s",
-                 txs_measure_labels[measure], (*error)->message);
-        g_clear_error(error);
+    txs_evidence *evidence = txs_evidence_on(design, txs_measure_outcome(design, measures, measure),
+                                             control, notices, error);
+    if (evidence != NULL && !txs_measure_is_testable(design, measure)) {
+        evidence->overall->p = NAN;
+        evidence->claim.causal = false;
+        for (size_t t = 0; t < evidence->num_times; t++) {
+            evidence->effects[t].p = NAN;
+        }
     }
     return evidence;
 }
@@ -40,11 +38,14 @@ static void review_outcome(const txs_community *community, txs_measure measure,
 {
     const txs_evidence *own = community->outcomes[measure];
     const txs_evidence *other = community->alternatives[measure];
-    const char *label = txs_measure_labels[measure];
-    if (measure == TXS_FROM_BASELINE && isnan(own->overall->p)) {
+    const char *label = txs_measure_kinds[measure].label;
+    if (!txs_measure_is_testable(community->analysis->design, measure)) {
         txs_note(notices, "distance_untested",
                  "The distance from baseline grows in untreated subjects too. Without a "
                  "control arm it is described, not tested.");
+    } else if (isnan(own->overall->p) && !isnan(community->taxa->overall->p)) {
+        txs_warn(notices, "outcome_untested", "%s could not be tested, as too few samples have it.",
+                 label);
     } else if (community->taxa->claim.causal && !own->claim.causal) {
         txs_warn(notices, "outcome_not_causal",
                  "%s cannot be put down to the intervention: it had changed before the "
@@ -74,25 +75,51 @@ static void review_outcome(const txs_community *community, txs_measure measure,
 static bool test_outcomes(txs_community *community, txs_control control, GPtrArray *notices,
                           GError **error)
 {
-    const txs_study *study = community->analysis->design->study;
-    g_autoptr(GPtrArray) adjusted =
-        txs_adjusted_columns(study, community->analysis->options.prepare->adjust, error);
-    community->alternative_columns =
-        adjusted->len > 0 ? g_ptr_array_new() : txs_adjusted_columns(study, NULL, error);
+    static const char *const none[] = {NULL};
+    const txs_design *design = community->analysis->design;
+    const txs_study *study = design->study;
+    g_autoptr(GPtrArray) adjusted = txs_adjusted_columns(study, design->options.adjust, error);
+    const char *const *other = adjusted->len > 0 ? none : NULL;
+    community->alternative_columns = txs_adjusted_columns(study, other, error);
+    g_autoptr(txs_design) alternative =
+        adjusted->len + community->alternative_columns->len > 0
+            ? txs_design_adjusted_for(design, other, txs_control_part(control, 0), error)
+            : NULL;
     txs_control part = txs_control_part(control, 0.5 / TXS_NUM_MEASURES);
-    for (txs_measure m = 0; m < (study->loads != NULL ? TXS_NUM_MEASURES : TXS_LOAD); m++) {
-        community->outcomes[m] = try_outcome(community, m, adjusted, part, notices, error);
-        if (community->outcomes[m] != NULL &&
-            adjusted->len + community->alternative_columns->len > 0) {
-            community->alternatives[m] =
-                try_outcome(community, m, community->alternative_columns, part, NULL, error);
-        }
-        if (*error != NULL) {
-            return false;
-        }
+    for (txs_measure m = 0;
+         m < (study->loads != NULL ? TXS_NUM_MEASURES : TXS_LOAD) && *error == NULL; m++) {
+        community->outcomes[m] =
+            test_measure(design, &community->measures, m, part, notices, error);
         if (community->outcomes[m] != NULL) {
+            community->alternatives[m] =
+                alternative != NULL
+                    ? test_measure(alternative, &community->measures, m, part, NULL, error)
+                    : NULL;
             review_outcome(community, m, adjusted, notices);
         }
+    }
+    return *error == NULL;
+}
+
+static bool average_baselines(txs_community *community, txs_control control, GError **error)
+{
+    const txs_design *design = community->analysis->design;
+    g_auto(txs_sides) sides = {0};
+    if (!txs_sides_init(&sides, design, community->analysis->outcome, TXS_TREATED, control,
+                        error)) {
+        return false;
+    }
+    const GArray *rows = sides.before.treated;
+    for (txs_measure m = 0; m < TXS_NUM_MEASURES; m++) {
+        double sum = 0;
+        double count = 0;
+        for (size_t k = 0; k < rows->len; k++) {
+            double value =
+                community->measures.values[m][design->rows[g_array_index(rows, size_t, k)].sample];
+            sum += isnan(value) ? 0 : value;
+            count += !isnan(value);
+        }
+        community->before[m] = count > 0 ? sum / count : NAN;
     }
     return true;
 }
@@ -111,7 +138,7 @@ static bool compose(txs_community *community, GError **error)
         g_autoptr(GError) unassigned = NULL;
         if (k == 0 || txs_study_find_rank(study, rank, &unassigned) >= 0) {
             txs_composition composition;
-            txs_composition_init(&composition, design, options, &community->arms,
+            txs_composition_init(&composition, design, &community->arms,
                                  community->measures.samples, rank, error);
             g_array_append_val(community->compositions, composition);
         }
@@ -129,9 +156,11 @@ txs_community *txs_community_new(txs_analysis_options options, txs_control contr
     options.mirrors = false;
     community->taxa = txs_select(options, third, notices, &community->analysis, error);
     if (community->taxa == NULL ||
-        !txs_measures_init(&community->measures, community->analysis->design, options.prepare,
-                           third, notices, error) ||
-        !test_outcomes(community, third, notices, error) || !compose(community, error)) {
+        !txs_measures_init(&community->measures, community->analysis->design, third, notices,
+                           error) ||
+        !test_outcomes(community, third, notices, error) ||
+        !average_baselines(community, txs_control_part(control, 0), error) ||
+        !compose(community, error)) {
         return NULL;
     }
     community->p = any_taxon_p(community->taxa);

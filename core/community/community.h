@@ -2,13 +2,11 @@
 #pragma once
 
 #include "core/community/composition.h"
+#include "core/community/outcome.h"
 #include "core/select/evidence.h"
 
 /* A measure is said to have moved from this p-value down. */
 #define TXS_OUTCOME_P 0.05
-
-/* Indexed by txs_measure. */
-extern const char *const txs_measure_labels[];
 
 typedef struct {
     txs_analysis *analysis; /* of the taxa */
@@ -20,6 +18,7 @@ typedef struct {
      */
     txs_evidence *alternatives[TXS_NUM_MEASURES];
     GPtrArray *alternative_columns;
+    double before[TXS_NUM_MEASURES]; /* the mean of the treated at their baselines */
     txs_arms arms;
     GArray *compositions; /* txs_composition: at the analysed level, and each broader rank */
 } txs_community;

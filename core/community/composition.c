@@ -22,10 +22,10 @@ void txs_arms_clear(txs_arms *arms)
 static bool in_earlier_course(const txs_design *design, const txs_arms *arms, size_t sample)
 {
     size_t subject = design->study->sample_subjects[sample];
-    double time = design->study->sample_times[sample];
     bool found = false;
     for (size_t d = 0; d < design->study->num_interventions; d++) {
         txs_courses own = design->dosings[d].of_subject[subject];
+        double time = txs_dosing_time(&design->dosings[d], design->study, sample);
         size_t begun = design->dosings[d].continuous ? 0 : txs_courses_begun(own, time);
         found |= begun > 0 && txs_courses_dose(own, time) != 0 &&
                  own.items[begun - 1].end < arms->starts[subject];
@@ -37,13 +37,9 @@ static bool in_earlier_course(const txs_design *design, const txs_arms *arms, si
 static double visit_time(const txs_design *design, const txs_arms *arms, size_t sample)
 {
     const txs_study *study = design->study;
-    size_t lead = 0;
-    while (!design->asked[lead]) {
-        lead++;
-    }
-    const txs_dosing *dosing = &design->dosings[lead];
-    double since =
-        txs_elapsed(arms->starts[study->sample_subjects[sample]], study->sample_times[sample]);
+    const txs_dosing *dosing = &design->dosings[txs_design_first_asked(design)];
+    double since = txs_elapsed(arms->starts[study->sample_subjects[sample]],
+                               txs_dosing_time(dosing, study, sample));
     if (dosing->continuous) {
         return 0;
     }
@@ -51,7 +47,7 @@ static double visit_time(const txs_design *design, const txs_arms *arms, size_t 
         return in_earlier_course(design, arms, sample) ? NAN : 0;
     }
     gssize visit = isfinite(since) ? txs_dosing_visit(dosing, since) : -1;
-    double last = design->times.at[design->times.count - 1];
+    double last = txs_design_time(design, design->num_reported - 1);
     bool asked =
         visit >= 0 && (dosing->visits.at[visit] <= last || txs_dosing_visit(dosing, last) == visit);
     return asked ? dosing->visits.at[visit] : NAN;
@@ -104,14 +100,14 @@ static void choose_shown(txs_composition *composition, txs_sample_reader *reader
 }
 
 bool txs_composition_init(txs_composition *composition, const txs_design *design,
-                          const txs_prepare_options *options, const txs_arms *arms,
-                          const GArray *samples, const char *rank, GError **error)
+                          const txs_arms *arms, const GArray *samples, const char *rank,
+                          GError **error)
 {
     const txs_study *study = design->study;
     *composition = (txs_composition){
         .rank = rank, .rows = g_array_new(FALSE, FALSE, sizeof(txs_composition_row))};
     txs_taxon_groups *groups = &composition->groups;
-    if (!txs_included_groups_init(groups, study, options, rank, error)) {
+    if (!txs_included_groups_init(groups, study, &design->options, rank, error)) {
         return false;
     }
     const txs_recipe as_given = {.unit = 1};

@@ -31,6 +31,6 @@ typedef struct {
 
 /* `samples` is a list of size_t. Clearing is safe after a failure. */
 bool txs_composition_init(txs_composition *composition, const txs_design *design,
-                          const txs_prepare_options *options, const txs_arms *arms,
-                          const GArray *samples, const char *rank, GError **error);
+                          const txs_arms *arms, const GArray *samples, const char *rank,
+                          GError **error);
 void txs_composition_clear(txs_composition *composition);

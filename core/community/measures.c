@@ -64,9 +64,9 @@ static bool is_baseline(const txs_design *design, size_t sample)
     bool before = true;
     for (size_t d = 0; d < study->num_interventions; d++) {
         const txs_dosing *dosing = &design->dosings[d];
-        before &= dosing->continuous ||
+        before &= dosing->continuous || (design->scope.background & TXS_INTERVENTION(d)) != 0 ||
                   txs_courses_begun(dosing->of_subject[study->sample_subjects[sample]],
-                                    study->sample_times[sample]) == 0;
+                                    txs_dosing_time(dosing, study, sample)) == 0;
     }
     return before;
 }
@@ -105,29 +105,22 @@ static bool measure_subject(void *data, size_t subject, GError **error G_GNUC_UN
     return true;
 }
 
-static void list_samples(const measuring *work, GPtrArray *notices)
+static void list_samples(const measuring *work)
 {
     const txs_study *study = work->design->study;
-    g_autoptr(GPtrArray) shallow = g_ptr_array_new();
     for (size_t i = 0; i < study->num_samples; i++) {
         g_array_append_vals(work->measures->samples, &i, work->used[i]);
-        if (work->used[i] && !work->deep[i]) {
-            g_ptr_array_add(shallow, study->samples[i]);
-        }
         work->firsts[study->sample_subjects[i] + 1]++;
     }
     for (size_t s = 0; s < study->num_subjects; s++) {
         work->firsts[s + 1] += work->firsts[s];
     }
-    txs_diagnose_names(notices, TXS_NOTE, "below_even_depth", shallow,
-                       "Samples far shallower than the rest have no diversity or distance, as "
-                       "they would have lowered the even depth for all");
 }
 
-bool txs_measures_init(txs_measures *measures, const txs_design *design,
-                       const txs_prepare_options *options, txs_control control, GPtrArray *notices,
-                       GError **error)
+bool txs_measures_init(txs_measures *measures, const txs_design *design, txs_control control,
+                       GPtrArray *notices, GError **error)
 {
+    const txs_prepare_options *options = &design->options;
     const txs_study *study = design->study;
     *measures = (txs_measures){.samples = g_array_new(FALSE, FALSE, sizeof(size_t)),
                                .axes = txs_zeros(study->num_samples * TXS_NUM_AXES)};
@@ -141,14 +134,12 @@ bool txs_measures_init(txs_measures *measures, const txs_design *design,
     if (!txs_included_groups_init(&groups, study, options, options->rank, error)) {
         return false;
     }
-    txs_prepare_options detecting = *options;
-    detecting.transform = TXS_TRANSFORM_PRESENCE;
+    measures->detection = txs_even_detection(study, options, notices);
     g_autofree bool *used = txs_training_samples(study, options);
-    g_autofree bool *deep = txs_training_samples(study, &detecting);
+    g_autofree bool *deep = txs_deep_samples(study, options, measures->detection, notices);
     g_autofree size_t *firsts = g_new0(size_t, study->num_subjects + 1);
     measuring work = {measures, design, groups, {.unit = 1}, used, deep, firsts};
-    list_samples(&work, notices);
-    measures->detection = txs_even_detection(study, deep, groups.columns, notices);
+    list_samples(&work);
     work.thinning.thinned_depth = measures->detection.depth;
     g_auto(txs_sample_reader) reader;
     txs_sample_reader_init(&reader, study, &work.thinning, groups.columns, groups.count);

@@ -24,9 +24,8 @@ typedef struct {
 } txs_measures;
 
 /* Clearing is safe after a failure. `notices` may be NULL. */
-bool txs_measures_init(txs_measures *measures, const txs_design *design,
-                       const txs_prepare_options *options, txs_control control, GPtrArray *notices,
-                       GError **error);
+bool txs_measures_init(txs_measures *measures, const txs_design *design, txs_control control,
+                       GPtrArray *notices, GError **error);
 void txs_measures_clear(txs_measures *measures);
 
 /* All taxa summed to a rank, with TXS_EXCLUDED as the column of those that the options leave out.

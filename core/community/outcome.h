@@ -1,11 +1,13 @@
-/* One measure of the community, put through a selection as if it were a study's only taxon. */
+/* The measures of the community, as outcomes of a design. */
 #pragma once
 
 #include "core/community/measures.h"
-#include "core/select/evidence.h"
 
-/* Asks the question of `analysis`, at its times. `adjusted` lists the columns (txs_covariate *) to
- * adjust for. A distance from baseline that no controls can be held against has no p-values. */
-txs_evidence *txs_outcome_evidence(const txs_analysis *analysis, txs_measure measure,
-                                   const double *values, const GPtrArray *adjusted,
-                                   txs_control control, GPtrArray *notices, GError **error);
+/* Indexed by txs_measure. */
+extern const txs_outcome_kind txs_measure_kinds[];
+
+txs_outcome *txs_measure_outcome(const txs_design *design, const txs_measures *measures,
+                                 txs_measure measure);
+
+/* The distance from baseline grows in everyone, so only untreated controls can test it. */
+bool txs_measure_is_testable(const txs_design *design, txs_measure measure);

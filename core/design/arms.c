@@ -141,18 +141,18 @@ static void add_visits(GArray *visits, const txs_group_sample *samples, size_t c
     size_t subjects = count_subjects(samples, count);
     g_autoptr(GArray) sightings = txs_sightings_new();
     for (size_t k = 0; k < count; k++) {
-        txs_sighting seen = {samples[k].time, samples[k].subject, samples[k].subject, k};
+        txs_sighting seen = {samples[k].time, samples[k].subject, samples[k].subject, k,
+                             subjects == count};
         g_array_append_val(sightings, seen);
     }
-    g_auto(txs_knots) windows = {0};
-    g_auto(txs_knots) kept = {0};
-    txs_visits_common(sightings, subjects, &windows, &kept);
+    g_auto(txs_calendar) calendar = txs_calendar_of(sightings);
     for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && share_a_visit(&windows, samples[first].time, samples[end].time)) {
+        while (end < count &&
+               share_a_visit(&calendar.middles, samples[first].time, samples[end].time)) {
             end++;
         }
         size_t came = count_subjects(samples + first, end - first);
-        if (came >= TXS_FEWEST_EXPOSED_UNITS && 2 * came >= subjects) {
+        if (came >= TXS_FEWEST_EXPOSED_UNITS && (2 * came >= subjects || subjects == count)) {
             txs_group_visit visit = {samples->group, samples[(first + end - 1) / 2].time,
                                      g_array_new(FALSE, FALSE, sizeof(size_t))};
             for (size_t k = first; k < end; k++) {

@@ -96,15 +96,22 @@ double txs_courses_dose(txs_courses courses, double time)
     return dose;
 }
 
-bool txs_courses_overlap(txs_courses left, txs_courses right, double time)
+bool txs_courses_overlap(txs_courses courses, const txs_course *other)
 {
-    size_t begun[] = {txs_courses_begun(left, time), txs_courses_begun(right, time)};
-    if (begun[0] == 0 || begun[1] == 0) {
-        return false;
+    size_t begun = txs_courses_begun(courses, other->end);
+    return (begun < courses.count && courses.items[begun].start == other->start) ||
+           (begun > 0 && courses.items[begun - 1].end > other->start) ||
+           (begun > 0 && courses.items[begun - 1].start == other->start);
+}
+
+double txs_courses_peak(txs_courses courses, double rest)
+{
+    double peak = rest;
+    for (size_t c = 0; c < courses.count; c++) {
+        peak =
+            fabs(courses.items[c].dose - rest) > fabs(peak - rest) ? courses.items[c].dose : peak;
     }
-    const txs_course *one = &left.items[begun[0] - 1];
-    const txs_course *other = &right.items[begun[1] - 1];
-    return one->start == other->start || (one->start < other->end && other->start < one->end);
+    return peak;
 }
 
 bool txs_courses_equal(txs_courses left, txs_courses right)

@@ -31,8 +31,11 @@ double txs_courses_first_start(txs_courses courses);
 /* The dose that a sample from `time` is under. */
 double txs_courses_dose(txs_courses courses, double time);
 
-/* Whether the last courses of each that have begun by `time` ran at the same time. */
-bool txs_courses_overlap(txs_courses left, txs_courses right, double time);
+/* Whether any of them runs at the same time as `other`. */
+bool txs_courses_overlap(txs_courses courses, const txs_course *other);
+
+/* The dose that lies furthest from `rest`, which it is if there are no courses. */
+double txs_courses_peak(txs_courses courses, double rest);
 
 bool txs_courses_equal(txs_courses left, txs_courses right);
 

@@ -1,74 +1,158 @@
 #include "core/design/design.h"
 
-#include "core/base/diagnostic.h"
 #include "core/base/numeric.h"
-#include "core/design/review.h"
-#include "core/study/transform.h"
+#include "core/design/alignment.h"
+#include "core/design/collapse.h"
+#include "core/design/form.h"
+#include "core/design/sampling.h"
+#include "core/design/times.h"
 
 #include <math.h>
 #include <string.h>
 
 enum {
-    FEWEST_TAXA_FOR_MODE = 20,
-    CONTINUOUS_TIMES = 8,
-    FORECAST_DRIFT_KNOTS = 30,
+    FORECAST_DRIFT_KNOTS = 30
 };
 
-static const double period_slip = 0.25; /* of a course's length */
+/* What is needed only while a design is made. */
+typedef struct {
+    txs_design *design;
+    bool *eligible; /* [subject] */
+    bool *used;     /* [sample] */
+    txs_calendar calendar;
+    const txs_covariate *blocks;
+} making;
 
-const char *const txs_reference_names[] = {"none", "typical_taxon", "total", NULL};
-
-/* Finds the units and the courses, and returns the samples in use. */
-static bool *find_courses(txs_design *design, const txs_prepare_options *options,
-                          const txs_covariate *group)
+static void making_clear(making *work)
 {
-    const txs_study *study = design->study;
-    bool *used = txs_training_samples(study, options);
-    design->units = txs_units_of(study, group, used);
-    design->dosings = txs_dosings_new(study, &design->units, used);
-    return used;
+    g_clear_pointer(&work->design, txs_design_free);
+    g_free(work->eligible);
+    g_free(work->used);
+    txs_calendar_clear(&work->calendar);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(making, making_clear)
+
+static bool has_scenarios(const txs_design *design)
+{
+    return design->question->scenarios->len > 0;
 }
 
-static txs_recipe *learn_screened_recipe(const txs_design *design, txs_prepare_options options,
-                                         txs_control control, GPtrArray *notices, GError **error)
+/* Leaves out the subjects who may or may not have been exposed. */
+static void drop_unknown(making *work, GPtrArray *notices)
 {
-    g_autoptr(GPtrArray) visits = g_ptr_array_new();
-    for (size_t d = 0; d < design->study->num_interventions; d++) {
-        g_ptr_array_extend(visits, design->dosings[d].samples, NULL, NULL);
-    }
-    options.screened = visits;
-    return txs_recipe_learn(design->study, &options, control, notices, error);
-}
-
-/* Leaves out the subjects who may or may not have been exposed. Returns the others. */
-static bool *known_subjects(const txs_design *design, const bool *chosen, GPtrArray *notices)
-{
-    const txs_study *study = design->study;
-    bool *known = g_new(bool, study->num_subjects);
+    const txs_study *study = work->design->study;
+    const bool *chosen = work->design->options.subjects;
+    work->eligible = g_new(bool, study->num_subjects);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (size_t s = 0; s < study->num_subjects; s++) {
         bool unknown = false;
         for (size_t d = 0; d < study->num_interventions; d++) {
-            unknown |= design->dosings[d].unknown[s];
+            unknown |= work->design->dosings[d].unknown[s];
         }
-        known[s] = !unknown && (chosen == NULL || chosen[s]);
+        work->eligible[s] = !unknown && (chosen == NULL || chosen[s]);
         if (unknown) {
             g_ptr_array_add(names, study->subjects[s]);
         }
     }
+    for (size_t i = 0; i < study->num_samples; i++) {
+        work->used[i] &= work->eligible[study->sample_subjects[i]];
+    }
     txs_diagnose_names(notices, TXS_WARNING, "exposure_unknown", names,
                        "Subjects with no sample from when the others were exposed may or may not "
                        "have been, and were left out; a schedule would keep them");
-    return known;
+}
+
+static void find_units(making *work)
+{
+    txs_design *design = work->design;
+    txs_units_clear(&design->units);
+    design->units = (has_scenarios(design) ? txs_units_of_all : txs_units_of)(
+        design->study, work->blocks != NULL ? NULL : design->question->group, work->used);
+}
+
+static void find_calendar(making *work)
+{
+    txs_calendar_clear(&work->calendar);
+    work->calendar = has_scenarios(work->design)
+                         ? txs_study_calendar(work->design->study, work->used)
+                         : (txs_calendar){0};
+}
+
+static void narrow_to_scope(making *work)
+{
+    txs_design *design = work->design;
+    const txs_study *study = design->study;
+    design->scope = txs_scope_of(study, design->question, design->dosings, &design->units,
+                                 work->eligible, work->used);
+    design->options.subjects = design->scope.subjects;
+    for (size_t i = 0; i < study->num_samples; i++) {
+        work->used[i] &= design->scope.subjects[study->sample_subjects[i]];
+    }
+    for (size_t d = 0; d < study->num_interventions; d++) {
+        txs_dosing_keep(&design->dosings[d], study->num_subjects, design->scope.subjects);
+    }
+    if (design->scope.num_left_out > 0) {
+        find_units(work);
+        find_calendar(work);
+    }
+}
+
+/* Finds the subjects in question, with their units, courses and visits. */
+static making start_design(const txs_study *study, const txs_prepare_options *options,
+                           const txs_question *question, GPtrArray *notices)
+{
+    txs_design *design = g_atomic_rc_box_new(txs_design);
+    making work = {.design = design, .used = txs_training_samples(study, options)};
+    *design = (txs_design){.study = study,
+                           .question = question,
+                           .dosings = txs_dosings_read(study, work.used),
+                           .offered = options->subjects,
+                           .options = *options,
+                           .start = NAN};
+    drop_unknown(&work, notices);
+    find_units(&work);
+    find_calendar(&work);
+    if (txs_groups_are_blocks(study, design->dosings, &design->units, &work.calendar, work.used)) {
+        work.blocks = question->group;
+        find_units(&work);
+    }
+    narrow_to_scope(&work);
+    txs_dosings_align(design->dosings, study, &work.calendar);
+    for (size_t d = 0; d < study->num_interventions; d++) {
+        txs_dosing *dosing = &design->dosings[d];
+        double dose = txs_question_dose(question, d, dosing->rest);
+        if (isnan(dose) && (design->scope.prescribed & TXS_INTERVENTION(d)) != 0) {
+            txs_dosing_pool(dosing, &design->units);
+        }
+        txs_dosing_describe(dosing, study, &design->units, work.used, dose);
+    }
+    return work;
+}
+
+static txs_recipe *learn_screened_recipe(const txs_design *design, txs_control control,
+                                         GPtrArray *notices, GError **error)
+{
+    g_autoptr(GPtrArray) visits = g_ptr_array_new();
+    for (size_t d = 0; d < design->study->num_interventions; d++) {
+        if (!has_scenarios(design) || (design->scope.prescribed & TXS_INTERVENTION(d)) != 0) {
+            g_ptr_array_extend(visits, design->dosings[d].samples, NULL, NULL);
+            g_ptr_array_add(visits, design->dosings[d].baselines);
+        }
+    }
+    txs_prepare_options options = design->options;
+    options.screened = visits;
+    options.unasked = has_scenarios(design) ? ~design->scope.prescribed : 0;
+    return txs_recipe_learn(design->study, &options, control, notices, error);
 }
 
 static void order_members(txs_design *design)
 {
     const txs_panel *panel = design->panel;
     const txs_units *units = &design->units;
+    size_t fewest = has_scenarios(design) ? 1 : 2;
     size_t *firsts = design->first_members = g_new0(size_t, units->count + 2);
     for (size_t i = 0; i < panel->num_series; i++) {
-        if (panel->series[i].num_visits > 1) {
+        if (panel->series[i].num_visits >= fewest) {
             firsts[units->of_subject[panel->series[i].subject] + 2]++;
             design->num_members++;
         }
@@ -78,7 +162,7 @@ static void order_members(txs_design *design)
     }
     design->members = g_new(const txs_series *, design->num_members);
     for (size_t i = 0; i < panel->num_series; i++) {
-        if (panel->series[i].num_visits > 1) {
+        if (panel->series[i].num_visits >= fewest) {
             design->members[firsts[units->of_subject[panel->series[i].subject] + 1]++] =
                 &panel->series[i];
         }
@@ -86,6 +170,25 @@ static void order_members(txs_design *design)
     design->first_rows = g_new0(size_t, design->num_members + 1);
     for (size_t m = 0; m < design->num_members; m++) {
         design->first_rows[m + 1] = design->first_rows[m] + design->members[m]->num_visits;
+    }
+}
+
+static void list_rows(txs_design *design)
+{
+    const txs_calendar *calendar = &design->terms.calendar;
+    g_auto(txs_knots) days = txs_knots_take(txs_visit_values(design->panel, NULL, 1));
+    bool planned = calendar->middles.count > 0;
+    design->num_occasions = planned ? calendar->middles.count : days.count;
+    design->rows = g_new(txs_design_row, txs_design_num_rows(design));
+    for (size_t m = 0, row = 0; m < design->num_members; m++) {
+        const txs_series *series = design->members[m];
+        for (size_t v = 0; v < series->num_visits; v++) {
+            gssize visit = txs_calendar_find(calendar, series->times[v]);
+            size_t occasion = visit >= 0 ? (size_t)visit
+                                         : txs_knots_nearest(planned ? &calendar->middles : &days,
+                                                             series->times[v]);
+            design->rows[row++] = (txs_design_row){series->samples[v], m, occasion};
+        }
     }
 }
 
@@ -117,7 +220,12 @@ static void find_scenario_courses(txs_design *design)
     design->courses = txs_courses_in_each(design->course_lists);
 }
 
-/* Writes one covariate's value into encoded columns, and says if the study has no such host. */
+static bool is_outside(txs_range seen, double value)
+{
+    return value < seen.least || value > seen.most;
+}
+
+/* Writes one covariate's value into encoded columns. */
 static void encode(txs_design *design, const txs_covariate *covariate, double value,
                    double *columns)
 {
@@ -126,19 +234,9 @@ static void encode(txs_design *design, const txs_covariate *covariate, double va
         encoding++;
     }
     const char *level = covariate->levels != NULL ? covariate->levels[(size_t)value] : NULL;
-    if (!txs_encoding_write(encoding, value, level, columns)) {
-        txs_diagnose(design->findings, TXS_BLOCKER, TXS_FIELD("prepare.subjects"),
-                     "level_not_trained", "No training subject has %s = %s.", covariate->name,
-                     level);
-    }
-    txs_range seen = {INFINITY, -INFINITY};
-    for (size_t m = 0; m < design->num_members; m++) {
-        double own = covariate->values[design->members[m]->subject];
-        seen = (txs_range){fmin(seen.least, own), fmax(seen.most, own)};
-    }
-    if (level == NULL) {
-        txs_review_range(design, covariate->name, value, seen);
-    }
+    txs_encoding_write(encoding, value, level, columns);
+    design->beyond_doses |=
+        level == NULL && is_outside(txs_design_values(design, covariate), value);
 }
 
 static double *own_covariates(size_t count)
@@ -216,122 +314,62 @@ static void find_exposed(txs_design *design)
     }
 }
 
-/* Whether, at a visit after the course, everyone had gone on to an intervention that is not asked
- * about, as in a crossover's second period. What is left of the first is then not seen by itself.
- */
-static bool is_overlaid(const txs_design *design, const txs_dosing *dosing, size_t visit)
+static void find_curves_in_question(txs_design *design)
 {
-    const txs_study *study = design->study;
-    const GArray *samples = dosing->samples->pdata[visit];
-    bool overlaid = dosing->visits.at[visit] > txs_courses_in(dosing->usual).items->end;
-    for (size_t k = 0; k < samples->len && overlaid; k++) {
-        size_t sample = g_array_index(samples, size_t, k);
-        size_t subject = study->sample_subjects[sample];
-        overlaid = false;
-        for (size_t e = 0; e < study->num_interventions; e++) {
-            txs_courses other = design->dosings[e].of_subject[subject];
-            overlaid |= !design->asked[e] && !design->dosings[e].continuous &&
-                        txs_courses_first_start(other) >
-                            txs_courses_first_start(dosing->of_subject[subject]) &&
-                        txs_courses_dose(other, study->sample_times[sample]) != 0;
+    const txs_terms *terms = &design->terms;
+    design->in_question = g_new0(bool, terms->width);
+    for (size_t d = 0; d < terms->num_interventions; d++) {
+        txs_range seen = txs_design_doses(design, d);
+        bool *marked = design->in_question + terms->first_responses[d];
+        size_t width = terms->transfers[d].width;
+        for (size_t s = 0; s < design->num_scenarios; s++) {
+            const txs_courses *courses = txs_design_courses(design, s);
+            txs_transfer_mark(&terms->transfers[d], courses, marked);
+            for (size_t c = 0; c < courses[d].count; c++) {
+                design->beyond_doses |= is_outside(seen, courses[d].items[c].dose);
+            }
+        }
+        for (size_t c = 1; c <= terms->num_covariates; c++) {
+            memcpy(marked + c * width, marked, width);
         }
     }
-    return overlaid;
 }
 
-/* The study's visits for each scenario's courses. Those that only longer or shorter courses reached
- * are left out of the study's own question. */
-static txs_knots own_times(const txs_design *design)
+static double common_start(const txs_design *design)
 {
-    GArray *times = g_array_new(FALSE, FALSE, sizeof(double));
-    g_autofree double *scratch = txs_zeros(design->terms.width);
+    double asked = INFINITY;
     for (size_t k = 0; k < design->num_scenarios * design->study->num_interventions; k++) {
-        size_t d = k % design->study->num_interventions;
-        txs_courses courses = design->courses[k];
-        const txs_dosing *dosing = &design->dosings[d];
-        const txs_curve *curve = &design->terms.curves[d];
-        size_t count = dosing->continuous ? CONTINUOUS_TIMES : dosing->visits.count;
-        for (size_t v = 0; design->asked[d] && courses.count > 0 && v < count; v++) {
-            if (!dosing->continuous && is_overlaid(design, dosing, v)) {
-                continue;
-            }
-            double since =
-                dosing->continuous ? (double)(v + 1) * design->recipe->step : dosing->visits.at[v];
-            double time = txs_elapsed(-courses.items[0].start, since);
-            if (txs_curve_add(curve, txs_courses_in(dosing->usual), INFINITY, since, 0, scratch) ||
-                txs_terms_add_response(&design->terms, d, design->courses + k - d,
-                                       design->usual_host, time, 0, scratch)) {
-                g_array_append_val(times, time);
-            }
-        }
+        bool counts = design->asked[k % design->study->num_interventions];
+        asked = counts ? MIN(asked, txs_courses_first_start(design->courses[k])) : asked;
     }
-    return txs_knots_take(times);
-}
-
-/* Whether everyone got the intervention, in a first period or after that had ended. */
-static bool is_crossover(const txs_design *design, size_t d)
-{
-    const txs_dosing *dosing = &design->dosings[d];
-    const txs_course *usual = txs_courses_in(dosing->usual).items;
-    double earliest = INFINITY;
+    txs_range starts = {INFINITY, -INFINITY};
     for (size_t m = 0; m < design->num_members; m++) {
-        earliest =
-            MIN(earliest, txs_courses_first_start(dosing->of_subject[design->members[m]->subject]));
+        double start = design->exposed[m] ? txs_design_start(design, m) : NAN;
+        starts = (txs_range){fmin(starts.least, start), fmax(starts.most, start)};
     }
-    size_t first_period = 0;
-    size_t later = 0;
-    for (size_t m = 0; m < design->num_members; m++) {
-        double delay =
-            txs_courses_first_start(dosing->of_subject[design->members[m]->subject]) - earliest;
-        first_period += delay <= period_slip * usual->end;
-        later += delay >= (1 - period_slip) * usual->end && isfinite(delay);
-    }
-    return first_period + later == design->num_members &&
-           4 * MIN(first_period, later) >= design->num_members;
+    bool shared = starts.least == starts.most && isfinite(starts.least) && isfinite(asked) &&
+                  design->scope.crossed == 0;
+    return shared ? txs_elapsed(asked, starts.least) : NAN;
 }
 
-/* In a crossover the first period's subjects are the second's controls. So a question that covers
- * the course takes their whole follow-up with it. */
-static double tested_until(const txs_design *design, double last_asked)
+static bool write_matrix(txs_design *design, txs_control control, GError **error)
 {
-    for (size_t d = 0; d < design->study->num_interventions; d++) {
-        const txs_dosing *dosing = &design->dosings[d];
-        if (design->asked[d] && last_asked >= txs_courses_in(dosing->usual).items->end &&
-            is_crossover(design, d)) {
-            return INFINITY;
-        }
+    size_t width = design->terms.width;
+    if (width > TXS_MOST_TERMS || design->num_members == 0) {
+        return true;
     }
-    return last_asked;
-}
-
-static void choose_times(txs_design *design)
-{
-    const GArray *given = design->question->times;
-    g_auto(txs_knots) own = own_times(design);
-    g_auto(txs_knots) asked =
-        given->len > 0 ? txs_knots_take(g_array_copy((GArray *)given)) : txs_knots_copy(&own);
-    GArray *times = g_array_new(FALSE, FALSE, sizeof(double));
-    g_array_append_vals(times, asked.at, (guint)asked.count);
-    for (size_t k = 1; asked.count == 0 && k <= CONTINUOUS_TIMES; k++) {
-        double time = (double)k * design->recipe->step;
-        g_array_append_val(times, time);
+    design->matrix = txs_zeros(txs_design_num_rows(design) * width);
+    for (size_t m = 0; m < design->num_members && txs_control_check(control, error); m++) {
+        txs_terms_write(&design->terms, design->dosings, design->members[m],
+                        design->matrix + design->first_rows[m] * width, width);
     }
-    g_auto(txs_knots) reported = txs_knots_take(g_array_copy(times));
-    g_array_append_vals(
-        times, own.at,
-        (guint)txs_knots_below(&own, tested_until(design, reported.at[reported.count - 1])));
-    design->times = txs_knots_take(times);
-    design->num_reported = reported.count;
-    design->reported = g_new(size_t, reported.count);
-    for (size_t k = 0; k < reported.count; k++) {
-        design->reported[k] = txs_knots_nearest(&design->times, reported.at[k]);
-    }
+    return *error == NULL;
 }
 
 /* All that follows from the panel. */
-static bool complete(txs_design *design, const GPtrArray *adjusted, txs_control control,
-                     GError **error)
+static bool complete(making *work, const GPtrArray *adjusted, txs_control control, GError **error)
 {
+    txs_design *design = work->design;
     order_members(design);
     find_scenario_courses(design);
     encode_hosts(design);
@@ -339,51 +377,71 @@ static bool complete(txs_design *design, const GPtrArray *adjusted, txs_control 
     if (!txs_control_check(control, error)) {
         return false;
     }
-    design->terms = txs_terms_of(design->dosings, design->panel, &design->units, adjusted, hosts,
-                                 design->question->own_curves);
+    txs_transfer_source source = {design->dosings, design->panel, &design->units,
+                                  has_scenarios(design) ? &design->scope : NULL};
+    design->terms = txs_terms_of(
+        (txs_terms_request){source, adjusted, design->study, &work->calendar, work->blocks, hosts});
+    /* What always comes after the asked intervention is no background to it. */
+    for (size_t d = 0; d < design->study->num_interventions; d++) {
+        gssize next = design->asked[d] ? design->terms.transfers[d].successor : -1;
+        design->scope.background &= next >= 0 ? ~TXS_INTERVENTION(next) : ~0U;
+    }
+    list_rows(design);
     find_exposed(design);
-    choose_times(design);
-    txs_review_question(design);
-    return txs_control_check(control, error) && txs_review_estimability(design, control, error);
-}
-
-static txs_design *design_for(const txs_study *study, const txs_question *question)
-{
-    txs_design *design = g_new(txs_design, 1);
-    *design = (txs_design){.study = study, .question = question, .findings = txs_diagnostics_new()};
-    return design;
+    find_curves_in_question(design);
+    design->start = common_start(design);
+    double period = txs_period_length(design);
+    design->times = txs_times_tested(design, period);
+    if (!write_matrix(design, control, error) ||
+        !txs_form_init(&design->form, design, period, control, error)) {
+        return false;
+    }
+    g_autoptr(GArray) reported = txs_times_reported(design);
+    design->reported = g_array_steal(reported, &design->num_reported);
+    return true;
 }
 
 txs_design *txs_design_new(const txs_study *study, const txs_prepare_options *options,
                            const txs_question *question, txs_control control, GPtrArray *notices,
                            GError **error)
 {
-    g_autoptr(txs_design) design = design_for(study, question);
-    g_autofree bool *used = find_courses(design, options, question->group);
-    g_autofree bool *known = known_subjects(design, options->subjects, notices);
+    g_auto(making) work = start_design(study, options, question, notices);
+    txs_design *design = work.design;
     g_autoptr(GPtrArray) adjusted = txs_adjusted_columns(study, options->adjust, error);
-    txs_prepare_options own = *options;
-    own.subjects = known;
-    if (*error != NULL || !txs_transform_resolve(study, &own.transform, error)) {
+    txs_transform *transform = &design->options.transform;
+    if (*error != NULL || !txs_transform_resolve(study, transform, error)) {
         return NULL;
     }
-    design->collapsed = question->shift && txs_review_collapse(design, used, &own);
+    design->collapse = question->shift ? txs_collapse_find(design, work.used) : (txs_collapse){0};
+    if (design->collapse.happened && *transform == TXS_TRANSFORM_SIZE_FACTOR_ASINH) {
+        *transform = TXS_TRANSFORM_SHARE_ASINH;
+    }
     txs_control third = txs_control_part(control, 1.0 / 3);
-    design->recipe = learn_screened_recipe(design, own, third, notices, error);
+    design->recipe = learn_screened_recipe(design, third, notices, error);
     if (design->recipe != NULL) {
-        design->panel =
-            txs_training_panel(design->recipe, study, &own, false, third, notices, error);
+        design->panel = txs_training_panel(design->recipe, study, &design->options, false, third,
+                                           notices, error);
     }
-    if (design->panel == NULL || !complete(design, adjusted, third, error)) {
-        return NULL;
-    }
-    bool has_mode = question->shift && !design->collapsed &&
-                    txs_recipe_is_compositional(design->recipe) &&
-                    design->recipe->num_taxa >= FEWEST_TAXA_FOR_MODE;
-    design->reference = own.transform == TXS_TRANSFORM_SHARE_ASINH ? TXS_REFERENCE_TOTAL
-                        : has_mode                                 ? TXS_REFERENCE_TYPICAL_TAXON
-                                                                   : TXS_REFERENCE_NONE;
-    return g_steal_pointer(&design);
+    return design->panel != NULL && complete(&work, adjusted, third, error)
+               ? g_steal_pointer(&work.design)
+               : NULL;
+}
+
+txs_design *txs_design_adjusted_for(const txs_design *design, const char *const *adjust,
+                                    txs_control control, GError **error)
+{
+    txs_prepare_options options = design->options;
+    options.subjects = design->offered;
+    options.adjust = adjust;
+    g_auto(making) work = start_design(design->study, &options, design->question, NULL);
+    work.design->lender = txs_design_ref(design);
+    work.design->collapse = design->collapse;
+    work.design->recipe = design->recipe;
+    work.design->panel = design->panel;
+    g_autoptr(GPtrArray) adjusted = txs_adjusted_columns(design->study, adjust, error);
+    return *error == NULL && complete(&work, adjusted, control, error)
+               ? g_steal_pointer(&work.design)
+               : NULL;
 }
 
 static txs_knots drift_on_grid(const txs_panel *panel)
@@ -403,53 +461,72 @@ txs_design *txs_design_for_forecasts(const txs_study *study, const txs_prepare_o
                                      GError **error)
 {
     g_auto(txs_question) each = txs_question_new();
-    g_autoptr(txs_design) design = design_for(study, &each);
+    each.group = txs_study_group(study);
+    g_auto(making) work = start_design(study, options, &each, notices);
+    txs_design *design = work.design;
     g_autoptr(GPtrArray) adjusted = g_ptr_array_new();
-    g_free(find_courses(design, options, txs_study_group(study)));
-    g_autofree bool *known = known_subjects(design, options->subjects, notices);
-    txs_prepare_options own = *options;
-    own.subjects = known;
     txs_control third = txs_control_part(control, 1.0 / 3);
-    design->recipe = txs_recipe_learn(study, &own, third, notices, error);
+    design->recipe = txs_recipe_learn(study, &design->options, third, notices, error);
     if (design->recipe != NULL) {
-        design->panel =
-            txs_training_panel(design->recipe, study, &own, on_grid, third, notices, error);
+        design->panel = txs_training_panel(design->recipe, study, &design->options, on_grid, third,
+                                           notices, error);
     }
     if (design->panel == NULL || !txs_review_grid(study, design->panel, notices, error) ||
-        !complete(design, adjusted, third, error)) {
+        !complete(&work, adjusted, third, error)) {
         return NULL;
     }
+    g_clear_pointer(&design->matrix, g_free);
+    if (!design->form.timed) {
+        txs_terms_drop_drift(&design->terms);
+    }
     design->drift_steps =
-        on_grid && design->terms.drift.count > 0 ? drift_on_grid(design->panel) : (txs_knots){0};
+        on_grid && design->form.timed ? drift_on_grid(design->panel) : (txs_knots){0};
     design->question = NULL;
-    return g_steal_pointer(&design);
+    return g_steal_pointer(&work.design);
 }
 
 txs_recipe *txs_design_recipe(const txs_study *study, const txs_prepare_options *options,
                               txs_control control, GPtrArray *notices, GError **error)
 {
-    g_autoptr(txs_design) design = design_for(study, NULL);
-    g_free(find_courses(design, options, NULL));
-    return learn_screened_recipe(design, *options, control, notices, error);
+    g_auto(txs_question) each = txs_question_new();
+    g_auto(making) work = start_design(study, options, &each, NULL);
+    work.design->options.subjects = options->subjects;
+    return learn_screened_recipe(work.design, control, notices, error);
+}
+
+txs_design *txs_design_ref(const txs_design *design)
+{
+    return g_atomic_rc_box_acquire((txs_design *)design);
+}
+
+static void design_clear(void *data)
+{
+    txs_design *design = data;
+    txs_dosings_free(design->dosings, design->study->num_interventions);
+    txs_scope_clear(&design->scope);
+    txs_units_clear(&design->units);
+    txs_terms_clear(&design->terms);
+    txs_form_clear(&design->form);
+    txs_knots_clear(&design->times);
+    txs_knots_clear(&design->drift_steps);
+    if (design->lender != NULL) {
+        txs_design_free(design->lender);
+    } else {
+        g_clear_pointer(&design->recipe, txs_recipe_free);
+        g_clear_pointer(&design->panel, txs_panel_free);
+    }
+    g_clear_pointer(&design->course_lists, g_ptr_array_unref);
+    void *arrays[] = {design->members,     design->first_rows, design->first_members,
+                      design->rows,        design->matrix,     design->courses,
+                      design->covariates,  design->hosts,      design->asked,
+                      design->in_question, design->exposed,    design->usual_host,
+                      design->reported};
+    for (size_t k = 0; k < G_N_ELEMENTS(arrays); k++) {
+        g_free(arrays[k]);
+    }
 }
 
 void txs_design_free(txs_design *design)
 {
-    txs_dosings_free(design->dosings, design->study->num_interventions);
-    txs_units_clear(&design->units);
-    txs_terms_clear(&design->terms);
-    txs_knots_clear(&design->times);
-    txs_knots_clear(&design->drift_steps);
-    g_clear_pointer(&design->recipe, txs_recipe_free);
-    g_clear_pointer(&design->panel, txs_panel_free);
-    g_clear_pointer(&design->course_lists, g_ptr_array_unref);
-    g_ptr_array_unref(design->findings);
-    void *arrays[] = {design->members,  design->first_rows, design->first_members,
-                      design->courses,  design->covariates, design->hosts,
-                      design->asked,    design->exposed,    design->usual_host,
-                      design->reported, design->standings};
-    for (size_t k = 0; k < G_N_ELEMENTS(arrays); k++) {
-        g_free(arrays[k]);
-    }
-    g_free(design);
+    g_atomic_rc_box_release_full(design, design_clear);
 }

@@ -9,6 +9,7 @@
 static const double ended_share = 0.4;   /* of the courses, for the usual one to have an end */
 static const double regimen_slip = 0.15; /* of the time since the first start */
 static const double visit_slip = 0.35;
+static const double levelled_share = 0.8; /* of the courses */
 
 static GArray *chain_readings(const txs_study *study, const txs_timeline *timeline,
                               size_t intervention, const bool *members)
@@ -26,14 +27,11 @@ static GArray *chain_readings(const txs_study *study, const txs_timeline *timeli
     return list;
 }
 
-static bool has_a_baseline(const GArray *list, const txs_study *study, const txs_timeline *timeline)
+static bool has_a_start(const GArray *list)
 {
     bool found = false;
     for (size_t c = 0; c < list->len && !found; c++) {
-        size_t first = 0;
-        size_t end = 0;
-        txs_timeline_samples(timeline, g_array_index(list, txs_course, c).subject, &first, &end);
-        found = study->sample_times[first] <= g_array_index(list, txs_course, c).start;
+        found = isfinite(g_array_index(list, txs_course, c).start);
     }
     return found;
 }
@@ -42,21 +40,114 @@ static void list_courses(txs_dosing *dosing, const txs_study *study, const txs_t
                          size_t intervention, const bool *members)
 {
     const txs_intervention *item = &study->interventions[intervention];
-    bool switched = txs_timeline_is_switched(timeline, intervention);
+    dosing->rest = txs_timeline_rest(timeline, intervention);
     dosing->list =
-        switched && item->readings != NULL
-            ? txs_courses_from_readings(study, timeline, item->readings, members, dosing->unknown)
+        !isnan(dosing->rest) && item->readings != NULL
+            ? txs_courses_from_readings(study, timeline, intervention, members, dosing->unknown)
             : txs_course_list_new();
     for (size_t c = 0; c < item->num_courses; c++) {
         const txs_course *course = &item->courses[c];
         g_array_append_vals(dosing->list, course, members[course->subject] && course->dose != 0);
     }
-    /* If all were exposed from their first sample on, only on against off can be learned. */
+    /* If no course has a known start, only on against off can be learned. */
     dosing->continuous =
-        !switched || (dosing->list->len > 0 && !has_a_baseline(dosing->list, study, timeline));
+        isnan(dosing->rest) || (dosing->list->len > 0 && !has_a_start(dosing->list));
     if (dosing->continuous) {
         g_array_unref(dosing->list);
         dosing->list = chain_readings(study, timeline, intervention, members);
+    }
+}
+
+static void index_courses(txs_dosing *dosing, size_t num_subjects)
+{
+    txs_course_list_tidy(dosing->list);
+    memset(dosing->of_subject, 0, num_subjects * sizeof(txs_courses));
+    for (size_t c = dosing->list->len; c-- > 0;) {
+        const txs_course *course = &g_array_index(dosing->list, txs_course, c);
+        dosing->of_subject[course->subject].items = course;
+        dosing->of_subject[course->subject].count++;
+    }
+}
+
+txs_dosing *txs_dosings_read(const txs_study *study, const bool *used)
+{
+    g_autoptr(txs_timeline) timeline = txs_timeline_new(study);
+    g_autofree bool *members = g_new0(bool, study->num_subjects);
+    for (size_t i = 0; i < study->num_samples; i++) {
+        members[study->sample_subjects[i]] |= used[i];
+    }
+    txs_dosing *dosings = g_new(txs_dosing, study->num_interventions);
+    for (size_t d = 0; d < study->num_interventions; d++) {
+        dosings[d] =
+            (txs_dosing){.of_subject = g_new(txs_courses, study->num_subjects),
+                         .unknown = g_new0(bool, study->num_subjects),
+                         .usual = txs_course_list_new(),
+                         .samples = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
+                         .baselines = g_array_new(FALSE, FALSE, sizeof(size_t))};
+        list_courses(&dosings[d], study, timeline, d, members);
+        index_courses(&dosings[d], study->num_subjects);
+    }
+    return dosings;
+}
+
+void txs_dosing_keep(txs_dosing *dosing, size_t num_subjects, const bool *kept)
+{
+    txs_course *courses = (txs_course *)dosing->list->data;
+    guint count = 0;
+    for (guint c = 0; c < dosing->list->len; c++) {
+        courses[count] = courses[c];
+        count += kept[courses[c].subject];
+    }
+    g_array_set_size(dosing->list, count);
+    index_courses(dosing, num_subjects);
+}
+
+txs_knots txs_dosing_levels(const txs_dosing *dosing, const txs_units *units)
+{
+    txs_courses all = txs_courses_in(dosing->list);
+    GArray *doses = g_array_new(FALSE, FALSE, sizeof(double));
+    for (size_t c = 0; !dosing->continuous && c < all.count; c++) {
+        g_array_append_vals(doses, &all.items[c].dose,
+                            c == 0 || all.items[c].dose != all.items[c - 1].dose);
+    }
+    txs_knots levels = txs_knots_take(doses);
+    g_autofree txs_quorum *sharing = g_new0(txs_quorum, levels.count + 1);
+    g_autofree size_t *courses = g_new0(size_t, levels.count + 1);
+    for (size_t c = 0; levels.count > 0 && c < all.count; c++) {
+        size_t level = txs_knots_below(&levels, all.items[c].dose);
+        txs_quorum_add(&sharing[level], units->of_subject[all.items[c].subject]);
+        courses[level]++;
+    }
+    size_t count = 0;
+    size_t covered = 0;
+    for (size_t k = 0; k < levels.count; k++) {
+        if (txs_quorum_is_met(&sharing[k])) {
+            levels.at[count++] = levels.at[k];
+            covered += courses[k];
+        }
+    }
+    bool levelled =
+        count <= TXS_MOST_DOSE_LEVELS && (double)covered >= levelled_share * (double)all.count;
+    levels.count = levelled ? count : 0;
+    return levels;
+}
+
+void txs_dosing_pool(txs_dosing *dosing, const txs_units *units)
+{
+    g_auto(txs_knots) levels = txs_dosing_levels(dosing, units);
+    txs_course *courses = (txs_course *)dosing->list->data;
+    bool steady = levels.count > 1;
+    double mean = 0;
+    for (size_t c = 0; steady && c < dosing->list->len; c++) {
+        steady = courses[c].dose == dosing->of_subject[courses[c].subject].items->dose;
+        mean += courses[c].dose;
+    }
+    mean /= dosing->list->len;
+    if (steady && mean != dosing->rest) {
+        dosing->pooled = txs_knots_copy(&levels);
+        for (size_t c = 0; c < dosing->list->len; c++) {
+            courses[c].dose = mean;
+        }
     }
 }
 
@@ -88,6 +179,13 @@ static txs_course median_course(const GArray *lists, size_t which)
                : (txs_course){0, 0, INFINITY, 1};
 }
 
+/* Whether a course's dose is above, at or below the first one's. */
+static int step_of(txs_courses courses, size_t c)
+{
+    return (courses.items[c].dose > courses.items->dose) -
+           (courses.items[c].dose < courses.items->dose);
+}
+
 static size_t count_keeping_to(const GArray *lists, txs_courses regimen)
 {
     size_t keeping = 0;
@@ -96,14 +194,44 @@ static size_t count_keeping_to(const GArray *lists, txs_courses regimen)
         bool keeps = true;
         for (size_t c = 0; c < regimen.count; c++) {
             keeps &= txs_spans_agree(own.items[c].start - own.items[0].start,
-                                     regimen.items[c].start, regimen_slip);
+                                     regimen.items[c].start, regimen_slip) &&
+                     step_of(own, c) == step_of(regimen, c);
         }
         keeping += keeps;
     }
     return keeping;
 }
 
-static void find_usual(txs_dosing *dosing, size_t num_subjects)
+/* Keeps of each list its first course of this dose, if some list has one. */
+static bool narrow_to_dose(GArray *lists, double dose)
+{
+    guint count = 0;
+    for (guint k = 0; k < lists->len; k++) {
+        txs_courses own = g_array_index(lists, txs_courses, k);
+        size_t c = 0;
+        while (c < own.count && own.items[c].dose != dose) {
+            c++;
+        }
+        if (c < own.count) {
+            g_array_index(lists, txs_courses, count++) = (txs_courses){own.items + c, 1};
+        }
+    }
+    g_array_set_size(lists, count > 0 ? count : lists->len);
+    return count > 0;
+}
+
+static bool has_mixed_doses(const txs_dosing *dosing)
+{
+    bool mixed = false;
+    for (size_t c = 0; c < dosing->list->len && !mixed; c++) {
+        const txs_course *course = &g_array_index(dosing->list, txs_course, c);
+        mixed = course->dose != dosing->of_subject[course->subject].items->dose;
+    }
+    return mixed;
+}
+
+/* Returns whether only the courses of that dose count. */
+static bool find_usual(txs_dosing *dosing, size_t num_subjects, double dose)
 {
     g_autoptr(GArray) exposed = g_array_new(FALSE, FALSE, sizeof(txs_courses));
     g_autoptr(GArray) counts = g_array_new(FALSE, FALSE, sizeof(double));
@@ -124,58 +252,85 @@ static void find_usual(txs_dosing *dosing, size_t num_subjects)
         txs_course course = median_course(alike, c);
         g_array_append_val(dosing->usual, course);
     }
-    if (2 * count_keeping_to(alike, txs_courses_in(dosing->usual)) <= exposed->len) {
-        txs_course course = median_course(exposed, SIZE_MAX);
-        g_array_append_val(g_array_set_size(dosing->usual, 0), course);
+    if (2 * count_keeping_to(alike, txs_courses_in(dosing->usual)) > exposed->len) {
+        return false;
     }
+    bool narrowed = has_mixed_doses(dosing) && narrow_to_dose(exposed, dose);
+    txs_course course = median_course(exposed, SIZE_MAX);
+    g_array_append_val(g_array_set_size(dosing->usual, 0), course);
+    return narrowed;
 }
 
-static void find_usual_reading(txs_dosing *dosing, const txs_study *study,
-                               const txs_timeline *timeline, size_t intervention, const bool *used)
+static double reading_at(const txs_dosing *dosing, const txs_study *study, size_t sample)
+{
+    txs_courses own = dosing->of_subject[study->sample_subjects[sample]];
+    return own.items[txs_courses_begun(own, study->sample_times[sample]) - 1].dose;
+}
+
+static void describe_readings(txs_dosing *dosing, const txs_study *study, const bool *used)
 {
     size_t count = 0;
     g_autofree double *doses = txs_zeros(study->num_samples);
     for (size_t i = 0; i < study->num_samples; i++) {
         if (used[i]) {
-            doses[count++] = txs_timeline_value(timeline, intervention, i);
+            doses[count++] = reading_at(dosing, study, i);
         }
     }
     double upper = txs_quantile(doses, count, 0.75);
     double median = txs_quantile(doses, count, 0.5);
     double most = txs_quantile(doses, count, 1);
     double least = txs_quantile(doses, count, 0);
-    double rest = txs_timeline_is_switched(timeline, intervention) ? 0 : median;
+    double rest = isnan(dosing->rest) ? median : dosing->rest;
     /* An input may only ever fall from where it rests. */
     double extreme = most == rest ? least : most;
-    txs_course held = {0, 0, INFINITY, upper == median || upper == 0 ? extreme : upper};
+    txs_course held = {0, 0, INFINITY, upper == median || upper == rest ? extreme : upper};
     g_array_append_val(dosing->usual, held);
+    GArray *raised = g_array_new(FALSE, FALSE, sizeof(size_t));
+    double way = held.dose - rest;
+    for (size_t i = 0; i < study->num_samples; i++) {
+        double along = used[i] ? (reading_at(dosing, study, i) - rest) / way : NAN;
+        g_array_append_vals(raised, &i, along >= 1 || (along > 0 && held.dose == extreme));
+        g_array_append_vals(dosing->baselines, &i, along <= 0);
+    }
+    g_ptr_array_add(dosing->samples, raised);
+}
+
+/* The course that a sample's time is counted from, or NULL. `dose` is NaN for any. */
+static const txs_course *course_before(const txs_dosing *dosing, size_t subject, double time,
+                                       double dose)
+{
+    txs_courses own = dosing->of_subject[subject];
+    size_t begun = txs_courses_begun(own, time);
+    while (begun > 0 && !isnan(dose) && own.items[begun - 1].dose != dose) {
+        begun--;
+    }
+    return begun == 0 ? NULL : &own.items[dosing->usual->len > 1 ? 0 : begun - 1];
 }
 
 static void find_visits(txs_dosing *dosing, const txs_study *study, const txs_units *units,
-                        const bool *used)
+                        const bool *used, double dose)
 {
     g_autoptr(GArray) sightings = txs_sightings_new();
-    GArray *baselines = g_array_new(FALSE, FALSE, sizeof(size_t));
     for (size_t i = 0, previous = SIZE_MAX; i < study->num_samples; i++) {
         size_t subject = study->sample_subjects[i];
         if (!used[i] || units->of_subject[subject] == TXS_NO_UNIT) {
             continue;
         }
-        txs_courses own = dosing->of_subject[subject];
-        double time = study->sample_times[i];
-        size_t begun = txs_courses_begun(own, time);
+        double time = txs_dosing_time(dosing, study, i);
         bool follows = previous != SIZE_MAX && study->sample_subjects[previous] == subject;
-        const txs_course *from =
-            begun == 0 ? NULL : &own.items[dosing->usual->len > 1 ? 0 : begun - 1];
-        if (from != NULL && isfinite(from->start) &&
-            !(follows && study->sample_times[previous] == time)) {
+        double before = follows ? txs_dosing_time(dosing, study, previous) : NAN;
+        const txs_course *from = course_before(dosing, subject, time, dose);
+        if (from != NULL && isfinite(from->start) && before != time) {
             txs_sighting seen = {txs_elapsed(from->start, time),
                                  (size_t)(from - (const txs_course *)dosing->list->data),
-                                 units->of_subject[subject], i};
+                                 units->of_subject[subject], i, txs_sample_is_alone(study, i)};
             g_array_append_val(sightings, seen);
         }
-        if (begun > 0 && follows && txs_courses_begun(own, study->sample_times[previous]) == 0) {
-            g_array_append_val(baselines, previous);
+        if (from != NULL && follows && course_before(dosing, subject, before, dose) == NULL) {
+            g_array_append_val(dosing->baselines, previous);
+        } else if (from == NULL && dosing->of_subject[subject].count > 0 &&
+                   txs_sample_is_alone(study, i)) {
+            g_array_append_val(dosing->baselines, i);
         }
         previous = i;
     }
@@ -190,42 +345,24 @@ static void find_visits(txs_dosing *dosing, const txs_study *study, const txs_un
             g_array_append_val(dosing->samples->pdata[visit], seen->sample);
         }
     }
-    g_ptr_array_add(dosing->samples, baselines);
 }
 
-static txs_dosing dosing_of(const txs_study *study, const txs_timeline *timeline,
-                            size_t intervention, const txs_units *units, const bool *used)
+void txs_dosing_describe(txs_dosing *dosing, const txs_study *study, const txs_units *units,
+                         const bool *used, double dose)
 {
-    txs_dosing dosing = {.of_subject = g_new0(txs_courses, study->num_subjects),
-                         .unknown = g_new0(bool, study->num_subjects),
-                         .usual = txs_course_list_new(),
-                         .samples = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref)};
-    g_autofree bool *members = g_new0(bool, study->num_subjects);
-    for (size_t i = 0; i < study->num_samples; i++) {
-        members[study->sample_subjects[i]] |= used[i];
-    }
-    list_courses(&dosing, study, timeline, intervention, members);
-    txs_course_list_tidy(dosing.list);
-    for (size_t c = dosing.list->len; c-- > 0;) {
-        const txs_course *course = &g_array_index(dosing.list, txs_course, c);
-        dosing.of_subject[course->subject].items = course;
-        dosing.of_subject[course->subject].count++;
-    }
-    if (dosing.continuous) {
-        find_usual_reading(&dosing, study, timeline, intervention, used);
+    if (dosing->continuous) {
+        describe_readings(dosing, study, used);
     } else {
-        find_usual(&dosing, study->num_subjects);
-        find_visits(&dosing, study, units, used);
+        bool narrowed = find_usual(dosing, study->num_subjects, dose);
+        find_visits(dosing, study, units, used, narrowed ? dose : NAN);
     }
-    return dosing;
 }
 
 txs_dosing *txs_dosings_new(const txs_study *study, const txs_units *units, const bool *used)
 {
-    g_autoptr(txs_timeline) timeline = txs_timeline_new(study);
-    txs_dosing *dosings = g_new(txs_dosing, study->num_interventions);
+    txs_dosing *dosings = txs_dosings_read(study, used);
     for (size_t d = 0; d < study->num_interventions; d++) {
-        dosings[d] = dosing_of(study, timeline, d, units, used);
+        txs_dosing_describe(&dosings[d], study, units, used, NAN);
     }
     return dosings;
 }
@@ -245,6 +382,9 @@ void txs_dosings_free(txs_dosing *dosings, size_t count)
         g_ptr_array_unref(dosings[d].samples);
         g_free(dosings[d].of_subject);
         g_free(dosings[d].unknown);
+        g_free(dosings[d].times);
+        g_array_unref(dosings[d].baselines);
+        txs_knots_clear(&dosings[d].pooled);
         txs_knots_clear(&dosings[d].visits);
     }
     g_free(dosings);
@@ -257,4 +397,13 @@ gssize txs_dosing_visit(const txs_dosing *dosing, double since)
     }
     size_t nearest = txs_knots_nearest(&dosing->visits, since);
     return txs_spans_agree(since, dosing->visits.at[nearest], visit_slip) ? (gssize)nearest : -1;
+}
+
+txs_courses *txs_subject_courses(const txs_dosing *dosings, size_t count, size_t subject)
+{
+    txs_courses *courses = g_new0(txs_courses, count + 1);
+    for (size_t d = 0; d < count; d++) {
+        courses[d] = dosings[d].of_subject[subject];
+    }
+    return courses;
 }

@@ -74,6 +74,15 @@ void txs_knots_add(const txs_knots *knots, double value, double weight, double *
     terms[next - 1] += weight * (1 - share);
 }
 
+void txs_knots_add_ramps(const txs_knots *knots, double value, double weight, double *terms)
+{
+    for (size_t k = 0; k + 1 < knots->count && value > knots->at[k]; k++) {
+        double gap = knots->at[k + 1] - knots->at[k];
+        terms[k] += weight * MIN((value - knots->at[k]) / gap, 1) *
+                    sqrt(gap / (knots->at[knots->count - 1] - knots->at[0]));
+    }
+}
+
 size_t txs_knots_nearest(const txs_knots *knots, double value)
 {
     size_t next = txs_knots_below(knots, value);

@@ -4,6 +4,11 @@
 #include <glib.h>
 
 typedef struct {
+    double least;
+    double most;
+} txs_range;
+
+typedef struct {
     size_t count;
     double *at; /* ascending */
 } txs_knots;
@@ -20,6 +25,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_knots, txs_knots_clear)
 
 /* Adds `weight` times the terms at `value`, which sum to 1. Does nothing without knots. */
 void txs_knots_add(const txs_knots *knots, double value, double weight, double *terms);
+
+/* The same as `count - 1` ramps, each rising between two knots to the root of its share of the
+ * range. With independent coefficients, they make a random walk. */
+void txs_knots_add_ramps(const txs_knots *knots, double value, double weight, double *terms);
 
 /* The number of knots below `value`. */
 size_t txs_knots_below(const txs_knots *knots, double value);

@@ -61,11 +61,38 @@ static double end_of(const txs_prescription *asked, const txs_course *usual, dou
     return asked->in_steps && same ? asked->from + length : asked->to;
 }
 
+double txs_question_dose(const txs_question *question, size_t intervention, double rest)
+{
+    for (size_t s = question->scenarios->len; s-- > 0;) {
+        const GArray *list = txs_question_scenario(question, s)->prescriptions;
+        for (size_t k = 0; k < list->len; k++) {
+            const txs_prescription *own = &g_array_index(list, txs_prescription, k);
+            if (own->intervention == intervention && fabs(own->dose - rest) > 0) {
+                return own->dose;
+            }
+        }
+    }
+    return NAN;
+}
+
+/* A dose scales a ramp or a taper as a whole, so that its largest step is the one asked. */
+static double dose_of(const txs_prescription *asked, const txs_course *given, double peak,
+                      double rest)
+{
+    if (isnan(asked->dose) || (isnan(asked->to) && asked->dose == peak)) {
+        return given->dose;
+    }
+    return !isnan(asked->to) || given->dose == peak
+               ? asked->dose
+               : rest + (given->dose - rest) * (asked->dose - rest) / (peak - rest);
+}
+
 GArray *txs_scenario_courses(const txs_scenario *scenario, size_t intervention,
                              const txs_dosing *dosing, double rest, double step)
 {
     GArray *list = txs_course_list_new();
     txs_courses usual = txs_courses_in(dosing->usual);
+    double peak = txs_courses_peak(usual, rest);
     for (size_t k = 0; k < scenario->prescriptions->len; k++) {
         const txs_prescription *asked =
             &g_array_index(scenario->prescriptions, txs_prescription, k);
@@ -75,7 +102,7 @@ GArray *txs_scenario_courses(const txs_scenario *scenario, size_t intervention,
             txs_course course = {0, asked->from + given->start,
                                  isnan(asked->to) ? asked->from + given->end
                                                   : end_of(asked, given, step),
-                                 isnan(asked->dose) ? given->dose : asked->dose};
+                                 dose_of(asked, given, peak, rest)};
             g_array_append_vals(list, &course, course.dose != rest);
         }
     }

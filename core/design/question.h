@@ -27,14 +27,8 @@ enum {
     TXS_TREATED
 };
 
-/* What has a curve of its own, where otherwise doses scale a response and responses add. */
-typedef struct {
-    bool doses;
-    bool repeats; /* the courses after the first */
-    bool pairs;   /* two interventions that are given together */
-} txs_own_curves;
-
-/* It owns its scenarios and times. */
+/* It owns its scenarios and times. One without scenarios, as for a forecast, takes the whole study
+ * and gives each intervention one curve, which doses scale and to which courses add. */
 typedef struct {
     GArray *scenarios;
     GArray *times;                  /* empty for the study's own visits */
@@ -42,8 +36,7 @@ typedef struct {
     const txs_covariate *moderator; /* or NULL */
     double moderator_values[2];
     bool randomised;
-    txs_own_curves own_curves; /* an analysis finds them out */
-    bool shift;                /* whether compositional abundances are judged against a reference */
+    bool shift; /* whether compositional abundances are judged against a reference */
 } txs_question;
 
 /* Has no scenarios. Clearing a zeroed one is safe. */
@@ -58,6 +51,9 @@ txs_scenario *txs_question_scenario(const txs_question *question, size_t index);
 /* The study's own question about one intervention: as it was given, against none. */
 txs_question txs_question_as_given(const txs_study *study, size_t intervention);
 txs_prescription txs_prescription_as_given(size_t intervention);
+
+/* The first dose that a question gives of an intervention; NaN if it names none. */
+double txs_question_dose(const txs_question *question, size_t intervention, double rest);
 
 /* A scenario's courses of one intervention, in a new list. */
 GArray *txs_scenario_courses(const txs_scenario *scenario, size_t intervention,

@@ -8,14 +8,16 @@ enum {
     MOST_PATTERNS_TRIED = 16
 };
 static const double common_pattern_share = 0.25;
+static const double kept_share = 0.4; /* of the subjects, at a visit that one may have missed */
 
 typedef struct {
     const txs_study *study;
     const txs_timeline *timeline;
-    const double *readings;
+    double *readings; /* less the value that means off */
     txs_knots windows;
     txs_knots kept;
-    GArray *patterns; /* pattern, the commonest first */
+    double unseen_start; /* of a course that is under way at a subject's first sample */
+    GArray *patterns;    /* pattern, the commonest first */
     size_t num_exposed;
 } reading;
 
@@ -27,7 +29,7 @@ typedef struct {
 
 static double visit_of(const reading *work, double time)
 {
-    return work->windows.count > 0 && isfinite(time)
+    return work->windows.count > 0 && isfinite(time) && time != work->unseen_start
                ? work->windows.at[txs_knots_nearest(&work->windows, time)]
                : time;
 }
@@ -37,7 +39,7 @@ static double start_before(const reading *work, double previous, double time)
 {
     size_t earlier = txs_knots_below(&work->kept, visit_of(work, time));
     bool missed = earlier > 0 && work->kept.at[earlier - 1] > visit_of(work, previous);
-    return missed ? work->kept.at[earlier - 1] : previous;
+    return missed ? work->kept.at[earlier - 1] : isfinite(previous) ? previous : work->unseen_start;
 }
 
 /* A run that reaches the subject's last sample has no known end. */
@@ -176,24 +178,49 @@ static bool append_courses(const reading *work, size_t subject, GArray *courses)
     return true;
 }
 
-GArray *txs_courses_from_readings(const txs_study *study, const txs_timeline *timeline,
-                                  const double *readings, const bool *members, bool *unknown)
+/* The visit before the first exposed sample. If there is none, the first visit is taken to lie as
+ * far from the start as from the second. */
+static double find_unseen_start(const reading *work, const bool *used)
 {
-    g_autoptr(GArray) sightings = txs_sightings_new();
-    size_t num_members = 0;
+    const txs_knots *visits = &work->windows;
+    double first = INFINITY;
+    for (size_t i = 0; i < work->study->num_samples; i++) {
+        first = used[i] && fabs(work->readings[i]) > 0 ? MIN(first, work->study->sample_times[i])
+                                                       : first;
+    }
+    if (visits->count < 2 || isinf(first)) {
+        return -INFINITY;
+    }
+    size_t visit = txs_knots_nearest(visits, first);
+    double start =
+        visit > 0 ? visits->at[visit - 1] : txs_elapsed(visits->at[1], 2 * visits->at[0]);
+    return start < first ? start : -INFINITY;
+}
+
+GArray *txs_courses_from_readings(const txs_study *study, const txs_timeline *timeline,
+                                  size_t intervention, const bool *members, bool *unknown)
+{
+    double rest = txs_timeline_rest(timeline, intervention);
+    g_autofree double *readings = g_new(double, study->num_samples);
+    g_autofree bool *used = g_new(bool, study->num_samples);
+    double num_members = 0;
     for (size_t i = 0; i < study->num_samples; i++) {
-        size_t subject = study->sample_subjects[i];
-        bool opens = i == 0 || study->sample_subjects[i - 1] != subject;
-        txs_sighting seen = {study->sample_times[i], subject, subject, i};
-        if (members[subject] && (opens || seen.time > study->sample_times[i - 1])) {
-            g_array_append_val(sightings, seen);
-            num_members += opens;
-        }
+        readings[i] = study->interventions[intervention].readings[i] - rest;
+        used[i] = members[study->sample_subjects[i]];
+        num_members +=
+            used[i] && (i == 0 || study->sample_subjects[i - 1] != study->sample_subjects[i]);
+    }
+    g_auto(txs_calendar) calendar = txs_study_calendar(study, used);
+    GArray *kept = g_array_new(FALSE, FALSE, sizeof(double));
+    for (size_t v = 0; v < calendar.middles.count; v++) {
+        g_array_append_vals(kept, &calendar.middles.at[v],
+                            (double)calendar.sizes[v] >= MAX(kept_share * num_members, 2));
     }
     g_autoptr(GArray) patterns = g_array_new(FALSE, FALSE, sizeof(pattern));
     g_array_set_clear_func(patterns, pattern_clear);
-    reading work = {study, timeline, readings, .patterns = patterns};
-    txs_visits_common(sightings, num_members, &work.windows, &work.kept);
+    reading work = {
+        study, timeline, readings, calendar.middles, txs_knots_take(kept), .patterns = patterns};
+    work.unseen_start = find_unseen_start(&work, used);
     tally_patterns(&work, members);
     GArray *courses = txs_course_list_new();
     for (size_t s = 0; s < study->num_subjects; s++) {
@@ -201,7 +228,10 @@ GArray *txs_courses_from_readings(const txs_study *study, const txs_timeline *ti
             unknown[s] = true;
         }
     }
-    txs_knots_clear(&work.windows);
+    for (size_t c = 0; rest != 0 && c < courses->len; c++) {
+        txs_course *course = &g_array_index(courses, txs_course, c);
+        course->dose = txs_elapsed(-rest, course->dose);
+    }
     txs_knots_clear(&work.kept);
     return courses;
 }

@@ -9,4 +9,4 @@
  * subjects marked in `members`, and marks in `unknown` those who were never seen exposed, but have
  * no sample from when the others were. */
 GArray *txs_courses_from_readings(const txs_study *study, const txs_timeline *timeline,
-                                  const double *readings, const bool *members, bool *unknown);
+                                  size_t intervention, const bool *members, bool *unknown);

@@ -1,4 +1,5 @@
-/* The stored form of terms that adjust for nothing and have no drift of hosts. */
+/* The stored form of terms that have one curve per intervention, no factors and no drift of hosts.
+ */
 #include "core/base/record.h"
 #include "core/design/terms.h"
 
@@ -12,13 +13,14 @@ typedef struct {
     double *at[CURVE_NUMBERS];
 } curve_numbers;
 
-static curve_numbers numbers_of(txs_curve *curve)
+static curve_numbers numbers_of(txs_transfer *transfer, txs_curve *curve)
 {
-    return (curve_numbers){{&curve->rest, &curve->scale, &curve->usual_length,
-                            &curve->seen_during.least, &curve->seen_during.most,
+    return (curve_numbers){{&transfer->rest, &transfer->scale, &curve->usual_length,
+                            &curve->seen_during.least,
+                            transfer->continuous ? &transfer->longest : &curve->seen_during.most,
                             &curve->seen_after.least, &curve->seen_after.most,
-                            &curve->lengths.least, &curve->lengths.most, &curve->memories[0],
-                            &curve->memories[1], &curve->memories[2]}};
+                            &curve->lengths.least, &curve->lengths.most, &transfer->memories[0],
+                            &transfer->memories[1], &transfer->memories[2]}};
 }
 
 static void put_knots(GVariantDict *record, const char *name, const txs_knots *knots)
@@ -35,51 +37,57 @@ static txs_knots read_knots(txs_reader *reader, const char *name)
 
 #define FIELD(part) txs_item_field("curves", d, part).text
 
-static void put_curve(GVariantDict *record, size_t d, txs_curve curve)
+static void put_transfer(GVariantDict *record, size_t d, txs_transfer transfer)
 {
-    g_assert(curve.doses.count == 0 && !curve.paired && !curve.separate_repeats);
+    g_assert(transfer.num_curves <= 1);
+    txs_curve curve = transfer.continuous ? (txs_curve){0} : transfer.curves[0];
     double values[CURVE_NUMBERS];
     for (size_t k = 0; k < CURVE_NUMBERS; k++) {
-        values[k] = *numbers_of(&curve).at[k];
+        values[k] = *numbers_of(&transfer, &curve).at[k];
     }
     txs_record_put_numbers(record, FIELD("numbers"), values, CURVE_NUMBERS);
-    txs_record_put_size(record, FIELD("continuous"), curve.continuous);
+    txs_record_put_size(record, FIELD("continuous"), transfer.continuous);
     txs_record_put_size(record, FIELD("stretches"), curve.stretches);
-    txs_record_put_size(record, FIELD("repeated"), curve.repeated);
-    txs_record_put_size(record, FIELD("num_memories"), curve.num_memories);
-    txs_record_put_size(record, FIELD("successor"), (size_t)(curve.successor + 1));
+    txs_record_put_size(record, FIELD("repeated"), transfer.repeated);
+    txs_record_put_size(record, FIELD("num_memories"), transfer.num_memories);
+    txs_record_put_size(record, FIELD("successor"), (size_t)(transfer.successor + 1));
     put_knots(record, FIELD("during"), &curve.during);
     put_knots(record, FIELD("after"), &curve.after);
 }
 
-static txs_curve read_curve(txs_reader *reader, size_t d, size_t num_curves)
+static txs_transfer read_transfer(txs_reader *reader, size_t d, size_t num_curves)
 {
     size_t successor = txs_reader_size(reader, FIELD("successor"));
-    txs_curve curve = {.continuous = txs_reader_size(reader, FIELD("continuous")) > 0,
-                       .stretches = txs_reader_size(reader, FIELD("stretches")) > 0,
-                       .repeated = txs_reader_size(reader, FIELD("repeated")) > 0,
-                       .num_memories = txs_reader_size(reader, FIELD("num_memories")),
-                       .successor = (gssize)successor - 1,
-                       .during = read_knots(reader, FIELD("during")),
-                       .after = read_knots(reader, FIELD("after"))};
+    txs_transfer transfer = {.intervention = d,
+                             .continuous = txs_reader_size(reader, FIELD("continuous")) > 0,
+                             .repeated = txs_reader_size(reader, FIELD("repeated")) > 0,
+                             .num_memories = txs_reader_size(reader, FIELD("num_memories")),
+                             .successor = (gssize)successor - 1,
+                             .curves = g_new0(txs_curve, 1)};
+    if (!transfer.continuous) {
+        transfer.num_curves = 1;
+        *transfer.curves = (txs_curve){.stretches = txs_reader_size(reader, FIELD("stretches")) > 0,
+                                       .during = read_knots(reader, FIELD("during")),
+                                       .after = read_knots(reader, FIELD("after"))};
+    }
     g_autofree double *values = txs_reader_numbers(reader, FIELD("numbers"), CURVE_NUMBERS);
     for (size_t k = 0; values != NULL && k < CURVE_NUMBERS; k++) {
-        *numbers_of(&curve).at[k] = values[k];
+        *numbers_of(&transfer, transfer.curves).at[k] = values[k];
     }
-    reader->damaged |= successor > num_curves || curve.num_memories > TXS_MOST_MEMORIES;
-    curve.width = txs_curve_width(&curve);
-    return curve;
+    reader->damaged |= successor > num_curves || transfer.num_memories > TXS_MOST_MEMORIES;
+    transfer.width = txs_transfer_first_term(&transfer, transfer.num_curves);
+    return transfer;
 }
 
 GBytes *txs_terms_encode(const txs_terms *terms)
 {
-    g_assert(terms->adjustments->len == 0 && terms->host_columns->len == 0);
+    g_assert(terms->factors->len == 0 && terms->host_columns->len == 0);
     GVariantDict *record = txs_record_new(record_kind, TERMS_VERSION);
     txs_record_put_size(record, "num_curves", terms->num_interventions);
     txs_record_put_size(record, "num_covariates", terms->num_covariates);
     put_knots(record, "drift", &terms->drift);
     for (size_t d = 0; d < terms->num_interventions; d++) {
-        put_curve(record, d, terms->curves[d]);
+        put_transfer(record, d, terms->transfers[d]);
     }
     return txs_record_finish(record);
 }
@@ -91,11 +99,11 @@ bool txs_terms_decode(txs_terms *terms, GBytes *bytes, GError **error)
         return false;
     }
     size_t count = txs_reader_item_count(&reader, "num_curves");
-    txs_curve *curves = g_new(txs_curve, count);
+    txs_transfer *transfers = g_new(txs_transfer, count);
     for (size_t d = 0; d < count; d++) {
-        curves[d] = read_curve(&reader, d, count);
+        transfers[d] = read_transfer(&reader, d, count);
     }
-    *terms = txs_terms_around(curves, count, txs_reader_size(&reader, "num_covariates"),
+    *terms = txs_terms_around(transfers, count, txs_reader_size(&reader, "num_covariates"),
                               read_knots(&reader, "drift"));
     return txs_reader_check(&reader, error);
 }

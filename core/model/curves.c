@@ -1,6 +1,8 @@
 #include "core/model/curves.h"
 
 #include "core/base/numeric.h"
+#include "core/model/components.h"
+#include "core/model/random_effects.h"
 
 #include <math.h>
 #include <string.h>
@@ -9,17 +11,6 @@ enum {
     TAXA_PER_BLOCK = 256
 };
 static const double least_leverage = 1e-10;
-static const double largest_rescaling = 2;
-
-size_t txs_unit_first_row(const txs_design *design, size_t unit)
-{
-    return design->first_rows[design->first_members[unit]];
-}
-
-size_t txs_unit_num_rows(const txs_design *design, size_t unit)
-{
-    return txs_unit_first_row(design, unit + 1) - txs_unit_first_row(design, unit);
-}
 
 /* The eigenvectors of the unit's block of the hat matrix, from the smaller of its two Gram
  * matrices. */
@@ -53,18 +44,20 @@ static bool find_leverage(void *data, size_t unit, GError **error)
     return true;
 }
 
-bool txs_curves_find_leverages(txs_curves *curves, txs_control control, GError **error)
-{
-    return txs_parallel_for(control, curves->design->units.count, find_leverage, curves, error);
-}
-
-static bool whiten_member(void *data, size_t member, GError **error G_GNUC_UNUSED)
+static bool whiten_values(void *data, size_t unit, GError **error G_GNUC_UNUSED)
 {
     txs_curves *curves = data;
-    const txs_series *series = curves->design->members[member];
-    double *rows = curves->residuals + curves->design->first_rows[member] * curves->num_taxa;
-    memcpy(rows, series->abundance, series->num_visits * curves->num_taxa * sizeof(double));
-    txs_noise_whiten(curves->noise, series->times, series->num_visits, rows, curves->num_taxa);
+    const txs_design *design = curves->design;
+    size_t taxa = curves->num_taxa;
+    for (size_t i = txs_unit_first_row(design, unit); i < txs_unit_first_row(design, unit + 1);
+         i++) {
+        const double *values = curves->outcome->values[design->rows[i].sample];
+        if (values != NULL) {
+            memcpy(curves->residuals + i * taxa, values, taxa * sizeof(double));
+        }
+    }
+    txs_whiten_unit(&curves->covariance, design, unit,
+                    curves->residuals + txs_unit_first_row(design, unit) * taxa, taxa);
     return true;
 }
 
@@ -92,35 +85,73 @@ static bool fit_block(void *data, size_t block, GError **error G_GNUC_UNUSED)
     return true;
 }
 
-txs_curves *txs_curves_fit(const txs_design *design, txs_noise noise, double *matrix, size_t width,
+static const size_t *fixed_terms(const txs_design *design)
+{
+    return (const size_t *)design->form.fixed->data;
+}
+
+static double *gather_terms(const txs_design *design, const txs_outcome *outcome)
+{
+    size_t fixed = design->form.fixed->len;
+    size_t width = fixed + outcome->num_terms;
+    double *matrix = txs_zeros(txs_design_num_rows(design) * width + 1);
+    for (size_t i = 0; i < txs_design_num_rows(design); i++) {
+        txs_gather(design->matrix + i * design->terms.width, fixed_terms(design), fixed,
+                   matrix + i * width);
+        for (size_t k = 0; k < outcome->num_terms; k++) {
+            matrix[i * width + fixed + k] =
+                outcome->terms[design->rows[i].sample * outcome->num_terms + k];
+        }
+    }
+    return matrix;
+}
+
+static bool find_axes(txs_curves *curves, txs_control control, GError **error)
+{
+    const txs_design *design = curves->design;
+    size_t rows = txs_design_num_rows(design);
+    size_t width = design->form.fixed->len + curves->outcome->num_terms;
+    g_autofree double *matrix = gather_terms(design, curves->outcome);
+    if (!txs_covariance_learn(&curves->covariance, design, curves->outcome, matrix, width, control,
+                              error) ||
+        !txs_whitened_span(&curves->span, &curves->covariance, design, matrix, width, control,
+                           error)) {
+        return false;
+    }
+    size_t rank = curves->span.rank;
+    curves->freedom = -(double)rank;
+    for (size_t u = 0; u < design->units.count; u++) {
+        curves->freedom += txs_free_rows(&curves->covariance, design, u);
+    }
+    curves->axes = txs_zeros(rows * rank);
+    return txs_multiply_long(rows, rank, width, TXS_PLAIN(matrix, width),
+                             TXS_PLAIN(curves->span.basis, rank), curves->axes, rank, control,
+                             error);
+}
+
+txs_curves *txs_curves_fit(const txs_design *design, const txs_outcome *outcome,
                            txs_control control, GError **error)
 {
-    size_t rows = txs_design_num_rows(design);
-    size_t taxa = design->panel->num_taxa;
-    txs_span span;
-    if (!txs_noise_span(&span, noise, design, matrix, width, control, error)) {
+    size_t taxa = outcome->num_columns;
+    size_t units = design->units.count;
+    g_autoptr(txs_curves) curves = g_new(txs_curves, 1);
+    *curves = (txs_curves){.design = design,
+                           .outcome = outcome,
+                           .num_taxa = taxa,
+                           .variances = txs_zeros(taxa),
+                           .units = g_new0(txs_leverage, units),
+                           .random = txs_random_fits_new()};
+    if (!find_axes(curves, control, error)) {
         return NULL;
     }
-    g_autoptr(txs_curves) curves = g_new(txs_curves, 1);
-    *curves =
-        (txs_curves){.design = design,
-                     .noise = noise,
-                     .span = span,
-                     .num_taxa = taxa,
-                     .axes = txs_zeros(rows * span.rank),
-                     .scores = txs_zeros(span.rank * taxa),
-                     .residuals = txs_zeros(rows * taxa),
-                     .variances = txs_zeros(taxa),
-                     .freedom = (double)txs_noise_free_rows(noise, design) - (double)span.rank,
-                     .units = g_new0(txs_leverage, design->units.count)};
+    curves->scores = txs_zeros(curves->span.rank * taxa);
+    curves->residuals = txs_zeros(txs_design_num_rows(design) * taxa);
     txs_control third = txs_control_part(control, 1.0 / 3);
-    bool fitted = txs_multiply_long(rows, span.rank, width, TXS_PLAIN(matrix, width),
-                                    TXS_PLAIN(span.basis, span.rank), curves->axes, span.rank,
-                                    control, error) &&
-                  txs_curves_find_leverages(curves, third, error) &&
-                  txs_parallel_for(third, design->num_members, whiten_member, curves, error) &&
+    bool fitted = txs_parallel_for(third, units, find_leverage, curves, error) &&
+                  txs_parallel_for(third, units, whiten_values, curves, error) &&
                   txs_parallel_for(third, (taxa + TAXA_PER_BLOCK - 1) / TAXA_PER_BLOCK, fit_block,
-                                   curves, error);
+                                   curves, error) &&
+                  txs_random_effects_fit(curves, txs_control_part(control, 0), error);
     return fitted ? g_steal_pointer(&curves) : NULL;
 }
 
@@ -131,6 +162,8 @@ void txs_curves_free(txs_curves *curves)
         g_free(curves->units[u].leverages);
     }
     txs_span_clear(&curves->span);
+    g_array_unref(curves->random);
+    g_free(curves->covariance.weights);
     g_free(curves->units);
     g_free(curves->axes);
     g_free(curves->scores);
@@ -139,53 +172,38 @@ void txs_curves_free(txs_curves *curves)
     g_free(curves);
 }
 
+bool txs_curves_express(const txs_curves *curves, const double *contrast, double *on_axes)
+{
+    g_autofree double *fixed = txs_zeros(curves->span.width);
+    txs_gather(contrast, fixed_terms(curves->design), curves->design->form.fixed->len, fixed);
+    return txs_span_express(&curves->span, fixed, on_axes);
+}
+
+/* Writes left times right to the rows of the coefficients that `terms` names. */
+static void write_terms(double *coefficients, size_t taxa, const GArray *terms, size_t inner,
+                        txs_operand left, const double *right)
+{
+    g_autofree double *product = txs_zeros(terms->len * taxa);
+    txs_multiply(terms->len, taxa, inner, left, TXS_PLAIN(right, taxa), 0, product, taxa);
+    for (size_t k = 0; k < terms->len; k++) {
+        memcpy(coefficients + g_array_index(terms, size_t, k) * taxa, product + k * taxa,
+               taxa * sizeof(double));
+    }
+}
+
 double *txs_curves_coefficients(const txs_curves *curves)
 {
     const txs_span *span = &curves->span;
-    double *coefficients = txs_zeros(span->width * curves->num_taxa);
-    txs_multiply(span->width, curves->num_taxa, span->rank, TXS_PLAIN(span->basis, span->rank),
-                 TXS_PLAIN(curves->scores, curves->num_taxa), 0, coefficients, curves->num_taxa);
+    size_t taxa = curves->num_taxa;
+    double *coefficients = txs_zeros(curves->design->terms.width * taxa);
+    write_terms(coefficients, taxa, curves->design->form.fixed, span->rank,
+                TXS_PLAIN(span->basis, span->rank), curves->scores);
+    for (size_t k = 0; k < curves->random->len; k++) {
+        const txs_random_fit *fit = &g_array_index(curves->random, txs_random_fit, k);
+        write_terms(coefficients, taxa, fit->effect->terms, fit->count,
+                    TXS_TRANSPOSED(fit->directions, fit->count), fit->means);
+    }
     return coefficients;
-}
-
-static void add_rescaled_course(const txs_terms *terms, const double *coefficients, size_t taxa,
-                                size_t d, const txs_course *course, const double *host, double time,
-                                double weight, double *values)
-{
-    size_t width = terms->first_level;
-    txs_course lasting = {0, 0, INFINITY, course->dose};
-    g_autofree txs_courses *alone = g_new0(txs_courses, terms->num_interventions);
-    g_autofree double *rows = txs_zeros(3 * width);
-    alone[d] = (txs_courses){&lasting, 1};
-    txs_terms_add_response(terms, d, alone, host, course->end - course->start, 1, rows);
-    txs_terms_add_response(terms, d, alone, host,
-                           txs_curve_nearest_length(&terms->curves[d], course), 1, rows + width);
-    alone[d] = (txs_courses){course, 1};
-    txs_terms_add_response(terms, d, alone, host, time, weight, rows + 2 * width);
-    g_autofree double *parts = txs_zeros(3 * taxa);
-    txs_multiply(3, taxa, width, TXS_PLAIN(rows, width), TXS_PLAIN(coefficients, taxa), 0, parts,
-                 taxa);
-    for (size_t j = 0; j < taxa; j++) {
-        double reached = parts[taxa + j] != 0 ? parts[j] / parts[taxa + j] : 1;
-        values[j] += (CLAMP(reached, 0, largest_rescaling) - 1) * parts[2 * taxa + j];
-    }
-}
-
-void txs_curves_add_rescaling(const txs_terms *terms, const double *coefficients, size_t taxa,
-                              const txs_courses *courses, const double *host, double time,
-                              double weight, double *values)
-{
-    for (size_t d = 0; d < terms->num_interventions; d++) {
-        for (size_t c = 0; !terms->curves[d].continuous && c < courses[d].count; c++) {
-            const txs_course *course = &courses[d].items[c];
-            double nearest = txs_curve_nearest_length(&terms->curves[d], course);
-            if (txs_elapsed(course->end, time) > 0 && isfinite(course->start) && !isnan(nearest) &&
-                nearest != txs_elapsed(course->start, course->end)) {
-                add_rescaled_course(terms, coefficients, taxa, d, course, host, time, weight,
-                                    values);
-            }
-        }
-    }
 }
 
 /* A subject that responds more than the others has residuals along its own fitted response. Their
@@ -196,9 +214,13 @@ double *txs_curves_response_spreads(const txs_curves *curves, const double *coef
     size_t taxa = curves->num_taxa;
     size_t rank = curves->span.rank;
     g_autofree double *on_axes = txs_zeros(rank * taxa);
-    txs_multiply(rank, taxa, design->terms.first_level,
-                 TXS_PLAIN(curves->span.reach, curves->span.width), TXS_PLAIN(coefficients, taxa),
-                 0, on_axes, taxa);
+    for (size_t k = 0;
+         k < design->form.fixed->len && fixed_terms(design)[k] < design->terms.first_level; k++) {
+        for (size_t a = 0; a < rank; a++) {
+            txs_add_scaled(on_axes + a * taxa, curves->span.reach[a * curves->span.width + k],
+                           coefficients + fixed_terms(design)[k] * taxa, taxa);
+        }
+    }
     g_autofree double *along = txs_zeros(taxa);
     g_autofree double *sizes = txs_zeros(taxa);
     double count = 0;

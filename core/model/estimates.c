@@ -9,8 +9,7 @@
 #include <string.h>
 
 enum {
-    TAXA_PER_BLOCK = 256,
-    FEWEST_TAXA_TO_AGREE = 20,
+    TAXA_PER_BLOCK = 256
 };
 /* What the model's variance counts for: the least, unless the taxa agree that it is a good guide.
  */
@@ -25,6 +24,7 @@ typedef struct {
     double
         *weights; /* [contrast][row], each unit's raised for what the fit took from its residuals */
     double *lone; /* [unit][contrast]: the variance along directions that leave no residual */
+    double *random; /* [contrast][taxon]: the variance that the random effects add; or NULL */
 } estimating;
 
 static bool adjust_unit(void *data, size_t unit, GError **error G_GNUC_UNUSED)
@@ -94,18 +94,16 @@ static double model_freedom(const double *robust, const double *model, double sc
         logs[count] = MAX(robust[j] / (scale * model[j]), 1e-6);
         count += model[j] > 0;
     }
-    if (count < FEWEST_TAXA_TO_AGREE) {
-        return least_model_freedom;
+    if (count < TXS_FEWEST_COLUMNS_TO_POOL) {
+        return 0;
     }
     txs_log_each(logs, count);
     double spread = gsl_stats_variance(logs, 1, count) * (1 + sqrt(3 / (double)count));
     double excess = spread - gsl_sf_psi_1(freedom / 2);
     *ratio = MAX(exp(txs_mean(logs, count) - gsl_sf_psi(freedom / 2) + log(freedom / 2)), 1);
-    return excess > 2 / most_model_freedom ? MAX(2 / excess, least_model_freedom)
-                                           : most_model_freedom;
+    return excess > 2 / most_model_freedom ? 2 / excess : most_model_freedom;
 }
 
-/* Cage mates are not independent, so the model's variance is no guide for them. */
 static bool weigh_variances(void *data, size_t c, GError **error G_GNUC_UNUSED)
 {
     estimating *work = data;
@@ -122,12 +120,15 @@ static bool weigh_variances(void *data, size_t c, GError **error G_GNUC_UNUSED)
     double own = units_freedom(work, c);
     double ratio = 1;
     double borrowed = 0;
-    if (!curves->design->units.grouped && scale > 0) {
+    if (scale > 0) {
         /* An effect that rests on a few units has their heavy tails, however well its variance is
          * known. */
         double most =
             MIN(MAX(own * (1 - lone / scale), least_model_freedom), MAX(curves->freedom - own, 0));
-        borrowed = MIN(model_freedom(variances, curves->variances, scale, taxa, own, &ratio), most);
+        /* How much a group's members share may differ from taxon to taxon. */
+        double least = curves->design->units.grouped ? 0 : least_model_freedom;
+        double earned = model_freedom(variances, curves->variances, scale, taxa, own, &ratio);
+        borrowed = MIN(MAX(earned, least), most);
     }
     work->estimates->freedoms[c] = own + borrowed;
     for (size_t j = 0; j < taxa; j++) {
@@ -135,9 +136,11 @@ static bool weigh_variances(void *data, size_t c, GError **error G_GNUC_UNUSED)
                        (own + borrowed);
     }
     /* A taxon that is missed a few times by chance seems to vary less just then. */
-    for (size_t j = 0; curves->design->recipe->transform == TXS_TRANSFORM_PRESENCE && j < taxa;
-         j++) {
+    for (size_t j = 0; curves->outcome->kind->binary && j < taxa; j++) {
         variances[j] = MAX(variances[j], scale * curves->variances[j]);
+    }
+    if (work->random != NULL) {
+        txs_add_scaled(variances, 1, work->random + c * taxa, taxa);
     }
     return true;
 }
@@ -170,6 +173,34 @@ static bool estimate_block(void *data, size_t block, GError **error G_GNUC_UNUSE
     return true;
 }
 
+/* A random effect adds its own doubt, as far as a contrast leans on it. The units' residuals also
+ * lack the noise that it took up. */
+static void add_random_doubts(estimating *work, const txs_random_fit *fit)
+{
+    const txs_design *design = work->curves->design;
+    size_t count = work->estimates->count;
+    size_t taxa = work->curves->num_taxa;
+    size_t rank = work->curves->span.rank;
+    size_t size = count * fit->count;
+    g_autofree double *along = txs_zeros(size);
+    g_autofree double *squares = txs_zeros(size);
+    for (size_t u = 0; u < design->units.count; u++) {
+        size_t row = txs_unit_first_row(design, u);
+        txs_multiply(count, fit->count, txs_unit_num_rows(design, u),
+                     TXS_PLAIN(work->weights + row, txs_design_num_rows(design)),
+                     TXS_PLAIN(fit->rest + row * fit->count, fit->count), 0, along, fit->count);
+        txs_add_products(squares, 1, along, along, size);
+    }
+    txs_multiply(count, taxa, fit->count, TXS_PLAIN(squares, fit->count),
+                 TXS_PLAIN(fit->doubts, taxa), 1, work->estimates->variances, taxa);
+    txs_multiply(count, fit->count, rank, TXS_PLAIN(work->contrasts, rank),
+                 TXS_PLAIN(fit->on_axes, fit->count), 0, along, fit->count);
+    memset(squares, 0, size * sizeof(double));
+    txs_add_products(squares, 1, along, along, size);
+    txs_multiply(count, taxa, fit->count, TXS_PLAIN(squares, fit->count),
+                 TXS_PLAIN(fit->doubts, taxa), 1, work->random, taxa);
+}
+
 bool txs_estimates_init(txs_estimates *estimates, const txs_curves *curves, const double *contrasts,
                         size_t count, txs_control control, GError **error)
 {
@@ -181,14 +212,20 @@ bool txs_estimates_init(txs_estimates *estimates, const txs_curves *curves, cons
                                  txs_zeros(count)};
     g_autofree double *weights = txs_zeros(count * rows);
     g_autofree double *lone = txs_zeros(units * count);
-    estimating work = {curves, contrasts, estimates, weights, lone};
+    g_autofree double *random = curves->random->len > 0 ? txs_zeros(count * taxa) : NULL;
+    estimating work = {curves, contrasts, estimates, weights, lone, random};
     txs_multiply(count, rows, rank, TXS_PLAIN(contrasts, rank), TXS_TRANSPOSED(curves->axes, rank),
                  0, weights, rows);
     txs_control third = txs_control_part(control, 1.0 / 3);
-    return txs_parallel_for(third, units, adjust_unit, &work, error) &&
-           txs_parallel_for(third, (taxa + TAXA_PER_BLOCK - 1) / TAXA_PER_BLOCK, estimate_block,
-                            &work, error) &&
-           txs_parallel_for(third, count, weigh_variances, &work, error);
+    if (!txs_parallel_for(third, units, adjust_unit, &work, error) ||
+        !txs_parallel_for(third, (taxa + TAXA_PER_BLOCK - 1) / TAXA_PER_BLOCK, estimate_block,
+                          &work, error)) {
+        return false;
+    }
+    for (size_t k = 0; k < curves->random->len; k++) {
+        add_random_doubts(&work, &g_array_index(curves->random, txs_random_fit, k));
+    }
+    return txs_parallel_for(third, count, weigh_variances, &work, error);
 }
 
 void txs_estimates_clear(txs_estimates *estimates)

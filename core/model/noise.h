@@ -2,7 +2,7 @@
  * time, and white noise. All taxa share the constants, so one matrix product fits them all. */
 #pragma once
 
-#include "core/design/design.h"
+#include <stddef.h>
 
 typedef struct {
     double wander; /* its share of the variance within a subject */
@@ -15,20 +15,16 @@ typedef struct {
 double txs_noise_whiten(txs_noise noise, const double *times, size_t count, double *rows,
                         size_t width);
 
-/* The same for the design's rows. */
-double txs_noise_whiten_all(txs_noise noise, const txs_design *design, double *rows, size_t width);
+/* The same if the noise of each visit is divided by its `weight`. One of weight 0 is left out, and
+ * its row becomes zero. */
+double txs_noise_whiten_weighted(txs_noise noise, const double *times, const double *weights,
+                                 size_t count, double *rows, size_t width);
 
-/* The rows that are left once the levels are taken out. */
-size_t txs_noise_free_rows(txs_noise noise, const txs_design *design);
+/* Whitens rows that are uncorrelated but for a part of this variance, which each holds times its
+ * `loading`. An infinite one is projected out. Returns what it adds to the log determinant. */
+double txs_remove_shared(double variance, const double *loadings, size_t count, double *rows,
+                         size_t width);
 
 /* Writes the weights with which a series' visits give its level, and its wander at the last. */
 void txs_noise_weigh(txs_noise noise, const double *times, size_t count, double *level,
                      double *wander);
-
-/* The constants of greatest restricted likelihood, with the design's matrix as the terms. */
-bool txs_noise_learn(txs_noise *noise, const txs_design *design, const double *matrix,
-                     txs_control control, GError **error);
-
-/* What the terms span once they are whitened, which they are in place. */
-bool txs_noise_span(txs_span *span, txs_noise noise, const txs_design *design, double *matrix,
-                    size_t width, txs_control control, GError **error);

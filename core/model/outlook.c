@@ -41,15 +41,6 @@ bool txs_outlook_forecast(const txs_outlook *outlook, const txs_model *model,
     return true;
 }
 
-txs_courses *txs_subject_courses(const txs_dosing *dosings, size_t count, size_t subject)
-{
-    txs_courses *courses = g_new0(txs_courses, count + 1);
-    for (size_t d = 0; d < count; d++) {
-        courses[d] = dosings[d].of_subject[subject];
-    }
-    return courses;
-}
-
 size_t txs_baseline_visit(const txs_panel *panel, const txs_series *series,
                           const txs_courses *courses)
 {

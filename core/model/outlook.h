@@ -16,9 +16,6 @@ bool txs_outlook_forecast(const txs_outlook *outlook, const txs_model *model,
                           const txs_panel *panel, txs_lags lags, txs_control control,
                           double *values, GError **error);
 
-/* A new [intervention] of one subject's courses, which it borrows from the dosings. */
-txs_courses *txs_subject_courses(const txs_dosing *dosings, size_t count, size_t subject);
-
 /* The last visit before an intervention that can be off first changes; the middle one if none does.
  */
 size_t txs_baseline_visit(const txs_panel *panel, const txs_series *series,

@@ -1,7 +1,7 @@
 #include "core/model/remainder.h"
 
 #include "core/base/numeric.h"
-#include "core/design/review.h"
+#include "core/design/sampling.h"
 #include "core/model/forecast.h"
 
 #include <math.h>
@@ -43,8 +43,7 @@ static void take_out_curves(const txs_design *design, const double *coefficients
     }
 }
 
-txs_panel *txs_remainder_panel(const txs_curves *curves, const txs_prepare_options *options,
-                               txs_control control, GError **error)
+txs_panel *txs_remainder_panel(const txs_curves *curves, txs_control control, GError **error)
 {
     const txs_design *design = curves->design;
     double step = design->recipe->step;
@@ -69,7 +68,7 @@ txs_panel *txs_remainder_panel(const txs_curves *curves, const txs_prepare_optio
     for (size_t m = 0; m < design->num_members; m++) {
         members[design->members[m]->subject] = true;
     }
-    txs_prepare_options own = *options;
+    txs_prepare_options own = design->options;
     own.subjects = members;
     g_autoptr(txs_panel) panel =
         txs_training_panel(design->recipe, design->study, &own, true, control, NULL, error);

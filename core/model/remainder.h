@@ -8,8 +8,7 @@
 
 /* The residuals on the grid, less each subject's baseline. Refuses a study whose lags would mostly
  * be interpolated, or a question too many steps long. */
-txs_panel *txs_remainder_panel(const txs_curves *curves, const txs_prepare_options *options,
-                               txs_control control, GError **error);
+txs_panel *txs_remainder_panel(const txs_curves *curves, txs_control control, GError **error);
 
 /* Learns from the units marked in `half`, or from the others if `side` is false. Writes what each
  * scenario adds in their subjects, against none at all: [scenario][time][taxon]. */

@@ -2,6 +2,7 @@
  * here, and in the rest of this folder, are [column][interval]. */
 #pragma once
 
+#include "core/base/span.h"
 #include "core/design/design.h"
 
 typedef struct {

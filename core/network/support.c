@@ -1,7 +1,7 @@
 #include "core/network/support.h"
 
 #include "core/base/numeric.h"
-#include "core/design/review.h"
+#include "core/design/sampling.h"
 
 #include <math.h>
 
@@ -133,9 +133,8 @@ static void find_intervals(txs_link_support *support, const char *const *adjust,
     const txs_design *design = support->design;
     g_autoptr(GError) checked_before = NULL;
     g_autoptr(GPtrArray) adjusted = txs_adjusted_columns(design->study, adjust, &checked_before);
-    g_autofree bool *hosts = g_new0(bool, design->recipe->num_columns + 1);
-    txs_terms terms = txs_terms_of(design->dosings, design->panel, &design->units, adjusted, hosts,
-                                   (txs_own_curves){0});
+    txs_terms terms = txs_terms_of((txs_terms_request){
+        .source = {design->dosings, design->panel, &design->units, NULL}, .adjusted = adjusted});
     if (terms.width > TXS_MOST_TERMS) {
         txs_diagnose(support->findings, TXS_BLOCKS_SELECTION, TXS_FIELD("prepare"),
                      "too_many_terms",

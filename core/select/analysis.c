@@ -3,7 +3,6 @@
 #include "core/base/numeric.h"
 #include "core/model/halves.h"
 #include "core/model/remainder.h"
-#include "core/select/nested.h"
 #include "core/select/safeguards.h"
 
 #include <string.h>
@@ -12,51 +11,59 @@ enum {
     SPLITS_PER_QUICK_TASK = 25
 };
 
-/* Leaves the curves out if a finding blocks all effects. */
-static bool fit_curves(txs_analysis *analysis, txs_control control, GError **error)
+static txs_analysis *review_design(const txs_design *design)
 {
-    txs_design *design = analysis->design;
-    if (design == NULL || txs_diagnostics_worst(design->findings, TXS_BLOCKER) != NULL) {
-        return design != NULL;
+    txs_analysis *analysis = g_new(txs_analysis, 1);
+    *analysis = (txs_analysis){.options = {design->study, &design->options, design->question},
+                               .design = txs_design_ref(design),
+                               .review = txs_review_of(design)};
+    return analysis;
+}
+
+static bool is_blocked(const txs_analysis *analysis)
+{
+    return txs_diagnostics_worst(analysis->review.findings, TXS_BLOCKER) != NULL;
+}
+
+static bool fit_outcome(txs_analysis *analysis, txs_control control, GError **error)
+{
+    analysis->curves = txs_curves_fit(analysis->design, analysis->outcome, control, error);
+    if (analysis->curves != NULL) {
+        analysis->causal = txs_safeguards_run(&analysis->review, analysis->curves);
     }
-    g_autofree double *matrix = txs_design_matrix(design, 0);
-    txs_control third = txs_control_part(control, 1.0 / 3);
-    txs_control silent = txs_control_part(control, 0);
-    txs_noise noise;
-    txs_own_curves needed = analysis->question.own_curves;
-    if (!txs_noise_learn(&noise, design, matrix, third, error) ||
-        !txs_find_own_curves(design, noise, silent, &needed, error)) {
-        return false;
-    }
-    g_clear_pointer(&matrix, g_free);
-    if (memcmp(&needed, &analysis->question.own_curves, sizeof needed) != 0) {
-        /* The first design has given the notices on the preparation. */
-        txs_design_free(design);
-        analysis->question.own_curves = needed;
-        analysis->design = txs_design_new(analysis->options.study, analysis->options.prepare,
-                                          &analysis->question, silent, NULL, error);
-        return fit_curves(analysis, txs_control_part(control, 2.0 / 3), error);
-    }
-    if (!txs_trim_host_drift(design, noise, silent, error)) {
-        return false;
-    }
-    matrix = txs_design_matrix(design, 0);
-    analysis->curves = txs_curves_fit(design, noise, matrix, design->terms.width, third, error);
-    analysis->causal = g_new0(bool, design->panel->num_taxa);
-    return analysis->curves != NULL &&
-           txs_safeguards_apply(design, analysis->curves, third, analysis->causal, error);
+    return analysis->curves != NULL;
+}
+
+txs_analysis *txs_analysis_of(const txs_design *design, txs_outcome *outcome, txs_control control,
+                              GError **error)
+{
+    g_autoptr(txs_analysis) analysis = review_design(design);
+    analysis->outcome = outcome;
+    return is_blocked(analysis) || fit_outcome(analysis, control, error)
+               ? g_steal_pointer(&analysis)
+               : NULL;
 }
 
 txs_analysis *txs_analysis_review(txs_analysis_options options, txs_control control,
                                   GPtrArray *notices, GError **error)
 {
     txs_control half = txs_control_part(control, 0.5);
-    g_autoptr(txs_analysis) analysis = g_new0(txs_analysis, 1);
+    g_autoptr(txs_design) design =
+        txs_design_new(options.study, options.prepare, options.question, half, notices, error);
+    if (design == NULL) {
+        return NULL;
+    }
+    g_autoptr(txs_analysis) analysis = review_design(design);
     analysis->options = options;
-    analysis->question = *options.question;
-    analysis->design =
-        txs_design_new(options.study, options.prepare, &analysis->question, half, notices, error);
-    return fit_curves(analysis, half, error) ? g_steal_pointer(&analysis) : NULL;
+    if (is_blocked(analysis)) {
+        return g_steal_pointer(&analysis);
+    }
+    analysis->outcome = txs_outcome_of_taxa(
+        options.outcome != NULL ? options.outcome : &txs_outcome_abundance,
+        txs_design_prepared(design), txs_control_part(control, 0), notices, error);
+    return analysis->outcome != NULL && fit_outcome(analysis, half, error)
+               ? g_steal_pointer(&analysis)
+               : NULL;
 }
 
 txs_analysis *txs_analysis_new(txs_analysis_options options, txs_severity refused,
@@ -64,13 +71,13 @@ txs_analysis *txs_analysis_new(txs_analysis_options options, txs_severity refuse
 {
     g_autoptr(txs_analysis) analysis = txs_analysis_review(options, control, notices, error);
     if (analysis == NULL ||
-        !txs_obey_findings(analysis->design->findings, refused, notices, error)) {
+        !txs_obey_findings(analysis->review.findings, refused, notices, error)) {
         return NULL;
     }
     bool boosted = options.model != NULL && options.model->learner->adds_to_curves;
     if (boosted) {
-        analysis->remainder = txs_remainder_panel(analysis->curves, options.prepare,
-                                                  txs_control_part(control, 0), error);
+        analysis->remainder =
+            txs_remainder_panel(analysis->curves, txs_control_part(control, 0), error);
     }
     /* A boosted learner's findings rest on the splits, so there the seed has no say in them. */
     analysis->splits =
@@ -83,23 +90,27 @@ void txs_analysis_free(txs_analysis *analysis)
 {
     g_clear_pointer(&analysis->curves, txs_curves_free);
     g_clear_pointer(&analysis->remainder, txs_panel_free);
+    g_clear_pointer(&analysis->outcome, txs_outcome_free);
+    txs_review_clear(&analysis->review);
     g_clear_pointer(&analysis->design, txs_design_free);
     txs_splits_clear(&analysis->splits);
     g_free(analysis->causal);
     g_free(analysis);
 }
 
-double *txs_analysis_contrasts(const txs_analysis *analysis)
+double *txs_analysis_contrasts(const txs_analysis *analysis, txs_standing *standings)
 {
     const txs_design *design = analysis->design;
-    const txs_span *span = &analysis->curves->span;
-    double *contrasts = txs_zeros(design->times.count * span->rank);
+    size_t rank = analysis->curves->span.rank;
+    double *contrasts = txs_zeros(design->times.count * rank);
     for (size_t t = 0; t < design->times.count; t++) {
-        g_autofree double *row = txs_zeros(span->width);
-        if (design->standings[TXS_TREATED * design->times.count + t] <= TXS_EXTRAPOLATED) {
-            txs_design_add_contrast(design, TXS_TREATED, design->usual_host, design->times.at[t],
-                                    row);
-            txs_span_express(span, row, contrasts + t * span->rank);
+        g_autofree double *row = txs_zeros(design->terms.width);
+        standings[t] = design->form.standings[TXS_TREATED * design->times.count + t];
+        if (standings[t] <= TXS_EXTRAPOLATED) {
+            txs_design_add_contrast(design, TXS_TREATED, design->times.at[t], row);
+            bool known = txs_curves_express(analysis->curves, row, contrasts + t * rank);
+            standings[t] = known ? standings[t] : TXS_UNKNOWN;
+            memset(contrasts + t * rank, 0, known ? 0 : rank * sizeof(double));
         }
     }
     return contrasts;
@@ -147,7 +158,8 @@ static bool fit_halves(const txs_analysis *analysis, const bool *first_halves, s
 {
     const txs_design *design = analysis->design;
     size_t rank = analysis->curves->span.rank;
-    g_autofree double *contrasts = txs_analysis_contrasts(analysis);
+    g_autofree txs_standing *standings = g_new(txs_standing, design->times.count);
+    g_autofree double *contrasts = txs_analysis_contrasts(analysis, standings);
     for (size_t k = 0; k < design->num_reported; k++) {
         memmove(contrasts + k * rank, contrasts + design->reported[k] * rank,
                 rank * sizeof(double));

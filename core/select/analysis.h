@@ -4,6 +4,7 @@
  * half, for the mirror statistics, and what a boosted learner adds. */
 #pragma once
 
+#include "core/design/guards.h"
 #include "core/design/splits.h"
 #include "core/model/estimates.h"
 #include "core/model/learner.h"
@@ -17,21 +18,27 @@ typedef struct {
     size_t splits;
     bool mirrors;
     uint64_t seed;
+    const txs_outcome_kind *outcome; /* with a column per taxon; NULL for the abundances */
 } txs_analysis_options;
 
 typedef struct {
     txs_analysis_options options;
-    txs_question question; /* the design's: a borrowed copy, with the curves found to be needed */
     txs_design *design;
-    txs_curves *curves;   /* NULL if a finding blocks all effects */
+    txs_review review;
+    txs_outcome *outcome; /* NULL if a finding blocks all effects, like the curves */
+    txs_curves *curves;
     bool *causal;         /* [taxon] */
     txs_panel *remainder; /* for a boosted learner, or NULL */
     txs_splits splits;
 } txs_analysis;
 
-/* Leaves the design's findings to the caller. `notices` may be NULL. */
+/* Leaves the review's findings to the caller. `notices` may be NULL. */
 txs_analysis *txs_analysis_review(txs_analysis_options options, txs_control control,
                                   GPtrArray *notices, GError **error);
+
+/* The same for a design that is there, with the curves alone. It takes over the outcome. */
+txs_analysis *txs_analysis_of(const txs_design *design, txs_outcome *outcome, txs_control control,
+                              GError **error);
 
 /* Obeys them: fails on those from `refused` up, and adds the warnings to the notices. */
 txs_analysis *txs_analysis_new(txs_analysis_options options, txs_severity refused,
@@ -40,8 +47,8 @@ void txs_analysis_free(txs_analysis *analysis);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_analysis, txs_analysis_free)
 
 /* A selection's contrasts at the design's times, in a new [time][axis]; zero where there is none.
- */
-double *txs_analysis_contrasts(const txs_analysis *analysis);
+ * Writes their standings, which an outcome with missing values may lower. */
+double *txs_analysis_contrasts(const txs_analysis *analysis, txs_standing *standings);
 
 size_t txs_analysis_num_tasks(const txs_analysis *analysis);
 GBytes *txs_analysis_run_task(const txs_analysis *analysis, size_t task, txs_control control,

@@ -33,7 +33,7 @@ static bool compares_courses(const txs_design *design)
     return false;
 }
 
-static char *say(const txs_design *design, bool causal)
+static char *say(const txs_design *design, txs_inference inference)
 {
     g_autofree char *all = txs_design_words(design, SIZE_MAX);
     g_autofree char *treated =
@@ -51,33 +51,41 @@ static char *say(const txs_design *design, bool causal)
         return g_strconcat("differed between ", treated, " and ", control, ending, NULL);
     }
     const char *given = treated != NULL && control == NULL ? treated : all;
+    if (inference == TXS_SHOWS_DIFFERENCE && !by_host) {
+        return g_strconcat("differed between those with and without ", given, NULL);
+    }
+    bool causal = inference == TXS_SHOWS_CAUSE;
     return g_strconcat(causal ? "responded" : "changed", by_host ? " differently" : "",
                        causal ? " to " : " during ", given, ending, NULL);
 }
 
-txs_claim txs_claim_of(const txs_design *design, bool crowded, bool rivalled, GPtrArray *notices)
+txs_claim txs_claim_of(const txs_analysis *analysis, const txs_effects *effects, GPtrArray *notices)
 {
-    bool shares = design->reference == TXS_REFERENCE_TOTAL;
-    bool presence = design->recipe->transform == TXS_TRANSFORM_PRESENCE;
-    bool shifted = design->reference == TXS_REFERENCE_TYPICAL_TAXON && !rivalled;
+    const txs_design *design = analysis->design;
+    const txs_outcome *outcome = analysis->outcome;
+    bool shares = effects->reference == TXS_REFERENCE_TOTAL;
     /* Nobody assigned the hosts their covariates, so changing one shows no cause. */
-    txs_claim claim = {.causal = design->causal && compares_courses(design),
+    txs_inference inference =
+        compares_courses(design) ? analysis->review.inference : TXS_SHOWS_CHANGE;
+    txs_claim claim = {.causal = inference == TXS_SHOWS_CAUSE,
                        .relative =
-                           txs_recipe_is_compositional(design->recipe) && (crowded || !shifted),
-                       .reference = rivalled ? TXS_REFERENCE_NONE : design->reference};
-    g_autofree char *phrase = say(design, claim.causal);
+                           outcome->ids != NULL && txs_recipe_is_compositional(design->recipe) &&
+                           (effects->crowded || effects->reference != TXS_REFERENCE_TYPICAL_TAXON),
+                       .reference = effects->reference};
+    g_autofree char *phrase = say(design, inference);
+    const char *qualifier = outcome->kind->qualifier;
     claim.phrase = g_strconcat(phrase,
-                               presence         ? ", in how often they were detected"
-                               : shares         ? ", in their share of the total"
-                               : claim.relative ? ", relative to the community"
-                                                : "",
+                               qualifier != NULL ? qualifier
+                               : shares          ? ", in their share of the total"
+                               : claim.relative  ? ", relative to the community"
+                                                 : "",
                                NULL);
-    if (claim.relative && !shares && !presence) {
+    if (claim.relative && !shares && qualifier == NULL) {
         txs_warn(
             notices, "relative_to_community",
             "%s, so these abundances cannot say which taxa truly changed and which were "
             "pushed aside. The result is relative to the community. Total loads would settle it.",
-            shifted || rivalled
+            effects->crowded
                 ? "So many taxa moved that the typical one may have moved too"
                 : "No composition shift was applied (it needs 20 taxa, and `shift` on)");
     }

@@ -1,7 +1,8 @@
 /* What a result may claim, from its design and from how many taxa moved. */
 #pragma once
 
-#include "core/design/design.h"
+#include "core/select/analysis.h"
+#include "core/select/effects.h"
 
 typedef struct {
     bool causal;
@@ -10,9 +11,8 @@ typedef struct {
     txs_reference reference;
 } txs_claim;
 
-/* `crowded` says that the typical taxon may have moved too, and `rivalled` that it was dropped as
- * the reference. Adds a notice if the claim is relative.
- */
-txs_claim txs_claim_of(const txs_design *design, bool crowded, bool rivalled, GPtrArray *notices);
+/* Adds a notice if the claim is relative. */
+txs_claim txs_claim_of(const txs_analysis *analysis, const txs_effects *effects,
+                       GPtrArray *notices);
 void txs_claim_clear(txs_claim *claim);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_claim, txs_claim_clear)

@@ -25,6 +25,7 @@ typedef struct {
     txs_summary *levels;      /* [reported time][scenario][taxon] */
     txs_summary *differences; /* likewise, each against its own reference */
     double *shifts;           /* [scenario][reported time] */
+    double start;             /* the origin, if all subjects share it; else NaN */
     txs_claim claim;
 } txs_trajectories;
 

@@ -1,8 +1,8 @@
 /* All that a selection knows before a false discovery rate is chosen. */
 #pragma once
 
-#include "core/select/analysis.h"
 #include "core/select/claim.h"
+#include "core/select/peaks.h"
 
 /* One taxon at one time. Whatever is not known is NaN. */
 typedef struct {
@@ -22,16 +22,13 @@ typedef struct {
 
 typedef struct {
     double p;      /* for any response; NaN if no time could be tested */
-    double peak;   /* the index of a time */
     double causal; /* 1 or 0 */
-    /* Among the exposed, before and at the peak: the median share of the total, and the share of
-     * the samples that hold the taxon. */
-    double shares[2];
-    double prevalences[2];
-    double least_prevalence; /* of those, on either side of a host factor */
+    double carriers;
+    txs_occurrence before;
+    double unadjusted_q;
 } txs_taxon_facts;
 
-/* The three kinds of facts hold doubles only, so that they are stored as arrays of those. */
+/* The facts hold doubles only, so that they are stored as arrays of those. */
 typedef struct {
     size_t num_times;
     size_t num_taxa;
@@ -40,11 +37,11 @@ typedef struct {
     char **labels;
     txs_time_facts *times;
     txs_taxon_facts *overall;
-    txs_effect *effects;    /* [time][taxon] */
-    double *mirrors;        /* [time][split][taxon] */
-    double *control_shares; /* [taxon][2], as the facts' shares but of the controls */
-    bool logarithmic;       /* whether an effect is the log of a fold change */
-    double largest_effect;  /* that is possible, up or down */
+    txs_effect *effects;            /* [time][taxon] */
+    txs_peak_candidate *candidates; /* likewise */
+    double *mirrors;                /* [time][split][taxon] */
+    double largest_effect;          /* that is possible, up or down */
+    double start; /* the study's time at time 0; NaN if the subjects have their own */
     txs_claim claim;
 } txs_evidence;
 
@@ -65,5 +62,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_evidence, txs_evidence_free)
 
 GBytes *txs_evidence_encode(const txs_evidence *evidence);
 txs_evidence *txs_evidence_decode(GBytes *bytes, GError **error);
-
-const txs_effect *txs_evidence_peak(const txs_evidence *evidence, size_t taxon);

@@ -44,7 +44,7 @@ static bool list_time(void *data, size_t time, GError **error G_GNUC_UNUSED)
     g_autofree size_t *listed = g_new(size_t, taxa);
     size_t count = 0;
     for (size_t j = 0; j < taxa; j++) {
-        if (work->lists->taxa[j].direction != 0) {
+        if (work->lists->taxa[j].q <= work->fdr) {
             listed[count] = j;
             double p = work->evidence->effects[time * taxa + j].p;
             p_values[count++] = isnan(p) ? p : MAX(p, TXS_OVERALL_SAY * work->lists->taxa[j].q);
@@ -59,28 +59,58 @@ static bool list_time(void *data, size_t time, GError **error G_GNUC_UNUSED)
     return true;
 }
 
-/* A taxon has recovered from the first time at which it is shown to be back and does not leave
- * again. */
+static size_t find_peak(const txs_evidence *evidence, const txs_lists *lists, size_t taxon)
+{
+    size_t peak = 0;
+    for (size_t t = 1; t < evidence->num_times; t++) {
+        const txs_peak_candidate *own = txs_evidence_candidate(evidence, t, taxon);
+        const txs_peak_candidate *best = txs_evidence_candidate(evidence, peak, taxon);
+        int selected = lists->listings[t * evidence->num_taxa + taxon].selected -
+                       lists->listings[peak * evidence->num_taxa + taxon].selected;
+        bool better = selected != 0                     ? selected > 0
+                      : own->priority != best->priority ? own->priority > best->priority
+                                                        : fabs(own->size) > fabs(best->size);
+        peak = better ? t : peak;
+    }
+    return peak;
+}
+
+/* A taxon has recovered from the first time at which it is shown to be back, if it is not selected
+ * in its direction again, nor far off in the other. One that fell and is still absent has not. */
 static void time_response(const txs_evidence *evidence, txs_lists *lists, size_t taxon)
 {
-    txs_headline *verdict = &lists->taxa[taxon];
-    const txs_effect *peak = txs_evidence_peak(evidence, taxon);
-    double back = TXS_RECOVERED_SHARE * fabs(peak->effect - peak->reference);
-    verdict->peak = (long)evidence->overall[taxon].peak;
-    bool shown = lists->listings[(size_t)verdict->peak * evidence->num_taxa + taxon].selected;
-    for (long t = 0; t < (long)evidence->num_times; t++) {
-        const txs_effect *own = &evidence->effects[(size_t)t * evidence->num_taxa + taxon];
-        bool selected = lists->listings[(size_t)t * evidence->num_taxa + taxon].selected;
-        double size = fabs(own->effect - own->reference);
-        long *first = own->effect * verdict->direction > 0 ? &verdict->onset : &verdict->opposite;
-        *first = selected && *first == TXS_NO_TIME ? t : *first;
-        if (selected && size >= back) {
-            verdict->recovery = TXS_NO_TIME;
-        } else if (shown && t > verdict->peak && verdict->recovery == TXS_NO_TIME &&
-                   !isnan(own->p) && size + TXS_RECOVERY_ERRORS * own->se < back) {
-            verdict->recovery = t;
+    txs_headline *headline = &lists->taxa[taxon];
+    double peak = txs_evidence_candidate(evidence, headline->peak, taxon)->size;
+    double back = TXS_RECOVERED_SHARE * fabs(peak);
+    headline->direction = peak > 0 ? 1 : -1;
+    bool shown = lists->listings[headline->peak * evidence->num_taxa + taxon].selected;
+    for (size_t t = 0; t < evidence->num_times; t++) {
+        const txs_effect *own = txs_evidence_effect(evidence, t, taxon);
+        bool selected = lists->listings[t * evidence->num_taxa + taxon].selected;
+        double net = own->effect - own->reference;
+        bool agrees = net * peak > 0;
+        bool gone =
+            peak < 0 && txs_evidence_candidate(evidence, t, taxon)->occurrence.prevalences[0] == 0;
+        long *first = agrees ? &headline->onset : &headline->opposite;
+        *first = selected && *first == TXS_NO_TIME ? (long)t : *first;
+        if (selected && (agrees || fabs(net) >= back)) {
+            headline->recovery = TXS_NO_TIME;
+        } else if (shown && t > headline->peak && headline->recovery == TXS_NO_TIME && !gone &&
+                   !isnan(own->p) && fabs(net) + TXS_RECOVERY_ERRORS * own->se < back) {
+            headline->recovery = (long)t;
         }
     }
+}
+
+double *txs_evidence_q_values(const txs_evidence *evidence)
+{
+    g_autofree double *p_values = txs_zeros(evidence->num_taxa);
+    double *q_values = txs_zeros(evidence->num_taxa);
+    for (size_t j = 0; j < evidence->num_taxa; j++) {
+        p_values[j] = evidence->overall[j].p;
+    }
+    txs_q_values(p_values, evidence->num_taxa, q_values);
+    return q_values;
 }
 
 bool txs_lists_init(txs_lists *lists, const txs_evidence *evidence, double fdr, txs_control control,
@@ -89,26 +119,18 @@ bool txs_lists_init(txs_lists *lists, const txs_evidence *evidence, double fdr, 
     size_t taxa = evidence->num_taxa;
     *lists =
         (txs_lists){0, g_new(txs_headline, taxa), g_new(txs_listing, (evidence->num_times * taxa))};
-    g_autofree double *p_values = txs_zeros(taxa);
-    g_autofree double *q_values = txs_zeros(taxa);
+    g_autofree double *q_values = txs_evidence_q_values(evidence);
     for (size_t j = 0; j < taxa; j++) {
-        p_values[j] = evidence->overall[j].p;
-    }
-    txs_q_values(p_values, taxa, q_values);
-    for (size_t j = 0; j < taxa; j++) {
-        int direction = !(q_values[j] <= fdr)                        ? 0
-                        : txs_evidence_peak(evidence, j)->effect > 0 ? 1
-                                                                     : -1;
-        lists->taxa[j] = (txs_headline){q_values[j], direction,   TXS_NO_TIME,
-                                        TXS_NO_TIME, TXS_NO_TIME, TXS_NO_TIME};
-        lists->num_selected += direction != 0;
+        lists->taxa[j] = (txs_headline){q_values[j], 0, 0, TXS_NO_TIME, TXS_NO_TIME, TXS_NO_TIME};
+        lists->num_selected += q_values[j] <= fdr;
     }
     listing work = {evidence, fdr, lists};
     if (!txs_parallel_for(control, evidence->num_times, list_time, &work, error)) {
         return false;
     }
     for (size_t j = 0; j < taxa; j++) {
-        if (lists->taxa[j].direction != 0) {
+        lists->taxa[j].peak = find_peak(evidence, lists, j);
+        if (q_values[j] <= fdr) {
             time_response(evidence, lists, j);
         }
     }
@@ -126,8 +148,11 @@ double txs_margin_factor(const txs_evidence *evidence, size_t time, double confi
     return gsl_cdf_tdist_Qinv((1 - confidence) / 2, evidence->times[time].freedom);
 }
 
-double txs_log2_factor(const txs_evidence *evidence, size_t taxon)
+long txs_last_tested_time(const txs_evidence *evidence)
 {
-    bool comes_or_goes = evidence->overall[taxon].least_prevalence < TXS_PRESENT_SHARE;
-    return evidence->logarithmic && !comes_or_goes ? 1 / G_LN2 : NAN;
+    long last = (long)evidence->num_times - 1;
+    while (last != TXS_NO_TIME && isnan(txs_evidence_effect(evidence, (size_t)last, 0)->p)) {
+        last--;
+    }
+    return last;
 }

@@ -8,8 +8,8 @@
 typedef struct {
     double q;
     int direction; /* 1 up, -1 down, 0 if it is not selected */
-    long onset;    /* indices of times; TXS_NO_TIME unless the taxon is selected */
-    long peak;
+    size_t peak;   /* the index of a time: a selected one, if there is any */
+    long onset;    /* the rest are TXS_NO_TIME unless the taxon is selected */
     long recovery;
     long opposite; /* the first at which it is selected against its direction */
 } txs_headline;
@@ -37,5 +37,21 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_lists, txs_lists_clear)
 /* What a standard error at one of the times is multiplied by, for bounds of this confidence. */
 double txs_margin_factor(const txs_evidence *evidence, size_t time, double confidence);
 
-/* What turns a taxon's effect into a log2 fold change; NaN if it has none. */
-double txs_log2_factor(const txs_evidence *evidence, size_t taxon);
+/* A taxon at one of the times. */
+static inline const txs_effect *txs_evidence_effect(const txs_evidence *evidence, size_t time,
+                                                    size_t taxon)
+{
+    return &evidence->effects[time * evidence->num_taxa + taxon];
+}
+
+static inline const txs_peak_candidate *txs_evidence_candidate(const txs_evidence *evidence,
+                                                               size_t time, size_t taxon)
+{
+    return &evidence->candidates[time * evidence->num_taxa + taxon];
+}
+
+/* The last time at which the taxa have a test, or TXS_NO_TIME. */
+long txs_last_tested_time(const txs_evidence *evidence);
+
+/* The taxa's q-values, in a new array. */
+double *txs_evidence_q_values(const txs_evidence *evidence);

@@ -1,9 +1,8 @@
 /* The findings that take a look at the abundances: whether the arms were alike before the start. */
 #pragma once
 
+#include "core/design/guards.h"
 #include "core/model/curves.h"
 
-/* Adds to the design's findings, and withdraws its claim of a cause where they ask for that. Writes
- * for each taxon whether a cause can be claimed. */
-bool txs_safeguards_apply(txs_design *design, txs_curves *curves, txs_control control, bool *causal,
-                          GError **error);
+/* Adds to the review. Returns for each taxon whether a cause can be claimed, in a new array. */
+bool *txs_safeguards_run(txs_review *review, const txs_curves *curves);

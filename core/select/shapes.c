@@ -12,6 +12,7 @@ enum {
     MOST_POINTS = 64,
     LONE_TIMES = 4,  /* the first ones, each of which is a shape by itself */
     MOST_BUMPS = 12, /* over the later times */
+    BROAD_BUMPS = 4,
     ROUNDS = 10,
     FOLDS = 8,
     NUM_SCALES = 4,
@@ -25,7 +26,7 @@ enum {
  * under a course that goes on, where some subjects' did. */
 typedef struct {
     const txs_design *design;
-    const txs_span *axes;
+    const txs_curves *curves;
     size_t count;
     size_t num_asked;
     size_t places[MOST_POINTS]; /* of the first kind, among the design's times */
@@ -35,17 +36,18 @@ typedef struct {
     double *covariance; /* of the effects there */
     txs_span span;      /* of that covariance */
     GArray *weights;    /* [shape][point] */
+    GArray *values;     /* likewise */
     size_t num_bumps;
 } bank;
 
-static void choose_times(bank *shapes, const double *contrasts)
+static void choose_times(bank *shapes, const double *contrasts, const bool *tested)
 {
     const txs_design *design = shapes->design;
-    size_t rank = shapes->axes->rank;
+    size_t rank = shapes->curves->span.rank;
     g_autofree size_t *seen = g_new(size_t, design->times.count);
     size_t count = 0;
     for (size_t t = 0; t < design->times.count; t++) {
-        if (design->standings[TXS_TREATED * design->times.count + t] == TXS_SEEN) {
+        if (tested[t]) {
             seen[count++] = t;
         }
     }
@@ -64,23 +66,25 @@ static void choose_times(bank *shapes, const double *contrasts)
 static void add_longer_courses(bank *shapes, size_t d)
 {
     const txs_design *design = shapes->design;
-    const txs_curve *curve = &design->terms.curves[d];
     txs_courses asked = txs_design_courses(design, TXS_TREATED)[d];
-    if (!curve->stretches || design->hosts != NULL ||
+    if (design->dosings[d].continuous || design->hosts != NULL ||
         txs_design_courses(design, TXS_CONTROL)[d].count > 0 || asked.count != 1 ||
         !txs_courses_equal(asked, txs_courses_in(design->dosings[d].usual))) {
         return;
     }
+    const txs_curve *curve = txs_transfer_curve(&design->terms.transfers[d], asked.items->dose);
     shapes->lasting = (txs_course){0, 0, INFINITY, asked.items->dose};
     g_autofree txs_courses *courses = g_new0(txs_courses, design->terms.num_interventions);
     courses[d] = (txs_courses){&shapes->lasting, 1};
-    for (size_t k = 0; k < curve->during.count && shapes->count < MOST_POINTS; k++) {
+    for (size_t k = 0; curve->stretches && k < curve->during.count && shapes->count < MOST_POINTS;
+         k++) {
         double time = shapes->times[shapes->count] = curve->during.at[k];
         g_autofree double *row = txs_zeros(design->terms.width);
         txs_terms_add_response(&design->terms, d, courses, design->usual_host, time, 1, row);
-        shapes->count += time > asked.items->end && time <= shapes->times[shapes->num_asked - 1] &&
-                         txs_span_express(shapes->axes, row,
-                                          shapes->contrasts + shapes->count * shapes->axes->rank);
+        shapes->count +=
+            time > asked.items->end && time <= shapes->times[shapes->num_asked - 1] &&
+            txs_curves_express(shapes->curves, row,
+                               shapes->contrasts + shapes->count * shapes->curves->span.rank);
     }
 }
 
@@ -110,7 +114,7 @@ static double courses_value(const bank *shapes, txs_courses courses, size_t d, s
     double value = 0;
     for (size_t c = txs_courses_begun(courses, time); c-- > 0;) {
         const txs_course *course = &courses.items[c];
-        value += (course->dose - shapes->design->terms.curves[d].rest) *
+        value += (course->dose - shapes->design->terms.transfers[d].rest) *
                  shape_value(shape, scales, time - course->start,
                              MAX(txs_elapsed(course->end, time), 0));
     }
@@ -154,6 +158,10 @@ static void add_shape(bank *shapes, const double *values)
         }
     }
     g_array_append_vals(shapes->weights, weights, (guint)count);
+    for (size_t k = 0; k < count; k++) {
+        double value = values[k] / height;
+        g_array_append_val(shapes->values, value);
+    }
 }
 
 static void add_shapes(bank *shapes, size_t d)
@@ -178,28 +186,34 @@ static void add_shapes(bank *shapes, size_t d)
                 k < shapes->num_asked ? treated : (txs_courses){&shapes->lasting, 1};
             values[k] = (courses_value(shapes, given, d, shape, scales, shapes->times[k]) -
                          courses_value(shapes, control, d, shape, scales, shapes->times[k])) /
-                        design->terms.curves[d].scale;
+                        design->terms.transfers[d].scale;
         }
         add_shape(shapes, values);
     }
 }
 
-/* A bloom may come and go at any time, which no rise and fall from the start describes. Each bump
- * is one time if there are few, and else a tent over several. */
-static void add_bumps(bank *shapes)
+/* Tents over the times from `first` on, each reaching to the middle of the next. */
+static void add_tents(bank *shapes, size_t first, size_t count)
 {
-    size_t later = shapes->num_asked - MIN(shapes->num_asked, LONE_TIMES);
-    size_t count = MIN(later, MOST_BUMPS);
-    size_t before = shapes->weights->len;
-    for (size_t bump = 0; bump < count; bump++) {
-        double reach = (double)later / (double)count;
-        double centre = LONE_TIMES - 0.5 + ((double)bump + 0.5) * reach;
+    for (size_t tent = 0; tent < count; tent++) {
+        double reach = (double)(shapes->num_asked - first) / (double)count;
+        double centre = (double)first - 0.5 + ((double)tent + 0.5) * reach;
         double values[MOST_POINTS] = {0};
         for (size_t k = 0; k < shapes->num_asked; k++) {
             values[k] = MAX(1 - fabs((double)k - centre) / reach, 0);
         }
         add_shape(shapes, values);
     }
+}
+
+/* A bloom may come and go at any time, which no rise and fall from the start describes. It may be
+ * over in one visit, or last for several. */
+static void add_bumps(bank *shapes)
+{
+    size_t first = MIN(shapes->num_asked, LONE_TIMES);
+    size_t before = shapes->weights->len;
+    add_tents(shapes, first, MIN(shapes->num_asked - first, MOST_BUMPS));
+    add_tents(shapes, 0, shapes->num_asked >= 2 * LONE_TIMES ? BROAD_BUMPS : 0);
     shapes->num_bumps = (shapes->weights->len - before) / shapes->count;
 }
 
@@ -207,12 +221,12 @@ static void fill_bank(bank *shapes)
 {
     const txs_design *design = shapes->design;
     size_t inputs = design->study->num_interventions;
-    size_t lead = (size_t)((const bool *)memchr(design->asked, true, inputs) - design->asked);
+    size_t lead = txs_design_first_asked(design);
     if (memchr(design->asked + lead + 1, true, inputs - lead - 1) == NULL) {
         add_longer_courses(shapes, lead);
     }
     size_t count = shapes->count;
-    size_t rank = shapes->axes->rank;
+    size_t rank = shapes->curves->span.rank;
     g_autofree double *covariance = shapes->covariance = txs_zeros(count * count);
     double variances[MOST_POINTS];
     txs_multiply(count, count, rank, TXS_PLAIN(shapes->contrasts, rank),
@@ -235,30 +249,57 @@ static void fill_bank(bank *shapes)
     txs_span_clear(&shapes->span);
 }
 
-size_t txs_shapes_append(const txs_design *design, const txs_span *axes, const double *by_time,
-                         GArray *contrasts, GArray *weights)
+/* Between the points, a shape is taken as straight. */
+static void write_by_time(const bank *shapes, size_t shape, txs_shapes *found)
 {
-    g_autoptr(GArray) own = g_array_new(FALSE, FALSE, sizeof(double));
-    g_autofree double *points = txs_zeros(MOST_POINTS * axes->rank);
-    bank shapes = {.design = design, .axes = axes, .contrasts = points, .weights = own};
-    choose_times(&shapes, by_time);
+    const txs_knots *times = &shapes->design->times;
+    const double *weights = &g_array_index(shapes->weights, double, shape * shapes->count);
+    const double *values = &g_array_index(shapes->values, double, shape * shapes->count);
+    for (size_t k = 0; k < shapes->num_asked; k++) {
+        size_t end = k + 1 < shapes->num_asked ? shapes->places[k + 1] : shapes->places[k] + 1;
+        found->weights[shape * times->count + shapes->places[k]] = weights[k];
+        for (size_t t = shapes->places[k]; t < end; t++) {
+            double along = t > shapes->places[k] ? (times->at[t] - shapes->times[k]) /
+                                                       (shapes->times[k + 1] - shapes->times[k])
+                                                 : 0;
+            found->values[shape * times->count + t] =
+                along > 0 ? values[k] + along * (values[k + 1] - values[k]) : values[k];
+        }
+    }
+}
+
+txs_shapes txs_shapes_of(const txs_curves *curves, const double *by_time, const bool *tested)
+{
+    size_t rank = curves->span.rank;
+    size_t times = curves->design->times.count;
+    g_autoptr(GArray) weights = g_array_new(FALSE, FALSE, sizeof(double));
+    g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(double));
+    g_autofree double *points = txs_zeros(MOST_POINTS * rank);
+    bank shapes = {.design = curves->design,
+                   .curves = curves,
+                   .contrasts = points,
+                   .weights = weights,
+                   .values = values};
+    choose_times(&shapes, by_time, tested);
     if (shapes.count > 0) {
         fill_bank(&shapes);
     }
-    for (size_t first = 0; first < own->len; first += shapes.count) {
-        g_autofree double *contrast = txs_zeros(axes->rank);
-        g_autofree double *of_times = txs_zeros(design->times.count);
-        for (size_t k = 0; k < shapes.count; k++) {
-            txs_add_scaled(contrast, g_array_index(own, double, first + k), points + k * axes->rank,
-                           axes->rank);
-        }
-        for (size_t k = 0; k < shapes.num_asked; k++) {
-            of_times[shapes.places[k]] = g_array_index(own, double, first + k);
-        }
-        g_array_append_vals(contrasts, contrast, (guint)axes->rank);
-        g_array_append_vals(weights, of_times, (guint)design->times.count);
+    size_t count = shapes.count > 0 ? weights->len / shapes.count : 0;
+    txs_shapes found = {count, shapes.num_bumps, txs_zeros(count * rank), txs_zeros(count * times),
+                        txs_zeros(count * times)};
+    txs_multiply(count, rank, shapes.count, TXS_PLAIN((double *)weights->data, shapes.count),
+                 TXS_PLAIN(points, rank), 0, found.contrasts, rank);
+    for (size_t shape = 0; shape < count; shape++) {
+        write_by_time(&shapes, shape, &found);
     }
-    return shapes.num_bumps;
+    return found;
+}
+
+void txs_shapes_clear(txs_shapes *shapes)
+{
+    g_free(shapes->contrasts);
+    g_free(shapes->weights);
+    g_free(shapes->values);
 }
 
 /* Estimates by EM how many responders have each shape, from the taxa outside one fold. `factors`
@@ -286,9 +327,11 @@ static void count_shapes(const double *factors, const double *priors, size_t num
 }
 
 /* No taxon has a say in its own weights, or it would be tested by its own best shape. */
-void txs_shapes_combine(const double *p_values, size_t num_shapes, size_t num_bumps,
-                        size_t num_taxa, double *combined)
+void txs_shapes_combine(const txs_shapes *shapes, const double *p_values, size_t num_taxa,
+                        double *combined, double *taxon_weights)
 {
+    size_t num_shapes = shapes->count;
+    size_t num_bumps = shapes->num_bumps;
     const double spread = 1 + TXS_RESPONDER_Z * TXS_RESPONDER_Z;
     g_autofree double *factors = txs_zeros(num_taxa * num_shapes);
     for (size_t k = 0; k < num_shapes * num_taxa; k++) {
@@ -308,6 +351,7 @@ void txs_shapes_combine(const double *p_values, size_t num_shapes, size_t num_bu
         for (size_t j = fold; j < num_taxa; j += FOLDS) {
             for (size_t s = 0; s < num_shapes; s++) {
                 own[s] = p_values[s * num_taxa + j];
+                taxon_weights[j * num_shapes + s] = weights[s];
             }
             combined[j] = num_shapes > 0 ? txs_cauchy_combination(own, weights, num_shapes) : NAN;
         }

@@ -3,14 +3,22 @@
  * height. */
 #pragma once
 
-#include "core/design/design.h"
+#include "core/model/curves.h"
 
-/* `by_time` holds a selection's contrasts at the design's times, [time][axis]. For each shape that
- * the design can tell from the others, appends its contrast, [axis], and how it weighs the times.
- * The last ones are late bumps, whose number it returns. */
-size_t txs_shapes_append(const txs_design *design, const txs_span *axes, const double *by_time,
-                         GArray *contrasts, GArray *weights);
+typedef struct {
+    size_t count;
+    size_t num_bumps;  /* the last of them, which are short and late */
+    double *contrasts; /* [shape][axis] */
+    double *weights;   /* [shape][time of the design] */
+    double *values;    /* likewise: the shape itself, whose height is 1 */
+} txs_shapes;
 
-/* Combines p-values, [shape][taxon], into one per taxon. Shapes that other taxa show count more. */
-void txs_shapes_combine(const double *p_values, size_t num_shapes, size_t num_bumps,
-                        size_t num_taxa, double *combined);
+/* Those that the design can tell apart. `by_time` holds a selection's contrasts at the design's
+ * times, [time][axis], of which those marked `tested` count. */
+txs_shapes txs_shapes_of(const txs_curves *curves, const double *by_time, const bool *tested);
+void txs_shapes_clear(txs_shapes *shapes);
+
+/* Combines p-values, [shape][taxon], into one per taxon. Shapes that other taxa show count more;
+ * `taxon_weights` gets by how much, [taxon][shape]. */
+void txs_shapes_combine(const txs_shapes *shapes, const double *p_values, size_t num_taxa,
+                        double *combined, double *taxon_weights);

@@ -150,9 +150,8 @@ bool txs_shift_has_rival(const double *effects, const double *variances, const d
 
 double txs_shift_test(double effect, double reference, double variance, double freedom)
 {
-    const double no_evidence = 0.5;
     double p = txs_t_test(effect - reference, variance, freedom);
-    return txs_moved_by_itself(effect, reference) ? p : MAX(p, no_evidence);
+    return txs_moved_by_itself(effect, reference) ? p : MAX(p, TXS_NO_EVIDENCE);
 }
 
 bool txs_is_crowded(const double *p_values, size_t count)

@@ -15,9 +15,12 @@
 #define TXS_RECOVERY_ERRORS 1.7
 #define TXS_RECOVERED_SHARE 0.5
 
-/* A peak lies among the times whose t statistic reaches this share of the taxon's largest, so that
- * a time with few samples cannot supply it by chance. */
-#define TXS_PEAK_STRENGTH 0.5
+/* The size in a headline is that of the shapes that fit, unless a time's own estimate lies more
+ * than so many standard errors from it. */
+#define TXS_SHAPE_REACH 1.5
+
+/* The least p-value of an effect that the samples cannot show. */
+#define TXS_NO_EVIDENCE 0.5
 
 /* If over this share of the taxa have a p-value under this at some time, the typical taxon may have
  * moved too. */
@@ -48,18 +51,6 @@
 /* The exposed differ at their last baseline if Simes' p-value over the taxa is under this. */
 #define TXS_INDICATED_P 0.002
 
-/* Hosts show no sign of drifting apart if the taxa's mean F statistic is under this, and Simes'
- * p-value over this. */
-#define TXS_HOST_DRIFT_F 1.05
-#define TXS_HOST_DRIFT_P 0.05
-
-/* Doses, later courses or two interventions together get curves of their own if Simes' p-value for
- * those is under this, or the taxa's mean F statistic over this by so many standard errors. That
- * errs towards them, since needless ones cost only power. */
-#define TXS_OWN_CURVES_P 0.05
-#define TXS_OWN_CURVES_F 1.05
-#define TXS_OWN_CURVES_ERRORS 3
-
 /* The arms' baselines contradict a randomisation under this p-value. They differ widely if this
  * share of the taxa are under it. */
 #define TXS_BASELINE_P 0.01
@@ -70,5 +61,11 @@
 #define TXS_NEAR_ZERO_SLOPE 0.9
 #define TXS_MANY_NEAR_ZERO 0.2
 
-/* A fold change needs the taxon in this share of the samples, before and at its peak. */
-#define TXS_PRESENT_SHARE 0.5
+/* A taxon appears or is lost, and has no fold change, if its prevalence without the intervention is
+ * under this share of that with it, or the reverse. */
+#define TXS_COMES_OR_GOES 0.25
+
+/* A result is checked on the list of this false discovery rate. Its effects disagree with the
+ * samples, or with those under another adjustment, if they correlate by less than this. */
+#define TXS_CHECKED_RATE 0.1
+#define TXS_LEAST_AGREEMENT 0.85

@@ -1,8 +1,9 @@
-/* Whether a column of numbers gives the doses of courses, or the readings of a continuous input. */
+/* Telling a column of doses from a continuous input, such as pH. */
 #pragma once
 
 #include "core/study/study.h"
 
-/* True if it is 0 or one other value, keeps each dose until it goes back to 0, or takes all
- * subjects through the same few steps, as in a ramp or a taper. `readings` is [sample]. */
-bool txs_column_holds_doses(const txs_study *study, const double *readings);
+/* The value that means "off", if the readings, [sample], are doses that are switched on and off:
+ * each lasts until that value, or all subjects go through the same few. NaN for a continuous input.
+ * Off is 0 or, in a column without zeros, the value at which most subjects begin. */
+double txs_column_rest(const txs_study *study, const double *readings);

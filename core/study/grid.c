@@ -15,6 +15,7 @@ enum {
 
 typedef struct {
     bool switched;
+    double rest;
     double *values;   /* [sample] */
     GArray **courses; /* [subject] of txs_course, NULL where it has none; NULL for a column */
 } track;
@@ -34,7 +35,8 @@ static void fill_readings(const txs_timeline *timeline, const double *readings, 
 {
     const txs_study *study = timeline->study;
     const double *times = study->sample_times;
-    double rest = filled->switched ? 0 : txs_known_quantile(readings, study->num_samples, 0.5);
+    double rest =
+        filled->switched ? filled->rest : txs_known_quantile(readings, study->num_samples, 0.5);
     for (size_t s = 0; s < study->num_subjects; s++) {
         size_t end = timeline->first_samples[s + 1];
         size_t before = end;
@@ -160,7 +162,8 @@ txs_timeline *txs_timeline_new(const txs_study *study)
         const double *readings = study->interventions[d].readings;
         track *filled = &timeline->tracks[d];
         filled->values = g_new0(double, study->num_samples);
-        filled->switched = readings == NULL || txs_column_holds_doses(study, readings);
+        filled->rest = readings != NULL ? txs_column_rest(study, readings) : 0;
+        filled->switched = !isnan(filled->rest);
         if (readings != NULL) {
             fill_readings(timeline, readings, filled);
         } else {
@@ -191,9 +194,9 @@ void txs_timeline_samples(const txs_timeline *timeline, size_t subject, size_t *
     *end = timeline->first_samples[subject + 1];
 }
 
-bool txs_timeline_is_switched(const txs_timeline *timeline, size_t intervention)
+double txs_timeline_rest(const txs_timeline *timeline, size_t intervention)
 {
-    return timeline->tracks[intervention].switched;
+    return timeline->tracks[intervention].rest;
 }
 
 double txs_timeline_value(const txs_timeline *timeline, size_t intervention, size_t sample)
@@ -210,7 +213,8 @@ static bool switches_between(const txs_timeline *timeline, size_t earlier, size_
     for (size_t d = 0; from < to && d < study->num_interventions; d++) {
         const track *filled = &timeline->tracks[d];
         if (filled->courses == NULL) {
-            if ((filled->values[earlier] == 0) != (filled->values[later] == 0)) {
+            if ((filled->values[earlier] == filled->rest) !=
+                (filled->values[later] == filled->rest)) {
                 return true;
             }
             continue;

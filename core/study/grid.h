@@ -31,8 +31,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_timeline, txs_timeline_free)
 /* The subject's samples are *first to *end - 1. */
 void txs_timeline_samples(const txs_timeline *timeline, size_t subject, size_t *first, size_t *end);
 
-/* Whether the intervention is a schedule, or a column of doses that are switched on and off. */
-bool txs_timeline_is_switched(const txs_timeline *timeline, size_t intervention);
+/* The value at which a schedule or a column of doses is off; NaN for a continuous input. */
+double txs_timeline_rest(const txs_timeline *timeline, size_t intervention);
 
 /* The value of an intervention when a sample was taken, with missing readings filled in. */
 double txs_timeline_value(const txs_timeline *timeline, size_t intervention, size_t sample);

@@ -71,37 +71,48 @@ double txs_least_reads(const txs_study *study, const txs_prepare_options *option
             depths[count++] = txs_included_depth(study, columns, i);
         }
     }
-    double failed = MIN(floor(failed_share * txs_quantile(depths, count, 0.5)), ample_reads);
-    double outlying = options->transform == TXS_TRANSFORM_PRESENCE
-                          ? floor(outlying_share * txs_quantile(depths, count, shallow_quantile))
-                          : 0;
-    return count > 0 ? MAX(failed, outlying) : 0;
+    return count > 0 ? MIN(floor(failed_share * txs_quantile(depths, count, 0.5)), ample_reads) : 0;
 }
 
 /* Shares come without a depth, but a sample's smallest one shows how deep it went. A large one
  * only shows that the sample has no rare taxa. */
-txs_detection txs_even_detection(const txs_study *study, const bool *used, const uint32_t *columns,
+static double detection_limit(const txs_study *study, size_t sample, double depth)
+{
+    const txs_abundance *table = &study->abundance;
+    size_t entries = table->starts[sample + 1] - table->starts[sample];
+    /* A sample without zeros has no limit to show. */
+    return entries < study->num_taxa
+               ? gsl_stats_min(table->values + table->starts[sample], 1, entries) / depth
+               : 0;
+}
+
+txs_detection txs_even_detection(const txs_study *study, const txs_prepare_options *options,
                                  GPtrArray *notices)
 {
     const double just_below = 1 - 1e-9;
-    const txs_abundance *table = &study->abundance;
+    g_autofree bool *used = txs_training_samples(study, options);
+    g_autofree uint32_t *columns = txs_exclusion_columns(study, options);
+    g_autofree double *depths = txs_zeros(study->num_samples);
     g_autofree double *limits = txs_zeros(study->num_samples);
-    double least_depth = INFINITY;
     size_t count = 0;
     for (size_t i = 0; i < study->num_samples; i++) {
-        double depth = used[i] ? txs_included_depth(study, columns, i) : 0;
-        size_t entries = table->starts[i + 1] - table->starts[i];
-        if (depth > 0) {
-            least_depth = MIN(least_depth, depth);
-            /* A sample without zeros has no limit to show. */
-            limits[count++] =
-                entries < study->num_taxa
-                    ? gsl_stats_min(table->values + table->starts[i], 1, entries) / depth
-                    : 0;
+        if (used[i]) {
+            depths[count] = txs_included_depth(study, columns, i);
+            limits[count] = detection_limit(study, i, depths[count]);
+            count++;
         }
     }
-    if (table->starts[study->num_samples] == study->num_samples * study->num_taxa &&
-        study->scale != TXS_SCALE_COUNTS) {
+    txs_detection even = {0};
+    if (study->scale == TXS_SCALE_COUNTS && count > 0) {
+        even.least_reads =
+            isnan(options->min_reads)
+                ? floor(outlying_share * txs_quantile(depths, count, shallow_quantile))
+                : 0;
+        even.depth = INFINITY;
+        for (size_t i = 0; i < count; i++) {
+            even.depth = depths[i] >= even.least_reads ? MIN(even.depth, depths[i]) : even.depth;
+        }
+    } else if (!txs_study_has_zeros(study)) {
         txs_warn(notices, "no_zeros",
                  "The table has no zeros, as when they were replaced before the import, so "
                  "presence and richness say nothing.");
@@ -109,12 +120,10 @@ txs_detection txs_even_detection(const txs_study *study, const bool *used, const
         txs_note(notices, "depth_unknown",
                  "Shares do not say how deep each sample was read, so a taxon counts as "
                  "detected from a share that nine samples in ten could show.");
+        even.least_share =
+            just_below * fmin(txs_quantile(limits, count, 1 - shallow_quantile), 1 / ample_reads);
     }
-    return (txs_detection){
-        study->scale == TXS_SCALE_COUNTS && count > 0 ? least_depth : 0,
-        study->scale == TXS_SCALE_RELATIVE && count > 0
-            ? just_below * fmin(txs_quantile(limits, count, 1 - shallow_quantile), 1 / ample_reads)
-            : 0};
+    return even;
 }
 
 bool *txs_training_samples(const txs_study *study, const txs_prepare_options *options)
@@ -126,4 +135,22 @@ bool *txs_training_samples(const txs_study *study, const txs_prepare_options *op
         used[i] = used[i] && txs_sample_has_reads(study, columns, i, least);
     }
     return used;
+}
+
+bool *txs_deep_samples(const txs_study *study, const txs_prepare_options *options,
+                       txs_detection even, GPtrArray *notices)
+{
+    bool *deep = txs_training_samples(study, options);
+    g_autofree uint32_t *columns = txs_exclusion_columns(study, options);
+    g_autoptr(GPtrArray) shallow = g_ptr_array_new();
+    for (size_t i = 0; i < study->num_samples; i++) {
+        if (deep[i] && !txs_sample_has_reads(study, columns, i, even.least_reads)) {
+            deep[i] = false;
+            g_ptr_array_add(shallow, study->samples[i]);
+        }
+    }
+    txs_diagnose_names(notices, TXS_NOTE, "below_even_depth", shallow,
+                       "Samples far shallower than the rest have no say in presence, diversity or "
+                       "distance, as they would have lowered the even depth for all");
+    return deep;
 }

@@ -5,6 +5,7 @@ core_sources += files(
   'exclusion.c',
   'grid.c',
   'inclusion.c',
+  'outcome.c',
   'panel.c',
   'recipe.c',
   'recipe_apply.c',

@@ -13,8 +13,7 @@ typedef enum {
     TXS_TRANSFORM_ASINH,
     TXS_TRANSFORM_NONE,
     TXS_TRANSFORM_SHARE_ASINH,
-    TXS_TRANSFORM_PRESENCE, /* 1 if detected at an even depth, and else 0 */
-    TXS_TRANSFORM_DEFAULT,  /* the one that suits the study's scale */
+    TXS_TRANSFORM_DEFAULT, /* the one that suits the study's scale */
 } txs_transform;
 
 /* Indexed by their enums; they end with NULL. */
@@ -39,6 +38,7 @@ typedef struct {
     const char *const *planned; /* taxa to keep however rare they are, or NULL */
     /* Sets of samples (GArray of size_t), or NULL. A taxon that half of one set carry is kept. */
     const GPtrArray *screened;
+    uint32_t unasked; /* a bit for each intervention under which the depth may differ */
 } txs_prepare_options;
 
 txs_prepare_options txs_prepare_defaults(void);
@@ -51,14 +51,18 @@ double txs_least_reads(const txs_study *study, const txs_prepare_options *option
 
 /* What makes detection comparable between samples. */
 typedef struct {
+    double least_reads; /* a shallower sample would lower the even depth too far, and has no say */
     double depth;       /* to which counts are thinned; 0 for other scales */
     double least_share; /* from which a relative abundance counts as detected */
 } txs_detection;
 
-/* For the `used` samples. `columns` marks the excluded taxa, as in txs_recipe_columns. `notices`
- * may be NULL. */
-txs_detection txs_even_detection(const txs_study *study, const bool *used, const uint32_t *columns,
+/* For the samples that the options train on. `notices` may be NULL. */
+txs_detection txs_even_detection(const txs_study *study, const txs_prepare_options *options,
                                  GPtrArray *notices);
+
+/* Marks the training samples that reach the even depth, in a new array, and names the others. */
+bool *txs_deep_samples(const txs_study *study, const txs_prepare_options *options,
+                       txs_detection even, GPtrArray *notices);
 
 /* The study's scale once its loads, if any, are applied. */
 txs_scale txs_study_effective_scale(const txs_study *study);
@@ -95,9 +99,7 @@ typedef struct {
     char **excluded_taxa; /* ids in the study */
     char **excluded_samples;
     bool log_ratios; /* whether the study's values are centred log-ratios already */
-    /* Not stored: the detection limit of shares, which taxa only the screen kept, and how many it
-     * could have. */
-    double least_share;
+    /* Not stored: which taxa only the screen kept, and how many it could have. */
     bool *screened;
     size_t num_candidates;
     size_t num_interventions;

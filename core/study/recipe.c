@@ -8,6 +8,7 @@
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
+#include <string.h>
 
 /* A fixed number, so that sums do not depend on the number of workers. */
 enum {
@@ -146,53 +147,100 @@ static void learn_inputs(learning *work)
         gsl_stats_minmax(&input->min, &input->max, values, 1, count);
         bool varies = input->max > input->min;
         input->scale = input->continuous && varies ? 2 * gsl_stats_sd(values, 1, count) : 1;
-        input->rest =
-            txs_timeline_is_switched(work->timeline, d) ? 0 : txs_quantile(values, count, 0.5);
+        double off = txs_timeline_rest(work->timeline, d);
+        input->rest = isnan(off) ? txs_quantile(values, count, 0.5) : off;
     }
 }
 
-/* [subject]: bit 0 if it has a sample with the intervention off, and bit 1 if one with it on. */
-static uint8_t *sides_seen(const learning *work, size_t d)
+static bool is_on(const learning *work, size_t d, size_t sample)
 {
-    uint8_t *seen = g_new0(uint8_t, work->study->num_subjects);
-    for (size_t i = 0; i < work->num_samples; i++) {
-        bool on =
-            txs_timeline_value(work->timeline, d, work->samples[i]) > work->recipe->inputs[d].rest;
-        seen[work->study->sample_subjects[work->samples[i]]] |= on ? 2 : 1;
-    }
-    return seen;
+    double value = txs_timeline_value(work->timeline, d, sample);
+    double off = txs_timeline_rest(work->timeline, d);
+    return isnan(off) ? value > work->recipe->inputs[d].rest : value != off;
 }
 
-/* Thins if the median depth with some intervention on is far from that with it off. Only subjects
- * with both count: a depth that differs between the arms throughout is part of their baselines. */
+/* Marks the subjects with samples both with the intervention on and off, or all if there are none.
+ * A depth that differs between the arms throughout is part of their baselines, if they have any. */
+static bool *compared_subjects(const learning *work, size_t d)
+{
+    const txs_study *study = work->study;
+    g_autofree uint8_t *seen = g_new0(uint8_t, study->num_subjects);
+    bool *compared = g_new0(bool, study->num_subjects);
+    for (size_t i = 0; i < work->num_samples; i++) {
+        size_t subject = study->sample_subjects[work->samples[i]];
+        seen[subject] |= is_on(work, d, work->samples[i]) ? 2 : 1;
+        compared[subject] = seen[subject] == 3;
+    }
+    return memchr(compared, true, study->num_subjects) != NULL
+               ? compared
+               : memset(compared, true, study->num_subjects);
+}
+
+typedef struct {
+    double on;
+    double off;
+} median_depths;
+
+/* Of the compared subjects. With `controls`, of the others instead: on the days when those are on,
+ * and on the other days. */
+static median_depths compare_depths(const learning *work, size_t d, const double *depths,
+                                    bool controls)
+{
+    const txs_study *study = work->study;
+    size_t count = work->num_samples;
+    g_autofree bool *compared = compared_subjects(work, d);
+    double first = INFINITY;
+    double last = -INFINITY;
+    for (size_t i = 0; controls && i < count; i++) {
+        double time =
+            is_on(work, d, work->samples[i]) ? study->sample_times[work->samples[i]] : NAN;
+        first = fmin(first, time);
+        last = fmax(last, time);
+    }
+    g_autofree double *sides = g_new(double, count);
+    size_t num_on = 0;
+    size_t num_off = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t sample = work->samples[i];
+        bool on = is_on(work, d, sample);
+        if (compared[study->sample_subjects[sample]] != controls && !(controls && on)) {
+            on |= study->sample_times[sample] >= first && study->sample_times[sample] <= last;
+            sides[on ? num_on++ : count - ++num_off] = depths[i];
+        }
+    }
+    return (median_depths){txs_quantile(sides, num_on, 0.5),
+                           txs_quantile(sides + count - num_off, num_off, 0.5)};
+}
+
+static bool is_uneven(double ratio)
+{
+    return ratio > uneven_depth_ratio || ratio < 1 / uneven_depth_ratio;
+}
+
+/* Thins if the median depth with some intervention on is far from that with it off, unless the
+ * controls' depth went the same way. */
 static void learn_thinning(learning *work)
 {
     size_t count = work->num_samples;
     double *depths = work->measures;
-    g_autofree double *sides = g_new(double, count);
     for (size_t i = 0; i < count; i++) {
-        depths[i] = txs_included_depth(work->study, work->groups.columns, work->samples[i]);
+        depths[i] = txs_sample_reads(work->study, work->groups.columns, work->samples[i]);
     }
     for (size_t d = 0; d < work->recipe->num_interventions; d++) {
-        size_t num_on = 0;
-        size_t num_off = 0;
-        g_autofree uint8_t *seen = sides_seen(work, d);
-        for (size_t i = 0; i < count; i++) {
-            if (seen[work->study->sample_subjects[work->samples[i]]] != 3) {
-                continue;
-            }
-            double value = txs_timeline_value(work->timeline, d, work->samples[i]);
-            sides[value > work->recipe->inputs[d].rest ? num_on++ : count - ++num_off] = depths[i];
+        median_depths own = compare_depths(work, d, depths, false);
+        if ((work->options->unasked >> d & 1) != 0 || !is_uneven(own.on / own.off)) {
+            continue;
         }
-        double on = txs_quantile(sides, num_on, 0.5);
-        double off = txs_quantile(sides + count - num_off, num_off, 0.5);
-        if (on > uneven_depth_ratio * off || off > uneven_depth_ratio * on) {
+        median_depths others = compare_depths(work, d, depths, true);
+        if (isnan(others.on / others.off) || is_uneven(own.on / own.off * others.off / others.on)) {
             work->recipe->thinned_depth = ceil(txs_quantile(depths, count, thinned_quantile));
             txs_warn(work->notices, "depth_thinned",
-                     "The median depth is %.0f reads with %s on and %.0f with it off, "
-                     "which would make rare taxa seem to change. Deeper samples were "
-                     "thinned to %.0f reads.",
-                     on, work->recipe->interventions[d], off, work->recipe->thinned_depth);
+                     "%s median depth is %.0f reads with %s on and %.0f with it off, which would "
+                     "make rare taxa seem to change. Deeper samples were thinned to %.0f reads.",
+                     work->study->scale == TXS_SCALE_COUNTS
+                         ? "The"
+                         : "If each sample's smallest share is one read, the",
+                     own.on, work->recipe->interventions[d], own.off, work->recipe->thinned_depth);
             return;
         }
     }
@@ -205,7 +253,6 @@ static void learn_unit(learning *work)
     const txs_study *study = work->study;
     txs_recipe *recipe = work->recipe;
     g_autofree double *depths = g_new(double, work->num_samples);
-    bool has_zeros = false;
     for (size_t i = 0; i < work->num_samples; i++) {
         size_t sample = work->samples[i];
         size_t first = study->abundance.starts[sample];
@@ -216,13 +263,14 @@ static void learn_unit(learning *work)
             smallest *= study->loads[sample] / depths[i];
         }
         work->measures[i] = smallest;
-        has_zeros |= count < study->num_taxa;
     }
+    bool has_zeros = txs_study_has_zeros(study);
     recipe->unit = txs_quantile(work->measures, work->num_samples, has_zeros ? 0.5 : 0);
     recipe->unit /= has_zeros ? 1 : unlimited_margin;
     if (recipe->scale == TXS_SCALE_RELATIVE) {
         double total = txs_quantile(depths, work->num_samples, 0.5);
         recipe->unit = CLAMP(recipe->unit, total / max_relative_depth, total / min_relative_depth);
+        recipe->unit = recipe->thinned_depth > 0 ? total / recipe->thinned_depth : recipe->unit;
     }
 }
 
@@ -422,11 +470,8 @@ txs_recipe *txs_recipe_learn(const txs_study *study, const txs_prepare_options *
         recipe->step = txs_timeline_choose_step(work.timeline, work.used);
     }
     learn_inputs(&work);
-    if (recipe->transform == TXS_TRANSFORM_PRESENCE) {
-        txs_detection even = txs_even_detection(study, work.used, work.groups.columns, notices);
-        recipe->thinned_depth = even.depth;
-        recipe->least_share = even.least_share;
-    } else if (options->thin && study->scale == TXS_SCALE_COUNTS) {
+    if (options->thin && (study->scale == TXS_SCALE_COUNTS ||
+                          (study->scale == TXS_SCALE_RELATIVE && txs_study_has_zeros(study)))) {
         learn_thinning(&work);
     }
     bool unitless = recipe->scale == TXS_SCALE_RELATIVE || recipe->scale == TXS_SCALE_ABSOLUTE;

@@ -4,12 +4,12 @@
 #include "core/base/random.h"
 #include "core/study/taxon_groups.h"
 
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 #include <string.h>
 
 const char *const txs_transform_names[] = {
-    "size_factor_asinh", "size_factor", "relative", "clr", "asinh", "none",
-    "share_asinh",       "presence",    NULL};
+    "size_factor_asinh", "size_factor", "relative", "clr", "asinh", "none", "share_asinh", NULL};
 const char *const txs_interpolation_names[] = {"linear", "constant", NULL};
 
 static const double clr_pseudocount = 0.5;
@@ -69,6 +69,25 @@ double txs_included_depth(const txs_study *study, const uint32_t *columns, size_
     return depth;
 }
 
+bool txs_study_has_zeros(const txs_study *study)
+{
+    return study->abundance.starts[study->num_samples] < study->num_samples * study->num_taxa;
+}
+
+/* What one read amounts to. */
+static double read_of(const txs_study *study, size_t sample)
+{
+    const size_t *starts = study->abundance.starts + sample;
+    return study->scale == TXS_SCALE_COUNTS || starts[1] == starts[0]
+               ? 1
+               : gsl_stats_min(study->abundance.values + starts[0], 1, starts[1] - starts[0]);
+}
+
+double txs_sample_reads(const txs_study *study, const uint32_t *columns, size_t sample)
+{
+    return txs_included_depth(study, columns, sample) / read_of(study, sample);
+}
+
 void txs_sample_reader_init(txs_sample_reader *reader, const txs_study *study,
                             const txs_recipe *recipe, const uint32_t *columns, size_t num_columns)
 {
@@ -95,8 +114,7 @@ void txs_sample_reader_load(txs_sample_reader *reader, size_t sample)
         reader->amounts[reader->present[i]] = 0;
     }
 
-    double depth =
-        recipe->thinned_depth > 0 ? txs_included_depth(study, reader->columns, sample) : 0;
+    double depth = recipe->thinned_depth > 0 ? txs_sample_reads(study, reader->columns, sample) : 0;
     double kept = 1;
     g_autoptr(gsl_rng) stream = NULL;
     if (depth > recipe->thinned_depth) {
@@ -105,8 +123,9 @@ void txs_sample_reader_load(txs_sample_reader *reader, size_t sample)
         stream = txs_random_new(1, study->samples[sample], 0);
     }
     double factor =
-        study->loads != NULL ? study->loads[sample] / (txs_sample_depth(study, sample) * kept) : 1;
-    factor /= recipe->unit;
+        study->loads != NULL ? study->loads[sample] / txs_sample_depth(study, sample) : 1;
+    /* Thinned counts stay counts. Shares and amounts keep their totals. */
+    factor /= recipe->unit * (txs_study_effective_scale(study) == TXS_SCALE_COUNTS ? 1 : kept);
 
     size_t first = study->abundance.starts[sample];
     size_t entries = study->abundance.starts[sample + 1] - first;
@@ -114,10 +133,12 @@ void txs_sample_reader_load(txs_sample_reader *reader, size_t sample)
     const double *values = study->abundance.values + first;
     if (stream != NULL) {
         /* Every entry draws, so that a count's fate does not depend on the filter. */
+        double read = read_of(study, sample);
         for (size_t i = 0; i < entries; i++) {
-            reader->scratch[i] = values[i] < 1e9
-                                     ? gsl_ran_binomial(stream, kept, (unsigned)lround(values[i]))
-                                     : round(values[i] * kept);
+            double reads = values[i] / read;
+            reader->scratch[i] =
+                read * (reads < 1e9 ? gsl_ran_binomial(stream, kept, (unsigned)lround(reads))
+                                    : round(reads * kept));
         }
         values = reader->scratch;
     }
@@ -198,10 +219,6 @@ bool txs_sample_reader_transform(txs_sample_reader *reader, double *values)
         double centre = txs_mean(values, taxa);
         for (size_t j = 0; j < taxa; j++) {
             values[j] -= centre;
-        }
-    } else if (transform == TXS_TRANSFORM_PRESENCE) {
-        for (size_t j = 0; j < taxa; j++) {
-            values[j] = values[j] > reader->recipe->least_share * reader->total;
         }
     } else if (txs_transform_is_logarithmic(transform)) {
         txs_asinh_each(values, taxa);

@@ -57,6 +57,11 @@ static inline bool txs_is_included(const uint32_t *columns, uint32_t taxon)
 /* The depth without the taxa whose column is TXS_EXCLUDED. */
 double txs_included_depth(const txs_study *study, const uint32_t *columns, size_t sample);
 
+/* The same in reads. Shares come without a depth, so a sample's smallest stands for one read. */
+double txs_sample_reads(const txs_study *study, const uint32_t *columns, size_t sample);
+
+bool txs_study_has_zeros(const txs_study *study);
+
 /* Whether the sample holds any included taxa, and this depth of them at least. */
 bool txs_sample_has_reads(const txs_study *study, const uint32_t *columns, size_t sample,
                           double least);

@@ -3,6 +3,7 @@
  * forecast stays within the values of its taxon in training and in the subject's own past. */
 #include "core/base/numeric.h"
 #include "core/base/record.h"
+#include "core/design/guards.h"
 #include "core/model/linear/blend.h"
 
 #include <math.h>
@@ -54,13 +55,8 @@ static txs_cost estimate(const txs_model_options *options G_GNUC_UNUSED, txs_sha
 static bool fit(const txs_training *training, txs_control control, txs_model **fitted,
                 GError **error)
 {
-    const GPtrArray *findings = training->design->findings;
-    for (size_t k = 0; k < findings->len; k++) {
-        const txs_diagnostic *finding = findings->pdata[k];
-        if (strcmp(finding->code, "too_many_terms") == 0) {
-            return txs_add_fault(error, TXS_FIELD(finding->field), finding->code, "%s",
-                                 finding->message);
-        }
+    if (!txs_design_check_width(training->design, error)) {
+        return false;
     }
     linear_model *model = model_new();
     *fitted = &model->base;

@@ -74,7 +74,7 @@ static double *prior_root(const txs_terms *terms)
     double alike = exp(-1 / alike_knots);
     double *prior = txs_zeros(width * width);
     for (size_t d = 0; d < terms->num_interventions; d++) {
-        const txs_curve *curve = &terms->curves[d];
+        const txs_transfer *curve = &terms->transfers[d];
         for (size_t c = 0; c <= terms->num_covariates; c++) {
             add_prior(prior, width, terms->first_responses[d] + c * curve->width, curve->width,
                       c > 0 ? host_size : 1, lasting_share, curve->continuous ? 0 : alike);

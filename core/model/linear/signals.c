@@ -1,7 +1,7 @@
 #include "core/model/linear/signals.h"
 
 #include "core/base/numeric.h"
-#include "core/model/curves.h"
+#include "core/model/rescaling.h"
 
 #include <math.h>
 #include <string.h>

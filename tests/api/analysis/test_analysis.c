@@ -210,7 +210,7 @@ START_TEST(the_arm_is_no_covariate)
     g_autoptr(txs_study) study = txs_reference_study("diet");
     g_autoptr(GError) error = txs_test_refusal(
         study, txs_test_json("{'type': 'select', 'dataset': 'study', 'treated': {'Animal': 1}, "
-                             "'prepare': {'covariates': ['arm']}}"));
+                             "'control': {'Plant': 1}, 'prepare': {'covariates': ['arm']}}"));
     txs_assert_fault(error, "covariate_repeats_intervention");
 }
 END_TEST

@@ -101,7 +101,14 @@ START_TEST(a_responders_row_tells_its_course)
                    txs_response_at(trial->settings.response, (txs_planned_course){0, 14, 2, 0}, 14);
     txs_assert_member(row, "onset_time", "7");
     txs_assert_member(row, "peak_time", "14");
-    txs_assert_member(row, "recovery_time", "21");
+    /* A tenth of it is left on day 21, which so quiet a study still shows. */
+    ck_assert(json_is_true(
+        json_object_get(txs_test_cell(output.result, "effects", taxon, 21), "selected")));
+    txs_assert_member(row, "recovery_time", "null");
+    txs_assert_member(row, "last_time", "21");
+    txs_assert_member(row, "peak_study_time", "21");
+    ck_assert_double_eq_tol(
+        txs_json_get_number(row, "last_effect") / txs_json_get_number(row, "effect"), 0.1, 0.05);
     txs_assert_member(row, "prevalence_before", "1");
     ck_assert_double_eq_tol(txs_json_get_number(row, "log2_fold_change"), truth / G_LN2, 0.25);
     ck_assert_double_eq_tol(txs_json_get_number(row, "observed"),

@@ -7,7 +7,7 @@
 #define WEEKS "0 7 14 21 28"
 
 /* The effect is in proportion to the dose, or full from the lowest on, or only at the highest. */
-START_TEST(doses_get_curves_of_their_own_where_the_response_is_not_in_proportion)
+START_TEST(each_dose_has_a_curve_of_its_own)
 {
     const double doses[] = {0.1, 1, 2};
     const double least_doses[] = {0, 0.1, 2};
@@ -24,8 +24,6 @@ START_TEST(doses_get_curves_of_their_own_where_the_response_is_not_in_proportion
     for (size_t k = 0; k < 3; k++) {
         g_auto(txs_output) output = txs_test_job(
             study, SELECT ", 'treated': {'treatment': [{'from': 0, 'dose': %g}]}", doses[k]);
-        const json_t *notices = json_object_get(output.result, "notices");
-        ck_assert((txs_find_item(notices, "code", "doses_differ") != NULL) == (_i > 0));
         const json_t *row = txs_test_cell(output.result, "effects", taxon, 14);
         double truth = 1.5 * (_i == 0 ? doses[k] : doses[k] >= least_doses[_i]);
         double reference = txs_json_get_number(row, "reference");
@@ -36,7 +34,7 @@ START_TEST(doses_get_curves_of_their_own_where_the_response_is_not_in_proportion
 END_TEST
 
 /* The first taxon triples under both interventions. Alone, each does half of that, or nothing. */
-START_TEST(two_interventions_together_get_a_curve_where_their_responses_do_not_add)
+START_TEST(two_interventions_together_have_a_curve_of_their_own)
 {
     txs_trial_settings settings = txs_test_quiet();
     settings.responders[0] = settings.responders[1] = 0;
@@ -63,23 +61,17 @@ START_TEST(two_interventions_together_get_a_curve_where_their_responses_do_not_a
         {"'treated': {'treatment': 1, 'treatment2': 1}, 'control': {'treatment': 1}", 1 - alone}};
     for (size_t k = 0; k < G_N_ELEMENTS(cases); k++) {
         g_auto(txs_output) output = txs_test_job(study, SELECT ", %s", cases[k].question);
-        const json_t *notices = json_object_get(output.result, "notices");
-        ck_assert((txs_find_item(notices, "code", "responses_do_not_add") != NULL) == (_i > 0));
         const json_t *row = txs_test_cell(output.result, "effects", 0, 14);
         double truth = cases[k].share * log(3) + txs_json_get_number(row, "reference");
         ck_assert_double_eq_tol(txs_json_get_number(row, "effect"), truth, 0.15);
-        if (k < 3) {
-            ck_assert_double_eq_tol(txs_json_get_number(row, "observed"), truth, 0.15);
-        } else {
-            txs_assert_member(row, "observed", "null");
-        }
+        ck_assert_double_eq_tol(txs_json_get_number(row, "observed"), truth, 0.15);
     }
 }
 END_TEST
 
 /* The first course triples a taxon while it lasts. The second, at one of two times, does nothing.
  */
-START_TEST(later_courses_get_a_curve_of_their_own_where_they_act_otherwise)
+START_TEST(a_later_course_has_a_curve_of_its_own)
 {
     const char *visits = "0 7 14 21 28 35";
     txs_trial_settings settings = txs_test_quiet();
@@ -95,8 +87,6 @@ START_TEST(later_courses_get_a_curve_of_their_own_where_they_act_otherwise)
     }
     g_auto(txs_output) output = txs_test_job(
         study, SELECT ", 'treated': {'treatment': [{'from': 0, 'to': 7}, {'from': 14, 'to': 21}]}");
-    ck_assert_ptr_nonnull(
-        txs_find_item(json_object_get(output.result, "notices"), "code", "repeats_differ"));
     for (int time = 7; time <= 21; time += 7) {
         const json_t *row = txs_test_cell(output.result, "effects", 0, time);
         ck_assert_double_eq_tol(txs_json_get_number(row, "effect"), time == 7 ? log(3) : 0, 0.15);
@@ -132,10 +122,8 @@ END_TEST
 
 void txs_test_cases(TCase *cases)
 {
-    tcase_add_loop_test(
-        cases, doses_get_curves_of_their_own_where_the_response_is_not_in_proportion, 0, 3);
-    tcase_add_loop_test(
-        cases, two_interventions_together_get_a_curve_where_their_responses_do_not_add, 0, 2);
-    tcase_add_test(cases, later_courses_get_a_curve_of_their_own_where_they_act_otherwise);
+    tcase_add_loop_test(cases, each_dose_has_a_curve_of_its_own, 0, 3);
+    tcase_add_loop_test(cases, two_interventions_together_have_a_curve_of_their_own, 0, 2);
+    tcase_add_test(cases, a_later_course_has_a_curve_of_its_own);
     tcase_add_test(cases, a_ramp_in_a_column_is_asked_as_it_was_given);
 }

@@ -127,11 +127,11 @@ static const trial trials[] = {
     {6, 8, 1, 6, 1, -1, "", "", "no_control_arm", "{'interventions': [{'confounded': false}]}"},
     {12, 8, 1, 6, 0, 0, "", "", "interventions_confounded interventions_confounded",
      "{'interventions': [{'selectable': false}, {'selectable': false}]}"},
-    {12, 12, 1, 6, 1, 2, "", "", "interventions_confounded", "{}"},
+    {12, 12, 1, 6, 1, 2, "", "", "interventions_confounded arms_compared", "{}"},
     {1, 30, 1, 1, 0, -1, "", "", "one_subject few_exposed confounded_with_time no_control_arm",
      "{}"},
     {12, 2, 1, 6, 0, -1, "", "", "few_visits", "{'training_rows': 12}"},
-    {12, 1, 1, 6, 0, -1, "", "", "no_training_rows", "{'training_rows': 0, 'num_subjects': 0}"},
+    {12, 1, 1, 6, 0, -1, "", "", "no_training_rows", "{'training_rows': 0, 'num_subjects': 12}"},
     {12, 5, 7, 6, 0, -1, "", "'step': 1", "mostly_interpolated",
      "{'interpolated_share': 0.82758620689655}"},
     {12, 8, 1, 2, 0, -1, "", "", "few_exposed", "{'findings': [{'severity': 'blocker'}]}"},
@@ -194,7 +194,8 @@ START_TEST(a_late_entry_is_no_control_and_hides_no_fixed_gap)
         .schedule = "name,start,end\nabx,0,0\nspores,1,1\n",
         .spec = "'interventions': []"});
     g_autoptr(json_t) reply = check_design(study, "'step': 1");
-    assert_holds(reply, "{'interventions': [{'exposed': 1, 'unexposed': 2, 'controls': 0}, {}]}");
+    assert_holds(reply, "{'interventions': [{'exposed': 3, 'unexposed': 0, 'controls': 0}, {}]}");
+    ck_assert_ptr_nonnull(txs_find_item(json_object_get(reply, "findings"), "code", "lone_unit"));
     const json_t *finding =
         txs_find_item(json_object_get(reply, "findings"), "code", "interventions_confounded");
     ck_assert(finding != NULL && strstr(txs_json_get_text(finding, "message"),

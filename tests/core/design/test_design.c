@@ -1,5 +1,6 @@
 /* What the design makes of a study: its courses, its times, and what can be estimated. */
 #include "core/base/diagnostic.h"
+#include "core/design/guards.h"
 #include "core/model/bounds.h"
 #include "tests/support/studies.h"
 #include "tests/support/support.h"
@@ -20,15 +21,25 @@ static void assert_courses(txs_courses courses, const char *expected)
  */
 static void assert_times(const txs_design *design, const char *expected)
 {
-    const char *marks[] = {
-        [TXS_SEEN] = "", [TXS_EXTRAPOLATED] = "~", [TXS_UNKNOWN] = "?", [TXS_AGREED] = "="};
+    const char *marks[] = {[TXS_SEEN] = "",
+                           [TXS_LONE] = "!",
+                           [TXS_EXTRAPOLATED] = "~",
+                           [TXS_UNKNOWN] = "?",
+                           [TXS_AGREED] = "="};
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t k = 0; k < design->num_reported; k++) {
         size_t time = design->reported[k];
-        g_string_append_printf(text, "%s%g%s", k > 0 ? " " : "", design->times.at[time],
-                               marks[design->standings[TXS_TREATED * design->times.count + time]]);
+        g_string_append_printf(
+            text, "%s%g%s", k > 0 ? " " : "", design->times.at[time],
+            marks[design->form.standings[TXS_TREATED * design->times.count + time]]);
     }
     ck_assert_str_eq(text->str, expected);
+}
+
+static bool shows_cause(const txs_design *design)
+{
+    g_auto(txs_review) review = txs_review_of(design);
+    return review.inference == TXS_SHOWS_CAUSE;
 }
 
 #define WEEKS "0 7 14 21 28"
@@ -52,7 +63,7 @@ static const struct {
     {{1, "0 7", GIVEN}, ""},                /* dropped out before it */
     {{1, "0 7 28", GIVEN}, NULL},           /* was not seen while the others were exposed */
     {{1, "0 7 14 28", TXS_UNTREATED}, ""},  /* a control that missed a visit */
-    {{1, "0 8 15 20 29", {{8, 20, 1, 0}}}, "8..20 x1"}, /* slipped */
+    {{1, "0 8 15 20 29", {{8, 20, 1, 0}}}, "7..21 x1"}, /* slipped */
     {{1, WEEKS, {{7, 21, 2.5, 0}}}, "7..21 x2.5"},
     {{1, WEEKS, {{7, 14, 1, 0}}}, "7..14 x1"}, /* stopped early */
     {{1, WEEKS, {{0, 7, 1, 0}, {14, 28, 1, 0}}}, "0..7 x1, 14..inf x1"},
@@ -169,10 +180,10 @@ START_TEST(where_b_always_follows_a_the_first_is_seen_until_the_second_starts)
         (txs_arm[]){{6, WEEKS, {{0, 7, 1, 0}, {14, 21, 1, 1}}}, {6, WEEKS, TXS_UNTREATED}, {0}});
     g_auto(txs_question) question = txs_question_as_given(study, (size_t)_i);
     g_autoptr(txs_design) design = txs_test_design(study, &question, NULL);
-    ck_assert_int_eq(design->terms.curves[0].successor, 1);
-    ck_assert_int_eq(design->terms.curves[1].successor, -1);
+    ck_assert_int_eq(design->terms.transfers[0].successor, 1);
+    ck_assert_int_eq(design->terms.transfers[1].successor, -1);
     assert_times(design, "7 14");
-    ck_assert(design->causal == (_i == 0));
+    ck_assert(shows_cause(design) == (_i == 0));
 }
 END_TEST
 
@@ -193,8 +204,8 @@ START_TEST(time_terms_follow_what_the_design_affords)
     g_autoptr(txs_study) study = txs_test_trial(designs[_i].settings);
     g_auto(txs_question) question = txs_question_as_given(study, 0);
     g_autoptr(txs_design) design = txs_test_design(study, &question, NULL);
-    ck_assert((design->terms.drift.count > 0) == designs[_i].timed);
-    ck_assert(design->causal == designs[_i].timed);
+    ck_assert(design->form.timed == designs[_i].timed);
+    ck_assert(shows_cause(design) == designs[_i].timed);
 }
 END_TEST
 

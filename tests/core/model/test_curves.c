@@ -2,7 +2,7 @@
  * a regression of its own for each half. */
 #include "core/base/numeric.h"
 #include "core/base/random.h"
-#include "core/model/further_term.h"
+#include "core/model/estimates.h"
 #include "core/model/halves.h"
 #include "tests/support/plain.h"
 #include "tests/support/studies.h"
@@ -90,8 +90,9 @@ typedef struct {
     txs_study *study;
     txs_question question;
     txs_design *design;
+    txs_outcome *outcome;
     txs_curves *curves;
-    double *contrast; /* [term], and zeros for the subjects' levels */
+    double *contrast; /* [fixed term], and zeros for the subjects' levels */
     double *on_axes;
     txs_estimates estimates;
 } fitted;
@@ -100,6 +101,7 @@ static void fitted_clear(fitted *fit)
 {
     txs_estimates_clear(&fit->estimates);
     txs_curves_free(fit->curves);
+    txs_outcome_free(fit->outcome);
     txs_design_free(fit->design);
     txs_question_clear(&fit->question);
     txs_study_unref(fit->study);
@@ -108,30 +110,86 @@ static void fitted_clear(fitted *fit)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fitted, fitted_clear)
 
-static void fit_arms(fitted *fit, const txs_arm *arms, size_t taxa, txs_noise noise, bool caged)
+typedef struct {
+    const txs_arm *arms;
+    size_t taxa;
+    bool randomised;
+    bool caged;
+    bool batched;
+    bool gaps; /* whether some samples have no values */
+} fit_case;
+
+/* Multiplies the first taxon's counts by a factor for each level of a column. */
+static void contaminate(txs_study *study, const double *levels)
+{
+    for (size_t i = 0; i < study->num_samples; i++) {
+        study->abundance.values[study->abundance.starts[i]] *= 1 + 3 * levels[i];
+    }
+}
+
+static void fit_arms(fitted *fit, fit_case given)
 {
     g_autoptr(GError) error = NULL;
     txs_trial_settings settings = txs_test_quiet();
-    settings.taxa = settings.end_rank = taxa;
-    fit->study = txs_test_arms(settings, arms);
-    double *cages = txs_test_add_covariate(fit->study, "cage", "a b c d e f");
-    for (size_t s = 0; s < fit->study->num_subjects; s++) {
+    settings.taxa = settings.end_rank = given.taxa;
+    txs_study *study = fit->study = txs_test_arms(settings, given.arms);
+    double *cages = txs_test_add_covariate(study, "cage", "a b c d e f");
+    for (size_t s = 0; s < study->num_subjects; s++) {
         cages[s] = (double)(s / 2 % 6);
     }
-    fit->question = txs_question_as_given(fit->study, 0);
-    fit->question.group = caged ? fit->study->covariates : NULL;
-    txs_design *design = fit->design = txs_test_design(fit->study, &fit->question, NULL);
-    g_autofree double *matrix = txs_design_matrix(design, 0);
-    fit->curves =
-        txs_curves_fit(design, noise, matrix, design->terms.width, (txs_control){0}, &error);
+    for (size_t i = 0; given.caged && i < study->num_samples; i++) {
+        size_t cage = study->sample_subjects[i] / 2;
+        for (size_t k = study->abundance.starts[i]; k < study->abundance.starts[i + 1]; k++) {
+            study->abundance.values[k] *= (double)(1 + (cage * 7 + k - study->abundance.starts[i] +
+                                                        (size_t)study->sample_times[i]) *
+                                                           (cage + 3) % 5);
+        }
+    }
+    if (given.batched) {
+        double *plates = txs_test_add_sample_column(study, "plate", "a b c d e");
+        for (size_t i = 0; i < study->num_samples; i++) {
+            plates[i] = (double)(i / 3 % 5);
+        }
+        contaminate(study, plates);
+    }
+    fit->question = txs_question_as_given(study, 0);
+    fit->question.group = given.caged ? study->covariates : NULL;
+    fit->question.randomised = given.randomised;
+    txs_design *design = fit->design = txs_test_design(study, &fit->question, NULL);
+    fit->outcome = txs_outcome_of_taxa(&txs_outcome_abundance, txs_design_prepared(design),
+                                       (txs_control){0}, NULL, &error);
+    for (size_t i = 1; given.gaps && i < study->num_samples; i += 9) {
+        fit->outcome->values[i] = NULL;
+    }
+    fit->curves = txs_curves_fit(design, fit->outcome, (txs_control){0}, &error);
+    g_autofree double *row = txs_zeros(design->terms.width);
     fit->contrast = txs_zeros(design->terms.width + design->num_members);
     fit->on_axes = txs_zeros(design->terms.width);
-    txs_design_add_contrast(design, TXS_TREATED, design->usual_host,
-                            design->times.at[design->times.count - 1], fit->contrast);
-    ck_assert(txs_span_express(&fit->curves->span, fit->contrast, fit->on_axes));
+    txs_design_add_contrast(design, TXS_TREATED, design->times.at[design->times.count - 1], row);
+    txs_gather(row, (size_t *)design->form.fixed->data, design->form.fixed->len, fit->contrast);
+    ck_assert(txs_curves_express(fit->curves, row, fit->on_axes));
     txs_assert_ok(
         txs_estimates_init(&fit->estimates, fit->curves, fit->on_axes, 1, (txs_control){0}, &error),
         error);
+}
+
+/* Of two rows, from the model's definition. An infinite level is left out. */
+static double covariance_between(const fitted *fit, size_t a, size_t b)
+{
+    const txs_design *design = fit->design;
+    const txs_covariance *given = &fit->curves->covariance;
+    if (txs_row_unit(design, a) != txs_row_unit(design, b) ||
+        given->weights[a] * given->weights[b] == 0) {
+        return 0;
+    }
+    double times[] = {design->study->sample_times[design->rows[a].sample],
+                      design->study->sample_times[design->rows[b].sample]};
+    double noise = given->noise.wander * exp(-fabs(times[0] - times[1]) / given->noise.memory) +
+                   (times[0] == times[1]) * (1 - given->noise.wander);
+    double own = noise / (given->weights[a] * given->weights[b]) +
+                 (isinf(given->noise.level) ? 0 : given->noise.level);
+    return own * (given->shared + (design->rows[a].member == design->rows[b].member)) +
+           given->group_level;
 }
 
 /* Generalised least squares, as ordinary ones on whitened rows. */
@@ -151,28 +209,37 @@ static void regression_clear(regression *plain)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(regression, regression_clear)
 
-/* The rows of the units that are not `included` are zero. */
-static regression regress(const fitted *fit, size_t taxon, const bool *included)
+/* The rows of the units that are not `included` are zero. `batches` is the variance of the first
+ * random effect. */
+static regression regress(const fitted *fit, size_t taxon, const bool *included, double batches)
 {
     const txs_design *design = fit->design;
     size_t rows = txs_design_num_rows(design);
-    size_t width = design->terms.width + design->num_members;
-    g_autofree double *terms = txs_design_matrix(design, design->num_members);
+    size_t fixed = design->form.fixed->len;
+    size_t width = fixed + design->num_members;
+    g_autofree double *terms = txs_zeros(rows * width);
     g_autofree double *values = txs_zeros(rows);
-    g_autofree double *whitener = txs_zeros(rows * rows);
-    for (size_t m = 0; m < design->num_members; m++) {
-        const txs_series *series = design->members[m];
-        size_t count = series->num_visits;
-        g_autofree double *covariance = covariance_of(fit->curves->noise, series->times, count);
-        g_autofree double *root = txs_plain_power(covariance, count, -0.5);
-        bool counts = included == NULL || included[design->units.of_subject[series->subject]];
-        for (size_t v = 0, row = design->first_rows[m]; counts && v < count; v++, row++) {
-            terms[row * width + design->terms.width + m] = isinf(fit->curves->noise.level) ? 1 : 0;
-            values[row] = series->abundance[v * design->panel->num_taxa + taxon];
-            memcpy(whitener + row * rows + design->first_rows[m], root + v * count,
-                   count * sizeof(double));
+    g_autofree double *covariance = txs_zeros(rows * rows);
+    for (size_t a = 0; a < rows; a++) {
+        const double *own = fit->outcome->values[design->rows[a].sample];
+        if (own == NULL || (included != NULL && !included[txs_row_unit(design, a)])) {
+            continue;
+        }
+        txs_gather(design->matrix + a * design->terms.width, (size_t *)design->form.fixed->data,
+                   fixed, terms + a * width);
+        terms[a * width + fixed + design->rows[a].member] =
+            isinf(fit->curves->covariance.noise.level) ? 1 : 0;
+        values[a] = own[taxon];
+        for (size_t b = 0; b < rows; b++) {
+            const double *plates = batches > 0 ? design->study->sample_columns->values : NULL;
+            covariance[a * rows + b] =
+                covariance_between(fit, a, b) +
+                (plates != NULL && plates[design->rows[a].sample] == plates[design->rows[b].sample]
+                     ? batches
+                     : 0);
         }
     }
+    g_autofree double *whitener = txs_plain_power(covariance, rows, -0.5);
     regression plain = {rows, width, txs_plain_product(whitener, terms, rows, rows, width),
                         txs_plain_product(whitener, values, rows, rows, 1), NULL};
     g_autofree double *solver = txs_plain_solver(plain.terms, rows, width);
@@ -180,14 +247,23 @@ static regression regress(const fitted *fit, size_t taxon, const bool *included)
     return plain;
 }
 
-/* The units' variance and its degrees of freedom, pulled towards the model's by up to four. */
-static void assert_pulled(const fitted *fit, size_t taxon, double robust, double freedom,
-                          double model, double model_freedom)
+/* The units' variance and its degrees of freedom, pulled towards the model's: by up to four with
+ * few taxa. Many may earn more, and raise the model's variance by a common ratio, which is
+ * returned. */
+static double assert_pulled(const fitted *fit, size_t taxon, double robust, double freedom,
+                            double model, double model_freedom)
 {
-    double borrowed = fit->design->units.grouped ? 0 : CLAMP(model_freedom - freedom, 0, 4);
-    ck_assert_double_eq_tol(fit->estimates.freedoms[0], freedom + borrowed, 1e-6);
+    double least = fit->design->units.grouped ? 0 : CLAMP(model_freedom - freedom, 0, 4);
+    double borrowed = fit->estimates.freedoms[0] - freedom;
+    if (fit->curves->num_taxa > FEW_TAXA) {
+        ck_assert(borrowed > least - 1e-6 && borrowed < MAX(freedom, 4) + 1e-6);
+        return (fit->estimates.variances[taxon] * (freedom + borrowed) - freedom * robust) /
+               (borrowed * model);
+    }
+    ck_assert_double_eq_tol(borrowed, least, 1e-6);
     ck_assert_double_eq_tol(fit->estimates.variances[taxon],
-                            (freedom * robust + borrowed * model) / (freedom + borrowed), 1e-9);
+                            (freedom * robust + least * model) / (freedom + least), 1e-9);
+    return 1;
 }
 
 /* Writes (I - H)[, unit] (I - H)[unit, unit]^(-1/2) weights[unit], whose product with the values is
@@ -212,9 +288,9 @@ static double write_influence(const txs_design *design, size_t unit, const doubl
     return txs_dot(weights + first, weights + first, count) - txs_dot(kept, kept, count);
 }
 
-static void assert_cr2(const fitted *fit, size_t taxon)
+static double assert_cr2(const fitted *fit, size_t taxon)
 {
-    g_auto(regression) plain = regress(fit, taxon, NULL);
+    g_auto(regression) plain = regress(fit, taxon, NULL, 0);
     size_t rows = plain.rows;
     size_t units = fit->design->units.count;
     ck_assert_double_eq_tol(fit->estimates.effects[taxon],
@@ -225,7 +301,10 @@ static void assert_cr2(const fitted *fit, size_t taxon)
         maker[k] = (k / rows == k % rows) - maker[k];
     }
     g_autofree double *residuals = txs_plain_product(maker, plain.values, rows, rows, 1);
-    double left = (double)(rows - txs_plain_rank(plain.terms, rows, plain.width));
+    double left = -(double)txs_plain_rank(plain.terms, rows, plain.width);
+    for (size_t i = 0; i < rows; i++) {
+        left += fit->outcome->values[fit->design->rows[i].sample] != NULL;
+    }
     double variance = txs_dot(residuals, residuals, rows) / left;
     g_autofree double *influences = txs_zeros(units * rows);
     double robust = 0;
@@ -241,8 +320,8 @@ static void assert_cr2(const fitted *fit, size_t taxon)
         squares +=
             pow(txs_dot(influences + k / units * rows, influences + k % units * rows, rows), 2);
     }
-    assert_pulled(fit, taxon, robust, trace * trace / squares,
-                  variance * txs_dot(plain.weights, plain.weights, rows), left);
+    return assert_pulled(fit, taxon, robust, trace * trace / squares,
+                         variance * txs_dot(plain.weights, plain.weights, rows), left);
 }
 
 static const txs_arm ragged[] = {{4, "0 7 14 28", {{0, 14, 1, 0}}}, {1, "0 7 28", {{0, 14, 2, 0}}},
@@ -251,60 +330,42 @@ static const txs_arm ragged[] = {{4, "0 7 14 28", {{0, 14, 1, 0}}}, {1, "0 7 28"
 static const txs_arm one_control[] = {
     {5, "0 7 14", {{0, 14, 1, 0}}}, {1, "0 7 14", TXS_UNTREATED}, {0}};
 
+static const txs_arm even[] = {{6, "0 7 14", {{0, 14, 1, 0}}}, {6, "0 7 14", TXS_UNTREATED}, {0}};
+static const fit_case fit_cases[] = {{ragged, FEW_TAXA, false, false, false, false},
+                                     {ragged, 260, false, false, false, false},
+                                     {ragged, FEW_TAXA, true, false, false, false},
+                                     {ragged, FEW_TAXA, false, false, false, true},
+                                     {even, FEW_TAXA, false, true, false, false},
+                                     {even, FEW_TAXA, true, true, false, false},
+                                     {one_control, FEW_TAXA, false, false, false, false}};
+
 START_TEST(errors_are_bell_and_mccaffreys)
 {
-    const struct {
-        const txs_arm *arms;
-        txs_noise noise;
-        bool caged;
-    } cases[] = {{ragged, noises[0], false},
-                 {ragged, noises[0], true},
-                 {ragged, noises[1], false},
-                 {one_control, noises[0], false}};
     g_auto(fitted) fit = {0};
-    fit_arms(&fit, cases[_i].arms, cases[_i].caged ? 260 : FEW_TAXA, cases[_i].noise,
-             cases[_i].caged);
-    ck_assert_uint_gt(fit.design->terms.drift.count, 0);
-    assert_cr2(&fit, 0);
-    assert_cr2(&fit, fit.study->num_taxa - 1);
+    fit_arms(&fit, fit_cases[_i]);
+    ck_assert(fit.design->form.timed);
+    ck_assert(fit_cases[_i].caged == (fit.curves->covariance.shared > 0));
+    ck_assert(fit_cases[_i].randomised == isfinite(fit.curves->covariance.noise.level));
+    double ratio = assert_cr2(&fit, 0);
+    ck_assert_double_ge(ratio, 1 - 1e-6);
+    ck_assert_double_eq_tol(assert_cr2(&fit, fit.study->num_taxa - 1), ratio, 1e-6);
 }
 END_TEST
 
-START_TEST(a_further_term_is_estimated_as_in_a_fit_of_all)
+START_TEST(a_batch_is_a_random_effect_with_a_variance_for_each_taxon)
 {
-    g_autoptr(GError) error = NULL;
     g_auto(fitted) fit = {0};
-    fit_arms(&fit, ragged, FEW_TAXA, noises[_i % 2], _i == 2);
-    size_t rows = txs_design_num_rows(fit.design);
-    size_t width = fit.design->terms.width + 1;
-    size_t taxa = fit.curves->num_taxa;
-    g_autofree double *matrix = txs_design_matrix(fit.design, 1);
-    g_autofree double *term = txs_zeros(rows);
-    g_autofree double *repeated = txs_zeros(rows);
-    for (size_t i = 0; i < rows; i++) {
-        term[i] = matrix[(i + 1) * width - 1] = i % 5 == 0;
-        repeated[i] = matrix[i * width] - 2 * matrix[i * width + 1];
+    fit_arms(&fit, (fit_case){.arms = ragged, .taxa = 40, .batched = true});
+    ck_assert_uint_eq(fit.curves->random->len, 1);
+    /* Its first direction is one that the samples say nothing about. */
+    const double *doubts = g_array_index(fit.curves->random, txs_random_fit, 0).doubts;
+    for (size_t taxon = 0; taxon < 3; taxon++) {
+        double size = doubts[taxon] / fit.curves->variances[taxon];
+        ck_assert(taxon == 0 ? size > 0.5 : size < 0.1);
+        g_auto(regression) plain = regress(&fit, taxon, NULL, size);
+        ck_assert_double_eq_tol(fit.estimates.effects[taxon],
+                                txs_dot(plain.weights, plain.values, plain.rows), 1e-8);
     }
-    g_autoptr(txs_curves) all =
-        txs_curves_fit(fit.design, fit.curves->noise, matrix, width, (txs_control){0}, &error);
-    g_autofree double *contrast = txs_zeros(2 * width);
-    contrast[width - 1] = 1;
-    ck_assert(txs_span_express(&all->span, contrast, contrast + width));
-    g_auto(txs_estimates) plain = {0};
-    ck_assert(txs_estimates_init(&plain, all, contrast + width, 1, (txs_control){0}, &error));
-
-    g_autofree double *before = g_memdup2(fit.curves->residuals, rows * taxa * sizeof(double));
-    g_auto(txs_estimates) fast = {0};
-    ck_assert(txs_estimate_further_term(&fast, fit.curves, term, (txs_control){0}, &error));
-    ck_assert_double_eq_tol(fast.freedoms[0], plain.freedoms[0], 1e-6);
-    for (size_t k = 0; k < rows * taxa; k++) {
-        ck_assert_double_eq_tol(fast.effects[k % taxa], plain.effects[k % taxa], 1e-9);
-        ck_assert_double_eq_tol(fast.variances[k % taxa], plain.variances[k % taxa], 1e-9);
-        ck_assert_double_eq_tol(fit.curves->residuals[k], before[k], 1e-12);
-    }
-    g_auto(txs_estimates) none = {0};
-    ck_assert(txs_estimate_further_term(&none, fit.curves, repeated, (txs_control){0}, &error));
-    ck_assert_uint_eq(none.count, 0);
 }
 END_TEST
 
@@ -315,9 +376,10 @@ START_TEST(two_visits_give_welchs_test_of_the_changes)
         CONTROLS = 4
     };
     g_auto(fitted) fit = {0};
-    fit_arms(&fit,
-             (txs_arm[]){{TREATED, "0 7", {{0, 7, 1, 0}}}, {CONTROLS, "0 7", TXS_UNTREATED}, {0}},
-             FEW_TAXA, noises[0], false);
+    fit_arms(&fit, (fit_case){.arms = (txs_arm[]){{TREATED, "0 7", {{0, 7, 1, 0}}},
+                                                  {CONTROLS, "0 7", TXS_UNTREATED},
+                                                  {0}},
+                              .taxa = FEW_TAXA});
     double changes[TREATED + CONTROLS];
     for (size_t m = 0; m < TREATED + CONTROLS; m++) {
         changes[m] =
@@ -346,12 +408,11 @@ START_TEST(each_half_is_a_fit_of_its_own)
         SPLITS = 2
     };
     g_auto(fitted) fit = {0};
-    fit_arms(&fit,
-             (txs_arm[]){{20, "0 7 14", {{0, 7, 1, 0}}},
-                         {20, "0 14", {{0, 7, 1, 0}}},
-                         {30, "0 14", TXS_UNTREATED},
-                         {0}},
-             TAXA, noises[0], false);
+    fit_arms(&fit, (fit_case){.arms = (txs_arm[]){{20, "0 7 14", {{0, 7, 1, 0}}},
+                                                  {20, "0 14", {{0, 7, 1, 0}}},
+                                                  {30, "0 14", TXS_UNTREATED},
+                                                  {0}},
+                              .taxa = TAXA});
     g_autoptr(gsl_rng) stream = txs_random_new(1, "halves", 0);
     bool first[SPLITS][UNITS];
     for (size_t k = 0; k < (size_t)SPLITS * UNITS; k++) {
@@ -368,7 +429,7 @@ START_TEST(each_half_is_a_fit_of_its_own)
             included[u] = first[half / 2][u] == (half % 2 == 0);
         }
         size_t taxon = half * (TAXA - 1) / 3;
-        g_auto(regression) plain = regress(&fit, taxon, included);
+        g_auto(regression) plain = regress(&fit, taxon, included, 0);
         ck_assert_double_eq_tol(effects[half / 2][half % 2][taxon],
                                 txs_dot(plain.weights, plain.values, plain.rows), 1e-6);
     }
@@ -378,7 +439,7 @@ END_TEST
 START_TEST(a_half_without_a_control_has_no_estimate)
 {
     g_auto(fitted) fit = {0};
-    fit_arms(&fit, one_control, 24, noises[0], false);
+    fit_arms(&fit, (fit_case){.arms = one_control, .taxa = 24});
     double effects[2][24];
     g_autoptr(GError) error = NULL;
     txs_assert_ok(txs_curves_in_halves(fit.curves, (bool[]){true, true, true, false, false, false},
@@ -395,8 +456,8 @@ void txs_test_cases(TCase *cases)
                         G_N_ELEMENTS(noises));
     tcase_add_loop_test(cases, a_level_and_a_wander_are_their_best_linear_predictions, 0,
                         G_N_ELEMENTS(noises));
-    tcase_add_loop_test(cases, errors_are_bell_and_mccaffreys, 0, 4);
-    tcase_add_loop_test(cases, a_further_term_is_estimated_as_in_a_fit_of_all, 0, 3);
+    tcase_add_loop_test(cases, errors_are_bell_and_mccaffreys, 0, G_N_ELEMENTS(fit_cases));
+    tcase_add_test(cases, a_batch_is_a_random_effect_with_a_variance_for_each_taxon);
     tcase_add_test(cases, two_visits_give_welchs_test_of_the_changes);
     tcase_add_test(cases, each_half_is_a_fit_of_its_own);
     tcase_add_test(cases, a_half_without_a_control_has_no_estimate);

@@ -51,6 +51,17 @@ static void forecast(const txs_design *design, const txs_model *model, double va
     model->learner->forecast(model, design->panel, &outlook, values);
 }
 
+static double *terms_of(const txs_design *design)
+{
+    size_t width = design->terms.width;
+    double *rows = txs_zeros(txs_design_num_rows(design) * width);
+    for (size_t m = 0; m < design->num_members; m++) {
+        txs_terms_write(&design->terms, design->dosings, design->members[m],
+                        rows + design->first_rows[m] * width, width);
+    }
+    return rows;
+}
+
 /* The slow twin of the variances, which the fit takes from sums on its axes: here from the
  * residuals themselves. */
 START_TEST(the_variance_within_subjects_is_that_of_the_residuals)
@@ -63,7 +74,7 @@ START_TEST(the_variance_within_subjects_is_that_of_the_residuals)
     txs_assert_ok(txs_population_init(&population, &training, 1, (txs_control){0}, &error), error);
     size_t rows = txs_design_num_rows(design);
     size_t width = design->terms.width;
-    g_autofree double *terms = txs_design_matrix(design, 0);
+    g_autofree double *terms = terms_of(design);
     g_autofree double *residuals = txs_zeros(rows);
     for (size_t column = 0; column < 2 * (size_t)TAXA; column++) {
         for (size_t m = 0, row = 0; m < design->num_members; m++) {
@@ -77,7 +88,10 @@ START_TEST(the_variance_within_subjects_is_that_of_the_residuals)
             }
         }
         txs_noise noise = {population.noise.wander, population.noise.memory, INFINITY};
-        txs_noise_whiten_all(noise, design, residuals, 1);
+        for (size_t m = 0; m < design->num_members; m++) {
+            txs_noise_whiten(noise, design->members[m]->times, design->members[m]->num_visits,
+                             residuals + design->first_rows[m], 1);
+        }
         ck_assert_double_eq_tol(population.within[column],
                                 txs_dot(residuals, residuals, rows) / (double)(rows - SUBJECTS),
                                 1e-8);
@@ -107,11 +121,11 @@ START_TEST(stored_terms_write_the_same_rows)
     g_autoptr(txs_design) design = in_real_time(study);
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) bytes = txs_terms_encode(&design->terms);
-    g_autofree double *rows = txs_design_matrix(design, 0);
+    g_autofree double *rows = terms_of(design);
     size_t width = design->terms.width;
     txs_terms_clear(&design->terms);
     txs_assert_ok(txs_terms_decode(&design->terms, bytes, &error), error);
-    g_autofree double *again = txs_design_matrix(design, 0);
+    g_autofree double *again = terms_of(design);
     ck_assert_uint_eq(design->terms.width, width);
     ck_assert_mem_eq(rows, again, txs_design_num_rows(design) * width * sizeof(double));
 }

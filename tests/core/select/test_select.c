@@ -180,7 +180,8 @@ START_TEST(onset_peak_and_recovery_follow_the_effect)
         bool falls_first;
     } courses[] = {
         {{0, 2, 4, 2, 0, 0}, 0.1, 4, false},
-        {{0, -2, -4, -1, 0, 0}, 0.1, 3, false},
+        {{0, -2, -4, -0.1, 0, 0}, 0.1, 3, false},
+        {{0, -2, -4, -1, 0, 0}, 0.1, 4, false}, /* under half, but still selected */
         {{0, 2, 4, 3, 3, 3}, 0.1, TXS_NO_TIME, false},
         {{0, 2, 4, 2, 0, 0},
          1.5,
@@ -191,14 +192,17 @@ START_TEST(onset_peak_and_recovery_follow_the_effect)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(courses); i++) {
         txs_effect effects[TIMES];
+        txs_peak_candidate candidates[TIMES];
         for (size_t t = 0; t < TIMES; t++) {
             double effect = courses[i].effects[t];
             double se = t < 4 ? 0.1 : courses[i].late_error;
             effects[t] = (txs_effect){effect, 0, se, txs_t_test(effect, se * se, 20), NAN};
+            candidates[t] = (txs_peak_candidate){effect, se, 1, 1, {{1, 1}, {1, 1}}, NAN};
         }
         txs_evidence evidence = {.num_times = TIMES,
                                  .num_taxa = 1,
-                                 .overall = &(txs_taxon_facts){.p = 1e-6, .peak = 2},
+                                 .overall = &(txs_taxon_facts){.p = 1e-6},
+                                 .candidates = candidates,
                                  .effects = effects,
                                  .mirrors = (double[]){0}};
         g_autoptr(GError) error = NULL;
@@ -207,7 +211,7 @@ START_TEST(onset_peak_and_recovery_follow_the_effect)
         ck_assert_int_eq(lists.taxa->direction, courses[i].effects[2] > 0 ? 1 : -1);
         ck_assert_int_eq(lists.taxa->onset, 1);
         ck_assert_int_eq(lists.taxa->opposite, courses[i].falls_first ? 0 : TXS_NO_TIME);
-        ck_assert_int_eq(lists.taxa->peak, 2);
+        ck_assert_uint_eq(lists.taxa->peak, 2);
         ck_assert_int_eq(lists.taxa->recovery, courses[i].recovery);
     }
 }

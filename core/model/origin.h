@@ -1,6 +1,7 @@
 /* Where a subject stands at an origin: its level and wander, and the courses that it has had. */
 #pragma once
 
+#include "core/design/design.h"
 #include "core/model/noise.h"
 
 typedef struct {
@@ -13,19 +14,22 @@ typedef struct {
      * them: as values, [2][taxon], and as the terms that are to be taken from those, [2][term]. */
     double *values;
     double *terms;
-    GPtrArray *courses; /* [intervention], ended at the origin */
-} txs_outset;
+    GPtrArray *courses;     /* [intervention], ended at the origin unless they are kept */
+    txs_interventions kept; /* the background, which goes on under every scenario */
+} txs_origin_state;
 
-/* A new list with one txs_outset * per series. `origins` is by subject of the study. INFINITY
+/* A new list with one txs_origin_state * per series. `origins` is by subject of the study. INFINITY
  * stands for the start of the subject's first course; without one, for the usual start of the
  * others', or else for the middle visit. */
-GPtrArray *txs_outsets_new(const txs_study *study, const txs_terms *terms, txs_noise noise,
-                           const txs_panel *panel, const double *origins);
+GPtrArray *txs_origin_states_new(const txs_design *design, txs_noise noise, const txs_panel *panel,
+                                 const double *origins);
 
 /* The subject's own courses and then a scenario's, in the study's time: a new list of lists. */
-GPtrArray *txs_outset_courses(const txs_outset *outset, const txs_courses *scenario, size_t count);
+GPtrArray *txs_origin_state_courses(const txs_origin_state *state, const txs_courses *scenario,
+                                    size_t count);
 
 /* The subject's values at a time after the origin are what this adds to `values`, plus the terms
  * that it adds to `row` times their coefficients. Returns whether the study shows such courses. */
-bool txs_outset_write(const txs_outset *outset, const txs_terms *terms, const txs_courses *courses,
-                      const double *host, double time, double *row, double *values);
+bool txs_origin_state_write(const txs_origin_state *state, const txs_terms *terms,
+                            const txs_courses *courses, const double *host, double time,
+                            double *row, double *values);

@@ -1,0 +1,26 @@
+/* How precisely some of a design's terms would estimate its comparisons, under plain noise. */
+#pragma once
+
+#include "core/design/design.h"
+
+typedef struct {
+    const txs_design *design;
+    txs_control control;
+    size_t num_cells;  /* scenarios times times */
+    double *contrasts; /* [cell][term] */
+    /* For the levels last asked about: the terms without them, and their cross-products. */
+    txs_levels levels;
+    double *rows;
+    double *gram;
+    double *squares; /* of the terms as they are */
+} txs_precision;
+
+txs_precision txs_precision_of(const txs_design *design, txs_control control);
+void txs_precision_clear(txs_precision *precision);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_precision, txs_precision_clear)
+
+/* A new [cell] of variances under the `kept` terms: 0 where nothing is left to estimate, and
+ * infinite where it cannot be, or after a cancellation. Unless `dominance` is NULL, writes the
+ * largest share of each variance that one unit has. */
+double *txs_precision_variances(txs_precision *precision, txs_levels levels, const bool *kept,
+                                double *dominance, GError **error);

@@ -1,0 +1,30 @@
+/* Who a question is about: the subjects whose regimen is a scenario's, and their controls. An arm
+ * outside the question is left out before anything is learned, so it can change nothing. */
+#pragma once
+
+#include "core/design/question.h"
+
+/* A set of interventions, with a bit for each. */
+typedef uint32_t txs_interventions;
+#define TXS_INTERVENTION(index) ((txs_interventions)1 << (index))
+
+typedef struct {
+    bool *subjects;
+    size_t num_left_out;
+    txs_interventions prescribed; /* by some scenario */
+    txs_interventions crossed; /* given before a prescribed one to some, and after it to others */
+    txs_interventions background; /* given beside the prescribed ones to all who got those */
+    txs_interventions rivals;     /* given alone to an arm that is left out */
+    txs_interventions dosed;      /* given at other doses too, to those who are left out */
+} txs_scope;
+
+/* It chooses among the `eligible` subjects, by their `used` samples. */
+txs_scope txs_scope_of(const txs_study *study, const txs_question *question,
+                       const txs_dosing *dosings, const txs_units *units, const bool *eligible,
+                       const bool *used);
+void txs_scope_clear(txs_scope *scope);
+
+/* Whether the groups are a few large blocks, within which the arms are compared. Too few to be the
+ * units, they get terms of their own. */
+bool txs_groups_are_blocks(const txs_study *study, const txs_dosing *dosings,
+                           const txs_units *groups, const txs_calendar *calendar, const bool *used);

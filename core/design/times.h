@@ -1,0 +1,11 @@
+/* The times at which a design's scenarios are compared. */
+#pragma once
+
+#include "core/design/design.h"
+
+/* The times asked and the study's visits before the last of them, or else all of those visits. In a
+ * crossover the tests span all periods. */
+txs_knots txs_times_tested(const txs_design *design, double period);
+
+/* The indices of those to report, in a new list of size_t, once the design has its form. */
+GArray *txs_times_reported(const txs_design *design);

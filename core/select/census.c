@@ -1,0 +1,198 @@
+#include "core/select/census.h"
+
+#include "core/base/numeric.h"
+#include "core/select/thresholds.h"
+#include "core/study/transform.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    txs_census *census;
+    const txs_curves *curves;
+    txs_recipe recipe;
+    const uint32_t *columns; /* NULL if the outcome has no taxa, or the values no zero */
+} counting;
+
+static void count_side(const counting *work, const GArray *rows, size_t side, txs_occurrence *found)
+{
+    const txs_design *design = work->curves->design;
+    size_t taxa = work->census->num_taxa;
+    size_t count = work->columns != NULL ? rows->len : 0;
+    g_autofree double *shares = g_new(double, (taxa * count + 1)); /* [taxon]: those above 0 */
+    g_autofree size_t *sizes = g_new0(size_t, taxa);
+    g_autofree size_t *detected = g_new0(size_t, taxa);
+    g_auto(txs_sample_reader) reader;
+    txs_sample_reader_init(&reader, design->study, &work->recipe, work->columns, taxa);
+    for (size_t i = 0; i < count; i++) {
+        txs_sample_reader_load(&reader, design->rows[g_array_index(rows, size_t, i)].sample);
+        for (size_t k = 0; k < reader.count; k++) {
+            size_t j = reader.present[k];
+            double share = shares[j * count + sizes[j]++] = reader.amounts[j] / reader.total;
+            detected[j] += share > work->curves->outcome->detection.least_share;
+        }
+    }
+    for (size_t j = 0; j < taxa; j++) {
+        found[j].prevalences[side] = count > 0 ? (double)detected[j] / (double)count : NAN;
+        found[j].shares[side] = txs_sparse_median(shares + j * count, sizes[j], count);
+    }
+}
+
+static bool count_pair(void *data, size_t index, GError **error G_GNUC_UNUSED)
+{
+    const counting *work = data;
+    txs_census *census = work->census;
+    bool before = index == census->sides.count;
+    const txs_side_pair *pair = before ? &census->sides.before : &census->sides.at[index];
+    txs_occurrence *found = before ? census->before : census->at + index * census->num_taxa;
+    count_side(work, pair->treated, 0, found);
+    count_side(work, pair->controls, 1, found);
+    return true;
+}
+
+/* Adds 1 for each taxon that the series has in some sample. */
+static void add_carrier(const counting *work, const txs_series *series, size_t mark, size_t *marks,
+                        double *carriers)
+{
+    const txs_abundance *table = &work->curves->design->study->abundance;
+    for (size_t v = 0; v < series->num_visits; v++) {
+        for (size_t k = table->starts[series->samples[v]];
+             k < table->starts[series->samples[v] + 1]; k++) {
+            uint32_t column = work->columns[table->taxa[k]];
+            if (column < work->census->num_taxa && table->values[k] > 0 && marks[column] != mark) {
+                marks[column] = mark;
+                carriers[column]++;
+            }
+        }
+    }
+}
+
+/* A subject who lacks a taxon cannot respond, so the mean effect is that of the carriers times
+ * their share. Hosts that differ much in that share have no common fold change. */
+static void count_carriers(const counting *work)
+{
+    const txs_design *design = work->curves->design;
+    txs_census *census = work->census;
+    size_t taxa = census->num_taxa;
+    g_autofree int *hosts = design->hosts != NULL ? txs_moderator_sides(design) : NULL;
+    g_autofree bool *treated = g_new0(bool, design->num_members + 1);
+    bool sampled = false;
+    for (const txs_side_pair *pair = census->sides.at;
+         pair < census->sides.at + census->sides.count; pair++) {
+        for (size_t k = 0; k < pair->treated->len; k++) {
+            sampled = treated[design->rows[g_array_index(pair->treated, size_t, k)].member] = true;
+        }
+    }
+    g_autofree size_t *marks = g_new0(size_t, taxa);
+    g_autofree double *carriers = txs_zeros(2 * taxa);
+    double counts[2] = {0};
+    for (size_t m = 0; work->columns != NULL && m < design->num_members; m++) {
+        size_t side = hosts != NULL && hosts[m] == 1;
+        if (sampled ? treated[m] : design->exposed[m]) {
+            counts[side]++;
+            add_carrier(work, design->members[m], m + 1, marks, carriers + side * taxa);
+        }
+    }
+    const txs_recipe *recipe = work->curves->outcome->recipe;
+    bool logarithmic = recipe != NULL && txs_transform_is_logarithmic(recipe->transform);
+    for (size_t j = 0; j < taxa; j++) {
+        census->carriers[j] = work->columns != NULL ? carriers[j] + carriers[taxa + j] : NAN;
+        double shares[] = {carriers[j] / counts[0], carriers[taxa + j] / counts[1]};
+        bool alike = !(MIN(shares[0], shares[1]) < TXS_COMES_OR_GOES * MAX(shares[0], shares[1]));
+        double carried = work->columns != NULL ? census->carriers[j] / (counts[0] + counts[1]) : 1;
+        census->to_log2[j] = logarithmic && alike && carried > 0 ? 1 / (G_LN2 * carried) : NAN;
+    }
+}
+
+bool txs_census_init(txs_census *census, const txs_curves *curves, size_t scenario,
+                     txs_control control, GError **error)
+{
+    const txs_design *design = curves->design;
+    size_t taxa = curves->num_taxa;
+    *census = (txs_census){.num_taxa = taxa,
+                           .before = g_new(txs_occurrence, taxa),
+                           .at = g_new(txs_occurrence, (design->num_reported * taxa)),
+                           .carriers = txs_zeros(taxa),
+                           .to_log2 = txs_zeros(taxa)};
+    bool countable = curves->outcome->ids != NULL && design->study->scale != TXS_SCALE_TRANSFORMED;
+    g_autofree uint32_t *columns =
+        countable ? txs_recipe_columns(design->recipe, design->study, error) : NULL;
+    counting work = {census, curves, txs_detecting_recipe(curves->outcome, design->recipe),
+                     columns};
+    txs_control half = txs_control_part(control, 0.5);
+    if (*error != NULL ||
+        !txs_sides_init(&census->sides, design, curves->outcome, scenario, half, error) ||
+        !txs_parallel_for(half, design->num_reported + 1, count_pair, &work, error)) {
+        return false;
+    }
+    count_carriers(&work);
+    return true;
+}
+
+void txs_census_clear(txs_census *census)
+{
+    txs_sides_clear(&census->sides);
+    g_free(census->before);
+    g_free(census->at);
+    g_free(census->carriers);
+    g_free(census->to_log2);
+}
+
+double *txs_observed_changes(const txs_curves *curves, const txs_sides *sides,
+                             const double *coefficients)
+{
+    const txs_design *design = curves->design;
+    size_t taxa = curves->num_taxa;
+    size_t width = design->terms.width;
+    double *observed = txs_zeros(sides->count * taxa);
+    g_autofree double *others = txs_zeros(sides->count * width);
+    for (size_t t = 0; t < sides->count; t++) {
+        const GArray *weights = sides->at[t].weights;
+        for (size_t k = 0; k < weights->len; k++) {
+            txs_weight own = g_array_index(weights, txs_weight, k);
+            txs_add_scaled(observed + t * taxa, own.weight,
+                           curves->outcome->values[design->rows[own.row].sample], taxa);
+            txs_add_scaled(others + t * width, -own.weight, design->matrix + own.row * width,
+                           width);
+        }
+        for (size_t term = 0; term < width; term++) {
+            others[t * width + term] *=
+                !design->in_question[term] && fabs(others[t * width + term]) > 1e-12;
+        }
+        for (size_t j = 0; weights->len == 0 && j < taxa; j++) {
+            observed[t * taxa + j] = NAN;
+        }
+    }
+    txs_multiply(sides->count, taxa, width, TXS_PLAIN(others, width), TXS_PLAIN(coefficients, taxa),
+                 1, observed, taxa);
+    return observed;
+}
+
+static double prevalence_without(txs_occurrence before, txs_occurrence now)
+{
+    return isnan(before.prevalences[0]) ? now.prevalences[1] : before.prevalences[0];
+}
+
+int txs_presence_change(txs_occurrence before, txs_occurrence now)
+{
+    double without = prevalence_without(before, now);
+    return (without < TXS_COMES_OR_GOES * now.prevalences[0]) -
+           (now.prevalences[0] < TXS_COMES_OR_GOES * without);
+}
+
+double txs_census_to_log2(const txs_census *census, size_t time, size_t taxon)
+{
+    txs_occurrence before = census->before[taxon];
+    txs_occurrence now = census->at[time * census->num_taxa + taxon];
+    return prevalence_without(before, now) == 0 || txs_presence_change(before, now) != 0
+               ? NAN
+               : census->to_log2[taxon];
+}
+
+bool txs_census_allows(const txs_census *census, size_t time, size_t taxon, double effect)
+{
+    const double *now = census->at[time * census->num_taxa + taxon].prevalences;
+    return (effect > 0      ? now[0]
+            : isnan(now[1]) ? census->before[taxon].prevalences[0]
+                            : now[1]) != 0;
+}
