@@ -127,7 +127,7 @@ static void describe_factors(GString *text, const txs_curves *curves)
     static const char *const words[] = {
         [TXS_FACTOR_NUMBER] = "We adjusted for ",
         [TXS_FACTOR_BATCH] = "We adjusted by random effects, with a variance for each taxon, for ",
-        [TXS_FACTOR_AGE] = "A random walk allowed for ",
+        [TXS_FACTOR_AGE] = "A smooth function allowed for ",
         [TXS_FACTOR_DAY] = NULL,
         [TXS_FACTOR_BLOCK] = "Each visit had a term for each block of "};
     for (txs_factor_kind kind = 0; kind < G_N_ELEMENTS(words); kind++) {

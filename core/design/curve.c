@@ -34,11 +34,13 @@ txs_curve_survey txs_curve_survey_new(void)
     return (txs_curve_survey){{.seen_during = empty, .seen_after = empty, .lengths = empty},
                               txs_sightings_new(),
                               txs_sightings_new(),
-                              g_array_new(FALSE, FALSE, sizeof(double))};
+                              g_array_new(FALSE, FALSE, sizeof(double)),
+                              empty};
 }
 
 void txs_curve_survey_add(txs_curve_survey *survey, const txs_course *course, txs_sighting seen,
-                          const double *times, size_t count, double hold, bool sampled)
+                          const double *times, const double *real, size_t count, double hold,
+                          bool sampled)
 {
     txs_curve *curve = &survey->curve;
     bool ended = false;
@@ -48,7 +50,10 @@ void txs_curve_survey_add(txs_curve_survey *survey, const txs_course *course, tx
         seen.time = past > 0 ? past : txs_elapsed(course->start, time);
         if (seen.time > 0 && isfinite(seen.time)) {
             g_array_append_vals(past > 0 ? survey->after : survey->during, &seen, sampled);
-            widen(past > 0 ? &curve->seen_after : &curve->seen_during, seen.time);
+            txs_range *range = past > 0 ? &curve->seen_after : &curve->seen_during;
+            double slip = time == times[v] ? real[v] - time : 0;
+            widen(range, seen.time);
+            widen(range, MAX(seen.time + slip, seen.time / 2));
         }
         ended |= past > 0;
         if (time == hold && course->start < hold) {
@@ -56,6 +61,9 @@ void txs_curve_survey_add(txs_curve_survey *survey, const txs_course *course, tx
         }
     }
     double length = txs_elapsed(course->start, course->end);
+    if (isfinite(length)) {
+        widen(&survey->given, length);
+    }
     if (ended && isfinite(length)) {
         g_array_append_val(survey->lengths, length);
         widen(&curve->lengths, length);
@@ -71,6 +79,12 @@ txs_curve txs_curve_survey_finish(txs_curve_survey *survey)
     curve.usual_length = lengths->len > 0 ? txs_middle_value(lengths) : 0;
     curve.stretches = lengths->len >= FEWEST_STRETCHED &&
                       curve.lengths.most > stretched_ratio * curve.lengths.least;
+    /* The last period of a crossover has no samples after it, and may be a day shorter. */
+    if (lengths->len > 0) {
+        curve.lengths =
+            (txs_range){MAX(survey->given.least, (1 - TXS_LENGTH_SLIP) * curve.lengths.least),
+                        MIN(survey->given.most, curve.lengths.most / (1 - TXS_LENGTH_SLIP))};
+    }
     curve.during = txs_visits_knots(during, 0);
     curve.after = txs_visits_knots(after, curve.usual_length);
     return curve;

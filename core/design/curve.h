@@ -6,6 +6,9 @@
 #include "core/design/courses.h"
 #include "core/design/visits.h"
 
+/* Courses whose lengths differ by no more than this share of the longer are much alike. */
+#define TXS_LENGTH_SLIP 0.25
+
 /* The terms are those of `during`, those of `after`, and then the stretches. */
 typedef struct {
     txs_knots during;
@@ -25,14 +28,17 @@ typedef struct {
     GArray *during; /* txs_sighting */
     GArray *after;
     GArray *lengths;
+    txs_range given; /* the lengths of all, followed up or not */
 } txs_curve_survey;
 
 txs_curve_survey txs_curve_survey_new(void);
 
-/* Adds one course and its subject's `count` ascending times. The response holds still from `hold`.
- * Only if `sampled` do the times have a say in the knots. */
+/* Adds one course and its subject's `count` ascending times, which were `real` before they were
+ * moved to their visits. The response holds still from `hold`. Only if `sampled` do the times have
+ * a say in the knots. */
 void txs_curve_survey_add(txs_curve_survey *survey, const txs_course *course, txs_sighting seen,
-                          const double *times, size_t count, double hold, bool sampled);
+                          const double *times, const double *real, size_t count, double hold,
+                          bool sampled);
 
 /* Frees the survey. */
 txs_curve txs_curve_survey_finish(txs_curve_survey *survey);

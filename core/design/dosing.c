@@ -1,6 +1,7 @@
 #include "core/design/dosing.h"
 
 #include "core/base/numeric.h"
+#include "core/design/curve.h"
 #include "core/design/readings.h"
 
 #include <math.h>
@@ -9,7 +10,7 @@
 static const double ended_share = 0.4;   /* of the courses, for the usual one to have an end */
 static const double regimen_slip = 0.15; /* of the time since the first start */
 static const double visit_slip = 0.35;
-static const double levelled_share = 0.8; /* of the courses */
+static const double nearly_all = 0.8; /* of the courses, to count as nearly all */
 
 static GArray *chain_readings(const txs_study *study, const txs_timeline *timeline,
                               size_t intervention, const bool *members)
@@ -127,7 +128,7 @@ txs_knots txs_dosing_levels(const txs_dosing *dosing, const txs_units *units)
         }
     }
     bool levelled =
-        count <= TXS_MOST_DOSE_LEVELS && (double)covered >= levelled_share * (double)all.count;
+        count <= TXS_MOST_DOSE_LEVELS && (double)covered >= nearly_all * (double)all.count;
     levels.count = levelled ? count : 0;
     return levels;
 }
@@ -307,6 +308,16 @@ static const txs_course *course_before(const txs_dosing *dosing, size_t subject,
     return begun == 0 ? NULL : &own.items[dosing->usual->len > 1 ? 0 : begun - 1];
 }
 
+/* From its end on, a course of about the usual length counts as one of just that length. */
+static double time_since(const txs_dosing *dosing, const txs_course *course, double time)
+{
+    double usual = txs_courses_in(dosing->usual).items->end;
+    bool alike = dosing->usual->len == 1 &&
+                 txs_spans_agree(txs_elapsed(course->start, course->end), usual, TXS_LENGTH_SLIP);
+    return alike && time >= course->end ? txs_elapsed(-usual, txs_elapsed(course->end, time))
+                                        : txs_elapsed(course->start, time);
+}
+
 static void find_visits(txs_dosing *dosing, const txs_study *study, const txs_units *units,
                         const bool *used, double dose)
 {
@@ -321,7 +332,7 @@ static void find_visits(txs_dosing *dosing, const txs_study *study, const txs_un
         double before = follows ? txs_dosing_time(dosing, study, previous) : NAN;
         const txs_course *from = course_before(dosing, subject, time, dose);
         if (from != NULL && isfinite(from->start) && before != time) {
-            txs_sighting seen = {txs_elapsed(from->start, time),
+            txs_sighting seen = {time_since(dosing, from, time),
                                  (size_t)(from - (const txs_course *)dosing->list->data),
                                  units->of_subject[subject], i, txs_sample_is_alone(study, i)};
             g_array_append_val(sightings, seen);
@@ -347,6 +358,25 @@ static void find_visits(txs_dosing *dosing, const txs_study *study, const txs_un
     }
 }
 
+/* The usual course lasts through each visit at which nearly all the exposed were still under
+ * theirs, as when the study ends before the later ones have run as long. */
+static void lengthen_usual(txs_dosing *dosing, const txs_study *study)
+{
+    txs_course *usual = (txs_course *)dosing->usual->data;
+    for (size_t v = 0; dosing->usual->len == 1 && v < dosing->visits.count; v++) {
+        const GArray *samples = dosing->samples->pdata[v];
+        size_t under = 0;
+        for (size_t k = 0; k < samples->len; k++) {
+            size_t i = g_array_index(samples, size_t, k);
+            under += txs_courses_dose(dosing->of_subject[study->sample_subjects[i]],
+                                      txs_dosing_time(dosing, study, i)) != 0;
+        }
+        usual->end = (double)under > nearly_all * samples->len
+                         ? MAX(usual->end, dosing->visits.at[v])
+                         : usual->end;
+    }
+}
+
 void txs_dosing_describe(txs_dosing *dosing, const txs_study *study, const txs_units *units,
                          const bool *used, double dose)
 {
@@ -355,6 +385,7 @@ void txs_dosing_describe(txs_dosing *dosing, const txs_study *study, const txs_u
     } else {
         bool narrowed = find_usual(dosing, study->num_subjects, dose);
         find_visits(dosing, study, units, used, narrowed ? dose : NAN);
+        lengthen_usual(dosing, study);
     }
 }
 

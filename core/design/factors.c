@@ -142,14 +142,12 @@ static bool is_listed(const GArray *factors, const txs_covariate *column)
 static void add_days(GArray *factors, const txs_panel *panel, const txs_calendar *calendar)
 {
     g_autoptr(GArray) times = txs_visit_values(panel, NULL, 1);
-    bool planned = calendar->middles.count > 0;
     guint count = 0;
     for (guint i = 0; i < times->len; i++) {
         double time = g_array_index(times, double, i);
         gssize visit = txs_calendar_find(calendar, time);
         g_array_index(times, double, count) = time;
-        count +=
-            !planned || (visit >= 0 && calendar->days[visit].most > calendar->days[visit].least);
+        count += visit < 0 || calendar->days[visit].most > calendar->days[visit].least;
     }
     g_array_set_size(times, count);
     if (count >= 2 * SAMPLES_PER_DAY_KNOT) {

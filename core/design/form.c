@@ -373,10 +373,15 @@ static bool choose_levels_and_time(choosing *work)
            (between && try_form(work, TXS_LEVELS_RANDOM, false));
 }
 
-static bool repeats_exposure(choosing *work, const double *before, roles kept, roles added)
+/* Returns the added roles if they can be fixed terms. Else they are random. */
+static roles afford(choosing *work, const double *before, roles kept, roles added, bool *repeats)
 {
-    return (work->present & added) != 0 &&
-           shares_with(work, before, kept | added).best <= least_share(work->design);
+    if (!work->form->timed || (work->present & added) == 0) {
+        return 0;
+    }
+    shares left = shares_with(work, before, kept | added);
+    *repeats = left.best <= least_share(work->design);
+    return left.mean >= ample_share ? added : 0;
 }
 
 /* Returns the roles of the fixed terms. */
@@ -387,13 +392,12 @@ static roles choose_factors(choosing *work)
     roles doubts = WITH(NUMBER) | WITH(BATCH) | WITH(AGE) | WITH(HOST_DRIFT);
     g_autofree double *before =
         (work->present & doubts) != 0 ? variances_with(work, form->levels, kept, NULL) : NULL;
-    form->batch_repeats = repeats_exposure(work, before, kept, WITH(NUMBER) | WITH(BATCH));
-    form->age_repeats = form->timed && repeats_exposure(work, before, kept, WITH(AGE));
-    if (form->timed && (work->present & WITH(HOST_DRIFT)) != 0) {
-        shares left = shares_with(work, before, kept | WITH(HOST_DRIFT));
-        form->hosts_repeat = left.best <= least_share(work->design);
-        kept |= left.mean >= ample_share ? WITH(HOST_DRIFT) : 0;
-    }
+    roles adjusted = WITH(NUMBER) | WITH(BATCH);
+    form->batch_repeats =
+        (work->present & adjusted) != 0 &&
+        shares_with(work, before, kept | adjusted).best <= least_share(work->design);
+    kept |= afford(work, before, kept, WITH(AGE), &form->age_repeats);
+    kept |= afford(work, before, kept, WITH(HOST_DRIFT), &form->hosts_repeat);
     return kept | WITH(FIXED) | WITH(NUMBER);
 }
 
@@ -491,7 +495,8 @@ static void assign_terms(choosing *work, roles fixed)
     for (size_t k = 0, first = terms->first_factor; k < terms->factors->len; k++) {
         const txs_factor *factor = &g_array_index(terms->factors, txs_factor, k);
         role own = factor->width > 0 ? work->roles[first] : ROLE_FIXED;
-        if (own == ROLE_BATCH || own == ROLE_AGE || (own == ROLE_DAY && form->timed)) {
+        if (own == ROLE_BATCH || (own == ROLE_AGE && (fixed & WITH(AGE)) == 0) ||
+            (own == ROLE_DAY && form->timed)) {
             add_random(work, own, first, first + factor->width);
         }
         first += factor->width;

@@ -201,8 +201,9 @@ static void survey_series(txs_transfer *transfer, txs_transfer_source source,
         txs_sighting seen = {0, (size_t)(own.items + c - (const txs_course *)dosing->list->data),
                              source.units->of_subject[series->subject], 0, series->num_visits == 1};
         size_t curve = find_curve(transfer, next_regimen(&along, &own.items[c]));
-        txs_curve_survey_add(&surveys[curve], &own.items[c], seen, times, series->num_visits,
-                             hold_of(transfer, courses), c % every == 0 || c < MOST_REPEATS);
+        txs_curve_survey_add(&surveys[curve], &own.items[c], seen, times, series->times,
+                             series->num_visits, hold_of(transfer, courses),
+                             c % every == 0 || c < MOST_REPEATS);
     }
 }
 

@@ -14,6 +14,7 @@ static const double second_visits = 0.1;   /* the share of a window's samples th
 static const double widest_window = 0.6;   /* times its distance from the course's start */
 static const double planned_share = 0.7;   /* of the samples, in windows that stand apart */
 static const double attending_share = 0.6; /* of the owners, in a window that need not */
+static const double stray_share = 0.25;    /* of the largest visit's samples */
 static const double least_gap = 0.1; /* between the visits of subjects who came once, likewise */
 
 typedef struct {
@@ -278,12 +279,32 @@ static txs_knots spread_few(windowing *work)
     return spread(work, CLAMP(work->count / SAMPLES_PER_SPREAD_KNOT, 2, MOST_SPREAD_KNOTS));
 }
 
+/* A few samples on days of their own between the visits are no visit: a term for them would leave
+ * nothing to compare them with. */
+static void drop_strays(windowing *work)
+{
+    window *all = (window *)work->windows->data;
+    size_t most = 0;
+    for (guint k = 0; k < work->windows->len; k++) {
+        most = MAX(most, all[k].end - all[k].first);
+    }
+    guint count = 0;
+    for (guint k = 0; k < work->windows->len; k++) {
+        bool shared_day = width_of(work, all[k].first, all[k].end) == 0 &&
+                          all[k].units >= TXS_FEWEST_EXPOSED_UNITS;
+        all[count] = all[k];
+        count += shared_day || (double)(all[k].end - all[k].first) >= stray_share * (double)most;
+    }
+    g_array_set_size(work->windows, count);
+}
+
 txs_calendar txs_calendar_of(GArray *sightings)
 {
     g_auto(windowing) work = find_windows(sightings, NAN);
     if (!is_planned(&work)) {
         return (txs_calendar){0};
     }
+    drop_strays(&work);
     txs_calendar calendar = {middles(&work, 0), g_new(txs_range, work.windows->len),
                              g_new(size_t, work.windows->len)};
     for (size_t k = 0; k < work.windows->len; k++) {

@@ -121,10 +121,12 @@ static bool weigh_variances(void *data, size_t c, GError **error G_GNUC_UNUSED)
     double ratio = 1;
     double borrowed = 0;
     if (scale > 0) {
-        /* An effect that rests on a few units has their heavy tails, however well its variance is
-         * known. */
-        double most =
-            MIN(MAX(own * (1 - lone / scale), least_model_freedom), MAX(curves->freedom - own, 0));
+        /* An effect that rests on a few subjects has their heavy tails, however well its variance
+         * is known. */
+        double most = MIN(MAX(own * (1 - lone / scale) * (double)curves->design->num_members /
+                                  (double)curves->design->units.count,
+                              least_model_freedom),
+                          MAX(curves->freedom - own, 0));
         /* How much a group's members share may differ from taxon to taxon. */
         double least = curves->design->units.grouped ? 0 : least_model_freedom;
         double earned = model_freedom(variances, curves->variances, scale, taxa, own, &ratio);

@@ -138,9 +138,36 @@ void txs_census_clear(txs_census *census)
     g_free(census->to_log2);
 }
 
+/* Adds `weight` times a row's values, and takes that much of its terms from `terms`. */
+static void add_row(const txs_curves *curves, size_t row, double weight, double *values,
+                    double *terms)
+{
+    const txs_design *design = curves->design;
+    txs_add_scaled(values, weight, curves->outcome->values[design->rows[row].sample],
+                   curves->num_taxa);
+    txs_add_scaled(terms, -weight, design->matrix + row * design->terms.width, design->terms.width);
+}
+
+/* Takes out the level of a subject who is compared without a baseline, as in a crossover. */
+static void remove_level(const txs_curves *curves, size_t member, double weight, double *values,
+                         double *terms)
+{
+    const txs_design *design = curves->design;
+    double count = 0;
+    for (size_t i = design->first_rows[member]; i < design->first_rows[member + 1]; i++) {
+        count += curves->covariance.weights[i] > 0;
+    }
+    for (size_t i = design->first_rows[member]; i < design->first_rows[member + 1]; i++) {
+        if (curves->covariance.weights[i] > 0) {
+            add_row(curves, i, -weight / count, values, terms);
+        }
+    }
+}
+
 double *txs_observed_changes(const txs_curves *curves, const txs_sides *sides,
                              const double *coefficients)
 {
+    const double rounding = 1e-12;
     const txs_design *design = curves->design;
     size_t taxa = curves->num_taxa;
     size_t width = design->terms.width;
@@ -148,16 +175,21 @@ double *txs_observed_changes(const txs_curves *curves, const txs_sides *sides,
     g_autofree double *others = txs_zeros(sides->count * width);
     for (size_t t = 0; t < sides->count; t++) {
         const GArray *weights = sides->at[t].weights;
+        double *terms = others + t * width;
+        g_autofree double *levels = txs_zeros(design->num_members);
         for (size_t k = 0; k < weights->len; k++) {
             txs_weight own = g_array_index(weights, txs_weight, k);
-            txs_add_scaled(observed + t * taxa, own.weight,
-                           curves->outcome->values[design->rows[own.row].sample], taxa);
-            txs_add_scaled(others + t * width, -own.weight, design->matrix + own.row * width,
-                           width);
+            add_row(curves, own.row, own.weight, observed + t * taxa, terms);
+            levels[design->rows[own.row].member] += own.weight;
         }
         for (size_t term = 0; term < width; term++) {
-            others[t * width + term] *=
-                !design->in_question[term] && fabs(others[t * width + term]) > 1e-12;
+            terms[term] *= !design->in_question[term] && fabs(terms[term]) > rounding;
+        }
+        for (size_t m = 0; design->form.levels == TXS_LEVELS_OF_SUBJECTS && m < design->num_members;
+             m++) {
+            if (fabs(levels[m]) > rounding) {
+                remove_level(curves, m, levels[m], observed + t * taxa, terms);
+            }
         }
         for (size_t j = 0; weights->len == 0 && j < taxa; j++) {
             observed[t * taxa + j] = NAN;

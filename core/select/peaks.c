@@ -46,13 +46,6 @@ void txs_withdraw_implausible(txs_peak_source source)
     }
 }
 
-static double model_variance(txs_peak_source source, size_t shape)
-{
-    size_t rank = source.curves->span.rank;
-    return txs_dot(source.shapes->contrasts + shape * rank, source.shapes->contrasts + shape * rank,
-                   rank);
-}
-
 /* Writes the chance that each shape is the taxon's. One estimate of the noise serves them all, or
  * the chance differences between theirs would decide. */
 static void weigh_shapes(txs_peak_source source, size_t taxon, const double *weights,
@@ -63,15 +56,14 @@ static void weigh_shapes(txs_peak_source source, size_t taxon, const double *wei
     size_t taxa = source.curves->num_taxa;
     double noise = 1e-20;
     for (size_t s = 0; s < count; s++) {
-        chances[s] = model_variance(source, s);
+        chances[s] = source.shapes->variances[s];
         noise += source.effects->estimates.variances[(first + s) * taxa + taxon] / chances[s] /
                  (double)count;
     }
     double best = -INFINITY;
     for (size_t s = 0; s < count; s++) {
         double height = txs_effects_net(source.effects, first + s, taxon);
-        chances[s] =
-            log(weights[s] * sqrt(chances[s])) + height * height / (2 * chances[s] * noise);
+        chances[s] = log(weights[s]) + height * height / (2 * chances[s] * noise);
         best = MAX(best, chances[s]);
     }
     for (size_t s = 0; s < count; s++) {
@@ -83,32 +75,59 @@ static void weigh_shapes(txs_peak_source source, size_t taxon, const double *wei
     }
 }
 
-/* The shapes' average, unless the time's own estimate lies too far from it. */
-static txs_peak_candidate size_at(txs_peak_source source, size_t taxon, const double *chances,
-                                  size_t time)
+/* The average of the shapes at one time. A taxon gets on a list partly by luck, so each height is
+ * shrunk as under Cauchy's prior, which leaves a sure one as it is. */
+static txs_peak_candidate average_shapes(txs_peak_source source, size_t taxon,
+                                         const double *chances, size_t time)
 {
     size_t taxa = source.curves->num_taxa;
     size_t first = source.curves->design->num_reported;
-    const double *variances = source.effects->estimates.variances + taxon;
-    double own = txs_effects_net(source.effects, time, taxon);
-    double variance = variances[time * taxa];
     double mean = 0;
     double square = 0;
     for (size_t s = 0; s < source.shapes->count; s++) {
         double value = weight_at(source, source.shapes->values, s, time);
         double height = txs_effects_net(source.effects, first + s, taxon);
+        double variance = source.effects->estimates.variances[(first + s) * taxa + taxon];
+        height = height * height > 2 * variance ? height - 2 * variance / height : 0;
         mean += chances[s] * value * height;
-        square += chances[s] * value * value * (height * height + variances[(first + s) * taxa]);
+        square += chances[s] * value * value * (height * height + variance);
     }
-    double gap = own - mean;
-    bool shaped =
-        !isnan(source.effects->p_values[time * taxa + taxon]) && own * mean > 0 && gap != 0;
-    double kept =
-        shaped ? MAX(1 - TXS_SHAPE_REACH * TXS_SHAPE_REACH * variance / (gap * gap), 0) : 1;
-    return (txs_peak_candidate){
-        .size = kept < 1 ? mean + kept * gap : own,
-        .se = sqrt(kept < 1 ? kept * variance + (1 - kept) * MAX(square - mean * mean, 0)
-                            : variance)};
+    return (txs_peak_candidate){.size = mean, .se = sqrt(MAX(square - mean * mean, 0))};
+}
+
+/* The square of a size's distance from the time's own estimate, in standard errors. */
+static double misfit_of(txs_peak_source source, size_t taxon, size_t time, double size)
+{
+    size_t cell = time * source.curves->num_taxa + taxon;
+    double gap = txs_effects_net(source.effects, time, taxon) - size;
+    return isnan(source.effects->p_values[cell])
+               ? NAN
+               : gap * gap / (source.effects->estimates.variances[cell] + 1e-20);
+}
+
+/* Each time goes back towards its own estimate as far as the shapes miss that, or all times. */
+static void find_sizes(txs_peak_source source, size_t taxon, const double *chances,
+                       txs_peak_candidate *candidates, size_t stride)
+{
+    size_t times = source.curves->design->num_reported;
+    double usual = 0;
+    for (size_t t = 0, count = 0; t < times; t++) {
+        candidates[t * stride] = average_shapes(source, taxon, chances, t);
+        double misfit = misfit_of(source, taxon, t, candidates[t * stride].size);
+        usual += isnan(misfit) ? 0 : (misfit - usual) / (double)++count;
+    }
+    for (size_t t = 0; t < times; t++) {
+        txs_peak_candidate *shaped = &candidates[t * stride];
+        double own = txs_effects_net(source.effects, t, taxon);
+        double variance = source.effects->estimates.variances[t * source.curves->num_taxa + taxon];
+        double misfit = misfit_of(source, taxon, t, shaped->size);
+        double taken = isnan(misfit) || own * shaped->size <= 0
+                           ? 0
+                           : MIN(1, MIN(TXS_SHAPE_REACH * TXS_SHAPE_REACH / misfit, 1 / usual));
+        shaped->size = own + taken * (shaped->size - own);
+        shaped->se =
+            sqrt((1 - taken) * variance + (taken > 0 ? taken * shaped->se * shaped->se : 0));
+    }
 }
 
 /* The sign that the surest shape has where it is largest; 0 if that is at no reported time. */
@@ -137,11 +156,11 @@ bool txs_peak_candidates(txs_peak_source source, size_t taxon, const double *wei
     size_t taxa = source.curves->num_taxa;
     g_autofree double *chances = txs_zeros(source.shapes->count);
     weigh_shapes(source, taxon, weights, chances);
+    find_sizes(source, taxon, chances, candidates, stride);
     double sign = listing_sign(source, taxon);
     bool borne_out = false;
     for (size_t t = 0; t < census->sides.count; t++) {
         txs_peak_candidate *own = &candidates[t * stride];
-        *own = size_at(source, taxon, chances, t);
         own->to_log2 = txs_census_to_log2(census, t, taxon);
         own->unadjusted = NAN;
         own->occurrence = census->at[t * taxa + taxon];

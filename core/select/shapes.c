@@ -285,18 +285,25 @@ txs_shapes txs_shapes_of(const txs_curves *curves, const double *by_time, const 
         fill_bank(&shapes);
     }
     size_t count = shapes.count > 0 ? weights->len / shapes.count : 0;
-    txs_shapes found = {count, shapes.num_bumps, txs_zeros(count * rank), txs_zeros(count * times),
+    txs_shapes found = {count,
+                        shapes.num_bumps,
+                        txs_zeros(count),
+                        txs_zeros(count * rank),
+                        txs_zeros(count * times),
                         txs_zeros(count * times)};
     txs_multiply(count, rank, shapes.count, TXS_PLAIN((double *)weights->data, shapes.count),
                  TXS_PLAIN(points, rank), 0, found.contrasts, rank);
     for (size_t shape = 0; shape < count; shape++) {
         write_by_time(&shapes, shape, &found);
+        found.variances[shape] =
+            txs_dot(found.contrasts + shape * rank, found.contrasts + shape * rank, rank);
     }
     return found;
 }
 
 void txs_shapes_clear(txs_shapes *shapes)
 {
+    g_free(shapes->variances);
     g_free(shapes->contrasts);
     g_free(shapes->weights);
     g_free(shapes->values);
@@ -344,6 +351,10 @@ void txs_shapes_combine(const txs_shapes *shapes, const double *p_values, size_t
         priors[s] = s < num_shapes - num_bumps ? 1 / (double)(num_shapes - num_bumps)
                                                : TXS_BUMP_ODDS / (double)num_bumps;
     }
+    /* Without a baseline, the plainest shape alone rests on differences between subjects, and needs
+     * the weight more than the others do. */
+    double usual = txs_known_quantile(shapes->variances, num_shapes, 0.5);
+    priors[0] += TXS_PLAIN_SHAPE_ODDS * fmax(shapes->variances[0] / usual, 1);
     g_autofree double *own = txs_zeros(num_shapes);
     g_autofree double *weights = txs_zeros(num_shapes);
     for (size_t fold = 0; fold < FOLDS; fold++) {

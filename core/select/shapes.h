@@ -8,6 +8,7 @@
 typedef struct {
     size_t count;
     size_t num_bumps;  /* the last of them, which are short and late */
+    double *variances; /* [shape]: of its height under the model, in units of the noise */
     double *contrasts; /* [shape][axis] */
     double *weights;   /* [shape][time of the design] */
     double *values;    /* likewise: the shape itself, whose height is 1 */

@@ -45,6 +45,9 @@
 #define TXS_RESPONDER_ODDS 0.04
 #define TXS_RESPONDER_Z 3.0
 
+/* The further weight of the plainest shape, a response for as long as the course lasts. */
+#define TXS_PLAIN_SHAPE_ODDS 0.5
+
 /* The weight of all late bumps against all other shapes, before other taxa have their say. */
 #define TXS_BUMP_ODDS 0.1
 

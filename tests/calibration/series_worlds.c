@@ -160,7 +160,7 @@ const calibration_world series_worlds[] = {
     {"stress", "five against five, delayed", TRIAL,
      "'subjects': 10, 'controls': 5, 'responders': 15, 'effect': 1.5, 'min_delay': 2, 'max_delay': 2",
      .judged_lag = 1, BARS(0.9, 0.2)},
-    {"stress", "one control, no effect", TRIAL, DRIFT ", 'subjects': 12, 'controls': 1"},
+    {"stress", "one control, no effect", TRIAL, DRIFT ", 'subjects': 12, 'controls': 1", .claim = MAY_DECLINE},
     {"stress", "four treated, no effect", TRIAL, DRIFT ", 'controls': 26"},
     {"stress", "faint drift, starts a step apart", TRIAL,
      "'drift_sd': 0.07, 'controls': 0, 'last_start': 7"},
