@@ -6,6 +6,7 @@ test_dependencies = [test_host, dependency('check', include_type: 'system')]
 test_support = declare_dependency(
   link_whole: static_library(
     'test-support',
+    'support/drawn.c',
     'support/plain.c',
     'support/studies.c',
     'support/support.c',

@@ -14,12 +14,14 @@ enum {
 /* Terms that guard against one more doubt are free of assumptions if they leave this share of the
  * precision. One time that keeps it is worth the terms for time. */
 static const double ample_share = 0.35;
+static const double same_days_share = 0.5;
 static const double lone_share = 0.6; /* of a variance, that one unit may have */
 static const double control_slip = 0.1;
 
 typedef enum {
     ROLE_FIXED,
     ROLE_TIME,
+    ROLE_SLOPE, /* within a visit */
     ROLE_HOST_DRIFT,
     ROLE_NUMBER,
     ROLE_BATCH,
@@ -34,6 +36,7 @@ typedef enum {
 typedef unsigned roles;
 #define WITH(name) (1U << ROLE_##name)
 
+static const roles in_time = WITH(TIME) | WITH(SLOPE);
 static const roles carried[] = {[TXS_CARRY_OVER_ANY] = WITH(NEXT_PERIOD) | WITH(LATER_PERIOD),
                                 [TXS_CARRY_OVER_ONE_PERIOD] = WITH(NEXT_PERIOD),
                                 [TXS_CARRY_OVER_NONE] = 0};
@@ -143,7 +146,9 @@ static void find_roles(choosing *work)
         }
     }
     for (; term < terms->width; term++) {
-        work->roles[term] = term < terms->first_host_drift ? ROLE_TIME : ROLE_HOST_DRIFT;
+        work->roles[term] = term < terms->first_drift + terms->drift.count ? ROLE_TIME
+                            : term < terms->first_host_drift               ? ROLE_SLOPE
+                                                                           : ROLE_HOST_DRIFT;
     }
     for (term = 0; term < terms->width; term++) {
         work->present |= 1U << work->roles[term];
@@ -250,6 +255,7 @@ static double least_share(const txs_design *design)
 typedef struct {
     double mean;
     double best;
+    double worst;
 } shares;
 
 /* What further terms leave of the precision of the comparison that keeps least; NaN if none had
@@ -257,18 +263,19 @@ typedef struct {
 static shares kept_shares(const choosing *work, const double *before, const double *after)
 {
     size_t times = work->design->times.count;
-    shares least = {NAN, NAN};
+    shares least = {NAN, NAN, NAN};
     for (size_t s = 0; s < work->design->num_scenarios; s++) {
-        shares own = {0, NAN};
+        shares own = {0, NAN, NAN};
         double count = 0;
         for (size_t k = s * times; k < (s + 1) * times; k++) {
             if (work->judged[k] && before[k] > 0 && isfinite(before[k])) {
                 double share = MIN(before[k] / after[k], 1);
-                own = (shares){own.mean + share, fmax(own.best, share)};
+                own = (shares){own.mean + share, fmax(own.best, share), fmin(own.worst, share)};
                 count++;
             }
         }
-        least = (shares){fmin(least.mean, own.mean / count), fmin(least.best, own.best)};
+        least = (shares){fmin(least.mean, own.mean / count), fmin(least.best, own.best),
+                         fmin(least.worst, own.worst)};
     }
     return least;
 }
@@ -337,16 +344,16 @@ static bool try_form(choosing *work, txs_levels levels, bool timed)
 {
     txs_form *form = work->form;
     g_autofree double *plain = variances_with(work, levels, 0, NULL);
-    g_autofree double *in_time = timed ? variances_with(work, levels, WITH(TIME), NULL) : NULL;
-    shares left = kept_shares(work, plain, timed ? in_time : plain);
+    g_autofree double *drifting = timed ? variances_with(work, levels, in_time, NULL) : NULL;
+    shares left = kept_shares(work, plain, timed ? drifting : plain);
     form->time_share = timed ? fmax(form->time_share, left.mean) : form->time_share;
     if (!(left.mean > least_share(work->design) || left.best >= ample_share) ||
-        (timed && !find_comparable(work, plain, in_time, left.best))) {
+        (timed && !find_comparable(work, plain, drifting, left.best))) {
         return false;
     }
     form->levels = levels;
     form->timed = timed;
-    form->carry_over = choose_carry_over(work, timed ? in_time : plain, timed ? WITH(TIME) : 0);
+    form->carry_over = choose_carry_over(work, timed ? drifting : plain, timed ? in_time : 0);
     return true;
 }
 
@@ -389,7 +396,7 @@ static roles choose_factors(choosing *work)
 {
     txs_form *form = work->form;
     roles kept = carried[form->carry_over] | (form->timed ? WITH(TIME) : 0);
-    roles doubts = WITH(NUMBER) | WITH(BATCH) | WITH(AGE) | WITH(HOST_DRIFT);
+    roles doubts = WITH(NUMBER) | WITH(BATCH) | WITH(AGE) | WITH(HOST_DRIFT) | WITH(SLOPE);
     g_autofree double *before =
         (work->present & doubts) != 0 ? variances_with(work, form->levels, kept, NULL) : NULL;
     roles adjusted = WITH(NUMBER) | WITH(BATCH);
@@ -398,6 +405,11 @@ static roles choose_factors(choosing *work)
         shares_with(work, before, kept | adjusted).best <= least_share(work->design);
     kept |= afford(work, before, kept, WITH(AGE), &form->age_repeats);
     kept |= afford(work, before, kept, WITH(HOST_DRIFT), &form->hosts_repeat);
+    /* Where the arms came on different days, a slope within the visit must not be shrunk. */
+    if (form->timed && (work->present & WITH(SLOPE)) != 0 &&
+        shares_with(work, before, carried[form->carry_over] | in_time).worst < same_days_share) {
+        kept |= WITH(SLOPE);
+    }
     return kept | WITH(FIXED) | WITH(NUMBER);
 }
 
@@ -488,6 +500,9 @@ static void assign_terms(choosing *work, roles fixed)
     }
     for (size_t d = 0; d < terms->num_interventions; d++) {
         add_others_carry_over(work, d);
+    }
+    if (form->timed && (fixed & WITH(SLOPE)) == 0) {
+        add_random(work, ROLE_SLOPE, terms->first_drift, terms->first_host_drift);
     }
     if (form->timed && (fixed & WITH(HOST_DRIFT)) == 0) {
         add_random(work, ROLE_HOST_DRIFT, terms->first_host_drift, terms->width);

@@ -23,17 +23,13 @@ const versus = (name, other, has) => ({
   controls: has(other),
 });
 
-// Where plates follow time and nobody is a control, adjusting for them rightly moves the estimates
-// away from a change that is not adjusted.
-const unadjusted = { prepare: { adjust: [] } };
-
 // `visits` is the least number of times at which the two can be compared.
 const comparisons = [
   { study: "antibiotics", start: 0, visits: 4, exposed: everyone },
-  { study: "clindamycin", start: -1, visits: 10, exposed: everyone, settings: unadjusted },
+  { study: "clindamycin", start: -1, visits: 10, exposed: everyone },
   { study: "diet", start: -1, visits: 11, ...alone("Animal", given) },
   { study: "diet", start: -1, visits: 11, ...versus("Animal", "Plant", given) },
-  { study: "fermented", start: 0, visits: 7, ...alone("fermented", given), settings: unadjusted },
+  { study: "fermented", start: 0, visits: 7, ...alone("fermented", given) },
   { study: "fermented", start: 0, visits: 7, ...versus("fermented", "fiber", given) },
   {
     study: "inulin",
@@ -67,11 +63,11 @@ function assertAgreement(rows, plainOf, what, visits) {
 }
 
 for (const comparison of comparisons) {
-  const { study, question, settings, controls, visits } = comparison;
+  const { study, question, controls, visits } = comparison;
   const title = `${study}, against ${controls ? "controls" : "its baseline"}`;
   test(title, async () => {
     const { id } = await importStudy(daemon, study);
-    const { result } = await daemon.run({ type: "select", dataset: id, ...question, ...settings });
+    const { result } = await daemon.run({ type: "select", dataset: id, ...question });
     assert.ok(controls || !result.claim.causal, "a cause is claimed without controls");
     const taxa = result.taxa.map(({ taxon }) => taxon);
     const samples = onScale(readStudy(study), taxa, result.scale);

@@ -1,5 +1,6 @@
 foreach name : [
   'test_analysis.c',
+  'test_drawn_designs.c',
   'test_findings.c',
   'test_forecasts.c',
   'test_odd_designs.c',
