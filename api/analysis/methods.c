@@ -141,7 +141,7 @@ static void describe_factors(GString *text, const txs_curves *curves)
     for (size_t k = 0; k < curves->random->len; k++) {
         lingers |= g_array_index(curves->random, txs_random_fit, k).effect->source != NULL;
     }
-    g_string_append(text, lingers ? "In the taxa that another treatment moved (p < 0.05), it could "
+    g_string_append(text, lingers ? "In the taxa that another treatment moved (p < 0.1), it could "
                                     "linger into the next period. "
                                   : "");
 }
@@ -253,6 +253,10 @@ char *txs_methods_of(const txs_analysis *analysis, const txs_evidence *evidence)
                   analysis->design->options.planned != NULL ? evidence->num_taxa : 0);
     describe_model(text, analysis);
     describe_question(text, analysis->design, evidence);
+    g_string_append(text, evidence->own_scale
+                              ? "For the overall list, each subject's taxon was also taken on a "
+                                "scale of its own, and weighted by its mean count. "
+                              : "");
     return g_string_free(text, FALSE);
 }
 

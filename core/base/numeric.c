@@ -311,6 +311,7 @@ double txs_known_quantile(const double *values, size_t count, double probability
 #if defined(__x86_64__) && !defined(__clang__) && defined(__GLIBC__) && __GLIBC_MINOR__ >= 35
 __attribute__((simd("notinbranch"))) double log(double);
 __attribute__((simd("notinbranch"))) double asinh(double);
+__attribute__((simd("notinbranch"))) double sinh(double);
 #endif
 
 TXS_VECTORISED void txs_log_each(double *values, size_t count)
@@ -324,6 +325,13 @@ TXS_VECTORISED void txs_asinh_each(double *values, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         values[i] = asinh(values[i]);
+    }
+}
+
+TXS_VECTORISED void txs_sinh_each(double *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        values[i] = sinh(values[i]);
     }
 }
 

@@ -100,6 +100,7 @@ double txs_known_quantile(const double *values, size_t count, double probability
 /* In place and vectorised, to within a few units in the last place. */
 void txs_log_each(double *values, size_t count);
 void txs_asinh_each(double *values, size_t count);
+void txs_sinh_each(double *values, size_t count);
 
 void txs_sort(double *values, size_t count);
 

@@ -53,6 +53,7 @@ typedef struct {
     bool age_repeats;
     bool hosts_repeat;
     GArray *fixed;           /* size_t: the terms with free coefficients */
+    GArray *lingering;       /* size_t: those of them that are carry-over */
     GArray *random;          /* txs_random_effect */
     bool *dropped;           /* [term] */
     txs_standing *standings; /* [scenario][time], against the scenario's own reference */

@@ -497,6 +497,8 @@ static void assign_terms(choosing *work, roles fixed)
     for (size_t term = 0; term < terms->width; term++) {
         form->dropped[term] = (fixed >> work->roles[term] & 1) == 0;
         g_array_append_vals(form->fixed, &term, !form->dropped[term]);
+        g_array_append_vals(form->lingering, &term,
+                            carried[form->carry_over] >> work->roles[term] & 1);
     }
     for (size_t d = 0; d < terms->num_interventions; d++) {
         add_others_carry_over(work, d);
@@ -524,6 +526,7 @@ bool txs_form_init(txs_form *form, const txs_design *design, double period, txs_
     *form = (txs_form){.time_share = NAN,
                        .period = period,
                        .fixed = g_array_new(FALSE, FALSE, sizeof(size_t)),
+                       .lingering = g_array_new(FALSE, FALSE, sizeof(size_t)),
                        .random = g_array_new(FALSE, FALSE, sizeof(txs_random_effect)),
                        .dropped = g_new0(bool, design->terms.width),
                        .comparable = g_new0(bool, design->times.count + 1),
@@ -549,6 +552,7 @@ bool txs_form_init(txs_form *form, const txs_design *design, double period, txs_
 void txs_form_clear(txs_form *form)
 {
     g_clear_pointer(&form->fixed, g_array_unref);
+    g_clear_pointer(&form->lingering, g_array_unref);
     g_clear_pointer(&form->random, g_array_unref);
     g_free(form->dropped);
     g_free(form->comparable);

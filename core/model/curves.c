@@ -3,6 +3,7 @@
 #include "core/base/numeric.h"
 #include "core/model/components.h"
 #include "core/model/random_effects.h"
+#include "core/model/reweighing.h"
 
 #include <math.h>
 #include <string.h>
@@ -44,20 +45,34 @@ static bool find_leverage(void *data, size_t unit, GError **error)
     return true;
 }
 
-static bool whiten_values(void *data, size_t unit, GError **error G_GNUC_UNUSED)
+static void write_outcome(const void *data, size_t unit, double *rows,
+                          double *weights G_GNUC_UNUSED)
 {
-    txs_curves *curves = data;
-    const txs_design *design = curves->design;
-    size_t taxa = curves->num_taxa;
-    for (size_t i = txs_unit_first_row(design, unit); i < txs_unit_first_row(design, unit + 1);
-         i++) {
-        const double *values = curves->outcome->values[design->rows[i].sample];
+    const txs_curves *curves = data;
+    const txs_design_row *own = curves->design->rows + txs_unit_first_row(curves->design, unit);
+    for (size_t i = 0; i < txs_unit_num_rows(curves->design, unit); i++) {
+        const double *values = curves->outcome->values[own[i].sample];
         if (values != NULL) {
-            memcpy(curves->residuals + i * taxa, values, taxa * sizeof(double));
+            memcpy(rows + i * curves->num_taxa, values, curves->num_taxa * sizeof(double));
         }
     }
-    txs_whiten_unit(&curves->covariance, design, unit,
-                    curves->residuals + txs_unit_first_row(design, unit) * taxa, taxa);
+}
+
+typedef struct {
+    txs_curves *curves;
+    txs_unit_writer write;
+    const void *data;
+    double *weights; /* or NULL */
+} loading;
+
+static bool load_unit(void *data, size_t unit, GError **error G_GNUC_UNUSED)
+{
+    const loading *work = data;
+    txs_curves *curves = work->curves;
+    size_t taxa = curves->num_taxa;
+    double *rows = curves->residuals + txs_unit_first_row(curves->design, unit) * taxa;
+    work->write(work->data, unit, rows, work->weights != NULL ? work->weights + unit * taxa : NULL);
+    txs_whiten_unit(&curves->covariance, curves->design, unit, rows, taxa);
     return true;
 }
 
@@ -129,46 +144,73 @@ static bool find_axes(txs_curves *curves, txs_control control, GError **error)
                              error);
 }
 
+static bool fit_values(loading work, txs_control control, GError **error)
+{
+    txs_curves *curves = work.curves;
+    size_t taxa = curves->num_taxa;
+    curves->scores = txs_zeros(curves->span.rank * taxa);
+    curves->residuals = txs_zeros(txs_design_num_rows(curves->design) * taxa);
+    curves->variances = txs_zeros(taxa);
+    curves->random = txs_random_fits_new();
+    txs_control half = txs_control_part(control, 0.5);
+    return txs_parallel_for(half, curves->design->units.count, load_unit, &work, error) &&
+           txs_parallel_for(half, (taxa + TAXA_PER_BLOCK - 1) / TAXA_PER_BLOCK, fit_block, curves,
+                            error) &&
+           txs_random_effects_fit(curves, txs_control_part(control, 0), error);
+}
+
 txs_curves *txs_curves_fit(const txs_design *design, const txs_outcome *outcome,
                            txs_control control, GError **error)
 {
-    size_t taxa = outcome->num_columns;
     size_t units = design->units.count;
     g_autoptr(txs_curves) curves = g_new(txs_curves, 1);
     *curves = (txs_curves){.design = design,
                            .outcome = outcome,
-                           .num_taxa = taxa,
-                           .variances = txs_zeros(taxa),
-                           .units = g_new0(txs_leverage, units),
-                           .random = txs_random_fits_new()};
-    if (!find_axes(curves, control, error)) {
-        return NULL;
-    }
-    curves->scores = txs_zeros(curves->span.rank * taxa);
-    curves->residuals = txs_zeros(txs_design_num_rows(design) * taxa);
-    txs_control third = txs_control_part(control, 1.0 / 3);
-    bool fitted = txs_parallel_for(third, units, find_leverage, curves, error) &&
-                  txs_parallel_for(third, units, whiten_values, curves, error) &&
-                  txs_parallel_for(third, (taxa + TAXA_PER_BLOCK - 1) / TAXA_PER_BLOCK, fit_block,
-                                   curves, error) &&
-                  txs_random_effects_fit(curves, txs_control_part(control, 0), error);
+                           .num_taxa = outcome->num_columns,
+                           .units = g_new0(txs_leverage, units)};
+    bool fitted =
+        find_axes(curves, control, error) &&
+        txs_parallel_for(txs_control_part(control, 0.3), units, find_leverage, curves, error) &&
+        fit_values((loading){curves, write_outcome, curves, NULL}, txs_control_part(control, 0.7),
+                   error);
     return fitted ? g_steal_pointer(&curves) : NULL;
 }
 
-void txs_curves_free(txs_curves *curves)
+txs_curves *txs_curves_refit(const txs_curves *fitted, txs_unit_writer write, const void *data,
+                             txs_control control, GError **error)
+{
+    g_autoptr(txs_curves) curves = g_memdup2(fitted, sizeof *fitted);
+    g_autofree double *weights = txs_zeros(fitted->design->units.count * fitted->num_taxa);
+    curves->borrows = true;
+    if (!fit_values((loading){curves, write, data, weights}, control, error)) {
+        return NULL;
+    }
+    txs_curves_reweigh(curves, weights);
+    return g_steal_pointer(&curves);
+}
+
+static void free_axes(txs_curves *curves)
 {
     for (size_t u = 0; u < curves->design->units.count; u++) {
         g_free(curves->units[u].directions);
         g_free(curves->units[u].leverages);
     }
     txs_span_clear(&curves->span);
-    g_array_unref(curves->random);
     g_free(curves->covariance.weights);
     g_free(curves->units);
     g_free(curves->axes);
+}
+
+void txs_curves_free(txs_curves *curves)
+{
+    if (!curves->borrows) {
+        free_axes(curves);
+    }
+    g_clear_pointer(&curves->random, g_array_unref);
     g_free(curves->scores);
     g_free(curves->residuals);
     g_free(curves->variances);
+    g_free(curves->unit_shares);
     g_free(curves);
 }
 

@@ -36,11 +36,21 @@ typedef struct {
     double *variances; /* [taxon] */
     double freedom;
     txs_leverage *units;
-    GArray *random; /* txs_random_fit */
+    GArray *random;      /* txs_random_fit */
+    bool borrows;        /* whether the covariance, span, axes and leverages are another fit's */
+    double *unit_shares; /* [taxon]: of the units that count, if they have weights; else NULL */
 } txs_curves;
 
 txs_curves *txs_curves_fit(const txs_design *design, const txs_outcome *outcome,
                            txs_control control, GError **error);
+
+/* Writes a unit's values, [row][taxon], and its weight for each taxon, over zeros. */
+typedef void (*txs_unit_writer)(const void *data, size_t unit, double *rows, double *weights);
+
+/* A weighted fit of other values for the same rows and columns. It borrows from `fitted`, and has
+ * the same axes. */
+txs_curves *txs_curves_refit(const txs_curves *fitted, txs_unit_writer write, const void *data,
+                             txs_control control, GError **error);
 void txs_curves_free(txs_curves *curves);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_curves, txs_curves_free)
 

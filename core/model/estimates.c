@@ -210,8 +210,12 @@ bool txs_estimates_init(txs_estimates *estimates, const txs_curves *curves, cons
     size_t rows = txs_design_num_rows(curves->design);
     size_t units = curves->design->units.count;
     size_t rank = curves->span.rank;
-    *estimates = (txs_estimates){count, taxa, txs_zeros(count * taxa), txs_zeros(count * taxa),
-                                 txs_zeros(count)};
+    *estimates = (txs_estimates){count,
+                                 taxa,
+                                 txs_zeros(count * taxa),
+                                 txs_zeros(count * taxa),
+                                 txs_zeros(count),
+                                 g_memdup2(curves->unit_shares, taxa * sizeof(double))};
     g_autofree double *weights = txs_zeros(count * rows);
     g_autofree double *lone = txs_zeros(units * count);
     g_autofree double *random = curves->random->len > 0 ? txs_zeros(count * taxa) : NULL;
@@ -235,6 +239,7 @@ void txs_estimates_clear(txs_estimates *estimates)
     g_clear_pointer(&estimates->effects, g_free);
     g_clear_pointer(&estimates->variances, g_free);
     g_clear_pointer(&estimates->freedoms, g_free);
+    g_clear_pointer(&estimates->freedom_shares, g_free);
 }
 
 double txs_t_test(double value, double variance, double freedom)

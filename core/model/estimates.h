@@ -8,9 +8,10 @@
 typedef struct {
     size_t count;
     size_t num_taxa;
-    double *effects;   /* [contrast][taxon] */
-    double *variances; /* likewise */
-    double *freedoms;  /* [contrast] */
+    double *effects;        /* [contrast][taxon] */
+    double *variances;      /* likewise */
+    double *freedoms;       /* [contrast] */
+    double *freedom_shares; /* [taxon]: of those that it has; NULL for all */
 } txs_estimates;
 
 /* `contrasts` is [contrast][axis]. Clearing is safe after a failure. */
@@ -18,6 +19,13 @@ bool txs_estimates_init(txs_estimates *estimates, const txs_curves *curves, cons
                         size_t count, txs_control control, GError **error);
 void txs_estimates_clear(txs_estimates *estimates);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_estimates, txs_estimates_clear)
+
+static inline double txs_estimates_freedom(const txs_estimates *estimates, size_t contrast,
+                                           size_t taxon)
+{
+    return estimates->freedoms[contrast] *
+           (estimates->freedom_shares != NULL ? estimates->freedom_shares[taxon] : 1);
+}
 
 /* The two-sided p-value of Student's t; 1 for a value that is mere rounding. */
 double txs_t_test(double value, double variance, double freedom);

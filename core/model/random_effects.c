@@ -14,7 +14,7 @@ enum {
     MIXING_ROUNDS = 20,
 };
 static const double sizes[NUM_SIZES] = {0, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100};
-static const double source_p = 0.05;
+static const double source_p = 0.1;
 
 typedef struct {
     txs_curves *curves;
@@ -148,6 +148,25 @@ static void learn_sizes(const fitting *work, double *expected)
     }
 }
 
+/* Makes a contrast the one that it would be if nothing lingered, as a shape's test may take it. */
+static void assume_no_carry_over(const txs_curves *curves, double *contrast)
+{
+    const GArray *lingering = curves->design->form.lingering;
+    size_t rank = curves->span.rank;
+    g_autofree double *axes = txs_zeros((lingering->len + 1) * rank);
+    size_t count = 0;
+    for (size_t k = 0; k < lingering->len; k++) {
+        g_autofree double *term = txs_zeros(curves->design->terms.width);
+        term[g_array_index(lingering, size_t, k)] = 1;
+        double *axis = axes + count * rank;
+        if (txs_curves_express(curves, term, axis)) {
+            txs_remove_axes(axes, count++, axis, 1, rank);
+            txs_normalise_rows(axis, 1, rank);
+        }
+    }
+    txs_remove_axes(axes, count, contrast, 1, rank);
+}
+
 /* What lingers may be as large as the response itself, in the taxa that show one. */
 static void take_sizes_from_source(const fitting *work, double *expected)
 {
@@ -159,6 +178,7 @@ static void take_sizes_from_source(const fitting *work, double *expected)
         learn_sizes(work, expected);
         return;
     }
+    assume_no_carry_over(curves, contrast);
     double least = pow(gsl_cdf_tdist_Qinv(source_p / 2, curves->freedom), 2) *
                    txs_dot(contrast, contrast, rank);
     txs_multiply(1, taxa, rank, TXS_PLAIN(contrast, rank), TXS_PLAIN(curves->scores, taxa), 0,

@@ -3,7 +3,6 @@
 #include "core/base/numeric.h"
 #include "core/model/halves.h"
 #include "core/model/remainder.h"
-#include "core/select/safeguards.h"
 
 #include <string.h>
 
@@ -29,7 +28,7 @@ static bool fit_outcome(txs_analysis *analysis, txs_control control, GError **er
 {
     analysis->curves = txs_curves_fit(analysis->design, analysis->outcome, control, error);
     if (analysis->curves != NULL) {
-        analysis->causal = txs_safeguards_run(&analysis->review, analysis->curves);
+        analysis->taxa = txs_safeguards_run(&analysis->review, analysis->curves);
     }
     return analysis->curves != NULL;
 }
@@ -94,7 +93,7 @@ void txs_analysis_free(txs_analysis *analysis)
     txs_review_clear(&analysis->review);
     g_clear_pointer(&analysis->design, txs_design_free);
     txs_splits_clear(&analysis->splits);
-    g_free(analysis->causal);
+    g_free(analysis->taxa);
     g_free(analysis);
 }
 

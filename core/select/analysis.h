@@ -8,6 +8,7 @@
 #include "core/design/splits.h"
 #include "core/model/estimates.h"
 #include "core/model/learner.h"
+#include "core/select/safeguards.h"
 
 /* Pointers are borrowed, and must outlive the analysis. */
 typedef struct {
@@ -27,8 +28,8 @@ typedef struct {
     txs_review review;
     txs_outcome *outcome; /* NULL if a finding blocks all effects, like the curves */
     txs_curves *curves;
-    bool *causal;         /* [taxon] */
-    txs_panel *remainder; /* for a boosted learner, or NULL */
+    txs_taxon_review *taxa; /* [taxon] */
+    txs_panel *remainder;   /* for a boosted learner, or NULL */
     txs_splits splits;
 } txs_analysis;
 

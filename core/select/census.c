@@ -67,8 +67,7 @@ static void add_carrier(const counting *work, const txs_series *series, size_t m
     }
 }
 
-/* A subject who lacks a taxon cannot respond, so the mean effect is that of the carriers times
- * their share. Hosts that differ much in that share have no common fold change. */
+/* Hosts that differ much in their share of carriers have no common fold change. */
 static void count_carriers(const counting *work)
 {
     const txs_design *design = work->curves->design;
@@ -100,7 +99,7 @@ static void count_carriers(const counting *work)
         double shares[] = {carriers[j] / counts[0], carriers[taxa + j] / counts[1]};
         bool alike = !(MIN(shares[0], shares[1]) < TXS_COMES_OR_GOES * MAX(shares[0], shares[1]));
         double carried = work->columns != NULL ? census->carriers[j] / (counts[0] + counts[1]) : 1;
-        census->to_log2[j] = logarithmic && alike && carried > 0 ? 1 / (G_LN2 * carried) : NAN;
+        census->carried[j] = logarithmic && alike && carried > 0 ? carried : NAN;
     }
 }
 
@@ -113,7 +112,8 @@ bool txs_census_init(txs_census *census, const txs_curves *curves, size_t scenar
                            .before = g_new(txs_occurrence, taxa),
                            .at = g_new(txs_occurrence, (design->num_reported * taxa)),
                            .carriers = txs_zeros(taxa),
-                           .to_log2 = txs_zeros(taxa)};
+                           .carried = txs_zeros(taxa),
+                           .smallest = curves->outcome->smallest};
     bool countable = curves->outcome->ids != NULL && design->study->scale != TXS_SCALE_TRANSFORMED;
     g_autofree uint32_t *columns =
         countable ? txs_recipe_columns(design->recipe, design->study, error) : NULL;
@@ -135,7 +135,7 @@ void txs_census_clear(txs_census *census)
     g_free(census->before);
     g_free(census->at);
     g_free(census->carriers);
-    g_free(census->to_log2);
+    g_free(census->carried);
 }
 
 /* Adds `weight` times a row's values, and takes that much of its terms from `terms`. */
@@ -212,13 +212,18 @@ int txs_presence_change(txs_occurrence before, txs_occurrence now)
            (now.prevalences[0] < TXS_COMES_OR_GOES * without);
 }
 
+/* A sample without the taxon shows no change, so an effect is the fold change times the prevalence.
+ * Where small counts are cut off, the jump to zero makes up for that, but for the subjects who
+ * never have the taxon. */
 double txs_census_to_log2(const txs_census *census, size_t time, size_t taxon)
 {
     txs_occurrence before = census->before[taxon];
     txs_occurrence now = census->at[time * census->num_taxa + taxon];
-    return prevalence_without(before, now) == 0 || txs_presence_change(before, now) != 0
-               ? NAN
-               : census->to_log2[taxon];
+    double without = prevalence_without(before, now);
+    double lacking = fmax(census->carried[taxon] - (without + now.prevalences[0]) / 2, 0);
+    double shown =
+        census->carried[taxon] - (isnan(census->smallest) ? 0 : lacking / MAX(census->smallest, 1));
+    return without == 0 || txs_presence_change(before, now) != 0 ? NAN : 1 / (G_LN2 * shown);
 }
 
 bool txs_census_allows(const txs_census *census, size_t time, size_t taxon, double effect)

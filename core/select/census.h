@@ -17,7 +17,8 @@ typedef struct {
     txs_occurrence *before; /* [taxon] */
     txs_occurrence *at;     /* [reported time][taxon] */
     double *carriers;       /* [taxon]: the treated subjects who have it in some sample */
-    double *to_log2;        /* [taxon]: turns an effect into a log2 fold change in those; or NaN */
+    double *carried;        /* [taxon]: their share; NaN if the taxon has no fold changes */
+    double smallest;        /* the outcome's */
 } txs_census;
 
 /* For a scenario and the one that it is against. Clearing is safe after a failure. */

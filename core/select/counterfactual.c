@@ -270,9 +270,9 @@ static bool judge_differences(const tracing *work, txs_control control, GPtrArra
         kinds[row] = work->known[true][row] && txs_design_against(design, s) != s ? TXS_AT_A_TIME
                                                                                   : TXS_UNTESTED;
     }
-    g_auto(txs_effects) effects = {0};
+    g_auto(txs_effects) effects = txs_effects_for(work->curves);
     if (!bound(work, true, &effects.estimates, control, error) ||
-        !txs_effects_test(&effects, work->curves, kinds, work->control, error)) {
+        !txs_effects_test(&effects, kinds, work->control, error)) {
         return false;
     }
     for (size_t s = 0; s < design->num_scenarios; s++) {

@@ -60,20 +60,27 @@ static bool test_contrast(void *data, size_t c, GError **error G_GNUC_UNUSED)
                           ? NAN
                           : txs_shift_test(all->estimates.effects[c * taxa + j],
                                            txs_effects_reference(all, c, j), variances[j],
-                                           all->estimates.freedoms[c]);
+                                           txs_estimates_freedom(&all->estimates, c, j));
     }
     work->crowded[c] = work->kinds[c] == TXS_AT_A_TIME && txs_is_crowded(p_values, taxa);
     return true;
 }
 
-bool txs_effects_test(txs_effects *effects, const txs_curves *curves,
-                      const txs_contrast_kind *kinds, txs_control control, GError **error)
+txs_effects txs_effects_for(const txs_curves *curves)
+{
+    txs_reference reference = reference_of(curves);
+    return (txs_effects){.reference = reference,
+                         .slopes = reference == TXS_REFERENCE_TYPICAL_TAXON
+                                       ? txs_shift_slopes(curves->design)
+                                       : txs_zeros(curves->num_taxa)};
+}
+
+bool txs_effects_test(txs_effects *effects, const txs_contrast_kind *kinds, txs_control control,
+                      GError **error)
 {
     size_t count = effects->estimates.count;
-    size_t taxa = curves->num_taxa;
-    effects->reference = reference_of(curves);
+    size_t taxa = effects->estimates.num_taxa;
     bool shifted = effects->reference == TXS_REFERENCE_TYPICAL_TAXON;
-    effects->slopes = shifted ? txs_shift_slopes(curves->design) : txs_zeros(taxa);
     effects->shifts = txs_zeros(count);
     effects->shift_weights = txs_zeros(count * taxa);
     effects->p_values = txs_zeros(count * taxa);

@@ -30,9 +30,12 @@ typedef struct {
     double *p_values;      /* likewise; NaN if it is untested */
 } txs_effects;
 
-/* Fills all but the estimates, which are there already. `kinds` has one per contrast. */
-bool txs_effects_test(txs_effects *effects, const txs_curves *curves,
-                      const txs_contrast_kind *kinds, txs_control control, GError **error);
+/* Has only the reference that suits a fit, and its slopes. */
+txs_effects txs_effects_for(const txs_curves *curves);
+
+/* Fills the rest, once the estimates are there. `kinds` has one per contrast. */
+bool txs_effects_test(txs_effects *effects, const txs_contrast_kind *kinds, txs_control control,
+                      GError **error);
 void txs_effects_clear(txs_effects *effects);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_effects, txs_effects_clear)
 

@@ -3,6 +3,8 @@
 #include "core/base/numeric.h"
 #include "core/model/rescaling.h"
 #include "core/select/mirror.h"
+#include "core/select/own_scale.h"
+#include "core/select/thresholds.h"
 
 #include <math.h>
 #include <string.h>
@@ -18,6 +20,7 @@ typedef struct {
     txs_effects effects;
     txs_census census;
     double *observed;      /* [reported time][taxon] */
+    double *best_p;        /* [shape][taxon] */
     double *combined;      /* [taxon]: the shapes' p-value */
     double *shape_weights; /* [taxon][shape] */
     GArray *tested;        /* the outcome's columns that the evidence holds */
@@ -32,6 +35,7 @@ static void testing_clear(testing *work)
     txs_effects_clear(&work->effects);
     txs_census_clear(&work->census);
     g_free(work->observed);
+    g_free(work->best_p);
     g_free(work->combined);
     g_free(work->shape_weights);
     g_clear_pointer(&work->tested, g_array_unref);
@@ -126,7 +130,7 @@ static bool estimate(testing *work, txs_control control, GError **error)
             rescale_courses(work, row);
         }
     }
-    return txs_effects_test(&work->effects, curves, kinds, half, error);
+    return txs_effects_test(&work->effects, kinds, half, error);
 }
 
 /* Each half has a shift of its own, from the taxa that make up that of all units. */
@@ -181,7 +185,42 @@ static bool write_time(void *data, size_t row, GError **error G_GNUC_UNUSED)
 
 static txs_peak_source source_of(testing *work)
 {
-    return (txs_peak_source){work->analysis->curves, &work->effects, &work->shapes, &work->census};
+    return (txs_peak_source){work->analysis->curves, &work->effects, &work->shapes, &work->census,
+                             work->best_p};
+}
+
+/* A taxon in which the arms differ beforehand has scales that differ too, so it keeps its p-values
+ * from the common one. */
+static bool test_shapes(testing *work, txs_control control, GError **error)
+{
+    const txs_curves *curves = work->analysis->curves;
+    size_t taxa = curves->num_taxa;
+    size_t cells = work->shapes.count * taxa;
+    const double *common = work->effects.p_values + work->design->num_reported * taxa;
+    bool doubled = cells > 0 && txs_own_scale_suits(curves, &work->census.sides);
+    g_auto(txs_effects) own = {0};
+    if (doubled &&
+        !txs_own_scale_test(&own, curves, &work->shapes, work->effects.reference, control, error)) {
+        return false;
+    }
+    g_autofree double *p_values = txs_zeros(2 * cells);
+    work->best_p = txs_zeros(cells);
+    for (size_t k = 0; k < cells; k++) {
+        size_t shape = k / taxa;
+        size_t j = k % taxa;
+        double p = doubled && !work->analysis->taxa[j].differs_before ? own.p_values[k] : common[k];
+        if (p < MIN(common[k], TXS_NO_EVIDENCE) &&
+            !txs_shape_bears_out(source_of(work), shape, j, txs_effects_net(&own, shape, j))) {
+            p = TXS_NO_EVIDENCE;
+        }
+        p_values[k] = common[k];
+        p_values[cells + k] = p;
+        work->best_p[k] = MIN(p, common[k]);
+    }
+    work->shape_weights = txs_zeros(cells);
+    txs_shapes_combine(&work->shapes, p_values, doubled, taxa, work->combined, work->shape_weights);
+    work->evidence->own_scale = doubled;
+    return true;
 }
 
 /* The screen for rare taxa looked at the outcome, so those that it kept are corrected for the
@@ -210,7 +249,7 @@ static void write_taxa(testing *work)
             !tested     ? NAN
             : borne_out ? MIN(p, 1)
                         : 1,
-            work->analysis->causal[j], work->census.carriers[j], work->census.before[j], NAN};
+            work->analysis->taxa[j].causal, work->census.carriers[j], work->census.before[j], NAN};
     }
 }
 
@@ -235,7 +274,8 @@ static txs_evidence *evidence_for(const testing *work)
                                txs_zeros(times * splits * taxa),
                                largest,
                                work->design->start,
-                               {0}};
+                               {0},
+                               false};
     for (size_t k = 0; k < taxa; k++) {
         size_t j = g_array_index(work->tested, size_t, k);
         evidence->taxa[k] = g_strdup(outcome->ids != NULL ? outcome->ids[j] : outcome->kind->name);
@@ -264,6 +304,7 @@ txs_evidence *txs_evidence_new(const txs_analysis *analysis, GBytes *const *outp
                             .outputs = outputs,
                             .standings = g_new(txs_standing, design->times.count),
                             .coefficients = txs_curves_coefficients(curves),
+                            .effects = txs_effects_for(curves),
                             .combined = txs_zeros(curves->num_taxa),
                             .tested = tested_columns(analysis, error)};
     txs_control quarter = txs_control_part(control, 0.25);
@@ -274,12 +315,10 @@ txs_evidence *txs_evidence_new(const txs_analysis *analysis, GBytes *const *outp
     }
     txs_withdraw_implausible(source_of(&work));
     work.observed = txs_observed_changes(curves, &work.census.sides, work.coefficients);
-    work.shape_weights = txs_zeros(curves->num_taxa * work.shapes.count);
-    txs_shapes_combine(&work.shapes,
-                       work.effects.p_values + design->num_reported * curves->num_taxa,
-                       curves->num_taxa, work.combined, work.shape_weights);
     work.evidence = evidence_for(&work);
-    if (!txs_parallel_for(quarter, design->num_reported, write_time, &work, error)) {
+    if (!test_shapes(&work, quarter, error) ||
+        !txs_parallel_for(txs_control_part(control, 0), design->num_reported, write_time, &work,
+                          error)) {
         return NULL;
     }
     write_taxa(&work);

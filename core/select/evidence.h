@@ -43,6 +43,7 @@ typedef struct {
     double largest_effect;          /* that is possible, up or down */
     double start; /* the study's time at time 0; NaN if the subjects have their own */
     txs_claim claim;
+    bool own_scale; /* whether the taxa were tested on that too; not stored */
 } txs_evidence;
 
 /* Refuses a question that compares nothing, or plans a taxon that the study lacks. */

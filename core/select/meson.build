@@ -10,6 +10,7 @@ core_sources += files(
   'lists.c',
   'mirror.c',
   'multiplicity.c',
+  'own_scale.c',
   'peaks.c',
   'safeguards.c',
   'shapes.c',

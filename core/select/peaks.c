@@ -27,6 +27,15 @@ static bool is_implausible(txs_peak_source source, size_t shape, size_t taxon)
     return doubtful / txs_effects_net(source.effects, times + shape, taxon) > 0.5;
 }
 
+bool txs_shape_bears_out(txs_peak_source source, size_t shape, size_t taxon, double height)
+{
+    size_t contrast = source.curves->design->num_reported + shape;
+    double net = txs_effects_net(source.effects, contrast, taxon);
+    double reference = txs_effects_reference(source.effects, contrast, taxon);
+    return height * net > 0 && txs_moved_by_itself(net + reference, reference) &&
+           !is_implausible(source, shape, taxon);
+}
+
 void txs_withdraw_implausible(txs_peak_source source)
 {
     size_t taxa = source.curves->num_taxa;
@@ -76,7 +85,7 @@ static void weigh_shapes(txs_peak_source source, size_t taxon, const double *wei
 }
 
 /* The average of the shapes at one time. A taxon gets on a list partly by luck, so each height is
- * shrunk as under Cauchy's prior, which leaves a sure one as it is. */
+ * shrunk as under a prior with heavy tails, which leaves a sure one as it is. */
 static txs_peak_candidate average_shapes(txs_peak_source source, size_t taxon,
                                          const double *chances, size_t time)
 {
@@ -88,7 +97,9 @@ static txs_peak_candidate average_shapes(txs_peak_source source, size_t taxon,
         double value = weight_at(source, source.shapes->values, s, time);
         double height = txs_effects_net(source.effects, first + s, taxon);
         double variance = source.effects->estimates.variances[(first + s) * taxa + taxon];
-        height = height * height > 2 * variance ? height - 2 * variance / height : 0;
+        double lost = MIN(TXS_LUCK_VARIANCES * variance / (height * height + 1e-20), 1);
+        height *= 1 - lost;
+        variance *= 1 + lost;
         mean += chances[s] * value * height;
         square += chances[s] * value * value * (height * height + variance);
     }
@@ -134,7 +145,7 @@ static void find_sizes(txs_peak_source source, size_t taxon, const double *chanc
 static double listing_sign(txs_peak_source source, size_t taxon)
 {
     size_t first = source.curves->design->num_reported;
-    const double *p_values = source.effects->p_values + first * source.curves->num_taxa + taxon;
+    const double *p_values = source.best_p + taxon;
     size_t best = 0;
     for (size_t s = 1; s < source.shapes->count; s++) {
         best = p_values[s * source.curves->num_taxa] < p_values[best * source.curves->num_taxa]

@@ -22,7 +22,11 @@ typedef struct {
     txs_effects *effects;
     const txs_shapes *shapes;
     const txs_census *census;
+    const double *best_p; /* [shape][taxon]: the lesser of its p-values on either scale */
 } txs_peak_source;
+
+/* Whether a shape's height on the common scale bears out one of this sign on another. */
+bool txs_shape_bears_out(txs_peak_source source, size_t shape, size_t taxon, double height);
 
 /* Raises the p-values of what the samples cannot show, such as a rise of a taxon that is absent. */
 void txs_withdraw_implausible(txs_peak_source source);

@@ -11,7 +11,7 @@
 typedef struct {
     const txs_curves *curves;
     double *baseline_p; /* [taxon] */
-    bool *causal;       /* likewise */
+    txs_taxon_review *taxa;
 } abundances;
 
 /* Marks each exposed subject's last baseline, if it has an earlier one, in marks[row]. Returns the
@@ -217,7 +217,7 @@ static void check_floor(txs_review *review, const void *evidence)
         return;
     }
     for (size_t j = 0; j < taxa; j++) {
-        seen->causal[j] = slopes[j] >= TXS_NEAR_ZERO_SLOPE;
+        seen->taxa[j].causal = slopes[j] >= TXS_NEAR_ZERO_SLOPE;
     }
     txs_review_report(
         review,
@@ -234,15 +234,17 @@ static const txs_guard safeguards[] = {
     {0},
 };
 
-bool *txs_safeguards_run(txs_review *review, const txs_curves *curves)
+txs_taxon_review *txs_safeguards_run(txs_review *review, const txs_curves *curves)
 {
-    bool *causal = g_new0(bool, curves->num_taxa);
-    if (txs_design_count_units(curves->design, curves->design->exposed) > 0) {
-        g_autofree double *p_values = compare_baselines(curves);
-        txs_review_run(review, safeguards, &(abundances){curves, p_values, causal});
+    txs_taxon_review *taxa = g_new0(txs_taxon_review, curves->num_taxa);
+    bool compares = txs_design_count_units(curves->design, curves->design->exposed) > 0;
+    g_autofree double *p_values = compares ? compare_baselines(curves) : NULL;
+    if (compares) {
+        txs_review_run(review, safeguards, &(abundances){curves, p_values, taxa});
     }
     for (size_t j = 0; j < curves->num_taxa; j++) {
-        causal[j] |= review->inference == TXS_SHOWS_CAUSE;
+        taxa[j].causal |= review->inference == TXS_SHOWS_CAUSE;
+        taxa[j].differs_before = compares && p_values[j] < TXS_BASELINE_P;
     }
-    return causal;
+    return taxa;
 }

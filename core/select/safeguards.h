@@ -4,5 +4,10 @@
 #include "core/design/guards.h"
 #include "core/model/curves.h"
 
-/* Adds to the review. Returns for each taxon whether a cause can be claimed, in a new array. */
-bool *txs_safeguards_run(txs_review *review, const txs_curves *curves);
+typedef struct {
+    bool causal;         /* whether a cause can be claimed */
+    bool differs_before; /* whether the arms' first samples differ in it */
+} txs_taxon_review;
+
+/* Adds to the review, and returns a new [taxon]. */
+txs_taxon_review *txs_safeguards_run(txs_review *review, const txs_curves *curves);

@@ -73,16 +73,18 @@ static void add_longer_courses(bank *shapes, size_t d)
         return;
     }
     const txs_curve *curve = txs_transfer_curve(&design->terms.transfers[d], asked.items->dose);
+    /* Past the last time tested, only a term for each visit keeps the drift out. */
+    bool unbounded = design->question->times->len == 0 && design->terms.calendar.middles.count > 0;
+    double last = unbounded ? INFINITY : shapes->times[shapes->num_asked - 1];
     shapes->lasting = (txs_course){0, 0, INFINITY, asked.items->dose};
     g_autofree txs_courses *courses = g_new0(txs_courses, design->terms.num_interventions);
     courses[d] = (txs_courses){&shapes->lasting, 1};
-    for (size_t k = 0; curve->stretches && k < curve->during.count && shapes->count < MOST_POINTS;
-         k++) {
+    for (size_t k = 0; k < curve->during.count && shapes->count < MOST_POINTS; k++) {
         double time = shapes->times[shapes->count] = curve->during.at[k];
         g_autofree double *row = txs_zeros(design->terms.width);
         txs_terms_add_response(&design->terms, d, courses, design->usual_host, time, 1, row);
         shapes->count +=
-            time > asked.items->end && time <= shapes->times[shapes->num_asked - 1] &&
+            time > asked.items->end && time <= last &&
             txs_curves_express(shapes->curves, row,
                                shapes->contrasts + shapes->count * shapes->curves->span.rank);
     }
@@ -333,38 +335,48 @@ static void count_shapes(const double *factors, const double *priors, size_t num
     }
 }
 
-/* No taxon has a say in its own weights, or it would be tested by its own best shape. */
-void txs_shapes_combine(const txs_shapes *shapes, const double *p_values, size_t num_taxa,
-                        double *combined, double *taxon_weights)
+static double *prior_weights(const txs_shapes *shapes, bool doubled)
 {
-    size_t num_shapes = shapes->count;
-    size_t num_bumps = shapes->num_bumps;
-    const double spread = 1 + TXS_RESPONDER_Z * TXS_RESPONDER_Z;
-    g_autofree double *factors = txs_zeros(num_taxa * num_shapes);
-    for (size_t k = 0; k < num_shapes * num_taxa; k++) {
-        double z = gsl_cdf_ugaussian_Qinv(MAX(p_values[k], 1e-100) / 2);
-        factors[k % num_taxa * num_shapes + k / num_taxa] =
-            exp(z * z / 2 * (1 - 1 / spread)) / sqrt(spread);
-    }
-    g_autofree double *priors = txs_zeros(num_shapes);
-    for (size_t s = 0; s < num_shapes; s++) {
-        priors[s] = s < num_shapes - num_bumps ? 1 / (double)(num_shapes - num_bumps)
-                                               : TXS_BUMP_ODDS / (double)num_bumps;
+    size_t count = shapes->count;
+    size_t plain = count - shapes->num_bumps;
+    double *priors = txs_zeros(2 * count + 1);
+    for (size_t s = 0; s < count; s++) {
+        priors[s] = s < plain ? 1 / (double)plain : TXS_BUMP_ODDS / (double)shapes->num_bumps;
     }
     /* Without a baseline, the plainest shape alone rests on differences between subjects, and needs
      * the weight more than the others do. */
-    double usual = txs_known_quantile(shapes->variances, num_shapes, 0.5);
+    double usual = txs_known_quantile(shapes->variances, count, 0.5);
     priors[0] += TXS_PLAIN_SHAPE_ODDS * fmax(shapes->variances[0] / usual, 1);
-    g_autofree double *own = txs_zeros(num_shapes);
-    g_autofree double *weights = txs_zeros(num_shapes);
+    for (size_t s = 0; doubled && s < count; s++) {
+        priors[count + s] = TXS_OWN_SCALE_WEIGHT * priors[s];
+        priors[s] -= priors[count + s];
+    }
+    return priors;
+}
+
+/* No taxon has a say in its own weights, or it would be tested by its own best shape. */
+void txs_shapes_combine(const txs_shapes *shapes, const double *p_values, bool doubled,
+                        size_t num_taxa, double *combined, double *taxon_weights)
+{
+    const double spread = 1 + TXS_RESPONDER_Z * TXS_RESPONDER_Z;
+    size_t tests = doubled ? 2 * shapes->count : shapes->count;
+    g_autofree double *factors = txs_zeros(num_taxa * tests);
+    for (size_t k = 0; k < tests * num_taxa; k++) {
+        double z = gsl_cdf_ugaussian_Qinv(MAX(p_values[k], 1e-100) / 2);
+        factors[k % num_taxa * tests + k / num_taxa] =
+            exp(z * z / 2 * (1 - 1 / spread)) / sqrt(spread);
+    }
+    g_autofree double *priors = prior_weights(shapes, doubled);
+    g_autofree double *own = txs_zeros(tests);
+    g_autofree double *weights = txs_zeros(tests);
     for (size_t fold = 0; fold < FOLDS; fold++) {
-        count_shapes(factors, priors, num_shapes, num_taxa, fold, weights);
+        count_shapes(factors, priors, tests, num_taxa, fold, weights);
         for (size_t j = fold; j < num_taxa; j += FOLDS) {
-            for (size_t s = 0; s < num_shapes; s++) {
+            for (size_t s = 0; s < tests; s++) {
                 own[s] = p_values[s * num_taxa + j];
-                taxon_weights[j * num_shapes + s] = weights[s];
+                taxon_weights[j * shapes->count + s % shapes->count] += weights[s];
             }
-            combined[j] = num_shapes > 0 ? txs_cauchy_combination(own, weights, num_shapes) : NAN;
+            combined[j] = tests > 0 ? txs_cauchy_combination(own, weights, tests) : NAN;
         }
     }
 }

@@ -19,7 +19,8 @@ typedef struct {
 txs_shapes txs_shapes_of(const txs_curves *curves, const double *by_time, const bool *tested);
 void txs_shapes_clear(txs_shapes *shapes);
 
-/* Combines p-values, [shape][taxon], into one per taxon. Shapes that other taxa show count more;
- * `taxon_weights` gets by how much, [taxon][shape]. */
-void txs_shapes_combine(const txs_shapes *shapes, const double *p_values, size_t num_taxa,
-                        double *combined, double *taxon_weights);
+/* Combines p-values, [test][taxon], into one per taxon. There is a test per shape, or two if it is
+ * `doubled` on the own scale. Tests that other taxa pass count more; `taxon_weights` gets by how
+ * much each shape does, [taxon][shape]. */
+void txs_shapes_combine(const txs_shapes *shapes, const double *p_values, bool doubled,
+                        size_t num_taxa, double *combined, double *taxon_weights);

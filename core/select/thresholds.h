@@ -15,6 +15,9 @@
 #define TXS_RECOVERY_ERRORS 1.7
 #define TXS_RECOVERED_SHARE 0.5
 
+/* In a headline, a height h of variance v counts as h - this * v / h. */
+#define TXS_LUCK_VARIANCES 2.5
+
 /* The size in a headline is that of the shapes that fit, unless a time's own estimate lies more
  * than so many standard errors from it. */
 #define TXS_SHAPE_REACH 1.5
@@ -50,6 +53,16 @@
 
 /* The weight of all late bumps against all other shapes, before other taxa have their say. */
 #define TXS_BUMP_ODDS 0.1
+
+/* A subject's own scale is asinh(y / c), where c is this share of its mean, plus so many of a
+ * sample's usual smallest count. At a mean of those, the subject counts half. */
+#define TXS_OWN_SCALE_MEAN 0.5
+#define TXS_NOISY_READS 6
+
+/* There, a variance is raised towards that of like taxa by so many degrees of freedom. The tests
+ * start with this share of the weight. */
+#define TXS_OWN_SCALE_PULL 2
+#define TXS_OWN_SCALE_WEIGHT 0.8
 
 /* The exposed differ at their last baseline if Simes' p-value over the taxa is under this. */
 #define TXS_INDICATED_P 0.002

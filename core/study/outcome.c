@@ -6,12 +6,35 @@
 #include <math.h>
 #include <string.h>
 
+enum {
+    AMPLE_SAMPLES = 64
+};
+
+static double usual_smallest(const txs_panel *panel)
+{
+    double least[AMPLE_SAMPLES];
+    size_t count = 0;
+    for (size_t k = 0; k < AMPLE_SAMPLES && panel->num_series > 0; k++) {
+        const txs_series *series = &panel->series[k * panel->num_series / AMPLE_SAMPLES];
+        const double *values = series->abundance + k % series->num_visits * panel->num_taxa;
+        least[count] = INFINITY;
+        for (size_t j = 0; j < panel->num_taxa; j++) {
+            least[count] = values[j] > 0 ? MIN(least[count], values[j]) : least[count];
+        }
+        count += isfinite(least[count]) ? 1U : 0U;
+    }
+    return sinh(txs_quantile(least, count, 0.5));
+}
+
 static bool fill_abundance(txs_outcome *outcome, txs_prepared prepared,
                            txs_control control G_GNUC_UNUSED, GPtrArray *notices G_GNUC_UNUSED,
                            GError **error G_GNUC_UNUSED)
 {
     const txs_panel *panel = prepared.panel;
     outcome->recipe = prepared.recipe;
+    if (txs_transform_is_logarithmic(prepared.recipe->transform) && isfinite(panel->floor)) {
+        outcome->smallest = usual_smallest(panel);
+    }
     for (const txs_series *own = panel->series; own < panel->series + panel->num_series; own++) {
         for (size_t v = 0; v < own->num_visits; v++) {
             outcome->values[own->samples[v]] = own->abundance + v * panel->num_taxa;
@@ -105,8 +128,10 @@ const txs_outcome_kind *txs_outcome_kind_find(const char *name)
 static txs_outcome *outcome_new(const txs_outcome_kind *kind, size_t columns, size_t samples)
 {
     txs_outcome *outcome = g_new(txs_outcome, 1);
-    *outcome = (txs_outcome){
-        .kind = kind, .num_columns = columns, .values = g_new0(const double *, samples)};
+    *outcome = (txs_outcome){.kind = kind,
+                             .num_columns = columns,
+                             .smallest = NAN,
+                             .values = g_new0(const double *, samples)};
     return outcome;
 }
 

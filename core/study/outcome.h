@@ -36,6 +36,8 @@ struct txs_outcome {
     double *storage; /* what they point into, unless that is the panel */
     /* The recipe whose scale the values are on, borrowed; NULL if they have their own. */
     const txs_recipe *recipe;
+    double
+        smallest; /* a sample's usual smallest amount, where the values are its asinh; else NaN */
     txs_detection detection; /* by which a taxon counts as present */
     /* Further terms that this outcome alone needs, [sample][term]; or NULL. */
     size_t num_terms;
