@@ -116,7 +116,7 @@ static counterfactual_plan *read_plan(const json_t *spec, json_t *fit_spec, cons
     size_t count = json_array_size(json_object_get(spec, "scenarios"));
     plan->question = txs_question_new();
     plan->question.group = txs_group_read(spec, plan->setup.study, error);
-    plan->question.randomised = json_is_true(json_object_get(spec, "randomised"));
+    plan->question.randomised = txs_randomised_read(spec, plan->setup.study);
     txs_times_read(spec, plan->setup.prepare.step, plan->question.times);
     plan->setup.prepare.planned = txs_json_get_texts(spec, "taxa");
     for (size_t s = 0; s < count; s++) {
@@ -132,6 +132,7 @@ static void fill_in(json_t *spec, const counterfactual_plan *plan)
     if (json_is_null(json_object_get(spec, "splits"))) {
         json_object_set_new(spec, "splits", json_integer(DEFAULT_SPLITS));
     }
+    json_object_set_new(spec, "randomised", json_boolean(plan->question.randomised));
     if (json_object_get(spec, "group") == NULL) {
         /* A column that may be a cage only widens the bounds, so it is safe to assume. */
         const char *group = study->group != NULL ? study->group : study->suspected_group;

@@ -293,11 +293,11 @@ static void refuse_undecided_group(const txs_study *study, GError **error)
     bool stored = txs_study_find_covariate(study, name) >= 0;
     txs_add_fault(
         error, TXS_FIELD("group"), "group_undecided",
-        "The metadata has the column %s. Subjects that live together are not independent, and "
-        "would give false findings. %s to \"%s\", or set group to null if the subjects are "
-        "independent.",
+        "The column %s seems to put the subjects in groups, as cages, litters or matched pairs do. "
+        "Such subjects are not independent, and would give false findings. %s to \"%s\", or set "
+        "group to null if the subjects are independent.",
         name, stored ? "Set group" : "Import the study again with columns.group set", name);
-    txs_error_offer(*error, (const char *[]){stored ? name : NULL, NULL});
+    txs_recommend_groups(txs_last_fault(*error), study, "group");
 }
 
 void txs_group_check(json_t *spec, const txs_study *study, GError **error)
@@ -307,6 +307,12 @@ void txs_group_check(json_t *spec, const txs_study *study, GError **error)
     } else if (json_object_get(spec, "group") == NULL) {
         json_object_set_new(spec, "group", json_pack("s?", study->group));
     }
+}
+
+bool txs_randomised_read(const json_t *spec, const txs_study *study)
+{
+    const json_t *given = json_object_get(spec, "randomised");
+    return given != NULL ? json_is_true(given) : study->randomised;
 }
 
 json_t *txs_claim_json(const txs_claim *claim)

@@ -46,4 +46,7 @@ bool txs_group_is_undecided(const json_t *spec, const txs_study *study);
 /* For a job's check: refuses a group that is undecided, and fills in the dataset's. */
 void txs_group_check(json_t *spec, const txs_study *study, GError **error);
 
+/* The spec's `randomised`, or else the dataset's. */
+bool txs_randomised_read(const json_t *spec, const txs_study *study);
+
 json_t *txs_claim_json(const txs_claim *claim);

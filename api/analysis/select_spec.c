@@ -50,7 +50,7 @@ static bool read_question(txs_select_spec *select, const json_t *spec, GError **
     txs_question *question = &select->question;
     *question = txs_question_new();
     question->group = txs_group_read(spec, study, error);
-    question->randomised = json_is_true(json_object_get(spec, "randomised"));
+    question->randomised = txs_randomised_read(spec, study);
     question->shift = !json_is_false(json_object_get(spec, "shift"));
     read_outcome(select, spec, error);
     txs_times_read(spec, step, question->times);
@@ -135,6 +135,7 @@ bool txs_select_spec_check(txs_select_spec *select, json_t *spec, const txs_host
         fill_in_treated(spec, study, error);
     }
     txs_group_check(spec, study, error);
+    json_object_set_new(spec, "randomised", json_boolean(txs_randomised_read(spec, study)));
     if (!read_question(select, spec, error)) {
         return false;
     }

@@ -78,7 +78,7 @@ json_t *txs_dataset_describe(const txs_study *study)
     g_autofree double *times = g_memdup2(study->sample_times, study->num_samples * sizeof(double));
     set_range(time, times, study->num_samples);
     return json_pack(
-        "{s:o, s:o, s:o, s:o, s:s, s:b, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:s?, s:s?}",
+        "{s:o, s:o, s:o, s:o, s:s, s:b, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:s?, s:s?, s:b}",
         "num_taxa", txs_json_size(study->num_taxa), "num_samples",
         txs_json_size(study->num_samples), "num_subjects", txs_json_size(study->num_subjects),
         "total", txs_json_number(txs_study_total(study)), "scale", txs_scale_names[study->scale],
@@ -86,5 +86,5 @@ json_t *txs_dataset_describe(const txs_study *study)
         txs_json_texts(study->subjects, study->num_subjects), "time", time, "interventions", names,
         "intervention_details", interventions, "covariates", covariates, "sample_columns",
         sample_columns, "ranks", txs_json_texts(study->ranks, study->num_ranks), "group",
-        study->group, "suspected_group", study->suspected_group);
+        study->group, "suspected_group", study->suspected_group, "randomised", study->randomised);
 }

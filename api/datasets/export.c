@@ -174,12 +174,13 @@ json_t *txs_dataset_export(const txs_study *study, txs_file_sink sink, void *con
         {"schedule", "schedule.csv", write_schedule},
     };
     json_t *columns = json_object();
-    if (study->suspected_group == NULL) {
+    if (study->group != NULL || study->ungrouped) {
         json_object_set_new(columns, "group",
                             study->group != NULL ? column_name(study->group) : json_null());
     }
-    g_autoptr(json_t) request = json_pack("{s:o, s:[], s:s*}", "columns", columns, "categorical",
-                                          "time_unit", study->time_unit);
+    g_autoptr(json_t) request =
+        json_pack("{s:o, s:[], s:s*, s:b}", "columns", columns, "categorical", "time_unit",
+                  study->time_unit, "randomised", study->randomised);
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         GString *text = g_string_new(NULL);
         g_auto(txs_writer) writer = txs_writer_to_string(text);

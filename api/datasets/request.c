@@ -155,6 +155,7 @@ static void read_columns(txs_import_plan *plan, const json_t *spec)
     request->metadata_columns = names_of(plan, json_object_get(columns, "metadata"));
     request->reading.value_column = txs_json_get_text(columns, "abundance");
     request->group_columns = json_is_null(group) ? no_group : names_of(plan, group);
+    request->randomised = json_is_true(json_object_get(spec, "randomised"));
     request->covariates = names_of(plan, json_object_get(spec, "covariates"));
     request->categorical = names_of(plan, json_object_get(spec, "categorical"));
 }

@@ -120,9 +120,10 @@ static void read_design(txs_join *join)
     txs_join_align_times(join);
     txs_join_read_interventions(join);
     txs_join_read_schedule(join);
-    txs_join_read_covariates(join);
     txs_study *study = join->study;
     study->interventions = g_array_steal(join->interventions, &study->num_interventions);
+    study->randomised = join->request->randomised;
+    txs_join_read_covariates(join);
     if (study->num_interventions == 0) {
         txs_note(join->notices, "no_interventions",
                  "No intervention was given, so this dataset serves for forecasts only.");

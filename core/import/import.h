@@ -81,6 +81,7 @@ typedef struct {
     const char *const *load_columns;
     const char *const *metadata_columns; /* of the table of abundances */
     const char *const *group_columns;    /* an empty list says that there is no group */
+    bool randomised;
     const char *const *covariates;
     const char *const *categorical;
 

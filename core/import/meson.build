@@ -1,5 +1,6 @@
 import_sources = files(
   'file.c',
+  'grouping.c',
   'import.c',
   'layout.c',
   'matrix.c',

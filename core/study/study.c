@@ -16,12 +16,17 @@ txs_study *txs_study_ref(const txs_study *study)
     return g_atomic_rc_box_acquire((txs_study *)study);
 }
 
+void txs_covariate_clear(txs_covariate *column)
+{
+    g_clear_pointer(&column->name, g_free);
+    g_clear_pointer(&column->values, g_free);
+    g_clear_pointer(&column->levels, g_strfreev);
+}
+
 static void free_columns(txs_covariate *columns, size_t count)
 {
     for (size_t i = 0; columns != NULL && i < count; i++) {
-        g_free(columns[i].name);
-        g_free(columns[i].values);
-        g_strfreev(columns[i].levels);
+        txs_covariate_clear(&columns[i]);
     }
     g_free(columns);
 }
@@ -52,6 +57,7 @@ static void study_clear(void *data)
     free_columns(study->sample_columns, study->num_sample_columns);
     g_free(study->group);
     g_free(study->suspected_group);
+    g_strfreev(study->other_suspects);
 }
 
 void txs_study_unref(txs_study *study)
@@ -141,6 +147,17 @@ gssize txs_study_find_covariate(const txs_study *study, const char *name)
 gssize txs_study_find_sample_column(const txs_study *study, const char *name)
 {
     return find_column(study->sample_columns, study->num_sample_columns, name);
+}
+
+void txs_recommend_groups(txs_diagnostic *diagnostic, const txs_study *study, const char *field)
+{
+    if (txs_study_find_covariate(study, study->suspected_group) >= 0) {
+        txs_recommend(diagnostic, field, g_variant_new_string(study->suspected_group));
+    }
+    for (char **name = study->other_suspects; name != NULL && *name != NULL; name++) {
+        txs_recommend(diagnostic, field, g_variant_new_string(*name));
+    }
+    txs_recommend(diagnostic, field, g_variant_new_maybe(G_VARIANT_TYPE_STRING, NULL));
 }
 
 bool txs_names_batch(const char *name)

@@ -53,6 +53,8 @@ typedef struct {
     size_t num_levels;
 } txs_covariate;
 
+void txs_covariate_clear(txs_covariate *column);
+
 typedef struct {
     txs_scale scale;
 
@@ -83,8 +85,14 @@ typedef struct {
 
     /* The covariate that names each subject's cage or household, or NULL. */
     char *group;
-    /* A column that looks like such a group, if the user neither named one nor ruled it out. */
+    /* Whether the owner said that there is none. */
+    bool ungrouped;
+    /* If the owner said neither: the covariate that looks most like a group, or NULL; and a list
+     * of the others that look like one, or NULL. They may be numeric. */
     char *suspected_group;
+    char **other_suspects;
+    /* Whether the owner said that the arms were assigned by lot. */
+    bool randomised;
 } txs_study;
 
 /* A zeroed study with one reference. Releasing a half-built one is safe. */
@@ -104,6 +112,9 @@ gssize txs_study_find_subject(const txs_study *study, const char *name);
 gssize txs_study_find_intervention(const txs_study *study, const char *name);
 gssize txs_study_find_covariate(const txs_study *study, const char *name);
 gssize txs_study_find_sample_column(const txs_study *study, const char *name);
+
+/* Adds a remedy for `field` with each suspected group, and one with null for none. */
+void txs_recommend_groups(txs_diagnostic *diagnostic, const txs_study *study, const char *field);
 
 /* Whether a column is named like a batch, a sequencing run or a plate. */
 bool txs_names_batch(const char *name);

@@ -3,7 +3,7 @@
 #include "core/study/study.h"
 
 enum {
-    STUDY_VERSION = 2, /* 1 has no sample columns */
+    STUDY_VERSION = 3, /* 1 has no sample columns, and 2 nothing of put_design but two texts */
     COURSE_FIELDS = 4  /* subject, start, end, dose */
 };
 
@@ -49,6 +49,17 @@ static void put_columns(GVariantDict *record, const char *list, const txs_covari
     }
 }
 
+static void put_design(GVariantDict *record, const txs_study *study)
+{
+    txs_record_put_text(record, "group", study->group);
+    txs_record_put_text(record, "suspected_group", study->suspected_group);
+    if (study->other_suspects != NULL) {
+        txs_record_put_list(record, "other_suspects", study->other_suspects);
+    }
+    txs_record_put_size(record, "ungrouped", study->ungrouped);
+    txs_record_put_size(record, "randomised", study->randomised);
+}
+
 GBytes *txs_study_encode(const txs_study *study)
 {
     GVariantDict *record = txs_record_new("study", STUDY_VERSION);
@@ -89,8 +100,7 @@ GBytes *txs_study_encode(const txs_study *study)
     put_columns(record, "sample_columns", study->sample_columns, study->num_sample_columns,
                 study->num_samples);
     txs_record_put_text(record, "time_unit", study->time_unit);
-    txs_record_put_text(record, "group", study->group);
-    txs_record_put_text(record, "suspected_group", study->suspected_group);
+    put_design(record, study);
     return txs_record_finish(record);
 }
 
@@ -161,6 +171,20 @@ static void read_abundance(txs_reader *reader, txs_study *study)
     reader->damaged = damaged;
 }
 
+static void read_design(txs_reader *reader, txs_study *study)
+{
+    study->group = txs_reader_optional_text(reader, "group");
+    study->suspected_group = txs_reader_optional_text(reader, "suspected_group");
+    if (reader->version < 3) {
+        return;
+    }
+    if (txs_reader_has(reader, "other_suspects")) {
+        study->other_suspects = txs_reader_list(reader, "other_suspects");
+    }
+    study->ungrouped = txs_reader_size(reader, "ungrouped") != 0;
+    study->randomised = txs_reader_size(reader, "randomised") != 0;
+}
+
 txs_study *txs_study_decode(GBytes *bytes, GError **error)
 {
     g_auto(txs_reader) reader = {0};
@@ -202,7 +226,6 @@ txs_study *txs_study_decode(GBytes *bytes, GError **error)
             read_columns(&reader, "sample_columns", study->num_samples, &study->num_sample_columns);
     }
     study->time_unit = txs_reader_optional_text(&reader, "time_unit");
-    study->group = txs_reader_optional_text(&reader, "group");
-    study->suspected_group = txs_reader_optional_text(&reader, "suspected_group");
+    read_design(&reader, study);
     return txs_reader_check(&reader, error) ? g_steal_pointer(&study) : NULL;
 }

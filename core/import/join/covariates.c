@@ -1,5 +1,6 @@
 /* The other columns of the metadata. Those that hold one value per subject are covariates, and one
  * of them may name the cage. Those that vary within subjects are kept by sample. */
+#include "core/import/grouping.h"
 #include "core/import/join/join.h"
 #include "core/import/text/roles.h"
 
@@ -10,12 +11,15 @@ enum {
     /* Few cages or households are larger. */
     USUAL_GROUP_SIZE = 10,
     FEW_ROWS = 20,
+    MAX_SUSPECTS = 8,
 };
 
 typedef struct {
     txs_join *join;
     GArray *by_subject; /* txs_covariate */
     GArray *by_sample;
+    GArray *spare;       /* by subject, and kept only if they look like groups */
+    GPtrArray *hinted;   /* the names of those that are named like a cage, and are shared */
     GHashTable *settled; /* the columns that were kept or refused */
     GPtrArray *id_like;
     GPtrArray *uniform;
@@ -25,6 +29,11 @@ static void collector_clear(collector *work)
 {
     g_array_unref(work->by_subject);
     g_array_unref(work->by_sample);
+    for (guint k = 0; k < work->spare->len; k++) {
+        txs_covariate_clear(&g_array_index(work->spare, txs_covariate, k));
+    }
+    g_array_unref(work->spare);
+    g_ptr_array_unref(work->hinted);
     g_hash_table_unref(work->settled);
     g_ptr_array_unref(work->id_like);
     g_ptr_array_unref(work->uniform);
@@ -89,7 +98,8 @@ static void keep_as_labels(axis along, const txs_column *column, const size_t *r
     keep_labels(along, column->name, labels);
 }
 
-static void keep_as_numbers(collector *work, axis along, const txs_column *column,
+/* False if a cell is no number. */
+static bool keep_as_numbers(collector *work, axis along, const txs_column *column,
                             const size_t *rows, bool wanted)
 {
     txs_join *join = work->join;
@@ -104,7 +114,7 @@ static void keep_as_numbers(collector *work, axis along, const txs_column *colum
         if (wanted) {
             txs_add_number_fault(join->error, txs_cell_place(column, rows[s]), cell,
                                  "a covariate that is not listed in `categorical`");
-        } else {
+        } else if (along.kept != work->spare) {
             txs_note_file(join->notices, column->sheet->name, "covariate_unreadable",
                           "The column %s was left out: it holds numbers, but %s has \"%s\". "
                           "Correct that, or %s.",
@@ -112,10 +122,11 @@ static void keep_as_numbers(collector *work, axis along, const txs_column *colum
                           txs_is_ambiguous_number(cell) ? "set decimal_mark"
                                                         : "list it in `categorical`");
         }
-        return;
+        return false;
     }
     txs_covariate item = {.name = g_strdup(column->name), .values = g_steal_pointer(&values)};
     g_array_append_val(along.kept, item);
+    return true;
 }
 
 static bool holds_numbers(const GPtrArray *levels)
@@ -204,12 +215,13 @@ static void consider(collector *work, const txs_column *column, const char *fiel
         return;
     }
     g_autoptr(GPtrArray) levels = txs_column_levels(column, rows, join->study->num_subjects);
-    if (field == NULL && (levels->len < (labels ? 1 : 2) ||
-                          (!labels && (join->request->covariates != NULL ||
-                                       work->by_subject->len >= TXS_MAX_COVARIATES)))) {
-        if (join->request->covariates == NULL) {
-            g_ptr_array_add(work->uniform, (char *)column->name);
-        }
+    bool uniform = field == NULL && levels->len < (labels ? 1 : 2);
+    bool spare = field == NULL && !labels &&
+                 (join->request->covariates != NULL || work->by_subject->len >= TXS_MAX_COVARIATES);
+    if ((uniform || spare) && join->request->covariates == NULL) {
+        g_ptr_array_add(work->uniform, (char *)column->name);
+    }
+    if (uniform) {
         return;
     }
     if (levels->len == 0) {
@@ -217,11 +229,15 @@ static void consider(collector *work, const txs_column *column, const char *fiel
                       "empty_cell", "The column %s is empty.", column->name);
         return;
     }
-    check_twin(work, column, rows);
+    axis spares = {work->spare, join->study->subjects, join->study->num_subjects};
+    axis along = spare ? spares : subjects_of(work);
+    if (!spare) {
+        check_twin(work, column, rows);
+    }
     if (labels || holds_labels(column, levels)) {
-        keep_as_labels(subjects_of(work), column, rows);
-    } else {
-        keep_as_numbers(work, subjects_of(work), column, rows, field != NULL);
+        keep_as_labels(along, column, rows);
+    } else if (!keep_as_numbers(work, along, column, rows, field != NULL)) {
+        keep_as_labels(spares, column, rows);
     }
 }
 
@@ -261,39 +277,96 @@ static bool keep_group(collector *work, const GPtrArray *columns, const char *na
     return true;
 }
 
-static void suspect_group(collector *work)
+/* A name is a hint where the structure shows nothing: one cage per arm, or mice that move. */
+static void take_hints(collector *work)
 {
     txs_join *join = work->join;
     const txs_sheet *sheets[] = {join->subjects, join->samples};
     for (size_t i = 0; i < G_N_ELEMENTS(sheets); i++) {
         g_autoptr(GPtrArray) columns =
             sheets[i] ? txs_sheet_select(sheets[i], txs_names_group) : NULL;
-        for (guint c = 0; columns != NULL && c < columns->len; c++) {
+        for (guint c = 0; columns != NULL && c < MIN(columns->len, MAX_SUSPECTS); c++) {
             const txs_column *column = columns->pdata[c];
             g_autoptr(GPtrArray) alone = g_ptr_array_new();
             g_ptr_array_add(alone, (txs_column *)column);
-            if (join->study->suspected_group == NULL &&
-                !g_hash_table_contains(join->used_columns, column) &&
+            if (!g_hash_table_contains(join->used_columns, column) &&
+                !g_hash_table_contains(work->settled, column) &&
                 keep_group(work, alone, column->name, NULL)) {
-                join->study->suspected_group = g_strdup(column->name);
-                txs_note_file(
-                    join->notices, sheets[i]->name, "group_suspected",
-                    "The column %s seems to say which subjects live together, and those are not "
-                    "independent. Before a selection, import again with columns.group set to it, "
-                    "or to null.",
-                    column->name);
+                g_ptr_array_add(work->hinted, (char *)column->name);
             }
         }
     }
+}
+
+typedef struct {
+    txs_covariate *column;
+    bool spare;
+    int strength;
+} suspect;
+
+static int compare_suspects(const void *left, const void *right)
+{
+    const suspect *first = left;
+    const suspect *second = right;
+    return first->strength != second->strength
+               ? second->strength - first->strength
+               : txs_compare_names(first->column->name, second->column->name);
+}
+
+static GArray *list_suspects(const collector *work)
+{
+    g_auto(txs_allocation) allocation = txs_allocation_of(work->join->study);
+    GArray *suspects = g_array_new(FALSE, FALSE, sizeof(suspect));
+    GArray *const lists[] = {work->by_subject, work->spare};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        for (guint k = 0; k < lists[i]->len; k++) {
+            txs_covariate *column = &g_array_index(lists[i], txs_covariate, k);
+            bool hinted =
+                g_ptr_array_find_with_equal_func(work->hinted, column->name, g_str_equal, NULL);
+            suspect item = {column, lists[i] == work->spare,
+                            2 * (int)txs_judge_grouping(&allocation, column) + hinted};
+            g_array_append_vals(suspects, &item, item.strength > 0);
+        }
+    }
+    g_array_sort(suspects, compare_suspects);
+    return g_array_set_size(suspects, MIN(suspects->len, MAX_SUSPECTS));
+}
+
+static void suspect_groups(collector *work)
+{
+    txs_study *study = work->join->study;
+    g_autoptr(GArray) suspects = list_suspects(work);
+    if (suspects->len == 0) {
+        return;
+    }
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (guint k = 0; k < suspects->len; k++) {
+        g_strv_builder_add(builder, g_array_index(suspects, suspect, k).column->name);
+    }
+    g_auto(GStrv) names = g_strv_builder_end(builder);
+    for (guint k = 0; k < suspects->len; k++) {
+        const suspect *item = &g_array_index(suspects, suspect, k);
+        if (item->spare) {
+            guint listed = 0;
+            if (g_ptr_array_find_with_equal_func(work->uniform, names[k], g_str_equal, &listed)) {
+                g_ptr_array_remove_index(work->uniform, listed);
+            }
+            g_array_append_vals(work->by_subject, item->column, 1);
+            *item->column = (txs_covariate){0};
+        }
+    }
+    study->suspected_group = g_strdup(names[0]);
+    study->other_suspects = names[1] != NULL ? g_strdupv(names + 1) : NULL;
 }
 
 static void read_group(collector *work)
 {
     const char *const *names = work->join->request->group_columns;
     if (names == NULL) {
-        suspect_group(work);
+        take_hints(work);
         return;
     }
+    work->join->study->ungrouped = names[0] == NULL;
     g_autoptr(GPtrArray) columns = g_ptr_array_new();
     for (size_t c = 0; names[c] != NULL; c++) {
         g_ptr_array_add(columns,
@@ -333,6 +406,16 @@ static void note_covariates(const collector *work)
 {
     const txs_join *join = work->join;
     const txs_study *study = join->study;
+    if (study->suspected_group != NULL) {
+        txs_place place = {.field = "columns.group", .column = study->suspected_group};
+        txs_recommend_groups(
+            txs_diagnose(join->notices, TXS_WARNING, place, "group_suspected",
+                         "The column %s seems to put the subjects in groups, as cages, litters or "
+                         "matched pairs do. Such subjects are not independent, so a selection will "
+                         "ask whether it does.",
+                         study->suspected_group),
+            study, place.field);
+    }
     g_autoptr(GPtrArray) categorical = g_ptr_array_new();
     g_autoptr(GPtrArray) incomplete = g_ptr_array_new_with_free_func(g_free);
     for (size_t k = 0; k < study->num_covariates; k++) {
@@ -386,6 +469,8 @@ void txs_join_read_covariates(txs_join *join)
     g_auto(collector) work = {.join = join,
                               .by_subject = g_array_new(FALSE, FALSE, sizeof(txs_covariate)),
                               .by_sample = g_array_new(FALSE, FALSE, sizeof(txs_covariate)),
+                              .spare = g_array_new(FALSE, FALSE, sizeof(txs_covariate)),
+                              .hinted = g_ptr_array_new(),
                               .settled = g_hash_table_new(NULL, NULL),
                               .id_like = g_ptr_array_new(),
                               .uniform = g_ptr_array_new()};
@@ -401,6 +486,9 @@ void txs_join_read_covariates(txs_join *join)
     consider_all(&work, join->subjects, any_name);
     consider_all(&work, join->samples, txs_names_batch); /* first, lest the limit be reached */
     consider_all(&work, join->samples, any_name);
+    if (request->group_columns == NULL && *join->error == NULL) {
+        suspect_groups(&work);
+    }
     g_array_sort(work.by_subject, compare_covariates);
     g_array_sort(work.by_sample, compare_covariates);
     txs_study *study = join->study;

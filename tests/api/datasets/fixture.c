@@ -107,6 +107,10 @@ static void add_design(GString *out, const txs_study *study)
     }
     add_names(out, "group ", &study->group, study->group != NULL);
     add_names(out, "suspected ", &study->suspected_group, study->suspected_group != NULL);
+    add_names(out, "also suspected ", study->other_suspects,
+              study->other_suspects != NULL ? g_strv_length(study->other_suspects) : 0);
+    g_string_append(out, study->ungrouped ? "ungrouped\n" : "");
+    g_string_append(out, study->randomised ? "randomised\n" : "");
     add_names(out, "unit ", &study->time_unit, study->time_unit != NULL);
 }
 

@@ -13,6 +13,7 @@ foreach source : [
   'test_import_cases.c',
   'test_import_containers.c',
   'test_import_formats.c',
+  'test_import_groups.c',
   'test_import_metadata.c',
   'test_import_properties.c',
   'test_import_reference.c',

@@ -110,7 +110,8 @@ static txs_study *import_trial(const trial *design)
                                    start + design->second_after + design->gap);
         }
     }
-    g_autofree char *spec = g_strconcat("'interventions': []", design->spec, NULL);
+    const char *rooms = *design->spec != '\0' ? design->spec : ", 'columns': {'group': null}";
+    g_autofree char *spec = g_strconcat("'interventions': []", rooms, NULL);
     return txs_must_import(&(txs_case){.abundance = counts->str,
                                        .samples = samples->str,
                                        .schedule = schedule->str,
