@@ -1,9 +1,14 @@
 # Joins the parts of the OpenAPI document. A schema named XSpec with a constant `type` is a job's
-# spec, and XResult is its result.
+# spec, and XResult is its result. One with "x-extends" is the schema of that name, with its own
+# members added.
 def reference: {"$ref": "#/components/schemas/\(.)"};
 
 reduce .[] as $part ({}; . * $part)
 | .info.version = $version
+| .components.schemas |= (
+    . as $schemas
+    | map_values(if has("x-extends") then $schemas[."x-extends"] * del(."x-extends") else . end)
+  )
 | .components.schemas |= (
     . as $schemas
     | [to_entries[] | select((.key | endswith("Spec")) and .value.properties.type.const != null)

@@ -18,6 +18,9 @@ json_t *txs_dataset_file_ids(const json_t *request);
 /* A new DatasetFacts. */
 json_t *txs_dataset_describe(const txs_study *study);
 
+/* Puts `import_again` notices first in a Dataset that an earlier release may have misread. */
+void txs_dataset_flag_outdated(json_t *dataset);
+
 /* PreviewQuery to FilePreview. `name` is for messages only; a `memory_limit` of 0 is none. */
 json_t *txs_file_preview(GBytes *file, const char *name, json_t *request, size_t memory_limit,
                          txs_control control, GError **error);
@@ -36,7 +39,7 @@ bool txs_dataset_table(const txs_study *study, json_t *request, txs_writer *writ
 /* Takes one file of an export. The arguments are borrowed. */
 typedef bool (*txs_file_sink)(void *context, const char *name, GBytes *content, GError **error);
 
-/* Writes a study as tidy CSV: counts.csv and samples.csv, and as needed subjects.csv, taxonomy.csv
- * and schedule.csv. Returns a new DatasetRequest, with those names for ids, that imports them. */
+/* Writes a study as tidy files: counts.csv and samples.csv, and one for each other kind of input
+ * that it needs. Returns a new DatasetRequest, with those names for ids, that imports them. */
 json_t *txs_dataset_export(const txs_study *study, txs_file_sink sink, void *context,
                            GError **error);

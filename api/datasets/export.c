@@ -1,6 +1,7 @@
 /* A study as tidy CSV files, with the request that imports them again. */
 #include "api/base/writer.h"
 #include "api/datasets/datasets.h"
+#include "core/import/inputs.h"
 
 #include <math.h>
 
@@ -33,10 +34,13 @@ static void write_headers(txs_writer *out, const txs_covariate *columns, size_t 
 /* Heads a column after its role, with underscores added while the study uses that name. */
 static void write_role(txs_writer *out, const txs_study *study, const char *role, json_t *request)
 {
+    const txs_measurements *measured = study->measurements;
     g_autoptr(GString) name = g_string_new(role);
     while (txs_study_find_sample_column(study, name->str) >= 0 ||
            txs_study_find_covariate(study, name->str) >= 0 ||
-           txs_study_find_intervention(study, name->str) >= 0) {
+           txs_study_find_intervention(study, name->str) >= 0 ||
+           (measured != NULL &&
+            txs_columns_find(measured->columns, measured->num_columns, name->str) >= 0)) {
         g_string_append_c(name, '_');
     }
     txs_write_text_cell(out, name->str);
@@ -47,7 +51,8 @@ static void write_counts(txs_writer *out, const txs_study *study, json_t *reques
 {
     json_object_set_new(request, "scale", json_string(txs_scale_names[study->scale]));
     json_object_set_new(request, "orientation", json_string("samples_in_rows"));
-    /* Nothing is to be dropped or merged a second time. */
+    /* Nothing is to be dropped, merged or asked about a second time. */
+    json_object_set_new(json_object_get(request, "columns"), "metadata", json_array());
     json_object_update_new(request, json_pack("{s:s, s:b, s:s}", "level", "all", "keep_organelles",
                                               true, "letter_case", "keep"));
     txs_write_text_cell(out, "sample");
@@ -160,18 +165,92 @@ static void write_schedule(txs_writer *out, const txs_study *study, json_t *requ
     }
 }
 
+static void write_tree(txs_writer *out, const txs_study *study, json_t *request G_GNUC_UNUSED)
+{
+    const txs_tree *tree = study->tree;
+    if (tree == NULL) {
+        return;
+    }
+    /* A clade's bracket opens at its first tip. */
+    g_autofree size_t *first_tips = g_new0(size_t, tree->num_nodes); /* plus one */
+    g_autofree size_t *openings = g_new0(size_t, tree->num_nodes);
+    for (size_t i = 0; i + 1 < tree->num_nodes; i++) {
+        first_tips[i] = first_tips[i] > 0 ? first_tips[i] : i + 1;
+        if (first_tips[tree->parents[i]] == 0) {
+            first_tips[tree->parents[i]] = first_tips[i];
+            openings[first_tips[i] - 1]++;
+        }
+    }
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < tree->num_nodes; i++) {
+        g_string_assign(text, ")");
+        if (tree->taxa[i] != TXS_TREE_NONE) {
+            const char *taxon = study->taxa[tree->taxa[i]];
+            g_string_printf(text, "%s%s", txs_cell_guard(taxon), taxon);
+            g_string_replace(text, "'", "''", 0);
+            g_string_append_c(g_string_prepend_c(text, '\''), '\'');
+            txs_write(out, i > 0 ? "," : "");
+        }
+        for (size_t k = 0; k < openings[i]; k++) {
+            txs_write(out, "(");
+        }
+        char length[G_ASCII_DTOSTR_BUF_SIZE];
+        g_string_append_printf(text, ":%s",
+                               g_ascii_dtostr(length, sizeof length, tree->lengths[i]));
+        txs_write(out, text->str);
+    }
+    txs_write(out, ";\n");
+}
+
+static void write_measurements(txs_writer *out, const txs_study *study, json_t *request)
+{
+    const txs_measurements *table = study->measurements;
+    if (table == NULL) {
+        return;
+    }
+    bool timed = table->by != TXS_MEASURED_BY_SUBJECT;
+    json_t *names = json_array();
+    json_t *columns = json_object_get(request, "columns");
+    json_object_set_new(columns, "measurements", names);
+    write_role(out, study, "subject", request);
+    if (timed) {
+        write_role(out, study, "time", request);
+    }
+    json_object_set(columns, "measurement_time",
+                    timed ? json_object_get(columns, "time") : json_null());
+    for (size_t c = 0; c < table->num_columns; c++) {
+        txs_write_text_cell(out, table->columns[c].name);
+        json_array_append_new(names, column_name(table->columns[c].name));
+    }
+    txs_write_row_end(out);
+    for (size_t row = 0; row < table->num_rows; row++) {
+        txs_write_text_cell(out, study->subjects[table->subjects[row]]);
+        if (timed) {
+            txs_write_number_cell(out, table->times[row]);
+        }
+        for (size_t c = 0; c < table->num_columns; c++) {
+            write_value(out, &table->columns[c], row);
+        }
+        txs_write_row_end(out);
+    }
+}
+
 json_t *txs_dataset_export(const txs_study *study, txs_file_sink sink, void *context,
                            GError **error)
 {
     /* A writer that has nothing to say leaves the text empty. */
     static const struct {
-        const char *field;
+        txs_input_kind kind;
         const char *name;
         void (*write)(txs_writer *out, const txs_study *study, json_t *request);
     } files[] = {
-        {"abundance", "counts.csv", write_counts},    {"samples", "samples.csv", write_samples},
-        {"subjects", "subjects.csv", write_subjects}, {"taxonomy", "taxonomy.csv", write_taxonomy},
-        {"schedule", "schedule.csv", write_schedule},
+        {TXS_INPUT_ABUNDANCE, "counts.csv", write_counts},
+        {TXS_INPUT_SAMPLES, "samples.csv", write_samples},
+        {TXS_INPUT_SUBJECTS, "subjects.csv", write_subjects},
+        {TXS_INPUT_TAXONOMY, "taxonomy.csv", write_taxonomy},
+        {TXS_INPUT_SCHEDULE, "schedule.csv", write_schedule},
+        {TXS_INPUT_TREE, "tree.nwk", write_tree},
+        {TXS_INPUT_MEASUREMENTS, "measurements.csv", write_measurements},
     };
     json_t *columns = json_object();
     if (study->group != NULL || study->ungrouped) {
@@ -195,7 +274,7 @@ json_t *txs_dataset_export(const txs_study *study, txs_file_sink sink, void *con
         if (!sink(context, files[i].name, content, error)) {
             return NULL;
         }
-        json_object_set_new(request, files[i].field, json_string(files[i].name));
+        json_object_set_new(request, txs_inputs[files[i].kind].field, json_string(files[i].name));
     }
     return g_steal_pointer(&request);
 }

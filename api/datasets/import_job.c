@@ -8,8 +8,8 @@
 static bool check(json_t *spec, const txs_host *host G_GNUC_UNUSED, txs_cost *cost G_GNUC_UNUSED,
                   GError **error)
 {
-    for (const char *const *field = txs_file_fields; *field != NULL; field++) {
-        const char *encoding = txs_encoding_of(spec, *field);
+    for (txs_input_kind kind = 0; kind < TXS_NUM_INPUTS; kind++) {
+        const char *encoding = txs_encoding_of(spec, txs_inputs[kind].field);
         g_autofree char *probe =
             encoding != NULL ? g_convert("", 0, "UTF-8", encoding, NULL, NULL, NULL) : NULL;
         if (encoding != NULL && probe == NULL) {
@@ -19,7 +19,12 @@ static bool check(json_t *spec, const txs_host *host G_GNUC_UNUSED, txs_cost *co
                 encoding);
         }
     }
-    return true;
+    const char *zone_name = txs_json_get_text(spec, "time_zone");
+    g_autoptr(GTimeZone) zone = zone_name != NULL ? txs_find_time_zone(zone_name) : NULL;
+    return zone_name == NULL || zone != NULL ||
+           txs_add_fault(error, TXS_FIELD("time_zone"), "invalid_value",
+                         "%s is no known time zone. Write one such as Europe/Berlin, or +01:00.",
+                         zone_name);
 }
 
 static void *plan(const json_t *spec, const txs_host *host, txs_control control G_GNUC_UNUSED,

@@ -4,6 +4,7 @@ api_sources += files(
   'export.c',
   'groups.c',
   'import_job.c',
+  'outdated.c',
   'preview.c',
   'request.c',
   'series.c',

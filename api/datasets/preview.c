@@ -42,6 +42,18 @@ static bool names_lineage_or_rank(const char *name)
     return txs_names_lineage(name) || txs_rank_letter(name) != '\0';
 }
 
+/* Numbers beside one id, of a sample or a subject, without a column of the design. */
+static bool holds_measurements(const txs_layout *layout, size_t others)
+{
+    bool keyed =
+        count_named(layout, txs_names_sample) + count_named(layout, txs_names_subject) == 1;
+    return keyed && others <= 2 && count_named(layout, txs_names_measurement) > 0 &&
+           count_named(layout, txs_names_age) + count_named(layout, txs_names_treatment) +
+                   count_named(layout, txs_names_group) ==
+               0 &&
+           layout->width <= MAX_COLUMNS && count_named(layout, txs_looks_like_lineage) == 0;
+}
+
 static const char *guess_role(const txs_layout *layout)
 {
     size_t numeric = 0;
@@ -60,6 +72,10 @@ static const char *guess_role(const txs_layout *layout)
     bool sample = count_named(layout, txs_names_sample) > 0;
     if (count_named(layout, txs_names_start) > 0 && !sample && !time && layout->width <= 8) {
         return "schedule";
+    }
+    if (holds_measurements(layout, others) && !(sample && time) &&
+        4 * count_named(layout, txs_names_measurement) + 2 >= numeric) {
+        return "measurements";
     }
     if (!subject && !time && numeric <= 3 && others <= 1 &&
         count_named(layout, txs_names_load) > 0) {
@@ -157,7 +173,7 @@ static sheet_roles find_roles(const txs_sheet *sheet, const char *role)
                          finest_column(sheet, txs_names_subject),
                          finest_column(sheet, txs_names_time)};
     roles.time = roles.time != NULL ? roles.time : finest_column(sheet, txs_names_occasion);
-    if (roles.id == NULL && !txs_is_one_of(role, "subjects schedule")) {
+    if (roles.id == NULL && !txs_is_one_of(role, "subjects schedule measurements")) {
         roles.id = &sheet->columns[0];
     }
     return roles;
@@ -173,7 +189,7 @@ static const char *guess_column_role(const txs_column *column, const sheet_roles
     if (column == roles->id) {
         return taxonomy ? "taxon" : "sample";
     }
-    if (taxonomy || levels->len < 2 || strcmp(roles->role, "schedule") == 0) {
+    if (taxonomy || levels->len < 2 || txs_is_one_of(roles->role, "schedule measurements")) {
         return taxonomy && names_lineage_or_rank(column->name) ? "taxonomy" : NULL;
     }
     if (txs_names_load(column->name) && !constant) {
@@ -282,6 +298,7 @@ static json_t *preview_sheet(const txs_file *file, const char *role, txs_control
     bool qiime = layout->typed || (layout->marked && txs_name_is(layout->names[0], "sampleid"));
     const char *format = source->artifact != NULL   ? "qza"
                          : source->workbook != NULL ? "xlsx"
+                         : source->r_file != NULL   ? "r_table"
                          : qiime                    ? "qiime2_metadata"
                                                     : "text";
     return json_pack("{s:s, s:s, s:o, s:o, s:o, s:o}", "format", format, "role", role, "num_rows",
@@ -289,9 +306,28 @@ static json_t *preview_sheet(const txs_file *file, const char *role, txs_control
                      txs_json_size(sheet->num_columns), "columns", columns, "head", head);
 }
 
+/* Its tips stand for the rows. */
+static json_t *preview_tree(const txs_file *file, txs_control control, GError **error)
+{
+    g_autoptr(txs_phylogeny) tree = txs_file_tree(file, control, error);
+    if (tree == NULL) {
+        return NULL;
+    }
+    json_t *head = json_pack("[[s]]", "tip");
+    for (guint t = 0; t < MIN(tree->tips->len, HEAD_ROWS - 1); t++) {
+        json_array_append_new(head, json_pack("[o]", excerpt(tree->tips->pdata[t])));
+    }
+    return json_pack("{s:s, s:s, s:o, s:i, s:[], s:o}", "format", "tree", "role", "tree",
+                     "num_rows", txs_json_size(tree->tips->len), "num_columns", 1, "columns",
+                     "head", head);
+}
+
 static json_t *preview_file(const txs_file *file, txs_control control, GPtrArray *notices,
                             GError **error)
 {
+    if (file->format == &txs_format_tree) {
+        return preview_tree(file, control, error);
+    }
     const char *role =
         file->format == &txs_format_wide_table ? guess_role(file->layout) : "abundance";
     return strcmp(role, "abundance") == 0 ? preview_matrix(file, control, notices, error)

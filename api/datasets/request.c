@@ -5,17 +5,6 @@
 
 #include <string.h>
 
-const char *const txs_file_fields[] = {"abundance", "samples", "subjects", "taxonomy",
-                                       "schedule",  "loads",   NULL};
-
-static txs_upload *upload_of(txs_import_plan *plan, size_t field)
-{
-    txs_import_request *request = &plan->request;
-    txs_upload *uploads[] = {&request->abundance, &request->samples,  &request->subjects,
-                             &request->taxonomy,  &request->schedule, &request->loads};
-    return uploads[field];
-}
-
 json_t *txs_dataset_import_spec(json_t *request, GError **error)
 {
     if (!txs_schema_apply("DatasetRequest", request, "", error)) {
@@ -29,8 +18,8 @@ json_t *txs_dataset_import_spec(json_t *request, GError **error)
 json_t *txs_dataset_file_ids(const json_t *request)
 {
     json_t *ids = json_array();
-    for (size_t i = 0; txs_file_fields[i] != NULL; i++) {
-        json_t *id = json_object_get(request, txs_file_fields[i]);
+    for (txs_input_kind kind = 0; kind < TXS_NUM_INPUTS; kind++) {
+        json_t *id = json_object_get(request, txs_inputs[kind].field);
         if (json_is_string(id)) {
             json_array_append(ids, id);
         }
@@ -54,23 +43,23 @@ static void *own(txs_import_plan *plan, void *memory)
 static bool open_files(txs_import_plan *plan, const json_t *spec, const txs_host *host,
                        GError **error)
 {
-    for (size_t i = 0; txs_file_fields[i] != NULL; i++) {
-        const char *field = txs_file_fields[i];
+    for (txs_input_kind kind = 0; kind < TXS_NUM_INPUTS; kind++) {
+        const char *field = txs_inputs[kind].field;
         const char *id = txs_json_get_text(spec, field);
+        txs_upload *upload = &plan->request.uploads[kind];
+        *upload = (txs_upload){.field = field,
+                               .kind = kind,
+                               .sheet = txs_json_get_text(json_object_get(spec, "sheets"), field),
+                               .encoding = txs_encoding_of(spec, field)};
         if (id == NULL) {
             continue;
         }
         g_autofree char *name = NULL;
-        GBytes *bytes = host->open_file(host->context, id, &name, error);
-        if (bytes == NULL) {
+        upload->bytes = host->open_file(host->context, id, &name, error);
+        if (upload->bytes == NULL) {
             return false;
         }
-        *upload_of(plan, i) = (txs_upload){
-            .bytes = bytes,
-            .name = own(plan, g_utf8_make_valid(name != NULL && *name ? name : field, -1)),
-            .field = field,
-            .sheet = txs_json_get_text(json_object_get(spec, "sheets"), field),
-            .encoding = txs_encoding_of(spec, field)};
+        upload->name = own(plan, g_utf8_make_valid(name != NULL && *name ? name : field, -1));
     }
     return true;
 }
@@ -138,12 +127,16 @@ static void read_settings(txs_import_request *request, const json_t *spec)
     request->scale = (txs_scale)choice_of(spec, "scale", txs_scale_names, TXS_SCALE_COUNTS);
     request->date_order =
         (txs_date_order)choice_of(spec, "date_order", orders, TXS_DATE_ORDER_UNKNOWN);
+    static const char *const empties[] = {"", "above", "everyone", NULL};
+    request->empty_subject =
+        (txs_empty_subject)choice_of(spec, "empty_subject", empties, TXS_EMPTY_UNSTATED);
+    request->reading.time_zone = txs_json_get_text(spec, "time_zone");
     request->time_unit = txs_json_get_text(spec, "time_unit");
 }
 
 static void read_columns(txs_import_plan *plan, const json_t *spec)
 {
-    static const char *const no_group[] = {NULL};
+    static const char *const none[] = {NULL};
     txs_import_request *request = &plan->request;
     const json_t *columns = json_object_get(spec, "columns");
     const json_t *group = json_object_get(columns, "group");
@@ -154,7 +147,12 @@ static void read_columns(txs_import_plan *plan, const json_t *spec)
     request->load_columns = names_of(plan, json_object_get(columns, "load"));
     request->metadata_columns = names_of(plan, json_object_get(columns, "metadata"));
     request->reading.value_column = txs_json_get_text(columns, "abundance");
-    request->group_columns = json_is_null(group) ? no_group : names_of(plan, group);
+    request->group_columns = json_is_null(group) ? none : names_of(plan, group);
+    request->site_column = txs_json_get_text(columns, "site");
+    request->replicate_columns = names_of(plan, json_object_get(columns, "replicate"));
+    request->measurement_columns = names_of(plan, json_object_get(columns, "measurements"));
+    const json_t *measured_at = json_object_get(columns, "measurement_time");
+    request->measurement_time = json_is_null(measured_at) ? none : names_of(plan, measured_at);
     request->randomised = json_is_true(json_object_get(spec, "randomised"));
     request->covariates = names_of(plan, json_object_get(spec, "covariates"));
     request->categorical = names_of(plan, json_object_get(spec, "categorical"));
@@ -212,6 +210,7 @@ static void read_times(txs_import_plan *plan, const json_t *spec)
     request->period_starts = times_of(plan, json_object_get(spec, "period_starts"));
     const json_t *align = json_object_get(spec, "align");
     request->align = json_is_object(align);
+    request->calendar = json_is_false(align);
     request->align_column = txs_json_get_text(align, "column");
     request->align_level = label_of(plan, align, "level");
 }
@@ -230,7 +229,7 @@ static void read_interventions(txs_import_plan *plan, const json_t *spec)
             .name = txs_json_get_text(item, "name"),
             .column =
                 json_is_string(item) ? json_string_value(item) : txs_json_get_text(item, "column"),
-            .level = label_of(plan, item, "level"),
+            .levels = names_of(plan, json_object_get(item, "level")),
             .references = names_of(plan, json_object_get(item, "reference")),
             .first_sample =
                 (txs_first_sample)choice_of(item, "first_sample", firsts, TXS_FIRST_UNSTATED),
@@ -268,8 +267,8 @@ txs_import_plan *txs_import_plan_new(const json_t *spec, const txs_host *host, G
 
 void txs_import_plan_free(txs_import_plan *plan)
 {
-    for (size_t i = 0; txs_file_fields[i] != NULL; i++) {
-        g_bytes_unref(upload_of(plan, i)->bytes);
+    for (txs_input_kind kind = 0; kind < TXS_NUM_INPUTS; kind++) {
+        g_bytes_unref(plan->request.uploads[kind].bytes);
     }
     g_ptr_array_unref(plan->tables);
     g_ptr_array_unref(plan->owned);

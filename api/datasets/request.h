@@ -4,10 +4,7 @@
 #include "api/base/job.h"
 #include "core/import/import.h"
 
-/* The fields that hold a file's id. Ends with NULL. */
-extern const char *const txs_file_fields[];
-
-/* The encoding that a spec gives one of those files, or NULL. */
+/* The encoding that a spec gives one of its files, or NULL. */
 const char *txs_encoding_of(const json_t *spec, const char *field);
 
 typedef struct {

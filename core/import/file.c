@@ -1,13 +1,28 @@
 #include "core/import/file.h"
 
 #include "core/base/diagnostic.h"
+#include "core/import/formats/newick.h"
+#include "core/import/r/companions.h"
+#include "core/import/r/phylo.h"
 #include "core/import/text/lineage.h"
 #include "core/import/text/roles.h"
 
+static bool is_tree(const txs_file *file)
+{
+    const txs_source *source = file->source;
+    bool wanted = source->upload.kind == TXS_INPUT_TREE;
+    if (source->r_file != NULL) {
+        return wanted || source->r_table->values == NULL;
+    }
+    return source->workbook == NULL && (wanted || txs_is_newick(source->bytes));
+}
+
+const txs_format txs_format_tree = {"tree", TXS_SEES_TEXT, is_tree, NULL};
+
 /* By stage. The first that fits is taken, and the last fits any table. */
 static const txs_format *const formats[] = {
-    &txs_format_biom_hdf5, &txs_format_phyloseq,   &txs_format_profiles,   &txs_format_biom_json,
-    &txs_format_kraken,    &txs_format_long_table, &txs_format_wide_table,
+    &txs_format_biom_hdf5, &txs_format_r_matrix, &txs_format_profiles,   &txs_format_biom_json,
+    &txs_format_tree,      &txs_format_kraken,   &txs_format_long_table, &txs_format_wide_table,
 };
 
 txs_file *txs_file_open(const txs_upload *upload, const txs_read_options *options,
@@ -42,6 +57,17 @@ void txs_file_free(txs_file *file)
     g_free(file);
 }
 
+static void refuse_swap(const txs_file *file, const char *wanted, GError **error)
+{
+    const txs_upload *upload = &file->source->upload;
+    const char *found = file->format == &txs_format_tree ? "a tree"
+                        : file->layout != NULL           ? "a table"
+                                                         : "a BIOM, JSON or zip file";
+    txs_add_fault(error, (txs_place){.field = upload->field, .file = upload->name}, "wrong_file",
+                  "%s is %s, but %s must be %s. Were two files swapped?", upload->name, found,
+                  txs_inputs[upload->kind].field, wanted);
+}
+
 /* What a reader has put in the ledger never entered the matrix, but is in the file. */
 static void open_ledger(txs_matrix *matrix)
 {
@@ -55,6 +81,10 @@ static void open_ledger(txs_matrix *matrix)
 txs_matrix *txs_file_matrix(const txs_file *file, txs_control control, GPtrArray *notices,
                             GError **error)
 {
+    if (file->format->read == NULL) {
+        refuse_swap(file, "a table", error);
+        return NULL;
+    }
     g_autoptr(txs_matrix) matrix = txs_matrix_new(file->source);
     matrix->format = file->format->name;
     if (!file->format->read(matrix, file, control, notices, error)) {
@@ -77,6 +107,10 @@ txs_matrix *txs_file_matrix(const txs_file *file, txs_control control, GPtrArray
         txs_add_fault(error, (txs_place){.file = matrix->name}, "no_abundances",
                       "%s holds no abundances. It needs a column of ids, and columns of numbers.",
                       matrix->name);
+        return NULL;
+    }
+    if (file->source->r_file != NULL &&
+        !txs_r_add_companions(matrix, file->source, txs_control_part(control, 0), notices, error)) {
         return NULL;
     }
     matrix->format = matrix->artifact != NULL ? "qza" : matrix->format;
@@ -103,15 +137,11 @@ txs_sheet *txs_file_sheet(const txs_file *file, txs_control control, GPtrArray *
 {
     const txs_upload *upload = &file->source->upload;
     if (file->layout == NULL) {
-        txs_add_fault(
-            error, (txs_place){.field = upload->field, .file = upload->name}, "wrong_file",
-            "%s is a BIOM, JSON, R or zip file, but %s must be a table in CSV, TSV or .xlsx. "
-            "Were two files swapped?",
-            upload->name, upload->field);
+        refuse_swap(file, "a table in CSV, TSV, .xlsx or an R file", error);
         return NULL;
     }
     /* Classifiers write their assignments without a header. */
-    if (g_strcmp0(upload->field, "taxonomy") == 0 &&
+    if (upload->kind == TXS_INPUT_TAXONOMY &&
         txs_layout_select(file->layout, txs_looks_like_lineage) != TXS_NO_COLUMN) {
         txs_layout_drop_header(file->layout);
     }
@@ -121,4 +151,17 @@ txs_sheet *txs_file_sheet(const txs_file *file, txs_control control, GPtrArray *
         drop_total_row(sheet, notices);
     }
     return sheet;
+}
+
+txs_phylogeny *txs_file_tree(const txs_file *file, txs_control control, GError **error)
+{
+    const txs_source *source = file->source;
+    if (file->format != &txs_format_tree) {
+        refuse_swap(file, "a Newick file, a QIIME 2 artefact or an R file", error);
+        return NULL;
+    }
+    g_autoptr(txs_phylogeny) tree = txs_phylogeny_new(source->name, source->options);
+    bool read = source->r_file != NULL ? txs_read_phylo(tree, source->r_file->chosen, error)
+                                       : txs_read_newick(tree, source->bytes, control, error);
+    return read ? g_steal_pointer(&tree) : NULL;
 }

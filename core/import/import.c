@@ -1,5 +1,5 @@
 #include "core/import/file.h"
-#include "core/import/join/join.h"
+#include "core/import/join/stages.h"
 
 txs_import_request txs_import_defaults(void)
 {
@@ -9,12 +9,15 @@ txs_import_request txs_import_defaults(void)
 static void join_clear(txs_join *join)
 {
     g_clear_pointer(&join->matrix, txs_matrix_free);
-    g_clear_pointer(&join->samples, txs_sheet_free);
-    g_clear_pointer(&join->subjects, txs_sheet_free);
-    g_clear_pointer(&join->taxonomy, txs_sheet_free);
-    g_clear_pointer(&join->schedule, txs_sheet_free);
-    g_clear_pointer(&join->loads, txs_sheet_free);
+    for (txs_input_kind kind = 0; kind < TXS_NUM_INPUTS; kind++) {
+        g_clear_pointer(&join->sheets[kind], txs_sheet_free);
+    }
+    g_clear_pointer(&join->tree, txs_phylogeny_free);
     g_array_unref(join->picks);
+    g_array_unref(join->absent);
+    g_ptr_array_unref(join->hosts.ids);
+    g_free(join->hosts.first);
+    g_free(join->hosts.next);
     g_hash_table_unref(join->used_columns);
     g_free(join->subject_rows);
     g_free(join->taxon_places);
@@ -32,23 +35,26 @@ static bool must_stop(const txs_join *join)
     return *join->error != NULL && (*join->error)->code != TXS_ERROR_INVALID;
 }
 
-static txs_sheet *read_sheet(txs_join *join, const txs_upload *upload, txs_control control)
+static void read_file(txs_join *join, txs_input_kind kind, txs_control control)
 {
-    if (upload->bytes == NULL || must_stop(join)) {
-        return NULL;
-    }
-    /* All the sheets are in memory at once. */
-    const txs_import_request *request = join->request;
-    const txs_upload *const sheets[] = {&request->samples, &request->subjects, &request->taxonomy,
-                                        &request->schedule, &request->loads};
+    txs_input_form form = txs_inputs[kind].form;
+    /* All but the abundances are in memory at once, and share a limit. */
     size_t others = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(sheets); i++) {
-        others += sheets[i] != upload && sheets[i]->bytes != NULL;
+    for (txs_input_kind other = 0; form != TXS_AS_MATRIX && other < TXS_NUM_INPUTS; other++) {
+        others += other != kind && txs_inputs[other].form != TXS_AS_MATRIX &&
+                  txs_join_is_given(join, other);
     }
     txs_read_options reading = join->reading;
     reading.memory_limit = (reading.memory_limit + others) / (1 + others);
-    g_autoptr(txs_file) file = txs_file_open(upload, &reading, control, join->error);
-    return file != NULL ? txs_file_sheet(file, control, join->notices, join->error) : NULL;
+    g_autoptr(txs_file) file =
+        txs_file_open(&join->request->uploads[kind], &reading, control, join->error);
+    if (file != NULL && form == TXS_AS_MATRIX) {
+        join->matrix = txs_file_matrix(file, control, join->notices, join->error);
+    } else if (file != NULL && form == TXS_AS_SHEET) {
+        join->sheets[kind] = txs_file_sheet(file, control, join->notices, join->error);
+    } else if (file != NULL) {
+        join->tree = txs_file_tree(file, control, join->error);
+    }
 }
 
 static void add_names(GPtrArray *names, const char *const *list)
@@ -64,11 +70,13 @@ static GPtrArray *list_named_columns(const txs_import_request *request)
     GPtrArray *names = g_ptr_array_new();
     const char *const *lists[] = {request->metadata_columns, request->subject_columns,
                                   request->load_columns,     request->group_columns,
-                                  request->covariates,       request->categorical};
+                                  request->covariates,       request->categorical,
+                                  request->replicate_columns};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
         add_names(names, lists[i]);
     }
-    const char *singles[] = {request->time_column, request->period_column, request->align_column};
+    const char *singles[] = {request->time_column, request->period_column, request->align_column,
+                             request->site_column};
     for (size_t i = 0; i < G_N_ELEMENTS(singles); i++) {
         add_names(names, (const char *const[]){singles[i], NULL});
     }
@@ -84,34 +92,36 @@ static GPtrArray *list_named_columns(const txs_import_request *request)
     return names;
 }
 
+/* Naming the abundances' file again gives no second file. */
 static bool has_samples_file(const txs_import_request *request)
 {
-    return request->samples.bytes != NULL &&
-           !(g_bytes_equal(request->samples.bytes, request->abundance.bytes) &&
-             g_strcmp0(request->samples.sheet, request->abundance.sheet) == 0);
-}
-
-static txs_matrix *read_matrix(txs_join *join, txs_control control)
-{
-    g_autoptr(txs_file) file =
-        txs_file_open(&join->request->abundance, &join->reading, control, join->error);
-    return file != NULL ? txs_file_matrix(file, control, join->notices, join->error) : NULL;
+    const txs_upload *samples = &request->uploads[TXS_INPUT_SAMPLES];
+    const txs_upload *abundance = &request->uploads[TXS_INPUT_ABUNDANCE];
+    return samples->bytes != NULL && !(g_bytes_equal(samples->bytes, abundance->bytes) &&
+                                       g_strcmp0(samples->sheet, abundance->sheet) == 0);
 }
 
 static void read_files(txs_join *join, txs_control control)
 {
     const txs_import_request *request = join->request;
-    txs_control silent = txs_control_part(control, 0);
-    join->reading.holds_metadata = !has_samples_file(request);
-    join->reading.metadata = (const char *const *)join->named_columns->pdata;
-    join->reading.metadata_listed = request->metadata_columns != NULL;
-    join->matrix = read_matrix(join, control);
-    join->samples =
-        join->reading.holds_metadata ? NULL : read_sheet(join, &request->samples, silent);
-    join->subjects = read_sheet(join, &request->subjects, silent);
-    join->taxonomy = read_sheet(join, &request->taxonomy, silent);
-    join->schedule = read_sheet(join, &request->schedule, silent);
-    join->loads = read_sheet(join, &request->loads, silent);
+    txs_read_options *reading = &join->reading;
+    reading->holds_metadata = !has_samples_file(request);
+    reading->metadata = (const char *const *)join->named_columns->pdata;
+    reading->metadata_listed = request->metadata_columns != NULL;
+    reading->uploads = request->uploads;
+    if (reading->holds_metadata) {
+        reading->sample_column = request->sample_column;
+        reading->subject_columns = request->subject_columns;
+        reading->time_column = request->time_column;
+        reading->period_column = request->period_column;
+        reading->site_column = request->site_column;
+    }
+    for (txs_input_kind kind = 0; kind < TXS_NUM_INPUTS && !must_stop(join); kind++) {
+        if (kind == TXS_INPUT_SAMPLES ? !reading->holds_metadata : txs_join_is_given(join, kind)) {
+            read_file(join, kind, txs_control_part(control, kind == TXS_INPUT_ABUNDANCE));
+        }
+    }
+    join->samples = join->sheets[TXS_INPUT_SAMPLES];
 }
 
 static void read_design(txs_join *join)
@@ -120,11 +130,11 @@ static void read_design(txs_join *join)
     txs_join_align_times(join);
     txs_join_read_interventions(join);
     txs_join_read_schedule(join);
-    txs_study *study = join->study;
-    study->interventions = g_array_steal(join->interventions, &study->num_interventions);
-    study->randomised = join->request->randomised;
+    txs_join_close_roster(join);
+    join->study->randomised = join->request->randomised;
     txs_join_read_covariates(join);
-    if (study->num_interventions == 0) {
+    txs_join_read_measurements(join);
+    if (join->study->num_interventions == 0) {
         txs_note(join->notices, "no_interventions",
                  "No intervention was given, so this dataset serves for forecasts only.");
     }
@@ -140,6 +150,8 @@ txs_study *txs_import(const txs_import_request *request, txs_control control, GP
                              .control = control,
                              .error = error,
                              .picks = g_array_new(FALSE, FALSE, sizeof(txs_pick)),
+                             .absent = g_array_new(FALSE, FALSE, sizeof(txs_pick)),
+                             .hosts.ids = g_ptr_array_new(),
                              .used_columns = g_hash_table_new(NULL, NULL),
                              .interventions = g_array_new(FALSE, FALSE, sizeof(txs_intervention)),
                              .store = g_string_chunk_new(1 << 14),
@@ -165,13 +177,16 @@ txs_study *txs_import(const txs_import_request *request, txs_control control, GP
         txs_join_read_times(&join);
         txs_join_add_period_starts(&join);
     }
-    if (named && txs_join_list_samples(&join)) {
+    if (named && txs_join_open_roster(&join)) {
         read_design(&join);
     } else if (picked) {
         txs_join_check_interventions(&join);
     }
     if (*error == NULL && txs_control_check(control, error)) {
         txs_join_build_abundance(&join);
+    }
+    if (join.joined && join.study->num_taxa > 0 && !must_stop(&join)) {
+        txs_join_read_tree(&join);
     }
     if (*error == NULL) {
         txs_join_give_account(&join);

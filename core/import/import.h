@@ -28,7 +28,7 @@ typedef enum {
 typedef struct {
     const char *name;
     const char *column;
-    const char *level;
+    const char *const *levels;
     const char *const *references;
     txs_first_sample first_sample;
     /* If the column names a crossover's sequence: the treatments (const char **) of each. Those not
@@ -46,6 +46,13 @@ typedef struct {
     double dose;
 } txs_course_request;
 
+/* Whom a row of the schedule without a subject is for. */
+typedef enum {
+    TXS_EMPTY_UNSTATED,
+    TXS_EMPTY_IS_ABOVE,
+    TXS_EMPTY_IS_EVERYONE,
+} txs_empty_subject;
+
 /* The rows that have one of the values in a column. */
 typedef struct {
     const char *column;
@@ -55,12 +62,8 @@ typedef struct {
 /* The fields of a DatasetRequest. All pointers are borrowed; lists of names end with NULL, and are
  * NULL if they were not given. */
 typedef struct {
-    txs_upload abundance;
-    txs_upload samples;
-    txs_upload subjects;
-    txs_upload taxonomy;
-    txs_upload schedule;
-    txs_upload loads;
+    txs_upload
+        uploads[TXS_NUM_INPUTS]; /* without bytes, a sheet may name an object in the abundances */
     txs_read_options reading;
     txs_side sample_side;
     txs_match_rule match_ids;
@@ -78,6 +81,10 @@ typedef struct {
     const char *const *subject_columns;
     const char *time_column;
     const char *period_column;
+    const char *site_column;
+    const char *const *replicate_columns;
+    const char *const *measurement_columns;
+    const char *const *measurement_time; /* one column; an empty list says that there is none */
     const char *const *load_columns;
     const char *const *metadata_columns; /* of the table of abundances */
     const char *const *group_columns;    /* an empty list says that there is no group */
@@ -90,6 +97,7 @@ typedef struct {
     GHashTable *period_starts; /* label to double *; or NULL */
     const char *time_unit;
     bool align;
+    bool calendar; /* whether the owner said that dates are not to be aligned */
     const char *align_column;
     const char *align_level;
 
@@ -97,6 +105,7 @@ typedef struct {
     size_t num_interventions;
     const txs_course_request *courses;
     size_t num_courses;
+    txs_empty_subject empty_subject;
 } txs_import_request;
 
 /* A request with no files, that leaves everything to be found. */

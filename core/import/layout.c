@@ -170,11 +170,13 @@ static bool is_remark(const txs_layout *layout, const txs_row *row)
  */
 static bool is_comment(const txs_layout *layout, const txs_row *row)
 {
-    return is_remark(layout, row) || (layout->hash_comments && is_marked(row));
+    return layout->source->r_file == NULL &&
+           (is_remark(layout, row) || (layout->hash_comments && is_marked(row)));
 }
 
 static void read_header(txs_layout *layout, const head *top, size_t index)
 {
+    const txs_source *source = layout->source;
     const txs_row *header = row_at(top, index);
     size_t shift = is_one_short(top, index);
     layout->header = *header;
@@ -185,9 +187,12 @@ static void read_header(txs_layout *layout, const head *top, size_t index)
         layout->width = MAX(layout->width, row_at(top, i)->count);
     }
     layout->names = g_new(const char *, layout->width);
-    layout->categorical = g_new0(bool, layout->width);
+    layout->traits = g_new0(txs_column_traits, layout->width);
     for (size_t c = 0; c < layout->width; c++) {
         layout->names[c] = c < shift ? "" : txs_row_cell(header, c - shift);
+        if (source->r_file != NULL) {
+            layout->traits[c] = txs_r_table_traits(source->r_table, c, source->options->time_zone);
+        }
     }
     layout->names[shift] += layout->marked ? strspn(layout->names[shift], "# ") : 0;
     layout->hash_comments = layout->source->separator == '\t' &&
@@ -216,7 +221,7 @@ txs_layout *txs_layout_find(const txs_source *source, txs_control control, GErro
         return NULL;
     }
     if (rows->len > 0) {
-        read_header(layout, &top, find_header(&top));
+        read_header(layout, &top, source->r_file != NULL ? 0 : find_header(&top));
     }
     for (size_t i = 0; i < rows->len; i++) {
         const txs_row *row = row_at(&top, i);
@@ -227,11 +232,11 @@ txs_layout *txs_layout_find(const txs_source *source, txs_control control, GErro
         } else if (g_ascii_strncasecmp(row->cells[0], "#q2:types", strlen("#q2:types")) == 0) {
             layout->typed = true;
             for (size_t c = 0; c < layout->width; c++) {
-                layout->categorical[c] = txs_name_is(txs_row_cell(row, c), "categorical");
+                layout->traits[c].categorical = txs_name_is(txs_row_cell(row, c), "categorical");
             }
         }
     }
-    if (layout->first_rows->len == 0 || layout->width < 2) {
+    if (!source->may_be_empty && (layout->first_rows->len == 0 || layout->width < 2)) {
         txs_add_fault(error, (txs_place){.file = source->name}, "no_table", "%s %s", source->name,
                       rows->len == 0      ? "is empty."
                       : layout->width < 2 ? "has only one column. Separate its cells with commas, "
@@ -245,7 +250,7 @@ txs_layout *txs_layout_find(const txs_source *source, txs_control control, GErro
 void txs_layout_free(txs_layout *layout)
 {
     g_free(layout->names);
-    g_free(layout->categorical);
+    g_free(layout->traits);
     g_array_unref(layout->first_rows);
     g_ptr_array_unref(layout->disabled);
     g_ptr_array_unref(layout->titles);
@@ -348,6 +353,15 @@ void txs_layout_note(const txs_layout *layout, GPtrArray *notices)
                    "Rows above the header were skipped");
     txs_note_names(notices, source->name, "rows_commented", layout->disabled,
                    "Rows that start with # are comments, and were skipped");
+    for (size_t c = 0; c < layout->width; c++) {
+        if (layout->traits[c].unread != NULL) {
+            txs_note_file(notices, source->name, "column_unread",
+                          "The column %s is an R %s, which is not read. If it is needed, turn it "
+                          "into numbers, text or dates.",
+                          txs_excerpt_of(layout->names[c]).text,
+                          txs_excerpt_of(layout->traits[c].unread).text);
+        }
+    }
     if (source->workbook != NULL && source->workbook->sheets->len > 1) {
         txs_note_file(notices, source->name, "sheet_chosen", "The sheet %s was read.",
                       source->workbook->sheet);

@@ -6,11 +6,11 @@
 typedef struct {
     const txs_source *source; /* borrowed */
     size_t width;
-    const char **names; /* [width]; "" where the header has none */
-    bool *categorical;  /* [width], as a QIIME 2 types row declares */
-    bool marked;        /* whether the header starts with # */
-    bool typed;         /* whether there is a QIIME 2 types row */
-    GArray *first_rows; /* txs_row: some of the data, for guesses */
+    const char **names;        /* [width]; "" where the header has none */
+    txs_column_traits *traits; /* [width], as R or a QIIME 2 types row declares */
+    bool marked;               /* whether the header starts with # */
+    bool typed;                /* whether there is a QIIME 2 types row */
+    GArray *first_rows;        /* txs_row: some of the data, for guesses */
     bool hash_comments; /* whether every row that starts with # is a comment, as in QIIME 2 */
     txs_row header;
     size_t body_index; /* where the data start, among the rows that hold anything */

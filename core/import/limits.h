@@ -17,12 +17,16 @@
 #define TXS_MAX_COVARIATES ((size_t)256)
 #define TXS_MAX_SAMPLE_COLUMNS ((size_t)64)
 #define TXS_MAX_COVARIATE_CANDIDATES ((size_t)2000) /* columns of one table */
+#define TXS_MAX_NODES ((size_t)50000000)
+#define TXS_MAX_TREE_DEPTH ((size_t)100000)
+#define TXS_MAX_MEASUREMENTS ((size_t)5000)
 
 /* The memory that one abundance takes while the table and the study both exist. */
 #define TXS_BYTES_PER_ENTRY ((size_t)32)
-/* The same for a taxon or a sample, for each rank of a taxon, and for a course. */
+/* The same for a taxon or a sample, for each rank of a taxon, a tree's node, and a course. */
 #define TXS_BYTES_PER_ID ((size_t)1024)
 #define TXS_BYTES_PER_RANK ((size_t)256)
+#define TXS_BYTES_PER_NODE ((size_t)256)
 #define TXS_BYTES_PER_COURSE ((size_t)64)
 /* Inflated text may be all names, which are copied into the table and the study. */
 #define TXS_BYTES_PER_TEXT_BYTE ((size_t)3)

@@ -21,6 +21,8 @@ txs_matrix *txs_matrix_new(const txs_source *source)
                            .numbers = {g_array_new(FALSE, FALSE, sizeof(size_t)),
                                        g_array_new(FALSE, FALSE, sizeof(size_t))},
                            .lineages = g_ptr_array_new(),
+                           .other_ids = g_ptr_array_new(),
+                           .known_taxa = txs_name_table_new(),
                            .levels = g_ptr_array_new(),
                            .text_columns = g_ptr_array_new(),
                            .max_side = txs_max_side(source->options),
@@ -44,6 +46,10 @@ void txs_matrix_free(txs_matrix *matrix)
         g_hash_table_unref(matrix->places[side]);
     }
     g_clear_pointer(&matrix->samples, txs_sheet_free);
+    g_clear_pointer(&matrix->taxonomy, txs_sheet_free);
+    g_clear_pointer(&matrix->tree, txs_phylogeny_free);
+    g_ptr_array_unref(matrix->other_ids);
+    g_hash_table_unref(matrix->known_taxa);
     g_array_unref(matrix->ledger);
     g_ptr_array_unref(matrix->lineages);
     g_ptr_array_unref(matrix->levels);
@@ -204,11 +210,15 @@ void txs_matrix_keep(txs_matrix *matrix, txs_side side, const bool *keep, const 
     GPtrArray *ids = matrix->ids[side];
     GArray *numbers = matrix->numbers[side];
     bool has_lineages = side == matrix->lineage_side && matrix->lineages->len > 0;
+    bool has_other_ids = side == TXS_COLUMNS && matrix->other_ids->len > 0;
     g_autofree uint32_t *places = g_new(uint32_t, ids->len);
     guint kept = 0;
     for (guint i = 0; i < ids->len; i++) {
         places[i] = kept;
         ids->pdata[kept] = ids->pdata[i];
+        if (has_other_ids) {
+            matrix->other_ids->pdata[kept] = matrix->other_ids->pdata[i];
+        }
         if (numbers->len > 0) {
             g_array_index(numbers, size_t, kept) = g_array_index(numbers, size_t, i);
         }
@@ -225,6 +235,8 @@ void txs_matrix_keep(txs_matrix *matrix, txs_side side, const bool *keep, const 
             loss->total += dropped;
         }
         g_ptr_array_set_size(ids, (int)kept);
+        g_ptr_array_set_size(matrix->other_ids,
+                             (int)(has_other_ids ? kept : matrix->other_ids->len));
         g_array_set_size(numbers, MIN(numbers->len, kept));
         if (has_lineages) {
             g_ptr_array_set_size(matrix->lineages, (int)kept);

@@ -4,6 +4,7 @@
  * what remains plus what the ledger lists. */
 #pragma once
 
+#include "core/import/phylogeny.h"
 #include "core/import/sheet.h"
 #include "core/study/study.h"
 
@@ -48,6 +49,9 @@ typedef struct {
     GPtrArray *lineages; /* by the ids of `lineage_side`, or empty */
     txs_side lineage_side;
     txs_sheet *samples;      /* the file's own metadata, with the ids first; or NULL */
+    txs_sheet *taxonomy;     /* of an R object, or NULL */
+    txs_phylogeny *tree;     /* the same */
+    GPtrArray *other_ids;    /* another reading of the samples' ids, which are columns; or empty */
     GPtrArray *levels;       /* those that the file stacks */
     GPtrArray *text_columns; /* the names of those that were skipped */
     const char *corner;      /* the name of the column of ids, or NULL */
@@ -71,6 +75,7 @@ typedef struct {
     bool empty_is_zero;
     size_t num_empty;
     GHashTable *places[2];
+    GHashTable *known_taxa; /* a Kraken report's tax id and name, to their row plus one */
 } txs_matrix;
 
 txs_matrix *txs_matrix_new(const txs_source *source);

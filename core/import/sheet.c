@@ -33,17 +33,25 @@ txs_column *txs_sheet_add_column(txs_sheet *sheet, const char *name, size_t plac
     return column;
 }
 
-void txs_sheet_add_id_column(txs_sheet *sheet, const char *name)
+void txs_sheet_make_key(txs_sheet *sheet, size_t index)
 {
-    g_autoptr(GString) free_name = g_string_new(*name != '\0' ? name : "sample");
+    txs_column ids = sheet->columns[index];
+    g_autoptr(GString) free_name = g_string_new(ids.named ? ids.name : "sample");
     for (size_t c = 0; c < sheet->num_columns;) {
-        bool taken = strcmp(sheet->columns[c].name, free_name->str) == 0;
+        bool taken = c != index && strcmp(sheet->columns[c].name, free_name->str) == 0;
         g_string_append(free_name, taken ? "_name" : "");
         c = taken ? 0 : c + 1;
     }
-    txs_column ids = *txs_sheet_add_column(sheet, free_name->str, TXS_NO_COLUMN);
-    memmove(sheet->columns + 1, sheet->columns, (sheet->num_columns - 1) * sizeof ids);
+    ids.name = txs_keep_text(sheet->store, free_name->str);
+    ids.named = true;
+    memmove(sheet->columns + 1, sheet->columns, index * sizeof ids);
     sheet->columns[0] = ids;
+}
+
+void txs_sheet_add_id_column(txs_sheet *sheet, const char *name)
+{
+    txs_sheet_add_column(sheet, name, TXS_NO_COLUMN);
+    txs_sheet_make_key(sheet, sheet->num_columns - 1);
 }
 
 txs_sheet *txs_sheet_start(const txs_layout *layout, const bool *wanted, GError **error)
@@ -57,7 +65,10 @@ txs_sheet *txs_sheet_start(const txs_layout *layout, const bool *wanted, GError 
             txs_fail_limit(error, sheet->name, TXS_MAX_SHEET_COLUMNS, "columns of metadata");
             return NULL;
         }
-        txs_sheet_add_column(sheet, layout->names[c], c)->categorical = layout->categorical[c];
+        txs_column *column = txs_sheet_add_column(sheet, layout->names[c], c);
+        column->categorical = layout->traits[c].categorical;
+        column->zoneless = layout->traits[c].zoneless;
+        column->unit = layout->traits[c].unit;
     }
     return g_steal_pointer(&sheet);
 }
@@ -282,6 +293,12 @@ bool txs_sheet_ask(const txs_sheet *sheet, const GPtrArray *candidates, const ch
     return false;
 }
 
+void txs_sheet_offer_columns(const txs_sheet *sheet, GError *error)
+{
+    g_autoptr(GPtrArray) names = names_of(sheet, NULL);
+    txs_offer_names(error, names);
+}
+
 double txs_cell_number(const txs_column *column, size_t row)
 {
     return txs_parse_number(txs_cell(column, row), column->mark);
@@ -327,6 +344,22 @@ GPtrArray *txs_column_levels(const txs_column *column, const size_t *rows, size_
     }
     txs_sort_names(levels);
     return levels;
+}
+
+bool txs_levels_hold_numbers(const GPtrArray *levels)
+{
+    guint numbers = 0;
+    for (guint k = 0; k < levels->len; k++) {
+        numbers += !isnan(txs_parse_number(levels->pdata[k], TXS_MARK_UNKNOWN)) ||
+                   txs_is_ambiguous_number(levels->pdata[k]);
+    }
+    return 2 * numbers > levels->len;
+}
+
+bool txs_column_holds_numbers(const txs_column *column)
+{
+    g_autoptr(GPtrArray) levels = txs_column_levels(column, NULL, 0);
+    return txs_levels_hold_numbers(levels);
 }
 
 bool txs_column_check_unique(const txs_column *column, const char *what, GError **error)

@@ -12,6 +12,8 @@ typedef struct {
     bool named;
     bool repeated; /* whether another column has the same name, and other cells */
     bool categorical;
+    bool zoneless; /* as in txs_column_traits */
+    const char *unit;
     txs_mark mark;
     GPtrArray *cells;
 } txs_column;
@@ -39,6 +41,9 @@ txs_column *txs_sheet_add_column(txs_sheet *sheet, const char *name, size_t plac
 
 /* Puts a column for the samples' ids first, under a name that no other has. */
 void txs_sheet_add_id_column(txs_sheet *sheet, const char *name);
+
+/* Moves a column to the front, as that of the samples' ids, and names it if the header does not. */
+void txs_sheet_make_key(txs_sheet *sheet, size_t index);
 
 /* The columns that `wanted` marks, or all if it is NULL; no rows yet. NULL past the limit. */
 txs_sheet *txs_sheet_start(const txs_layout *layout, const bool *wanted, GError **error);
@@ -70,6 +75,9 @@ GPtrArray *txs_sheet_select(const txs_sheet *sheet, bool (*test)(const char *nam
 bool txs_sheet_ask(const txs_sheet *sheet, const GPtrArray *candidates, const char *field,
                    const char *what, GError **error);
 
+/* Offers all columns for the field of the last fault. */
+void txs_sheet_offer_columns(const txs_sheet *sheet, GError *error);
+
 static inline const char *txs_cell(const txs_column *column, size_t row)
 {
     return column->cells->pdata[row];
@@ -90,6 +98,10 @@ bool txs_cell_fault(GError **error, const txs_column *column, size_t row, const 
 
 /* The distinct cells that are not missing, sorted and borrowed. NULL `rows` means all. */
 GPtrArray *txs_column_levels(const txs_column *column, const size_t *rows, size_t count);
+
+/* Whether most of those levels, or of the column's, are numbers. */
+bool txs_levels_hold_numbers(const GPtrArray *levels);
+bool txs_column_holds_numbers(const txs_column *column);
 
 /* Adds a fault, with both rows, for each id that the column repeats. */
 bool txs_column_check_unique(const txs_column *column, const char *what, GError **error);

@@ -37,8 +37,9 @@ static bool check_supported(const txs_source *source, GError **error)
 
 bool txs_source_decode(txs_source *source, GError **error)
 {
-    if (source->workbook != NULL || !check_supported(source, error)) {
-        return source->workbook != NULL;
+    bool binary = source->workbook != NULL || source->r_file != NULL;
+    if (binary || !check_supported(source, error)) {
+        return binary;
     }
     const txs_upload *upload = &source->upload;
     const char *encoding =
@@ -51,13 +52,7 @@ bool txs_source_decode(txs_source *source, GError **error)
         replace_bytes(source, g_bytes_new_take(converted, converted != NULL ? size : 0));
     }
     if (size > 0 && (text == NULL || !g_utf8_validate_len(text, size, NULL))) {
-        g_autofree char *field = g_strjoin(".", "encoding", upload->field, NULL);
-        txs_add_fault(error, (txs_place){.field = field, .file = source->name}, "encoding",
-                      "%s is not text in the encoding %s. Set %s to the one that it was "
-                      "saved in, or save it as UTF-8.",
-                      source->name, encoding, field);
-        txs_error_offer(*error, (const char *const[]){"UTF-8", "windows-1252", "UTF-16", NULL});
-        return false;
+        return txs_ask_for_encoding(upload, encoding, error);
     }
     if (TXS_STARTS_WITH(source->bytes, "\ufeff")) {
         replace_bytes(source, g_bytes_new_from_bytes(source->bytes, 3, size - 3));
@@ -72,7 +67,7 @@ static const char *find_payload(const GPtrArray *paths)
     for (guint i = 0; i < paths->len; i++) {
         const char *inner = strchr(paths->pdata[i], '/');
         if (inner != NULL && txs_is_one_of(inner, "/data/feature-table.biom /data/taxonomy.tsv "
-                                                  "/data/metadata.tsv")) {
+                                                  "/data/metadata.tsv /data/tree.nwk")) {
             return paths->pdata[i];
         }
     }
@@ -138,7 +133,7 @@ static bool open_zip(txs_source *source, txs_budget *budget, GError **error)
     if (document || members->len == 0) {
         return refuse_format(source,
                              "is a zip archive, but holds no tables, no .xlsx workbook, and no "
-                             "QIIME 2 feature table or taxonomy. Upload the table itself.",
+                             "QIIME 2 feature table, taxonomy or tree. Upload the table itself.",
                              error);
     }
     if (members->len == 1) {
@@ -166,6 +161,14 @@ txs_source *txs_source_open(const txs_upload *upload, const txs_read_options *op
         (TXS_STARTS_WITH(source->bytes, "PK\3\4") && !open_zip(source, &budget, error))) {
         return NULL;
     }
+    if (txs_is_r_data(source->bytes)) {
+        budget.used = 0; /* The objects have a budget of their own, beside the bytes. */
+        source->r_file = txs_r_open(source->bytes, upload, &budget, error);
+        if (source->r_file == NULL) {
+            return NULL;
+        }
+        source->r_table = txs_r_part_table(source->r_file->chosen, upload->kind);
+    }
     return g_steal_pointer(&source);
 }
 
@@ -175,6 +178,7 @@ void txs_source_free(txs_source *source)
     g_free(source->artifact);
     g_clear_pointer(&source->members, g_ptr_array_unref);
     g_clear_pointer(&source->workbook, txs_workbook_free);
+    g_clear_pointer(&source->r_file, txs_r_file_free);
     g_free(source);
 }
 
@@ -184,6 +188,11 @@ bool txs_source_scan(const txs_source *source, txs_row_handler handler, void *co
     if (source->workbook != NULL) {
         return txs_workbook_scan(source->workbook, handler, context, control, error);
     }
+    if (source->r_file != NULL) {
+        txs_budget budget = {source->name, txs_max_file_bytes(source->options), 0, control};
+        return txs_r_table_scan(source->r_table, source->options->time_zone, budget, handler,
+                                context, error);
+    }
     return txs_delimited_scan(source->bytes, source->separator, source->name, handler, context,
                               control, error);
 }
@@ -191,7 +200,8 @@ bool txs_source_scan(const txs_source *source, txs_row_handler handler, void *co
 txs_mark txs_source_mark(const txs_source *source, txs_mark_votes votes, bool may_be_counts)
 {
     /* Otherwise, any marks in a workbook are in cells of text, and are judged as in a text file. */
-    if (source->workbook != NULL && source->workbook->stores_fractions) {
+    if (source->r_file != NULL ||
+        (source->workbook != NULL && source->workbook->stores_fractions)) {
         return TXS_MARK_PLAIN;
     }
     if (votes.point != votes.comma) {

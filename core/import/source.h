@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/import/formats/workbook.h"
+#include "core/import/r/parts.h"
 
 typedef struct {
     txs_upload upload; /* what it points to is borrowed */
@@ -11,8 +12,11 @@ typedef struct {
     char *artifact;                  /* the semantic type of a QIIME 2 .qza, or NULL */
     GPtrArray *members;              /* the paths of the data in a zip of several files, or NULL */
     txs_workbook *workbook;          /* or NULL */
+    txs_r_file *r_file;              /* or NULL */
+    const txs_r_table *r_table;      /* the one of it that is scanned */
     GBytes *bytes;
     char separator;
+    bool may_be_empty; /* as the profile of a blank is: its layout needs no rows */
 } txs_source;
 
 txs_source *txs_source_open(const txs_upload *upload, const txs_read_options *options,
@@ -23,11 +27,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_source, txs_source_free)
 /* Whether a member of a zip archive is data, and not a folder, a note or a system's own file. */
 bool txs_is_data_member(const char *path);
 
-/* Turns the bytes into UTF-8 without a byte order mark, and finds the separator. A workbook needs
- * neither, and passes. */
+/* Turns the bytes into UTF-8 without a byte order mark, and finds the separator. A workbook or an R
+ * file needs neither, and passes. */
 bool txs_source_decode(txs_source *source, GError **error);
 
-/* Hands over the rows of decoded text or of a workbook. Stopping early is no failure. */
+/* Hands over the rows of decoded text, a workbook or an R table. Stopping early is no failure. */
 bool txs_source_scan(const txs_source *source, txs_row_handler handler, void *context,
                      txs_control control, GError **error);
 

@@ -2,6 +2,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <locale.h>
 #include <string.h>
 #define ZLIB_CONST
 #include <zlib.h>
@@ -51,6 +52,25 @@ static archive *open_archive(GBytes *packed, bool zip, const txs_budget *budget,
     return g_steal_pointer(&reader);
 }
 
+/* libarchive turns a member's name into the thread's encoding, and gives none if it cannot. */
+static int next_member(archive *reader, const char **path, size_t *declared)
+{
+    static locale_t utf8;
+    static gsize made;
+    if (g_once_init_enter(&made)) {
+        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+        g_once_init_leave(&made, 1);
+    }
+    locale_t before = uselocale(utf8);
+    struct archive_entry *entry = NULL;
+    int status = archive_read_next_header(reader, &entry);
+    status = status == ARCHIVE_WARN ? ARCHIVE_OK : status;
+    *path = status == ARCHIVE_OK ? archive_entry_pathname(entry) : NULL;
+    *declared = status == ARCHIVE_OK ? (size_t)MAX(archive_entry_size(entry), 0) : 0;
+    uselocale(before);
+    return status;
+}
+
 /* A reader at the start of a zip's member, or of a compressed stream if `path` is NULL. */
 static archive *open_content(GBytes *packed, const char *path, const txs_budget *budget,
                              GError **error)
@@ -59,12 +79,11 @@ static archive *open_content(GBytes *packed, const char *path, const txs_budget 
     if (reader == NULL) {
         return NULL;
     }
-    struct archive_entry *entry = NULL;
+    const char *name = NULL;
+    size_t declared = 0;
     int status = ARCHIVE_OK;
-    while ((status = archive_read_next_header(reader, &entry)) == ARCHIVE_OK ||
-           status == ARCHIVE_WARN) {
-        if (path == NULL || g_strcmp0(archive_entry_pathname(entry), path) == 0) {
-            size_t declared = (size_t)MAX(archive_entry_size(entry), 0);
+    while ((status = next_member(reader, &name, &declared)) == ARCHIVE_OK) {
+        if (path == NULL || g_strcmp0(name, path) == 0) {
             return check_fits(budget, declared, error) ? g_steal_pointer(&reader) : NULL;
         }
     }
@@ -185,8 +204,12 @@ bool txs_is_packed(GBytes *bytes)
 {
     bool bzip2 = TXS_STARTS_WITH(bytes, "BZh") && g_bytes_get_size(bytes) >= 10 &&
                  memcmp((const char *)g_bytes_get_data(bytes, NULL) + 4, "1AY&SY", 6) == 0;
-    return bzip2 || TXS_STARTS_WITH(bytes, "\x1f\x8b") || TXS_STARTS_WITH(bytes, "\xfd\x37zXZ") ||
-           TXS_STARTS_WITH(bytes, "\x28\xb5\x2f\xfd");
+    /* pzstd starts with a frame that is to be skipped. */
+    const guchar *start = g_bytes_get_data(bytes, NULL);
+    bool skippable = g_bytes_get_size(bytes) >= 8 && start[0] >> 4 == 5 &&
+                     memcmp(start + 1, "\x2a\x4d\x18", 3) == 0;
+    return bzip2 || skippable || TXS_STARTS_WITH(bytes, "\x1f\x8b") ||
+           TXS_STARTS_WITH(bytes, "\xfd\x37zXZ") || TXS_STARTS_WITH(bytes, "\x28\xb5\x2f\xfd");
 }
 
 GBytes *txs_unpack(GBytes *packed, txs_budget *budget, GError **error)
@@ -206,11 +229,10 @@ bool txs_zip_read_all(GBytes *packed, bool (*wanted)(const char *path), txs_memb
     if (reader == NULL) {
         return false;
     }
-    struct archive_entry *entry = NULL;
+    const char *path = NULL;
+    size_t declared = 0;
     int status = ARCHIVE_OK;
-    while ((status = archive_read_next_header(reader, &entry)) == ARCHIVE_OK ||
-           status == ARCHIVE_WARN) {
-        const char *path = archive_entry_pathname(entry);
+    while ((status = next_member(reader, &path, &declared)) == ARCHIVE_OK) {
         if (path == NULL) {
             return txs_fail_damaged(error, budget->file, "the name of a member cannot be read");
         }
@@ -219,7 +241,7 @@ bool txs_zip_read_all(GBytes *packed, bool (*wanted)(const char *path), txs_memb
         }
         g_autofree char *data = NULL;
         size_t size = 0;
-        if (!check_fits(budget, (size_t)MAX(archive_entry_size(entry), 0), error) ||
+        if (!check_fits(budget, declared, error) ||
             !drain(read_archive, reader, &data, budget->limit, &size, budget, error)) {
             return false;
         }
@@ -240,17 +262,17 @@ GPtrArray *txs_zip_list(GBytes *packed, txs_budget *budget, GError **error)
         return NULL;
     }
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    struct archive_entry *entry = NULL;
+    const char *path = NULL;
+    size_t declared = 0;
     int status = ARCHIVE_OK;
-    for (size_t count = 0; (status = archive_read_next_header(reader, &entry)) == ARCHIVE_OK ||
-                           status == ARCHIVE_WARN;
+    for (size_t count = 0; (status = next_member(reader, &path, &declared)) == ARCHIVE_OK;
          count++) {
         if (count == MAX_MEMBERS) {
             txs_fail_limit(error, budget->file, MAX_MEMBERS, "members");
             return NULL;
         }
-        if (archive_entry_pathname(entry) != NULL) {
-            g_ptr_array_add(paths, g_strdup(archive_entry_pathname(entry)));
+        if (path != NULL) {
+            g_ptr_array_add(paths, g_strdup(path));
         }
     }
     if (status != ARCHIVE_EOF) {

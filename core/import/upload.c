@@ -38,6 +38,17 @@ bool txs_fail_damaged(GError **error, const char *file, const char *reason)
                          valid);
 }
 
+bool txs_ask_for_encoding(const txs_upload *upload, const char *encoding, GError **error)
+{
+    g_autofree char *field = g_strjoin(".", "encoding", upload->field, NULL);
+    txs_add_fault(error, (txs_place){.field = field, .file = upload->name}, "encoding",
+                  "%s is not text in the encoding %s. Set %s to the one that it was saved in, or "
+                  "save it as UTF-8.",
+                  upload->name, encoding, field);
+    txs_error_offer(*error, (const char *const[]){"UTF-8", "windows-1252", "UTF-16", NULL});
+    return false;
+}
+
 bool txs_ask_for_sheet(const txs_upload *upload, const char *code, const char *problem,
                        GPtrArray *choices, GError **error)
 {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/control.h"
+#include "core/import/inputs.h"
 #include "core/import/limits.h"
 #include "core/import/text/cells.h"
 #include "core/import/text/names.h"
@@ -11,6 +12,7 @@ typedef struct {
     GBytes *bytes;        /* NULL for a file that was not given */
     const char *name;     /* for messages */
     const char *field;    /* of the request, such as "samples"; NULL in a preview */
+    txs_input_kind kind;  /* the abundances in a preview */
     const char *sheet;    /* of a workbook, or the object in an R workspace; or NULL */
     const char *encoding; /* NULL for UTF-8 */
 } txs_upload;
@@ -23,8 +25,24 @@ typedef struct {
     bool holds_metadata;         /* whether no other file describes the samples */
     const char *const *metadata; /* columns known to hold no abundances; ends with NULL, or NULL */
     bool metadata_listed;        /* whether no others are to be guessed from their place */
-    size_t memory_limit;         /* lowers the limits of size; 0 for none */
+    /* The stated columns that tell the samples apart in a table without their ids. */
+    const char *const *subject_columns; /* ends with NULL, or NULL */
+    const char *sample_column;          /* these may be NULL */
+    const char *time_column;
+    const char *period_column;
+    const char *site_column;
+    const char *time_zone;     /* of R's instants that name none, or NULL */
+    const txs_upload *uploads; /* [kind]: all those of the import; NULL in a preview */
+    size_t memory_limit;       /* lowers the limits of size; 0 for none */
 } txs_read_options;
+
+/* What a file declares of a column, beside its cells. The texts are the file's. */
+typedef struct {
+    bool categorical;
+    bool zoneless;      /* instants, shown in UTC for want of a time zone */
+    const char *unit;   /* of elapsed times, such as "day"; static, or NULL */
+    const char *unread; /* the class of an R vector that cannot be shown, or NULL */
+} txs_column_traits;
 
 /* A row of a table, valid during the call. Cells are valid UTF-8, without spaces around them. */
 typedef struct {
@@ -56,6 +74,9 @@ bool txs_fail_limit(GError **error, const char *file, size_t limit, const char *
 
 /* Adds the fault that a file is damaged, for the reason given. Returns false. */
 bool txs_fail_damaged(GError **error, const char *file, const char *reason);
+
+/* Adds the fault that a file is not in its encoding. Returns false. */
+bool txs_ask_for_encoding(const txs_upload *upload, const char *encoding, GError **error);
 
 /* Adds a fault that offers the sheets or objects of a file, which `problem` describes. Returns
  * false. */

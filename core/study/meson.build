@@ -1,10 +1,12 @@
 core_sources += files(
+  'column.c',
   'covariates.c',
   'diversity.c',
   'dose_column.c',
   'exclusion.c',
   'grid.c',
   'inclusion.c',
+  'measurements.c',
   'outcome.c',
   'panel.c',
   'recipe.c',
@@ -14,4 +16,5 @@ core_sources += files(
   'study_codec.c',
   'taxon_groups.c',
   'transform.c',
+  'tree.c',
 )

@@ -2,6 +2,7 @@
 
 #include "core/base/numeric.h"
 
+#include <math.h>
 #include <string.h>
 
 const char *const txs_scale_names[] = {"counts", "relative", "absolute", "transformed", NULL};
@@ -14,21 +15,6 @@ txs_study *txs_study_new(void)
 txs_study *txs_study_ref(const txs_study *study)
 {
     return g_atomic_rc_box_acquire((txs_study *)study);
-}
-
-void txs_covariate_clear(txs_covariate *column)
-{
-    g_clear_pointer(&column->name, g_free);
-    g_clear_pointer(&column->values, g_free);
-    g_clear_pointer(&column->levels, g_strfreev);
-}
-
-static void free_columns(txs_covariate *columns, size_t count)
-{
-    for (size_t i = 0; columns != NULL && i < count; i++) {
-        txs_covariate_clear(&columns[i]);
-    }
-    g_free(columns);
 }
 
 static void study_clear(void *data)
@@ -53,11 +39,15 @@ static void study_clear(void *data)
         g_free(study->interventions[i].courses);
     }
     g_free(study->interventions);
-    free_columns(study->covariates, study->num_covariates);
-    free_columns(study->sample_columns, study->num_sample_columns);
+    txs_columns_free(study->covariates, study->num_covariates);
+    txs_columns_free(study->sample_columns, study->num_sample_columns);
     g_free(study->group);
     g_free(study->suspected_group);
     g_strfreev(study->other_suspects);
+    g_free(study->site_column);
+    g_free(study->site);
+    g_clear_pointer(&study->tree, txs_tree_free);
+    g_clear_pointer(&study->measurements, txs_measurements_free);
 }
 
 void txs_study_unref(txs_study *study)
@@ -93,6 +83,14 @@ size_t txs_study_bytes(const txs_study *study)
     for (size_t d = 0; d < study->num_interventions; d++) {
         bytes += study->interventions[d].num_courses * sizeof(txs_course);
     }
+    if (study->tree != NULL) {
+        bytes += study->tree->num_nodes * (2 * sizeof(uint32_t) + sizeof(double));
+    }
+    const txs_measurements *measured = study->measurements;
+    if (measured != NULL) {
+        bytes += measured->num_rows * (sizeof(size_t) + sizeof(double)) +
+                 bytes_of_columns(measured->columns, measured->num_columns, measured->num_rows);
+    }
     return bytes + bytes_of_names(study->taxa, study->num_taxa) +
            bytes_of_names(study->labels, study->num_taxa) +
            bytes_of_names(study->lineages, study->num_taxa * study->num_ranks) +
@@ -105,6 +103,17 @@ size_t txs_study_bytes(const txs_study *study)
 double txs_study_total(const txs_study *study)
 {
     return txs_sum(study->abundance.values, study->abundance.starts[study->num_samples]);
+}
+
+double txs_study_share_off_tree(const txs_study *study)
+{
+    g_autofree bool *placed = txs_tree_find_tips(study->tree, study->num_taxa);
+    const txs_abundance *table = &study->abundance;
+    double sums[2] = {0};
+    for (size_t e = 0; e < table->starts[study->num_samples]; e++) {
+        sums[placed[table->taxa[e]]] += fabs(table->values[e]);
+    }
+    return sums[false] > 0 ? sums[false] / (sums[false] + sums[true]) : 0;
 }
 
 static int compare_with_entry(const void *name, const void *entry)
@@ -129,24 +138,14 @@ gssize txs_study_find_intervention(const txs_study *study, const char *name)
     return -1;
 }
 
-static gssize find_column(const txs_covariate *columns, size_t count, const char *name)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (strcmp(columns[i].name, name) == 0) {
-            return (gssize)i;
-        }
-    }
-    return -1;
-}
-
 gssize txs_study_find_covariate(const txs_study *study, const char *name)
 {
-    return find_column(study->covariates, study->num_covariates, name);
+    return txs_columns_find(study->covariates, study->num_covariates, name);
 }
 
 gssize txs_study_find_sample_column(const txs_study *study, const char *name)
 {
-    return find_column(study->sample_columns, study->num_sample_columns, name);
+    return txs_columns_find(study->sample_columns, study->num_sample_columns, name);
 }
 
 void txs_recommend_groups(txs_diagnostic *diagnostic, const txs_study *study, const char *field)

@@ -6,7 +6,8 @@
  * all that it points to (g_free); lists of names end with NULL. */
 #pragma once
 
-#include "core/base/error.h"
+#include "core/study/measurements.h"
+#include "core/study/tree.h"
 
 #include <stdint.h>
 
@@ -44,16 +45,6 @@ typedef struct {
     txs_course *courses;
     size_t num_courses;
 } txs_intervention;
-
-/* A column of the metadata, by subject or by sample. */
-typedef struct {
-    char *name;
-    double *values; /* the number, or the index of the level; NaN where missing */
-    char **levels;  /* NULL if numeric */
-    size_t num_levels;
-} txs_covariate;
-
-void txs_covariate_clear(txs_covariate *column);
 
 typedef struct {
     txs_scale scale;
@@ -93,6 +84,13 @@ typedef struct {
     char **other_suspects;
     /* Whether the owner said that the arms were assigned by lot. */
     bool randomised;
+    /* The column that told the sites or kinds of sample apart, or NULL; and the one that was kept.
+     * Without that, each site of a host is a subject of its own, and the column is a covariate. */
+    char *site_column;
+    char *site;
+
+    txs_tree *tree;                 /* or NULL */
+    txs_measurements *measurements; /* or NULL */
 } txs_study;
 
 /* A zeroed study with one reference. Releasing a half-built one is safe. */
@@ -106,6 +104,9 @@ size_t txs_study_bytes(const txs_study *study);
 
 /* The sum of all abundances. */
 double txs_study_total(const txs_study *study);
+
+/* The share of that sum which is in taxa without a tip in the study's tree. */
+double txs_study_share_off_tree(const txs_study *study);
 
 /* The index of the item with this name, or -1. */
 gssize txs_study_find_subject(const txs_study *study, const char *name);

@@ -3,7 +3,7 @@
 #include "core/study/study.h"
 
 enum {
-    STUDY_VERSION = 3, /* 1 has no sample columns, and 2 nothing of put_design but two texts */
+    STUDY_VERSION = 3, /* docs/storage.md says what the earlier ones lack */
     COURSE_FIELDS = 4  /* subject, start, end, dose */
 };
 
@@ -30,25 +30,6 @@ static void put_intervention(GVariantDict *record, const txs_study *study, size_
                            item->num_courses * COURSE_FIELDS);
 }
 
-static void put_columns(GVariantDict *record, const char *list, const txs_covariate *items,
-                        size_t count, size_t length)
-{
-    g_autofree char *counter = g_strconcat("num_", list, NULL);
-    txs_record_put_size(record, counter, count);
-    for (size_t i = 0; i < count; i++) {
-        const txs_covariate *item = &items[i];
-        txs_record_put_text(record, txs_item_field(list, i, "name").text, item->name);
-        txs_record_put_numbers(record, txs_item_field(list, i, "values").text, item->values,
-                               length);
-        if (item->levels != NULL) {
-            txs_record_put_size(record, txs_item_field(list, i, "num_levels").text,
-                                item->num_levels);
-            txs_record_put_texts(record, txs_item_field(list, i, "levels").text, item->levels,
-                                 item->num_levels);
-        }
-    }
-}
-
 static void put_design(GVariantDict *record, const txs_study *study)
 {
     txs_record_put_text(record, "group", study->group);
@@ -58,6 +39,8 @@ static void put_design(GVariantDict *record, const txs_study *study)
     }
     txs_record_put_size(record, "ungrouped", study->ungrouped);
     txs_record_put_size(record, "randomised", study->randomised);
+    txs_record_put_text(record, "site_column", study->site_column);
+    txs_record_put_text(record, "site", study->site);
 }
 
 GBytes *txs_study_encode(const txs_study *study)
@@ -95,12 +78,18 @@ GBytes *txs_study_encode(const txs_study *study)
     for (size_t i = 0; i < study->num_interventions; i++) {
         put_intervention(record, study, i);
     }
-    put_columns(record, "covariates", study->covariates, study->num_covariates,
-                study->num_subjects);
-    put_columns(record, "sample_columns", study->sample_columns, study->num_sample_columns,
-                study->num_samples);
+    txs_columns_put(record, "covariates", study->covariates, study->num_covariates,
+                    study->num_subjects);
+    txs_columns_put(record, "sample_columns", study->sample_columns, study->num_sample_columns,
+                    study->num_samples);
     txs_record_put_text(record, "time_unit", study->time_unit);
     put_design(record, study);
+    if (study->tree != NULL) {
+        txs_tree_put(record, study->tree);
+    }
+    if (study->measurements != NULL) {
+        txs_measurements_put(record, study->measurements);
+    }
     return txs_record_finish(record);
 }
 
@@ -125,29 +114,6 @@ static void read_intervention(txs_reader *reader, txs_study *study, size_t i)
         item->courses[c] =
             (txs_course){reader->damaged ? 0 : (size_t)row[0], row[1], row[2], row[3]};
     }
-}
-
-static txs_covariate *read_columns(txs_reader *reader, const char *list, size_t length,
-                                   size_t *count)
-{
-    g_autofree char *counter = g_strconcat("num_", list, NULL);
-    *count = txs_reader_item_count(reader, counter);
-    txs_covariate *items = g_new0(txs_covariate, *count);
-    for (size_t i = 0; i < *count; i++) {
-        txs_covariate *item = &items[i];
-        item->name = txs_reader_text(reader, txs_item_field(list, i, "name").text);
-        item->values = txs_reader_numbers(reader, txs_item_field(list, i, "values").text, length);
-        txs_field_name levels = txs_item_field(list, i, "levels");
-        if (txs_reader_has(reader, levels.text)) {
-            item->num_levels = txs_reader_size(reader, txs_item_field(list, i, "num_levels").text);
-            item->levels = txs_reader_texts(reader, levels.text, item->num_levels);
-            for (size_t s = 0; s < length && !reader->damaged; s++) {
-                reader->damaged =
-                    item->values[s] < 0 || item->values[s] >= (double)item->num_levels;
-            }
-        }
-    }
-    return items;
 }
 
 static void read_abundance(txs_reader *reader, txs_study *study)
@@ -183,6 +149,8 @@ static void read_design(txs_reader *reader, txs_study *study)
     }
     study->ungrouped = txs_reader_size(reader, "ungrouped") != 0;
     study->randomised = txs_reader_size(reader, "randomised") != 0;
+    study->site_column = txs_reader_optional_text(reader, "site_column");
+    study->site = txs_reader_optional_text(reader, "site");
 }
 
 txs_study *txs_study_decode(GBytes *bytes, GError **error)
@@ -220,12 +188,14 @@ txs_study *txs_study_decode(GBytes *bytes, GError **error)
         read_intervention(&reader, study, i);
     }
     study->covariates =
-        read_columns(&reader, "covariates", study->num_subjects, &study->num_covariates);
+        txs_columns_read(&reader, "covariates", study->num_subjects, &study->num_covariates);
     if (reader.version >= 2) {
-        study->sample_columns =
-            read_columns(&reader, "sample_columns", study->num_samples, &study->num_sample_columns);
+        study->sample_columns = txs_columns_read(&reader, "sample_columns", study->num_samples,
+                                                 &study->num_sample_columns);
     }
     study->time_unit = txs_reader_optional_text(&reader, "time_unit");
     read_design(&reader, study);
+    study->tree = txs_tree_read(&reader, study->num_taxa);
+    study->measurements = txs_measurements_read(&reader, study->num_subjects);
     return txs_reader_check(&reader, error) ? g_steal_pointer(&study) : NULL;
 }

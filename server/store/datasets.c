@@ -172,6 +172,7 @@ json_t *txs_dataset_get(txs_store *store, const char *id, txs_control control, G
     spread_facts(dataset);
     json_object_set_new(dataset, "files", read_files(db, id, error));
     json_object_set_new(dataset, "versions", read_versions(db, id, error));
+    txs_dataset_flag_outdated(dataset);
     return *error == NULL ? g_steal_pointer(&dataset) : NULL;
 }
 

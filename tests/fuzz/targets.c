@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum {
-    MAX_PARTS = 7,
+    MAX_PARTS = 1 + TXS_NUM_INPUTS,
     MEMORY_LIMIT = 1 << 22,
 };
 
@@ -62,6 +62,11 @@ static void check_study(const txs_study *study)
             g_assert(course->start <= course->end);
         }
     }
+    const txs_measurements *measured = study->measurements;
+    for (size_t row = 0; measured != NULL && row < measured->num_rows; row++) {
+        g_assert(txs_measurements_find_row(measured, measured->subjects[row],
+                                           measured->times[row]) == (gssize)row);
+    }
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) encoded = txs_study_encode(study);
     g_autoptr(txs_study) decoded = txs_study_decode(encoded, &error);
@@ -84,11 +89,13 @@ static bool check_outcome(bool accepted, const GError *error, const GPtrArray *n
 }
 
 /* Empty parts stand for files that are not given. */
-static txs_upload upload_of(GBytes *part, const char *field, bool required)
+static txs_upload upload_of(GBytes *part, txs_input_kind kind)
 {
-    return (txs_upload){.bytes = g_bytes_get_size(part) > 0 || required ? part : NULL,
-                        .name = field,
-                        .field = field};
+    return (txs_upload){.bytes =
+                            g_bytes_get_size(part) > 0 || kind == TXS_INPUT_ABUNDANCE ? part : NULL,
+                        .name = txs_inputs[kind].field,
+                        .field = txs_inputs[kind].field,
+                        .kind = kind};
 }
 
 static bool has_letter(GBytes *settings, char letter)
@@ -101,19 +108,21 @@ static bool has_letter(GBytes *settings, char letter)
 static bool import_parts(GBytes *const *parts)
 {
     static const char *const control[] = {"a", NULL};
+    static const char *const treated[] = {"b", NULL};
     static const txs_intervention_request interventions[] = {
         {.column = "drug"},
-        {.column = "arm", .level = "b", .after = {.given = true, .number = 1}},
+        {.column = "arm", .levels = treated, .after = {.given = true, .number = 1}},
         {.column = "arm", .references = control, .after = {.given = true, .text = "began"}},
     };
     GBytes *settings = parts[0];
     txs_import_request request = txs_import_defaults();
-    request.abundance = upload_of(parts[1], "abundance", true);
-    request.samples = upload_of(parts[2], "samples", false);
-    request.subjects = upload_of(parts[3], "subjects", false);
-    request.taxonomy = upload_of(parts[4], "taxonomy", false);
-    request.schedule = upload_of(parts[5], "schedule", false);
-    request.loads = upload_of(parts[6], "loads", false);
+    for (txs_input_kind kind = 0; kind < TXS_NUM_INPUTS; kind++) {
+        request.uploads[kind] = upload_of(parts[1 + kind], kind);
+    }
+    request.site_column = has_letter(settings, 't') ? "site" : NULL;
+    request.keep = &(txs_row_filter){"site", control};
+    request.num_keep = has_letter(settings, 'k');
+    request.empty_subject = has_letter(settings, 'b') ? TXS_EMPTY_IS_ABOVE : TXS_EMPTY_UNSTATED;
     request.reading.memory_limit = MEMORY_LIMIT;
     request.reading.mark = has_letter(settings, 'c') ? TXS_MARK_COMMA : TXS_MARK_UNKNOWN;
     request.reading.level = has_letter(settings, 'l') ? "genus" : NULL;
@@ -141,11 +150,22 @@ static bool import_parts(GBytes *const *parts)
     return check_outcome(study != NULL, error, notices);
 }
 
+/* An R object by itself, or a tree beside a small study. */
+static bool import_one(const uint8_t *data, size_t size, txs_input_kind kind)
+{
+    static const char study[] =
+        "\n~~\nid,m1_D0,m1_D7,m2_D0,m2_D7\na,1,2,3,4\nb c,4,0,2,1\nd,0,7,1,1\ne,5,5,0,9\n";
+    g_autoptr(GPtrArray) parts = split((const uint8_t *)study, strlen(study));
+    g_bytes_unref(parts->pdata[1 + kind]);
+    parts->pdata[1 + kind] = g_bytes_new(data, size);
+    return import_parts((GBytes **)parts->pdata);
+}
+
 static bool read_matrix(GBytes *file)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) notices = txs_diagnostics_new();
-    txs_upload upload = upload_of(file, "abundance", true);
+    txs_upload upload = upload_of(file, TXS_INPUT_ABUNDANCE);
     txs_read_options options = {.memory_limit = MEMORY_LIMIT};
     g_autoptr(txs_file) opened = txs_file_open(&upload, &options, (txs_control){0}, &error);
     g_autoptr(txs_matrix) matrix =
@@ -179,10 +199,8 @@ bool txs_fuzz(const char *target, const uint8_t *data, size_t size)
     if (strcmp(target, "text") == 0) {
         return import_parts((GBytes **)parts->pdata);
     }
-    if (strcmp(target, "r_data") == 0) {
-        g_autoptr(GBytes) object = g_bytes_new(data, size);
-        g_autoptr(GBytes) none = g_bytes_new(NULL, 0);
-        return import_parts((GBytes *const[MAX_PARTS]){none, object, none, none, none, none, none});
+    if (strcmp(target, "r_data") == 0 || strcmp(target, "newick") == 0) {
+        return import_one(data, size, *target == 'r' ? TXS_INPUT_ABUNDANCE : TXS_INPUT_TREE);
     }
     if (strcmp(target, "profiles") == 0) {
         g_autoptr(GBytes) zip = txs_test_zip((const char *const[]){"a.txt", "b.txt", NULL},

@@ -3,7 +3,7 @@
 #include "tests/fuzz/targets.h"
 #include "tests/support/support.h"
 
-static const char *const targets[] = {"text", "xlsx", "biom_json", "r_data", "profiles"};
+static const char *const targets[] = {"text", "xlsx", "biom_json", "r_data", "profiles", "newick"};
 
 START_TEST(seeds_are_accepted)
 {

@@ -238,34 +238,26 @@ static uint32_t *order_by_sample(const txs_matrix *matrix, txs_side side, size_t
     return order;
 }
 
-/* Takes from each clade what its parts hold. What rounding alone could leave becomes zero. */
-static void subtract_parts(txs_matrix *matrix, const tree *stack)
+/* For each entry, what is left of it beyond its parts. `wholes` gets each sample's largest. */
+static double *find_rests(const txs_matrix *matrix, const tree *stack, double *wholes)
 {
     txs_side samples = txs_other_side(stack->side);
     g_autofree size_t *ends = g_new0(size_t, matrix->ids[samples]->len + 1);
     g_autofree uint32_t *order = order_by_sample(matrix, samples, ends);
     g_autofree double *parts = g_new0(double, stack->paths->len);
-    double rounding = find_rounding(matrix);
-    txs_loss *loss = txs_matrix_loss(matrix, sums);
+    double *rests = g_new(double, matrix->num_entries);
     for (size_t s = 0, start = 0; s < matrix->ids[samples]->len; start = ends[s++]) {
-        double whole = 0;
         for (size_t k = start; k < ends[s]; k++) {
             const txs_entry *entry = &matrix->entries[order[k]];
-            whole = MAX(whole, entry->value);
+            wholes[s] = MAX(wholes[s], entry->value);
             guint parent = stack->clades[entry->at[stack->side]].parent;
             if (parent != NO_PARENT) {
                 parts[parent] += entry->value;
             }
         }
         for (size_t k = start; k < ends[s]; k++) {
-            txs_entry *entry = &matrix->entries[order[k]];
-            guint children = stack->clades[entry->at[stack->side]].children;
-            double rest = entry->value - parts[entry->at[stack->side]];
-            double slack =
-                rounding > 0 ? rounding * (children + 1) / 2 + HIDDEN_ROUNDING * whole : 0;
-            rest = children > 0 && rest <= slack ? 0 : rest;
-            loss->total += entry->value - rest;
-            entry->value = rest;
+            const txs_entry *entry = &matrix->entries[order[k]];
+            rests[order[k]] = entry->value - parts[entry->at[stack->side]];
         }
         for (size_t k = start; k < ends[s]; k++) {
             guint parent = stack->clades[matrix->entries[order[k]].at[stack->side]].parent;
@@ -273,6 +265,34 @@ static void subtract_parts(txs_matrix *matrix, const tree *stack)
                 parts[parent] = 0;
             }
         }
+    }
+    return rests;
+}
+
+/* Takes from each clade what its parts hold. What rounding alone could leave becomes zero. Whole
+ * numbers were rounded, as Bracken's are, if no clade at all has more left than that. */
+static void subtract_parts(txs_matrix *matrix, const tree *stack)
+{
+    txs_side samples = txs_other_side(stack->side);
+    g_autofree double *wholes = g_new0(double, matrix->ids[samples]->len);
+    g_autofree double *rests = find_rests(matrix, stack, wholes);
+    double rounding = find_rounding(matrix);
+    bool estimated = rounding == 0;
+    for (size_t i = 0; estimated && i < matrix->num_entries; i++) {
+        guint children = stack->clades[matrix->entries[i].at[stack->side]].children;
+        estimated = children == 0 || rests[i] <= children;
+    }
+    txs_loss *loss = txs_matrix_loss(matrix, sums);
+    for (size_t i = 0; i < matrix->num_entries; i++) {
+        txs_entry *entry = &matrix->entries[i];
+        guint children = stack->clades[entry->at[stack->side]].children;
+        double slack = rounding > 0 ? rounding * (children + 1) / 2 +
+                                          HIDDEN_ROUNDING * wholes[entry->at[samples]]
+                       : estimated ? children
+                                   : 0;
+        double rest = children > 0 && rests[i] <= slack ? 0 : rests[i];
+        loss->total += entry->value - rest;
+        entry->value = rest;
     }
 }
 

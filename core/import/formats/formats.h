@@ -28,11 +28,11 @@ struct txs_format {
                  GError **error);
 };
 
-extern const txs_format txs_format_biom_hdf5, txs_format_phyloseq, txs_format_profiles,
+extern const txs_format txs_format_biom_hdf5, txs_format_r_matrix, txs_format_profiles,
     txs_format_biom_json, txs_format_kraken, txs_format_long_table, txs_format_wide_table;
 
 /* For an archive of profiles: these add a file that holds one sample, which has this `column`.
- * `kind` gets words for the values that were read. */
+ * `kind` gets words for the values that were read, or NULL if there are none. */
 bool txs_read_kraken_profile(txs_matrix *matrix, const txs_file *file, size_t column,
                              txs_control control, GError **error);
 bool txs_read_plain_profile(txs_matrix *matrix, const txs_file *file, size_t column,

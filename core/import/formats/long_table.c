@@ -11,7 +11,8 @@
 #define NONE TXS_NO_COLUMN
 
 enum {
-    MAX_WIDTH = 1000
+    MAX_WIDTH = 1000,
+    MAX_PASSES = 6,
 };
 
 /* Where a table has several, counts come first: they also tell the depth. */
@@ -28,7 +29,7 @@ static const char *const value_names[] = {
 typedef struct {
     txs_taxon_columns taxon;
     size_t sample;
-    size_t time; /* where a sample has no id, `sample` is its subject and this its time */
+    txs_sample_key key; /* where a sample has no id; `sample` is then its first column */
     size_t value;
 } entry_columns;
 
@@ -38,18 +39,20 @@ static bool holds_numbers(const txs_layout *layout, size_t column)
     return glance.numbers > glance.words;
 }
 
-static size_t find_value_column(const txs_layout *layout)
+/* `ruled_out` marks columns, or is NULL. */
+static size_t find_value_column(const txs_layout *layout, const bool *ruled_out)
 {
     const char *stated = layout->source->options->value_column;
     if (stated != NULL) {
-        g_autofree char *folded = txs_fold_name(stated);
-        return txs_layout_column(layout, folded);
+        return txs_find_stated_column(layout, stated);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(value_names); i++) {
-        size_t column = txs_layout_column(layout, value_names[i]);
-        if (column != NONE &&
-            txs_layout_glance(layout, column).words <= txs_layout_glance(layout, column).numbers) {
-            return column;
+        for (size_t c = 0; c < layout->width; c++) {
+            if ((ruled_out == NULL || !ruled_out[c]) &&
+                txs_name_is(layout->names[c], value_names[i]) &&
+                txs_layout_glance(layout, c).words <= txs_layout_glance(layout, c).numbers) {
+                return c;
+            }
         }
     }
     return NONE;
@@ -107,14 +110,14 @@ static bool find_long_columns(const txs_layout *layout, entry_columns *found)
     if (layout->width < 3 || layout->width > MAX_WIDTH) {
         return false;
     }
-    *found = (entry_columns){.sample = txs_layout_select(layout, names_sample_id),
-                             .time = NONE,
-                             .value = find_value_column(layout)};
+    size_t stated = txs_find_stated_column(layout, layout->source->options->sample_column);
+    *found = (entry_columns){.sample = stated != NONE ? stated
+                                                      : txs_layout_select(layout, names_sample_id),
+                             .value = find_value_column(layout, NULL)};
     bool has_taxon = find_taxon(layout, &found->taxon);
-    size_t subject = txs_layout_select(layout, txs_names_subject);
-    if (found->sample == NONE && subject != NONE && txs_find_time_column(layout) != NONE) {
-        found->sample = subject;
-        found->time = txs_find_time_column(layout);
+    if (found->sample == NONE) {
+        found->key = txs_find_sample_key(layout, NONE);
+        found->sample = found->key.count > 0 ? found->key.columns[0] : NONE;
     }
     int named = has_taxon + (found->sample != NONE) + (found->value != NONE);
     if (layout->width == 3 && named == 2) {
@@ -130,9 +133,9 @@ static bool find_long_columns(const txs_layout *layout, entry_columns *found)
                !txs_names_subject(layout->names[*unnamed]) &&
                !txs_names_time(layout->names[*unnamed]);
     }
-    /* A samples table may well have a host's species and a number of reads. */
-    bool surely_taxa =
-        found->taxon.num_ranks != 1 || txs_layout_select(layout, names_taxon_id) != NONE;
+    /* A samples table may well have a host's species or family, and a number of reads. */
+    bool surely_taxa = found->taxon.num_ranks == 0 || found->taxon.num_ranks > 2 ||
+                       txs_layout_select(layout, names_taxon_id) != NONE;
     return named == 3 &&
            (surely_taxa || layout->width == 3 || txs_layout_repeats(layout, found->sample) ||
             !txs_name_is(layout->names[found->value], "reads nreads numreads readcount n"));
@@ -145,6 +148,8 @@ typedef struct {
     txs_place place;
     size_t *
         varies; /* [column of the matrix's samples]: a row where it differs within a sample, or 0 */
+    GArray *firsts; /* double: each taxon's first value; or NULL */
+    bool varies_in_taxon;
     GString *scratch;
     bool failed;
     GError **error;
@@ -163,9 +168,8 @@ static bool find_sample(entry_reader *reader, const txs_row *row)
 {
     txs_matrix *matrix = reader->matrix;
     const char *id = txs_row_cell(row, reader->columns.sample);
-    if (reader->columns.time != NONE) {
-        g_string_append_c(g_string_assign(reader->scratch, id), '_');
-        id = g_string_append(reader->scratch, txs_row_cell(row, reader->columns.time))->str;
+    if (reader->columns.key.count > 0) {
+        id = txs_sample_key_text(&reader->columns.key, row, reader->scratch);
     }
     const GPtrArray *ids = matrix->ids[TXS_COLUMNS];
     if (reader->sample >= ids->len || strcmp(ids->pdata[reader->sample], id) != 0) {
@@ -207,6 +211,11 @@ static bool add_entry(entry_reader *reader, const txs_row *row)
             (char *)txs_keep_text(matrix->store, txs_taxon_lineage(taxon, row, reader->scratch)));
         g_array_append_vals(matrix->numbers[TXS_ROWS], &row->number, 1);
     }
+    if (reader->firsts != NULL && !reader->varies_in_taxon && index != SIZE_MAX) {
+        double value = txs_parse_number(txs_row_cell(row, reader->columns.value), matrix->mark);
+        g_array_append_vals(reader->firsts, &value, index == reader->firsts->len);
+        reader->varies_in_taxon = value != g_array_index(reader->firsts, double, index);
+    }
     reader->place.row = row->number;
     return index != SIZE_MAX && txs_matrix_add_cell(matrix, index, reader->sample,
                                                     txs_row_cell(row, reader->columns.value),
@@ -233,45 +242,132 @@ static bool read_rows(entry_reader *reader, const txs_layout *layout, txs_contro
     return txs_layout_scan(layout, read_row, reader, control, reader->error) && !reader->failed;
 }
 
+/* What a pass over the whole table shows. */
+typedef struct {
+    bool *varies;      /* [column] within some sample */
+    bool *differs;     /* [column] between the samples' first rows */
+    bool values_vary;  /* both within samples and within taxa, as far as the table can show */
+    GPtrArray *unused; /* the names of the columns that were skipped */
+} findings;
+
+static void findings_clear(findings *found)
+{
+    g_free(found->varies);
+    g_free(found->differs);
+    g_ptr_array_unref(found->unused);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(findings, findings_clear)
+
+static bool refuse_change(const txs_matrix *matrix, const txs_layout *layout, entry_columns columns,
+                          txs_place place, GError **error)
+{
+    place.field = columns.key.count > 0 ? "columns.subject" : NULL;
+    txs_add_fault(
+        error, place, "changes_within_sample",
+        "%s, row %zu, column %s: this differs from the first row of the same sample. Make "
+        "them agree, or give each sample an id of its own.",
+        matrix->name, place.row, txs_excerpt_of(place.column).text);
+    if (columns.key.count > 0 && columns.key.subject_parts == 1) {
+        txs_recommend(txs_last_fault(*error), place.field,
+                      txs_list_value_with((const char *const[]){place.column, NULL},
+                                          layout->names[columns.sample]));
+    }
+    return false;
+}
+
 /* The other columns are the samples' metadata, but for those that differ within a sample. */
 static bool read_pass(txs_matrix *matrix, const txs_layout *layout, entry_columns columns,
-                      GPtrArray *unused, txs_control control, GError **error)
+                      findings *found, txs_control control, GError **error)
 {
-    g_autofree bool *others = g_new(bool, layout->width);
+    g_autofree bool *watched = g_new(bool, layout->width);
     for (size_t c = 0; c < layout->width; c++) {
-        others[c] = !txs_is_taxon_column(&columns.taxon, c) && c != columns.value &&
-                    (c != columns.sample || columns.time != NONE);
+        watched[c] = c != columns.taxon.id && (c != columns.sample || columns.key.count > 0);
     }
     txs_matrix_restart(matrix, TXS_ROWS);
     txs_matrix_restart(matrix, TXS_COLUMNS);
-    txs_sheet *sheet = matrix->samples = txs_sheet_start(layout, others, error);
-    txs_sheet_add_id_column(sheet, columns.time == NONE ? layout->names[columns.sample] : "");
+    txs_sheet *sheet = matrix->samples = txs_sheet_start(layout, watched, error);
+    txs_sheet_add_id_column(sheet, columns.key.count == 0 ? layout->names[columns.sample] : "");
     g_autofree size_t *varies = g_new0(size_t, sheet->num_columns);
-    entry_reader reader = {.matrix = matrix, .columns = columns, .varies = varies, .error = error};
+    g_autoptr(GArray) firsts = g_array_new(FALSE, FALSE, sizeof(double));
+    entry_reader reader = {
+        .matrix = matrix, .columns = columns, .varies = varies, .firsts = firsts, .error = error};
     if (!read_rows(&reader, layout, control)) {
         return false;
     }
-    g_ptr_array_set_size(unused, 0);
+    g_ptr_array_set_size(found->unused, 0);
     for (size_t c = sheet->num_columns; c-- > 1;) {
-        const char *name = sheet->columns[c].name;
-        if (varies[c] > 0 && layout->source->options->holds_metadata &&
+        const txs_column *column = &sheet->columns[c];
+        const char *name = column->name;
+        bool other =
+            !txs_is_taxon_column(&columns.taxon, column->place) && column->place != columns.value;
+        if (other && varies[c] > 0 && layout->source->options->holds_metadata &&
             (txs_names_subject(name) || txs_names_time(name) ||
              txs_is_stated_metadata(layout, name))) {
-            return txs_add_fault(
-                error, (txs_place){.file = matrix->name, .row = varies[c], .column = name},
-                "changes_within_sample",
-                "%s, row %zu, column %s: this differs from the first row of the same sample. Make "
-                "them agree, or give each sample an id of its own.",
-                matrix->name, varies[c], txs_excerpt_of(name).text);
+            txs_place place = {.file = matrix->name, .row = varies[c], .column = name};
+            return refuse_change(matrix, layout, columns, place, error);
         }
-        if (varies[c] > 0) {
-            if (sheet->columns[c].named) {
-                g_ptr_array_add(unused, (char *)sheet->columns[c].name);
-            }
+        g_autoptr(GPtrArray) levels = other ? NULL : txs_column_levels(column, NULL, 0);
+        found->varies[column->place] = varies[c] > 0;
+        found->differs[column->place] = levels != NULL && levels->len > 1;
+        if (other && varies[c] > 0 && column->named) {
+            g_ptr_array_add(found->unused, (char *)name);
+        }
+        if (!other || varies[c] > 0) {
             txs_sheet_remove_column(sheet, c);
         }
     }
+    found->values_vary =
+        (found->varies[columns.value] || matrix->num_entries <= sheet->num_rows) &&
+        (reader.varies_in_taxon || matrix->num_entries <= matrix->ids[TXS_ROWS]->len);
     txs_sheet_finish(sheet, layout->source);
+    return true;
+}
+
+/* A rank that goes with the sample, and not with the taxon, is the host's. */
+static bool release_host_ranks(const txs_matrix *matrix, txs_taxon_columns *taxon,
+                               const findings *found)
+{
+    size_t before = taxon->num_ranks;
+    for (size_t r = 0; r < G_N_ELEMENTS(taxon->ranks); r++) {
+        size_t c = taxon->ranks[r];
+        if (c != NONE && c != taxon->id && !found->varies[c] && found->differs[c] &&
+            matrix->num_entries >= 2 * (size_t)matrix->ids[TXS_COLUMNS]->len &&
+            (taxon->id != NONE || taxon->num_ranks > 1)) {
+            taxon->ranks[r] = NONE;
+            taxon->num_ranks--;
+        }
+    }
+    return taxon->num_ranks < before;
+}
+
+/* A sample's read count, or a taxon's, is no abundance. Takes the next column with a usual name
+ * or, if only others are left, asks. */
+static bool replace_values(const txs_layout *layout, entry_columns *columns, const findings *found,
+                           bool *ruled_out, GError **error)
+{
+    ruled_out[columns->value] = true;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t c = 0; c < layout->width; c++) {
+        ruled_out[c] |= !found->varies[c] || txs_is_taxon_column(&columns->taxon, c) ||
+                        *layout->names[c] == '\0' || !holds_numbers(layout, c);
+        if (!ruled_out[c]) {
+            g_ptr_array_add(names, (char *)layout->names[c]);
+        }
+    }
+    size_t next = find_value_column(layout, ruled_out);
+    if (next == NONE && names->len > 0) {
+        const char *name = layout->names[columns->value];
+        txs_add_fault(error, (txs_place){"columns.abundance", layout->source->name, 0, name},
+                      "ambiguous_column",
+                      "In %s, the column %s is the same throughout each %s, so it seems to hold no "
+                      "abundances. Which column does?",
+                      layout->source->name, txs_excerpt_of(name).text,
+                      found->varies[columns->value] ? "taxon" : "sample");
+        g_ptr_array_add(names, (char *)name);
+        txs_offer_names(*error, names);
+        return false;
+    }
+    columns->value = next != NONE ? next : columns->value;
     return true;
 }
 
@@ -291,17 +387,29 @@ static bool read_long_table(txs_matrix *matrix, const txs_file *file, txs_contro
     entry_columns columns;
     find_long_columns(layout, &columns);
     layout->max_rows = TXS_MAX_LONG_ROWS;
-    matrix->mark = guess_mark(layout, columns.value, true);
-    g_autoptr(GPtrArray) unused = g_ptr_array_new();
-    if (!read_pass(matrix, layout, columns, unused, control, error)) {
-        return false;
-    }
-    txs_mark mark = txs_source_mark(file->source, matrix->votes, true);
-    if (mark != matrix->mark) {
-        matrix->mark = mark;
-        if (!read_pass(matrix, layout, columns, unused, txs_control_part(control, 0), error)) {
+    g_auto(findings) found = {.varies = g_new0(bool, layout->width),
+                              .differs = g_new0(bool, layout->width),
+                              .unused = g_ptr_array_new()};
+    g_autofree bool *ruled_out = g_new0(bool, layout->width);
+    /* The first rows may mislead. The table is read again while the whole of it shows otherwise. */
+    bool again = true;
+    for (size_t pass = 0, value = NONE; again && pass < MAX_PASSES; pass++) {
+        if (value != columns.value) {
+            value = columns.value;
+            matrix->votes = (txs_mark_votes){0};
+            matrix->mark = guess_mark(layout, value, true);
+        }
+        if (!read_pass(matrix, layout, columns, &found, txs_control_part(control, pass == 0),
+                       error) ||
+            (!found.values_vary && pass + 2 < MAX_PASSES &&
+             file->source->options->value_column == NULL &&
+             !replace_values(layout, &columns, &found, ruled_out, error))) {
             return false;
         }
+        txs_mark mark = txs_source_mark(file->source, matrix->votes, true);
+        again = release_host_ranks(matrix, &columns.taxon, &found) || value != columns.value ||
+                mark != matrix->mark;
+        matrix->mark = mark;
     }
     if (columns.taxon.rank != NONE) {
         txs_complete_ranks(matrix);
@@ -312,7 +420,7 @@ static bool read_long_table(txs_matrix *matrix, const txs_file *file, txs_contro
         "The table has a row per sample and taxon. Its abundances were read from the column "
         "%s, and a pair without a row counts as zero.",
         txs_excerpt_of(layout->names[columns.value]).text);
-    txs_note_names(notices, matrix->name, "columns_ignored", unused,
+    txs_note_names(notices, matrix->name, "columns_ignored", found.unused,
                    "Other columns that differ within a sample were skipped");
     return true;
 }
@@ -334,7 +442,11 @@ bool txs_read_plain_profile(txs_matrix *matrix, const txs_file *file, size_t col
         !isnan(txs_parse_number(layout->names[layout->width - 1], TXS_MARK_PLAIN))) {
         txs_layout_drop_header(layout);
     }
-    entry_columns columns = {.sample = NONE, .time = NONE, .value = find_value_column(layout)};
+    if (layout->first_rows->len == 0) {
+        *kind = NULL;
+        return true;
+    }
+    entry_columns columns = {.sample = NONE, .value = find_value_column(layout, NULL)};
     if (!find_taxon(layout, &columns.taxon)) {
         columns.taxon.id = 0;
     }

@@ -26,12 +26,6 @@ static char *form_of(const char *name)
     return g_strdup(latin ? "Latin" : "other");
 }
 
-static bool may_be_taxon(const char *name)
-{
-    return txs_means_unassigned(name) || txs_is_domain(name) || txs_names_total(name) ||
-           txs_name_is(name, "other others remainder");
-}
-
 /* Mostly zeros, as a taxon is, and not a switch. */
 static bool is_sparse(const txs_layout *layout, size_t column)
 {
@@ -53,7 +47,7 @@ static void mark_outsiders(const txs_layout *layout, size_t id, bool *metadata)
     const char *leader = "";
     size_t lead = 0;
     for (size_t c = 0; c < layout->width; c++) {
-        forms[c] = metadata[c] || c == id || may_be_taxon(layout->names[c])
+        forms[c] = metadata[c] || c == id || txs_may_be_taxon(layout->names[c])
                        ? g_strdup("")
                        : form_of(layout->names[c]);
         if (*forms[c] != '\0') {
@@ -102,7 +96,7 @@ static void mark_enclosed(const txs_layout *layout, size_t id, bool *metadata)
         bool named_as_taxa = false;
         for (end = start; end < layout->width && !metadata[end] && end != id; end++) {
             named_as_taxa |=
-                txs_looks_like_taxon(layout->names[end]) || may_be_taxon(layout->names[end]);
+                txs_looks_like_taxon(layout->names[end]) || txs_may_be_taxon(layout->names[end]);
         }
         if (end - start <= LONGEST_ENCLOSED && (TIMES_FEWER + 1) * (end - start) <= taxa &&
             !named_as_taxa) {
@@ -122,12 +116,6 @@ bool txs_is_stated_metadata(const txs_layout *layout, const char *name)
         }
     }
     return false;
-}
-
-size_t txs_find_time_column(const txs_layout *layout)
-{
-    size_t time = txs_layout_select(layout, txs_names_time);
-    return time != TXS_NO_COLUMN ? time : txs_layout_select(layout, txs_names_occasion);
 }
 
 /* Only the ends of a very wide table are looked at, which keeps this quick. */
@@ -163,8 +151,9 @@ static bool is_plainly_metadata(const txs_layout *layout, size_t column)
 txs_mixed_columns txs_find_mixed_columns(const txs_layout *layout, size_t id)
 {
     const txs_read_options *options = layout->source->options;
-    size_t subject = TXS_NO_COLUMN;
-    bool timed = false;
+    const char *const *subjects = options->subject_columns;
+    size_t subject = txs_find_stated_column(layout, subjects != NULL ? subjects[0] : NULL);
+    bool timed = txs_find_stated_column(layout, options->time_column) != TXS_NO_COLUMN;
     bool stated = false;
     size_t lineages = 0;
     for (size_t c = 0; c < layout->width; c++) {
@@ -178,11 +167,12 @@ txs_mixed_columns txs_find_mixed_columns(const txs_layout *layout, size_t id)
     }
     bool described = options->holds_metadata ? subject != TXS_NO_COLUMN || timed || stated
                                              : subject != TXS_NO_COLUMN && timed;
-    txs_mixed_columns found = {NULL, id, TXS_NO_COLUMN};
+    txs_mixed_columns found = {.id = id};
     if (!described && 2 * lineages <= layout->width) {
         return found;
     }
-    size_t named = txs_layout_select(layout, txs_names_sample);
+    size_t named = txs_find_stated_column(layout, options->sample_column);
+    named = named != TXS_NO_COLUMN ? named : txs_layout_select(layout, txs_names_sample);
     bool plain_first =
         !txs_names_metadata(layout->names[0]) && txs_layout_glance(layout, 0).words > 0;
     found.id = named != TXS_NO_COLUMN     ? named
@@ -190,8 +180,8 @@ txs_mixed_columns txs_find_mixed_columns(const txs_layout *layout, size_t id)
                : subject != TXS_NO_COLUMN ? subject
                                           : id;
     if (timed && (found.id == subject || txs_layout_repeats(layout, found.id))) {
-        found.id = subject != TXS_NO_COLUMN ? subject : found.id;
-        found.time = txs_find_time_column(layout);
+        found.key = txs_find_sample_key(layout, found.id);
+        found.id = found.key.columns[0];
     }
     g_autofree bool *metadata = g_new0(bool, layout->width);
     for (size_t c = 0; c < layout->width; c++) {
@@ -201,7 +191,7 @@ txs_mixed_columns txs_find_mixed_columns(const txs_layout *layout, size_t id)
         mark_outsiders(layout, found.id, metadata);
         mark_enclosed(layout, found.id, metadata);
     }
-    metadata[found.id] = found.time != TXS_NO_COLUMN;
+    metadata[found.id] = found.key.count > 0;
     found.metadata =
         memchr(metadata, true, layout->width) != NULL ? g_steal_pointer(&metadata) : NULL;
     return found;

@@ -157,6 +157,12 @@ static bool is_emu(const txs_layout *layout, const txs_taxon_columns *taxon)
     return below > 0 && below + 1 == taxon->num_ranks;
 }
 
+/* Rows that have a subject and a time are samples, so a Family beside those is the host's. */
+static bool has_samples_in_rows(const txs_layout *layout)
+{
+    return txs_find_sample_key(layout, NONE).count > 0;
+}
+
 static void find_dialect(table_reader *reader)
 {
     const txs_layout *layout = reader->layout;
@@ -191,9 +197,10 @@ static void find_dialect(table_reader *reader)
         matrix->format =
             txs_name_is(layout->names[taxon->id], "taxonomyid") ? "taxpasta" : matrix->format;
         matrix->sample_side = TXS_COLUMNS;
-    } else if (taxon->lineage == NONE && taxon->tax_id == NONE && taxon->num_ranks < 2 &&
-               (!txs_names_taxon(layout->names[taxon->id]) ||
-                txs_name_is(layout->names[taxon->id], "id name"))) {
+    } else if ((taxon->lineage == NONE && taxon->tax_id == NONE && taxon->num_ranks < 2 &&
+                (!txs_names_taxon(layout->names[taxon->id]) ||
+                 txs_name_is(layout->names[taxon->id], "id name"))) ||
+               has_samples_in_rows(layout)) {
         reader->mixed = txs_find_mixed_columns(layout, taxon->id);
     }
     if (reader->mixed.metadata != NULL) {
@@ -266,9 +273,8 @@ static bool add_row_id(table_reader *reader, const txs_row *row)
         g_ptr_array_add(matrix->lineages, (char *)txs_keep_text(matrix->store, lineage));
     }
     const char *id = txs_taxon_id(&reader->taxon, row, reader->scratch);
-    if (matrix->samples != NULL && reader->mixed.time != NONE) {
-        g_string_printf(reader->scratch, "%s_%s", id, txs_row_cell(row, reader->mixed.time));
-        id = reader->scratch->str;
+    if (matrix->samples != NULL && reader->mixed.key.count > 0) {
+        id = txs_sample_key_text(&reader->mixed.key, row, reader->scratch);
     }
     txs_matrix_add_id(matrix, TXS_ROWS, id);
     g_array_append_vals(matrix->numbers[TXS_ROWS], &row->number, 1);
@@ -366,7 +372,7 @@ static bool read_rows(table_reader *reader, txs_control control)
         if (matrix->samples == NULL) {
             return false;
         }
-        txs_sheet_add_id_column(matrix->samples, reader->mixed.time == NONE
+        txs_sheet_add_id_column(matrix->samples, reader->mixed.key.count == 0
                                                      ? reader->layout->names[reader->mixed.id]
                                                      : "");
     }

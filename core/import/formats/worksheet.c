@@ -13,6 +13,14 @@ enum {
     MAX_ROW_NUMBER = 1 << 30,
 };
 
+/* Cells of one column that were merged. Only the first holds the text that all of them show. */
+typedef struct {
+    size_t column; /* from 1, as the rows are */
+    size_t first_row;
+    size_t last_row;
+    const char *text;
+} merge;
+
 typedef struct {
     txs_workbook *workbook;
     txs_budget budget; /* shared strings and left-out cells inflate a sheet too */
@@ -28,6 +36,10 @@ typedef struct {
     char type[16];
     txs_cell_style style;
     bool has_formula;
+    GArray *merges; /* by first row */
+    guint next_merge;
+    GArray *open_merges;
+    GStringChunk *merged_texts;
 } sheet_reader;
 
 static size_t read_index(const char *text)
@@ -36,13 +48,74 @@ static size_t read_index(const char *text)
     return g_ascii_string_to_unsigned(text, 10, 0, MAX_ROW_NUMBER, &index, NULL) ? index : SIZE_MAX;
 }
 
-static void start_cell(sheet_reader *reader, const char **attributes)
+/* Steps over the letters of a name such as B12. */
+static size_t read_column(const char **name)
 {
     size_t column = 0;
-    for (const char *name = txs_xml_attribute(attributes, "r");
-         g_ascii_isalpha(*name) && column <= TXS_MAX_SHEET_COLUMNS; name++) {
-        column = column * 26 + (size_t)(g_ascii_toupper(*name) - 'A' + 1);
+    for (; g_ascii_isalpha(**name) && column <= TXS_MAX_SHEET_COLUMNS; ++*name) {
+        column = column * 26 + (size_t)(g_ascii_toupper(**name) - 'A' + 1);
     }
+    return column;
+}
+
+/* Cells that are merged across columns are titles, and stay as they are. */
+static void on_merge(txs_xml *xml, const char *name, const char **attributes)
+{
+    const char *range = strcmp(name, "mergeCell") == 0 ? txs_xml_attribute(attributes, "ref") : "";
+    const char *last = strchr(range, ':');
+    if (last++ == NULL) {
+        return;
+    }
+    merge found = {.column = read_column(&range)};
+    bool upright = read_column(&last) == found.column;
+    found.first_row = g_ascii_strtoull(range, NULL, 10);
+    found.last_row = read_index(last);
+    g_array_append_vals(xml->context, &found,
+                        upright && found.column > 0 && found.last_row != SIZE_MAX);
+}
+
+static int compare_merges(const void *left, const void *right)
+{
+    size_t first = ((const merge *)left)->first_row;
+    size_t second = ((const merge *)right)->first_row;
+    return (first > second) - (first < second);
+}
+
+static bool fill_merged_cells(sheet_reader *reader)
+{
+    GPtrArray *cells = reader->cells;
+    size_t bytes = 0;
+    for (guint k = reader->open_merges->len; k-- > 0;) {
+        const merge *open = &g_array_index(reader->open_merges, merge, k);
+        if (open->last_row < reader->number) {
+            g_array_remove_index_fast(reader->open_merges, k);
+            continue;
+        }
+        for (; cells->len < open->column; bytes += sizeof(char *)) {
+            g_ptr_array_add(cells, "");
+        }
+        cells->pdata[open->column - 1] = (char *)open->text;
+        bytes += strlen(open->text);
+    }
+    for (; reader->next_merge < reader->merges->len; reader->next_merge++) {
+        merge next = g_array_index(reader->merges, merge, reader->next_merge);
+        if (next.first_row > reader->number) {
+            break;
+        }
+        if (next.first_row == reader->number && next.column <= cells->len &&
+            *(char *)cells->pdata[next.column - 1] != '\0') {
+            next.text =
+                g_string_chunk_insert_const(reader->merged_texts, cells->pdata[next.column - 1]);
+            g_array_append_val(reader->open_merges, next);
+        }
+    }
+    return txs_budget_spend(&reader->budget, bytes, reader->error);
+}
+
+static void start_cell(sheet_reader *reader, const char **attributes)
+{
+    const char *name = txs_xml_attribute(attributes, "r");
+    size_t column = read_column(&name);
     reader->next_column = column > 0 ? column : reader->next_column + 1;
     g_strlcpy(reader->type, txs_xml_attribute(attributes, "t"), sizeof reader->type);
     const char *styled = txs_xml_attribute(attributes, "s");
@@ -143,9 +216,10 @@ static void on_end(txs_xml *xml, const char *name)
         xml->text = NULL;
         xml->stopped = reader->failed = !end_cell(reader);
     } else if (strcmp(name, "row") == 0 && reader->cells->len > 0) {
+        reader->failed = !fill_merged_cells(reader);
         txs_row row = {reader->number, reader->cells->len,
                        (const char *const *)reader->cells->pdata};
-        xml->stopped = !reader->handler(reader->context, &row);
+        xml->stopped = reader->failed || !reader->handler(reader->context, &row);
         g_ptr_array_set_size(reader->cells, 0);
         g_string_chunk_clear(reader->store);
     }
@@ -157,7 +231,22 @@ bool txs_workbook_scan(txs_workbook *workbook, txs_row_handler handler, void *co
     g_autoptr(GPtrArray) cells = g_ptr_array_new();
     g_autoptr(GStringChunk) store = g_string_chunk_new(1 << 12);
     g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GArray) merges = g_array_new(FALSE, FALSE, sizeof(merge));
+    g_autoptr(GArray) open_merges = g_array_new(FALSE, FALSE, sizeof(merge));
+    g_autoptr(GStringChunk) merged_texts = g_string_chunk_new(1 << 10);
+    size_t size = 0;
+    const char *content = g_bytes_get_data(workbook->xml, &size);
+    /* They are listed after the cells, so a sheet that has any is read twice. */
+    if (size > 0 && memmem(content, size, "mergeCell", strlen("mergeCell")) != NULL &&
+        !txs_xml_parse(&(txs_xml){.start = on_merge, .context = merges}, workbook->xml,
+                       workbook->budget.file, txs_control_part(control, 0), error)) {
+        return false;
+    }
+    g_array_sort(merges, compare_merges);
     sheet_reader reader = {
+        .merges = merges,
+        .open_merges = open_merges,
+        .merged_texts = merged_texts,
         .workbook = workbook,
         .budget = {.file = workbook->budget.file, .limit = workbook->budget.limit},
         .handler = handler,

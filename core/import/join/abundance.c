@@ -1,5 +1,5 @@
 /* From the file's matrix to the study's abundances, in canonical order. */
-#include "core/import/join/join.h"
+#include "core/import/join/stages.h"
 
 #include <string.h>
 

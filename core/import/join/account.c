@@ -1,6 +1,6 @@
 /* The notice that reconciles the file with the study: what it held, what was kept, and where the
  * rest went. */
-#include "core/import/join/join.h"
+#include "core/import/join/stages.h"
 
 #include <math.h>
 

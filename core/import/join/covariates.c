@@ -1,7 +1,7 @@
 /* The other columns of the metadata. Those that hold one value per subject are covariates, and one
  * of them may name the cage. Those that vary within subjects are kept by sample. */
 #include "core/import/grouping.h"
-#include "core/import/join/join.h"
+#include "core/import/join/stages.h"
 #include "core/import/text/roles.h"
 
 #include <math.h>
@@ -57,29 +57,9 @@ static axis samples_of(const collector *work)
     return (axis){work->by_sample, work->join->study->samples, work->join->study->num_samples};
 }
 
-/* `labels` has NULL where one is missing. */
 static void keep_labels(axis along, const char *name, const char *const *labels)
 {
-    size_t count = along.count;
-    g_autoptr(GHashTable) places = txs_name_table_new();
-    g_autoptr(GPtrArray) levels = g_ptr_array_new();
-    for (size_t s = 0; s < count; s++) {
-        if (labels[s] != NULL && g_hash_table_add(places, (char *)labels[s])) {
-            g_ptr_array_add(levels, (char *)labels[s]);
-        }
-    }
-    txs_sort_names(levels);
-    txs_covariate item = {g_strdup(name), g_new(double, count), g_new0(char *, levels->len + 1),
-                          levels->len};
-    for (guint k = 0; k < levels->len; k++) {
-        item.levels[k] = g_strdup(levels->pdata[k]);
-        g_hash_table_insert(places, levels->pdata[k], GUINT_TO_POINTER(k));
-    }
-    for (size_t s = 0; s < count; s++) {
-        item.values[s] = labels[s] != NULL
-                             ? (double)GPOINTER_TO_UINT(g_hash_table_lookup(places, labels[s]))
-                             : NAN;
-    }
+    txs_covariate item = txs_encode_labels(name, labels, along.count);
     g_array_append_val(along.kept, item);
 }
 
@@ -129,20 +109,10 @@ static bool keep_as_numbers(collector *work, axis along, const txs_column *colum
     return true;
 }
 
-static bool holds_numbers(const GPtrArray *levels)
-{
-    guint numbers = 0;
-    for (guint k = 0; k < levels->len; k++) {
-        numbers += !isnan(txs_parse_number(levels->pdata[k], TXS_MARK_UNKNOWN)) ||
-                   txs_is_ambiguous_number(levels->pdata[k]);
-    }
-    return 2 * numbers > levels->len;
-}
-
 static bool holds_labels(const txs_column *column, const GPtrArray *levels)
 {
     return column->categorical || txs_names_group(column->name) || txs_names_batch(column->name) ||
-           !holds_numbers(levels);
+           !txs_levels_hold_numbers(levels);
 }
 
 /* Labels that are seldom repeated are ids, dates or remarks, and nothing can be adjusted for them.
@@ -167,7 +137,8 @@ static void keep_by_sample(collector *work, const txs_column *column, bool label
 static void check_twin(collector *work, const txs_column *column, const size_t *rows)
 {
     txs_join *join = work->join;
-    const txs_sheet *other = column->sheet == join->samples ? join->subjects : join->samples;
+    const txs_sheet *other =
+        column->sheet == join->samples ? join->sheets[TXS_INPUT_SUBJECTS] : join->samples;
     const txs_column *twin = txs_sheet_find(other, column->name);
     if (twin == NULL || strcmp(twin->name, column->name) != 0) {
         return;
@@ -281,7 +252,7 @@ static bool keep_group(collector *work, const GPtrArray *columns, const char *na
 static void take_hints(collector *work)
 {
     txs_join *join = work->join;
-    const txs_sheet *sheets[] = {join->subjects, join->samples};
+    const txs_sheet *sheets[] = {join->sheets[TXS_INPUT_SUBJECTS], join->samples};
     for (size_t i = 0; i < G_N_ELEMENTS(sheets); i++) {
         g_autoptr(GPtrArray) columns =
             sheets[i] ? txs_sheet_select(sheets[i], txs_names_group) : NULL;
@@ -457,12 +428,6 @@ static void note_covariates(const collector *work)
         "own, or are past the limit of columns");
 }
 
-static int compare_covariates(const void *left, const void *right)
-{
-    return txs_compare_names(((const txs_covariate *)left)->name,
-                             ((const txs_covariate *)right)->name);
-}
-
 void txs_join_read_covariates(txs_join *join)
 {
     const txs_import_request *request = join->request;
@@ -475,6 +440,9 @@ void txs_join_read_covariates(txs_join *join)
                               .id_like = g_ptr_array_new(),
                               .uniform = g_ptr_array_new()};
     read_group(&work);
+    if (join->study->site == NULL) {
+        consider(&work, join->site_column, "columns.site", true);
+    }
     for (size_t i = 0; request->categorical != NULL && request->categorical[i] != NULL; i++) {
         consider(&work, txs_join_column(join, request->categorical[i], "categorical"),
                  "categorical", true);
@@ -483,14 +451,14 @@ void txs_join_read_covariates(txs_join *join)
         consider(&work, txs_join_column(join, request->covariates[i], "covariates"), "covariates",
                  false);
     }
-    consider_all(&work, join->subjects, any_name);
+    consider_all(&work, join->sheets[TXS_INPUT_SUBJECTS], any_name);
     consider_all(&work, join->samples, txs_names_batch); /* first, lest the limit be reached */
     consider_all(&work, join->samples, any_name);
     if (request->group_columns == NULL && *join->error == NULL) {
         suspect_groups(&work);
     }
-    g_array_sort(work.by_subject, compare_covariates);
-    g_array_sort(work.by_sample, compare_covariates);
+    g_array_sort(work.by_subject, txs_compare_columns);
+    g_array_sort(work.by_sample, txs_compare_columns);
     txs_study *study = join->study;
     study->covariates = g_array_steal(work.by_subject, &study->num_covariates);
     study->sample_columns = g_array_steal(work.by_sample, &study->num_sample_columns);

@@ -7,22 +7,34 @@ enum {
     NAMED_CAGES = 4
 };
 
-/* The cells of the columns joined by colons, by sample; NULL where one is missing. */
-static const char **cages_by_sample(txs_join *join, const GPtrArray *columns)
+/* The samples, and after them the absent ones, whose cages count too. */
+static txs_pick *pick_at(const txs_join *join, size_t i)
 {
-    size_t count = join->study->num_samples;
+    return i < join->picks->len ? txs_join_pick(join, i)
+                                : &g_array_index(join->absent, txs_pick, i - join->picks->len);
+}
+
+/* The cells of the columns joined by colons, by pick; NULL where one is missing. A row that `keep`
+ * left out may be of another animal, and counts only if its subject has no other cage. */
+static const char **cages_by_pick(txs_join *join, const GPtrArray *columns, size_t count)
+{
     const char **cages = g_new0(const char *, count);
-    for (guint c = 0; c < columns->len; c++) {
-        g_autofree size_t *rows = txs_join_sample_rows(join, columns->pdata[c]);
-        for (size_t i = 0; i < count; i++) {
-            const char *cell = rows[i] != TXS_NO_MATCH ? txs_cell(columns->pdata[c], rows[i]) : "";
-            if (txs_is_missing(cell) || (c > 0 && cages[i] == NULL)) {
+    g_autofree bool *housed = g_new0(bool, join->study->num_subjects);
+    for (size_t i = 0; i < count; i++) {
+        const txs_pick *pick = pick_at(join, i);
+        for (guint c = 0; c < columns->len && (pick->filter == NULL || !housed[pick->owner]); c++) {
+            const txs_column *column = columns->pdata[c];
+            size_t row =
+                column->sheet == join->samples ? pick->row : join->subject_rows[pick->owner];
+            const char *cell = row != TXS_NO_MATCH ? txs_cell(column, row) : "";
+            if (txs_is_missing(cell)) {
                 cages[i] = NULL;
-                continue;
+                break;
             }
             g_autofree char *name = c > 0 ? g_strconcat(cages[i], ":", cell, NULL) : NULL;
             cages[i] = c > 0 ? g_string_chunk_insert(join->store, name) : cell;
         }
+        housed[pick->owner] |= cages[i] != NULL;
     }
     return cages;
 }
@@ -38,21 +50,22 @@ static size_t find_root(size_t *parents, size_t subject)
 const char **txs_join_group_labels(txs_join *join, const GPtrArray *columns, bool *moved)
 {
     const txs_study *study = join->study;
-    g_autofree const char **cages = cages_by_sample(join, columns);
+    size_t count = join->picks->len + join->absent->len;
+    g_autofree const char **cages = cages_by_pick(join, columns, count);
     g_autofree size_t *parents = g_new(size_t, study->num_subjects);
     for (size_t s = 0; s < study->num_subjects; s++) {
         parents[s] = s;
     }
     g_autoptr(GHashTable) residents = txs_name_table_new(); /* a cage's first subject */
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (size_t i = 0; i < study->num_samples; i++) {
+    for (size_t i = 0; i < count; i++) {
         if (cages[i] == NULL) {
             continue;
         }
-        size_t subject = study->sample_subjects[i];
+        size_t subject = pick_at(join, i)->owner;
         const size_t *resident = g_hash_table_lookup(residents, cages[i]);
         if (resident == NULL) {
-            g_hash_table_insert(residents, (char *)cages[i], &study->sample_subjects[i]);
+            g_hash_table_insert(residents, (char *)cages[i], &pick_at(join, i)->owner);
             g_ptr_array_add(names, (char *)cages[i]);
         } else {
             size_t root = find_root(parents, *resident);

@@ -1,4 +1,6 @@
 /* Interventions from columns: readings, phase labels, and arms with a start. */
+#include "core/import/join/periods.h"
+#include "core/import/join/stages.h"
 #include "core/import/join/treatment.h"
 
 #include <math.h>
@@ -10,7 +12,7 @@ static void add_numbers(const txs_treatment *item, bool switches)
     for (size_t i = 0; i < item->count; i++) {
         const char *cell = txs_treatment_cell(item, i);
         values[i] = switches ? txs_parse_switch(cell) : txs_parse_number(cell, item->column->mark);
-        if (isnan(values[i]) && !txs_is_missing(cell)) {
+        if (isnan(values[i]) && !txs_is_missing(txs_treatment_present_cell(item, i))) {
             txs_add_number_fault(item->join->error, txs_cell_place(item->column, item->rows[i]),
                                  cell, "a dose or a reading");
         }
@@ -32,7 +34,7 @@ static column_kind find_kind(const txs_treatment *item)
     size_t numbers = 0;
     size_t switches = 0;
     for (size_t i = 0; i < item->count; i++) {
-        const char *cell = txs_treatment_cell(item, i);
+        const char *cell = txs_treatment_present_cell(item, i);
         present += !txs_is_missing(cell);
         numbers +=
             !isnan(txs_parse_number(cell, TXS_MARK_UNKNOWN)) || txs_is_ambiguous_number(cell);
@@ -47,15 +49,14 @@ static column_kind find_kind(const txs_treatment *item)
 /* Whether the column is the same throughout each subject, but is not simply off. */
 static bool is_arm(const txs_treatment *item, const GPtrArray *levels)
 {
-    g_autofree size_t *constant = txs_join_subject_rows(item->join, item->column, NULL, NULL);
-    bool off = levels->len == 1 && item->request->level == NULL &&
+    bool off = levels->len == 1 && item->request->levels == NULL &&
                (txs_parse_switch(levels->pdata[0]) == 0 ||
                 txs_parse_number(levels->pdata[0], item->column->mark) == 0);
     if (off) {
         txs_note_file(item->join->notices, item->column->sheet->name, "never_given",
                       "The intervention %s is off in every sample.", item->column->name);
     }
-    return constant != NULL && !off;
+    return !off && !txs_join_ever_changes(item->join, item->column);
 }
 
 static bool check_cells(const txs_treatment *item, const GPtrArray *levels)
@@ -65,7 +66,8 @@ static bool check_cells(const txs_treatment *item, const GPtrArray *levels)
     txs_treatment_field field = txs_field_of(item->index, "");
     g_autoptr(GPtrArray) gaps = g_ptr_array_new();
     for (size_t i = 0; i < item->count; i++) {
-        if (txs_is_missing(txs_treatment_cell(item, i))) {
+        bool absent = item->stints == NULL && txs_join_pick(join, i)->absence != TXS_PRESENT;
+        if (!absent && txs_is_missing(txs_treatment_cell(item, i))) {
             g_ptr_array_add(gaps, item->stints != NULL
                                       ? join->study->subjects[item->stints[i].subject]
                                       : join->study->samples[i]);
@@ -103,17 +105,18 @@ static bool check_cells(const txs_treatment *item, const GPtrArray *levels)
 static void read_column(const txs_treatment *item)
 {
     const txs_intervention_request *request = item->request;
-    g_autoptr(GPtrArray) levels = txs_column_levels(item->column, item->rows, item->count);
+    g_autoptr(GPtrArray) levels = txs_column_levels(item->column, item->present, item->count);
     column_kind kind = request->references != NULL ? LABELS : find_kind(item);
-    if (!check_cells(item, levels) || !txs_check_references(item)) {
+    if (!check_cells(item, levels) || !txs_check_labels(item, request->references, "reference")) {
         return;
     }
-    if (request->level != NULL) {
-        bool plain = isnan(txs_parse_number(request->level, TXS_MARK_PLAIN)) && kind == LABELS;
-        const char *name = plain ? request->level : item->column->name;
-        if (txs_join_check_level(item->join, item->column, item->rows, item->count, request->level,
-                                 txs_field_of(item->index, "level").text)) {
-            txs_add_indicator(item, request->name != NULL ? request->name : name, request->level);
+    const char *const *treated = request->levels;
+    if (treated != NULL) {
+        bool plain = treated[1] == NULL && isnan(txs_parse_number(*treated, TXS_MARK_PLAIN)) &&
+                     kind == LABELS;
+        const char *name = plain ? *treated : item->column->name;
+        if (txs_check_labels(item, treated, "level")) {
+            txs_add_indicator(item, request->name != NULL ? request->name : name, treated);
             txs_settle_other_labels(item, levels);
         }
     } else if (kind == LABELS) {
@@ -128,10 +131,11 @@ static void read_column(const txs_treatment *item)
 static txs_instant *read_moments(txs_join *join, txs_moment moment, const char *field)
 {
     size_t count = join->study->num_subjects;
-    bool in_column = moment.text != NULL && (txs_sheet_find(join->samples, moment.text) != NULL ||
-                                             txs_sheet_find(join->subjects, moment.text) != NULL);
-    if (moment.text != NULL && !in_column && join->subjects == NULL &&
-        join->request->subjects.bytes != NULL && !txs_is_date(moment.text)) {
+    bool in_column = moment.text != NULL &&
+                     (txs_sheet_find(join->samples, moment.text) != NULL ||
+                      txs_sheet_find(join->sheets[TXS_INPUT_SUBJECTS], moment.text) != NULL);
+    if (moment.text != NULL && !in_column && join->sheets[TXS_INPUT_SUBJECTS] == NULL &&
+        txs_join_is_given(join, TXS_INPUT_SUBJECTS) && !txs_is_date(moment.text)) {
         return NULL; /* It may be a column of the subjects table, whose own fault is listed. */
     }
     const txs_column *column = in_column ? txs_join_column(join, moment.text, field) : NULL;
@@ -142,14 +146,13 @@ static txs_instant *read_moments(txs_join *join, txs_moment moment, const char *
     if (in_column && rows == NULL) {
         return NULL;
     }
-    txs_date_order order =
-        column != NULL ? txs_join_date_order(join, column) : TXS_DATE_ORDER_UNKNOWN;
+    txs_time_cells cells = column != NULL ? txs_join_open_times(join, column) : (txs_time_cells){0};
     txs_instant shared = moment.given && !in_column ? txs_join_moment(join, moment, false, field)
                                                     : (txs_instant){INFINITY, true};
     g_autofree txs_instant *instants = g_new(txs_instant, count);
     for (size_t s = 0; s < count; s++) {
         bool own = rows != NULL && rows[s] != TXS_NO_MATCH;
-        instants[s] = own ? txs_join_cell_moment(join, column, rows[s], order, true) : shared;
+        instants[s] = own ? txs_join_cell_moment(join, &cells, rows[s], true) : shared;
         if (isnan(instants[s].value)) {
             return NULL;
         }
@@ -163,17 +166,25 @@ static bool list_periods(const txs_treatment *item, const txs_instant *starts,
                          const txs_instant *ends, GArray *stints, GArray *rows)
 {
     txs_join *join = item->join;
-    const size_t *subjects = join->study->sample_subjects;
+    const txs_pick *before = NULL;
     for (size_t i = 0; i < join->picks->len; i++) {
         const txs_pick *pick = txs_join_pick(join, i);
-        size_t s = subjects[i];
-        if (i == 0 || s != subjects[i - 1] || pick->period_start != pick[-1].period_start) {
+        size_t s = pick->owner;
+        bool present = pick->absence == TXS_PRESENT;
+        if (!present && txs_is_missing(txs_cell(item->column, pick->row))) {
+            continue;
+        }
+        bool opens =
+            before == NULL || s != before->owner || pick->period_start != before->period_start;
+        before = pick;
+        if (opens) {
             g_array_append_vals(
                 stints,
                 &(txs_stint){.subject = s, .start = {starts[s].value + pick->period_start, false}},
                 1);
             g_array_append_vals(rows, &pick->row, 1);
-        } else if (!txs_cells_agree(item->column, pick->row, item->column, pick[-1].row)) {
+        } else if (present && !txs_cells_agree(item->column, pick->row, item->column,
+                                               g_array_index(rows, size_t, rows->len - 1))) {
             return txs_cell_fault(join->error, item->column, pick->row,
                                   txs_field_of(item->index, "after").text, "changes_within_subject",
                                   "the treatment changes within a period. To take the column as it "
@@ -200,13 +211,12 @@ static void read_arm(txs_treatment *item)
     }
     g_autoptr(GArray) stints = g_array_new(FALSE, FALSE, sizeof(txs_stint));
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(size_t));
-    bool by_period =
-        join->period_column != NULL && item->column != NULL && item->column->sheet == join->samples;
+    bool by_period = join->period_column != NULL && item->column != NULL &&
+                     txs_join_ever_changes(join, item->column);
     g_autofree size_t *constant =
-        item->column == NULL
+        item->column == NULL || by_period
             ? NULL
-            : txs_join_subject_rows(join, item->column,
-                                    by_period ? NULL : txs_field_of(item->index, "after").text,
+            : txs_join_subject_rows(join, item->column, txs_field_of(item->index, "after").text,
                                     "An arm never changes; to take the column as it is, leave out "
                                     "`after`.");
     if (item->column != NULL && constant == NULL) {
@@ -219,7 +229,7 @@ static void read_arm(txs_treatment *item)
         }
     }
     txs_treatment arm = *item;
-    arm.rows = constant != NULL ? constant : (const size_t *)(void *)rows->data;
+    arm.rows = arm.present = constant != NULL ? constant : (const size_t *)(void *)rows->data;
     arm.count = stints->len;
     arm.stints = (const txs_stint *)(void *)stints->data;
     if (item->column == NULL) {
@@ -235,7 +245,7 @@ static bool open_entry(txs_join *join, size_t index, txs_treatment *item)
     const txs_intervention_request *request = &join->request->interventions[index];
     *item = (txs_treatment){.join = join, .request = request, .index = index};
     const char *name = request->column != NULL ? request->column : request->name;
-    bool bare = !request->after.given && request->level == NULL && request->references == NULL;
+    bool bare = !request->after.given && request->levels == NULL && request->references == NULL;
     if (request->until.given && !request->after.given) {
         return txs_add_fault(join->error, TXS_FIELD(txs_field_of(index, "after").text),
                              "missing_field", "%s has `until`, and so needs `after`.",
@@ -248,9 +258,9 @@ static bool open_entry(txs_join *join, size_t index, txs_treatment *item)
     if (bare && txs_join_is_scheduled(join, name)) {
         return false;
     }
-    if (request->column == NULL && request->after.given && request->level == NULL &&
+    if (request->column == NULL && request->after.given && request->levels == NULL &&
         request->references == NULL && txs_sheet_find(join->samples, name) == NULL &&
-        txs_sheet_find(join->subjects, name) == NULL) {
+        txs_sheet_find(join->sheets[TXS_INPUT_SUBJECTS], name) == NULL) {
         return true;
     }
     item->named = item->column = txs_join_use(
@@ -288,7 +298,9 @@ void txs_join_read_interventions(txs_join *join)
             read_arm(&item);
         } else {
             g_autofree size_t *rows = txs_join_sample_rows(join, item.column);
+            g_autofree size_t *present = txs_join_present_rows(join, item.column);
             item.rows = rows;
+            item.present = present;
             item.count = join->study->num_samples;
             read_column(&item);
         }

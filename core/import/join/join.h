@@ -6,13 +6,24 @@
 #include "core/import/import.h"
 #include "core/import/sheet.h"
 
+/* Why a row of the samples table is no sample of the study. */
+typedef enum {
+    TXS_PRESENT,
+    TXS_UNMEASURED,
+    TXS_UNWANTED, /* the request leaves it out */
+} txs_absence;
+
 /* A sample on its way into the study. */
 typedef struct {
     const char *id;
     size_t row;   /* in the samples table */
     size_t place; /* on the matrix's sample side, if the two were joined */
-    const char *subject;
-    double time;         /* as the column has it; dates are in seconds */
+    txs_absence absence;
+    const txs_column *filter; /* the column by which `keep` left it out, or NULL */
+    const char *host;         /* the subject as the tables name it */
+    const char *subject;      /* the same, with its site if each is a series */
+    size_t owner;             /* the index of that in the study */
+    double time; /* as the column has it; dates are in seconds. NaN if absent and unknown. */
     double period_start; /* the part of the time that its period added */
     double load;
     double left_out; /* the share of its abundances that excluded taxa held */
@@ -24,11 +35,22 @@ typedef struct {
     bool serials;   /* whether dates come as a spreadsheet's day numbers */
     bool durations; /* whether times come as hours and minutes */
     bool has_hours;
+    bool staggered; /* whether subjects began on different dates, and nobody has said what 0 is */
     bool asked_order;
-    double unit;    /* of the column's times, per unit of the study's */
-    double seconds; /* in the study's unit, for durations */
-    double *zeros;  /* [subject]: the column's time that becomes 0 */
+    bool asked_unit;
+    bool asked_zone;
+    const char *unit_name; /* of the study's times, if txs_unit_seconds knows it; else NULL */
+    double unit;           /* of the column's times, per unit of the study's */
+    double first_date;     /* of the whole samples table */
+    double *zeros;         /* [subject]: the column's time that becomes 0 */
 } txs_clock;
+
+/* The subjects as the other tables name them. One with several sites is several of the study's. */
+typedef struct {
+    GPtrArray *ids;
+    size_t *first; /* [host]: one of its subjects */
+    size_t *next;  /* [subject]: another of the same host, or TXS_NO_MATCH */
+} txs_hosts;
 
 typedef struct {
     const txs_import_request *request;
@@ -40,14 +62,16 @@ typedef struct {
 
     /* NULL if not given, or not readable. */
     txs_matrix *matrix;
-    txs_sheet *samples;
-    txs_sheet *subjects;
-    txs_sheet *taxonomy;
-    txs_sheet *schedule;
-    txs_sheet *loads;
+    txs_sheet *sheets[TXS_NUM_INPUTS];
+    txs_sheet *samples; /* the one of those that nearly every stage reads */
+    txs_phylogeny *tree;
 
     bool joined; /* whether the picks have places */
     GArray *picks;
+    GArray *absent; /* the table's other rows; once the roster is open, those of its subjects */
+    txs_hosts hosts;
+    const char *subject_name; /* of its column; or of its columns, joined by colons */
+    const txs_column *site_column;
     size_t *taxon_places; /* [taxon]: its place in the matrix */
     const txs_column *time_column;
     const txs_column *period_column; /* if the time starts again with each of its labels */
@@ -64,47 +88,13 @@ static inline txs_pick *txs_join_pick(const txs_join *join, size_t sample)
     return &g_array_index(join->picks, txs_pick, sample);
 }
 
-/* The stages, in their order. Those that return false leave nothing for the next to work on. */
-bool txs_join_match_samples(txs_join *join);
-void txs_join_select_samples(txs_join *join);
-bool txs_join_name_subjects(txs_join *join);
-void txs_join_read_taxa(txs_join *join);
-void txs_join_read_loads(txs_join *join);
-void txs_join_read_times(txs_join *join); /* each pick's, and the clock but for its zeros */
-void txs_join_add_period_starts(txs_join *join);
-bool txs_join_list_samples(txs_join *join);
-void txs_join_match_subjects(txs_join *join);
-void txs_join_align_times(txs_join *join);
-void txs_join_read_interventions(txs_join *join);
-void txs_join_read_schedule(txs_join *join);
-void txs_join_read_covariates(txs_join *join);
-void txs_join_build_abundance(txs_join *join);
-void txs_join_give_account(txs_join *join);
-
-/* For when the subjects are unknown: checks only that the interventions' columns exist. */
-void txs_join_check_interventions(txs_join *join);
-
-/* Without a samples file: makes the samples table from the abundances' own metadata, or their ids.
- */
-bool txs_join_take_own_samples(txs_join *join);
-
-/* Adds to the samples table the columns that its ids spell out, which moves its other columns. */
-bool txs_join_split_ids(txs_join *join, size_t id_column);
-
-/* Drops the picks of the subjects that the request leaves out. */
-void txs_join_exclude_subjects(txs_join *join);
-
-/* Sets the study's scale, from the values and the request. */
-void txs_join_settle_scale(txs_join *join);
-
-/* Drops a taxon that is the total of all others, and refuses a table with subtotals. */
-void txs_join_check_sums(txs_join *join);
-
-/* Sets the study's taxonomy. */
-void txs_join_read_taxonomy(txs_join *join);
+static inline bool txs_join_is_given(const txs_join *join, txs_input_kind kind)
+{
+    return join->request->uploads[kind].bytes != NULL;
+}
 
 /* Drops the picks that `drop` marks, with a notice that lists them after `lead`. `reason` is
- * static, and stands in the final account. */
+ * static, and stands in the final account. Those that have no absence yet count as unmeasured. */
 void txs_join_drop(txs_join *join, const bool *drop, const char *file, const char *code,
                    const char *lead, const char *reason);
 
@@ -132,14 +122,32 @@ const txs_column *txs_join_key_column(const txs_join *join, const txs_sheet *she
 size_t *txs_join_look_up(txs_join *join, const GPtrArray *ids, const char *file,
                          const txs_column *keys, const char *what);
 
-/* The study's subjects as a list, which borrows them. */
-GPtrArray *txs_join_subject_ids(const txs_join *join);
+/* The other way round, for ids that may repeat: for each row, its place among `ids`, which come
+ * from the samples table. `unknown` gets the ids that match none. */
+size_t *txs_join_match_rows(txs_join *join, const txs_column *keys, const GPtrArray *ids,
+                            const char *what, GPtrArray *unknown);
+
+/* The study's taxa as a list, which borrows them. */
+GPtrArray *txs_join_taxon_ids(const txs_join *join);
+
+/* Whether a list of the request, which may be NULL, names this column. */
+bool txs_is_listed(const txs_column *column, const char *const *names);
+
+/* `labels` has NULL where one is missing. */
+txs_covariate txs_encode_labels(const char *name, const char *const *labels, size_t count);
+int txs_compare_columns(const void *left, const void *right); /* of txs_covariate, by name */
 
 /* A column of the samples table or else of the subjects table; NULL, with a fault for `field`. */
 const txs_column *txs_join_column(txs_join *join, const char *name, const char *field);
 
 /* For each sample, its row in the column's table, or TXS_NO_MATCH. The caller frees it. */
 size_t *txs_join_sample_rows(const txs_join *join, const txs_column *column);
+
+/* The same, with TXS_NO_MATCH also for the absent. Their cells are never faults. */
+size_t *txs_join_present_rows(const txs_join *join, const txs_column *column);
+
+/* Whether the column changes within a subject, be it only in an absent sample. */
+bool txs_join_ever_changes(const txs_join *join, const txs_column *column);
 
 /* For each subject, a row where the column is not missing, or TXS_NO_MATCH. NULL if the column
  * changes within a subject; then, unless `field` is NULL, with a fault that ends in `advice`. */
@@ -153,49 +161,17 @@ bool txs_cell_is(const txs_column *column, size_t row, const char *level);
 bool txs_join_check_level(txs_join *join, const txs_column *column, const size_t *rows,
                           size_t count, const char *level, const char *field);
 
-/* The time column; NULL with a fault. */
-const txs_column *txs_join_find_time(txs_join *join);
-
-/* The column that holds the periods of a crossover, or NULL. With a `field` that needs it, its
- * absence is a fault. */
-const txs_column *txs_join_find_period(txs_join *join, const char *field);
-
-/* Each row's treatment, from the sequence in `column` and the row's period. It has cells of its
- * own, which the caller frees; they are NULL after a fault. */
-txs_column txs_join_unfold_sequences(txs_join *join, const txs_column *column,
-                                     GHashTable *sequences, const char *field);
-
-/* Where a period's treatment also stands on its baseline row, sets that reading to zero, or asks.
- * `field` is the intervention's first_sample. */
-void txs_join_clear_baselines(txs_join *join, const txs_column *column, double *readings,
-                              txs_first_sample stated, const char *field);
-
 /* Each subject's cage, from the columns that name it together; NULL where it is unknown. Subjects
  * that ever share a cage get one name. The caller frees the list. */
 const char **txs_join_group_labels(txs_join *join, const GPtrArray *columns, bool *moved);
 
-/* A moment that was read, and can be put on any subject's time axis. */
+/* In replicates.c. Two rows of a table that have the same id. */
 typedef struct {
-    double value; /* NaN after a fault */
-    bool on_axis; /* false if it is on the clock of the time column */
-} txs_instant;
+    size_t first;
+    size_t second;
+} txs_row_pair;
 
-/* Numbers are on the study's axis, unless they are `personal`: recorded for one subject, as its
- * samples' times are. */
-txs_instant txs_join_moment(txs_join *join, txs_moment moment, bool personal, const char *field);
-
-/* The same for a cell. Get the order once per column. */
-txs_date_order txs_join_date_order(const txs_join *join, const txs_column *column);
-txs_instant txs_join_cell_moment(txs_join *join, const txs_column *column, size_t row,
-                                 txs_date_order order, bool personal);
-
-double txs_join_time(const txs_join *join, txs_instant instant, size_t subject);
-
-/* Adds an intervention, and takes over what it points to. Refuses a name that is taken. */
-void txs_join_add_intervention(txs_join *join, txs_intervention intervention, const char *field);
-
-/* The same for a list of txs_course, which is put in order and freed. */
-void txs_join_add_courses(txs_join *join, const char *name, GArray *courses, const char *field);
-
-/* Whether the schedule has an intervention of this name. */
-bool txs_join_is_scheduled(const txs_join *join, const char *name);
+/* Asks if a column of labels tells the rows of some pair apart. `what` is such as "sample". */
+bool txs_join_check_replicates(txs_join *join, const txs_sheet *sheet, const GArray *pairs,
+                               const char *what);
+bool txs_join_numbers_replicates(const txs_join *join, const txs_column *column);

@@ -33,25 +33,14 @@ static void ask_for_reference(const txs_treatment *item, GPtrArray *levels)
     txs_offer_names(*item->join->error, levels);
 }
 
-bool txs_check_references(const txs_treatment *item)
+bool txs_check_labels(const txs_treatment *item, const char *const *labels, const char *member)
 {
     bool found = true;
-    for (const char *const *at = item->request->references; at != NULL && *at != NULL; at++) {
+    for (const char *const *at = labels; at != NULL && *at != NULL; at++) {
         found &= txs_join_check_level(item->join, item->column, item->rows, item->count, *at,
-                                      txs_field_of(item->index, "reference").text);
+                                      txs_field_of(item->index, member).text);
     }
     return found;
-}
-
-static bool is_among(const txs_treatment *item, const char *level, const char *const *labels)
-{
-    for (; labels != NULL && *labels != NULL; labels++) {
-        if (strcmp(level, *labels) == 0 || txs_parse_number(level, item->column->mark) ==
-                                               txs_parse_number(*labels, TXS_MARK_PLAIN)) {
-            return true;
-        }
-    }
-    return false;
 }
 
 /* The name of the intervention that a label becomes. `stem` may be NULL. */
@@ -79,6 +68,11 @@ void txs_add_labels(const txs_treatment *item, GPtrArray *levels)
     const char *const *references =
         item->request->references != NULL ? item->request->references : earliest;
     const char *reference = references[0];
+    /* A phase of which nothing was sequenced may be the baseline, or only a screening. */
+    if (reference != NULL && references == earliest &&
+        !g_ptr_array_find_with_equal_func(levels, reference, g_str_equal, NULL)) {
+        g_ptr_array_add(levels, (char *)g_steal_pointer(&reference));
+    }
     if (reference == NULL) {
         if (item->stints != NULL || join->clock.known) {
             ask_for_reference(item, levels);
@@ -86,14 +80,18 @@ void txs_add_labels(const txs_treatment *item, GPtrArray *levels)
         return;
     }
     const char *given = item->request->name;
-    bool alone = levels->len == g_strv_length((char **)references) + 1;
+    size_t treated = 0;
+    for (guint k = 0; k < levels->len; k++) {
+        treated += !txs_is_among(item, levels->pdata[k], references);
+    }
+    bool alone = treated == 1;
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     for (guint k = 0; k < levels->len; k++) {
         const char *level = levels->pdata[k];
-        if (!is_among(item, level, references)) {
+        if (!txs_is_among(item, level, references)) {
             char *name = given != NULL && alone ? g_strdup(given) : name_label(item, given, level);
             g_ptr_array_add(names, name);
-            txs_add_indicator(item, name, level);
+            txs_add_indicator(item, name, (const char *const[]){level, NULL});
         }
     }
     g_autofree char *examples = txs_name_examples(names);
@@ -119,8 +117,9 @@ static bool is_rival(const txs_treatment *item, const char *label)
         size_t ours = SIZE_MAX;
         size_t theirs = SIZE_MAX;
         for (size_t subject = subjects[i]; i < item->count && subjects[i] == subject; i++) {
-            ours = txs_cell_is(item->column, item->rows[i], item->request->level) ? MIN(ours, i)
-                                                                                  : ours;
+            ours = txs_is_among(item, txs_treatment_cell(item, i), item->request->levels)
+                       ? MIN(ours, i)
+                       : ours;
             theirs = strcmp(txs_treatment_cell(item, i), label) == 0 ? MIN(theirs, i) : theirs;
         }
         holders += theirs != SIZE_MAX;
@@ -144,8 +143,8 @@ static claims find_claims(const txs_treatment *item, const char *label)
         const txs_intervention_request *other = &request->interventions[d];
         const char *name = other->column != NULL ? other->column : other->name;
         if (name != NULL && txs_sheet_find(item->named->sheet, name) == item->named) {
-            found.treated |= is_among(item, label, (const char *const[]){other->level, NULL});
-            found.untreated |= is_among(item, label, other->references);
+            found.treated |= txs_is_among(item, label, other->levels);
+            found.untreated |= txs_is_among(item, label, other->references);
             found.first_with_reference = other->references != NULL ? d : found.first_with_reference;
         }
     }
@@ -177,7 +176,7 @@ void txs_settle_other_labels(const txs_treatment *item, const GPtrArray *levels)
     const char *file = item->column->sheet->name;
     for (guint k = 0; owner == item->index && k < MIN(rivals->len, TXS_MAX_INTERVENTIONS); k++) {
         g_autofree char *name = name_label(item, NULL, rivals->pdata[k]);
-        txs_add_indicator(item, name, rivals->pdata[k]);
+        txs_add_indicator(item, name, (const char *const[]){rivals->pdata[k], NULL});
     }
     if (owner == item->index) {
         txs_note_names(item->join->notices, file, "labels_encoded", rivals,

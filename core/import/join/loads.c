@@ -1,5 +1,5 @@
 /* Total loads, from a file of their own or from the samples table. */
-#include "core/import/join/join.h"
+#include "core/import/join/stages.h"
 #include "core/import/text/roles.h"
 
 #include <float.h>
@@ -52,7 +52,9 @@ static GPtrArray *find_columns(txs_join *join, const txs_sheet *sheet, const txs
                          join, txs_sheet_require(sheet, stated[i], "columns.load", join->error)));
     }
     for (size_t c = 0; stated == NULL && c < sheet->num_columns; c++) {
-        if (&sheet->columns[c] != ids) {
+        const txs_column *column = &sheet->columns[c];
+        if (column != ids && !txs_name_is(column->name, "replicate rep") &&
+            !txs_is_listed(column, join->request->replicate_columns)) {
             g_ptr_array_add(columns, &sheet->columns[c]);
         }
     }
@@ -70,12 +72,15 @@ static GPtrArray *find_columns(txs_join *join, const txs_sheet *sheet, const txs
     return columns;
 }
 
-/* The mean of the cells that are not missing; NaN if all are. */
-static double read_load(txs_join *join, const GPtrArray *columns, size_t row)
+/* A load, and the number of cells that it is the mean of. */
+typedef struct {
+    double mean;
+    double count;
+} reading;
+
+static void read_load(txs_join *join, const GPtrArray *columns, size_t row, reading *sum)
 {
-    double sum = 0;
-    size_t count = 0;
-    for (guint c = 0; c < columns->len && row != TXS_NO_MATCH; c++) {
+    for (guint c = 0; c < columns->len; c++) {
         const txs_column *column = columns->pdata[c];
         double load = txs_cell_number(column, row);
         if (txs_is_missing(txs_cell(column, row))) {
@@ -88,10 +93,8 @@ static double read_load(txs_join *join, const GPtrArray *columns, size_t row)
             txs_cell_fault(join->error, column, row, NULL, "out_of_range",
                            "a load must be above zero. Empty the cell to drop the sample.");
         }
-        sum += isnan(load) ? 1 : load / columns->len;
-        count++;
+        sum->mean += ((isnan(load) ? 1 : load) - sum->mean) / ++sum->count;
     }
-    return count > 0 ? sum * ((double)columns->len / (double)count) : NAN;
 }
 
 /* Cycles fall as the load rises, and logarithms hardly move, so either would turn a result. */
@@ -128,7 +131,7 @@ static void check_amounts(txs_join *join, const txs_column *column, double large
     }
 }
 
-static void take_loads(txs_join *join, const GPtrArray *columns, const size_t *rows)
+static void take_loads(txs_join *join, const GPtrArray *columns, const reading *readings)
 {
     const txs_column *first = columns->pdata[0];
     g_autofree bool *missing = g_new(bool, join->picks->len);
@@ -136,7 +139,7 @@ static void take_loads(txs_join *join, const GPtrArray *columns, const size_t *r
     bool reduced = false;
     for (size_t i = 0; i < join->picks->len; i++) {
         txs_pick *pick = txs_join_pick(join, i);
-        double load = read_load(join, columns, rows[i]);
+        double load = readings[i].count > 0 ? readings[i].mean : NAN;
         pick->load = load * fmax(1 - pick->left_out, DBL_EPSILON);
         reduced |= pick->left_out > 0;
         missing[i] = isnan(load);
@@ -158,27 +161,51 @@ static void take_loads(txs_join *join, const GPtrArray *columns, const size_t *r
                   "Samples that have no total load were dropped", "samples without a load");
 }
 
-void txs_join_read_loads(txs_join *join)
+static void read_file(txs_join *join, const txs_sheet *sheet, reading *readings)
 {
-    const txs_import_request *request = join->request;
-    if (request->loads.bytes == NULL && request->load_columns != NULL) {
-        g_autoptr(GPtrArray) columns = find_columns(join, join->samples, NULL);
-        if (columns->len > 0) {
-            g_autofree size_t *rows = txs_join_sample_rows(join, columns->pdata[0]);
-            take_loads(join, columns, rows);
-        }
-    }
-    if (join->loads == NULL || !join->joined || join->picks->len == 0) {
-        return;
-    }
     g_autoptr(GPtrArray) samples = g_ptr_array_new();
     for (size_t i = 0; i < join->picks->len; i++) {
         g_ptr_array_add(samples, (char *)txs_join_pick(join, i)->id);
     }
-    const txs_column *ids = txs_join_key_column(join, join->loads, samples, txs_names_sample);
-    g_autoptr(GPtrArray) columns = find_columns(join, join->loads, ids);
-    g_autofree size_t *rows = txs_join_look_up(join, samples, join->samples->name, ids, "sample");
-    if (columns->len > 0 && rows != NULL) {
-        take_loads(join, columns, rows);
+    const txs_column *ids =
+        txs_join_use(join, txs_join_key_column(join, sheet, samples, txs_names_sample));
+    g_autoptr(GPtrArray) columns = find_columns(join, sheet, ids);
+    g_autofree size_t *matches = txs_join_match_rows(join, ids, samples, "sample", NULL);
+    if (columns->len == 0 || matches == NULL) {
+        return;
+    }
+    g_autofree size_t *lasts = g_new0(size_t, samples->len); /* a row plus one */
+    g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(txs_row_pair));
+    for (size_t row = 0; row < sheet->num_rows; row++) {
+        size_t i = matches[row];
+        if (i != TXS_NO_MATCH) {
+            read_load(join, columns, row, &readings[i]);
+            g_array_append_vals(pairs, &(txs_row_pair){lasts[i] - 1, row}, lasts[i] > 0);
+            lasts[i] = row + 1;
+        }
+    }
+    if (pairs->len > 0 && txs_join_check_replicates(join, sheet, pairs, "sample")) {
+        txs_note_file(
+            join->notices, sheet->name, "loads_averaged",
+            "Rows that repeat a sample are replicates, and were averaged with its first (%u).",
+            pairs->len);
+    }
+    take_loads(join, columns, readings);
+}
+
+void txs_join_read_loads(txs_join *join)
+{
+    const txs_sheet *sheet = join->sheets[TXS_INPUT_LOADS];
+    g_autofree reading *readings = g_new0(reading, join->picks->len);
+    if (!txs_join_is_given(join, TXS_INPUT_LOADS) && join->request->load_columns != NULL) {
+        g_autoptr(GPtrArray) columns = find_columns(join, join->samples, NULL);
+        for (size_t i = 0; i < join->picks->len; i++) {
+            read_load(join, columns, txs_join_pick(join, i)->row, &readings[i]);
+        }
+        if (columns->len > 0) {
+            take_loads(join, columns, readings);
+        }
+    } else if (sheet != NULL && join->joined && join->picks->len > 0) {
+        read_file(join, sheet, readings);
     }
 }

@@ -1,6 +1,6 @@
-/* Crossovers, as their case report forms have them: a clock that starts again in each period, and a
- * period's treatment written on all its rows, the baseline too. */
-#include "core/import/join/join.h"
+#include "core/import/join/periods.h"
+
+#include "core/import/join/stages.h"
 #include "core/import/text/roles.h"
 
 #include <math.h>
@@ -52,6 +52,13 @@ void txs_join_add_period_starts(txs_join *join)
         }
         pick->period_start = *start;
         pick->time += *start;
+    }
+    for (guint i = 0; i < join->absent->len; i++) {
+        txs_pick *pick = &g_array_index(join->absent, txs_pick, i);
+        const double *start =
+            g_hash_table_lookup(join->request->period_starts, txs_cell(column, pick->row));
+        pick->period_start = start != NULL ? *start : NAN;
+        pick->time += pick->period_start;
     }
 }
 
@@ -168,7 +175,9 @@ void txs_join_clear_baselines(txs_join *join, const txs_column *column, double *
         }
         for (size_t i = item.first; i < end; i++) {
             readings[i] = 0;
-            g_ptr_array_add(cleared, join->study->samples[i]);
+            if (txs_join_pick(join, i)->absence == TXS_PRESENT) {
+                g_ptr_array_add(cleared, join->study->samples[i]);
+            }
         }
     }
     g_autofree char *lead = g_strdup_printf(
@@ -226,7 +235,12 @@ txs_column txs_join_unfold_sequences(txs_join *join, const txs_column *column,
         size_t number = period_number(period);
         bool resting = number == 0 && (txs_is_missing(period) || txs_means_rest(period) ||
                                        strcmp(period, "0") == 0);
-        if (g_strv_length(list) < MAX(number, 2)) {
+        bool unknown = g_strv_length(list) < MAX(number, 2);
+        if ((unknown || (number == 0 && !resting)) &&
+            txs_join_pick(join, i)->absence != TXS_PRESENT) {
+            continue;
+        }
+        if (unknown) {
             g_autoptr(GPtrArray) labels = txs_column_levels(column, rows, join->picks->len);
             txs_add_fault(join->error, (txs_place){field, column->sheet->name, 0, column->name},
                           "unknown_sequence",

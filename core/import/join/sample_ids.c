@@ -1,6 +1,6 @@
 /* What a sample's id tells, as ERAS1_D8 tells its subject and its day; and the samples table of a
  * study that comes without one. */
-#include "core/import/join/join.h"
+#include "core/import/join/stages.h"
 #include "core/import/text/roles.h"
 
 #include <string.h>
@@ -129,7 +129,7 @@ bool txs_join_take_own_samples(txs_join *join)
         return false;
     }
     if (matrix->samples != NULL) {
-        join->samples = g_steal_pointer(&matrix->samples);
+        join->samples = join->sheets[TXS_INPUT_SAMPLES] = g_steal_pointer(&matrix->samples);
         return true;
     }
     txs_side side = join->request->sample_side;
@@ -138,7 +138,7 @@ bool txs_join_take_own_samples(txs_join *join)
     if (side == TXS_EITHER_SIDE) {
         return ask_for_samples(join);
     }
-    join->samples = txs_sheet_new(matrix->name, &join->reading);
+    join->samples = join->sheets[TXS_INPUT_SAMPLES] = txs_sheet_new(matrix->name, &join->reading);
     txs_sheet_add_id_column(join->samples, "");
     bool appended = true;
     for (guint i = 0; appended && i < matrix->ids[side]->len; i++) {

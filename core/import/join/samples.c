@@ -1,5 +1,5 @@
 /* Matching the abundances to the rows of the samples table. */
-#include "core/import/join/join.h"
+#include "core/import/join/stages.h"
 #include "core/import/text/roles.h"
 
 #include <math.h>
@@ -217,6 +217,8 @@ static bool pick_matches(txs_join *join, const txs_column *column)
     for (size_t row = 0; row < column->cells->len; row++) {
         if (!found[row]) {
             const char *id = txs_cell(column, row);
+            txs_pick pick = {.id = id, .row = row, .absence = TXS_UNMEASURED};
+            g_array_append_val(join->absent, pick);
             g_ptr_array_add(unmeasured, (char *)(*id != '\0' ? id : "(a row without an id)"));
         }
     }
@@ -227,6 +229,26 @@ static bool pick_matches(txs_join *join, const txs_column *column)
     check_text_columns(join, column);
     txs_matrix_keep(matrix, matrix->sample_side, keep, "samples without metadata");
     return true;
+}
+
+/* Takes the matrix's other reading of its ids, if the samples table knows more of those. */
+static void choose_ids(txs_join *join)
+{
+    txs_matrix *matrix = join->matrix;
+    GPtrArray *const readings[] = {matrix->ids[TXS_COLUMNS], matrix->other_ids};
+    g_autoptr(GPtrArray) columns = unnamed_candidates(join);
+    g_ptr_array_extend_and_steal(columns, txs_sheet_select(join->samples, txs_names_sample));
+    size_t most[2] = {0};
+    for (guint c = 0; c < MIN(columns->len, 2 * MAX_CANDIDATES); c++) {
+        for (size_t k = 0; k < G_N_ELEMENTS(readings); k++) {
+            const GPtrArray *cells = ((const txs_column *)columns->pdata[c])->cells;
+            most[k] = MAX(most[k], txs_count_matches(readings[k], cells, join->request->match_ids));
+        }
+    }
+    if (most[1] > most[0]) {
+        matrix->ids[TXS_COLUMNS] = readings[1];
+        matrix->other_ids = readings[0];
+    }
 }
 
 bool txs_join_match_samples(txs_join *join)
@@ -241,6 +263,9 @@ bool txs_join_match_samples(txs_join *join)
         join->matrix->samples->num_columns > 1) {
         txs_note_file(join->notices, join->matrix->name, "metadata_unused",
                       "The file's own metadata was not used, since a samples table was given.");
+    }
+    if (join->matrix != NULL && join->matrix->other_ids->len > 0 && !join->reading.holds_metadata) {
+        choose_ids(join);
     }
     key found = find_key(join);
     if (found.column != NULL) {

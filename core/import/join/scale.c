@@ -1,5 +1,5 @@
 /* What the values are: counts, shares, amounts, or something already transformed. */
-#include "core/import/join/join.h"
+#include "core/import/join/stages.h"
 
 #include <math.h>
 #include <string.h>
@@ -137,7 +137,7 @@ static void settle_scale(txs_join *join, const survey *seen)
                       "relative.");
     }
     if (scale == TXS_SCALE_TRANSFORMED &&
-        (request->loads.bytes != NULL || request->load_columns != NULL)) {
+        (txs_join_is_given(join, TXS_INPUT_LOADS) || request->load_columns != NULL)) {
         ask_for_scale(join, place, "wrong_scale",
                       "Total loads apply to counts or shares, not to transformed values.");
     }

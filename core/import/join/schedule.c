@@ -1,71 +1,10 @@
 /* Interventions as courses: rows of name, start, end, subject and dose, in a file or inline. */
-#include "core/import/join/join.h"
+#include "core/import/join/stages.h"
+#include "core/import/join/treatment.h"
 #include "core/import/text/roles.h"
 
 #include <math.h>
 #include <string.h>
-
-static int compare_courses(const void *left, const void *right)
-{
-    const txs_course *first = left;
-    const txs_course *second = right;
-    const double keys[][2] = {{(double)first->subject, (double)second->subject},
-                              {first->start, second->start},
-                              {first->end, second->end},
-                              {first->dose, second->dose}};
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        if (keys[i][0] != keys[i][1]) {
-            return keys[i][0] < keys[i][1] ? -1 : 1;
-        }
-    }
-    return 0;
-}
-
-/* Whether some sample is taken after a course began. */
-static bool reaches_a_sample(const txs_study *study, const txs_intervention *item)
-{
-    g_autofree double *lasts = g_new(double, study->num_subjects);
-    for (size_t i = 0; i < study->num_samples; i++) {
-        lasts[study->sample_subjects[i]] = study->sample_times[i];
-    }
-    for (size_t c = 0; c < item->num_courses; c++) {
-        if (item->courses[c].start < lasts[item->courses[c].subject]) {
-            return true;
-        }
-    }
-    return false;
-}
-
-void txs_join_add_courses(txs_join *join, const char *name, GArray *courses, const char *field)
-{
-    g_array_sort(courses, compare_courses);
-    txs_intervention item = {.name = g_strdup(name)};
-    size_t count = 0;
-    item.courses = g_array_steal(courses, &count);
-    g_array_unref(courses);
-    bool ordered = true;
-    for (size_t c = 0; c < count; c++) {
-        txs_course course = item.courses[c];
-        if (course.end < course.start && ordered) {
-            ordered = txs_add_fault(join->error, TXS_FIELD(field), "ends_before_start",
-                                    "%s ends at %g, before it starts at %g.", name, course.end,
-                                    course.start);
-        }
-        if (c == 0 || compare_courses(&course, &item.courses[item.num_courses - 1]) != 0) {
-            item.courses[item.num_courses++] = course;
-        }
-    }
-    if (item.num_courses < count) {
-        txs_note(join->notices, "courses_repeated",
-                 "Courses of %s that repeat another exactly count once (%zu).", name,
-                 count - item.num_courses);
-    }
-    if (!reaches_a_sample(join->study, &item)) {
-        txs_note(join->notices, "never_given",
-                 "No sample was taken after %s began. Are its times in the samples' unit?", name);
-    }
-    txs_join_add_intervention(join, item, field);
-}
 
 /* A row of the schedule, from either source. */
 typedef struct {
@@ -81,11 +20,6 @@ static bool names_name(const char *name)
     return txs_name_is(name, "name intervention treatment drug perturbation antibiotic");
 }
 
-static bool names_end(const char *name)
-{
-    return txs_name_is(name, "end stop until to endtime endday enddate stoptime stopday stopdate");
-}
-
 static bool names_dose(const char *name)
 {
     g_autofree char *folded = txs_fold_name(name);
@@ -96,11 +30,11 @@ static bool names_dose(const char *name)
 static const txs_column *find_column(txs_join *join, bool (*usual)(const char *name),
                                      const char *what, bool required)
 {
-    g_autoptr(GPtrArray) candidates = txs_sheet_select(join->schedule, usual);
+    g_autoptr(GPtrArray) candidates = txs_sheet_select(join->sheets[TXS_INPUT_SCHEDULE], usual);
     if (candidates->len == 0 && !required) {
         return NULL;
     }
-    return txs_join_choose(join, join->schedule, candidates, what, "schedule");
+    return txs_join_choose(join, join->sheets[TXS_INPUT_SCHEDULE], candidates, what, "schedule");
 }
 
 bool txs_join_is_scheduled(const txs_join *join, const char *name)
@@ -111,10 +45,10 @@ bool txs_join_is_scheduled(const txs_join *join, const char *name)
             return true;
         }
     }
-    if (join->schedule == NULL) {
-        return request->schedule.bytes != NULL;
+    if (join->sheets[TXS_INPUT_SCHEDULE] == NULL) {
+        return txs_join_is_given(join, TXS_INPUT_SCHEDULE);
     }
-    g_autoptr(GPtrArray) columns = txs_sheet_select(join->schedule, names_name);
+    g_autoptr(GPtrArray) columns = txs_sheet_select(join->sheets[TXS_INPUT_SCHEDULE], names_name);
     return columns->len > 0 &&
            g_ptr_array_find_with_equal_func(((txs_column *)columns->pdata[0])->cells, name,
                                             g_str_equal, NULL);
@@ -122,37 +56,77 @@ bool txs_join_is_scheduled(const txs_join *join, const char *name)
 
 static const txs_column *find_subject_column(txs_join *join)
 {
-    const char *const *stated = join->request->subject_columns;
-    const txs_column *same = stated != NULL ? txs_sheet_find(join->schedule, stated[0]) : NULL;
-    return same != NULL && stated[1] == NULL
-               ? txs_join_use(join, same)
-               : find_column(join, txs_names_subject, "subject", false);
+    const txs_column *same = txs_sheet_find(join->sheets[TXS_INPUT_SCHEDULE], join->subject_name);
+    return same != NULL ? txs_join_use(join, same)
+                        : find_column(join, txs_names_subject, "subject", false);
+}
+
+/* An empty subject means everyone, unless the row may continue the one above it, as where a
+ * subject is written once for all its courses. A drug for everyone has rows of its own, together.
+ */
+static bool settle_empty_subjects(txs_join *join, const txs_column *names,
+                                  const txs_column *subjects)
+{
+    g_autoptr(GHashTable) personal = txs_name_table_new();
+    for (size_t row = 0; row < subjects->cells->len; row++) {
+        if (!txs_is_missing(txs_cell(subjects, row))) {
+            g_hash_table_add(personal, names->cells->pdata[row]);
+        }
+    }
+    txs_empty_subject rule = join->request->empty_subject;
+    g_autoptr(GHashTable) followed =
+        txs_name_table_new(); /* the subject above a name's first row */
+    char *above = NULL;
+    for (size_t row = 0; row < subjects->cells->len && rule != TXS_EMPTY_IS_EVERYONE; row++) {
+        char *name = names->cells->pdata[row];
+        if (!txs_is_missing(txs_cell(subjects, row))) {
+            above = subjects->cells->pdata[row];
+            continue;
+        }
+        const char *earlier = g_hash_table_lookup(followed, name);
+        if (above != NULL && rule == TXS_EMPTY_IS_ABOVE) {
+            subjects->cells->pdata[row] = above;
+        } else if (above != NULL && (g_hash_table_contains(personal, name) ||
+                                     (earlier != NULL && strcmp(earlier, above) != 0))) {
+            txs_cell_fault(
+                join->error, subjects, row, "empty_subject", "empty_cell",
+                "the subject is empty. Is this course of %s for %s, as the row above is, "
+                "or for every subject?",
+                txs_excerpt_of(name).text, txs_excerpt_of(above).text);
+            txs_error_offer(*join->error, (const char *const[]){"above", "everyone", NULL});
+            return false;
+        }
+        g_hash_table_insert(followed, name, above);
+    }
+    return true;
 }
 
 /* A column of subjects under an unusual name must not turn into courses for everyone. */
 static void check_other_columns(txs_join *join, bool has_subjects)
 {
-    g_autoptr(GPtrArray) subjects = txs_join_subject_ids(join);
+    const GPtrArray *subjects = join->hosts.ids;
     g_autoptr(GPtrArray) ignored = g_ptr_array_new();
-    for (size_t c = 0; c < join->schedule->num_columns; c++) {
-        const txs_column *column = &join->schedule->columns[c];
+    for (size_t c = 0; c < join->sheets[TXS_INPUT_SCHEDULE]->num_columns; c++) {
+        const txs_column *column = &join->sheets[TXS_INPUT_SCHEDULE]->columns[c];
         if (g_hash_table_contains(join->used_columns, column) || !column->named) {
             continue;
         }
         g_ptr_array_add(ignored, (char *)column->name);
-        if (!has_subjects && (txs_count_matches(subjects, column->cells, TXS_MATCH_EXACT) > 0 ||
-                              txs_sheet_find(join->samples, column->name) != NULL ||
-                              txs_sheet_find(join->subjects, column->name) != NULL)) {
+        if (!has_subjects &&
+            (txs_count_matches(subjects, column->cells, TXS_MATCH_EXACT) > 0 ||
+             txs_sheet_find(join->samples, column->name) != NULL ||
+             txs_sheet_find(join->sheets[TXS_INPUT_SUBJECTS], column->name) != NULL)) {
             txs_add_fault(
-                join->error, (txs_place){"schedule", join->schedule->name, 0, column->name},
+                join->error,
+                (txs_place){"schedule", join->sheets[TXS_INPUT_SCHEDULE]->name, 0, column->name},
                 "ambiguous_column",
                 "The column %s of %s seems to say who was treated. List the subjects in a "
                 "column named subject, or remove it if every row is for all of them.",
-                column->name, join->schedule->name);
+                column->name, join->sheets[TXS_INPUT_SCHEDULE]->name);
         }
     }
-    txs_note_names(join->notices, join->schedule->name, "columns_ignored", ignored,
-                   "Columns of the schedule were not used");
+    txs_note_names(join->notices, join->sheets[TXS_INPUT_SCHEDULE]->name, "columns_ignored",
+                   ignored, "Columns of the schedule were not used");
 }
 
 static double read_dose(txs_join *join, const txs_column *doses, size_t row)
@@ -167,31 +141,38 @@ static double read_dose(txs_join *join, const txs_column *doses, size_t row)
 
 static void read_file(txs_join *join, GArray *rows)
 {
-    if (join->schedule->num_columns > TXS_MAX_SCHEDULE_COLUMNS) {
-        txs_fail_limit(join->error, join->schedule->name, TXS_MAX_SCHEDULE_COLUMNS, "columns");
+    if (join->sheets[TXS_INPUT_SCHEDULE]->num_columns > TXS_MAX_SCHEDULE_COLUMNS) {
+        txs_fail_limit(join->error, join->sheets[TXS_INPUT_SCHEDULE]->name,
+                       TXS_MAX_SCHEDULE_COLUMNS, "columns");
         return;
     }
     const txs_column *names = find_column(join, names_name, "name", true);
     const txs_column *starts = find_column(join, txs_names_start, "start", true);
-    const txs_column *ends = find_column(join, names_end, "end", true);
+    const txs_column *ends = find_column(join, txs_names_end, "end", true);
     const txs_column *doses = find_column(join, names_dose, "dose", false);
     const txs_column *subjects = txs_join_unify(join, find_subject_column(join));
-    if (names == NULL || starts == NULL || ends == NULL) {
+    if (names == NULL || starts == NULL || ends == NULL ||
+        (subjects != NULL && !settle_empty_subjects(join, names, subjects))) {
         return;
     }
     check_other_columns(join, subjects != NULL);
-    txs_date_order start_order = txs_join_date_order(join, starts);
-    txs_date_order end_order = txs_join_date_order(join, ends);
-    start_order = start_order != TXS_DATE_ORDER_UNKNOWN ? start_order : end_order;
-    end_order = end_order != TXS_DATE_ORDER_UNKNOWN ? end_order : start_order;
-    for (size_t row = 0; row < join->schedule->num_rows; row++) {
+    txs_time_cells from = txs_join_open_times(join, starts);
+    txs_time_cells to = txs_join_open_times(join, ends);
+    from.order = from.order != TXS_DATE_ORDER_UNKNOWN ? from.order : to.order;
+    to.order = to.order != TXS_DATE_ORDER_UNKNOWN ? to.order : from.order;
+    /* Beside start_day, a plain "end" is a day too. */
+    from.factor =
+        txs_time_unit_in(starts->name) != NULL || starts->unit != NULL ? from.factor : to.factor;
+    to.factor =
+        txs_time_unit_in(ends->name) != NULL || ends->unit != NULL ? to.factor : from.factor;
+    for (size_t row = 0; row < join->sheets[TXS_INPUT_SCHEDULE]->num_rows; row++) {
         bool personal = subjects != NULL && !txs_is_missing(txs_cell(subjects, row));
         bool lasting =
             txs_is_missing(txs_cell(ends, row)) || txs_name_is(txs_cell(ends, row), "inf");
         dosing item = {txs_cell(names, row), personal ? txs_cell(subjects, row) : NULL,
-                       txs_join_cell_moment(join, starts, row, start_order, personal),
+                       txs_join_cell_moment(join, &from, row, personal),
                        lasting ? (txs_instant){INFINITY, true}
-                               : txs_join_cell_moment(join, ends, row, end_order, personal),
+                               : txs_join_cell_moment(join, &to, row, personal),
                        read_dose(join, doses, row)};
         if (txs_is_missing(item.name)) {
             txs_cell_fault(join->error, names, row, NULL, "empty_cell", "a course needs a name.");
@@ -220,7 +201,8 @@ static void read_inline(txs_join *join, GArray *rows)
     }
 }
 
-/* Maps each subject that the schedule names to its index in the study plus one. NULL after a fault.
+/* Maps each subject that the schedule names to its index among the hosts plus one. NULL after a
+ * fault.
  */
 static GHashTable *match_subjects(txs_join *join, const GArray *rows, const char *file)
 {
@@ -232,7 +214,7 @@ static GHashTable *match_subjects(txs_join *join, const GArray *rows, const char
             g_ptr_array_add(named, subject);
         }
     }
-    g_autoptr(GPtrArray) subjects = txs_join_subject_ids(join);
+    const GPtrArray *subjects = join->hosts.ids;
     txs_id_list ours = {named, file};
     txs_id_list theirs = {subjects, join->samples->name};
     g_autofree size_t *matches =
@@ -247,8 +229,9 @@ static GHashTable *match_subjects(txs_join *join, const GArray *rows, const char
     if (unknown->len > 0 && unknown->len == named->len) {
         txs_refuse_unmatched(ours, theirs, "subject", "schedule", join->error);
     }
-    txs_note_names(join->notices, join->schedule != NULL ? file : NULL, "courses_without_samples",
-                   unknown, "Courses were dropped for subjects that have no samples");
+    txs_note_names(join->notices, join->sheets[TXS_INPUT_SCHEDULE] != NULL ? file : NULL,
+                   "courses_without_samples", unknown,
+                   "Courses were dropped for subjects that have no samples");
     return matches != NULL ? g_steal_pointer(&places) : NULL;
 }
 
@@ -259,11 +242,12 @@ static int compare_dosings(const void *left, const void *right)
 
 static void spread(const txs_join *join, const dosing *item, GHashTable *places, GArray *courses)
 {
-    size_t end = item->subject != NULL
-                     ? GPOINTER_TO_SIZE(g_hash_table_lookup(places, item->subject))
-                     : join->study->num_subjects;
-    for (size_t s = item->subject != NULL && end > 0 ? end - 1 : 0; s < end && item->dose != 0;
-         s++) {
+    bool all = item->subject == NULL;
+    size_t host = all ? 0 : GPOINTER_TO_SIZE(g_hash_table_lookup(places, item->subject));
+    for (size_t s = all        ? 0
+                    : host > 0 ? join->hosts.first[host - 1]
+                               : TXS_NO_MATCH;
+         s < join->study->num_subjects && item->dose != 0; s = all ? s + 1 : join->hosts.next[s]) {
         txs_course course = {s, txs_join_time(join, item->start, s),
                              txs_join_time(join, item->end, s), item->dose};
         g_array_append_val(courses, course);
@@ -274,10 +258,18 @@ static void spread(const txs_join *join, const dosing *item, GHashTable *places,
 static bool check_rows(txs_join *join, const GArray *rows, const char *file)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
+    size_t most_sites = 0;
+    for (guint h = 0; h < join->hosts.ids->len; h++) {
+        size_t sites = 0;
+        for (size_t s = join->hosts.first[h]; s != TXS_NO_MATCH; s = join->hosts.next[s]) {
+            sites++;
+        }
+        most_sites = MAX(most_sites, sites);
+    }
     size_t courses = 0;
     for (guint i = 0; i < rows->len; i++) {
         const dosing *item = &g_array_index(rows, dosing, i);
-        courses += item->subject != NULL ? 1 : join->study->num_subjects;
+        courses += item->subject != NULL ? most_sites : join->study->num_subjects;
         if (i == 0 || strcmp(item->name, item[-1].name) != 0) {
             g_ptr_array_add(names, (char *)item->name);
         }
@@ -299,7 +291,9 @@ static void unify_names(txs_join *join, GArray *rows)
         names[i] = g_array_index(rows, dosing, i).name;
     }
     txs_unify_labels(txs_join_speller(join), names, rows->len,
-                     (txs_place){.file = join->schedule != NULL ? join->schedule->name : NULL,
+                     (txs_place){.file = join->sheets[TXS_INPUT_SCHEDULE] != NULL
+                                             ? join->sheets[TXS_INPUT_SCHEDULE]->name
+                                             : NULL,
                                  .column = "the schedule's names"});
     for (guint i = 0; i < rows->len; i++) {
         g_array_index(rows, dosing, i).name = names[i];
@@ -308,9 +302,11 @@ static void unify_names(txs_join *join, GArray *rows)
 
 void txs_join_read_schedule(txs_join *join)
 {
-    const char *file = join->schedule != NULL ? join->schedule->name : "the schedule";
+    const char *file = join->sheets[TXS_INPUT_SCHEDULE] != NULL
+                           ? join->sheets[TXS_INPUT_SCHEDULE]->name
+                           : "the schedule";
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(dosing));
-    if (join->schedule != NULL) {
+    if (join->sheets[TXS_INPUT_SCHEDULE] != NULL) {
         read_file(join, rows);
     }
     read_inline(join, rows);

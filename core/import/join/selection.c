@@ -1,5 +1,18 @@
 /* The samples and subjects that the request keeps or leaves out. */
-#include "core/import/join/join.h"
+#include "core/import/join/stages.h"
+
+/* Marks the pick if its row has none of the filter's values. */
+static bool filter_out(txs_pick *pick, const txs_column *column, txs_row_filter filter)
+{
+    for (const char *const *value = filter.values; *value != NULL; value++) {
+        if (txs_cell_is(column, pick->row, *value)) {
+            return false;
+        }
+    }
+    pick->absence = TXS_UNWANTED;
+    pick->filter = column;
+    return true;
+}
 
 static void apply_filter(txs_join *join, txs_row_filter filter)
 {
@@ -10,17 +23,17 @@ static void apply_filter(txs_join *join, txs_row_filter filter)
         return;
     }
     g_autofree size_t *rows = txs_join_sample_rows(join, column);
-    g_autofree bool *drop = g_new(bool, join->picks->len);
-    for (size_t i = 0; i < join->picks->len; i++) {
-        drop[i] = true;
-        for (const char *const *value = filter.values; *value != NULL && drop[i]; value++) {
-            drop[i] = !txs_cell_is(column, rows[i], *value);
-        }
-    }
     for (const char *const *value = filter.values; *value != NULL; value++) {
         if (!txs_join_check_level(join, column, rows, join->picks->len, *value, field)) {
             return;
         }
+    }
+    for (guint i = 0; i < join->absent->len; i++) {
+        filter_out(&g_array_index(join->absent, txs_pick, i), column, filter);
+    }
+    g_autofree bool *drop = g_new(bool, join->picks->len);
+    for (size_t i = 0; i < join->picks->len; i++) {
+        drop[i] = filter_out(txs_join_pick(join, i), column, filter);
     }
     g_autofree char *lead =
         g_strdup_printf("Samples with another %s than asked for were left out", column->name);
@@ -37,7 +50,7 @@ static void exclude(txs_join *join, txs_exclusion names, const char *code, const
     for (size_t i = 0; i < count; i++) {
         const txs_pick *pick = txs_join_pick(join, i);
         ids[i] = (char *)pick->id;
-        subjects[i] = (char *)(pick->subject != NULL ? pick->subject : "");
+        subjects[i] = (char *)(pick->host != NULL ? pick->host : "");
         own[i] = i;
     }
     /* The study has no samples yet, so the picks stand in for them. */
@@ -47,6 +60,9 @@ static void exclude(txs_join *join, txs_exclusion names, const char *code, const
                               .subjects = subjects,
                               .sample_subjects = own};
     g_autofree bool *drop = txs_excluded_samples(&picked, names, "exclude", join->error);
+    for (size_t i = 0; i < count; i++) {
+        txs_join_pick(join, i)->absence = drop[i] ? TXS_UNWANTED : TXS_PRESENT;
+    }
     txs_join_drop(join, drop, join->samples->name, code, lead, "samples left out on request");
 }
 

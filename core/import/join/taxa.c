@@ -1,5 +1,5 @@
 /* Which of the matrix's rows or columns are the study's taxa, and in what order. */
-#include "core/import/join/join.h"
+#include "core/import/join/stages.h"
 #include "core/import/text/lineage.h"
 #include "core/import/text/roles.h"
 
@@ -153,7 +153,7 @@ void txs_join_read_taxa(txs_join *join)
     if (!join->joined) {
         return;
     }
-    if (sound) {
+    if (sound && txs_join_check_strangers(join)) {
         txs_join_check_sums(join);
         txs_join_settle_scale(join);
     }

@@ -1,6 +1,5 @@
 #include "core/import/text/dates.h"
 
-#include <glib.h>
 #include <math.h>
 #include <string.h>
 
@@ -196,4 +195,20 @@ char *txs_format_moment(double seconds)
     return clock == 0 ? g_steal_pointer(&day)
                       : g_strdup_printf("%sT%02d:%02d:%02d", day, clock / 3600, clock / 60 % 60,
                                         clock % 60);
+}
+
+GTimeZone *txs_find_time_zone(const char *name)
+{
+    /* GLib would take a path to any file. */
+    bool plain = *name != '\0' && *name != '/' && strchr(name, '.') == NULL;
+    return plain ? g_time_zone_new_identifier(name) : NULL;
+}
+
+double txs_zone_offset(GTimeZone *zone, double seconds)
+{
+    if (zone == NULL || !(fabs(seconds) < 1e11)) {
+        return 0;
+    }
+    int interval = g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, (gint64)seconds);
+    return g_time_zone_get_offset(zone, interval);
 }

@@ -198,6 +198,12 @@ bool txs_is_domain(const char *name)
     return name != NULL && txs_name_is(name, "bacteria archaea eukaryota eukarya fungi viruses");
 }
 
+bool txs_may_be_taxon(const char *name)
+{
+    return txs_means_unassigned(name) || txs_is_domain(name) || txs_names_total(name) ||
+           txs_name_is(name, "other others remainder");
+}
+
 /* How the names of all lineages fall into ranks. */
 typedef struct {
     bool prefixed;

@@ -20,5 +20,8 @@ bool txs_looks_like_taxon(const char *name);
 /* Whether an id stands for the reads that were given no taxon at all. */
 bool txs_means_unassigned(const char *id);
 
+/* A name that stands among taxa without being named as one, such as Other or Bacteria. */
+bool txs_may_be_taxon(const char *name);
+
 /* Sets the study's ranks, lineages and labels from a text per taxon, which may be NULL or empty. */
 void txs_study_set_taxonomy(txs_study *study, const char *const *lineages, txs_speller speller);

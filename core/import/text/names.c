@@ -63,6 +63,21 @@ void txs_offer_names(GError *error, const GPtrArray *names)
     txs_error_offer(error, choices);
 }
 
+GVariant *txs_list_value(const GPtrArray *names)
+{
+    return g_variant_new_strv((const char *const *)names->pdata, names->len);
+}
+
+GVariant *txs_list_value_with(const char *const *names, const char *last)
+{
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    for (; names != NULL && *names != NULL; names++) {
+        g_ptr_array_add(all, (char *)*names);
+    }
+    g_ptr_array_add(all, (char *)last);
+    return txs_list_value(all);
+}
+
 static guint hash_name(const void *key)
 {
     static gsize seed;

@@ -22,6 +22,12 @@ char *txs_name_examples(GPtrArray *names);
 /* Attaches up to 200 of the names to the last fault. */
 void txs_offer_names(GError *error, const GPtrArray *names);
 
+/* The names as a list, for txs_recommend; floating. */
+GVariant *txs_list_value(const GPtrArray *names);
+
+/* The same for a list that ends with NULL, or is NULL, and one more name. */
+GVariant *txs_list_value_with(const char *const *names, const char *last);
+
 /* A table keyed by borrowed text. Its hash has a secret seed, so that no file can make all its ids
  * collide; nothing may depend on the order of its keys. */
 GHashTable *txs_name_table_new(void);

@@ -94,9 +94,28 @@ bool txs_names_treatment(const char *name)
                           "antibiotics abx drug dose exposure perturbation challenge");
 }
 
+/* Such as start, "Start (day)" or week_start. */
+static bool names_bound(const char *name, const char *bounds)
+{
+    g_auto(GStrv) words = split_words(name);
+    size_t count = g_strv_length(words);
+    const char *other = count == 2 && txs_is_one_of(words[0], bounds)   ? words[1]
+                        : count == 2 && txs_is_one_of(words[1], bounds) ? words[0]
+                                                                        : NULL;
+    return txs_name_is(name, bounds) || (other != NULL && (txs_time_unit_in(other) != NULL ||
+                                                           txs_is_one_of(other, "time date")));
+}
+
 bool txs_names_start(const char *name)
 {
-    return txs_name_is(name, "start begin from after starttime startday startdate");
+    return names_bound(name, "start begin from") ||
+           txs_name_is(name, "after starttime startday startdate");
+}
+
+bool txs_names_end(const char *name)
+{
+    return names_bound(name, "end stop until to") ||
+           txs_name_is(name, "endtime endday enddate stoptime stopday stopdate");
 }
 
 bool txs_names_period(const char *name)
@@ -184,7 +203,7 @@ const char *txs_time_unit_in(const char *name)
         {"hour", "hour hours hr hrs h hpi"},
         {"month", "month months"},
         {"year", "year years yr"},
-        {"minute", "minute minutes min"},
+        {"minute", "minute minutes min mins"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
         if (has_word(name, units[i][1])) {
@@ -251,4 +270,53 @@ bool txs_names_level(const char *name)
     bool numbered = *digits != '\0' && digits[strspn(digits, "0123456789")] == '\0';
     *digits = '\0';
     return numbered && txs_is_one_of(folded, "rank level ta taxon taxonomy");
+}
+
+bool txs_names_body_site(const char *name)
+{
+    return txs_name_is(name, "bodysite samplesite samplingsite tissue bodyhabitat hostbodysite "
+                             "compartment anatomicalsite");
+}
+
+bool txs_names_site(const char *name)
+{
+    return txs_names_body_site(name) ||
+           txs_name_is(name, "site sampletype specimentype samplesource location");
+}
+
+bool txs_names_setting(const char *name)
+{
+    return txs_names_group(name) ||
+           txs_name_is(name, "experiment exp cohort room vendor study trial group arm");
+}
+
+bool txs_names_replicate(const char *name)
+{
+    return has_word(name, "replicate replicates rep repeat duplicate well");
+}
+
+bool txs_names_age(const char *name)
+{
+    return has_word(name, "age");
+}
+
+bool txs_names_measurement(const char *name)
+{
+    enum {
+        LONGEST = 60
+    };
+    if (strlen(name) > LONGEST) {
+        return false;
+    }
+    g_auto(GStrv) words = split_words(name);
+    const char *const endings[] = {"yrate", "etate", "onate", "erate", "ctate",
+                                   "inate", "ose",   "ine",   "ol"};
+    bool chemical = false;
+    for (size_t k = 0; words[0] != NULL && k < G_N_ELEMENTS(endings); k++) {
+        chemical |= g_str_has_suffix(words[0], endings[k]);
+    }
+    return (chemical && !txs_is_one_of(words[0], "dose control baseline line protocol pool")) ||
+           has_word(name,
+                    "weight mg kg ug ng pg ml dl mmol umol percent pct cfu score tumors tumours "
+                    "calprotectin crp insulin");
 }

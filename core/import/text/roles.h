@@ -13,6 +13,14 @@ bool txs_names_treatment(const char *name);
 bool txs_names_start(const char *name);
 bool txs_names_period(const char *name);
 bool txs_names_id(const char *name); /* of anything, such as Kit_ID */
+bool txs_names_replicate(const char *name);
+bool txs_names_measurement(const char *name); /* of the host, such as butyrate or weight_g */
+bool txs_names_age(const char *name);
+bool txs_names_site(const char *name); /* of the body, or perhaps of the study */
+bool txs_names_body_site(const char *name);
+bool txs_names_setting(
+    const char *name); /* within which subjects may be numbered: a cage or a cohort */
+bool txs_names_end(const char *name);
 bool txs_names_total(const char *name);
 bool txs_names_tax_id(const char *name);
 

@@ -16,39 +16,74 @@ static GBytes *lend_file(void *context, const char *id, char **name, GError **er
     return g_bytes_ref(g_hash_table_lookup(context, id));
 }
 
-bool txs_try_import(const txs_case *input, txs_output *output, GError **error)
+GBytes *txs_r_fixture(const char *name)
 {
-    const struct {
-        const char *field;
-        const char *text;
-        GBytes *bytes;
-    } given[] = {
-        {"abundance", input->abundance ? input->abundance : txs_clean_abundance,
-         input->abundance_bytes},
-        {"samples", input->samples != NULL || input->alone ? input->samples : txs_clean_samples,
-         input->samples_bytes},
-        {"subjects", input->subjects, NULL},
-        {"taxonomy", input->taxonomy, input->taxonomy_bytes},
-        {"schedule", input->schedule, NULL},
-        {"loads", input->loads, NULL},
-    };
+    g_autofree char *path = g_build_filename(TXS_R_FILES, name, NULL);
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    ck_assert_msg(file != NULL, "%s is missing", path);
+    return g_mapped_file_get_bytes(file);
+}
+
+static void apply_remedy(json_t *request, const json_t *remedy)
+{
+    g_auto(GStrv) path = g_regex_split_simple("[].[]+", txs_json_get_text(remedy, "field"), 0, 0);
+    char **key = path;
+    for (; key[1] != NULL; key++) {
+        if (json_is_object(request) && json_object_get(request, *key) == NULL) {
+            json_object_set_new(request, *key, json_object());
+        }
+        request = json_is_array(request) ? json_array_get(request, g_ascii_strtoull(*key, NULL, 10))
+                                         : json_object_get(request, *key);
+    }
+    json_object_set(request, *key, json_object_get(remedy, "value"));
+}
+
+/* `remedy` may be NULL. */
+static bool import_with(const txs_case *input, const json_t *remedy, txs_output *output,
+                        GError **error)
+{
+    const char *texts[TXS_NUM_INPUTS] = {
+        input->abundance != NULL ? input->abundance : txs_clean_abundance,
+        input->samples != NULL || input->alone ? input->samples : txs_clean_samples,
+        input->subjects,
+        input->taxonomy,
+        input->schedule,
+        input->loads,
+        input->tree,
+        input->measurements};
+    GBytes *bytes[TXS_NUM_INPUTS] = {[TXS_INPUT_ABUNDANCE] = input->abundance_bytes,
+                                     [TXS_INPUT_SAMPLES] = input->samples_bytes,
+                                     [TXS_INPUT_TAXONOMY] = input->taxonomy_bytes,
+                                     [TXS_INPUT_SCHEDULE] = input->schedule_bytes,
+                                     [TXS_INPUT_TREE] = input->tree_bytes};
     g_autoptr(json_t) request = txs_test_json("{%s}", input->spec != NULL ? input->spec : "");
     if (json_object_get(request, "interventions") == NULL) {
         json_object_set_new(request, "interventions", json_pack("[s]", "drug"));
     }
     g_autoptr(GHashTable) files =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_bytes_unref);
-    for (size_t i = 0; i < G_N_ELEMENTS(given); i++) {
-        if (given[i].bytes != NULL || given[i].text != NULL) {
-            g_hash_table_insert(files, (char *)given[i].field,
-                                given[i].bytes != NULL ? g_bytes_ref(given[i].bytes)
-                                                       : txs_test_text(given[i].text));
-            json_object_set_new(request, given[i].field, json_string(given[i].field));
+    for (txs_input_kind kind = 0; kind < TXS_NUM_INPUTS; kind++) {
+        const char *field = txs_inputs[kind].field;
+        GBytes *file = input->files[kind] != NULL ? txs_r_fixture(input->files[kind])
+                       : bytes[kind] != NULL      ? g_bytes_ref(bytes[kind])
+                       : texts[kind] != NULL      ? txs_test_text(texts[kind])
+                                                  : NULL;
+        if (file != NULL) {
+            g_hash_table_insert(files, (char *)field, file);
+            json_object_set_new(request, field, json_string(field));
         }
+    }
+    if (remedy != NULL) {
+        apply_remedy(request, remedy);
     }
     txs_host host = {.context = files, .open_file = lend_file, .memory_limit = input->memory_limit};
     g_autoptr(json_t) spec = txs_dataset_import_spec(request, error);
     return spec != NULL && txs_job_run(spec, &host, (txs_control){0}, output, error);
+}
+
+bool txs_try_import(const txs_case *input, txs_output *output, GError **error)
+{
+    return import_with(input, NULL, output, error);
 }
 
 txs_study *txs_must_import(const txs_case *input)
@@ -114,6 +149,45 @@ static void add_design(GString *out, const txs_study *study)
     add_names(out, "unit ", &study->time_unit, study->time_unit != NULL);
 }
 
+static void add_clade(GString *out, const txs_study *study, size_t node)
+{
+    const txs_tree *tree = study->tree;
+    const char *divider = "(";
+    for (size_t child = 0; child < node; child++) {
+        if (tree->parents[child] == node) {
+            add_clade(g_string_append(out, divider), study, child);
+            divider = ",";
+        }
+    }
+    g_string_append_printf(out, "%s:%g",
+                           tree->taxa[node] != TXS_TREE_NONE ? study->taxa[tree->taxa[node]] : ")",
+                           tree->lengths[node]);
+}
+
+static void add_hosts(GString *out, const txs_study *study)
+{
+    add_names(out, "site ", (char *const[]){study->site_column, study->site},
+              (size_t)(study->site_column != NULL) + (study->site != NULL));
+    if (study->tree != NULL) {
+        add_clade(g_string_append(out, "tree "), study, study->tree->num_nodes - 1);
+        g_string_append_c(out, '\n');
+    }
+    const txs_measurements *table = study->measurements;
+    if (table == NULL) {
+        return;
+    }
+    g_string_append_printf(out, "measured by %s:", txs_measured_by_names[table->by]);
+    for (size_t row = 0; row < table->num_rows; row++) {
+        g_string_append_printf(out, " %s@%g", study->subjects[table->subjects[row]],
+                               table->times[row]);
+    }
+    g_string_append_c(out, '\n');
+    for (const txs_covariate *item = table->columns; item < table->columns + table->num_columns;
+         item++) {
+        add_values(out, "measured", item->name, item->values, table->num_rows, item->levels);
+    }
+}
+
 char *txs_summarise(const txs_study *study)
 {
     GString *out = g_string_new(NULL);
@@ -140,6 +214,7 @@ char *txs_summarise(const txs_study *study)
         g_string_append_c(out, '\n');
     }
     add_design(out, study);
+    add_hosts(out, study);
     return g_string_free(out, FALSE);
 }
 
@@ -189,6 +264,23 @@ static void check_lines(const txs_case *input, const char *summary)
     }
 }
 
+static json_t *find_answer(const txs_case *input, const GError *error)
+{
+    g_autoptr(json_t) pair = txs_test_json("[%s]", input->answer);
+    json_t *wanted =
+        json_pack("{s:O, s:O}", "field", json_array_get(pair, 0), "value", json_array_get(pair, 1));
+    g_autoptr(json_t) faults = txs_json_diagnostics(txs_error_faults(error));
+    const json_t *remedies =
+        json_object_get(txs_find_item(faults, "code", input->fault), "remedies");
+    bool offered = false;
+    for (size_t k = 0; k < json_array_size(remedies); k++) {
+        offered |= json_equal(json_array_get(remedies, k), wanted) != 0;
+    }
+    ck_assert_msg(offered, "%s: %s is not offered: %s", input->label, input->answer,
+                  error->message);
+    return wanted;
+}
+
 void txs_check_case(const txs_case *input)
 {
     g_autoptr(GError) error = NULL;
@@ -196,7 +288,12 @@ void txs_check_case(const txs_case *input)
     bool imported = txs_try_import(input, &output, &error);
     if (input->fault != NULL) {
         check_fault(input, error);
-        return;
+        if (input->answer == NULL) {
+            return;
+        }
+        g_autoptr(json_t) remedy = find_answer(input, error);
+        g_clear_error(&error);
+        imported = import_with(input, remedy, &output, &error);
     }
     ck_assert_msg(imported, "%s: %s", input->label, error != NULL ? error->message : "");
     txs_assert_fits("ImportResult", output.result);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/datasets/datasets.h"
+#include "core/import/inputs.h"
 #include "tests/core/import/files.h"
 #include "tests/support/support.h"
 
@@ -17,9 +18,14 @@ typedef struct {
     const char *taxonomy;
     const char *schedule;
     const char *loads;
-    GBytes *abundance_bytes; /* in place of the text */
+    const char *tree;
+    const char *measurements;
+    const char *files[TXS_NUM_INPUTS]; /* in the folder r, in place of the text */
+    GBytes *abundance_bytes;           /* in place of the text */
     GBytes *samples_bytes;
     GBytes *taxonomy_bytes;
+    GBytes *schedule_bytes;
+    GBytes *tree_bytes;
     bool alone;       /* without a samples file */
     const char *spec; /* more members, in single quotes; by default the intervention drug */
     size_t memory_limit;
@@ -33,7 +39,11 @@ typedef struct {
     size_t row;
     const char *column;
     const char *choice;
+    /* A remedy of the fault, as its field and value in JSON. With it, the import gives `lines`. */
+    const char *answer;
 } txs_case;
+
+GBytes *txs_r_fixture(const char *name);
 
 bool txs_try_import(const txs_case *input, txs_output *output, GError **error);
 

@@ -3,7 +3,7 @@ dataset_fixture = declare_dependency(
     'dataset-fixture',
     'fixture.c',
     '../../core/import/files.c',
-    '../../core/import/r_files.c',
+    c_args: '-DTXS_R_FILES="@0@"'.format(meson.current_source_dir() / 'r'),
     dependencies: test_dependencies,
   ),
 )
@@ -14,9 +14,13 @@ foreach source : [
   'test_import_containers.c',
   'test_import_formats.c',
   'test_import_groups.c',
+  'test_import_hosts.c',
+  'test_import_invariance.c',
   'test_import_metadata.c',
   'test_import_properties.c',
+  'test_import_r.c',
   'test_import_reference.c',
+  'test_import_structure.c',
   'test_import_tables.c',
 ]
   unit_tests += {'source': files(source), 'dependencies': [dataset_fixture]}

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define SEVEN_RANKS "\nranks kingdom|phylum|class|order|family|genus|species\n"
+#define THE_36 .taxa = 24, .samples = 36, .total = 756905
 #define THE_24 .taxa = 24, .samples = 72
 
 /* `more` are settings beside the case's own. `shows` is in the summary of the study. */
@@ -18,6 +19,29 @@ static const struct {
     const char *fault; /* the only one */
     const char *field;
 } rows[] = {
+    {"baseline-not-sequenced", .taxa = 8, .shows = "\nsample m2d3 m2 3:"},
+    {"bracken-report-rounding", .taxa = 24},
+    {"clinical-columns-as-taxa", .fault = "taxa_in_doubt", .field = "columns.metadata"},
+    {"clinical-columns-as-taxa", "'columns': {'metadata': ['Butyrate', 'Acetate']}", THE_36,
+     .shows = "scale counts"},
+    {"dada2-taxa-rds", THE_36, .shows = SEVEN_RANKS},
+    {"emu-threshold-files", .taxa = 24, .samples = 24},
+    {"kraken-2025-domains", .taxa = 25, .total = 595491},
+    {"kraken-combined-own-names", THE_36},
+    {"long-two-column-subject", THE_36, .shows = "\ngroup cage\n"},
+    {"metaphlan-two-databases", .fault = "mixed_databases"},
+    {"one-table-family-order", THE_36, .shows = "\ncolumn Order: [AB] [BA]"},
+    {"psmelt-read-count", THE_36},
+    {"rds-integer64", THE_36, .shows = "\nall loads: 18785529997 "},
+    {"rds-native-encoding", THE_36, .shows = "\ncourse fibre m02: 0 to inf x1\n"},
+    {"rds-posixlt", THE_36, .shows = "\nall times: 0 7 14 0"},
+    {"rds-summarized-experiment", THE_36, .shows = SEVEN_RANKS},
+    {"rds-time-zone", .taxa = 24, .shows = "\ncourse fibre m02: 0 to 7 x1\n"},
+    {"schedule-days-samples-weeks", .taxa = 24, .shows = "\ncourse fibre m02: 0.285714 to 3 x1\n"},
+    {"schedule-merged-subject", .taxa = 24,
+     .shows = "\ncourse fibre m02: 7 to 21 x1\ncourse fibre m04:"},
+    {"sow-not-asked", .taxa = 24, .shows = "\nsuspected sow\n"},
+    {"zip-blank-control", .taxa = 24, .samples = 24},
     {"batch-follows-treatment", THE_24, .shows = "\ncolumn seq_run: [run1]"},
     {"biom-capital-taxonomy", .taxa = 3, .shows = "\nranks kingdom|phylum|class\n"},
     {"biom-from-r", .taxa = 3, .shows = "\nlineage Bacteria|Firmicutes|Ca\n"},
@@ -171,10 +195,49 @@ START_TEST(intensities_and_percentages_are_relative)
 }
 END_TEST
 
+START_TEST(real_trees_and_measurements_import_as_they_are)
+{
+    static const struct {
+        const char *name;
+        bool tree;
+        size_t measurements;
+        txs_measured_by by;
+    } studies[] = {{"airway", false, 6, TXS_MEASURED_BY_SAMPLE},
+                   {"bile-acid", .tree = true},
+                   {"coral", .tree = true},
+                   {"crohns", true, 4, TXS_MEASURED_BY_SAMPLE},
+                   {"eggs", true, 8, TXS_MEASURED_BY_SAMPLE},
+                   {"fish-worms", true, 3, TXS_MEASURED_BY_SAMPLE},
+                   {"laxative", false, 2, TXS_MEASURED_BY_TIME},
+                   {"microcosms", .tree = true},
+                   {"mouse-tumours", false, 1, TXS_MEASURED_BY_SUBJECT},
+                   {"pig-starch", false, 4, TXS_MEASURED_BY_TIME}};
+    for (size_t i = 0; i < G_N_ELEMENTS(studies); i++) {
+        g_autofree char *root = txs_test_reference("studies");
+        g_autofree char *folder = g_build_filename(root, studies[i].name, NULL);
+        g_autofree char *path = g_build_filename(folder, "spec.json", NULL);
+        g_autoptr(json_t) spec = json_load_file(path, 0, NULL);
+        json_t *request = json_object_get(spec, "dataset");
+        json_object_update_new(
+            request, json_pack("{s:s?, s:s?}", "tree", studies[i].tree ? "tree.nwk.gz" : NULL,
+                               "measurements", studies[i].measurements > 0 ? "host.csv" : NULL));
+        g_autoptr(GError) error = NULL;
+        g_autoptr(txs_study) study = import_from(folder, request, &error);
+        txs_assert_ok(study != NULL, error);
+        ck_assert_ptr_null(study->suspected_group);
+        ck_assert(!studies[i].tree || txs_study_share_off_tree(study) < 0.05);
+        ck_assert(studies[i].measurements == 0 ||
+                  (study->measurements->by == studies[i].by &&
+                   study->measurements->num_columns == studies[i].measurements));
+    }
+}
+END_TEST
+
 void txs_test_cases(TCase *cases)
 {
     txs_test_add_reference(cases, every_case_is_right);
     txs_test_add_reference(cases, ids_and_a_schedule_make_the_antibiotics_study);
+    txs_test_add_reference(cases, real_trees_and_measurements_import_as_they_are);
     txs_test_add_reference(cases, phyloseq_files_make_studies);
     txs_test_add_reference(cases, intensities_and_percentages_are_relative);
 }

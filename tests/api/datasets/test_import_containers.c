@@ -365,8 +365,8 @@ START_TEST(artifacts_give_their_payload)
         txs_test_zip((const char *const[]){"u/metadata.yaml", "u/data/feature-table.biom", NULL},
                      (GBytes *const[]){type, table}, true),
         (txs_case){"its type", .lines = "scale relative"});
-    check_abundance(artifact_of("u/data/tree.nwk", lineages),
-                    (txs_case){"a tree", .fault = "unsupported_format"});
+    check_abundance(artifact_of("u/data/dna-sequences.fasta", lineages),
+                    (txs_case){"sequences", .fault = "unsupported_format"});
 }
 END_TEST
 

@@ -1,6 +1,7 @@
-/* Long tables, one table with both, stacked ranks, profiles in an archive, and R's objects. */
+/* Long tables, one table with both, stacked ranks, and profiles in an archive. */
 #include "tests/api/datasets/fixture.h"
-#include "tests/core/import/r_files.h"
+
+#include <string.h>
 
 #define LONG(a1, a2, b1, b2)                                                                       \
     a1 "t1,10\n" a1 "t2,5\n" b2 "t3,9\n" a2 "t1,3\n" a2 "t3,1200\n" b1 "t1,7\n" b1 "t2,1\n" b1     \
@@ -119,6 +120,11 @@ static const txs_case tables[] = {
     {"a row of unclassified reads",
      "id,a1,a2,b1,b2\nUnclassified,5,5,5,5\nt1,10,3,7,0\nt2,5,0,1,4\nt3,0,1200,2,9\n",
      .notice = "unassigned_dropped"},
+    {"merged reports with names like the default ones",
+     "#S1\tx.txt\n#S2\ty.txt\n#perc\ttot_all\ttot_lvl\t1_all\t1_lvl\t2_all\t2_lvl\tlvl_"
+     "type\ttaxid\tname\n"
+     "90\t18\t0\t10\t0\t8\t0\tR\t1\troot\n90\t18\t18\t10\t10\t8\t8\tG\t5\t  G\n",
+     "id,subject,time,drug\nS1,m1,0,0\nS2,m1,1,1\n", .lines = "sample S2 m1 1: g__G=8"},
     {"merged Kraken reports",
      "#Number of Samples: "
      "2\n#S1\ta1\n#a2\tother.txt\n#perc\ttot_all\ttot_lvl\t1_all\t1_lvl\t2_all\t2_lvl\tlvl_"
@@ -180,6 +186,26 @@ static const struct {
     {"t1\t10\nt2\t5\n",
      "t1\t3\nt3\t1200\n",
      {"no header", .lines = "sample a1 m1 0: t1=10 t2=5\nsample a2 m1 1.5: t1=3 t3=1200"}},
+    {"100\t12\t12\tU\t0\tunclassified\n",
+     KRAKEN_START "99\t99\t99\tG\t7\t  H\n",
+     {"a blank", .lines = "samples a2", .notice = "samples_empty", .says = "a1"}},
+    {KRAKEN_START "50\t50\t0\tF\t3\t  F\n24\t24\t24\tS\t4\t   x\n25\t25\t25\tS\t5\t   "
+                  "y\n49\t49\t49\tS\t6\t  z\n",
+     KRAKEN_START "99\t99\t99\tS\t6\t  z\n",
+     {"Bracken's rounding",
+      .lines = "taxa d__Bacteria;f__F;s__x|d__Bacteria;f__F;s__y|d__Bacteria;s__z"}},
+    {"99\t99\t0\tR\t1\troot\n90\t90\t0\tR1\t9\t cellular organisms\n90\t90\t10\tR2\t2\t  Bacteria\n"
+     "80\t80\t80\tG\t7\t   H\n9\t9\t0\tR1\t3\t Viruses\n9\t9\t0\tR2\t4\t  "
+     "Riboviria\n9\t9\t9\tG\t5\t   V\n",
+     KRAKEN_START "99\t99\t99\tG\t7\t  H\n",
+     {"domains without a rank",
+      .lines = "sample a1 m1 0: d__Bacteria=10 d__Bacteria;g__H=80 d__Viruses;g__V=9"}},
+    {KRAKEN_START "99\t99\t0\tK\t8\t  Bacillati\n99\t99\t99\tG\t7\t   H\n",
+     KRAKEN_START "99\t99\t99\tG\t7\t  H\n",
+     {"two of Kraken's databases", .fault = "mixed_databases"}},
+    {METAPHLAN_START "k__B\t2\t100.0\t\n",
+     "#mpa_vOct22\n#clade_name\trelative_abundance\nk__B\t100.0\n",
+     {"two of MetaPhlAn's", .fault = "mixed_databases", .says = "with mpa_vOct22"}},
     {KRAKEN_START,
      BRACKEN_START "Gen one\t5\tS\t1\t9\t10\t1\n",
      {"two kinds", .fault = "mixed_profiles"}},
@@ -206,53 +232,48 @@ START_TEST(an_archive_holds_a_profile_per_sample)
 }
 END_TEST
 
-START_TEST(a_phyloseq_object_is_a_whole_study)
+START_TEST(other_files_may_stand_among_the_profiles)
 {
-    txs_r_form form = {.taxa_in_rows = _i & 1, .workspace = _i & 2, .copies = 1};
-    g_autoptr(GBytes) plain = txs_test_phyloseq(form);
-    g_autoptr(GBytes) file = txs_test_gzip(plain);
-    txs_check_case(&(txs_case){"phyloseq", .abundance_bytes = file, .alone = true,
-                               .lines = "sample a1 m1 0: t1=10 t2=5\nsample a2 m1 2: t1=3 "
-                                        "t3=1200\nsample b2 m\u00e9 2: t2=4 t3=9\n"
-                                        "intervention drug: 0 1 0 NA\ncolumn tube: 1 2 3 4\nlabels "
-                                        "G|unclassified F|H\nunit day"});
-    txs_check_case(&(txs_case){"with a samples table", .abundance_bytes = file,
-                               .lines = "sample b2 m2 1.5: t2=4 t3=9",
-                               .notice = "metadata_unused"});
+    g_autoptr(GBytes) profile = txs_test_text("taxon\tcount\nt1\t5\nt2\t7\n");
+    g_autoptr(GBytes) header = txs_test_text("taxon\tcount\n");
+    g_autoptr(GBytes) empty = txs_test_text("");
+    g_autoptr(GBytes) zip =
+        txs_test_zip((const char *const[]){"a1_rel.tsv", "a1_rel-over-0.1.tsv", "a2_rel.tsv",
+                                           "a2_rel-over-0.1.tsv", "b1_rel.tsv", "b2_rel.tsv", NULL},
+                     (GBytes *const[]){profile, profile, profile, profile, header, empty}, true);
+    txs_check_case(&(txs_case){"second outputs", .abundance_bytes = zip, .lines = "samples a1|a2",
+                               .notice = "samples_without_metadata",
+                               .says = "a1_rel-over-0.1.tsv"});
+    txs_check_case(&(txs_case){"blanks", .abundance_bytes = zip, .lines = "samples a1|a2",
+                               .notice = "samples_empty", .says = "b1 and b2"});
 }
 END_TEST
 
-START_TEST(a_workspace_of_two_studies_asks)
+/* The tests run under the C locale. */
+START_TEST(names_and_frames_of_any_kind_are_unpacked)
 {
-    g_autoptr(GBytes) file = txs_test_phyloseq((txs_r_form){.workspace = true, .copies = 2});
-    txs_check_case(&(txs_case){"unstated", .abundance_bytes = file, .fault = "ambiguous_sheet",
-                               .field = "sheets.abundance", .choice = "ps2"});
-    txs_check_case(&(txs_case){"stated", .abundance_bytes = file,
-                               .spec = "'sheets': {'abundance': 'ps2'}", .lines = "taxa t1|t2|t3",
-                               .notice = "sheet_chosen", .says = "ps2"});
-}
-END_TEST
+    g_autoptr(GBytes) table = txs_test_text(txs_clean_abundance);
+    g_autoptr(GBytes) plain =
+        txs_test_zip((const char *const[]){"donnXXes.csv", NULL}, &table, false);
+    size_t size = 0;
+    char *bytes = g_bytes_unref_to_data(g_steal_pointer(&plain), &size);
+    for (char *at = bytes; (at = memmem(at, size - (size_t)(at - bytes), "XXes", 4)) != NULL;) {
+        memcpy(at, "\u00e9es", 4);
+    }
+    const char marked_utf8 = 8;
+    bytes[7] |= marked_utf8;
+    ((char *)memmem(bytes, size, "PK\1\2", 4))[9] |= marked_utf8;
+    g_autoptr(GBytes) zip = g_bytes_new_take(bytes, size);
+    txs_check_case(&(txs_case){"an accent in a zip", .abundance_bytes = zip});
 
-START_TEST(a_broken_r_file_is_a_fault)
-{
-    g_autoptr(GBytes) sound = txs_test_phyloseq((txs_r_form){.copies = 1});
-    for (size_t size = 8; size < g_bytes_get_size(sound); size += 7) {
-        g_autoptr(GBytes) start = g_bytes_new_from_bytes(sound, 0, size);
-        txs_check_case(&(txs_case){"cut short", .abundance_bytes = start, .fault = "damaged_file"});
-    }
-    static const char header[] = "X\n\0\0\0\2\0\0\0\0\0\0\0\0";
-    static const char list_of_one[] = "\0\0\0\x13\0\0\0\1";
-    static const char endless_text[] = "\0\0\0\x10\xff\xff\xff\xff\x7f\0\0\0\0\0\0\0";
-    GString *nested = g_string_new_len(header, sizeof header - 1);
-    for (int depth = 0; depth < 10000; depth++) {
-        g_string_append_len(nested, list_of_one, sizeof list_of_one - 1);
-    }
-    g_autoptr(GBytes) deep = g_string_free_to_bytes(nested);
-    txs_check_case(
-        &(txs_case){"nested", .abundance_bytes = deep, .fault = "too_large", .says = "nesting"});
-    g_autoptr(GBytes) huge = g_string_free_to_bytes(g_string_append_len(
-        g_string_new_len(header, sizeof header - 1), endless_text, sizeof endless_text - 1));
-    txs_check_case(&(txs_case){"a false length", .abundance_bytes = huge, .fault = "damaged_file"});
+    /* A frame to skip, and one with a single block that is stored as it is. */
+    static const char frames[] = "\x50\x2a\x4d\x18\4\0\0\0skip\x28\xb5\x2f\xfd\x20";
+    size_t length = strlen(txs_clean_abundance);
+    const char block[] = {(char)length, (char)(length << 3 | 1), (char)(length >> 5), 0};
+    GString *packed =
+        g_string_append_len(g_string_new_len(frames, sizeof frames - 1), block, sizeof block);
+    g_autoptr(GBytes) zstd = g_string_free_to_bytes(g_string_append(packed, txs_clean_abundance));
+    txs_check_case(&(txs_case){"zstd with a skippable frame", .abundance_bytes = zstd});
 }
 END_TEST
 
@@ -260,7 +281,6 @@ void txs_test_cases(TCase *cases)
 {
     tcase_add_loop_test(cases, tables_are_understood, 0, G_N_ELEMENTS(tables));
     tcase_add_loop_test(cases, an_archive_holds_a_profile_per_sample, 0, G_N_ELEMENTS(profiles));
-    tcase_add_loop_test(cases, a_phyloseq_object_is_a_whole_study, 0, 4);
-    tcase_add_test(cases, a_workspace_of_two_studies_asks);
-    tcase_add_test(cases, a_broken_r_file_is_a_fault);
+    tcase_add_test(cases, other_files_may_stand_among_the_profiles);
+    tcase_add_test(cases, names_and_frames_of_any_kind_are_unpacked);
 }

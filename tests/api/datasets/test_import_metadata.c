@@ -141,7 +141,7 @@ static const txs_case subjects[] = {
     {"mouse numbers that repeat, in a stated column",
      .samples = "id,mouse,experiment,time,drug\na1,1,A,0,0\na2,1,A,1,1\nb1,1,B,0,0\nb2,1,B,1,1\n",
      .spec = "'columns': {'subject': 'mouse'}", .fault = "ambiguous_column",
-     .says = "[\"experiment\", \"mouse\"]"},
+     .answer = "'columns.subject', ['experiment', 'mouse']", .lines = "subjects A:1|B:1"},
     {"a sample left out, with its fault", "id,t1\na1,1\na2,2\nb1,failed\nb2,4\n",
      .spec = "'exclude': {'samples': ['b1']}", .lines = "samples a1|a2|b2",
      .notice = "samples_excluded"},

@@ -171,13 +171,15 @@ START_TEST(an_export_imports_as_the_same_study)
         .taxonomy = "id,taxon\nt1,k__Bacteria;g__G;s__x\n",
         .schedule = "name,subject,start,end,dose\nabx,m1,0,,2\nabx,m2,0,1,1\n",
         .loads = "sample,load\na1,1e9\na2,2e9\nb1,300\nb2,400\n",
-        .spec = "'columns': {'group': 'cage', 'time': 'day'}"});
+        .tree = "(('t,\"2\"':0.1,t1:0.30000000000000004):2,x:1);",
+        .measurements = "subject,day,weight,grade\nm1,3,20.5,low\nm2,0,,high\n",
+        .spec = "'columns': {'group': 'cage', 'time': 'day'}, 'randomised': true"});
     ck_assert_uint_eq(study->num_sample_columns, 2);
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) files = json_object();
     g_autoptr(json_t) request = txs_dataset_export(study, keep_file, files, &error);
     g_autoptr(json_t) ids = txs_dataset_file_ids(request);
-    ck_assert_uint_eq(json_array_size(ids), 5);
+    ck_assert_uint_eq(json_array_size(ids), 7);
     g_autofree char *members = json_dumps(request, JSON_EMBED);
     g_autoptr(txs_study) again =
         txs_must_import(&(txs_case){.abundance = txs_json_get_text(files, "counts.csv"),
@@ -185,6 +187,8 @@ START_TEST(an_export_imports_as_the_same_study)
                                     .subjects = txs_json_get_text(files, "subjects.csv"),
                                     .taxonomy = txs_json_get_text(files, "taxonomy.csv"),
                                     .schedule = txs_json_get_text(files, "schedule.csv"),
+                                    .tree = txs_json_get_text(files, "tree.nwk"),
+                                    .measurements = txs_json_get_text(files, "measurements.csv"),
                                     .spec = members});
     g_autoptr(GBytes) before = txs_study_encode(study);
     g_autoptr(GBytes) after = txs_study_encode(again);

@@ -1,4 +1,4 @@
-#include "core/import/formats/r_data.h"
+#include "core/import/r/data.h"
 
 #include <math.h>
 #include <string.h>
@@ -43,6 +43,9 @@ enum {
     HAS_ATTRIBUTES = 1 << 9,
     HAS_TAG = 1 << 10,
     IS_LATIN1 = 1 << 14,
+    IS_UTF8 = 1 << 15,
+    MAX_ENCODING_NAME = 63,
+    MAX_NAMED = 64, /* attributes or items that are searched for a name */
     MAX_DEPTH = 100,
 };
 
@@ -55,6 +58,8 @@ typedef struct {
     txs_r_data *data;
     GPtrArray *references;
     txs_budget *budget;
+    const txs_upload *upload;
+    const char *native; /* the encoding of the R that wrote it, if the file tells; else NULL */
     int depth;
     bool failed;
     GError **error;
@@ -121,6 +126,23 @@ static void *keep_list(parser *input, GPtrArray *list)
     return items;
 }
 
+/* R reads what it calls Latin-1 as Windows does. It writes a text that it read wrongly as it came,
+ * so where a file cannot tell, the upload's setting does. */
+static const char *encoding_of(const parser *input, uint32_t flags, const char *text)
+{
+    bool claims_utf8 = flags & IS_UTF8 || g_strcmp0(input->native, "UTF-8") == 0;
+    if (flags & IS_LATIN1) {
+        return "windows-1252";
+    }
+    if (claims_utf8 && g_utf8_validate(text, -1, NULL)) {
+        return "UTF-8";
+    }
+    if (!claims_utf8 && input->native != NULL) {
+        return input->native;
+    }
+    return input->upload->encoding != NULL ? input->upload->encoding : "UTF-8";
+}
+
 /* The body of a CHARSXP. */
 static const char *take_characters(parser *input, uint32_t flags)
 {
@@ -131,9 +153,15 @@ static const char *take_characters(parser *input, uint32_t flags)
     }
     length = strnlen((const char *)bytes, MIN(length, TXS_MAX_CELL_BYTES));
     spend(input, length);
-    g_autofree char *text = flags & IS_LATIN1 ? g_convert((const char *)bytes, (gssize)length,
-                                                          "UTF-8", "ISO-8859-1", NULL, NULL, NULL)
-                                              : g_strndup((const char *)bytes, length);
+    g_autofree char *stored = g_strndup((const char *)bytes, length);
+    if (g_str_is_ascii(stored)) {
+        return txs_keep_text(input->data->store, g_strstrip(stored));
+    }
+    const char *encoding = encoding_of(input, flags, stored);
+    g_autofree char *text = g_convert(stored, -1, "UTF-8", encoding, NULL, NULL, NULL);
+    if (text == NULL && !input->failed) {
+        input->failed = !txs_ask_for_encoding(input->upload, encoding, input->error);
+    }
     return txs_keep_text(input->data->store, text != NULL ? g_strstrip(text) : "");
 }
 
@@ -207,15 +235,10 @@ static void take_numbers(parser *input, txs_r_value *value, txs_r_type type, siz
     }
 }
 
-static const txs_r_value *first_item(const txs_r_value *list)
-{
-    return list->type == TXS_R_LIST && list->length > 0 ? list->items[0] : &nothing;
-}
-
 /* R's compact forms: a sequence such as 1:n, a wrapped vector, or numbers yet to become text. */
 static void take_compact(parser *input, txs_r_value *value)
 {
-    const txs_r_value *class = first_item(take_item(input));
+    const txs_r_value *class = txs_r_at(take_item(input), 0);
     const txs_r_value *state = take_item(input);
     const char *name = class->type == TXS_R_SYMBOL && class->length == 1 && class->texts[0] != NULL
                            ? class->texts[0]
@@ -228,7 +251,7 @@ static void take_compact(parser *input, txs_r_value *value)
                                .first = txs_r_number(state, 1),
                                .step = txs_r_number(state, 2)};
     } else if (g_str_has_prefix(name, "wrap_") || strcmp(name, "deferred_string") == 0) {
-        *value = *first_item(state);
+        *value = *txs_r_at(state, 0);
     }
     value->attributes = take_item(input);
 }
@@ -310,7 +333,7 @@ static bool take_body(parser *input, txs_r_value *value, uint32_t flags)
         input->failed = !txs_add_fault(input->error, (txs_place){.file = input->budget->file},
                                        "unsupported_format",
                                        "%s holds compiled R functions beside its data. Save the "
-                                       "phyloseq object alone, with saveRDS.",
+                                       "data alone, with saveRDS.",
                                        input->budget->file);
         return false;
     default:
@@ -341,6 +364,9 @@ static const txs_r_value *take_flagged(parser *input, uint32_t flags)
     } else if (take_body(input, value, flags) && flags & HAS_ATTRIBUTES) {
         value->attributes = take_item(input);
     }
+    if (value->type == TXS_R_REAL && value->numbers != NULL && txs_r_inherits(value, "integer64")) {
+        value->type = TXS_R_INTEGER64;
+    }
     input->depth--;
     return value;
 }
@@ -350,16 +376,48 @@ static bool is_workspace(GBytes *bytes)
     return TXS_STARTS_WITH(bytes, "RDX2\nX\n") || TXS_STARTS_WITH(bytes, "RDX3\nX\n");
 }
 
-bool txs_is_r_data(GBytes *bytes)
+/* Saved with ascii = TRUE, or with xdr = FALSE. */
+static bool is_other_form(GBytes *bytes)
 {
-    return is_workspace(bytes) || TXS_STARTS_WITH(bytes, "X\n\0\0\0");
+    size_t size = 0;
+    const char *start = g_bytes_get_data(bytes, &size);
+    g_autofree char *head = g_strndup(size > 0 ? start : "", MIN(size, 32));
+    return TXS_STARTS_WITH(bytes, "B\n\2\0\0\0") || TXS_STARTS_WITH(bytes, "B\n\3\0\0\0") ||
+           g_regex_match_simple("^(RD[AB][23]\r?\n[AB]\r?\n|A\r?\n[23]\r?\n\\d{6}\r?\n)", head,
+                                G_REGEX_RAW, 0);
 }
 
-txs_r_data *txs_r_parse(GBytes *bytes, txs_budget *budget, GError **error)
+bool txs_is_r_data(GBytes *bytes)
 {
+    return is_workspace(bytes) || TXS_STARTS_WITH(bytes, "X\n\0\0\0") || is_other_form(bytes);
+}
+
+/* Under the C locale R names ASCII, which says nothing of the other bytes. */
+static const char *take_encoding(parser *input)
+{
+    size_t length = take_word(input);
+    const guchar *bytes = take(input, length, 1);
+    g_autofree char *name =
+        g_strndup(bytes != NULL ? (const char *)bytes : "", MIN(length, MAX_ENCODING_NAME));
+    g_autofree char *probe = g_convert("", 0, "UTF-8", name, NULL, NULL, NULL);
+    return probe != NULL && *name != '\0' && !txs_name_is(name, "ansix341968 usascii ascii")
+               ? txs_keep_text(input->data->store, name)
+               : NULL;
+}
+
+txs_r_data *txs_r_parse(GBytes *bytes, const txs_upload *upload, txs_budget *budget, GError **error)
+{
+    if (is_other_form(bytes)) {
+        txs_add_fault(
+            error, (txs_place){.file = upload->name}, "unsupported_format",
+            "%s is in R's ASCII or native serialisation, which is not read. Load it in R, "
+            "and save it again with saveRDS and its usual settings.",
+            upload->name);
+        return NULL;
+    }
     g_autoptr(txs_r_data) data = g_new(txs_r_data, 1);
-    *data = (txs_r_data){is_workspace(bytes), &nothing, g_ptr_array_new_with_free_func(g_free),
-                         g_string_chunk_new(1 << 16)};
+    *data =
+        (txs_r_data){&nothing, g_ptr_array_new_with_free_func(g_free), g_string_chunk_new(1 << 16)};
     g_autoptr(GPtrArray) references = g_ptr_array_new();
     const guchar *start = g_bytes_get_data(bytes, NULL);
     parser input = {.at = start,
@@ -367,12 +425,13 @@ txs_r_data *txs_r_parse(GBytes *bytes, txs_budget *budget, GError **error)
                     .data = data,
                     .references = references,
                     .budget = budget,
+                    .upload = upload,
                     .error = error};
-    take(&input, strlen(data->workspace ? "RDX2\nX\n" : "X\n"), 1);
+    take(&input, strlen(is_workspace(bytes) ? "RDX2\nX\n" : "X\n"), 1);
     uint32_t version = take_word(&input);
     take(&input, 2, sizeof(uint32_t)); /* the versions of R that wrote it, and that can read it */
     if (version == 3) {
-        take(&input, take_word(&input), 1); /* the name of the writer's encoding */
+        input.native = take_encoding(&input);
     } else if (version != 2) {
         fail(&input, "it is in an unknown version of R's format");
     }
@@ -389,15 +448,36 @@ void txs_r_data_free(txs_r_data *data)
 
 const txs_r_value *txs_r_attribute(const txs_r_value *value, const char *name)
 {
-    enum {
-        MAX_ATTRIBUTES = 64
-    };
     const txs_r_value *pairs = value->attributes;
     for (size_t i = 0; pairs != NULL && pairs->type == TXS_R_LIST && pairs->texts != NULL &&
-                       i < MIN(pairs->length, MAX_ATTRIBUTES);
+                       i < MIN(pairs->length, MAX_NAMED);
          i++) {
         if (g_strcmp0(pairs->texts[i], name) == 0) {
-            return pairs->items[i];
+            /* A slot that is NULL holds a symbol. */
+            return pairs->items[i]->type != TXS_R_SYMBOL ? pairs->items[i] : &nothing;
+        }
+    }
+    return &nothing;
+}
+
+const txs_r_value *txs_r_at(const txs_r_value *list, size_t index)
+{
+    return list->type == TXS_R_LIST && index < list->length ? list->items[index] : &nothing;
+}
+
+const char *txs_r_item_name(const txs_r_value *list, size_t index)
+{
+    const txs_r_value *names = list->texts != NULL ? list : txs_r_attribute(list, "names");
+    return names->texts != NULL && index < names->length && names->texts[index] != NULL
+               ? names->texts[index]
+               : "";
+}
+
+const txs_r_value *txs_r_item(const txs_r_value *list, const char *name)
+{
+    for (size_t i = 0; i < MIN(list->length, MAX_NAMED); i++) {
+        if (strcmp(txs_r_item_name(list, i), name) == 0) {
+            return txs_r_at(list, i);
         }
     }
     return &nothing;
@@ -420,7 +500,13 @@ bool txs_r_inherits(const txs_r_value *value, const char *class)
 bool txs_r_is_numeric(const txs_r_value *value)
 {
     return value->type == TXS_R_LOGICAL || value->type == TXS_R_INTEGER ||
-           value->type == TXS_R_REAL;
+           value->type == TXS_R_INTEGER64 || value->type == TXS_R_REAL;
+}
+
+int64_t txs_r_integer64(const txs_r_value *value, size_t index)
+{
+    const guchar *bytes = value->numbers + index * sizeof(int64_t);
+    return (int64_t)((uint64_t)word_at(bytes) << 32 | word_at(bytes + sizeof(uint32_t)));
 }
 
 double txs_r_number(const txs_r_value *value, size_t index)
@@ -431,12 +517,14 @@ double txs_r_number(const txs_r_value *value, size_t index)
     if (value->numbers == NULL) {
         return value->first + value->step * (double)index;
     }
-    if (value->type != TXS_R_REAL) {
+    if (value->type == TXS_R_LOGICAL || value->type == TXS_R_INTEGER) {
         int32_t whole = (int32_t)word_at(value->numbers + index * sizeof whole);
         return whole == INT32_MIN ? NAN : (double)whole;
     }
-    const guchar *bytes = value->numbers + index * sizeof(double);
-    uint64_t bits = (uint64_t)word_at(bytes) << 32 | word_at(bytes + sizeof(uint32_t));
+    int64_t bits = txs_r_integer64(value, index);
+    if (value->type == TXS_R_INTEGER64) {
+        return bits == INT64_MIN ? NAN : (double)bits;
+    }
     double real = 0;
     memcpy(&real, &bits, sizeof real);
     return real;

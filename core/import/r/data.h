@@ -11,6 +11,7 @@ typedef enum {
     TXS_R_SYMBOL,
     TXS_R_LOGICAL,
     TXS_R_INTEGER,
+    TXS_R_INTEGER64, /* of the package bit64, which keeps them in the bytes of reals */
     TXS_R_REAL,
     TXS_R_TEXT,
     TXS_R_LIST,
@@ -29,24 +30,35 @@ struct txs_r_value {
 };
 
 typedef struct {
-    bool workspace; /* whether the value is a pairlist of named objects */
-    const txs_r_value *value;
+    const txs_r_value *value; /* of a workspace, a pairlist of its objects */
     GPtrArray *memory;
     GStringChunk *store;
 } txs_r_data;
 
+/* In any form, also those that txs_r_parse refuses. */
 bool txs_is_r_data(GBytes *bytes);
 
 /* The bytes must outlive the result. What it allocates counts against the budget. */
-txs_r_data *txs_r_parse(GBytes *bytes, txs_budget *budget, GError **error);
+txs_r_data *txs_r_parse(GBytes *bytes, const txs_upload *upload, txs_budget *budget,
+                        GError **error);
 void txs_r_data_free(txs_r_data *data);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_r_data, txs_r_data_free)
 
 /* An attribute or slot. Where there is none, a value of type TXS_R_OTHER and length 0. */
 const txs_r_value *txs_r_attribute(const txs_r_value *value, const char *name);
 
+/* The same for an item of a list, by its place or its name. */
+const txs_r_value *txs_r_at(const txs_r_value *list, size_t index);
+const txs_r_value *txs_r_item(const txs_r_value *list, const char *name);
+
+/* "" if it has none. */
+const char *txs_r_item_name(const txs_r_value *list, size_t index);
+
 bool txs_r_inherits(const txs_r_value *value, const char *class);
 bool txs_r_is_numeric(const txs_r_value *value);
 
 /* NaN for NA, past the end, and in what is not numeric. */
 double txs_r_number(const txs_r_value *value, size_t index);
+
+/* The exact value, at an index where txs_r_number gives one. */
+int64_t txs_r_integer64(const txs_r_value *value, size_t index);
