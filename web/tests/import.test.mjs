@@ -154,6 +154,46 @@ describe("importing", () => {
     visitor.assertQuiet();
   });
 
+  it("takes a tree and host measurements, and answers new questions with a click", async () => {
+    const { visitor } = site;
+    const [, ...taxa] = trialRows().counts[0];
+    const date = (days) => new Date(Date.UTC(2024, 0, 1 + days)).toISOString().slice(0, 10);
+    const tree = join(temporaryFolder(), "tree.nwk");
+    writeFileSync(tree, `(${taxa.map((name) => `'${name.replaceAll("'", "''")}':1`).join()});`);
+    await visitor.upload(
+      ...trialWith(["mouse", "date", "arm", "prep"], (mouse, day) => [
+        Math.ceil(mouse / 2),
+        date(Number(day) + Math.ceil(mouse / 2)),
+        armOf(mouse),
+        mouse % 2 ? "DNA" : "RNA",
+      ]),
+      ...asFiles({
+        host: [
+          ["mouse", "butyrate"],
+          [1, 2.5],
+          [4, 7],
+        ],
+      }),
+    );
+    await visitor.upload(tree);
+    await choose("Treated means", "Inulin");
+    await visitor.field("Began at time").fill("3");
+    await visitor.field("The arms were assigned by lot").check();
+    await visitor.press("Import");
+    await visitor.press("A series for each prep");
+    await visitor.assertAccessible();
+    assert.match(await visitor.page.locator("main").innerText(), /Sites: A series for each prep/);
+    await visitor.press("From each subject's first sample");
+    const study = await newest();
+    assert.deepEqual(
+      [study.num_subjects, study.time.max, study.randomised, study.tree.num_tips],
+      [12, 11, true, 24],
+    );
+    assert.deepEqual([study.measurements.by, study.measurements.num_rows], ["subject", 4]);
+    assert.match(await visitor.page.locator("main").innerText(), /Host measurements\s+butyrate/);
+    visitor.assertQuiet();
+  });
+
   it("asks for an arm's start under a subject column of an unusual name", async () => {
     const { visitor } = site;
     await visitor.upload(

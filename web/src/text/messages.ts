@@ -8,10 +8,7 @@ import { LEARNERS } from "./words";
 /** Advice that is written as JSON, or names what the screen has a button or a box for. */
 const PHRASES: [RegExp, string][] = [
   [/ When did the treatment begin\? Give it as .*/, " Or is it the sequence of a crossover?"],
-  [/(?<=^Samples of one subject differ in .*\.) Set keep\..*/, " Which are to be analysed?"],
-  [/ If they are different subjects, set columns\.subject to \[.*/, " What are they?"],
   [/, as in \{".*\]\}/, ""],
-  [/import again with columns\.group set to it, or to null/, "you are asked about it"],
   [/give columns\.group as a list with/, "revise the study, and beside columns.group choose"],
   [/leave out `after`/, "say that it holds each sample's state"],
   [/has `until`, and so needs `after`/, "has an end, and so needs a start"],
@@ -81,10 +78,7 @@ export function inScreenWords(message: string, field?: string): string {
     .replace(/(?<=\blearner )"?linear\b"?/g, `“${LEARNERS.linear}”`)
     .replace(MENTION, (whole, bare?: string, ticked?: string) => {
       const path = bare ?? ticked ?? "";
-      const label =
-        labelAt(path === "align" ? "align.column" : path) ??
-        jobLabelAt(path) ??
-        lookUp(VALUES, path);
+      const label = labelAt(path) ?? jobLabelAt(path) ?? lookUp(VALUES, path);
       choices ??= choicesAt(path);
       return label ? `“${label}”` : whole;
     })

@@ -38,7 +38,10 @@ const FORMATS: Record<Preview["format"], string> = {
   bracken: "Bracken",
   qiime2_metadata: "QIIME 2 metadata",
   phyloseq: "phyloseq object",
+  summarized_experiment: "SummarizedExperiment",
   r_matrix: "R matrix",
+  r_table: "R table",
+  tree: "Tree",
   long_table: "Long table",
   profiles: "Archive of profiles",
   kraken: "Kraken reports",
@@ -78,8 +81,8 @@ export function DropZone({ onFile, compact }: { onFile: (file: File) => void; co
       </strong>
       <span class="muted">
         {compact
-          ? "Samples, subjects, taxonomy, a schedule, loads, or a mended copy of a file."
-          : "A phyloseq object, or a table of abundances (CSV, TSV, Excel, BIOM, QIIME 2, DADA2, mothur, " +
+          ? "Samples, subjects, taxonomy, a tree, a schedule, loads, host measurements, or a mended copy of a file."
+          : "A phyloseq object or SummarizedExperiment, or a table of abundances (CSV, TSV, Excel, BIOM, QIIME 2, DADA2, mothur, " +
             "MetaPhlAn, Kraken, Bracken, HUMAnN, EMU, sylph, a long table or a zip of profiles) with a sheet of each sample's subject and time."}
       </span>
     </label>
@@ -112,7 +115,10 @@ function Corner({ name, head }: { name: string; head: string[][] }) {
 
 function stateInWords({ id, preview, error, progress }: Upload): string {
   if (preview) {
-    const shape = `${count(preview.num_rows, "row")} × ${count(preview.num_columns, "column")}`;
+    const shape =
+      preview.format === "tree"
+        ? count(preview.num_rows, "tip")
+        : `${count(preview.num_rows, "row")} × ${count(preview.num_columns, "column")}`;
     return `${FORMATS[preview.format]} · ${shape} · ${bytes(preview.bytes)}`;
   }
   if (error) return id ? "Could not be read" : "Not uploaded";

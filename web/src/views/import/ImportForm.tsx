@@ -5,11 +5,12 @@ import type { Dataset, Fault } from "../../api/types";
 import { href, navigate } from "../../app/router";
 import { useMe } from "../../app/session";
 import { joined } from "../../text/format";
-import { labelAt, settingAt } from "../../text/settings";
+import { labelAt, LABELS, settingAt } from "../../text/settings";
 import { ConfirmButton } from "../../ui/Dialog";
-import { TextField } from "../../ui/fields";
+import { Checkbox, TextField } from "../../ui/fields";
 import { Form } from "../../ui/Form";
 import { JobProgress } from "../jobs/JobState";
+import { Answers } from "./Answers";
 import { ColumnFields } from "./ColumnFields";
 import { type Draft, draftStore } from "./draft";
 import { Faults } from "./Faults";
@@ -20,7 +21,7 @@ import { LeaveOutFields, ReadingFields } from "./ReadingFields";
 import { useSending } from "./sending";
 import { datasetRequest, defaultName, type Settings, whyNotReady, withGuesses } from "./settings";
 import { CrossoverFields } from "./TimeFields";
-import { storedFiles, useUploads } from "./uploads";
+import { storedFiles, type Upload, useUploads } from "./uploads";
 
 interface Props {
   /** What to start from, unless this tab has a draft. */
@@ -29,9 +30,11 @@ interface Props {
   onDiscard: () => void;
 }
 
-/** Whether the file itself must change, or how its card reads it, and no setting of the form. */
-const liesInFile = ({ field = "" }: Fault) =>
-  ["encoding", "sheet"].includes(settingAt(field)) ||
+/** Whether the file itself must change, or how its card reads it, and no setting of the form. An
+ * object beside the abundances in an R file has no card. */
+const liesInFile = ({ field = "" }: Fault, uploads: Upload[]) =>
+  settingAt(field) === "encoding" ||
+  uploads.some(({ role }) => field === `sheets.${role}`) ||
   (!labelAt(field) && !field.startsWith("interventions"));
 
 export function ImportForm({ blank, revised, onDiscard }: Props) {
@@ -69,7 +72,7 @@ export function ImportForm({ blank, revised, onDiscard }: Props) {
   });
 
   const besideFile = (fault: Fault) =>
-    liesInFile(fault) && uploads.some(({ name }) => name === fault.file);
+    liesInFile(fault, uploads) && uploads.some(({ name }) => name === fault.file);
   const run = async () => {
     setFaults([]);
     try {
@@ -136,7 +139,9 @@ export function ImportForm({ blank, revised, onDiscard }: Props) {
           key={upload.key}
           upload={upload}
           files={files}
-          faults={faults.filter((fault) => fault.file === upload.name && liesInFile(fault))}
+          faults={faults.filter(
+            (fault) => fault.file === upload.name && liesInFile(fault, uploads),
+          )}
           column={settings.columns?.abundance}
           onColumn={(abundance) => change({ columns: { ...settings.columns, abundance } })}
           onChange={() => forget(upload.name)}
@@ -155,9 +160,15 @@ export function ImportForm({ blank, revised, onDiscard }: Props) {
           <ColumnFields {...fields} />
           <h2>Say what was done</h2>
           <InterventionFields {...fields} />
+          <Checkbox
+            label={LABELS.randomised}
+            checked={settings.randomised ?? false}
+            onChange={(randomised) => change({ randomised })}
+          />
           <CrossoverFields {...fields} />
           <LeaveOutFields {...fields} />
           <ReadingFields {...fields} />
+          <Answers {...fields} />
           <div class="stack tight" role="alert" hidden={faults.length === 0}>
             <h3>
               Nothing was imported.
@@ -165,7 +176,7 @@ export function ImportForm({ blank, revised, onDiscard }: Props) {
             </h3>
             <Faults
               faults={faults.filter((fault) => !besideFile(fault))}
-              mends={(fault) => mendsFor(fault, uploads, settings)}
+              mends={(fault) => mendsFor(fault, settings)}
               onMend={mend}
             />
           </div>

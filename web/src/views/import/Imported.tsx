@@ -11,13 +11,20 @@ import { sizeInWords } from "../study/StudyPage";
 const DOUBTS = ["groups_large", "group_suspected", "never_given"];
 
 /** What the files were taken to mean, for the user to check. */
-function understood({ interventions, time, scale, group, covariates, has_loads }: Dataset) {
+function understood(dataset: Dataset) {
+  const { interventions, time, scale, group, covariates, has_loads, site, tree, measurements } =
+    dataset;
   const groups = covariates.find(({ name }) => name === group)?.levels?.length;
   return {
     Interventions: joined(interventions) || "None",
     Sampled: `From ${moment(time.min, time.unit)} to ${number(time.max)}`,
     Abundances: CHOICES.scale[scale] + (has_loads ? ", scaled to total loads" : ""),
     "Cages or households": groups === undefined ? "None" : `${count(groups, "group")}, by ${group}`,
+    ...(site && { Site: site.kept ?? `A series for each ${site.column}` }),
+    ...(tree && { Tree: `Holds ${tree.num_tips} of ${count(dataset.num_taxa, "taxon", "taxa")}` }),
+    ...(measurements && {
+      "Host measurements": joined(measurements.columns.map(({ name }) => name)),
+    }),
   };
 }
 

@@ -96,7 +96,9 @@ function Untreated(props: LabelProps) {
     <CheckList
       label={label}
       hint={`Each other label becomes an intervention.${byDefault}`}
-      options={[...new Set([...labels, ...value])].filter((one) => one !== draft.level)}
+      options={[...new Set([...labels, ...value])].filter(
+        (one) => ![draft.level].flat().includes(one),
+      )}
       value={value}
       onChange={onChange}
     />

@@ -31,7 +31,7 @@ const countsVisits = (column: Column | undefined) =>
   [0, 1].some((first) => column.min === first && column.max === first + column.distinct - 1);
 
 function AlignFields({ uploads, settings, onChange }: SettingsProps) {
-  const { align } = settings;
+  const align = settings.align || null;
   const time = columnFor(uploads, settings, "time");
   const events = describedColumns(uploads, settings).filter(
     (one) =>

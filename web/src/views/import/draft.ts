@@ -45,6 +45,9 @@ export function draftOf({ name, files, spec }: Dataset): Draft {
     settings: {
       ...Object.fromEntries(settings),
       name,
+      sheets: Object.fromEntries(
+        Object.entries(sheets ?? {}).filter(([role]) => !files.some(({ field }) => field === role)),
+      ),
       courses: Array.isArray(schedule) ? schedule : undefined,
       interventions: interventions.map((one) => {
         if (typeof one === "string") return { column: one };

@@ -1,8 +1,8 @@
 // The changes of settings that mend a fault in one click.
 import type { Fault } from "../../api/types";
-import { choiceName, choicesAt, settingAt } from "../../text/settings";
-import { columnFor, type Settings } from "./settings";
-import type { Upload } from "./uploads";
+import { joined } from "../../text/format";
+import { choiceName, choicesAt, lookUp, settingAt } from "../../text/settings";
+import type { Settings } from "./settings";
 
 export interface Mend {
   label: string;
@@ -14,11 +14,9 @@ export interface Mend {
 
 /** Their choices are keys that each need a value, for which the form has fields. */
 const KEYED = ["time_map", "period_starts", "interventions[].sequences"];
-/** These are set on the file's own card. */
-const OF_FILES = ["encoding", "sheet"];
 
 /** A copy with the value at a fault's path, such as interventions[0].level, replaced. */
-function withValueAt(settings: Settings, field: string, value: unknown): Settings {
+export function withValueAt(settings: Settings, field: string, value: unknown): Settings {
   const replace = (at: unknown, [key, ...rest]: string[]): unknown => {
     if (key === undefined) return value;
     if (Array.isArray(at)) {
@@ -32,48 +30,41 @@ function withValueAt(settings: Settings, field: string, value: unknown): Setting
   return replace(settings, path.filter(Boolean)) as Settings;
 }
 
-function choiceMends({ field = "", choices }: Fault, settings: Settings): Mend[] {
-  const setting = settingAt(field);
-  if (field === "" || KEYED.includes(setting) || OF_FILES.includes(setting)) return [];
-  const named = choicesAt(field);
-  const label = (choice: string) => {
-    if (setting === "keep") return `Keep only “${choice}”`;
-    if (setting === "interventions[].reference") return `“${choice}” is untreated`;
-    if (setting === "interventions[].level") return `“${choice}” is treated`;
-    if (setting === "empty_as_zero") return "Read them as zero";
-    return named ? choiceName(field, choice) : `Use “${choice}”`;
-  };
-  return (choices ?? Object.keys(named ?? {})).map((choice) => ({
-    label: label(choice),
-    settings: withValueAt(
-      settings,
-      field,
-      setting === "empty_as_zero" ? choice === "true" : choice,
-    ),
-  }));
+interface Remedy {
+  field: string;
+  value?: unknown;
 }
 
-/** Samples of one subject differ in the fault's column. */
-function splitMends({ code, column = "" }: Fault, subject: string, settings: Settings): Mend[] {
-  const within = (...names: string[]) => withValueAt(settings, "columns.subject", names);
-  const merged = { ...settings, categorical: [...(settings.categorical ?? []), column] };
-  if (code === "several_sites") {
-    return [
-      { label: `A series for each ${column}`, settings: within(subject, column) },
-      { label: "All as one series", settings: merged },
-    ];
-  }
-  const apart = {
-    label: `Different subjects in each ${column}`,
-    settings: within(column, subject),
-  };
-  return settings.interventions?.some((one) => one.column === column)
-    ? [apart]
-    : [apart, { label: "Repeats, to be averaged", settings: merged }];
+const namesIn = (value: unknown) => [value].flat().map(String);
+
+/** By setting: the words on the button for a value. `column` is the fault's. */
+const WORDS: Record<string, (value: unknown, column?: string) => string> = {
+  keep: (value) => `Keep only “${String(value)}”`,
+  "interventions[].reference": (value) => `“${String(value)}” is untreated`,
+  "interventions[].level": (value) => `“${String(value)}” is treated`,
+  empty_as_zero: () => "Read them as zero",
+  align: (value) => `From ${value ? "each subject's" : "the study's"} first sample`,
+  "columns.site": (value) => `A series for each ${String(value)}`,
+  "columns.subject": (value, column) =>
+    Array.isArray(value) ? `Different subjects in each ${column}` : `Use “${String(value)}”`,
+  "columns.replicate": (value, column) =>
+    `The same subjects, whatever their ${column ?? joined(namesIn(value))}`,
+  "columns.measurements": (value, column) =>
+    column ? `Leave out ${column}` : joined(namesIn(value)),
+  "columns.measurement_time": (value) =>
+    typeof value === "string" ? `Use “${value}”` : "One value per subject",
+  "columns.metadata": (value, column) =>
+    namesIn(value).includes(column ?? "") ? "They are no taxa" : "They are taxa",
+};
+
+export function remedyName({ field, value }: Remedy, column?: string): string {
+  const words = lookUp(WORDS, settingAt(field));
+  if (words) return words(value, column);
+  return choicesAt(field) ? choiceName(field, String(value)) : `Use “${joined(namesIn(value))}”`;
 }
 
-export function mendsFor(fault: Fault, uploads: Upload[], settings: Settings): Mend[] {
-  const { code, field = "", column, choices } = fault;
+export function mendsFor(fault: Fault, settings: Settings): Mend[] {
+  const { code, field = "", column, remedies = [] } = fault;
   if (code === "arm_without_start") {
     const sequences = field.replace(/after$/, "sequences");
     return [
@@ -81,13 +72,16 @@ export function mendsFor(fault: Fault, uploads: Upload[], settings: Settings): M
       { label: "It is a sequence", settings: withValueAt(settings, sequences, {}), asks: true },
     ];
   }
-  const subject = columnFor(uploads, settings, "subject")?.name;
-  const split =
-    code === "several_sites" || (field === "columns.subject" && column !== undefined && !choices);
-  return [
-    ...choiceMends(fault, settings),
-    ...(split && subject !== undefined ? splitMends(fault, subject, settings) : []),
-  ];
+  if (KEYED.includes(settingAt(field))) return [];
+  const named = Object.keys(choicesAt(field) ?? {}).map((value) => ({ field, value }));
+  return (remedies.length > 0 ? remedies : named).map((remedy) => ({
+    label: remedyName(remedy, column),
+    settings: withValueAt(
+      settings,
+      remedy.field,
+      remedy.field === "empty_as_zero" ? remedy.value === "true" : remedy.value,
+    ),
+  }));
 }
 
 /** The keys for which a fault asks values. */

@@ -5,7 +5,7 @@ import { type Preview, type Role, ROLES, type Upload, valueColumns } from "./upl
 export type Column = Preview["columns"][number];
 export type InterventionDraft = Api["InterventionRequest"];
 
-type OfFiles = Role | "encoding" | "sheets" | "revises";
+type OfFiles = Role | "encoding" | "revises";
 
 export type Settings = Omit<Api["DatasetRequest"], OfFiles | "interventions"> & {
   interventions?: InterventionDraft[];
@@ -132,7 +132,7 @@ export function datasetRequest(uploads: Upload[], { courses, ...settings }: Sett
     schedule: courses ?? null,
     ...byRole(({ id }) => id),
     name: settings.name?.trim() || defaultName(settings),
-    sheets: byRole(({ sheet, preview }) => sheet ?? preview?.sheet),
+    sheets: { ...settings.sheets, ...byRole(({ sheet, preview }) => sheet ?? preview?.sheet) },
     encoding: byRole(({ encoding }) => encoding),
     interventions: settings.interventions?.map(({ name, after, until, ...rest }) => ({
       ...rest,

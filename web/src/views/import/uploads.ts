@@ -14,6 +14,8 @@ export const ROLES: Record<Role, string> = {
   taxonomy: "Taxonomy",
   schedule: "Schedule of doses",
   loads: "Total loads",
+  tree: "Tree of the taxa",
+  measurements: "Host measurements",
 };
 
 export const isRole = (name: string): name is Role => Object.hasOwn(ROLES, name);

@@ -44,7 +44,7 @@ export function ContrastEditor(props: EditorProps<"select"> & { first: Intervent
     splits: spec?.splits ?? 25,
     outcome: spec?.outcome,
     shift: spec?.shift ?? true,
-    randomised: spec?.randomised ?? false,
+    randomised: spec?.randomised ?? dataset.randomised ?? false,
   });
   const design = useDesign(training.prepare);
   const everyTaxon = usePreparedTaxa({ rank: training.prepare.rank, min_prevalence: 0 });

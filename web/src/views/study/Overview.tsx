@@ -101,8 +101,14 @@ function DesignCheck({ prepare }: { prepare: Prepare }) {
   const design = useDesign(prepare);
   const checked = design.data;
   const notes = checked?.findings.filter((finding) => !isLimit(checked, finding)) ?? [];
+  const outdated = dataset.notices?.filter(({ code }) => code === "import_again") ?? [];
   return (
     <section class="card stack" aria-label="Design check">
+      {outdated.map(({ message }) => (
+        <Callout key={message} tone="warning">
+          {message}
+        </Callout>
+      ))}
       <div class="card-head">
         <h2>What this design can answer</h2>
         <div class="row">
