@@ -183,7 +183,7 @@ bool txs_join_check_strangers(txs_join *join)
     g_ptr_array_extend(listed, strangers, NULL, NULL);
     g_autofree char *examples = txs_name_examples(strangers);
     txs_add_fault(
-        join->error, (txs_place){.field = "columns.metadata", .file = matrix->name},
+        join->error, (txs_place){"columns.metadata", matrix->name, 0, strangers->pdata[0]},
         "taxa_in_doubt",
         "In %s, these stand beside the taxa but are unlike them in their values or names: "
         "%s. Are they taxa, or something else that was measured?",
