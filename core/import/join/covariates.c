@@ -52,6 +52,11 @@ static axis subjects_of(const collector *work)
     return (axis){work->by_subject, work->join->study->subjects, work->join->study->num_subjects};
 }
 
+static axis spares_of(const collector *work)
+{
+    return (axis){work->spare, work->join->study->subjects, work->join->study->num_subjects};
+}
+
 static axis samples_of(const collector *work)
 {
     return (axis){work->by_sample, work->join->study->samples, work->join->study->num_samples};
@@ -115,6 +120,25 @@ static bool holds_labels(const txs_column *column, const GPtrArray *levels)
            !txs_levels_hold_numbers(levels);
 }
 
+/* A few subjects that moved, or a slip of the pen, do not hide a group. Batches are left out, since
+ * they are adjusted for by sample. */
+static void spare_if_most_stay(collector *work, const txs_column *column, const double *values)
+{
+    const txs_study *study = work->join->study;
+    size_t moves = 0;
+    for (size_t i = 1; i < study->num_samples; i++) {
+        moves += study->sample_subjects[i] == study->sample_subjects[i - 1] &&
+                 islessgreater(values[i], values[i - 1]);
+    }
+    if (2 * moves < study->num_subjects && !txs_names_batch(column->name)) {
+        g_autoptr(GPtrArray) alone = g_ptr_array_new();
+        g_ptr_array_add(alone, (txs_column *)column);
+        bool moved = false;
+        g_autofree const char **labels = txs_join_group_labels(work->join, alone, &moved);
+        keep_labels(spares_of(work), column->name, labels);
+    }
+}
+
 /* Labels that are seldom repeated are ids, dates or remarks, and nothing can be adjusted for them.
  */
 static void keep_by_sample(collector *work, const txs_column *column, bool labels)
@@ -130,6 +154,8 @@ static void keep_by_sample(collector *work, const txs_column *column, bool label
         g_ptr_array_add(work->id_like, (char *)column->name);
     } else {
         keep_as_labels(samples, column, rows);
+        spare_if_most_stay(
+            work, column, g_array_index(samples.kept, txs_covariate, samples.kept->len - 1).values);
     }
 }
 
@@ -200,16 +226,23 @@ static void consider(collector *work, const txs_column *column, const char *fiel
                       "empty_cell", "The column %s is empty.", column->name);
         return;
     }
-    axis spares = {work->spare, join->study->subjects, join->study->num_subjects};
-    axis along = spare ? spares : subjects_of(work);
+    axis along = spare ? spares_of(work) : subjects_of(work);
     if (!spare) {
         check_twin(work, column, rows);
     }
     if (labels || holds_labels(column, levels)) {
         keep_as_labels(along, column, rows);
     } else if (!keep_as_numbers(work, along, column, rows, field != NULL)) {
-        keep_as_labels(spares, column, rows);
+        keep_as_labels(spares_of(work), column, rows);
     }
+}
+
+static void note_merged(const txs_join *join, const char *name, size_t groups)
+{
+    txs_note(join->notices, "groups_merged",
+             "Subjects change their %s. Those that ever shared one, directly or through others, "
+             "count as one group: %zu subjects make %zu.",
+             name, join->study->num_subjects, groups);
 }
 
 /* Keeps the group that the columns name. `field` is NULL if it is only suspected; then it is not
@@ -240,10 +273,7 @@ static bool keep_group(collector *work, const GPtrArray *columns, const char *na
     }
     keep_labels(subjects_of(work), name, labels);
     if (moved) {
-        txs_note(join->notices, "groups_merged",
-                 "Subjects change their %s. Those that ever shared one, directly or through "
-                 "others, count as one group: %zu subjects make %u.",
-                 name, join->study->num_subjects, g_hash_table_size(groups));
+        note_merged(join, name, g_hash_table_size(groups));
     }
     return true;
 }
@@ -303,6 +333,24 @@ static GArray *list_suspects(const collector *work)
     return g_array_set_size(suspects, MIN(suspects->len, MAX_SUSPECTS));
 }
 
+/* Makes a spare column a covariate, and nothing else. */
+static void promote(collector *work, txs_covariate *column)
+{
+    guint listed = 0;
+    if (g_ptr_array_find_with_equal_func(work->uniform, column->name, g_str_equal, &listed)) {
+        g_ptr_array_remove_index(work->uniform, listed);
+    }
+    txs_covariate *varying = (txs_covariate *)(void *)work->by_sample->data;
+    gssize twin = txs_columns_find(varying, work->by_sample->len, column->name);
+    if (twin >= 0) {
+        txs_covariate_clear(&varying[twin]);
+        g_array_remove_index(work->by_sample, (guint)twin);
+        note_merged(work->join, column->name, column->num_levels);
+    }
+    g_array_append_vals(work->by_subject, column, 1);
+    *column = (txs_covariate){0};
+}
+
 static void suspect_groups(collector *work)
 {
     txs_study *study = work->join->study;
@@ -318,12 +366,7 @@ static void suspect_groups(collector *work)
     for (guint k = 0; k < suspects->len; k++) {
         const suspect *item = &g_array_index(suspects, suspect, k);
         if (item->spare) {
-            guint listed = 0;
-            if (g_ptr_array_find_with_equal_func(work->uniform, names[k], g_str_equal, &listed)) {
-                g_ptr_array_remove_index(work->uniform, listed);
-            }
-            g_array_append_vals(work->by_subject, item->column, 1);
-            *item->column = (txs_covariate){0};
+            promote(work, item->column);
         }
     }
     study->suspected_group = g_strdup(names[0]);

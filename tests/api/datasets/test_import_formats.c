@@ -256,13 +256,14 @@ START_TEST(names_and_frames_of_any_kind_are_unpacked)
     g_autoptr(GBytes) plain =
         txs_test_zip((const char *const[]){"donnXXes.csv", NULL}, &table, false);
     size_t size = 0;
-    char *bytes = g_bytes_unref_to_data(g_steal_pointer(&plain), &size);
-    for (char *at = bytes; (at = memmem(at, size - (size_t)(at - bytes), "XXes", 4)) != NULL;) {
-        memcpy(at, "\u00e9es", 4);
+    guint8 *bytes = g_bytes_unref_to_data(g_steal_pointer(&plain), &size);
+    static const guint8 accented[] = {0xc3, 0xa9};
+    for (guint8 *at = bytes; (at = memmem(at, size - (size_t)(at - bytes), "XXes", 4)) != NULL;) {
+        memcpy(at, accented, sizeof accented);
     }
-    const char marked_utf8 = 8;
+    const guint8 marked_utf8 = 8;
     bytes[7] |= marked_utf8;
-    ((char *)memmem(bytes, size, "PK\1\2", 4))[9] |= marked_utf8;
+    ((guint8 *)memmem(bytes, size, "PK\1\2", 4))[9] |= marked_utf8;
     g_autoptr(GBytes) zip = g_bytes_new_take(bytes, size);
     txs_check_case(&(txs_case){"an accent in a zip", .abundance_bytes = zip});
 

@@ -15,6 +15,7 @@ typedef struct {
     bool numbers;
     bool sampled_once;
     const char *spec;
+    const char *later; /* the column from the fourth visit on, if it changes */
 } layout;
 
 #define TWO_ARMS "000000000000111111111111"
@@ -25,6 +26,12 @@ static const layout layouts[] = {
     {"two sows an arm", true, TWO_ARMS, .column = "aaaaaabbbbbbccccccdddddd"},
     {"three sows", true, TWO_ARMS, .column = "aaaaaabbbbbbcccccccccccc"},
     {"a piglet that was moved", true, TWO_ARMS, .column = "aaaaacbbbbbbccccccdddddd"},
+    {"a fish that changes ponds", true, TWO_ARMS, .column = "aaabbbcccdddeeefffggghhh",
+     .later = "aabbbbcccdddeeefffggghhh"},
+    {"a label that is mistyped", true, TWO_ARMS, .column = "aaabbbcccdddeeefffggghhh",
+     .later = "aaabbbcccdddeezfffggghhh"},
+    {"dates that some share", false, TWO_ARMS, .column = "aaabbbcccdddeeefffggghhh",
+     .later = "iiijjjkkklllmmmnnnoooppp"},
     {"ponds by number", true, TWO_ARMS, .column = "aaabbbcccdddeeefffggghhh", .numbers = true},
     {"unequal ponds by number", true, TWO_ARMS, .column = "aabbbbcccccdeeeffggggghh",
      .numbers = true},
@@ -66,11 +73,12 @@ static txs_study *import_layout(const layout *row)
             if (row->sampled_once && visit != s % 3) {
                 continue;
             }
+            const char *column = row->later != NULL && visit >= 3 ? row->later : row->column;
             g_string_append_printf(abundance, "s%d_%d,%d,%d,900\n", s, visit,
                                    500 + (s * 37 + visit * 91) % 200, 700 + s * visit * 53 % 170);
             g_string_append_printf(samples, "s%d_%d,m%d,%d,", s, visit, s, 10 * visit);
             g_string_append_printf(samples, row->numbers ? "%d\n" : "%c\n",
-                                   row->column[s] - (row->numbers ? 'a' : 0));
+                                   column[s] - (row->numbers ? 'a' : 0));
         }
         if (row->arms[s] != '0') {
             int delay = row->sampled_once ? 0 : s % 3;
@@ -91,7 +99,8 @@ START_TEST(structure_decides_what_is_a_group)
     g_autoptr(txs_study) study = import_layout(&layouts[_i]);
     ck_assert_msg(g_strcmp0(study->suspected_group, layouts[_i].asks ? "x" : NULL) == 0, "%s",
                   layouts[_i].label);
-    ck_assert(!layouts[_i].asks || txs_study_find_covariate(study, "x") >= 0);
+    ck_assert(!layouts[_i].asks || (txs_study_find_covariate(study, "x") >= 0 &&
+                                    txs_study_find_sample_column(study, "x") < 0));
 }
 END_TEST
 

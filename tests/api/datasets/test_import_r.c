@@ -10,7 +10,7 @@
 #define A_WEEK "all times: 0 7 0 7\ncourse abx m1: 0 to 7 x1"
 
 /* The file in place of the abundances, with no other; or in place of the samples. */
-#define ALONE(file) .files[TXS_INPUT_ABUNDANCE] = file, .alone = true
+#define ALONE(file) .files[TXS_INPUT_ABUNDANCE] = (file), .alone = true
 #define SAMPLES(file) .files[TXS_INPUT_SAMPLES] = file
 
 static const txs_case objects[] = {
