@@ -62,10 +62,11 @@ static size_t read_column(const char **name)
 static void on_merge(txs_xml *xml, const char *name, const char **attributes)
 {
     const char *range = strcmp(name, "mergeCell") == 0 ? txs_xml_attribute(attributes, "ref") : "";
-    const char *last = strchr(range, ':');
-    if (last++ == NULL) {
+    const char *colon = strchr(range, ':');
+    if (colon == NULL) {
         return;
     }
+    const char *last = colon + 1;
     merge found = {.column = read_column(&range)};
     bool upright = read_column(&last) == found.column;
     found.first_row = g_ascii_strtoull(range, NULL, 10);
