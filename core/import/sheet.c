@@ -331,7 +331,7 @@ bool txs_cell_fault(GError **error, const txs_column *column, size_t row, const 
                          txs_excerpt_of(place.column).text, message);
 }
 
-GPtrArray *txs_column_levels(const txs_column *column, const size_t *rows, size_t count)
+static GPtrArray *distinct_cells(const txs_column *column, const size_t *rows, size_t count)
 {
     g_autoptr(GHashTable) seen = txs_name_table_new();
     GPtrArray *levels = g_ptr_array_new();
@@ -342,6 +342,12 @@ GPtrArray *txs_column_levels(const txs_column *column, const size_t *rows, size_
             g_ptr_array_add(levels, cell);
         }
     }
+    return levels;
+}
+
+GPtrArray *txs_column_levels(const txs_column *column, const size_t *rows, size_t count)
+{
+    GPtrArray *levels = distinct_cells(column, rows, count);
     txs_sort_names(levels);
     return levels;
 }
@@ -358,7 +364,7 @@ bool txs_levels_hold_numbers(const GPtrArray *levels)
 
 bool txs_column_holds_numbers(const txs_column *column)
 {
-    g_autoptr(GPtrArray) levels = txs_column_levels(column, NULL, 0);
+    g_autoptr(GPtrArray) levels = distinct_cells(column, NULL, 0);
     return txs_levels_hold_numbers(levels);
 }
 

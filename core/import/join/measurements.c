@@ -25,7 +25,6 @@ static bool is_no_measurement(const txs_join *join, const txs_column *column)
 {
     const txs_column *twin = txs_sheet_find(join->samples, column->name);
     g_auto(GStrv) subject_parts = g_strsplit(join->subject_name, ":", -1);
-    g_autoptr(GPtrArray) levels = txs_column_levels(column, NULL, 0);
     if (!column->named || column->repeated || txs_names_id(column->name) ||
         txs_names_subject(column->name) || txs_join_numbers_replicates(join, column) ||
         txs_is_listed(column, (const char *const *)subject_parts) ||
@@ -33,10 +32,13 @@ static bool is_no_measurement(const txs_join *join, const txs_column *column)
         g_strcmp0(column->name, join->study->group) == 0) {
         return true;
     }
-    return !txs_levels_hold_numbers(levels) &&
-           (twin != NULL || levels->len == 0 || levels->len > MOST_GRADES ||
-            txs_is_date(levels->pdata[0]) ||
-            (levels->len > 2 && 2 * levels->len > column->cells->len));
+    if (txs_column_holds_numbers(column)) {
+        return false;
+    }
+    g_autoptr(GPtrArray) levels = txs_column_levels(column, NULL, 0);
+    return twin != NULL || levels->len == 0 || levels->len > MOST_GRADES ||
+           txs_is_date(levels->pdata[0]) ||
+           (levels->len > 2 && 2 * levels->len > column->cells->len);
 }
 
 static void choose_columns(reader *work, GPtrArray *others)
