@@ -1,6 +1,7 @@
 /* The other columns of the metadata. Those that hold one value per subject are covariates, and one
  * of them may name the cage. Those that vary within subjects are kept by sample. */
-#include "core/import/join/join.h"
+#include "core/import/grouping.h"
+#include "core/import/join/stages.h"
 #include "core/import/text/roles.h"
 
 #include <math.h>
@@ -10,12 +11,15 @@ enum {
     /* Few cages or households are larger. */
     USUAL_GROUP_SIZE = 10,
     FEW_ROWS = 20,
+    MAX_SUSPECTS = 8,
 };
 
 typedef struct {
     txs_join *join;
     GArray *by_subject; /* txs_covariate */
     GArray *by_sample;
+    GArray *spare;       /* by subject, and kept only if they look like groups */
+    GPtrArray *hinted;   /* the names of those that are named like a cage, and are shared */
     GHashTable *settled; /* the columns that were kept or refused */
     GPtrArray *id_like;
     GPtrArray *uniform;
@@ -25,6 +29,11 @@ static void collector_clear(collector *work)
 {
     g_array_unref(work->by_subject);
     g_array_unref(work->by_sample);
+    for (guint k = 0; k < work->spare->len; k++) {
+        txs_covariate_clear(&g_array_index(work->spare, txs_covariate, k));
+    }
+    g_array_unref(work->spare);
+    g_ptr_array_unref(work->hinted);
     g_hash_table_unref(work->settled);
     g_ptr_array_unref(work->id_like);
     g_ptr_array_unref(work->uniform);
@@ -43,34 +52,19 @@ static axis subjects_of(const collector *work)
     return (axis){work->by_subject, work->join->study->subjects, work->join->study->num_subjects};
 }
 
+static axis spares_of(const collector *work)
+{
+    return (axis){work->spare, work->join->study->subjects, work->join->study->num_subjects};
+}
+
 static axis samples_of(const collector *work)
 {
     return (axis){work->by_sample, work->join->study->samples, work->join->study->num_samples};
 }
 
-/* `labels` has NULL where one is missing. */
 static void keep_labels(axis along, const char *name, const char *const *labels)
 {
-    size_t count = along.count;
-    g_autoptr(GHashTable) places = txs_name_table_new();
-    g_autoptr(GPtrArray) levels = g_ptr_array_new();
-    for (size_t s = 0; s < count; s++) {
-        if (labels[s] != NULL && g_hash_table_add(places, (char *)labels[s])) {
-            g_ptr_array_add(levels, (char *)labels[s]);
-        }
-    }
-    txs_sort_names(levels);
-    txs_covariate item = {g_strdup(name), g_new(double, count), g_new0(char *, levels->len + 1),
-                          levels->len};
-    for (guint k = 0; k < levels->len; k++) {
-        item.levels[k] = g_strdup(levels->pdata[k]);
-        g_hash_table_insert(places, levels->pdata[k], GUINT_TO_POINTER(k));
-    }
-    for (size_t s = 0; s < count; s++) {
-        item.values[s] = labels[s] != NULL
-                             ? (double)GPOINTER_TO_UINT(g_hash_table_lookup(places, labels[s]))
-                             : NAN;
-    }
+    txs_covariate item = txs_encode_labels(name, labels, along.count);
     g_array_append_val(along.kept, item);
 }
 
@@ -89,7 +83,8 @@ static void keep_as_labels(axis along, const txs_column *column, const size_t *r
     keep_labels(along, column->name, labels);
 }
 
-static void keep_as_numbers(collector *work, axis along, const txs_column *column,
+/* False if a cell is no number. */
+static bool keep_as_numbers(collector *work, axis along, const txs_column *column,
                             const size_t *rows, bool wanted)
 {
     txs_join *join = work->join;
@@ -104,7 +99,7 @@ static void keep_as_numbers(collector *work, axis along, const txs_column *colum
         if (wanted) {
             txs_add_number_fault(join->error, txs_cell_place(column, rows[s]), cell,
                                  "a covariate that is not listed in `categorical`");
-        } else {
+        } else if (along.kept != work->spare) {
             txs_note_file(join->notices, column->sheet->name, "covariate_unreadable",
                           "The column %s was left out: it holds numbers, but %s has \"%s\". "
                           "Correct that, or %s.",
@@ -112,26 +107,36 @@ static void keep_as_numbers(collector *work, axis along, const txs_column *colum
                           txs_is_ambiguous_number(cell) ? "set decimal_mark"
                                                         : "list it in `categorical`");
         }
-        return;
+        return false;
     }
     txs_covariate item = {.name = g_strdup(column->name), .values = g_steal_pointer(&values)};
     g_array_append_val(along.kept, item);
-}
-
-static bool holds_numbers(const GPtrArray *levels)
-{
-    guint numbers = 0;
-    for (guint k = 0; k < levels->len; k++) {
-        numbers += !isnan(txs_parse_number(levels->pdata[k], TXS_MARK_UNKNOWN)) ||
-                   txs_is_ambiguous_number(levels->pdata[k]);
-    }
-    return 2 * numbers > levels->len;
+    return true;
 }
 
 static bool holds_labels(const txs_column *column, const GPtrArray *levels)
 {
     return column->categorical || txs_names_group(column->name) || txs_names_batch(column->name) ||
-           !holds_numbers(levels);
+           !txs_levels_hold_numbers(levels);
+}
+
+/* A few subjects that moved, or a slip of the pen, do not hide a group. Batches are left out, since
+ * they are adjusted for by sample. */
+static void spare_if_most_stay(collector *work, const txs_column *column, const double *values)
+{
+    const txs_study *study = work->join->study;
+    size_t moves = 0;
+    for (size_t i = 1; i < study->num_samples; i++) {
+        moves += study->sample_subjects[i] == study->sample_subjects[i - 1] &&
+                 islessgreater(values[i], values[i - 1]);
+    }
+    if (2 * moves < study->num_subjects && !txs_names_batch(column->name)) {
+        g_autoptr(GPtrArray) alone = g_ptr_array_new();
+        g_ptr_array_add(alone, (txs_column *)column);
+        bool moved = false;
+        g_autofree const char **labels = txs_join_group_labels(work->join, alone, &moved);
+        keep_labels(spares_of(work), column->name, labels);
+    }
 }
 
 /* Labels that are seldom repeated are ids, dates or remarks, and nothing can be adjusted for them.
@@ -149,6 +154,8 @@ static void keep_by_sample(collector *work, const txs_column *column, bool label
         g_ptr_array_add(work->id_like, (char *)column->name);
     } else {
         keep_as_labels(samples, column, rows);
+        spare_if_most_stay(
+            work, column, g_array_index(samples.kept, txs_covariate, samples.kept->len - 1).values);
     }
 }
 
@@ -156,7 +163,8 @@ static void keep_by_sample(collector *work, const txs_column *column, bool label
 static void check_twin(collector *work, const txs_column *column, const size_t *rows)
 {
     txs_join *join = work->join;
-    const txs_sheet *other = column->sheet == join->samples ? join->subjects : join->samples;
+    const txs_sheet *other =
+        column->sheet == join->samples ? join->sheets[TXS_INPUT_SUBJECTS] : join->samples;
     const txs_column *twin = txs_sheet_find(other, column->name);
     if (twin == NULL || strcmp(twin->name, column->name) != 0) {
         return;
@@ -204,12 +212,13 @@ static void consider(collector *work, const txs_column *column, const char *fiel
         return;
     }
     g_autoptr(GPtrArray) levels = txs_column_levels(column, rows, join->study->num_subjects);
-    if (field == NULL && (levels->len < (labels ? 1 : 2) ||
-                          (!labels && (join->request->covariates != NULL ||
-                                       work->by_subject->len >= TXS_MAX_COVARIATES)))) {
-        if (join->request->covariates == NULL) {
-            g_ptr_array_add(work->uniform, (char *)column->name);
-        }
+    bool uniform = field == NULL && levels->len < (labels ? 1 : 2);
+    bool spare = field == NULL && !labels &&
+                 (join->request->covariates != NULL || work->by_subject->len >= TXS_MAX_COVARIATES);
+    if ((uniform || spare) && join->request->covariates == NULL) {
+        g_ptr_array_add(work->uniform, (char *)column->name);
+    }
+    if (uniform) {
         return;
     }
     if (levels->len == 0) {
@@ -217,12 +226,23 @@ static void consider(collector *work, const txs_column *column, const char *fiel
                       "empty_cell", "The column %s is empty.", column->name);
         return;
     }
-    check_twin(work, column, rows);
-    if (labels || holds_labels(column, levels)) {
-        keep_as_labels(subjects_of(work), column, rows);
-    } else {
-        keep_as_numbers(work, subjects_of(work), column, rows, field != NULL);
+    axis along = spare ? spares_of(work) : subjects_of(work);
+    if (!spare) {
+        check_twin(work, column, rows);
     }
+    if (labels || holds_labels(column, levels)) {
+        keep_as_labels(along, column, rows);
+    } else if (!keep_as_numbers(work, along, column, rows, field != NULL)) {
+        keep_as_labels(spares_of(work), column, rows);
+    }
+}
+
+static void note_merged(const txs_join *join, const char *name, size_t groups)
+{
+    txs_note(join->notices, "groups_merged",
+             "Subjects change their %s. Those that ever shared one, directly or through others, "
+             "count as one group: %zu subjects make %zu.",
+             name, join->study->num_subjects, groups);
 }
 
 /* Keeps the group that the columns name. `field` is NULL if it is only suspected; then it is not
@@ -253,47 +273,114 @@ static bool keep_group(collector *work, const GPtrArray *columns, const char *na
     }
     keep_labels(subjects_of(work), name, labels);
     if (moved) {
-        txs_note(join->notices, "groups_merged",
-                 "Subjects change their %s. Those that ever shared one, directly or through "
-                 "others, count as one group: %zu subjects make %u.",
-                 name, join->study->num_subjects, g_hash_table_size(groups));
+        note_merged(join, name, g_hash_table_size(groups));
     }
     return true;
 }
 
-static void suspect_group(collector *work)
+/* A name is a hint where the structure shows nothing: one cage per arm, or mice that move. */
+static void take_hints(collector *work)
 {
     txs_join *join = work->join;
-    const txs_sheet *sheets[] = {join->subjects, join->samples};
+    const txs_sheet *sheets[] = {join->sheets[TXS_INPUT_SUBJECTS], join->samples};
     for (size_t i = 0; i < G_N_ELEMENTS(sheets); i++) {
         g_autoptr(GPtrArray) columns =
             sheets[i] ? txs_sheet_select(sheets[i], txs_names_group) : NULL;
-        for (guint c = 0; columns != NULL && c < columns->len; c++) {
+        for (guint c = 0; columns != NULL && c < MIN(columns->len, MAX_SUSPECTS); c++) {
             const txs_column *column = columns->pdata[c];
             g_autoptr(GPtrArray) alone = g_ptr_array_new();
             g_ptr_array_add(alone, (txs_column *)column);
-            if (join->study->suspected_group == NULL &&
-                !g_hash_table_contains(join->used_columns, column) &&
+            if (!g_hash_table_contains(join->used_columns, column) &&
+                !g_hash_table_contains(work->settled, column) &&
                 keep_group(work, alone, column->name, NULL)) {
-                join->study->suspected_group = g_strdup(column->name);
-                txs_note_file(
-                    join->notices, sheets[i]->name, "group_suspected",
-                    "The column %s seems to say which subjects live together, and those are not "
-                    "independent. Before a selection, import again with columns.group set to it, "
-                    "or to null.",
-                    column->name);
+                g_ptr_array_add(work->hinted, (char *)column->name);
             }
         }
     }
+}
+
+typedef struct {
+    txs_covariate *column;
+    bool spare;
+    int strength;
+} suspect;
+
+static int compare_suspects(const void *left, const void *right)
+{
+    const suspect *first = left;
+    const suspect *second = right;
+    return first->strength != second->strength
+               ? second->strength - first->strength
+               : txs_compare_names(first->column->name, second->column->name);
+}
+
+static GArray *list_suspects(const collector *work)
+{
+    g_auto(txs_allocation) allocation = txs_allocation_of(work->join->study);
+    GArray *suspects = g_array_new(FALSE, FALSE, sizeof(suspect));
+    GArray *const lists[] = {work->by_subject, work->spare};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        for (guint k = 0; k < lists[i]->len; k++) {
+            txs_covariate *column = &g_array_index(lists[i], txs_covariate, k);
+            bool hinted =
+                g_ptr_array_find_with_equal_func(work->hinted, column->name, g_str_equal, NULL);
+            suspect item = {column, lists[i] == work->spare,
+                            2 * (int)txs_judge_grouping(&allocation, column) + hinted};
+            g_array_append_vals(suspects, &item, item.strength > 0);
+        }
+    }
+    g_array_sort(suspects, compare_suspects);
+    return g_array_set_size(suspects, MIN(suspects->len, MAX_SUSPECTS));
+}
+
+/* Makes a spare column a covariate, and nothing else. */
+static void promote(collector *work, txs_covariate *column)
+{
+    guint listed = 0;
+    if (g_ptr_array_find_with_equal_func(work->uniform, column->name, g_str_equal, &listed)) {
+        g_ptr_array_remove_index(work->uniform, listed);
+    }
+    txs_covariate *varying = (txs_covariate *)(void *)work->by_sample->data;
+    gssize twin = txs_columns_find(varying, work->by_sample->len, column->name);
+    if (twin >= 0) {
+        txs_covariate_clear(&varying[twin]);
+        g_array_remove_index(work->by_sample, (guint)twin);
+        note_merged(work->join, column->name, column->num_levels);
+    }
+    g_array_append_vals(work->by_subject, column, 1);
+    *column = (txs_covariate){0};
+}
+
+static void suspect_groups(collector *work)
+{
+    txs_study *study = work->join->study;
+    g_autoptr(GArray) suspects = list_suspects(work);
+    if (suspects->len == 0) {
+        return;
+    }
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (guint k = 0; k < suspects->len; k++) {
+        g_strv_builder_add(builder, g_array_index(suspects, suspect, k).column->name);
+    }
+    g_auto(GStrv) names = g_strv_builder_end(builder);
+    for (guint k = 0; k < suspects->len; k++) {
+        const suspect *item = &g_array_index(suspects, suspect, k);
+        if (item->spare) {
+            promote(work, item->column);
+        }
+    }
+    study->suspected_group = g_strdup(names[0]);
+    study->other_suspects = names[1] != NULL ? g_strdupv(names + 1) : NULL;
 }
 
 static void read_group(collector *work)
 {
     const char *const *names = work->join->request->group_columns;
     if (names == NULL) {
-        suspect_group(work);
+        take_hints(work);
         return;
     }
+    work->join->study->ungrouped = names[0] == NULL;
     g_autoptr(GPtrArray) columns = g_ptr_array_new();
     for (size_t c = 0; names[c] != NULL; c++) {
         g_ptr_array_add(columns,
@@ -333,6 +420,16 @@ static void note_covariates(const collector *work)
 {
     const txs_join *join = work->join;
     const txs_study *study = join->study;
+    if (study->suspected_group != NULL) {
+        txs_place place = {.field = "columns.group", .column = study->suspected_group};
+        txs_recommend_groups(
+            txs_diagnose(join->notices, TXS_WARNING, place, "group_suspected",
+                         "The column %s seems to put the subjects in groups, as cages, litters or "
+                         "matched pairs do. Such subjects are not independent, so a selection will "
+                         "ask whether it does.",
+                         study->suspected_group),
+            study, place.field);
+    }
     g_autoptr(GPtrArray) categorical = g_ptr_array_new();
     g_autoptr(GPtrArray) incomplete = g_ptr_array_new_with_free_func(g_free);
     for (size_t k = 0; k < study->num_covariates; k++) {
@@ -374,22 +471,21 @@ static void note_covariates(const collector *work)
         "own, or are past the limit of columns");
 }
 
-static int compare_covariates(const void *left, const void *right)
-{
-    return txs_compare_names(((const txs_covariate *)left)->name,
-                             ((const txs_covariate *)right)->name);
-}
-
 void txs_join_read_covariates(txs_join *join)
 {
     const txs_import_request *request = join->request;
     g_auto(collector) work = {.join = join,
                               .by_subject = g_array_new(FALSE, FALSE, sizeof(txs_covariate)),
                               .by_sample = g_array_new(FALSE, FALSE, sizeof(txs_covariate)),
+                              .spare = g_array_new(FALSE, FALSE, sizeof(txs_covariate)),
+                              .hinted = g_ptr_array_new(),
                               .settled = g_hash_table_new(NULL, NULL),
                               .id_like = g_ptr_array_new(),
                               .uniform = g_ptr_array_new()};
     read_group(&work);
+    if (join->study->site == NULL) {
+        consider(&work, join->site_column, "columns.site", true);
+    }
     for (size_t i = 0; request->categorical != NULL && request->categorical[i] != NULL; i++) {
         consider(&work, txs_join_column(join, request->categorical[i], "categorical"),
                  "categorical", true);
@@ -398,11 +494,14 @@ void txs_join_read_covariates(txs_join *join)
         consider(&work, txs_join_column(join, request->covariates[i], "covariates"), "covariates",
                  false);
     }
-    consider_all(&work, join->subjects, any_name);
+    consider_all(&work, join->sheets[TXS_INPUT_SUBJECTS], any_name);
     consider_all(&work, join->samples, txs_names_batch); /* first, lest the limit be reached */
     consider_all(&work, join->samples, any_name);
-    g_array_sort(work.by_subject, compare_covariates);
-    g_array_sort(work.by_sample, compare_covariates);
+    if (request->group_columns == NULL && *join->error == NULL) {
+        suspect_groups(&work);
+    }
+    g_array_sort(work.by_subject, txs_compare_columns);
+    g_array_sort(work.by_sample, txs_compare_columns);
     txs_study *study = join->study;
     study->covariates = g_array_steal(work.by_subject, &study->num_covariates);
     study->sample_columns = g_array_steal(work.by_sample, &study->num_sample_columns);
