@@ -97,7 +97,7 @@ static txs_peak_candidate average_shapes(txs_peak_source source, size_t taxon,
         double value = weight_at(source, source.shapes->values, s, time);
         double height = txs_effects_net(source.effects, first + s, taxon);
         double variance = source.effects->estimates.variances[(first + s) * taxa + taxon];
-        double lost = MIN(TXS_LUCK_VARIANCES * variance / (height * height + 1e-20), 1);
+        double lost = MIN(TXS_LUCK_VARIANCES * variance / (height * height + 1e-20), TXS_MOST_LUCK);
         height *= 1 - lost;
         variance *= 1 + lost;
         mean += chances[s] * value * height;
@@ -141,7 +141,7 @@ static void find_sizes(txs_peak_source source, size_t taxon, const double *chanc
     }
 }
 
-/* The sign that the surest shape has where it is largest; 0 if that is at no reported time. */
+/* The effect at the time that gives the surest shape most of its height; 0 if none is reported. */
 static double listing_sign(txs_peak_source source, size_t taxon)
 {
     size_t first = source.curves->design->num_reported;
@@ -153,11 +153,14 @@ static double listing_sign(txs_peak_source source, size_t taxon)
                    : best;
     }
     double largest = 0;
+    double sign = 0;
     for (size_t t = 0; source.shapes->count > 0 && t < first; t++) {
-        double value = weight_at(source, source.shapes->values, best, t);
-        largest = fabs(value) > fabs(largest) ? value : largest;
+        double net = txs_effects_net(source.effects, t, taxon);
+        double part = weight_at(source, source.shapes->weights, best, t) * net * txs_effects_net(source.effects, first + best, taxon);
+        sign = part > largest ? net : sign;
+        largest = MAX(part, largest);
     }
-    return largest != 0 ? largest * txs_effects_net(source.effects, first + best, taxon) : 0;
+    return sign;
 }
 
 bool txs_peak_candidates(txs_peak_source source, size_t taxon, const double *weights,

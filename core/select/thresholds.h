@@ -15,8 +15,10 @@
 #define TXS_RECOVERY_ERRORS 1.7
 #define TXS_RECOVERED_SHARE 0.5
 
-/* In a headline, a height h of variance v counts as h - this * v / h. */
+/* In a headline, a height h of variance v counts as h - this * v / h, but loses no more than this share.
+ * Weak taxa are listed only where many respond, and luck then plays less of a part. */
 #define TXS_LUCK_VARIANCES 2.5
+#define TXS_MOST_LUCK 0.25
 
 /* The size in a headline is that of the shapes that fit, unless a time's own estimate lies more
  * than so many standard errors from it. */
