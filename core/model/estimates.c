@@ -84,7 +84,8 @@ static double units_freedom(const estimating *work, size_t c)
 }
 
 /* How well the model's variances foretell the units', from the spread of their ratio across taxa
- * beyond chance (Smyth 2004). Returns degrees of freedom, and sets the ratio if it is above 1. */
+ * beyond chance (Smyth 2004). Returns degrees of freedom, and sets the ratio. A few taxa without any
+ * variance pull that down, so it falls below 1 only where they agree well. */
 static double model_freedom(const double *robust, const double *model, double scale, size_t taxa,
                             double freedom, double *ratio)
 {
@@ -100,8 +101,10 @@ static double model_freedom(const double *robust, const double *model, double sc
     txs_log_each(logs, count);
     double spread = gsl_stats_variance(logs, 1, count) * (1 + sqrt(3 / (double)count));
     double excess = spread - gsl_sf_psi_1(freedom / 2);
-    *ratio = MAX(exp(txs_mean(logs, count) - gsl_sf_psi(freedom / 2) + log(freedom / 2)), 1);
-    return excess > 2 / most_model_freedom ? 2 / excess : most_model_freedom;
+    double earned = excess > 2 / most_model_freedom ? 2 / excess : most_model_freedom;
+    *ratio = exp(txs_mean(logs, count) - gsl_sf_psi(freedom / 2) + log(freedom / 2));
+    *ratio = earned > least_model_freedom ? *ratio : MAX(*ratio, 1);
+    return earned;
 }
 
 static bool weigh_variances(void *data, size_t c, GError **error G_GNUC_UNUSED)
