@@ -266,8 +266,8 @@ char *txs_methods_finish(const char *start, double fdr, double confidence)
                            "by the Cauchy rule, and taxa were "
                            "selected by the Benjamini-Hochberg procedure at a false discovery rate "
                            "of %g; among those, each "
-                           "time was judged at %g. Intervals are %g%% confidence intervals.",
-                           start, fdr, TXS_RATE_SHARE_PER_TIME * fdr, 100 * confidence);
+                           "time was judged adaptively (Storey), at %g to %g. Intervals are %g%% confidence intervals.",
+                           start, fdr, TXS_RATE_SHARE_PER_TIME * fdr, fdr, 100 * confidence);
 }
 
 char *txs_counterfactual_methods(const txs_analysis *analysis, size_t num_subjects,

@@ -35,6 +35,16 @@ static void apply_mirror_rule(const listing *work, size_t time)
     }
 }
 
+/* Storey's estimate of the share of the listed taxa that show nothing at a time. */
+static double idle_share(const double *p_values, size_t count)
+{
+    double idle = 1;
+    for (size_t k = 0; k < count; k++) {
+        idle += p_values[k] >= TXS_NO_EVIDENCE;
+    }
+    return idle / ((1 - TXS_NO_EVIDENCE) * (double)MAX(count, 1));
+}
+
 static bool list_time(void *data, size_t time, GError **error G_GNUC_UNUSED)
 {
     const listing *work = data;
@@ -52,9 +62,10 @@ static bool list_time(void *data, size_t time, GError **error G_GNUC_UNUSED)
     }
     g_autofree double *q_values = txs_zeros(count);
     txs_q_values(p_values, count, q_values);
+    double share = CLAMP(TXS_RATE_SHARE_PER_TIME / idle_share(p_values, count), TXS_RATE_SHARE_PER_TIME, 1);
     for (size_t k = 0; k < count; k++) {
         work->lists->listings[time * taxa + listed[k]].selected =
-            q_values[k] <= TXS_RATE_SHARE_PER_TIME * work->fdr;
+            q_values[k] <= share * work->fdr && p_values[k] < TXS_NO_EVIDENCE;
     }
     return true;
 }

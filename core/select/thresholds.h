@@ -2,7 +2,8 @@
  * evidence. */
 #pragma once
 
-/* The lists per time take this share of the false discovery rate. */
+/* The lists per time take this share of the false discovery rate, and up to all of it at a time
+ * when most of the listed taxa respond. */
 #define TXS_RATE_SHARE_PER_TIME 0.5
 
 /* A taxon may be on the overall list by one time's chance alone, and would then be counted twice.
