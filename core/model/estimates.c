@@ -15,6 +15,9 @@ enum {
  */
 static const double least_model_freedom = 4;
 static const double most_model_freedom = 20;
+/* Taxa that move together agree on a variance that is low by chance, so it is trusted no further.
+ */
+static const double least_ratio = 0.85;
 static const double no_residual = 1e-6; /* of a unit's own noise is left along a direction */
 
 typedef struct {
@@ -84,8 +87,8 @@ static double units_freedom(const estimating *work, size_t c)
 }
 
 /* How well the model's variances foretell the units', from the spread of their ratio across taxa
- * beyond chance (Smyth 2004). Returns degrees of freedom, and sets the ratio. A few taxa without any
- * variance pull that down, so it falls below 1 only where they agree well. */
+ * beyond chance (Smyth 2004). Returns degrees of freedom, and sets the ratio. A few taxa without
+ * any variance pull that down, so it falls below 1 only where they agree well. */
 static double model_freedom(const double *robust, const double *model, double scale, size_t taxa,
                             double freedom, double *ratio)
 {
@@ -103,7 +106,7 @@ static double model_freedom(const double *robust, const double *model, double sc
     double excess = spread - gsl_sf_psi_1(freedom / 2);
     double earned = excess > 2 / most_model_freedom ? 2 / excess : most_model_freedom;
     *ratio = exp(txs_mean(logs, count) - gsl_sf_psi(freedom / 2) + log(freedom / 2));
-    *ratio = earned > least_model_freedom ? *ratio : MAX(*ratio, 1);
+    *ratio = MAX(*ratio, earned > least_model_freedom ? least_ratio : 1);
     return earned;
 }
 

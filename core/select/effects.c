@@ -37,8 +37,12 @@ static bool find_shift(void *data, size_t c, GError **error G_GNUC_UNUSED)
     size_t taxa = all->estimates.num_taxa;
     const double *effects = all->estimates.effects + c * taxa;
     const double *variances = all->estimates.variances + c * taxa;
+    g_autofree double *slopes = g_memdup2(all->slopes, taxa * sizeof(double));
+    for (size_t j = 0; all->voters != NULL && j < taxa; j++) {
+        slopes[j] *= all->voters[c * taxa + j] > 0;
+    }
     txs_shift shift =
-        txs_shift_mode(effects, variances, all->slopes, taxa, all->shift_weights + c * taxa);
+        txs_shift_mode(effects, variances, slopes, taxa, all->shift_weights + c * taxa);
     all->shifts[c] = shift.value;
     work->shift_variances[c] = shift.variance;
     work->rivalled[c] = work->kinds[c] == TXS_AT_A_TIME &&

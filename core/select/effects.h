@@ -23,8 +23,11 @@ typedef enum {
 typedef struct {
     txs_estimates estimates; /* their variances include the shift's */
     txs_reference reference;
-    bool crowded;          /* whether so many taxa moved that the typical one may have too */
-    double *slopes;        /* [taxon]: how much of a shift it feels */
+    bool crowded;   /* whether so many taxa moved that the typical one may have too */
+    double *slopes; /* [taxon]: how much of a shift it feels */
+    /* [contrast][taxon], borrowed: only taxa with a value above 0 have a say in a shift. Or NULL.
+     */
+    const double *voters;
     double *shifts;        /* [contrast] */
     double *shift_weights; /* [contrast][taxon]: by which a sum of the effects gives the shift */
     double *p_values;      /* likewise; NaN if it is untested */

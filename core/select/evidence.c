@@ -200,7 +200,7 @@ static bool test_shapes(testing *work, txs_control control, GError **error)
     bool doubled = cells > 0 && txs_own_scale_suits(curves, &work->census.sides);
     g_auto(txs_effects) own = {0};
     if (doubled &&
-        !txs_own_scale_test(&own, curves, &work->shapes, work->effects.reference, control, error)) {
+        !txs_own_scale_test(&own, curves, &work->shapes, &work->effects, control, error)) {
         return false;
     }
     g_autofree double *p_values = txs_zeros(2 * cells);

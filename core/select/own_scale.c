@@ -205,12 +205,12 @@ static void moderate(txs_estimates *estimates, size_t shape, const double *slope
 }
 
 bool txs_own_scale_test(txs_effects *effects, const txs_curves *curves, const txs_shapes *shapes,
-                        txs_reference reference, txs_control control, GError **error)
+                        const txs_effects *common, txs_control control, GError **error)
 {
     const txs_design *design = curves->design;
     g_autofree bool *shared = find_shared_rows(design);
     g_autofree double *slopes = txs_zeros(2 * design->units.count * curves->num_taxa);
-    bool shifted = reference == TXS_REFERENCE_TYPICAL_TAXON;
+    bool shifted = common->reference == TXS_REFERENCE_TYPICAL_TAXON;
     scaling work = {curves, shared, shifted, slopes};
     txs_control third = txs_control_part(control, 1.0 / 3);
     g_autoptr(txs_curves) own = txs_curves_refit(curves, write_unit, &work, third, error);
@@ -218,7 +218,10 @@ bool txs_own_scale_test(txs_effects *effects, const txs_curves *curves, const tx
     for (size_t s = 0; s < shapes->count; s++) {
         kinds[s] = TXS_OVER_TIME;
     }
-    *effects = (txs_effects){.reference = reference, .slopes = mean_slopes(&work)};
+    *effects = (txs_effects){.reference = common->reference,
+                             .voters = common->shift_weights +
+                                       (common->estimates.count - shapes->count) * curves->num_taxa,
+                             .slopes = mean_slopes(&work)};
     if (own == NULL || !txs_estimates_init(&effects->estimates, own, shapes->contrasts,
                                            shapes->count, third, error)) {
         return false;

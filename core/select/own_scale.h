@@ -13,7 +13,7 @@
 /* It takes concurrent controls, baselines, and abundances that have zeros. */
 bool txs_own_scale_suits(const txs_curves *curves, const txs_sides *sides);
 
-/* The shapes' heights on that scale, judged against the same kind of reference as on the common
- * one. Clearing is safe after a failure. */
+/* The shapes' heights on that scale, judged against the taxa that were typical on the common one,
+ * whose last contrasts are the same shapes. Clearing is safe after a failure. */
 bool txs_own_scale_test(txs_effects *effects, const txs_curves *curves, const txs_shapes *shapes,
-                        txs_reference reference, txs_control control, GError **error);
+                        const txs_effects *common, txs_control control, GError **error);

@@ -354,18 +354,32 @@ static double *prior_weights(const txs_shapes *shapes, bool doubled)
     return priors;
 }
 
+/* A new [taxon][test] of Bayes factors. Taxa that move together share their luck, and a test that
+ * it favours has z-scores that spread widely in all of them. That spread is taken out. */
+static double *bayes_factors(const double *p_values, size_t tests, size_t taxa)
+{
+    const double spread = 1 + TXS_RESPONDER_Z * TXS_RESPONDER_Z;
+    double *factors = txs_zeros(taxa * tests);
+    g_autofree double *scores = txs_zeros(taxa);
+    for (size_t s = 0; s < tests; s++) {
+        for (size_t j = 0; j < taxa; j++) {
+            scores[j] = gsl_cdf_ugaussian_Qinv(MAX(p_values[s * taxa + j], 1e-100) / 2);
+        }
+        double usual = MAX(txs_known_quantile(scores, taxa, 0.5) / TXS_USUAL_Z, 1);
+        for (size_t j = 0; j < taxa; j++) {
+            double z = scores[j] / usual;
+            factors[j * tests + s] = exp(z * z / 2 * (1 - 1 / spread)) / sqrt(spread);
+        }
+    }
+    return factors;
+}
+
 /* No taxon has a say in its own weights, or it would be tested by its own best shape. */
 void txs_shapes_combine(const txs_shapes *shapes, const double *p_values, bool doubled,
                         size_t num_taxa, double *combined, double *taxon_weights)
 {
-    const double spread = 1 + TXS_RESPONDER_Z * TXS_RESPONDER_Z;
     size_t tests = doubled ? 2 * shapes->count : shapes->count;
-    g_autofree double *factors = txs_zeros(num_taxa * tests);
-    for (size_t k = 0; k < tests * num_taxa; k++) {
-        double z = gsl_cdf_ugaussian_Qinv(MAX(p_values[k], 1e-100) / 2);
-        factors[k % num_taxa * tests + k / num_taxa] =
-            exp(z * z / 2 * (1 - 1 / spread)) / sqrt(spread);
-    }
+    g_autofree double *factors = bayes_factors(p_values, tests, num_taxa);
     g_autofree double *priors = prior_weights(shapes, doubled);
     g_autofree double *own = txs_zeros(tests);
     g_autofree double *weights = txs_zeros(tests);

@@ -16,8 +16,8 @@
 #define TXS_RECOVERY_ERRORS 1.7
 #define TXS_RECOVERED_SHARE 0.5
 
-/* In a headline, a height h of variance v counts as h - this * v / h, but loses no more than this share.
- * Weak taxa are listed only where many respond, and luck then plays less of a part. */
+/* In a headline, a height h of variance v counts as h - this * v / h, but loses no more than this
+ * share. Weak taxa are listed only where many respond, and luck then plays less of a part. */
 #define TXS_LUCK_VARIANCES 2.5
 #define TXS_MOST_LUCK 0.25
 
@@ -50,6 +50,9 @@
  * responders had these odds, and z-scores of about this size. */
 #define TXS_RESPONDER_ODDS 0.04
 #define TXS_RESPONDER_Z 3.0
+
+/* The median size of the z-scores where an eighth of the taxa respond. More is put down to luck. */
+#define TXS_USUAL_Z 0.8
 
 /* The further weight of the plainest shape, a response for as long as the course lasts. */
 #define TXS_PLAIN_SHAPE_ODDS 0.5
