@@ -40,7 +40,9 @@ void txs_methods_add_preparation(GString *text, const txs_recipe *recipe)
         g_string_append_printf(text, "Deeper samples were thinned to %.0f reads. ",
                                recipe->thinned_depth);
     }
-    if (recipe->rank != NULL) {
+    if (recipe->parents != NULL) {
+        g_string_append(text, "Taxa were also summed to each named clade of every rank. ");
+    } else if (recipe->rank != NULL) {
         g_string_append_printf(text, "Taxa were summed to the rank %s. ", recipe->rank);
     }
 }
@@ -253,6 +255,7 @@ char *txs_methods_of(const txs_analysis *analysis, const txs_evidence *evidence)
                   analysis->design->options.planned != NULL ? evidence->num_taxa : 0);
     describe_model(text, analysis);
     describe_question(text, analysis->design, evidence);
+    g_string_append(text, evidence->clades != NULL ? "Only taxa and clades without overlap could be listed, while all counted as tests (Focused BH; Katsevich, Sabatti and Bogomolov 2023). " : "");
     g_string_append(text, evidence->own_scale
                               ? "For the overall list, each subject's taxon was also taken on a "
                                 "scale of its own, and weighted by its mean count. "

@@ -5,6 +5,7 @@
 #include "core/base/numeric.h"
 #include "core/base/record.h"
 #include "core/select/lists.h"
+#include "core/study/clades.h"
 
 #include <math.h>
 
@@ -84,6 +85,7 @@ typedef struct {
     txs_evidence *evidence;
     txs_lists lists;
     double *margin_factors; /* [time] */
+    GPtrArray *members;     /* [taxon], at all ranks */
     bool with_mirrors;
 } writing;
 
@@ -93,6 +95,7 @@ static void writing_clear(void *data)
     txs_evidence_free(work->evidence);
     txs_lists_clear(&work->lists);
     g_free(work->margin_factors);
+    g_clear_pointer(&work->members, g_ptr_array_unref);
 }
 
 static void writing_release(void *work)
@@ -190,6 +193,19 @@ static void set_last(json_t *row, const txs_evidence *evidence, size_t taxon)
     txs_json_set_number(row, "last_p", own.p);
 }
 
+static void set_clade(json_t *row, const writing *work, size_t taxon)
+{
+    const txs_clades *clades = work->evidence->clades;
+    const GPtrArray *own = work->members->pdata[taxon];
+    json_t *members = json_array();
+    for (size_t k = 0; k < own->len; k++) {
+        json_array_append_new(members, json_string(own->pdata[k]));
+    }
+    uint32_t parent = clades->parents[taxon];
+    json_object_update_new(row, json_pack("{s:s?, s:s?, s:o}", "rank", clades->ranks[taxon][0] != '\0' ? clades->ranks[taxon] : NULL,
+                                          "parent", parent != TXS_NO_PARENT ? work->evidence->taxa[parent] : NULL, "members", members));
+}
+
 /* A table's columns come in this order, so new ones go last. */
 static json_t *taxon_json(const void *source, size_t taxon)
 {
@@ -240,6 +256,9 @@ static json_t *taxon_json(const void *source, size_t taxon)
     set_last(row, evidence, taxon);
     txs_json_set_number(row, "unadjusted_effect", peak->unadjusted);
     txs_json_set_number(row, "unadjusted_q", facts->unadjusted_q);
+    if (evidence->clades != NULL) {
+        set_clade(row, work, taxon);
+    }
     return row;
 }
 
@@ -250,11 +269,12 @@ static json_t *summary_json(const txs_evidence *evidence, size_t selected, doubl
             "No taxon could be tested, because the study does not show this comparison at any "
             "of the times asked. The notices say why.");
     }
-    return selected > 0 ? json_sprintf("%zu of %zu taxa %s, at a false discovery rate of %g.",
-                                       selected, evidence->num_taxa, evidence->claim.phrase, fdr)
-                        : json_sprintf("None of the %zu taxa could be shown to have %s, at a false "
-                                       "discovery rate of %g.",
-                                       evidence->num_taxa, evidence->claim.phrase, fdr);
+    const char *noun = evidence->clades != NULL ? "taxa and clades" : "taxa";
+    return selected > 0 ? json_sprintf("%zu of %zu %s %s, at a false discovery rate of %g.%s", selected, evidence->num_taxa, noun,
+                                       evidence->claim.phrase, fdr,
+                                       evidence->clades != NULL ? " None of them holds another. A clade's total moved, which need not hold of each member." : "")
+                        : json_sprintf("None of the %zu %s could be shown to have %s, at a false discovery rate of %g.",
+                                       evidence->num_taxa, noun, evidence->claim.phrase, fdr);
 }
 
 bool txs_select_result_write(txs_output *output, txs_select_state *state, txs_select_view view,
@@ -266,6 +286,7 @@ bool txs_select_result_write(txs_output *output, txs_select_state *state, txs_se
         return false;
     }
     work->with_mirrors = view.mirrors;
+    work->members = evidence->clades != NULL ? txs_clades_members(evidence->clades) : NULL;
     work->margin_factors = g_new(double, evidence->num_times);
     for (size_t t = 0; t < evidence->num_times; t++) {
         work->margin_factors[t] = txs_margin_factor(evidence, t, view.confidence);

@@ -274,8 +274,7 @@ static txs_evidence *evidence_for(const testing *work)
                                txs_zeros(times * splits * taxa),
                                largest,
                                work->design->start,
-                               {0},
-                               false};
+                               {0}, NULL, false};
     for (size_t k = 0; k < taxa; k++) {
         size_t j = g_array_index(work->tested, size_t, k);
         evidence->taxa[k] = g_strdup(outcome->ids != NULL ? outcome->ids[j] : outcome->kind->name);
@@ -285,11 +284,20 @@ static txs_evidence *evidence_for(const testing *work)
     return evidence;
 }
 
+static int by_place(const void *left, const void *right)
+{
+    return (*(const size_t *)left > *(const size_t *)right) - (*(const size_t *)left < *(const size_t *)right);
+}
+
+/* Clades must come after their members. */
 static GArray *tested_columns(const txs_analysis *analysis, GError **error)
 {
     if (analysis->outcome->ids != NULL) {
-        return txs_recipe_find_taxa(analysis->design->recipe, analysis->design->options.planned,
-                                    error);
+        GArray *places = txs_recipe_find_taxa(analysis->design->recipe, analysis->design->options.planned, error);
+        if (places != NULL && analysis->design->recipe->parents != NULL) {
+            g_array_sort(places, by_place);
+        }
+        return places;
     }
     return g_array_set_size(g_array_new(FALSE, TRUE, sizeof(size_t)), 1);
 }
@@ -322,8 +330,11 @@ txs_evidence *txs_evidence_new(const txs_analysis *analysis, GBytes *const *outp
         return NULL;
     }
     write_taxa(&work);
+    if (analysis->outcome->ids != NULL) {
+        work.evidence->clades = txs_clades_new(design->recipe, design->study, work.tested, error);
+    }
     work.evidence->claim = txs_claim_of(analysis, &work.effects, notices);
-    return g_steal_pointer(&work.evidence);
+    return *error == NULL ? g_steal_pointer(&work.evidence) : NULL;
 }
 
 txs_evidence *txs_select(txs_analysis_options options, txs_control control, GPtrArray *notices,

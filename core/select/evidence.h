@@ -1,6 +1,7 @@
 /* All that a selection knows before a false discovery rate is chosen. */
 #pragma once
 
+#include "core/select/clades.h"
 #include "core/select/claim.h"
 #include "core/select/peaks.h"
 
@@ -43,6 +44,7 @@ typedef struct {
     double largest_effect;          /* that is possible, up or down */
     double start; /* the study's time at time 0; NaN if the subjects have their own */
     txs_claim claim;
+    txs_clades *clades; /* at all ranks; else NULL */
     bool own_scale; /* whether the taxa were tested on that too; not stored */
 } txs_evidence;
 

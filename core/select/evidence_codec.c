@@ -21,6 +21,7 @@ void txs_evidence_free(txs_evidence *evidence)
     g_free(evidence->mirrors);
     g_free(evidence->candidates);
     txs_claim_clear(&evidence->claim);
+    g_clear_pointer(&evidence->clades, txs_clades_free);
     g_free(evidence);
 }
 
@@ -48,6 +49,7 @@ GBytes *txs_evidence_encode(const txs_evidence *evidence)
     txs_record_put_size(record, "relative", evidence->claim.relative);
     txs_record_put_text(record, "reference", txs_reference_names[evidence->claim.reference]);
     txs_record_put_text(record, "phrase", evidence->claim.phrase);
+    txs_clades_put(record, evidence->clades);
     return txs_record_finish(record);
 }
 
@@ -123,6 +125,7 @@ txs_evidence *txs_evidence_decode(GBytes *bytes, GError **error)
         (txs_claim){txs_reader_size(&reader, "causal") != 0,
                     txs_reader_size(&reader, "relative") != 0, txs_reader_text(&reader, "phrase"),
                     (txs_reference)txs_reader_choice(&reader, "reference", txs_reference_names)};
+    evidence->clades = txs_clades_read(&reader, taxa);
     reader.damaged |= times == 0 || taxa == 0;
     return txs_reader_check(&reader, error) ? g_steal_pointer(&evidence) : NULL;
 }

@@ -120,6 +120,11 @@ double *txs_evidence_q_values(const txs_evidence *evidence)
     for (size_t j = 0; j < evidence->num_taxa; j++) {
         p_values[j] = evidence->overall[j].p;
     }
+    /* Focused BH: all count as tests, and only those without overlap as findings. */
+    g_autofree bool *chosen = evidence->clades != NULL ? txs_clades_choose(evidence->clades, p_values) : NULL;
+    for (size_t j = 0; chosen != NULL && j < evidence->num_taxa; j++) {
+        p_values[j] = chosen[j] || isnan(p_values[j]) ? p_values[j] : 1;
+    }
     txs_q_values(p_values, evidence->num_taxa, q_values);
     return q_values;
 }

@@ -2,6 +2,7 @@ core_sources += files(
   'agreement.c',
   'analysis.c',
   'census.c',
+  'clades.c',
   'claim.c',
   'counterfactual.c',
   'effects.c',

@@ -70,6 +70,9 @@
 #define TXS_OWN_SCALE_PULL 2
 #define TXS_OWN_SCALE_WEIGHT 0.8
 
+/* At all ranks, a taxon says as much as the log of this over its p-value, if that is positive. */
+#define TXS_TELLING_P 0.02
+
 /* The exposed differ at their last baseline if Simes' p-value over the taxa is under this. */
 #define TXS_INDICATED_P 0.002
 

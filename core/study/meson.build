@@ -1,5 +1,6 @@
 core_sources += files(
   'column.c',
+  'clades.c',
   'covariates.c',
   'diversity.c',
   'dose_column.c',

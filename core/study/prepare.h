@@ -91,6 +91,8 @@ typedef struct {
     size_t num_taxa;
     char **taxa;
     char **labels;          /* [taxon]: a readable name, or the id */
+    uint32_t *parents;      /* [taxon] at all ranks, as in clades.h; else NULL, like the next */
+    char **ranks;           /* [taxon]; empty for one of the study's. Not stored. */
     double *log_references; /* [taxon], for size factors; NaN if it is too rare to count */
     double log_centre;      /* the mean log size factor of the training samples */
     double unit;            /* what abundances are divided by before the transform */

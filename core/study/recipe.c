@@ -336,6 +336,21 @@ static void report_filter(const learning *work, size_t num_prevalent, size_t num
                        "Rarer taxa were kept too, as half of the exposed carry them at some visit");
 }
 
+/* A rare taxon still counts towards its clades. */
+static void keep_clades(learning *work, uint32_t *places)
+{
+    txs_recipe *recipe = work->recipe;
+    const txs_taxon_groups *groups = &work->groups;
+    recipe->ranks = g_new0(char *, recipe->num_taxa + 1);
+    for (size_t g = 0; g < groups->count; g++) {
+        if (places[g] != TXS_NO_COLUMN) {
+            recipe->ranks[places[g]] = g_strdup(groups->ranks[g] != NULL ? groups->ranks[g] : "");
+        }
+    }
+    g_free(recipe->parents);
+    recipe->parents = txs_clades_keep(groups->parents, groups->count, places, recipe->num_taxa);
+}
+
 /* Keeps the prevalent groups, and points the study's taxa at their places among those. */
 static bool keep_prevalent(learning *work, GError **error)
 {
@@ -351,6 +366,11 @@ static bool keep_prevalent(learning *work, GError **error)
     for (size_t j = 0; j < work->study->num_taxa; j++) {
         if (work->groups.columns[j] != TXS_EXCLUDED) {
             included[work->groups.columns[j]] = true;
+        }
+    }
+    for (size_t g = 0; recipe->parents != NULL && g < width; g++) {
+        if (recipe->parents[g] != TXS_NO_PARENT) {
+            included[recipe->parents[g]] |= included[g];
         }
     }
     g_autofree bool *carried = g_new0(bool, width);
@@ -378,6 +398,9 @@ static bool keep_prevalent(learning *work, GError **error)
             recipe->log_references[j] = prevalent && seen[g] > 0 ? seen[width + g] / total : NAN;
             recipe->screened[j] = !prevalent && !asked;
         }
+    }
+    if (recipe->parents != NULL) {
+        keep_clades(work, places);
     }
     for (size_t j = 0; j < work->study->num_taxa; j++) {
         uint32_t *column = &work->groups.columns[j];
@@ -478,6 +501,7 @@ txs_recipe *txs_recipe_learn(const txs_study *study, const txs_prepare_options *
     if (unitless && recipe->transform != TXS_TRANSFORM_NONE) {
         learn_unit(&work);
     }
+    recipe->parents = g_memdup2(work.groups.parents, work.groups.count * sizeof(uint32_t));
     work.tallies = g_new0(double, (NUM_CHUNKS * 2 * work.groups.count));
     txs_control half = txs_control_part(control, 0.5);
     bool learned = txs_parallel_for(half, NUM_CHUNKS, tally_chunk, &work, error) &&
@@ -496,6 +520,8 @@ void txs_recipe_free(txs_recipe *recipe)
     g_free(recipe->rank);
     g_strfreev(recipe->taxa);
     g_strfreev(recipe->labels);
+    g_free(recipe->parents);
+    g_strfreev(recipe->ranks);
     g_free(recipe->log_references);
     g_strfreev(recipe->excluded_taxa);
     g_strfreev(recipe->excluded_samples);

@@ -1,5 +1,5 @@
 /* The stored form of a recipe: a record whose fields are named after those of txs_recipe. */
-#include "core/base/record.h"
+#include "core/study/clades.h"
 #include "core/study/prepare.h"
 
 enum {
@@ -30,6 +30,9 @@ GBytes *txs_recipe_encode(const txs_recipe *recipe)
     txs_record_put_text(record, "interpolation", txs_interpolation_names[recipe->interpolation]);
     txs_record_put_number(record, "step", recipe->step);
     txs_record_put_text(record, "rank", recipe->rank);
+    if (recipe->parents != NULL) {
+        txs_record_put_indices(record, "parents", recipe->parents, recipe->num_taxa);
+    }
     txs_record_put_size(record, "num_taxa", recipe->num_taxa);
     txs_record_put_texts(record, "taxa", recipe->taxa, recipe->num_taxa);
     txs_record_put_texts(record, "labels", recipe->labels, recipe->num_taxa);
@@ -88,6 +91,7 @@ txs_recipe *txs_recipe_decode(GBytes *bytes, GError **error)
     recipe->num_taxa = txs_reader_size(&reader, "num_taxa");
     recipe->taxa = txs_reader_texts(&reader, "taxa", recipe->num_taxa);
     recipe->labels = txs_reader_texts(&reader, "labels", recipe->num_taxa);
+    recipe->parents = txs_reader_has(&reader, "parents") ? txs_parents_read(&reader, recipe->num_taxa) : NULL;
     recipe->log_references = txs_reader_numbers(&reader, "log_references", recipe->num_taxa);
     recipe->log_centre = txs_reader_number(&reader, "log_centre");
     recipe->unit = txs_reader_number(&reader, "unit");

@@ -87,6 +87,71 @@ static void sum_to_rank(txs_taxon_groups *groups, const txs_study *study, size_t
     }
 }
 
+static const double nearly_all = 0.9;
+
+typedef struct {
+    txs_taxon_groups *groups;
+    const txs_study *study;
+    uint32_t *tops; /* [taxon]: its highest group so far */
+} nesting;
+
+static uint32_t add_clade(txs_taxon_groups *groups, const char *name, const char *rank)
+{
+    size_t place = groups->count++;
+    g_autofree char *lower = g_utf8_strdown(rank, -1);
+    groups->ids[place] = g_strdup_printf("%s (%s)", name, lower);
+    groups->labels[place] = g_strdup(groups->ids[place]);
+    groups->ranks[place] = rank;
+    return (uint32_t)place;
+}
+
+static void add_rank(nesting *work, size_t rank)
+{
+    const txs_study *study = work->study;
+    g_auto(txs_taxon_groups) own = {.columns = g_new(uint32_t, study->num_taxa)};
+    sum_to_rank(&own, study, rank);
+    g_autofree size_t *sizes = g_new0(size_t, own.count);
+    g_autofree uint32_t *firsts = g_new(uint32_t, own.count);
+    g_autofree bool *branches = g_new0(bool, own.count);
+    for (size_t j = 0; j < study->num_taxa; j++) {
+        uint32_t g = own.columns[j];
+        firsts[g] = sizes[g]++ == 0 ? work->tops[j] : firsts[g];
+        branches[g] |= firsts[g] != work->tops[j] && study->lineages[j * study->num_ranks + rank][0] != '\0';
+    }
+    for (size_t g = 0; g < own.count; g++) {
+        bool kept = branches[g] && (double)sizes[g] <= nearly_all * (double)study->num_taxa;
+        firsts[g] = kept ? add_clade(work->groups, own.ids[g], study->ranks[rank]) : TXS_NO_PARENT;
+    }
+    for (size_t j = 0; j < study->num_taxa; j++) {
+        uint32_t clade = firsts[own.columns[j]];
+        if (clade != TXS_NO_PARENT) {
+            work->groups->parents[work->tops[j]] = clade;
+            work->tops[j] = clade;
+        }
+    }
+}
+
+/* From the lowest rank up. A clade that has no name, is just its only child, or holds nearly all taxa
+ * is left out. */
+static void add_clades(txs_taxon_groups *groups, const txs_study *study)
+{
+    /* Each clade joins two groups or more, so there are fewer of them than taxa. */
+    size_t most = 2 * study->num_taxa;
+    groups->ids = g_renew(char *, groups->ids, most + 1);
+    groups->labels = g_renew(char *, groups->labels, most + 1);
+    groups->ranks = g_new0(const char *, most);
+    groups->parents = g_new(uint32_t, most);
+    for (size_t g = 0; g < most; g++) {
+        groups->parents[g] = TXS_NO_PARENT;
+    }
+    g_autofree uint32_t *tops = g_memdup2(groups->columns, study->num_taxa * sizeof(uint32_t));
+    nesting work = {groups, study, tops};
+    for (size_t rank = study->num_ranks; rank-- > 0;) {
+        add_rank(&work, rank);
+    }
+    groups->ids[groups->count] = groups->labels[groups->count] = NULL;
+}
+
 bool txs_taxon_groups_init(txs_taxon_groups *groups, const txs_study *study, const char *rank,
                            GError **error)
 {
@@ -96,10 +161,25 @@ bool txs_taxon_groups_init(txs_taxon_groups *groups, const txs_study *study, con
         return true;
     }
     gssize index = txs_study_find_rank(study, rank, error);
-    if (index >= 0) {
+    if (index == (gssize)study->num_ranks) {
+        keep_every_taxon(groups, study);
+        add_clades(groups, study);
+    } else if (index >= 0) {
         sum_to_rank(groups, study, (size_t)index);
     }
     return index >= 0;
+}
+
+bool txs_is_all_ranks(const char *rank)
+{
+    return rank != NULL && g_ascii_strcasecmp(rank, TXS_ALL_RANKS) == 0;
+}
+
+bool txs_check_one_rank(const char *rank, const char *field, GError **error)
+{
+    return !txs_is_all_ranks(rank) ||
+           txs_add_fault(error, TXS_FIELD(field), "ranks_overlap",
+                         "This job takes one rank at a time, since a clade and its members overlap.");
 }
 
 gssize txs_study_find_rank(const txs_study *study, const char *rank, GError **error)
@@ -109,15 +189,17 @@ gssize txs_study_find_rank(const txs_study *study, const char *rank, GError **er
         if (g_ascii_strcasecmp(study->ranks[r], rank) == 0) {
             return (gssize)r;
         }
+        if (txs_is_all_ranks(rank)) {
+            return (gssize)study->num_ranks;
+        }
     }
     if (study->scale == TXS_SCALE_TRANSFORMED) {
         txs_add_fault(error, place, "cannot_sum",
                       "Values that are already transformed cannot be summed to a rank.");
     } else if (study->num_ranks == 0) {
         txs_add_fault(error, place, "no_taxonomy",
-                      "The dataset has no taxonomy with ranks, so it cannot be summed to %s. "
-                      "Import it with a taxonomy file.",
-                      rank);
+                      "The dataset has no taxonomy with ranks, so it cannot be summed to %s%s. "
+                      "Import it with a taxonomy file.", rank, txs_is_all_ranks(rank) ? " ranks" : "");
     } else {
         g_autofree char *known = g_strjoinv(", ", study->ranks);
         txs_add_fault(error, place, "unknown_rank", "The taxonomy has no rank %s. It has: %s.",
@@ -133,4 +215,6 @@ void txs_taxon_groups_clear(txs_taxon_groups *groups)
     g_strfreev(groups->labels);
     g_strfreev(groups->lineages);
     g_free(groups->columns);
+    g_free(groups->parents);
+    g_free(groups->ranks);
 }

@@ -37,15 +37,19 @@ uint32_t *txs_recipe_columns(const txs_recipe *recipe, const txs_study *study, G
         g_hash_table_insert(places, recipe->taxa[j], &recipe->taxa[j]);
     }
     g_autoptr(GHashTable) excluded = txs_name_set(recipe->excluded_taxa);
-    for (size_t j = 0; j < study->num_taxa; j++) {
-        uint32_t group = groups.columns[j];
-        char **entry = g_hash_table_lookup(places, groups.ids[group]);
+    g_autofree uint32_t *columns = g_new(uint32_t, groups.count);
+    for (size_t g = 0; g < groups.count; g++) {
+        char **entry = g_hash_table_lookup(places, groups.ids[g]);
         if (entry == NULL && groups.lineages != NULL) {
-            entry = g_hash_table_lookup(places, groups.lineages[group]);
+            entry = g_hash_table_lookup(places, groups.lineages[g]);
         }
-        groups.columns[j] = g_hash_table_contains(excluded, study->taxa[j]) ? TXS_EXCLUDED
-                            : entry != NULL ? (uint32_t)(entry - recipe->taxa)
-                                            : TXS_NO_COLUMN;
+        columns[g] = entry != NULL ? (uint32_t)(entry - recipe->taxa) : TXS_NO_COLUMN;
+    }
+    if (groups.parents != NULL) {
+        g_free(txs_clades_keep(groups.parents, groups.count, columns, recipe->num_taxa));
+    }
+    for (size_t j = 0; j < study->num_taxa; j++) {
+        groups.columns[j] = g_hash_table_contains(excluded, study->taxa[j]) ? TXS_EXCLUDED : columns[groups.columns[j]];
     }
     return g_steal_pointer(&groups.columns);
 }
@@ -94,9 +98,10 @@ void txs_sample_reader_init(txs_sample_reader *reader, const txs_study *study,
     *reader = (txs_sample_reader){.study = study,
                                   .recipe = recipe,
                                   .columns = columns,
-                                  .present = g_new(uint32_t, study->num_taxa),
+                                  .num_columns = num_columns,
+.present = g_new(uint32_t, MAX(study->num_taxa, num_columns)),
                                   .amounts = g_new0(double, num_columns),
-                                  .scratch = g_new(double, study->num_taxa)};
+                                  .scratch = g_new(double, MAX(study->num_taxa, num_columns))};
 }
 
 void txs_sample_reader_clear(txs_sample_reader *reader)
@@ -154,6 +159,15 @@ void txs_sample_reader_load(txs_sample_reader *reader, size_t sample)
             reader->amounts[column] += values[i] * factor;
         }
     }
+    for (size_t c = 0; recipe->parents != NULL && c < reader->num_columns; c++) {
+        uint32_t parent = recipe->parents[c];
+        if (reader->amounts[c] != 0 && parent != TXS_NO_PARENT) {
+            if (reader->amounts[parent] == 0) {
+                reader->present[count++] = parent;
+            }
+            reader->amounts[parent] += reader->amounts[c];
+        }
+    }
     reader->count = count;
     reader->total = total * factor;
 }
@@ -191,7 +205,9 @@ static double divisor(txs_sample_reader *reader)
     switch (reader->recipe->transform) {
     case TXS_TRANSFORM_RELATIVE:
         for (size_t i = 0; i < reader->count; i++) {
-            total += reader->amounts[reader->present[i]];
+            const uint32_t *parents = reader->recipe->parents;
+            bool within = parents != NULL && parents[reader->present[i]] != TXS_NO_PARENT;
+            total += within ? 0 : reader->amounts[reader->present[i]];
         }
         return total;
     case TXS_TRANSFORM_CLR:

@@ -1,13 +1,15 @@
 /* One sample at a time, from a study's sparse abundances to a recipe's scale. */
 #pragma once
 
+#include "core/study/clades.h"
 #include "core/study/prepare.h"
 
 /* In place of a column: for a taxon that was filtered out, and for one that counts in no total. */
-#define TXS_NO_COLUMN UINT32_MAX
+#define TXS_NO_COLUMN TXS_NO_PARENT
 #define TXS_EXCLUDED (UINT32_MAX - 1)
 
-/* The column in the recipe of each of the study's taxa, in a new array. NULL if the study cannot be
+/* The column in the recipe of each of the study's taxa, in a new array; at all ranks, the
+ * lowest that holds it. NULL if the study cannot be
  * summed to the recipe's rank. */
 uint32_t *txs_recipe_columns(const txs_recipe *recipe, const txs_study *study, GError **error);
 
@@ -16,6 +18,7 @@ typedef struct {
     const txs_study *study;
     const txs_recipe *recipe;
     const uint32_t *columns; /* [taxon of the study] */
+    size_t num_columns;
     size_t count;            /* the sample's entries that are not zero */
     uint32_t *present;       /* [count] their columns */
     double *amounts;         /* [column], in the recipe's unit */
