@@ -3,5 +3,6 @@
   <gresource prefix="/migrations">
     <file>0001_initial.sql</file>
     <file>0002_revisions.sql</file>
+    <file>0003_sharing.sql</file>
   </gresource>
 </gresources>

@@ -59,6 +59,7 @@ server_library = static_library(
     'store/files.c',
     'store/job_records.c',
     'store/migrate.c',
+    'store/sharing.c',
     'store/spool.c',
     'store/store.c',
     'store/tokens.c',

@@ -5,20 +5,6 @@
 /* A revision decodes the state, works on a copy, and lists each taxon at each time. */
 #define REVISION_BYTES_PER_STATE_BYTE 4
 
-static const struct {
-    const char *code;
-    const char *message;
-} origin_notices[] = {
-    [TXS_RESULT_OUTDATED] = {"run_again",
-                             "An earlier method made this result. It could be wrong where visits "
-                             "were unevenly spaced, even in the direction of a change. Run the "
-                             "analysis again before you rely on it."},
-    [TXS_RESULT_REFITTED] = {"refitted",
-                             "An earlier method made the stored result, so the analysis was run "
-                             "again for this request, with the same settings and today's method. "
-                             "These numbers can differ from the stored ones, and replace them."},
-};
-
 static bool asks_for_table(const json_t *query)
 {
     return g_strcmp0(txs_json_get_text(query, "format"), "tsv") == 0;
@@ -49,9 +35,9 @@ bool txs_query_revises(const json_t *query)
            json_is_true(json_object_get(query, "mirrors"));
 }
 
-bool txs_result_serves(txs_result_origin origin, const json_t *query)
+bool txs_query_takes_stored(const json_t *query)
 {
-    return origin == TXS_RESULT_CURRENT && !asks_for_table(query) && !txs_query_revises(query);
+    return !asks_for_table(query) && !txs_query_revises(query);
 }
 
 void txs_result_write(const txs_job_type *type, const txs_output *output, const json_t *query,
@@ -73,21 +59,29 @@ static bool revise(txs_output *output, const txs_stored_result *stored, const js
            stored->type->revise(output, query, control, error);
 }
 
+static void add_erratum(json_t *result, const char *erratum)
+{
+    g_autoptr(GPtrArray) warning = txs_diagnostics_new();
+    txs_warn(warning, "run_again", "%s Run the analysis again before you rely on it.", erratum);
+    json_t *notices = txs_json_diagnostics(warning);
+    json_array_extend(notices, json_object_get(result, "notices"));
+    json_object_set_new(result, "notices", notices);
+}
+
 bool txs_result_render(const txs_stored_result *stored, const json_t *query, txs_writer *writer,
                        GError **error)
 {
     bool revises = txs_query_revises(query);
-    g_assert(!revises || stored->origin != TXS_RESULT_OUTDATED);
     g_auto(txs_output) output = {0};
     if (!txs_stored_json_read(&output, stored->text, stored->type->long_lists, writer->control,
                               error) ||
         (revises && !revise(&output, stored, query, writer->control, error))) {
         return false;
     }
-    if (stored->origin != TXS_RESULT_CURRENT) {
-        json_array_insert_new(json_object_get(output.result, "notices"), 0,
-                              json_pack("{s:s, s:s}", "code", origin_notices[stored->origin].code,
-                                        "message", origin_notices[stored->origin].message));
+    if (stored->erratum != NULL) {
+        add_erratum(output.result, stored->erratum);
+        txs_writer_add_column(writer, "warning",
+                              "run_again: an earlier version made this result and it may be wrong");
     }
     txs_result_write(stored->type, &output, query, writer);
     return true;

@@ -4,15 +4,9 @@
 
 #include "api/base/job.h"
 
-typedef enum {
-    TXS_RESULT_CURRENT,
-    TXS_RESULT_OUTDATED, /* made by an earlier method; its state cannot be read */
-    TXS_RESULT_REFITTED, /* today's, standing in for an outdated one */
-} txs_result_origin;
-
 typedef struct {
     const txs_job_type *type;
-    txs_result_origin origin;
+    const char *erratum; /* what is known to be wrong with it, or NULL */
     GBytes *text;
     GBytes *state; /* needed only by a query that revises */
 } txs_stored_result;
@@ -24,10 +18,10 @@ bool txs_query_check(const json_t *query, const txs_job_type *type, GError **err
 bool txs_query_revises(const json_t *query);
 
 /* Whether the stored text answers the query as it is. */
-bool txs_result_serves(txs_result_origin origin, const json_t *query);
+bool txs_query_takes_stored(const json_t *query);
 
-/* Takes a checked query, and reserves its memory from the writer's control. An outdated result
- * must not be revised. */
+/* Takes a checked query, and reserves its memory from the writer's control. An erratum becomes the
+ * first notice, `run_again`, or the last column of a table. */
 bool txs_result_render(const txs_stored_result *stored, const json_t *query, txs_writer *writer,
                        GError **error);
 

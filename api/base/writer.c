@@ -245,8 +245,18 @@ void txs_write_text_cells(txs_writer *writer, const char *const *texts)
     }
 }
 
+void txs_writer_add_column(txs_writer *writer, const char *name, const char *text)
+{
+    writer->last_cell = name;
+    writer->last_values = text;
+}
+
 void txs_write_row_end(txs_writer *writer)
 {
+    if (writer->last_cell != NULL) {
+        txs_write_text_cell(writer, writer->last_cell);
+        writer->last_cell = writer->last_values;
+    }
     txs_write(writer, "\n");
     writer->in_row = false;
 }

@@ -16,6 +16,8 @@ typedef struct {
     char separator; /* of cells: a tab, unless it is set to another */
     bool exact;     /* numbers in cells get more than 15 digits where they need them to read back */
     bool in_row;
+    const char *last_cell;   /* of the next row, or NULL */
+    const char *last_values; /* that of the rows after it */
     json_t *first_row;
     char *buffer;
     size_t used;
@@ -42,6 +44,9 @@ GBytes *txs_json_dump(const json_t *value);
 /* Opens a JSON object with these members, and begins one more. The caller writes that one's value
  * and closes the object. */
 void txs_write_object_start(txs_writer *writer, const json_t *members, const char *last_key);
+
+/* Ends each row of the coming table with the same text. Borrows both. */
+void txs_writer_add_column(txs_writer *writer, const char *name, const char *text);
 
 /* Cells that are safe to open in a spreadsheet. Text that it would run as a formula gets a leading
  * apostrophe, and text that it would split is quoted. Null, and what is not finite, is NA. */

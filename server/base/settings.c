@@ -37,6 +37,8 @@ static const setting table[] = {
      "The port to listen on; 0 takes a free one"},
     {"workers", AT(workers), COUNT, "N", "0", 0, 1024,
      "Threads for analyses; 0 takes one per processor"},
+    {"no-upgrade-backup", AT(no_upgrade_backup), FLAG, NULL, NULL, 0, 0,
+     "Upgrade a data folder of an older format without copying it first"},
     {"tls-cert", AT(tls_cert), TEXT, "FILE", NULL, 0, 0,
      "Serve HTTPS with this PEM certificate chain"},
     {"tls-key", AT(tls_key), TEXT, "FILE", NULL, 0, 0,

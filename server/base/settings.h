@@ -9,6 +9,7 @@ typedef struct {
     char *host;
     size_t port;
     size_t workers;
+    bool no_upgrade_backup;
 
     char *tls_cert;
     char *tls_key;

@@ -2,6 +2,7 @@
 #include "server/http/handlers.h"
 #include "server/service/revision.h"
 #include "server/store/datasets.h"
+#include "server/store/sharing.h"
 
 static bool keep_dataset(txs_request *request, const json_t *spec, txs_job_inputs inputs,
                          txs_output *output, GError **error)
@@ -42,8 +43,8 @@ bool txs_created_dataset(txs_request *request, GError **error)
 
 bool txs_get_dataset(txs_request *request, GError **error)
 {
-    json_t *dataset =
-        txs_dataset_get(request->service->store, request->id, txs_request_control(request), error);
+    json_t *dataset = txs_dataset_get(request->service->store, request->caller.user, request->id,
+                                      txs_request_control(request), error);
     return dataset != NULL && txs_reply_json(request, 200, dataset);
 }
 
@@ -76,7 +77,8 @@ bool txs_delete_dataset(txs_request *request, GError **error)
 
 bool txs_share_dataset(txs_request *request, GError **error)
 {
-    json_t *sharing = txs_dataset_share(request->service->store, request->id, request->body, error);
+    json_t *sharing =
+        txs_sharing_replace(request->service->store, request->id, request->body, error);
     txs_runner_drop_ended(request->service->runner);
     return sharing != NULL && txs_reply_json(request, 200, sharing);
 }

@@ -131,44 +131,38 @@ bool txs_delete_job(txs_request *request, GError **error)
 
 static bool find_output(const txs_request *request, txs_stored_output *output, GError **error)
 {
-    return txs_job_record_output(request->service->store, request->id,
-                                 txs_query_revises(request->query), output, error) &&
-           txs_query_check(request->query, output->type, error);
-}
-
-static bool keep_refit(txs_request *request, const json_t *spec G_GNUC_UNUSED,
-                       txs_job_inputs inputs G_GNUC_UNUSED, txs_output *output, GError **error)
-{
-    return txs_job_record_keep_refit(request->service->store, request->id, output,
-                                     txs_request_control(request), error);
+    if (!txs_job_record_output(request->service->store, request->id, output, error) ||
+        !txs_query_check(request->query, output->type, error)) {
+        return false;
+    }
+    return !output->outdated || !txs_query_revises(request->query) ||
+           txs_fail(error, TXS_ERROR_CONFLICT,
+                    "An earlier method made this result, so it can be shown only as it was stored. "
+                    "Run the analysis again for other numbers.");
 }
 
 static bool render_result(txs_request *request, GError **error)
 {
-    txs_stored_output output;
+    g_auto(txs_stored_output) output = {0};
     if (!find_output(request, &output, error)) {
         return false;
     }
-    bool revises = txs_query_revises(request->query);
-    if (revises && output.origin == TXS_RESULT_OUTDATED) {
-        g_autoptr(json_t) spec = txs_job_record_spec(request->service->store, request->id, error);
-        return spec != NULL &&
-               txs_request_await(request, spec, keep_refit, TXS_POOL_VIEW, render_result, error);
-    }
     txs_writer *writer = txs_reply_writer(request, txs_format_type(request->query));
     g_autoptr(GBytes) result = txs_blob_read(output.result, writer->control, error);
-    g_autoptr(GBytes) state = revises ? txs_blob_read(output.state, writer->control, error) : NULL;
-    txs_stored_result stored = {output.type, output.origin, result, state};
+    g_autoptr(GBytes) state = txs_query_revises(request->query)
+                                  ? txs_blob_read(output.state, writer->control, error)
+                                  : NULL;
+    txs_stored_result stored = {output.type, output.erratum, result, state};
     return *error == NULL && txs_result_render(&stored, request->query, writer, error);
 }
 
 bool txs_get_result(txs_request *request, GError **error)
 {
-    txs_stored_output output;
+    g_auto(txs_stored_output) output = {0};
     if (!find_output(request, &output, error)) {
         return false;
     }
-    return txs_result_serves(output.origin, request->query)
+    return output.erratum == NULL && txs_query_takes_stored(request->query)
                ? txs_reply_blob(request, TXS_JSON_TYPE, output.result)
                : txs_request_move(request, TXS_POOL_VIEW, render_result);
 }

@@ -62,8 +62,8 @@ static GBytes *open_fit(void *context, const char *id, json_t **spec, GError **e
     for (size_t i = 0; i < json_array_size(sources); i++) {
         note_dataset(self, txs_json_get_text(json_array_get(sources, i), "dataset"));
     }
-    txs_stored_output output = {0};
-    txs_job_record_output(self->store, id, false, &output, error);
+    g_auto(txs_stored_output) output = {0};
+    txs_job_record_output(self->store, id, &output, error);
     GBytes *state = txs_blob_read(output.state, self->control, error);
     if (state != NULL) {
         self->lent_bytes += 2 * g_bytes_get_size(state);

@@ -1,6 +1,5 @@
 #include "server/service/pending_job.h"
 
-#include "api/datasets/datasets.h"
 #include "server/service/revision.h"
 #include "server/store/datasets.h"
 #include "server/store/files.h"
@@ -42,17 +41,19 @@ static bool check(txs_pending_job *job, GError **error)
            allow_reading(job, error);
 }
 
-/* A revision may replace every upload, and still belongs to its study. */
+/* A table of abundances stands for its study, also in a revision that replaces every upload. */
 static bool associate_files(const txs_pending_job *job, GError **error)
 {
     const txs_job_host *inputs = &job->inputs;
     const char *revised = txs_json_get_text(job->spec, "revises");
     g_autoptr(json_t) earlier =
         revised != NULL ? txs_dataset_source(inputs->store, revised, error) : NULL;
-    g_autoptr(json_t) files = earlier != NULL ? txs_dataset_file_ids(earlier) : json_array();
-    json_array_extend(files, inputs->read.files);
-    if (json_array_size(files) > 1) {
-        txs_files_associate(inputs->store, inputs->user, files, error);
+    const json_t *specs[] = {job->spec, earlier};
+    for (size_t i = 0; i < G_N_ELEMENTS(specs); i++) {
+        const char *abundance = txs_json_get_text(specs[i], "abundance");
+        if (abundance != NULL) {
+            txs_files_associate(inputs->store, abundance, inputs->read.files, error);
+        }
     }
     return *error == NULL;
 }

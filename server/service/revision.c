@@ -1,16 +1,17 @@
 #include "server/service/revision.h"
 
 #include "api/datasets/datasets.h"
-#include "server/store/access.h"
 #include "server/store/datasets.h"
 
 /* Each field of these is a setting of its own. An empty object clears them all. */
 static const char *const groups_of_settings[] = {"columns", "sheets", "exclude"};
 
-static bool owns(txs_store *store, const char *user, const char *dataset, GError **error)
+static bool may_revise(txs_store *store, const char *user, const json_t *request, GError **error)
 {
     g_autoptr(txs_db) db = txs_store_reader(store, error);
-    return txs_access_check(db, user, TXS_CHANGE, TXS_DATASET, dataset, error);
+    return txs_dataset_check_revision(db, user, txs_json_get_text(request, "revises"),
+                                      json_is_true(json_object_get(request, "discard_later")),
+                                      error);
 }
 
 bool txs_revision_complete(txs_store *store, const char *user, json_t *request, GError **error)
@@ -20,7 +21,7 @@ bool txs_revision_complete(txs_store *store, const char *user, json_t *request, 
         return true;
     }
     g_autoptr(json_t) earlier =
-        owns(store, user, id, error) ? txs_dataset_source(store, id, error) : NULL;
+        may_revise(store, user, request, error) ? txs_dataset_source(store, id, error) : NULL;
     if (earlier == NULL) {
         return false;
     }
@@ -37,6 +38,7 @@ bool txs_revision_complete(txs_store *store, const char *user, json_t *request, 
     }
     json_object_del(earlier, "type");
     json_object_del(earlier, "seed");
+    json_object_del(earlier, "discard_later");
     json_object_update_missing(request, earlier);
     return true;
 }

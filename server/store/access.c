@@ -1,8 +1,8 @@
 #include "server/store/access.h"
 
 static const char views[] =
-    "CREATE TEMP VIEW dataset_rights (user, id, may_change) AS"
-    " SELECT u.id, d.id, d.owner = u.id FROM users u, datasets d"
+    "CREATE TEMP VIEW dataset_rights (user, id, may_change, sees_files) AS"
+    " SELECT u.id, d.id, d.owner = u.id, d.owner = u.id OR d.shares_files FROM users u, datasets d"
     " WHERE d.owner = u.id OR d.everyone"
     "  OR EXISTS (SELECT 1 FROM shares s WHERE s.dataset = d.id AND s.user = u.id);"
 
@@ -10,7 +10,7 @@ static const char views[] =
     " SELECT u.id, f.id, f.owner = u.id FROM users u, files f"
     " WHERE f.owner = u.id"
     "  OR EXISTS (SELECT 1 FROM file_uses l JOIN dataset_rights r ON r.id = l.dataset"
-    "             WHERE l.file = f.id AND r.user = u.id);"
+    "             WHERE l.file = f.id AND r.user = u.id AND r.sees_files);"
 
     "CREATE TEMP VIEW job_rights (user, id, may_change) AS"
     " SELECT u.id, j.id, j.owner = u.id"
@@ -19,7 +19,8 @@ static const char views[] =
     " FROM users u, jobs j"
     " WHERE (j.owner = u.id OR EXISTS (SELECT 1 FROM job_datasets l WHERE l.job = j.id))"
     "  AND NOT EXISTS (SELECT 1 FROM job_datasets l WHERE l.job = j.id AND NOT EXISTS"
-    "                  (SELECT 1 FROM dataset_rights r WHERE r.id = l.dataset AND r.user = u.id))";
+    "                  (SELECT 1 FROM dataset_rights r WHERE r.id = l.dataset AND r.user = u.id"
+    "                   AND (r.sees_files OR NOT j.reads_files)))";
 
 static const struct {
     const char *noun;
@@ -40,6 +41,7 @@ bool txs_access_install(txs_db *db, GError **error)
 #define OWNERS_WHO_SEE                                                                             \
     "SELECT d.owner FROM job_datasets l JOIN datasets d ON d.id = l.dataset"                       \
     " WHERE l.job = jobs.id AND " SEEN_BY("d.owner")
+#define AUTHOR "(SELECT id FROM users WHERE name = jobs.author)"
 #define OF_FAMILY                                                                                  \
     "id IN (SELECT l.job FROM datasets d JOIN job_datasets l ON l.dataset = d.id"                  \
     "       WHERE d.family = ifnull(?1, d.family))"
@@ -48,8 +50,14 @@ bool txs_access_settle_jobs(txs_db *writer, const char *family, GError **error)
 {
     txs_value scope = txs_sql_text(family);
     txs_db_run(writer,
-               TXS_SQL("UPDATE jobs SET owner = (" OWNERS_WHO_SEE ") WHERE " OF_FAMILY
+               TXS_SQL("UPDATE jobs SET inherited = 1, owner = (" OWNERS_WHO_SEE
+                       ") WHERE " OF_FAMILY
                        " AND NOT " SEEN_BY("jobs.owner") " AND EXISTS (" OWNERS_WHO_SEE ")",
+                       scope),
+               error);
+    txs_db_run(writer,
+               TXS_SQL("UPDATE jobs SET inherited = 0, owner = " AUTHOR " WHERE " OF_FAMILY
+                       " AND inherited AND " SEEN_BY(AUTHOR),
                        scope),
                error);
     txs_db_run(writer,

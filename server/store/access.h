@@ -1,12 +1,15 @@
 /* Who may see and change what. This is the only place that decides it.
  *
  * - A dataset is seen by its owner and by those it is shared with, and changed by its owner.
- * - A file is seen by its owner and by those who see a dataset made from it; changed by its owner.
- * - A job is seen by those who see every dataset that it reads or made or, if there is none, by its
- *   owner. Of those, its owner and the owners of its datasets may change it.
+ *   Each version of a study is a dataset of its own.
+ * - A file is changed by its owner, and also seen by those who see a dataset that was made from it
+ *   and is shared with its files.
+ * - A job is seen by those who see every dataset that it reads or made, with the files if it read
+ *   any; or, if there is none, by its owner. Of those, its owner and the owners of its datasets may
+ *   change it.
  *
  * Lists join the views file_rights, dataset_rights and job_rights (user, id, may_change), which
- * have a row for each thing that a user sees. */
+ * have a row for each thing that a user sees. dataset_rights also has sees_files. */
 #pragma once
 
 #include "server/store/db.h"
@@ -31,8 +34,9 @@ bool txs_access_check(txs_db *db, const char *user, txs_right right, txs_object_
                       const char *id, GError **error);
 
 /* Call it when sharing or owners change, for one family of datasets or, with NULL, for all. A job
- * that its owner no longer sees passes to an owner of its datasets who does. If there is none it is
- * dormant until there is: it is kept but charged to nobody, and cancelled if it has not ended. */
+ * that its owner no longer sees is inherited by an owner of its datasets who does, until its author
+ * sees it again. If there is none it is dormant, and is cancelled if it has not ended. Neither kind
+ * is charged to anybody. */
 bool txs_access_settle_jobs(txs_db *writer, const char *family, GError **error);
 
 /* The error for something that does not exist. Returns false. */

@@ -1,7 +1,6 @@
 #include "server/store/backup.h"
 
 #include "server/store/migrate.h"
-#include "server/store/store.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -103,6 +102,27 @@ bool txs_backup_write(const char *folder, const char *backup, txs_control contro
 {
     g_autofree char *database = g_build_filename(folder, TXS_DATABASE_NAME, NULL);
     return txs_format_find(database, error) && copy_database(database, backup, control, error);
+}
+
+bool txs_backup_before_upgrade(const char *folder, int format, GError **error)
+{
+    g_autofree char *backup =
+        g_strdup_printf("%s/before-upgrade-from-format-%d.db", folder, format);
+    /* One that is there is of an upgrade that failed or was undone, so the database is newer. */
+    g_autofree char *fresh = g_strconcat(backup, ".new", NULL);
+    g_unlink(fresh);
+    if (!txs_backup_write(folder, fresh, (txs_control){0}, error) ||
+        !(g_rename(fresh, backup) == 0 || fail_on(backup, error)) || !sync_path(folder, error)) {
+        g_prefix_error(error,
+                       "The database was not upgraded, since it could not be backed up first. "
+                       "Mend that, or make a backup elsewhere and give --no-upgrade-backup. ");
+        return false;
+    }
+    g_message(
+        "The database as it was before the upgrade is in %s. Delete that file once all is well: "
+        "it keeps whatever users delete from now on.",
+        backup);
+    return true;
 }
 
 bool txs_backup_restore(const char *backup, const char *folder, txs_control control, GError **error)

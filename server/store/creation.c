@@ -58,7 +58,8 @@ size_t txs_stored_bytes(txs_db *db, const char *user, GError **error)
         db,
         TXS_SQL("SELECT (SELECT ifnull(sum(bytes), 0) FROM files WHERE owner = ?1)"
                 " + (SELECT ifnull(sum(bytes), 0) FROM datasets WHERE owner = ?1)"
-                " + (SELECT ifnull(sum(bytes), 0) FROM jobs WHERE owner = ?1 AND dormant = 0)",
+                " + (SELECT ifnull(sum(bytes), 0) FROM jobs WHERE owner = ?1 AND dormant = 0"
+                " AND inherited = 0)",
                 txs_sql_text(user)),
         error);
 }

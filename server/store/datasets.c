@@ -3,21 +3,20 @@
 #include "api/datasets/datasets.h"
 #include "server/store/access.h"
 #include "server/store/files.h"
+#include "server/store/sharing.h"
 
 #include <string.h>
 
-#define SHARING                                                                                    \
-    "json_object('everyone', json(iif(d.everyone, 'true', 'false')), 'users',"                     \
-    " (SELECT json_group_array(name) FROM (SELECT name FROM users WHERE id IN"                     \
-    "  (SELECT user FROM shares WHERE dataset = d.id) ORDER BY name))) AS 'sharing:json'"
 #define SELECT_DATASETS(columns)                                                                   \
-    "SELECT d.id, d.name, u.name AS owner, d.created, " SHARING ", " columns                       \
+    "SELECT d.id, d.name, u.name AS owner, d.created, " TXS_SQL_SHARING ", " columns               \
     " FROM datasets d JOIN users u ON u.id = d.owner"
-#define LATEST "(SELECT max(id) FROM datasets WHERE family = d.family)"
-
-#define ON_PAGE                                                                                    \
-    " JOIN dataset_rights r ON r.id = d.id WHERE r.user = ? AND d.id = " LATEST                    \
-    " AND d.family < ? ORDER BY d.family DESC LIMIT ?"
+/* For the user ?1, the versions of a study are those that they see. */
+#define SEEN " JOIN dataset_rights r ON r.id = d.id AND r.user = ?1"
+#define VERSIONS_SEEN                                                                              \
+    " FROM datasets v JOIN dataset_rights w ON w.id = v.id AND w.user = ?1 WHERE v.family = "      \
+    "d.family"
+#define LATEST "(SELECT max(v.id)" VERSIONS_SEEN ")"
+#define ON_PAGE SEEN " WHERE d.id = " LATEST " AND d.family < ?2 ORDER BY d.family DESC LIMIT ?3"
 
 static char *summarise(const json_t *facts)
 {
@@ -41,6 +40,7 @@ bool txs_dataset_stage(txs_dataset_draft *draft, txs_store *store, const char *o
         .id = txs_new_id('d'),
         .name = g_strdup(txs_json_get_text(spec, "name")),
         .revises = g_strdup(txs_json_get_text(spec, "revises")),
+        .discards_later = json_is_true(json_object_get(spec, "discard_later")),
         .summary = summarise(details),
         .details = txs_db_json(details),
         .files = json_incref(files),
@@ -55,39 +55,46 @@ bool txs_dataset_stage(txs_dataset_draft *draft, txs_store *store, const char *o
     return *error == NULL;
 }
 
-static void join_family(txs_db *writer, const txs_dataset_draft *draft, const char *owner,
-                        GError **error)
+bool txs_dataset_check_revision(txs_db *db, const char *user, const char *id, bool discards_later,
+                                GError **error)
 {
-    txs_value id = txs_sql_text(draft->id);
-    txs_value revised = txs_sql_text(draft->revises);
-    txs_access_check(writer, owner, TXS_CHANGE, TXS_DATASET, draft->revises, error);
-    txs_db_run(writer,
-               TXS_SQL("UPDATE datasets SET (revises, family, everyone) ="
-                       " (SELECT id, family, everyone FROM datasets WHERE id = ?2) WHERE id = ?1",
-                       id, revised),
-               error);
-    txs_db_run(
-        writer,
-        TXS_SQL("INSERT INTO shares (dataset, user) SELECT ?, user FROM shares WHERE dataset = ?",
-                id, revised),
-        error);
+    txs_access_check(db, user, TXS_CHANGE, TXS_DATASET, id, error);
+    g_autofree char *latest = txs_db_text(db,
+                                          TXS_SQL("SELECT " LATEST " FROM datasets d WHERE id = ?2",
+                                                  txs_sql_text(user), txs_sql_text(id)),
+                                          error);
+    if (*error != NULL || discards_later || strcmp(latest, id) == 0) {
+        return *error == NULL;
+    }
+    const char message[] =
+        "This study has a later version, whose changes a revision of this one would undo.";
+    txs_fail(error, TXS_ERROR_CONFLICT, "%s", message);
+    txs_add_fault(error, TXS_FIELD("revises"), "not_latest", "%s", message);
+    txs_recommend(txs_last_fault(*error), "revises", g_variant_new_string(latest));
+    txs_recommend(txs_last_fault(*error), "discard_later", g_variant_new_boolean(true));
+    return false;
 }
 
 bool txs_dataset_insert(txs_db *writer, const txs_dataset_draft *draft, const char *owner,
                         GError **error)
 {
     size_t bytes = draft->study.size + strlen(draft->details);
+    if (draft->revises != NULL) {
+        txs_dataset_check_revision(writer, owner, draft->revises, draft->discards_later, error);
+    }
     txs_storage_check(writer, owner, bytes, error);
     txs_value study = txs_blob_keep(writer, &draft->study, error);
     txs_db_run(writer,
                TXS_SQL("INSERT INTO datasets (id, owner, name, created, bytes, study, summary,"
-                       " details, family) VALUES (?, ?, ?, " TXS_SQL_NOW ", ?, ?, ?, ?, ?1)",
+                       " details, revises, family) VALUES (?, ?, ?, " TXS_SQL_NOW
+                       ", ?, ?, ?, ?, ?8,"
+                       " ifnull((SELECT family FROM datasets WHERE id = ?8), ?1))",
                        txs_sql_text(draft->id), txs_sql_text(owner), txs_sql_text(draft->name),
                        txs_sql_size(bytes), study, txs_sql_text(draft->summary),
-                       txs_sql_text(draft->details)),
+                       txs_sql_text(draft->details), txs_sql_text(draft->revises)),
                error);
     if (draft->revises != NULL) {
-        join_family(writer, draft, owner, error);
+        txs_sharing_pass_on(writer, draft->revises, draft->id, error);
     }
     return txs_files_use(writer, owner, draft->files, draft->id, NULL, error);
 }
@@ -132,14 +139,30 @@ static json_t *read_files(txs_db *db, const char *id, GError **error)
         error);
 }
 
-static json_t *read_versions(txs_db *db, const char *id, GError **error)
+static json_t *read_versions(txs_db *db, const char *user, const char *id, GError **error)
 {
     return txs_db_rows(
         db,
-        TXS_SQL("SELECT id, name, created FROM datasets"
-                " WHERE family = (SELECT family FROM datasets WHERE id = ?) ORDER BY id DESC",
-                txs_sql_text(id)),
+        TXS_SQL("SELECT d.id, d.name, d.created, d.everyone"
+                " OR EXISTS (SELECT 1 FROM shares WHERE dataset = d.id) AS 'shared:flag'"
+                " FROM datasets d" SEEN
+                " WHERE d.family = (SELECT family FROM datasets WHERE id = ?2) ORDER BY d.id DESC",
+                txs_sql_text(user), txs_sql_text(id)),
         error);
+}
+
+/* An import's spec and notices quote the uploads, and name what was left out of the study. */
+static void withhold_uploads(json_t *dataset)
+{
+    const char *type = txs_json_get_text(json_object_get(dataset, "spec"), "type");
+    json_t *notices = json_object_get(dataset, "notices");
+    for (size_t i = json_array_size(notices); i-- > 0;) {
+        /* That one quotes no file, and every reader must know of it. */
+        if (g_strcmp0(txs_json_get_text(json_array_get(notices, i), "code"), "import_again") != 0) {
+            json_array_remove(notices, i);
+        }
+    }
+    json_object_update_new(dataset, json_pack("{s:[], s:{s:s}}", "files", "spec", "type", type));
 }
 
 /* `sizes` gives the length of the stored JSON that is about to be parsed, which is mostly names. */
@@ -152,7 +175,8 @@ static void reserve_for_facts(txs_db *db, txs_sql sizes, txs_control control, GE
     }
 }
 
-json_t *txs_dataset_get(txs_store *store, const char *id, txs_control control, GError **error)
+json_t *txs_dataset_get(txs_store *store, const char *user, const char *id, txs_control control,
+                        GError **error)
 {
     g_autoptr(txs_db) db = txs_store_reader(store, error);
     reserve_for_facts(
@@ -160,10 +184,10 @@ json_t *txs_dataset_get(txs_store *store, const char *id, txs_control control, G
         error);
     g_autoptr(json_t) dataset = txs_db_row(
         db,
-        TXS_SQL(
-            SELECT_DATASETS("d.revises, nullif(" LATEST
-                            ", d.id) AS revised_by, d.details AS 'facts:json'") " WHERE d.id = ?",
-            txs_sql_text(id)),
+        TXS_SQL(SELECT_DATASETS("(SELECT v.id" VERSIONS_SEEN " AND v.id = d.revises) AS revises,"
+                                " nullif(" LATEST ", d.id) AS revised_by, r.sees_files,"
+                                " d.details AS 'facts:json'") SEEN " WHERE d.id = ?2",
+                txs_sql_text(user), txs_sql_text(id)),
         error);
     if (dataset == NULL) {
         txs_access_missing(TXS_DATASET, id, error);
@@ -171,8 +195,13 @@ json_t *txs_dataset_get(txs_store *store, const char *id, txs_control control, G
     }
     spread_facts(dataset);
     json_object_set_new(dataset, "files", read_files(db, id, error));
-    json_object_set_new(dataset, "versions", read_versions(db, id, error));
+    json_object_set_new(dataset, "versions", read_versions(db, user, id, error));
     txs_dataset_flag_outdated(dataset);
+    if (txs_json_get_size(dataset, "sees_files") == 0 &&
+        json_array_size(json_object_get(dataset, "files")) > 0) {
+        withhold_uploads(dataset);
+    }
+    json_object_del(dataset, "sees_files");
     return *error == NULL ? g_steal_pointer(&dataset) : NULL;
 }
 
@@ -239,54 +268,6 @@ txs_study *txs_dataset_load(txs_store *store, const char *id, txs_control contro
                : NULL;
 }
 
-static void add_shares(txs_db *writer, const char *family, const json_t *names, GError **error)
-{
-    g_autoptr(GError) unknown = NULL;
-    for (size_t i = 0; i < json_array_size(names) && *error == NULL; i++) {
-        const char *name = json_string_value(json_array_get(names, i));
-        if (txs_db_run(
-                writer,
-                TXS_SQL(
-                    "INSERT OR REPLACE INTO shares (dataset, user)"
-                    " SELECT d.id, u.id FROM datasets d, users u WHERE d.family = ? AND u.name = ?",
-                    txs_sql_text(family), txs_sql_text(name)),
-                error) == 0) {
-            g_autofree char *field = g_strdup_printf("users[%zu]", i);
-            txs_add_fault(&unknown, TXS_FIELD(field), "unknown_user",
-                          "There is no user named \"%s\".", name);
-        }
-    }
-    if (*error == NULL) {
-        *error = g_steal_pointer(&unknown);
-    }
-}
-
-json_t *txs_dataset_share(txs_store *store, const char *id, const json_t *sharing, GError **error)
-{
-    txs_value dataset = txs_sql_text(id);
-    g_autoptr(txs_db) db = txs_store_writer(store, TXS_DURABLE, error);
-    g_autofree char *family =
-        txs_db_text(db, TXS_SQL("SELECT family FROM datasets WHERE id = ?", dataset), error);
-    if (family == NULL) {
-        txs_access_missing(TXS_DATASET, id, error);
-    }
-    txs_db_run(db,
-               TXS_SQL("UPDATE datasets SET everyone = ? WHERE family = ?",
-                       txs_sql_integer(json_is_true(json_object_get(sharing, "everyone"))),
-                       txs_sql_text(family)),
-               error);
-    txs_db_run(
-        db,
-        TXS_SQL("DELETE FROM shares WHERE dataset IN (SELECT id FROM datasets WHERE family = ?)",
-                txs_sql_text(family)),
-        error);
-    add_shares(db, family, json_object_get(sharing, "users"), error);
-    txs_access_settle_jobs(db, family, error);
-    g_autoptr(json_t) row =
-        txs_db_row(db, TXS_SQL("SELECT " SHARING " FROM datasets d WHERE id = ?", dataset), error);
-    return txs_store_commit(db, error) ? json_incref(json_object_get(row, "sharing")) : NULL;
-}
-
 bool txs_dataset_remove(txs_store *store, const char *id, GError **error)
 {
     txs_value dataset = txs_sql_text(id);
@@ -297,6 +278,11 @@ bool txs_dataset_remove(txs_store *store, const char *id, GError **error)
         TXS_SQL("DELETE FROM jobs WHERE id IN (SELECT job FROM job_datasets WHERE dataset = ?)",
                 dataset),
         error);
+    txs_db_run(db,
+               TXS_SQL("DELETE FROM jobs WHERE owner = (SELECT owner FROM datasets WHERE id = ?1)"
+                       " AND reads_files AND dataset IS NULL AND spec ->> 'revises' = ?1",
+                       dataset),
+               error);
     txs_files_remove_with(db, id, error);
     txs_db_run(db, TXS_SQL("DELETE FROM datasets WHERE id = ?", dataset), error);
     return txs_store_commit(db, error);

@@ -104,16 +104,15 @@ bool txs_files_use(txs_db *writer, const char *user, const json_t *files, const 
     return *error == NULL;
 }
 
-void txs_files_associate(txs_store *store, const char *user, const json_t *files, GError **error)
+void txs_files_associate(txs_store *store, const char *abundance, const json_t *files,
+                         GError **error)
 {
     g_autofree char *list = txs_db_json(files);
     txs_store_change(
         store, TXS_LAZY,
-        TXS_SQL("WITH named AS (SELECT id FROM files WHERE id IN (SELECT atom FROM json_each(?))"
-                " AND owner = ?)"
-                " INSERT OR IGNORE INTO file_companions"
-                " SELECT a.id, b.id FROM named a, named b WHERE a.id <> b.id",
-                txs_sql_text(list), txs_sql_text(user)),
+        TXS_SQL("INSERT OR IGNORE INTO file_companions SELECT a.id, b.id FROM files a, files b"
+                " WHERE a.id = ? AND b.id IN (SELECT atom FROM json_each(?)) AND a.id <> b.id",
+                txs_sql_text(abundance), txs_sql_text(list)),
         error);
 }
 

@@ -24,13 +24,13 @@ bool txs_file_remove(txs_store *store, const char *id, GError **error);
 bool txs_files_use(txs_db *writer, const char *user, const json_t *files, const char *dataset,
                    const char *job, GError **error);
 
-/* Notes that one import named these files (a list of ids), of which it ignores all but the user's.
- */
-void txs_files_associate(txs_store *store, const char *user, const json_t *files, GError **error);
+/* Notes that an import tried these files (a list of ids) with a table of abundances. */
+void txs_files_associate(txs_store *store, const char *abundance, const json_t *files,
+                         GError **error);
 
-/* Removes the files that only this dataset uses, the unused ones that were tried together with
- * them, and the failed imports of any of those, whose errors quote them. The writer must defer its
- * foreign keys until the dataset is removed too. */
+/* Removes the files that only this dataset uses, the unused ones that were tried with its
+ * abundances, and the failed imports of any of those, whose errors quote them. The writer must
+ * defer its foreign keys until the dataset is removed too. */
 bool txs_files_remove_with(txs_db *writer, const char *dataset, GError **error);
 
 /* Removes the unused files that are older than --upload-lifetime. False if there were none. */

@@ -52,7 +52,7 @@ char *txs_job_record_add(txs_store *store, const txs_creator *creator, const jso
     int64_t unfinished =
         txs_db_integer(db,
                        TXS_SQL("SELECT count(*) FROM jobs INDEXED BY jobs_unfinished"
-                               " WHERE owner = ? AND finished IS NULL",
+                               " WHERE owner = ? AND finished IS NULL AND NOT inherited",
                                txs_sql_text(creator->user)),
                        error);
     if ((size_t)unfinished >= txs_store_settings(store)->max_queued) {
@@ -61,13 +61,13 @@ char *txs_job_record_add(txs_store *store, const txs_creator *creator, const jso
     txs_db_run(
         db,
         TXS_SQL("INSERT INTO jobs (id, owner, type, status, dataset, created, cost_operations,"
-                " cost_bytes, bytes, spec, author)"
-                " VALUES (?, ?, ?, 'queued', ?, " TXS_SQL_NOW ", ?, ?, ?, ?,"
+                " cost_bytes, bytes, spec, reads_files, author)"
+                " VALUES (?, ?, ?, 'queued', ?, " TXS_SQL_NOW ", ?, ?, ?, ?, ?,"
                 " (SELECT name FROM users WHERE id = ?2))",
                 txs_sql_text(id), txs_sql_text(creator->user),
                 txs_sql_text(txs_json_get_text(spec, "type")), txs_sql_text(dataset),
                 txs_sql_real(cost.operations), txs_sql_real(cost.bytes), txs_sql_size(strlen(text)),
-                txs_sql_text(text)),
+                txs_sql_text(text), txs_sql_integer(json_array_size(inputs.files) > 0)),
         error);
     link_inputs(db, id, creator->user, inputs.datasets, error);
     txs_files_use(db, creator->user, inputs.files, NULL, id, error);
@@ -131,16 +131,16 @@ json_t *txs_job_record_spec(txs_store *store, const char *id, GError **error)
     return json_incref(json_object_get(job, "spec"));
 }
 
-bool txs_job_record_output(txs_store *store, const char *id, bool prefers_refit,
-                           txs_stored_output *output, GError **error)
+bool txs_job_record_output(txs_store *store, const char *id, txs_stored_output *output,
+                           GError **error)
 {
     g_autoptr(txs_db) db = txs_store_reader(store, error);
-    g_autoptr(json_t) job = txs_db_row(
-        db,
-        TXS_SQL("SELECT type, status, result, state, outdated, refit_result, refit_state,"
-                " error ->> 'detail' AS reason FROM jobs WHERE id = ?",
-                txs_sql_text(id)),
-        error);
+    g_autoptr(json_t) job =
+        txs_db_row(db,
+                   TXS_SQL("SELECT type, status, result, state, outdated, erratum,"
+                           " error ->> 'detail' AS reason FROM jobs WHERE id = ?",
+                           txs_sql_text(id)),
+                   error);
     if (job == NULL) {
         return txs_access_missing(TXS_JOB, id, error);
     }
@@ -151,13 +151,16 @@ bool txs_job_record_output(txs_store *store, const char *id, bool prefers_refit,
                         id, status, reason != NULL ? " " : "", reason != NULL ? reason : "");
     }
     output->type = txs_job_type_find(txs_json_get_text(job, "type"));
-    bool refit = prefers_refit && txs_json_get_size(job, "refit_result") != 0;
-    output->origin = refit                                     ? TXS_RESULT_REFITTED
-                     : txs_json_get_size(job, "outdated") != 0 ? TXS_RESULT_OUTDATED
-                                                               : TXS_RESULT_CURRENT;
-    output->result = txs_blob_find(db, job, refit ? "refit_result" : "result", error);
-    output->state = txs_blob_find(db, job, refit ? "refit_state" : "state", error);
+    output->outdated = txs_json_get_size(job, "outdated") != 0;
+    output->erratum = g_strdup(txs_json_get_text(job, "erratum"));
+    output->result = txs_blob_find(db, job, "result", error);
+    output->state = txs_blob_find(db, job, "state", error);
     return *error == NULL;
+}
+
+void txs_stored_output_clear(txs_stored_output *output)
+{
+    g_free(output->erratum);
 }
 
 bool txs_job_record_update(txs_store *store, const char *id, const json_t *spec, txs_cost cost,
@@ -196,56 +199,30 @@ char *txs_job_record_owner(txs_store *store, const char *id, GError **error)
     return owner_if_unfinished(db, id, error);
 }
 
-typedef struct {
-    txs_staged_blob result;
-    txs_staged_blob state;
-} staged_output;
-
-static void staged_output_clear(staged_output *staged)
+static bool check_storage(txs_db *db, const char *id, size_t bytes, GError **error)
 {
-    txs_blob_unstage(&staged->result);
-    txs_blob_unstage(&staged->state);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(staged_output, staged_output_clear)
-
-/* Returns its size. The storage of `payer` is checked unless that is NULL. */
-static size_t stage_output(staged_output *staged, txs_store *store, const char *payer,
-                           const txs_output *output, txs_control control, GError **error)
-{
-    if (*error != NULL) {
-        return 0;
-    }
-    g_autoptr(txs_spool) text = txs_spool_new(store, NULL);
-    g_auto(txs_writer) writer = txs_writer_to(txs_spool_append, text, control);
-    txs_output_write(output, &writer);
-    txs_writer_finish(&writer, error);
-    size_t bytes =
-        txs_spool_size(text) + (output->state != NULL ? g_bytes_get_size(output->state) : 0);
-    if (payer != NULL) {
-        txs_storage_precheck(store, payer, bytes, error);
-    }
-    staged->result = txs_blob_stage_spool(store, text, control, error);
-    staged->state = txs_blob_stage(store, output->state, control, error);
-    return bytes;
+    g_autofree char *payer = txs_db_text(
+        db, TXS_SQL("SELECT owner FROM jobs WHERE id = ? AND NOT inherited", txs_sql_text(id)),
+        error);
+    return payer != NULL ? txs_storage_check(db, payer, bytes, error) : *error == NULL;
 }
 
-bool txs_job_record_keep_refit(txs_store *store, const char *id, const txs_output *output,
-                               txs_control control, GError **error)
+static bool precheck_storage(txs_store *store, const char *id, size_t bytes, GError **error)
 {
-    g_auto(staged_output) staged = {0};
-    size_t bytes = stage_output(&staged, store, NULL, output, control, error);
-    g_autoptr(txs_db) db = txs_store_writer(store, TXS_LAZY, error);
-    txs_value result = txs_blob_keep(db, &staged.result, error);
-    txs_value state = txs_blob_keep(db, &staged.state, error);
-    /* Another request's refit may have come first. */
-    if (txs_db_run(db,
-                   TXS_SQL("UPDATE jobs SET refit_result = ?, refit_state = ?, bytes = bytes + ?"
-                           " WHERE id = ? AND refit_result IS NULL",
-                           result, state, txs_sql_size(bytes), txs_sql_text(id)),
-                   error) > 0) {
-        txs_store_commit(db, error);
+    g_autoptr(txs_db) db = txs_store_reader(store, error);
+    return check_storage(db, id, bytes, error) && txs_store_check_disk(store, bytes, error);
+}
+
+static txs_spool *spool_result(txs_store *store, const txs_output *output, txs_control control,
+                               GError **error)
+{
+    txs_spool *text = txs_spool_new(store, NULL);
+    if (*error == NULL) {
+        g_auto(txs_writer) writer = txs_writer_to(txs_spool_append, text, control);
+        txs_output_write(output, &writer);
+        txs_writer_finish(&writer, error);
     }
-    return *error == NULL;
+    return text;
 }
 
 bool txs_job_record_succeed(txs_store *store, const char *id, const json_t *spec,
@@ -260,8 +237,12 @@ bool txs_job_record_succeed(txs_store *store, const char *id, const json_t *spec
     if (output->study != NULL) {
         txs_dataset_stage(&dataset, store, payer, spec, inputs.files, output, control, error);
     }
-    g_auto(staged_output) staged = {0};
-    size_t bytes = stage_output(&staged, store, payer, output, control, error);
+    g_autoptr(txs_spool) text = spool_result(store, output, control, error);
+    size_t bytes =
+        txs_spool_size(text) + (output->state != NULL ? g_bytes_get_size(output->state) : 0);
+    precheck_storage(store, id, bytes, error);
+    g_auto(txs_staged_blob) result = txs_blob_stage_spool(store, text, control, error);
+    g_auto(txs_staged_blob) state = txs_blob_stage(store, output->state, control, error);
 
     /* While that was written, the job may have ended or changed hands. */
     g_autoptr(txs_db) db = txs_store_writer(store, TXS_DURABLE, error);
@@ -274,9 +255,9 @@ bool txs_job_record_succeed(txs_store *store, const char *id, const json_t *spec
         txs_dataset_insert(db, &dataset, owner, error);
         link_dataset(db, id, dataset.id, error);
     }
-    txs_storage_check(db, owner, bytes, error);
-    txs_value kept_result = txs_blob_keep(db, &staged.result, error);
-    txs_value kept_state = txs_blob_keep(db, &staged.state, error);
+    check_storage(db, id, bytes, error);
+    txs_value kept_result = txs_blob_keep(db, &result, error);
+    txs_value kept_state = txs_blob_keep(db, &state, error);
     txs_db_run(db,
                TXS_SQL("UPDATE jobs SET status = 'succeeded', progress = 1, finished = " TXS_SQL_NOW
                        ", dataset = ifnull(?, dataset), bytes = bytes + ?, result = ?, state = ?"

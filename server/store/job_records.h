@@ -33,18 +33,18 @@ json_t *txs_job_record_datasets(txs_store *store, const char *id, GError **error
 
 typedef struct {
     const txs_job_type *type;
-    txs_result_origin origin;
+    bool outdated; /* its state is of a method that is gone */
+    char *erratum; /* what is known to be wrong with it, or NULL */
     txs_blob result;
     txs_blob state;
 } txs_stored_output;
 
-/* Fails with TXS_ERROR_CONFLICT unless the job has succeeded. */
-bool txs_job_record_output(txs_store *store, const char *id, bool prefers_refit,
-                           txs_stored_output *output, GError **error);
+void txs_stored_output_clear(txs_stored_output *output);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_stored_output, txs_stored_output_clear)
 
-/* Keeps what running an outdated job again gave, beside its result. */
-bool txs_job_record_keep_refit(txs_store *store, const char *id, const txs_output *output,
-                               txs_control control, GError **error);
+/* Fails with TXS_ERROR_CONFLICT unless the job has succeeded. */
+bool txs_job_record_output(txs_store *store, const char *id, txs_stored_output *output,
+                           GError **error);
 
 /* These six return false or NULL, with no error, if the job has ended or is gone. */
 char *txs_job_record_owner(txs_store *store, const char *id, GError **error);

@@ -3,6 +3,8 @@
 
 #include "server/store/db.h"
 
+#define TXS_DATABASE_NAME "taxashift.db"
+
 int txs_format_current(void);
 
 /* Fails with advice if there is no file at the path. */

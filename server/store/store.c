@@ -2,7 +2,7 @@
 
 #include "server/base/lock.h"
 #include "server/store/access.h"
-#include "server/store/migrate.h"
+#include "server/store/backup.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -90,6 +90,10 @@ static bool open_writer(txs_store *store, txs_store_role role, GError **error)
     if (role == TXS_STORE_GUEST && version < txs_format_current()) {
         txs_fail(error, TXS_ERROR_CONFLICT,
                  "The database has an older format. Start this version's server on it first.");
+    }
+    if (*error == NULL && version > 0 && version < txs_format_current() &&
+        !store->settings->no_upgrade_backup) {
+        txs_backup_before_upgrade(store->settings->data, version, error);
     }
     if (version == 0) {
         txs_db_script(store->writer, "PRAGMA auto_vacuum = INCREMENTAL", error);

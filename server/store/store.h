@@ -9,9 +9,8 @@
 #pragma once
 
 #include "server/base/settings.h"
-#include "server/store/db.h"
+#include "server/store/migrate.h"
 
-#define TXS_DATABASE_NAME "taxashift.db"
 #define TXS_ADMIN_TOKEN_NAME "admin.token"
 
 typedef struct txs_store txs_store;

@@ -165,8 +165,8 @@ bool txs_user_remove(txs_store *store, const char *name, const char *heir_name, 
     }
     /* An heir need not see the datasets of others on which this user ran jobs. */
     txs_db_run(db,
-               TXS_SQL("UPDATE jobs SET owner = d.owner FROM datasets d"
-                       " WHERE d.id = jobs.dataset AND jobs.owner = ?",
+               TXS_SQL("UPDATE jobs SET owner = d.owner, inherited = 1 FROM datasets d"
+                       " WHERE d.id = jobs.dataset AND jobs.owner = ?1 AND d.owner <> ?1",
                        user),
                error);
     if (heir != NULL) {

@@ -27,7 +27,7 @@ const signIn = (name, attempt, address) =>
 
 async function sharedStudy() {
   const { id, spec } = await importStudy(owner);
-  await share(id, { users: ["reader"] });
+  await share(id, { users: ["reader"], files: true });
   return { dataset: id, spec, fit: (await owner.run({ type: "fit", dataset: id })).id };
 }
 
@@ -65,7 +65,7 @@ test("every route, as nobody, stranger, administrator, reader, read-only token a
     ["GET /jobs/{id}/result", sees],
     ["POST /datasets", changes(201), again],
     ["POST /jobs", [401, 404, 404, 202, 403, 202], { type: "fit", dataset }],
-    ["PUT /datasets/{id}/sharing", changes(200), { users: ["reader"] }],
+    ["PUT /datasets/{id}/sharing", changes(200), { users: ["reader"], files: true }],
     ["PATCH /datasets/{id}", changes(200), { name: "renamed" }],
     ["POST /jobs/{id}/cancel", changes(200)],
     ["DELETE /files/{id}", changes(409)],

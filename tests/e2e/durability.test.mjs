@@ -141,6 +141,26 @@ test("deleting a dataset also erases its failed imports and the uploads that wer
     await until(() => !folderHas(daemon.data, "patient-"), "the erasure");
   }));
 
+test("deleting a study that is being revised erases the uploads of both", () =>
+  withDaemon({}, async (daemon) => {
+    const { id } = await importStudy(daemon);
+    // So long a file keeps the revision from ending first.
+    const samples = await daemon.upload("again.csv", smallStudy().samples.padEnd(30 << 20, "\n"));
+    await daemon.submit({ type: "import", revises: id, samples });
+    await daemon.expect(204, "DELETE", `/datasets/${id}`);
+    for (const list of ["/files", "/jobs"]) assert.deepEqual((await daemon.get(list)).items, []);
+  }));
+
+test("deleting a study keeps other abundances that were tried with its samples table", () =>
+  withDaemon({}, async (daemon) => {
+    const request = await uploadStudy(daemon);
+    const { id } = await daemon.expect(201, "POST", "/datasets", request);
+    const abundance = await daemon.upload("fungi.csv", "sample,a\ns1t0,many\n");
+    await daemon.expect(422, "POST", "/datasets", { ...request, abundance });
+    await daemon.expect(204, "DELETE", `/datasets/${id}`);
+    assert.deepEqual((await daemon.get("/files")).items.map((file) => file.id), [abundance]);
+  }));
+
 test("unused uploads expire, and used ones do not", async () => {
   const { data, study, unused } = await withDaemon({}, async (daemon) => ({
     data: daemon.data,

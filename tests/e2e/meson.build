@@ -21,6 +21,7 @@ foreach name, suites : {
   'planning': ['release'],
   'revisions': ['e2e'],
   'service': ['e2e', 'threads'],
+  'sharing': ['e2e'],
   'studies': ['release'],
 }
   test(

@@ -1,20 +1,12 @@
 // A stored database of every format opens, and all that it holds still works.
 import assert from "node:assert/strict";
-import { readFileSync, readdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { gunzipSync } from "node:zlib";
-import {
-  endlessSelect,
-  importStudy,
-  openSocket,
-  quickSelect,
-  requestHead,
-  smallStudy,
-  sql,
-} from "./fixtures.mjs";
+import { smallStudy, sql } from "./fixtures.mjs";
 import { account, token } from "./formats/account.mjs";
-import { temporaryFolder, until, withDaemon } from "./harness.mjs";
+import { runProgram, temporaryFolder, withDaemon } from "./harness.mjs";
 
 const migrations = readdirSync(new URL("../../migrations", import.meta.url));
 const current = migrations.filter((name) => name.endsWith(".sql")).length;
@@ -26,11 +18,7 @@ function assertClose(actual, expected) {
   expected.forEach((value, i) => assert.ok(Math.abs(actual[i] - value) < 1e-5, `value ${i}`));
 }
 
-const predictions = {
-  forecast: ({ series }) => series.flatMap(({ mean, lower }) => [mean, lower].flat(2)),
-  counterfactual: ({ trajectories }) => trajectories.map(({ mean }) => mean),
-  select: ({ effects }) => effects.flatMap(({ effect, inclusion }) => [effect, inclusion]),
-};
+const forecasts = ({ series }) => series.flatMap(({ mean, lower }) => [mean, lower].flat(2));
 
 const codes = ({ notices }) => notices.map(({ code }) => code);
 
@@ -50,42 +38,43 @@ function storedResults(data) {
   );
 }
 
-async function checkRevisions(daemon, job, served, outdated) {
-  const path = `/jobs/${job.id}/result`;
-  const fresh = await daemon.run(job.spec);
-  for (const query of ["fdr=0.1", "mirrors=true"]) {
-    const revised = await daemon.get(`${path}?${query}`);
-    const expected = await daemon.get(`/jobs/${fresh.id}/result?${query}`);
-    assertClose(predictions.select(revised), predictions.select(expected));
-    assert.deepEqual(codes(revised), [...(outdated ? ["refitted"] : []), ...codes(expected)]);
+const tableOf = async (daemon, id) =>
+  (await daemon.get(`/jobs/${id}/result?format=tsv`)).trim().split("\n").map((line) => line.split("\t"));
+
+async function checkSelection(daemon, id, served, format) {
+  const path = `/jobs/${id}/result`;
+  const effects = (result) => result.effects.map(({ effect }) => effect);
+  for (const query of ["fdr=0.05", "confidence=0.5", "mirrors=true"]) {
+    const revised = await daemon.expect(format === 1 ? 409 : 200, "GET", `${path}?${query}`);
+    if (format === 1) {
+      assert.match(revised.detail, /Run the analysis again/);
+      continue;
+    }
+    const [field, value] = query.split("=");
+    assert.ok(revised[field] === Number(value) || revised.effects[0][field].length > 0, query);
+    assertClose(effects(revised), effects(served));
+    assert.deepEqual(codes(revised), codes(served));
   }
-  assert.deepEqual(await daemon.get(path), served);
-  const table = await daemon.get(`${path}?format=tsv`);
-  const [header, ...rows] = table
-    .trim()
-    .split("\n")
-    .map((line) => line.split("\t"));
-  assertClose(
-    rows.map((row) => Number(row[header.indexOf("effect")])),
-    served.effects.map(({ effect }) => effect),
-  );
+  const [header, ...rows] = await tableOf(daemon, id);
+  assertClose(rows.map((row) => Number(row[header.indexOf("effect")])), effects(served));
 }
 
 async function checkJob(daemon, job, stored, format) {
   const served = await daemon.result(job.id);
-  const outdated =
-    format === 1 && stored !== undefined && ["select", "counterfactual"].includes(job.type);
-  assert.equal(codes(served).includes("run_again"), outdated, job.type);
-  if (stored)
-    assert.deepEqual({ ...served, notices: served.notices.slice(outdated ? 1 : 0) }, stored);
-  if (job.type === "select") await checkRevisions(daemon, job, served, outdated);
-  const numbers = predictions[job.type];
-  if (!numbers) return;
+  const wrong = format < 3 && stored !== undefined && ["select", "counterfactual"].includes(job.type);
+  assert.equal(codes(served).includes("run_again"), wrong, job.type);
+  const [header, ...rows] = await tableOf(daemon, job.id);
+  assert.equal(header.at(-1) === "warning", wrong, job.type);
+  for (const row of rows) assert.equal(row.at(-1).startsWith("run_again"), wrong);
+  if (stored) assert.deepEqual({ ...served, notices: served.notices.slice(wrong ? 1 : 0) }, stored);
+  if (job.type === "select") await checkSelection(daemon, job.id, served, stored ? format : current);
+  if (!["select", "counterfactual", "forecast"].includes(job.type)) return;
   const again = (await daemon.run(job.spec)).result;
   assert.ok(!codes(again).includes("run_again"));
-  // Format 1 had another model of effects, so only the shape of its answers holds.
-  if (format === 1 && stored) assert.equal(numbers(again).length, numbers(stored).length);
-  else assertClose(numbers(again), numbers(served));
+  if (job.type !== "forecast") return;
+  // A model of format 1 is fitted again, so only the shape of its answers holds.
+  if (format === 1) assert.equal(forecasts(again).length, forecasts(served).length);
+  else assertClose(forecasts(again), forecasts(served));
 }
 
 async function checkContents(daemon, results, format) {
@@ -116,11 +105,16 @@ async function checkContents(daemon, results, format) {
   await daemon.expect(204, "DELETE", `/datasets/${simulated.id}`);
 }
 
+function folderOf(format) {
+  const data = temporaryFolder();
+  const stored = readFileSync(new URL(`formats/${format}.db.gz`, import.meta.url));
+  writeFileSync(join(data, "taxashift.db"), gunzipSync(stored));
+  return data;
+}
+
 for (let format = 1; format <= current; format++) {
   test(`format ${format}`, async () => {
-    const data = temporaryFolder();
-    const stored = readFileSync(new URL(`formats/${format}.db.gz`, import.meta.url));
-    writeFileSync(join(data, "taxashift.db"), gunzipSync(stored));
+    const data = folderOf(format);
     assert.equal(sql(data, "PRAGMA user_version"), `${format}`);
     const results = storedResults(data);
     await withDaemon({ data, token }, (daemon) => checkContents(daemon, results, format));
@@ -131,22 +125,88 @@ for (let format = 1; format <= current; format++) {
   });
 }
 
-test("a refit holds up no other request, and stops when its client leaves", async () => {
-  const { data, id, spec } = await withDaemon({}, async (daemon) => {
-    const dataset = (await importStudy(daemon)).id;
-    const done = await daemon.run(quickSelect(dataset));
-    return { data: daemon.data, id: done.id, spec: JSON.stringify(endlessSelect(dataset)) };
+test("an upgrade begins with a backup, or not at all", async () => {
+  const data = folderOf(2);
+  const before = sql(data, ".sha3sum --schema");
+  const backup = join(data, "before-upgrade-from-format-2.db");
+  await withDaemon({ data, token }, () => {});
+  const restored = temporaryFolder();
+  assert.equal((await runProgram(["restore", "--data", restored, backup])).code, 0);
+  assert.equal(sql(restored, ".sha3sum --schema"), before);
+  assert.equal(sql(restored, "PRAGMA user_version"), "2");
+
+  const blocked = folderOf(2);
+  mkdirSync(join(blocked, "before-upgrade-from-format-2.db"));
+  const { code, stderr } = await runProgram(["serve", "--data", blocked, "--port", "0"]);
+  assert.deepEqual([code, sql(blocked, "PRAGMA user_version")], [1, "2"]);
+  assert.match(stderr, /not upgraded/);
+  await withDaemon({ data: blocked, token, args: ["--no-upgrade-backup"] }, () => {});
+});
+
+test("a share of format 2 keeps its latest version, and no uploads", async () => {
+  const data = folderOf(2);
+  const first = sql(data, "SELECT dataset FROM shares");
+  sql(
+    data,
+    `UPDATE datasets SET everyone = 1 WHERE id = '${first}';
+     INSERT INTO datasets SELECT id || 'r', owner, name, created, everyone, bytes, study, summary,
+       details, family, id FROM datasets WHERE id = '${first}';
+     INSERT INTO shares SELECT dataset || 'r', user FROM shares;
+     INSERT INTO file_uses SELECT file, dataset || 'r', NULL FROM file_uses;
+     UPDATE tokens SET user = (SELECT user FROM shares)`,
+  );
+  const files = sql(data, "SELECT id FROM files").split("\n");
+  await withDaemon({ data, token }, async (colleague) => {
+    assert.equal((await colleague.get(`/datasets/${first}r`)).versions.length, 1);
+    await colleague.expect(404, "GET", `/datasets/${first}`);
+    for (const id of files) await colleague.expect(404, "GET", `/files/${id}/content`);
   });
-  sql(data, `UPDATE jobs SET outdated = 1, spec = '${spec}'`);
-  await withDaemon({ data }, async (daemon) => {
-    const runs = (count) =>
-      until(async () => (await daemon.metrics()).taxashift_running_jobs === count);
-    const { socket } = await openSocket(daemon);
-    socket.write(requestHead(daemon, "GET", `/jobs/${id}/result?fdr=0.1`));
-    await runs(1);
-    assert.equal(codes(await daemon.result(id))[0], "run_again");
-    assert.equal((await daemon.get("/jobs")).items.length, 1);
-    socket.destroy();
-    await runs(0);
+});
+
+test("the stored results that are known to be wrong are marked, and no others", async () => {
+  const data = folderOf(2);
+  const [daily, hourly] = sql(data, "SELECT id FROM datasets ORDER BY id").split("\n");
+  const cases = [
+    ["power", {}, /0\.1\.0.*too few subjects/],
+    ["power", { design: "parallel", visits: 8, pilot: null }],
+    ["power", { design: "parallel", visits: 8, pilot: daily }],
+    ["power", { design: "parallel", visits: 8, pilot: hourly }, /0\.2\.0.*one unit of time apart/],
+    ["power", { design: "parallel", times: [0, 24], pilot: hourly }],
+    ["community", {}, /0\.2\.0.*too large/],
+    ["sensitivity", {}, /0\.2\.0.*too large/],
+    ["evaluate", {}],
+    ["network", {}],
+  ];
+  // The results are a fit's, since only their jobs are judged.
+  const copy = ([type, spec], i) =>
+    `INSERT INTO jobs (id, owner, type, status, created, finished, cost_operations, cost_bytes, bytes, result, spec)
+     SELECT 'j${i}', owner, '${type}', status, created, finished, 0, 0, 0, result, '${JSON.stringify(spec)}'
+     FROM jobs WHERE type = 'fit' LIMIT 1;`;
+  sql(
+    data,
+    `UPDATE datasets SET details = json_set(details, '$.time.max', 24 * (details ->> '$.time.max'))
+     WHERE id = '${hourly}'; ${cases.map(copy).join("")}`,
+  );
+  await withDaemon({ data, token }, async (daemon) => {
+    for (const [i, [type, , expected = /^$/]] of cases.entries()) {
+      const { notices } = await daemon.get(`/jobs/j${i}/result`);
+      assert.match(notices.find(({ code }) => code === "run_again")?.message ?? "", expected, `${type} ${i}`);
+    }
   });
+});
+
+test("what 0.2.0 stored by running an old selection again is freed", async () => {
+  const data = folderOf(2);
+  const charged = "SELECT sum(bytes) FROM jobs WHERE type = 'select' AND status = 'succeeded'";
+  const before = sql(data, charged);
+  sql(
+    data,
+    `INSERT INTO blobs VALUES (1000, 7, 'kept');
+     UPDATE jobs SET outdated = 1, refit_result = 1000, bytes = bytes + 7
+     WHERE type = 'select' AND status = 'succeeded';
+     DELETE FROM jobs WHERE status = 'queued'`,
+  );
+  await withDaemon({ data, token }, () => {});
+  assert.equal(sql(data, charged), before);
+  assert.equal(sql(data, "SELECT count(*) FROM blobs WHERE id = 1000 AND state = 'kept'"), "0");
 });

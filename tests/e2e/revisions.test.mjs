@@ -47,6 +47,7 @@ test("a revision changes what it names, keeps the rest, and takes the study's pl
   const { result } = await user.run({
     type: "import",
     revises: first.id,
+    discard_later: true,
     time_unit: null,
     columns: {},
   });
@@ -85,19 +86,24 @@ test("a refused revision changes nothing, and deleting one brings back the one b
   );
 });
 
-test("all versions are shared alike, and only the owner revises", async () => {
-  const [owner, reader] = [await daemon.addUser("owner"), await daemon.addUser("reader")];
-  const first = await importStudy(owner);
-  await owner.expect(200, "PUT", `/datasets/${first.id}/sharing`, { users: ["reader"] });
-  const second = await revise(owner, first.id);
-  assert.deepEqual(await listed(reader), [second.id]);
-  await reader.get(`/datasets/${first.id}`);
-  await reader.expect(403, "POST", "/datasets", {
-    revises: second.id,
-    ...(await uploadStudy(reader)),
-  });
-  await owner.expect(200, "PUT", `/datasets/${second.id}/sharing`, {});
-  await reader.expect(404, "GET", `/datasets/${first.id}`);
+test("an earlier version is revised only on purpose", async () => {
+  const user = await daemon.addUser("latecomer");
+  const first = await importStudy(user);
+  const twins = await Promise.all(
+    ["day", "week"].map((time_unit) => user.request("POST", "/datasets", { revises: first.id, time_unit })),
+  );
+  assert.deepEqual(twins.map(({ status }) => status).sort(), [201, 409]);
+  const [latest] = await listed(user);
+  await user.expect(409, "POST", "/jobs", { type: "import", revises: first.id });
+  const { errors } = await user.expect(409, "POST", "/datasets", { revises: first.id });
+  assert.deepEqual(errors[0].remedies, [
+    { field: "revises", value: latest },
+    { field: "discard_later", value: true },
+  ]);
+  const branch = await revise(user, first.id, { discard_later: true });
+  assert.deepEqual([branch.time.unit, branch.versions.length], [null, 3]);
+  await revise(user, branch.id);
+  await user.expect(409, "POST", "/datasets", { revises: branch.id });
 });
 
 test("the daemon then stops cleanly", () => daemon.stop());
