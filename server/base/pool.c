@@ -53,7 +53,7 @@ txs_pool *txs_pool_new(void (*run)(void *item), int threads, int threads_per_own
     pthread_mutex_init(&pool->mutex, NULL);
     pthread_cond_init(&pool->emptied, NULL);
     pool->backlogs = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, backlog_free);
-    pool->threads = g_thread_pool_new(take_turn, pool, threads, TRUE, NULL);
+    pool->threads = g_thread_pool_new(take_turn, pool, threads, FALSE, NULL);
     return pool;
 }
 

@@ -1,4 +1,5 @@
-/* A pool of threads of which no one owner can hold more than a share. */
+/* A pool of threads of which no one owner can hold more than a share. They are started as they
+ * are needed. */
 #pragma once
 
 #include <glib.h>

@@ -46,12 +46,9 @@ static bool sign_in(txs_request *request, bool has_queued, GError **error)
     return token != NULL && txs_reply_json(request, 201, token);
 }
 
-/* A request that waits keeps only the text of its body. */
 static bool sign_in_after_queueing(txs_request *request, GError **error)
 {
-    g_autoptr(GBytes) text = txs_spool_read(request->raw_body, error);
-    request->body = text != NULL ? txs_json_parse(text, error) : NULL;
-    return request->body != NULL && sign_in(request, true, error);
+    return sign_in(request, true, error);
 }
 
 bool txs_sign_in(txs_request *request, GError **error)

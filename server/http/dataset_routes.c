@@ -71,6 +71,7 @@ bool txs_delete_dataset(txs_request *request, GError **error)
     }
     txs_runner_drop_ended(service->runner);
     txs_study_cache_forget(service->cache, request->id);
+    txs_design_cache_forget(service->designs, request->id);
     txs_service_erase(service, txs_request_control(request));
     return txs_reply_empty(request);
 }
@@ -89,13 +90,33 @@ static txs_study *open_study(txs_request *request, GError **error)
                                 error);
 }
 
-bool txs_check_design(txs_request *request, GError **error)
+static bool compute_design(txs_request *request, GError **error)
 {
-    g_autoptr(txs_study) study = open_study(request, error);
-    json_t *design = study != NULL ? txs_dataset_design(study, request->body,
-                                                        txs_request_control(request), error)
-                                   : NULL;
-    return design != NULL && txs_reply_json(request, 200, design);
+    txs_design_cache *cache = request->service->designs;
+    g_autofree char *key = txs_design_key(request->id, request->body);
+    /* The same check may have been ahead of this one in the queue. */
+    GBytes *reply = txs_design_cache_find(cache, key);
+    if (reply == NULL) {
+        g_autoptr(txs_study) study = open_study(request, error);
+        g_autoptr(json_t) design =
+            study != NULL
+                ? txs_dataset_design(study, request->body, txs_request_control(request), error)
+                : NULL;
+        if (design == NULL) {
+            return false;
+        }
+        reply = txs_json_dump(design);
+        txs_design_cache_add(cache, key, reply);
+    }
+    return txs_reply_bytes(request, TXS_JSON_TYPE, reply);
+}
+
+bool txs_check_design(txs_request *request, GError **error G_GNUC_UNUSED)
+{
+    g_autofree char *key = txs_design_key(request->id, request->body);
+    GBytes *reply = txs_design_cache_find(request->service->designs, key);
+    return reply != NULL ? txs_reply_bytes(request, TXS_JSON_TYPE, reply)
+                         : txs_request_move(request, TXS_POOL_DESIGN, compute_design);
 }
 
 typedef bool (*study_view)(const txs_study *study, json_t *request, txs_writer *writer,

@@ -1,5 +1,6 @@
+#include "server/http/dispatch.h"
+
 #include "api/base/schema.h"
-#include "server/http/exchange.h"
 
 #include <string.h>
 
@@ -106,13 +107,15 @@ static void handle(txs_exchange *exchange, GError **error)
     }
 }
 
-/* The token or the sharing may have been revoked during a long wait. */
+/* The token or the sharing may have been revoked during a long wait, through which a request keeps
+ * only the text of its body. */
 static void run_continuation(txs_exchange *exchange, GError **error)
 {
     txs_request *request = &exchange->request;
     txs_handler continuation = request->continuation;
     request->continuation = NULL;
-    if (txs_exchange_authenticate(exchange, error) && check_access(exchange, error)) {
+    if (txs_exchange_authenticate(exchange, error) && check_access(exchange, error) &&
+        parse_body(exchange, error)) {
         continuation(request, error);
     }
 }

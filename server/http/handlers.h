@@ -20,7 +20,7 @@ txs_handler_function txs_create_dataset, txs_created_dataset, txs_list_datasets,
 
 /* job_routes.c */
 txs_handler_function txs_create_job, txs_created_job, txs_list_jobs, txs_get_job, txs_cancel_job,
-    txs_delete_job, txs_get_result;
+    txs_delete_job, txs_get_result, txs_list_queue;
 
 /* account_routes.c */
 txs_handler_function txs_sign_in, txs_sign_out, txs_get_me, txs_change_password, txs_list_users,

@@ -1,4 +1,6 @@
-#include "server/http/exchange.h"
+#include "server/http/intake.h"
+
+#include "server/base/peer.h"
 #include "server/http/front_end.h"
 #include "server/http/query.h"
 
@@ -13,11 +15,6 @@
 #define MAX_DISCARDED_FOR_USERS ((size_t)64 << 30)
 /* A sign-in with every character escaped. */
 #define MAX_ANONYMOUS_BODY ((size_t)16 << 10)
-
-const char *txs_exchange_header(const txs_exchange *exchange, const char *name)
-{
-    return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
-}
 
 typedef struct {
     const char *name;
@@ -54,7 +51,7 @@ static char *find_source(const txs_exchange *exchange)
 {
     g_autoptr(GPtrArray) hops = header_list(exchange, "X-Forwarded-For");
     g_autoptr(GInetAddress) peer = g_inet_address_new_from_string(exchange->address);
-    bool is_local = peer != NULL && g_inet_address_get_is_loopback(peer);
+    bool is_local = peer != NULL && txs_address_is_loopback(peer);
     if (is_local && hops->len > 0 && g_hostname_is_ip_address(hops->pdata[hops->len - 1])) {
         return g_ptr_array_steal_index(hops, hops->len - 1);
     }
@@ -119,7 +116,8 @@ static void find_route(txs_exchange *exchange, const char *path, GError **error)
             exchange->request.id = g_steal_pointer(&id);
             return;
         }
-        g_string_append_printf(allowed, "%s%s", allowed->len > 0 ? ", " : "", route->method);
+        g_string_append_printf(allowed, "%s%s%s", allowed->len > 0 ? ", " : "", route->method,
+                               strcmp(route->method, "GET") == 0 ? ", HEAD" : "");
     }
     if (allowed->len == 0) {
         txs_fail(error, TXS_ERROR_NOT_FOUND,
@@ -134,32 +132,6 @@ static void find_route(txs_exchange *exchange, const char *path, GError **error)
     }
 }
 
-bool txs_exchange_authenticate(txs_exchange *exchange, GError **error)
-{
-    if (exchange->route->audience == TXS_ANYONE) {
-        return true;
-    }
-    const char scheme[] = "Bearer ";
-    const char *credentials = txs_exchange_header(exchange, "Authorization");
-    if (credentials == NULL || g_ascii_strncasecmp(credentials, scheme, strlen(scheme)) != 0) {
-        return txs_refuse(error, TXS_UNAUTHORIZED,
-                          "Send a token in the header \"Authorization: Bearer TOKEN\". The first "
-                          "one is in admin.token, in the server's data folder.");
-    }
-    g_autofree char *secret = g_strstrip(g_strdup(credentials + strlen(scheme)));
-    txs_caller caller;
-    txs_request *request = &exchange->request;
-    if (!txs_token_authenticate(request->service->store, secret, &caller, error)) {
-        return false;
-    }
-    if (request->caller.row == NULL) {
-        request->caller = caller;
-    } else {
-        txs_caller_clear(&caller);
-    }
-    return true;
-}
-
 static bool check_audience(const txs_exchange *exchange, GError **error)
 {
     const txs_caller *caller = &exchange->request.caller;
@@ -169,23 +141,6 @@ static bool check_audience(const txs_exchange *exchange, GError **error)
     }
     return audience != TXS_ADMINISTRATORS || caller->admin ||
            txs_refuse(error, TXS_FORBIDDEN, "Only an administrator can do that.");
-}
-
-bool txs_exchange_admit(txs_exchange *exchange, GError **error)
-{
-    const char *user = exchange->request.caller.user;
-    const char *client = user != NULL                                       ? user
-                         : strcmp(exchange->source, TXS_HIDDEN_SOURCE) != 0 ? exchange->source
-                                                                            : exchange->address;
-    /* Sign-ins from one address must not crowd out its health checks. */
-    if (user == NULL && exchange->route->pool == TXS_NO_POOL) {
-        return true;
-    }
-    if (!txs_gate_admit(exchange->http->gate, client, error)) {
-        return false;
-    }
-    exchange->client = client;
-    return true;
 }
 
 static bool read_key(txs_exchange *exchange, GError **error)
@@ -273,8 +228,36 @@ static bool read_headers(txs_exchange *exchange, GError **error)
     return request->query != NULL && (!takes_upload(exchange) || begin_upload(exchange, error));
 }
 
+/* Where a proxy and the server could disagree on a request's end or its host, RFC 9112 has it
+ * refused, and the connection closed. */
+static bool check_framing(txs_exchange *exchange, const char *version, GError **error)
+{
+    g_autoptr(GPtrArray) hosts = header_list(exchange, "Host");
+    g_autoptr(GPtrArray) lengths = header_list(exchange, "Content-Length");
+    bool conflict = lengths->len > 0 && txs_exchange_header(exchange, "Transfer-Encoding") != NULL;
+    for (guint i = 1; i < lengths->len; i++) {
+        conflict |= strcmp(lengths->pdata[i], lengths->pdata[0]) != 0;
+    }
+    if (conflict) {
+        txs_refuse(error, TXS_BAD_REQUEST, "The headers give the body more than one length.");
+    } else if (hosts->len > 1 || (txs_exchange_header(exchange, "Host") == NULL &&
+                                  strcmp(version, MHD_HTTP_VERSION_1_0) != 0)) {
+        txs_refuse(error, TXS_BAD_REQUEST, "A request needs exactly one Host header.");
+    }
+    exchange->misframed = *error != NULL;
+    return !exchange->misframed;
+}
+
+/* A target may be a whole URL, as a client would send it to a proxy. */
+static const char *path_of(const char *target)
+{
+    bool is_url = *target != '/' && g_regex_match_simple("^https?://", target, G_REGEX_CASELESS, 0);
+    const char *path = is_url ? strchr(strstr(target, "//") + 2, '/') : target;
+    return path != NULL ? path : "/";
+}
+
 txs_exchange *txs_exchange_begin(txs_http *http, struct MHD_Connection *connection,
-                                 const char *method, const char *path)
+                                 const char *method, const char *target, const char *version)
 {
     txs_exchange *exchange = g_new0(txs_exchange, 1);
     exchange->http = http;
@@ -293,7 +276,9 @@ txs_exchange *txs_exchange_begin(txs_http *http, struct MHD_Connection *connecti
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     request->stopping = txs_gate_closed(http->gate);
     request->reply.headers = g_ptr_array_new_with_free_func(g_free);
-    find_route(exchange, path, &request->error);
+    if (check_framing(exchange, version, &request->error)) {
+        find_route(exchange, path_of(target), &request->error);
+    }
     if (exchange->route != NULL) {
         read_headers(exchange, &request->error);
     }
@@ -302,8 +287,9 @@ txs_exchange *txs_exchange_begin(txs_http *http, struct MHD_Connection *connecti
 
 bool txs_exchange_refuses_body(const txs_exchange *exchange)
 {
-    return exchange->request.error != NULL && (txs_exchange_header(exchange, "Expect") != NULL ||
-                                               announced_size(exchange) > MAX_DISCARDED);
+    return exchange->request.error != NULL &&
+           (exchange->misframed || txs_exchange_header(exchange, "Expect") != NULL ||
+            announced_size(exchange) > MAX_DISCARDED);
 }
 
 static bool count_upload(txs_exchange *exchange, const char *data, size_t size, GError **error)
@@ -333,33 +319,4 @@ bool txs_exchange_receive(txs_exchange *exchange, const char *data, size_t size)
         txs_spool_append(request->raw_body, data, size, error);
     }
     return true;
-}
-
-void txs_exchange_dismiss(txs_exchange *exchange)
-{
-    g_clear_pointer(&exchange->request.raw_body, txs_spool_free);
-    if (exchange->client != NULL) {
-        txs_gate_dismiss(exchange->http->gate, exchange->client, exchange->counted);
-        exchange->client = NULL;
-    }
-}
-
-void txs_exchange_free(txs_exchange *exchange)
-{
-    txs_request *request = &exchange->request;
-    txs_exchange_dismiss(exchange);
-    txs_caller_clear(&request->caller);
-    json_decref(request->query);
-    json_decref(request->body);
-    g_clear_error(&request->error);
-    txs_reply_clear(&request->reply);
-    g_ptr_array_unref(request->reply.headers);
-    g_free(request->id);
-    g_clear_error(&exchange->handler_error);
-    g_clear_error(&exchange->conflict);
-    g_clear_pointer(&exchange->upload_digest, g_checksum_free);
-    g_free(exchange->source);
-    g_free(exchange->key);
-    g_free(exchange->fingerprint);
-    g_free(exchange);
 }

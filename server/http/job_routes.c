@@ -1,6 +1,7 @@
 #include "server/http/handlers.h"
 #include "server/store/access.h"
 #include "server/store/job_records.h"
+#include "server/store/users.h"
 
 #include <math.h>
 #include <string.h>
@@ -51,16 +52,16 @@ bool txs_create_job(txs_request *request, GError **error)
     return request->id != NULL && txs_created_job(request, error);
 }
 
-static bool may_see_job(const txs_request *request, GError **error)
+static bool has_right(const txs_request *request, txs_right right, GError **error)
 {
     g_autoptr(txs_db) db = txs_store_reader(request->service->store, error);
-    return txs_access_check(db, request->caller.user, TXS_SEE, TXS_JOB, request->id, error);
+    return txs_access_check(db, request->caller.user, right, TXS_JOB, request->id, error);
 }
 
 /* By the time of a retry, the caller may have lost sight of the job. */
 bool txs_created_job(txs_request *request, GError **error)
 {
-    return may_see_job(request, error) && reply_with_job(request, error) &&
+    return has_right(request, TXS_SEE, error) && reply_with_job(request, error) &&
            txs_reply_created(request, 202, "jobs", request->id);
 }
 
@@ -113,10 +114,37 @@ bool txs_list_jobs(txs_request *request, GError **error)
     return *error == NULL;
 }
 
+bool txs_list_queue(txs_request *request, GError **error)
+{
+    g_autoptr(json_t) jobs = txs_runner_list(request->service->runner);
+    for (size_t i = 0; i < json_array_size(jobs) && *error == NULL; i++) {
+        json_t *job = json_array_get(jobs, i);
+        g_autoptr(json_t) user =
+            txs_user_get(request->service->store, txs_json_get_text(job, "author"), error);
+        if (g_error_matches(*error, TXS_ERROR, TXS_ERROR_NOT_FOUND)) {
+            g_clear_error(error);
+        }
+        json_object_set(job, "author", user != NULL ? json_object_get(user, "name") : json_null());
+    }
+    return *error == NULL && txs_reply_json(request, 200, json_pack("{s:O}", "items", jobs));
+}
+
+/* An administrator may stop what is in the queue, and is shown nothing of it. */
 bool txs_cancel_job(txs_request *request, GError **error)
 {
-    return txs_runner_cancel(request->service->runner, request->id, error) &&
-           reply_with_job(request, error);
+    txs_runner *runner = request->service->runner;
+    if (has_right(request, TXS_CHANGE, error)) {
+        return txs_runner_cancel(runner, request->id, NULL, error) &&
+               reply_with_job(request, error);
+    }
+    if (!request->caller.admin || !txs_runner_holds(runner, request->id)) {
+        return false;
+    }
+    g_clear_error(error);
+    g_autoptr(GError) reason = NULL;
+    txs_fail(&reason, TXS_ERROR_CONFLICT, "The administrator %s stopped this job.",
+             request->caller.name);
+    return txs_runner_cancel(runner, request->id, reason, error) && txs_reply_empty(request);
 }
 
 bool txs_delete_job(txs_request *request, GError **error)

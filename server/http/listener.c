@@ -1,5 +1,7 @@
 #include "server/http/listener.h"
 
+#include "server/base/peer.h"
+
 #include <fcntl.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -13,7 +15,7 @@ GInetAddress *txs_listener_address(const txs_settings *settings, GError **error)
     if (address == NULL) {
         txs_fail(error, TXS_ERROR_INVALID,
                  "--host takes an IP address of this machine, or localhost, not \"%s\".", host);
-    } else if (!g_inet_address_get_is_loopback(address) && settings->tls_cert == NULL &&
+    } else if (!txs_address_is_loopback(address) && settings->tls_cert == NULL &&
                !settings->allow_plain_http) {
         txs_fail(error, TXS_ERROR_INVALID,
                  "On %s, tokens and data would cross the network unencrypted. Give --tls-cert and "

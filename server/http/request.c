@@ -1,5 +1,7 @@
 #include "server/http/request.h"
 
+#include "server/base/peer.h"
+
 /* The few threads that run handlers may each use this much without asking. */
 #define FREE_BYTES ((size_t)1 << 20)
 

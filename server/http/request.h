@@ -19,7 +19,8 @@ typedef enum {
     TXS_POOL_STORE,    /* lists and short writes */
     TXS_POOL_BULK,     /* writes and deletions of any size */
     TXS_POOL_CHECK,    /* checks of job specs */
-    TXS_POOL_VIEW,     /* previews, design checks, series and renderings */
+    TXS_POOL_VIEW,     /* previews, series and renderings */
+    TXS_POOL_DESIGN,   /* design checks that are not in the cache */
     TXS_POOL_PASSWORD, /* Argon2id */
     TXS_NUM_POOLS,
     TXS_NO_POOL = TXS_NUM_POOLS, /* the HTTP thread: a few reads by key */

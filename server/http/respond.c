@@ -1,5 +1,6 @@
+#include "server/http/respond.h"
+
 #include "server/base/log.h"
-#include "server/http/exchange.h"
 
 enum {
     USUAL_RETRY_SECONDS = 5
@@ -15,13 +16,6 @@ static const struct {
     {"X-Content-Type-Options", "nosniff"},
     {"Referrer-Policy", "no-referrer"},
 };
-
-bool txs_exchange_origin_allowed(const txs_exchange *exchange)
-{
-    const char *origin = txs_exchange_header(exchange, "Origin");
-    const char *const *allowed = (const char *const *)exchange->http->origins;
-    return origin != NULL && (g_strv_contains(allowed, origin) || g_strv_contains(allowed, "*"));
-}
 
 static bool reply_with_problem(txs_exchange *exchange)
 {

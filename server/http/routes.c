@@ -45,9 +45,10 @@ const txs_route txs_routes[] = {
     {"GET", "/jobs/{id}", txs_get_job, TXS_READERS, TXS_NO_POOL, SEES(TXS_JOB),
      .query = "WaitQuery"},
     {"DELETE", "/jobs/{id}", txs_delete_job, TXS_WRITERS, TXS_POOL_BULK, CHANGES(TXS_JOB)},
-    {"POST", "/jobs/{id}/cancel", txs_cancel_job, TXS_WRITERS, TXS_POOL_STORE, CHANGES(TXS_JOB)},
+    {"POST", "/jobs/{id}/cancel", txs_cancel_job, TXS_WRITERS, .pool = TXS_POOL_STORE},
     {"GET", "/jobs/{id}/result", txs_get_result, TXS_READERS, TXS_NO_POOL, SEES(TXS_JOB),
      .query = "ResultQuery"},
+    {"GET", "/queue", txs_list_queue, TXS_ADMINISTRATORS, .pool = TXS_POOL_STORE},
 
     {"POST", "/session", txs_sign_in, TXS_ANYONE, TXS_POOL_PASSWORD, .body = "SignIn"},
     {"DELETE", "/session", txs_sign_out, TXS_READERS, .pool = TXS_POOL_STORE},

@@ -1,7 +1,9 @@
 #include "server/http/server.h"
 
-#include "server/http/exchange.h"
+#include "server/http/dispatch.h"
+#include "server/http/intake.h"
 #include "server/http/listener.h"
+#include "server/http/respond.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -17,8 +19,8 @@ static const struct {
     int threads;
     int per_user;
 } pool_sizes[TXS_NUM_POOLS] = {
-    [TXS_POOL_STORE] = {4, 2}, [TXS_POOL_BULK] = {3, 2},     [TXS_POOL_CHECK] = {4, 2},
-    [TXS_POOL_VIEW] = {4, 2},  [TXS_POOL_PASSWORD] = {1, 1},
+    [TXS_POOL_STORE] = {4, 2}, [TXS_POOL_BULK] = {3, 2},    [TXS_POOL_CHECK] = {32, 2},
+    [TXS_POOL_VIEW] = {32, 2}, [TXS_POOL_DESIGN] = {32, 2}, [TXS_POOL_PASSWORD] = {1, 1},
 };
 
 static txs_watch *watch_of(struct MHD_Connection *connection)
@@ -65,14 +67,13 @@ static enum MHD_Result answer(txs_exchange *exchange)
 
 /* Called with the headers, with each piece of the body, at its end, and again after a resume. */
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
-                                  const char *path, const char *method,
-                                  const char *version G_GNUC_UNUSED, const char *data, size_t *size,
-                                  void **state)
+                                  const char *path, const char *method, const char *version,
+                                  const char *data, size_t *size, void **state)
 {
     txs_exchange *exchange = *state;
     if (exchange == NULL) {
         txs_watch_restart(watch_of(connection));
-        *state = exchange = txs_exchange_begin(context, connection, method, path);
+        *state = exchange = txs_exchange_begin(context, connection, method, path, version);
         if (exchange->request.caller.user != NULL) {
             txs_watch_protect(watch_of(connection));
         }
@@ -85,6 +86,12 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         return wanted ? MHD_YES : MHD_NO;
     }
     txs_watch_pause(watch_of(connection));
+    /* A connection that is suspended at once is read again when it resumes, and libmicrohttpd 0.9
+     * then closes one whose client has finished sending. After this call it has stopped reading. */
+    if (!exchange->received) {
+        exchange->received = true;
+        return MHD_YES;
+    }
     if (!exchange->dispatched && txs_exchange_dispatch(exchange)) {
         return MHD_YES;
     }

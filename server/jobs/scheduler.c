@@ -150,6 +150,13 @@ void txs_scheduler_tick(txs_scheduler *scheduler)
     txs_dispatch(scheduler);
 }
 
+double txs_scheduler_job_bytes(txs_scheduler *scheduler, const char *id)
+{
+    g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&scheduler->mutex);
+    const txs_scheduled_job *entry = g_hash_table_lookup(scheduler->entries, id);
+    return entry != NULL ? entry->submission.cost.bytes : 0;
+}
+
 txs_scheduler_load txs_scheduler_get_load(txs_scheduler *scheduler)
 {
     g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&scheduler->mutex);

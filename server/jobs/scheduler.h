@@ -81,6 +81,9 @@ bool txs_scheduler_cancel(txs_scheduler *scheduler, const char *id);
 /* Looks again for work, since others may have given memory back. */
 void txs_scheduler_tick(txs_scheduler *scheduler);
 
+/* The memory that a job holds, or waits for; 0 if there is no such job. */
+double txs_scheduler_job_bytes(txs_scheduler *scheduler, const char *id);
+
 txs_scheduler_load txs_scheduler_get_load(txs_scheduler *scheduler);
 
 /* Stops all work at its next checkpoint, waits for it, and releases every job. Arrays on the

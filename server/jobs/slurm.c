@@ -8,10 +8,15 @@
 /* Cancelling holds up a worker, and an element also stops when it finds its folder gone. */
 #define CANCEL_SECONDS 5
 
-/* In sbatch's complaints, and in squeue's reasons. */
-#define WRONG_REQUEST                                                                              \
-    "invalid|unrecognized|configuration is not available|can not be satisfied|than "               \
-    "permitted|denied"
+/* The complaints of sbatch that time can mend: a limit on submitted jobs, a partition that is
+ * closed for now, and a controller that is busy or out of reach. */
+#define PASSING_REFUSAL                                                                            \
+    "(Max|Grp)Submit|queue full|temporarily|try again|are busy|not available (now|\\()|"           \
+    "submissions disabled|presently disabled|unable to contact|communication|connection|"          \
+    "timed out|zero bytes|standby|authentication|did not answer"
+/* In squeue's reasons. A failed prolog or launch leaves an element held until someone releases it.
+ */
+#define HELD_AFTER_FAILURE "requeued.*held|JobHoldMaxRequeue"
 #define HOPELESS                                                                                   \
     "^(Partition(Config|NodeLimit|TimeLimit)|BadConstraints|Invalid(Account|QOS)|MaxMemPerLimit|"  \
     "(Account|QOS)NotAllowed|DependencyNeverSatisfied|(Assoc|QOS)Max.*Per(Job|Node).*|QOSMin.*)$"
@@ -157,7 +162,8 @@ bool txs_slurm_submit(const char *name, const char *folder, const char *program,
     if (id != NULL) {
         g_message("Submitted the Slurm array %s, named %s, with the elements %s.", id, name,
                   ranges);
-    } else if (g_regex_match_simple(WRONG_REQUEST, (*error)->message, G_REGEX_CASELESS, 0)) {
+    } else if ((*error)->domain == TXS_ERROR &&
+               !g_regex_match_simple(PASSING_REFUSAL, (*error)->message, G_REGEX_CASELESS, 0)) {
         g_autoptr(GError) refusal = g_steal_pointer(error);
         txs_fail(error, TXS_ERROR_INVALID, "%s", refusal->message);
     }
@@ -182,13 +188,29 @@ static const char *clusters_of(char *const *options)
     return clusters;
 }
 
+/* A job's id or, for NULL, all with the name. */
+static bool cancel(const char *name, const char *job, char *const *options, GError **error)
+{
+    const char *clusters = clusters_of(options);
+    g_autofree char *user = g_strdup_printf("--user=%u", getuid());
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, "scancel", user, "--name", name, job, NULL);
+    if (clusters != NULL) {
+        g_strv_builder_add_many(builder, "--clusters", clusters, NULL);
+    }
+    g_auto(GStrv) arguments = g_strv_builder_end(builder);
+    g_autofree char *printed =
+        run((const char *const *)arguments, CANCEL_SECONDS, (txs_control){0}, error);
+    return printed != NULL;
+}
+
 bool txs_slurm_list(const char *name, char *const *options, bool *active, size_t num_elements,
                     char **reason, txs_control control, GError **error)
 {
     const char *clusters = clusters_of(options);
     const char *const arguments[] = {
         "squeue",  "--me",       "--all",
-        "--array", "--noheader", "--format=%K %t %r",
+        "--array", "--noheader", "--format=%K %i %t %r",
         "--name",  name,         clusters != NULL ? "--clusters" : NULL,
         clusters,  NULL};
     g_autofree char *printed = run(arguments, COMMAND_SECONDS, control, error);
@@ -200,14 +222,24 @@ bool txs_slurm_list(const char *name, char *const *options, bool *active, size_t
     g_autofree char *first_reason = NULL;
     bool runs = false;
     for (char **line = lines; *line != NULL; line++) {
-        g_auto(GStrv) fields = g_strsplit(g_strstrip(*line), " ", 3);
+        g_auto(GStrv) fields = g_strsplit(g_strstrip(*line), " ", 4);
         guint64 element = 0;
-        if (g_strv_length(fields) == 3 &&
-            g_ascii_string_to_unsigned(fields[0], 10, 0, num_elements - 1, &element, NULL)) {
-            active[element] = true;
-            runs |= !g_str_equal(fields[1], "PD");
-            first_reason = first_reason != NULL ? first_reason : g_strdup(fields[2]);
+        if (g_strv_length(fields) != 4 ||
+            !g_ascii_string_to_unsigned(fields[0], 10, 0, num_elements - 1, &element, NULL)) {
+            continue;
         }
+        bool waits = g_str_equal(fields[2], "PD");
+        if (waits && g_regex_match_simple(HELD_AFTER_FAILURE, fields[3], 0, 0)) {
+            g_warning("Element %s of %s is given up, for the reason: %s.", fields[0], name,
+                      fields[3]);
+            if (!cancel(name, fields[1], options, error)) {
+                return false;
+            }
+            continue;
+        }
+        active[element] = true;
+        runs |= !waits;
+        first_reason = first_reason != NULL ? first_reason : g_strdup(fields[3]);
     }
     *reason = runs ? NULL : g_steal_pointer(&first_reason);
     return true;
@@ -215,12 +247,7 @@ bool txs_slurm_list(const char *name, char *const *options, bool *active, size_t
 
 bool txs_slurm_cancel(const char *name, char *const *options, GError **error)
 {
-    const char *clusters = clusters_of(options);
-    g_autofree char *user = g_strdup_printf("--user=%u", getuid());
-    const char *const arguments[] = {
-        "scancel", user, "--name", name, clusters != NULL ? "--clusters" : NULL, clusters, NULL};
-    g_autofree char *printed = run(arguments, CANCEL_SECONDS, (txs_control){0}, error);
-    return printed != NULL;
+    return cancel(name, NULL, options, error);
 }
 
 bool txs_slurm_is_hopeless(const char *reason)

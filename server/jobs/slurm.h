@@ -11,14 +11,14 @@ bool txs_slurm_check(GError **error);
  * clusters that those name. */
 
 /* Runs `program task FOLDER N` in `folder`, with its messages in N.log, for each N that is
- * `wanted`. Fails with TXS_ERROR_INVALID if Slurm calls the request itself wrong; any other refusal
- * may pass. */
+ * `wanted`. Fails with TXS_ERROR_INVALID unless the refusal is of a kind that may pass. */
 bool txs_slurm_submit(const char *name, const char *folder, const char *program,
                       char *const *options, const bool *wanted, size_t num_elements,
                       txs_control control, GError **error);
 
 /* Sets active[N] to whether element N waits or runs. If some wait and none runs, sets `reason` to
- * Slurm's word for why, which the caller frees. */
+ * Slurm's word for why, which the caller frees. Cancels the elements that Slurm holds after a
+ * failure. */
 bool txs_slurm_list(const char *name, char *const *options, bool *active, size_t num_elements,
                     char **reason, txs_control control, GError **error);
 

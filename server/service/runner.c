@@ -33,10 +33,11 @@ typedef struct {
     bool needs_more;
     bool alone;
     txs_awaiter awaiter; /* zeroed for a stored job */
-    gint64 started;
+    _Atomic gint64 started;
     _Atomic double progress;
     atomic_bool dropped;
-    char *waiting; /* guarded by the runner's mutex */
+    char *waiting;       /* guarded by the runner's mutex */
+    GError *stop_reason; /* the same */
     bool succeeded;
     GError *failure;
 } live_job;
@@ -54,6 +55,7 @@ static void live_job_free(live_job *job)
 {
     txs_pending_job_clear(&job->pending);
     g_clear_error(&job->failure);
+    g_clear_error(&job->stop_reason);
     g_free(job->waiting);
     g_free(job->submitter);
     g_free(job->id);
@@ -66,13 +68,18 @@ static bool is_awaited(const live_job *job)
     return job->awaiter.done != NULL;
 }
 
+static double seconds_run(const live_job *job)
+{
+    gint64 started = job->started;
+    return started != 0 ? (double)(g_get_monotonic_time() - started) / G_USEC_PER_SEC : 0;
+}
+
 static void report_end(const live_job *job)
 {
     const char *status = job->succeeded         ? "succeeded"
                          : job->failure != NULL ? "failed"
                                                 : "cancelled";
-    double seconds =
-        job->started != 0 ? (double)(g_get_monotonic_time() - job->started) / G_USEC_PER_SEC : 0;
+    double seconds = seconds_run(job);
     txs_metrics_count_job(job->runner->metrics, job->pending.type->name, status, seconds);
     json_t *fields =
         json_pack("{s:s, s:s, s:s, s:s, s:f}", "id", job->id, "type", job->pending.type->name,
@@ -157,7 +164,9 @@ static void settle(live_job *job)
         if (!job->succeeded) {
             txs_fail(&job->failure, TXS_ERROR_CANCELLED, "The job was cancelled.");
         }
-        job->awaiter.done(job->awaiter.context, job->failure);
+        job->awaiter.done(job->awaiter.context, !job->succeeded && job->stop_reason != NULL
+                                                    ? job->stop_reason
+                                                    : job->failure);
     } else if (job->failure != NULL) {
         txs_job_record_fail(runner->store, job->id, job->progress, job->failure, &error);
     }
@@ -390,12 +399,46 @@ void txs_runner_tick(txs_runner *runner)
     txs_scheduler_tick(runner->scheduler);
 }
 
-bool txs_runner_cancel(txs_runner *runner, const char *id, GError **error)
+bool txs_runner_cancel(txs_runner *runner, const char *id, const GError *reason, GError **error)
 {
-    if (txs_job_record_cancel(runner->store, id, txs_runner_progress(runner, id, 0), error)) {
-        drop((char *)id, NULL, runner);
+    txs_job_record_cancel(runner->store, id, txs_runner_progress(runner, id, 0), reason, error);
+    if (*error != NULL) {
+        return false;
     }
-    return *error == NULL;
+    pthread_mutex_lock(&runner->mutex);
+    live_job *job = g_hash_table_lookup(runner->live, id);
+    if (job != NULL && job->stop_reason == NULL && reason != NULL) {
+        job->stop_reason = g_error_copy(reason);
+    }
+    pthread_mutex_unlock(&runner->mutex);
+    drop((char *)id, NULL, runner);
+    return true;
+}
+
+bool txs_runner_holds(txs_runner *runner, const char *id)
+{
+    TXS_LOCKED(&runner->mutex);
+    return g_hash_table_contains(runner->live, id);
+}
+
+static json_t *describe(const live_job *job, double bytes)
+{
+    return json_pack("{s:s, s:s, s:s, s:s, s:f, s:f, s:o}", "id", job->id, "type",
+                     job->pending.type->name, "author", job->submitter, "status",
+                     job->started != 0 ? "running" : "queued", "progress", job->progress, "seconds",
+                     seconds_run(job), "memory_bytes", txs_json_size((size_t)bytes));
+}
+
+json_t *txs_runner_list(txs_runner *runner)
+{
+    json_t *jobs = json_array();
+    TXS_LOCKED(&runner->mutex);
+    g_autoptr(GList) ids = g_list_sort(g_hash_table_get_keys(runner->live), (GCompareFunc)strcmp);
+    for (const GList *id = ids; id != NULL; id = id->next) {
+        json_array_append_new(jobs, describe(g_hash_table_lookup(runner->live, id->data),
+                                             txs_scheduler_job_bytes(runner->scheduler, id->data)));
+    }
+    return jobs;
 }
 
 void txs_runner_drop_ended(txs_runner *runner)

@@ -48,8 +48,14 @@ bool txs_runner_await(txs_runner *runner, const char *user, const json_t *spec, 
  * it several times a second. */
 void txs_runner_tick(txs_runner *runner);
 
-/* Does nothing to a job that has ended. */
-bool txs_runner_cancel(txs_runner *runner, const char *id, GError **error);
+/* Does nothing to a job that has ended. Its user is told the reason, unless that is NULL. */
+bool txs_runner_cancel(txs_runner *runner, const char *id, const GError *reason, GError **error);
+
+/* Whether the job is queued or running. */
+bool txs_runner_holds(txs_runner *runner, const char *id);
+
+/* A QueuedJob for each of those, oldest first, with the id of its `author`. */
+json_t *txs_runner_list(txs_runner *runner);
 
 /* Stops the work on every job whose record has been removed or ended. */
 void txs_runner_drop_ended(txs_runner *runner);

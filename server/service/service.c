@@ -91,6 +91,7 @@ txs_service *txs_service_open(const txs_settings *settings, void (*wake)(void *c
         .store = store,
         .budget = budget,
         .cache = txs_study_cache_new(store, budget, settings->cache_memory),
+        .designs = txs_design_cache_new(),
         .metrics = txs_metrics_new(),
         .waiters = txs_waiters_new(wake),
         .throttle = txs_throttle_new(),
@@ -146,6 +147,7 @@ void txs_service_close(txs_service *service)
     txs_throttle_free(service->throttle);
     txs_waiters_free(service->waiters);
     txs_metrics_free(service->metrics);
+    txs_design_cache_free(service->designs);
     txs_study_cache_free(service->cache);
     txs_memory_free(service->budget);
     txs_store_close(service->store);

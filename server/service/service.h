@@ -1,6 +1,7 @@
 /* The parts of the daemon that lie below HTTP, and the thread that keeps them tidy. */
 #pragma once
 
+#include "server/service/design_cache.h"
 #include "server/service/runner.h"
 #include "server/service/throttle.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     txs_store *store;
     txs_memory_budget *budget;
     txs_study_cache *cache;
+    txs_design_cache *designs;
     txs_metrics *metrics;
     txs_waiters *waiters;
     txs_throttle *throttle;

@@ -1,8 +1,7 @@
 #include "server/service/waiters.h"
 
 #include "server/base/lock.h"
-
-#include <poll.h>
+#include "server/base/peer.h"
 
 typedef struct {
     char *job;
@@ -32,12 +31,6 @@ void txs_waiters_free(txs_waiters *waiters)
     g_array_unref(waiters->list);
     pthread_mutex_destroy(&waiters->mutex);
     g_free(waiters);
-}
-
-bool txs_peer_has_left(int socket)
-{
-    struct pollfd peer = {.fd = socket, .events = POLLRDHUP};
-    return poll(&peer, 1, 0) > 0;
 }
 
 /* Wakes the waiters of a job or, without one, those that are due. */

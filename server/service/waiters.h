@@ -11,8 +11,6 @@ typedef struct txs_waiters txs_waiters;
 txs_waiters *txs_waiters_new(void (*wake)(void *context));
 void txs_waiters_free(txs_waiters *waiters);
 
-bool txs_peer_has_left(int socket);
-
 /* `job` may be NULL, and the deadline is by g_get_monotonic_time. The wait also ends when the peer
  * of `socket` hangs up. */
 void txs_waiters_add(txs_waiters *waiters, const char *job, gint64 deadline, int socket,

@@ -269,8 +269,10 @@ bool txs_job_record_succeed(txs_store *store, const char *id, const json_t *spec
 }
 
 static bool end_without_result(txs_store *store, const char *id, const char *status,
-                               double progress, const char *problem, GError **error)
+                               double progress, const GError *cause, GError **error)
 {
+    g_autoptr(json_t) document = cause != NULL ? txs_problem_for(cause) : NULL;
+    g_autofree char *problem = document != NULL ? txs_db_json(document) : NULL;
     return txs_store_change(store, TXS_DURABLE,
                             TXS_SQL("UPDATE jobs SET status = ?, progress = ?, error = ?,"
                                     " finished = " TXS_SQL_NOW " WHERE id = ? AND finished IS NULL",
@@ -282,14 +284,13 @@ static bool end_without_result(txs_store *store, const char *id, const char *sta
 bool txs_job_record_fail(txs_store *store, const char *id, double progress, const GError *cause,
                          GError **error)
 {
-    g_autoptr(json_t) problem = txs_problem_for(cause);
-    g_autofree char *text = txs_db_json(problem);
-    return end_without_result(store, id, "failed", progress, text, error);
+    return end_without_result(store, id, "failed", progress, cause, error);
 }
 
-bool txs_job_record_cancel(txs_store *store, const char *id, double progress, GError **error)
+bool txs_job_record_cancel(txs_store *store, const char *id, double progress, const GError *reason,
+                           GError **error)
 {
-    return end_without_result(store, id, "cancelled", progress, NULL, error);
+    return end_without_result(store, id, "cancelled", progress, reason, error);
 }
 
 bool txs_job_record_remove(txs_store *store, const char *id, GError **error)

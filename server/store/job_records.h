@@ -58,7 +58,8 @@ bool txs_job_record_succeed(txs_store *store, const char *id, const json_t *spec
                             GError **error);
 bool txs_job_record_fail(txs_store *store, const char *id, double progress, const GError *cause,
                          GError **error);
-bool txs_job_record_cancel(txs_store *store, const char *id, double progress, GError **error);
+bool txs_job_record_cancel(txs_store *store, const char *id, double progress, const GError *reason,
+                           GError **error);
 
 bool txs_job_record_remove(txs_store *store, const char *id, GError **error);
 

@@ -71,6 +71,7 @@ test("every route, as nobody, stranger, administrator, reader, read-only token a
     ["DELETE /files/{id}", changes(409)],
     ["DELETE /jobs/{id}", changes(204)],
     ["DELETE /datasets/{id}", changes(204)],
+    ["GET /queue", manages(200)],
     ["POST /users", manages(201), { name: "x" }],
     ["PUT /users/{name}/password", manages(204), { password }],
     ["DELETE /users/{name}", manages(204)],
@@ -155,6 +156,24 @@ test("taking a share back ends a long poll in 404, and passes the job to the own
   const job = await owner.expect(200, "POST", `/jobs/${id}/cancel`);
   assert.deepEqual([job.owner, job.author], ["owner", "reader"]);
   assert.equal((await poll).status, 404);
+});
+
+test("an administrator lists and stops anyone's job, and learns nothing of it", async () => {
+  const { dataset } = await sharedStudy();
+  const { id } = await owner.submit(endlessSelect(dataset));
+  await untilRunning(owner, id);
+  const { items } = await admin.get("/queue");
+  const job = items.find((item) => item.id === id);
+  assert.deepEqual([job.type, job.author, job.status], ["select", "owner", "running"]);
+  assert.ok(job.memory_bytes > 0);
+  assert.doesNotMatch(JSON.stringify(items), new RegExp(`${dataset}|drug`));
+  await stranger.expect(404, "POST", `/jobs/${id}/cancel`);
+  await reader.expect(403, "POST", `/jobs/${id}/cancel`);
+  await admin.expect(204, "POST", `/jobs/${id}/cancel`);
+  await admin.expect(404, "GET", `/jobs/${id}`);
+  const { status, error } = await owner.finish(id);
+  assert.deepEqual([status, error.detail], ["cancelled", "The administrator admin stopped this job."]);
+  await until(async () => (await admin.get("/queue")).items.length === 0, "an empty queue");
 });
 
 test("a retry does not show a job that its sender no longer sees", async () => {

@@ -4,7 +4,7 @@ import Ajv from "ajv/dist/2020.js";
 import addFormats from "ajv-formats";
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { quickSelect, uploadStudy } from "./fixtures.mjs";
+import { endlessSelect, importStudy, quickSelect, uploadStudy } from "./fixtures.mjs";
 import { Client, withDaemon } from "./harness.mjs";
 
 class Contract {
@@ -135,6 +135,13 @@ async function visitJobs(api, { request, dataset }) {
   await api.expect(204, "DELETE", `/datasets/${dataset}`);
 }
 
+async function visitQueue(api) {
+  const user = await api.addUser("grace");
+  const { id } = await user.submit(endlessSelect((await importStudy(user)).id));
+  assert.equal((await api.get("/queue")).items.at(-1).id, id);
+  await api.expect(204, "POST", `/jobs/${id}/cancel`);
+}
+
 async function visitAccounts(api) {
   const password = "correct horse battery";
   await api.expect(201, "POST", "/users", { name: "ada" });
@@ -158,6 +165,7 @@ test("every route and job type replies as the document says", () =>
     }
     const api = new CheckedClient(daemon, contract);
     await visitJobs(api, await visitData(api));
+    await visitQueue(api);
     await visitAccounts(api);
     assert.deepEqual(contract.unseen(), []);
     const stray = { status: "ok", version: "1", more: true };

@@ -19,6 +19,7 @@ foreach name, suites : {
   'misread': ['e2e'],
   'operation': ['e2e'],
   'planning': ['release'],
+  'protocol': ['e2e'],
   'revisions': ['e2e'],
   'service': ['e2e', 'threads'],
   'sharing': ['e2e'],

@@ -81,7 +81,7 @@ test("bad input names its cause and changes nothing", async () => {
     [422, /wait must be a number/, "GET", `/jobs/${select}?wait=soon`],
     [422, /given twice/, "GET", "/jobs?limit=1&limit=2"],
     [422, /takes none/, "GET", "/me?verbose=1"],
-    [405, /takes GET, POST/, "DELETE", "/jobs"],
+    [405, /takes GET, HEAD, POST/, "DELETE", "/jobs"],
     [404, /no such route/, "GET", "/jobs/a/b/c"],
   ];
   for (const [status, cause, ...call] of cases) {

@@ -197,6 +197,51 @@ const cases = {
     });
   },
 
+  async "fails at once on any refusal that waiting cannot mend"(site) {
+    site.intercept("sbatch", "cat complaint >&2; exit 1");
+    await withDaemon(site.options(), async (daemon) => {
+      for (const complaint of [
+        "No partition specified or system default partition",
+        "User's group not permitted to use this partition",
+        "Time limit specification required, but not provided",
+        "QOSMaxWallDurationPerJobLimit Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)",
+      ]) {
+        fs.writeFileSync(site.file("complaint"), `sbatch: error: ${complaint}`);
+        const { id } = await daemon.submit(site.spec);
+        const job = await until(async () => {
+          const now = await daemon.get(`/jobs/${id}`);
+          return (now.finished || now.waiting) && now;
+        });
+        assert.ok(job.error?.detail.includes(complaint), job.waiting);
+      }
+    });
+  },
+
+  async "waits for a partition that is closed for now"(site) {
+    await withDaemon(site.options("--slurm-options=--partition=closed"), async (daemon) => {
+      const { id } = await daemon.submit(site.spec);
+      const job = await until(async () => {
+        const now = await daemon.get(`/jobs/${id}`);
+        return (now.finished || now.waiting) && now;
+      });
+      assert.match(job.waiting, /not take the job for now/);
+    });
+  },
+
+  // A failed prolog does the same, but would also close the node to the other cases.
+  async "submits an element again that Slurm has requeued and holds"(site) {
+    await withDaemon(site.options(), async (daemon) => {
+      site.set("hold-1");
+      const { id } = await daemon.submit(site.spec);
+      await site.started(ELEMENTS);
+      site.slurm.command("scontrol", "requeuehold", site.queue().find((element) => element.endsWith("_1")));
+      await site.started(ELEMENTS + 1);
+      site.unset("hold-1");
+      assert.deepEqual(await daemon.result(id), site.expected);
+      await site.cleaned();
+    });
+  },
+
   async "waits out a limit on submitted jobs, and says so"(site) {
     const complaint = "sbatch: error: QOSMaxSubmitJobPerUserLimit";
     site.intercept(

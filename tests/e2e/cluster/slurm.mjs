@@ -42,6 +42,7 @@ KillWait=1
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1
 NodeName=localhost NodeAddr=127.0.0.1 CPUs=32 State=UNKNOWN
 PartitionName=test Nodes=localhost Default=YES MaxTime=1-0 State=UP
+PartitionName=closed Nodes=localhost State=DRAIN
 `;
 
 // Slurm listens on the address of the host's name. Where that is not 127.0.0.1, its daemons get a
