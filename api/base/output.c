@@ -59,6 +59,10 @@ void txs_output_write_items(const txs_output *output, const char *list, txs_item
 
 void txs_output_write(const txs_output *output, txs_writer *writer)
 {
+    if (output->elsewhere.write != NULL) {
+        output->elsewhere.write(output->elsewhere.context, writer);
+        return;
+    }
     if (output->lists[0].name == NULL) {
         txs_write_json(writer, output->result);
         return;

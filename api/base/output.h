@@ -16,6 +16,12 @@ typedef struct {
     GDestroyNotify free_source;
 } txs_long_list;
 
+/* Stands for a result that another process holds. */
+typedef struct {
+    void (*write)(void *context, txs_writer *writer);
+    void *context;
+} txs_result_source;
+
 typedef struct {
     json_t *result; /* but for its long lists */
     txs_long_list lists[TXS_MOST_LONG_LISTS];
@@ -24,6 +30,7 @@ typedef struct {
     /* A new study, or NULL. The host keeps it as a dataset under the spec's `name`, with the
      * result's notices, and sets the result's `dataset` to its id. */
     txs_study *study;
+    txs_result_source elsewhere; /* if set, in the place of `result` and `lists` */
 } txs_output;
 
 void txs_output_clear(txs_output *output);

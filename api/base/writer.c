@@ -95,6 +95,13 @@ void txs_write(txs_writer *writer, const char *text)
     append(text, strlen(text), writer);
 }
 
+void txs_write_bytes(txs_writer *writer, GBytes *bytes)
+{
+    if (g_bytes_get_size(bytes) > 0) {
+        append(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), writer);
+    }
+}
+
 static void write_string(txs_writer *writer, const char *text, size_t length)
 {
     bool plain = true;

@@ -36,6 +36,7 @@ void txs_writer_clear(txs_writer *writer);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_writer, txs_writer_clear)
 
 void txs_write(txs_writer *writer, const char *text);
+void txs_write_bytes(txs_writer *writer, GBytes *bytes);
 void txs_write_json(txs_writer *writer, const json_t *value);
 
 /* The same, as new text. */

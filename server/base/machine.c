@@ -1,6 +1,8 @@
 #include "server/base/machine.h"
 
+#include <fcntl.h>
 #include <glib.h>
+#include <malloc.h>
 #include <stdint.h>
 #include <string.h>
 #include <unistd.h>
@@ -64,4 +66,37 @@ size_t txs_available_memory(const char *root)
     size_t group = control_group_limit(root);
     size_t allocation = slurm_limit();
     return MIN(machine, MIN(group, allocation));
+}
+
+txs_memory_use txs_memory_use_read(int statm)
+{
+    char text[128] = "";
+    char *next = text;
+    size_t bytes[3] = {0};
+    if (pread(statm, text, sizeof text - 1, 0) > 0) {
+        for (size_t i = 0; i < G_N_ELEMENTS(bytes); i++) {
+            bytes[i] = g_ascii_strtoull(next, &next, 10) * (size_t)sysconf(_SC_PAGESIZE);
+        }
+    }
+    return (txs_memory_use){bytes[0], bytes[1], bytes[1] - bytes[2]};
+}
+
+txs_memory_use txs_memory_use_now(void)
+{
+    int statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+    if (statm < 0) {
+        return (txs_memory_use){0};
+    }
+    txs_memory_use use = txs_memory_use_read(statm);
+    close(statm);
+    return use;
+}
+
+/* Left to itself, the allocator keeps up to 64 MiB of freed memory at the top of each thread's
+ * heap, where no trimming reaches it. */
+void txs_bound_heaps(size_t max_memory)
+{
+    const size_t largest_in_heap = (size_t)32 << 20;
+    mallopt(M_MMAP_THRESHOLD, (int)MIN(max_memory / 256, largest_in_heap));
+    mallopt(M_TRIM_THRESHOLD, (int)MIN(max_memory / 256, 2 * largest_in_heap));
 }

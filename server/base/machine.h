@@ -6,3 +6,17 @@
 /* The least of the machine's memory, the limits of the process's control groups (systemd's and a
  * container's, of either version), and Slurm's allocation. `root` holds proc and sys. */
 size_t txs_available_memory(const char *root);
+
+/* A process's memory, in bytes. */
+typedef struct {
+    size_t mapped;
+    size_t resident;
+    size_t own; /* resident, and of no file */
+} txs_memory_use;
+
+/* From an open /proc/PID/statm, or for this process. Zeros if the process has ended. */
+txs_memory_use txs_memory_use_read(int statm);
+txs_memory_use txs_memory_use_now(void);
+
+/* Keeps the allocator from holding on to much that was freed, in a process with this limit. */
+void txs_bound_heaps(size_t max_memory);

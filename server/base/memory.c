@@ -17,6 +17,16 @@ struct txs_memory_budget {
     size_t freed; /* since the allocator last gave pages back */
 };
 
+size_t txs_memory_for_one(size_t limit)
+{
+    return limit - limit / 4;
+}
+
+size_t txs_memory_for_large(size_t limit)
+{
+    return limit - limit / 8;
+}
+
 txs_memory_budget *txs_memory_new(size_t limit)
 {
     txs_memory_budget *budget = g_new0(txs_memory_budget, 1);
@@ -69,19 +79,20 @@ static void make_room(txs_memory_budget *budget)
     }
 }
 
-typedef enum {
-    IN_TURN,
-    FIRST,
-    REGARDLESS,
-} precedence;
+txs_memory_claim txs_memory_claim_of(txs_memory_budget *budget, size_t bytes)
+{
+    size_t limit = txs_memory_get(budget).limit;
+    return bytes <= limit - txs_memory_for_one(limit) ? TXS_SMALL_REQUEST : TXS_LARGE_REQUEST;
+}
 
-static bool take(txs_memory_budget *budget, size_t bytes, precedence right)
+bool txs_memory_try(txs_memory_budget *budget, size_t bytes, txs_memory_claim claim)
 {
     pthread_mutex_lock(&budget->mutex);
     txs_memory_state *state = &budget->state;
-    size_t kept = right == IN_TURN ? budget->earmarked : 0;
-    bool granted = right == REGARDLESS || (right == FIRST && state->taken == 0) ||
-                   state->taken + kept + bytes <= state->limit;
+    size_t kept = claim == TXS_JOB_MEMORY ? 0 : budget->earmarked;
+    size_t ceiling = claim == TXS_SMALL_REQUEST ? state->limit : txs_memory_for_large(state->limit);
+    bool granted =
+        (claim == TXS_JOB_MEMORY && state->taken == 0) || state->taken + kept + bytes <= ceiling;
     state->taken += granted ? bytes : 0;
     pthread_mutex_unlock(&budget->mutex);
     if (granted) {
@@ -90,19 +101,12 @@ static bool take(txs_memory_budget *budget, size_t bytes, precedence right)
     return granted;
 }
 
-bool txs_memory_try(txs_memory_budget *budget, size_t bytes)
-{
-    return take(budget, bytes, IN_TURN);
-}
-
-bool txs_memory_try_first(txs_memory_budget *budget, size_t bytes)
-{
-    return take(budget, bytes, FIRST);
-}
-
 void txs_memory_charge(txs_memory_budget *budget, size_t bytes)
 {
-    take(budget, bytes, REGARDLESS);
+    pthread_mutex_lock(&budget->mutex);
+    budget->state.taken += bytes;
+    pthread_mutex_unlock(&budget->mutex);
+    make_room(budget);
 }
 
 static void count_waiting(txs_memory_budget *budget, bool begins)
@@ -116,7 +120,8 @@ bool txs_memory_wait(txs_memory_budget *budget, size_t bytes, size_t seconds, tx
 {
     gint64 deadline = g_get_monotonic_time() + (gint64)seconds * G_USEC_PER_SEC;
     count_waiting(budget, true);
-    while (!txs_memory_try(budget, bytes) && txs_control_check(control, error) &&
+    while (!txs_memory_try(budget, bytes, txs_memory_claim_of(budget, bytes)) &&
+           txs_control_check(control, error) &&
            (g_get_monotonic_time() < deadline || txs_refuse_busy_memory(error))) {
         g_usleep(NAP_MICROSECONDS);
     }

@@ -1,5 +1,5 @@
-/* The memory of the whole process. Jobs, requests, replies and connections take from it before they
- * allocate, and the cache lives in what is left. Thread-safe.
+/* The memory of the daemon and its jobs. Jobs, requests, replies and connections take from it
+ * before they allocate, and the cache lives in what is left. Thread-safe.
  *
  * Nobody waits while holding a part of it, so there is no deadlock: whoever needs more than it can
  * get gives back all, and waits for the whole. */
@@ -15,6 +15,11 @@ typedef struct {
     size_t waiting; /* callers of txs_memory_wait */
 } txs_memory_state;
 
+/* Of a limit, the most that one job or request may take, and long jobs together. */
+size_t txs_memory_for_one(size_t limit);
+/* The most that anything but a small request may fill. The rest is always there for those. */
+size_t txs_memory_for_large(size_t limit);
+
 txs_memory_budget *txs_memory_new(size_t limit);
 void txs_memory_free(txs_memory_budget *budget);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_memory_budget, txs_memory_free)
@@ -26,16 +31,23 @@ txs_memory_state txs_memory_get(txs_memory_budget *budget);
 void txs_memory_set_cache(txs_memory_budget *budget, size_t (*shrink)(void *cache, size_t room),
                           void *cache);
 
-/* Keeps these bytes from all but txs_memory_try_first, until the next call. */
+/* Keeps these bytes from requests, until the next call. */
 void txs_memory_earmark(txs_memory_budget *budget, size_t bytes);
 
-/* These take the bytes, or return false. The second may use what is earmarked, and may pass the
- * limit while nothing else is taken. */
-bool txs_memory_try(txs_memory_budget *budget, size_t bytes);
-bool txs_memory_try_first(txs_memory_budget *budget, size_t bytes);
+typedef enum {
+    TXS_SMALL_REQUEST,
+    TXS_LARGE_REQUEST,
+    TXS_JOB_MEMORY, /* may use what is earmarked, and pass the limit while nothing else is taken */
+} txs_memory_claim;
 
-/* Takes the bytes as soon as there is room. Fails when the control is cancelled, or with 503 once
- * the seconds have passed. */
+/* The claim of a request that needs this much in all. */
+txs_memory_claim txs_memory_claim_of(txs_memory_budget *budget, size_t bytes);
+
+/* Takes the bytes, or returns false. */
+bool txs_memory_try(txs_memory_budget *budget, size_t bytes, txs_memory_claim claim);
+
+/* Takes a request's bytes as soon as there is room. Fails when the control is cancelled, or with
+ * 503 once the seconds have passed. */
 bool txs_memory_wait(txs_memory_budget *budget, size_t bytes, size_t seconds, txs_control control,
                      GError **error);
 

@@ -3,6 +3,7 @@
 #include "server/cli/commands.h"
 #include "server/cli/run.h"
 #include "server/cli/task.h"
+#include "server/process/processes.h"
 
 #include <jansson.h>
 #include <locale.h>
@@ -23,6 +24,7 @@ static const struct {
     {"backup", txs_command_backup, "Copy the database to one file, even while it is served"},
     {"restore", txs_command_restore, "Make a new data folder from a backup"},
     {"task", txs_command_task, "Run one element of a cluster array (started by the server)"},
+    {TXS_JOB_PROCESS_COMMAND, txs_command_job_process, NULL},
     {TXS_HDF5_COMMAND, txs_command_read_hdf5, NULL},
 };
 
@@ -51,6 +53,8 @@ static void prepare_process(const char *command)
     /* A file size limit then fails the write, as a full disk does. */
     signal(SIGXFSZ, SIG_IGN);
     json_object_seed(0);
+    /* Or jansson would drop values, and call good text invalid, when the system refuses memory. */
+    json_set_alloc_funcs(g_malloc, g_free);
     if (sodium_init() < 0) {
         g_error("libsodium cannot start.");
     }

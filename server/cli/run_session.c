@@ -23,7 +23,8 @@ struct txs_session {
 txs_session *txs_session_new(const txs_session_options *options)
 {
     txs_session *session = g_new0(txs_session, 1);
-    session->budget = txs_memory_new(options->memory_limit);
+    /* With no requests to keep room for, all of the limit is the job's share. */
+    session->budget = txs_memory_new(options->memory_limit / 3 * 4);
     txs_scheduler_settings settings = {.workers = options->workers, .budget = session->budget};
     session->options = *options;
     session->scheduler = txs_scheduler_new(&settings, NULL);
@@ -178,7 +179,10 @@ static bool submit_and_wait(txs_session *session, txs_submission submission, con
     g_mutex_init(&job.mutex);
     g_cond_init(&job.changed);
     job.bar = txs_progress_bar_begin(submission.id, session->options.quiet);
-    submission.hooks = (txs_job_hooks){give_spec, show_progress, NULL, take_outcome, wake_waiter};
+    submission.hooks = (txs_job_hooks){.started = give_spec,
+                                       .progressed = show_progress,
+                                       .ended = take_outcome,
+                                       .release = wake_waiter};
     submission.context = &job;
     txs_scheduler_submit(session->scheduler, &submission);
     g_mutex_lock(&job.mutex);

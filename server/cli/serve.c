@@ -1,10 +1,11 @@
 /* `taxashift serve`. The main thread starts the parts, ticks until a signal, and stops them. */
 #include "server/base/log.h"
+#include "server/base/machine.h"
 #include "server/cli/commands.h"
 #include "server/http/server.h"
+#include "server/process/job_process.h"
 
 #include <cblas.h>
-#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -12,15 +13,6 @@
 enum {
     TICK_MICROSECONDS = 100000
 };
-
-/* Left to itself, the allocator keeps up to 64 MiB of freed memory at the top of each thread's
- * heap, where no trimming reaches it. */
-static void bound_heaps(size_t max_memory)
-{
-    const size_t largest_in_heap = (size_t)32 << 20;
-    mallopt(M_MMAP_THRESHOLD, (int)MIN(max_memory / 256, largest_in_heap));
-    mallopt(M_TRIM_THRESHOLD, (int)MIN(max_memory / 256, 2 * largest_in_heap));
-}
 
 static void prepare_daemon(void)
 {
@@ -53,7 +45,7 @@ static bool serve(const txs_settings *settings, GError **error)
 {
     txs_control running = txs_command_until_signal();
     prepare_daemon();
-    bound_heaps(settings->max_memory);
+    txs_bound_heaps(settings->max_memory);
     g_autoptr(txs_service) service = txs_service_open(settings, txs_http_wake, error);
     g_autoptr(txs_http) http = service != NULL ? txs_http_new(settings, error) : NULL;
     if (http == NULL || !txs_service_start(service, error)) {
@@ -69,6 +61,18 @@ static bool serve(const txs_settings *settings, GError **error)
     txs_http_stop(http);
     txs_log("stop", json_object());
     return *error == NULL;
+}
+
+/* Its argument is the daemon's --max-memory. */
+int txs_command_job_process(int argc, char **argv)
+{
+    size_t max_memory = 0;
+    if (argc != 2 || !txs_parse_size(argv[1], &max_memory)) {
+        return TXS_EXIT_USAGE;
+    }
+    txs_log_capture_glib();
+    txs_bound_heaps(max_memory);
+    return txs_job_process_serve();
 }
 
 int txs_command_serve(int argc, char **argv)

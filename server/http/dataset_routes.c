@@ -84,7 +84,7 @@ bool txs_share_dataset(txs_request *request, GError **error)
     return sharing != NULL && txs_reply_json(request, 200, sharing);
 }
 
-static txs_study *open_study(txs_request *request, GError **error)
+static txs_shared_study *open_study(txs_request *request, GError **error)
 {
     return txs_study_cache_open(request->service->cache, request->id, txs_request_control(request),
                                 error);
@@ -97,11 +97,11 @@ static bool compute_design(txs_request *request, GError **error)
     /* The same check may have been ahead of this one in the queue. */
     GBytes *reply = txs_design_cache_find(cache, key);
     if (reply == NULL) {
-        g_autoptr(txs_study) study = open_study(request, error);
-        g_autoptr(json_t) design =
-            study != NULL
-                ? txs_dataset_design(study, request->body, txs_request_control(request), error)
-                : NULL;
+        g_autoptr(txs_shared_study) shared = open_study(request, error);
+        g_autoptr(json_t) design = shared != NULL
+                                       ? txs_dataset_design(shared->study, request->body,
+                                                            txs_request_control(request), error)
+                                       : NULL;
         if (design == NULL) {
             return false;
         }
@@ -125,9 +125,9 @@ typedef bool (*study_view)(const txs_study *study, json_t *request, txs_writer *
 static bool reply_with_view(txs_request *request, study_view view, GError **error)
 {
     json_object_update(request->body, request->query);
-    g_autoptr(txs_study) study = open_study(request, error);
-    return study != NULL && view(study, request->body,
-                                 txs_reply_writer(request, txs_format_type(request->body)), error);
+    g_autoptr(txs_shared_study) shared = open_study(request, error);
+    return shared != NULL && view(shared->study, request->body,
+                                  txs_reply_writer(request, txs_format_type(request->body)), error);
 }
 
 bool txs_get_series(txs_request *request, GError **error)

@@ -53,16 +53,16 @@ bool txs_preview_file(txs_request *request, GError **error)
     g_autofree char *name = NULL;
     g_auto(txs_allowance) allowance = {0};
     txs_blob stored = txs_file_content(request->service->store, request->id, &name, error);
-    txs_allowance_init(&allowance, stored.size, request->service->settings->max_memory, error);
+    txs_allowance_init(&allowance, stored.size,
+                       txs_memory_for_one(request->service->settings->max_memory), error);
     g_autoptr(GBytes) content = txs_blob_read(stored, control, error);
     while (content != NULL &&
            txs_control_reserve(control, (double)(allowance.bytes - request->reserved), error)) {
         json_t *preview = txs_file_preview(content, name, request->query,
                                            txs_allowance_for_readers(&allowance), control, error);
-        if (preview != NULL || !txs_allowance_raise(&allowance, *error)) {
+        if (preview != NULL || !txs_allowance_raise(&allowance, error)) {
             return preview != NULL && txs_reply_json(request, 200, preview);
         }
-        g_clear_error(error);
     }
     return false;
 }

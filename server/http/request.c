@@ -132,7 +132,8 @@ static bool is_wanted(void *context)
 static bool reserve(void *context, double bytes, GError **error)
 {
     txs_request *request = context;
-    size_t limit = request->service->settings->max_memory;
+    txs_memory_budget *budget = request->service->budget;
+    size_t limit = txs_memory_for_one(request->service->settings->max_memory);
     double total = (double)request->reserved + bytes;
     if (total > (double)MAX(limit, FREE_BYTES)) {
         g_autofree char *needed = g_format_size((guint64)MIN(total, 1e18));
@@ -147,7 +148,8 @@ static bool reserve(void *context, double bytes, GError **error)
     if (request->reserved <= MAX(request->taken, FREE_BYTES)) {
         return true;
     }
-    if (!txs_memory_try(request->service->budget, request->reserved - request->taken)) {
+    if (!txs_memory_try(budget, request->reserved - request->taken,
+                        txs_memory_claim_of(budget, request->reserved))) {
         request->short_of_memory = true;
         return txs_refuse_busy_memory(error);
     }

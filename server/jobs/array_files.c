@@ -1,6 +1,7 @@
 #include "server/jobs/array_files.h"
 
 #include "core/base/record.h"
+#include "server/process/error_codec.h"
 
 #define INPUT_KIND "cluster input"
 #define OUTPUT_KIND "cluster output"
@@ -71,35 +72,6 @@ double txs_array_read_progress(const char *folder, size_t element)
     return fraction > 0 ? MIN(fraction, 1) : 0;
 }
 
-static void put_fault(GVariantDict *record, const GError *error)
-{
-    g_autoptr(json_t) problem = txs_json_problem(error);
-    txs_record_put_size(record, "error_code", (size_t)error->code);
-    txs_record_put_text(record, "error_message", error->message);
-    put_json(record, "problem", problem);
-}
-
-static bool restore_fault(txs_reader *reader, GError **error)
-{
-    size_t code = txs_reader_size(reader, "error_code");
-    g_autofree char *message = txs_reader_text(reader, "error_message");
-    g_autoptr(json_t) problem = read_json(reader, "problem");
-    reader->damaged |= code > TXS_ERROR_INTERNAL;
-    if (!txs_reader_check(reader, error)) {
-        return false;
-    }
-    txs_fail(error, (txs_error_code)code, "%s", message);
-    const json_t *faults = json_object_get(problem, "errors");
-    for (size_t i = 0; i < json_array_size(faults); i++) {
-        const json_t *fault = json_array_get(faults, i);
-        txs_place place = {txs_json_get_text(fault, "field"), txs_json_get_text(fault, "file"),
-                           txs_json_get_size(fault, "row"), txs_json_get_text(fault, "column")};
-        txs_add_fault(error, place, txs_json_get_text(fault, "code"), "%s",
-                      txs_json_get_text(fault, "message"));
-    }
-    return false;
-}
-
 /* A record's own checks do not see a changed byte inside an array. */
 static char *checksum_of_outputs(const char *input_checksum, GBytes *const *outputs, size_t count)
 {
@@ -125,8 +97,9 @@ bool txs_array_read_output(const char *folder, size_t element, const char *check
     if (!txs_reader_open(&reader, bytes, OUTPUT_KIND, VERSION, error)) {
         return false;
     }
-    bool faulty = txs_reader_has(&reader, "problem");
-    size_t num_outputs = faulty ? 0 : count;
+    g_autoptr(GBytes) fault =
+        txs_reader_has(&reader, "fault") ? txs_reader_bytes(&reader, "fault") : NULL;
+    size_t num_outputs = fault != NULL ? 0 : count;
     for (size_t i = 0; i < num_outputs; i++) {
         g_autofree char *field = g_strdup_printf("%zu", i);
         outputs[i] = txs_reader_bytes(&reader, field);
@@ -141,7 +114,7 @@ bool txs_array_read_output(const char *folder, size_t element, const char *check
         }
         return false;
     }
-    return !faulty || restore_fault(&reader, error);
+    return fault == NULL || txs_error_decode(fault, error);
 }
 
 typedef struct {
@@ -223,7 +196,8 @@ static bool run_tasks(element_run *run, const char *checksum, GError **error)
         txs_record_put_bytes(record, field, run->outputs[i]);
     }
     if (!done) {
-        put_fault(record, fault);
+        g_autoptr(GBytes) encoded = txs_error_encode(fault);
+        txs_record_put_bytes(record, "fault", encoded);
     }
     g_autofree char *seal = checksum_of_outputs(checksum, run->outputs, num_outputs);
     txs_record_put_text(record, "checksum", seal);

@@ -1,5 +1,4 @@
-/* Who gets the next worker. Nothing here starts or stops anything. */
-#include "server/jobs/state.h"
+#include "server/jobs/policy.h"
 
 /* However long an owner was away, they are at most this many seconds ahead of the others. */
 #define MAX_CREDIT 2.0
@@ -9,9 +8,6 @@
 #define QUICK_OPERATIONS (0.5 * TXS_OPERATIONS_PER_SECOND)
 /* A job this many times smaller than its owner's running ones does not wait for them. */
 #define SIZE_RATIO 10
-/* Long jobs side by side, and further tasks, fill only this share of the memory: the rest is kept
- * for quick jobs. */
-#define LONG_MEMORY_SHARE 0.75
 /* Of a job's estimate, for the scratch space of each worker that joins a loop inside it. */
 #define HELPER_MEMORY_SHARE (1.0 / 16)
 
@@ -54,7 +50,7 @@ static double reserved(const txs_lane *lane, bool with_quick_jobs)
     for (const GList *link = lane->started.head; link != NULL; link = link->next) {
         const txs_scheduled_job *entry = link->data;
         if (with_quick_jobs || !is_quick(entry)) {
-            bytes += entry->submission.cost.bytes * (double)(1 + entry->extra_tasks);
+            bytes += entry->submission.cost.bytes * (double)(1 + entry->extra_tasks) + entry->grown;
         }
     }
     return bytes;
@@ -66,15 +62,20 @@ double txs_policy_reserved(const txs_scheduler *scheduler)
 }
 
 /* A job accepted under a higher limit than today's runs when nothing else does. */
-static bool fits(const txs_scheduled_job *entry, double taken, double share)
+static bool fits(const txs_scheduled_job *entry, double taken, double limit)
 {
-    return taken == 0 ||
-           taken + entry->submission.cost.bytes <= share * entry->scheduler->memory_limit;
+    return taken == 0 || taken + entry->submission.cost.bytes <= limit;
 }
 
 static bool fits_beside_long_jobs(const txs_scheduled_job *entry, double taken_for_long)
 {
-    return fits(entry, taken_for_long, is_quick(entry) ? 1 : LONG_MEMORY_SHARE);
+    return is_quick(entry) || fits(entry, taken_for_long, entry->scheduler->long_limit);
+}
+
+bool txs_policy_may_grow(const txs_scheduled_job *entry, double bytes)
+{
+    double beside = is_quick(entry) ? entry->held : reserved(entry->lane, false);
+    return beside + bytes <= entry->scheduler->long_limit;
 }
 
 /* Starting all of an owner's jobs at once would only make each of them late. */
@@ -121,12 +122,13 @@ static queue_head survey_queue(const txs_scheduler *scheduler, const txs_lane *l
         txs_scheduled_job *entry = link->data;
         if (entry->submission.alone) {
             bool may_start = !suspect_imports && !runs_here(&scheduler->analyses, false) &&
-                             fits(entry, taken, 1);
+                             fits(entry, taken, scheduler->memory_limit);
             if (may_start || !of_imports) {
                 return (queue_head){.ready = may_start ? entry : NULL};
             }
         } else if (owner_has_room(entry) && (!import_starves || is_quick(entry))) {
-            bool has_memory = fits(entry, taken, 1) && fits_beside_long_jobs(entry, taken_for_long);
+            bool has_memory = fits(entry, taken, scheduler->memory_limit) &&
+                              fits_beside_long_jobs(entry, taken_for_long);
             txs_scheduled_job **best = has_memory ? &head.ready : &head.starved;
             *best = goes_before(entry, *best) ? entry : *best;
         }
@@ -177,7 +179,8 @@ static bool memory_is_short(const txs_scheduler *scheduler)
 size_t txs_policy_earmark(const txs_scheduler *scheduler)
 {
     const txs_scheduled_job *starved = first_starved(scheduler);
-    return starved != NULL && fits(starved, txs_policy_reserved(scheduler), 1) &&
+    return starved != NULL &&
+                   fits(starved, txs_policy_reserved(scheduler), scheduler->memory_limit) &&
                    fits_beside_long_jobs(starved, reserved(starved->lane, false))
                ? (size_t)starved->submission.cost.bytes
                : 0;
@@ -198,7 +201,7 @@ txs_assignment txs_policy_next(txs_scheduler *scheduler, txs_lane *lane)
             best = (txs_assignment){entry, NULL};
             continue;
         }
-        bool may_add_task = !is_short && fits(entry, taken, LONG_MEMORY_SHARE);
+        bool may_add_task = !is_short && fits(entry, taken, scheduler->long_limit);
         txs_offer *offer = open_offer(entry, may_add_task, taken);
         if (offer != NULL) {
             best = (txs_assignment){entry, offer};

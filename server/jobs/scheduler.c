@@ -1,6 +1,8 @@
 /* How jobs arrive and end. state.h has the design. */
 #include "server/jobs/cluster.h"
-#include "server/jobs/state.h"
+#include "server/jobs/policy.h"
+#include "server/jobs/stages.h"
+#include "server/jobs/threads.h"
 
 #include <sched.h>
 
@@ -11,12 +13,6 @@ static void release(txs_scheduled_job *entry)
     if (entry->submission.hooks.release != NULL) {
         entry->submission.hooks.release(entry->submission.context);
     }
-}
-
-void txs_entry_free(txs_scheduled_job *entry)
-{
-    g_free((char *)entry->submission.id);
-    g_free(entry);
 }
 
 /* The cluster's files go last: until the end is stored, a restart needs them. */
@@ -31,13 +27,14 @@ static void end(txs_scheduled_job *entry, txs_output *output, const GError *erro
     txs_cluster_discard(entry->scheduler->cluster, entry->submission.id);
 }
 
-void txs_entry_run(txs_scheduled_job *entry)
+static void run(txs_scheduled_job *entry)
 {
     txs_scheduler *scheduler = entry->scheduler;
-    g_auto(txs_output) output = {0};
+    txs_output output = {0};
     g_autoptr(GError) error = NULL;
     entry->spec = entry->submission.hooks.started(entry->submission.context, &error);
-    bool done = entry->spec != NULL && txs_entry_compute(entry, &output, &error);
+    txs_execution *execution = entry->spec != NULL ? txs_entry_execution(entry, &error) : NULL;
+    bool done = execution != NULL && txs_entry_compute(entry, execution, &output, &error);
 
     g_mutex_lock(&scheduler->mutex);
     g_hash_table_remove(scheduler->entries, entry->submission.id);
@@ -45,6 +42,10 @@ void txs_entry_run(txs_scheduled_job *entry)
     g_mutex_unlock(&scheduler->mutex);
     if (!interrupted) {
         end(entry, &output, error);
+    }
+    txs_output_clear(&output);
+    if (execution != NULL) {
+        execution->free(execution);
     }
     release(entry);
 }
@@ -87,7 +88,11 @@ txs_scheduler *txs_scheduler_new(const txs_scheduler_settings *settings, GError 
     g_mutex_init(&scheduler->mutex);
     g_cond_init(&scheduler->emptied);
     scheduler->budget = settings->budget;
-    scheduler->memory_limit = (double)txs_memory_get(settings->budget).limit;
+    size_t limit = txs_memory_get(settings->budget).limit;
+    scheduler->memory_limit = (double)txs_memory_for_large(limit);
+    scheduler->long_limit = (double)txs_memory_for_one(limit);
+    scheduler->processes = settings->processes;
+    scheduler->run = run;
     scheduler->analyses = new_lane(settings->workers > 0 ? settings->workers : usable_processors());
     scheduler->imports = new_lane(IMPORT_WORKERS);
     scheduler->entries = g_hash_table_new(g_str_hash, g_str_equal);
@@ -154,7 +159,7 @@ double txs_scheduler_job_bytes(txs_scheduler *scheduler, const char *id)
 {
     g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&scheduler->mutex);
     const txs_scheduled_job *entry = g_hash_table_lookup(scheduler->entries, id);
-    return entry != NULL ? entry->submission.cost.bytes : 0;
+    return entry != NULL ? MAX(entry->held, entry->submission.cost.bytes) : 0;
 }
 
 txs_scheduler_load txs_scheduler_get_load(txs_scheduler *scheduler)

@@ -4,6 +4,8 @@
  *   least. Work gives way at its checkpoints, so a long task holds up nobody.
  * - Idle workers join the parallel loops of any stage.
  * - A job, and each further task of it at work, takes its estimate from the budget.
+ * - With processes, each analysis runs in one. It gets more than its estimate while there is room,
+ *   and is ended when there is none.
  * - Imports have workers of their own, and wait for an analysis only if memory is short.
  * - With a cluster, the tasks of large jobs run there.
  *
@@ -14,12 +16,14 @@
 #include "api/base/job.h"
 #include "server/base/memory.h"
 #include "server/jobs/cluster_settings.h"
+#include "server/process/isolation.h"
 
 typedef struct txs_scheduler txs_scheduler;
 
 typedef struct {
     size_t workers;               /* 0 for one per processor */
     txs_memory_budget *budget;    /* borrowed */
+    txs_processes *processes;     /* borrowed; NULL to compute in this one */
     txs_cluster_settings cluster; /* zeroed for none */
 } txs_scheduler_settings;
 
@@ -40,6 +44,10 @@ typedef struct {
     /* The last call for every job. With no `ended` before it, the scheduler was freed first and
      * the job is to run again. */
     void (*release)(void *context);
+    /* These two are needed only with processes. The first says that the job needs this much, and
+     * ends with TXS_UNAVAILABLE since other work holds it. The second is that of txs_overseer. */
+    void (*outgrew)(void *context, double bytes);
+    const txs_shared_study *(*find_shared)(void *context, const txs_study *study);
 } txs_job_hooks;
 
 /* All of it is copied. The two contexts must live until `release`. */

@@ -1,6 +1,8 @@
-/* One job from plan to merge, and its progress. */
+#include "server/jobs/stages.h"
+
 #include "server/jobs/cluster.h"
-#include "server/jobs/state.h"
+#include "server/jobs/policy.h"
+#include "server/jobs/threads.h"
 
 #define PLAN_WEIGHT 0.05
 #define TASKS_WEIGHT 0.9
@@ -8,8 +10,8 @@
 
 typedef struct {
     txs_scheduled_job *entry;
-    txs_job *job;
-    GBytes **outputs;
+    txs_execution *execution;
+    size_t num_tasks;
     GMutex mutex; /* guards the rest, and the parts */
     double done;
     double reported;
@@ -79,9 +81,8 @@ static void note_failure(job_run *run, size_t index, const GError *error)
 static bool run_task(void *data, size_t index, GError **error)
 {
     job_run *run = data;
-    job_part part = {run, TASKS_WEIGHT / (double)txs_job_num_tasks(run->job)};
-    run->outputs[index] = txs_job_run_task(run->job, index, control_of(&part), error);
-    if (run->outputs[index] == NULL) {
+    job_part part = {run, TASKS_WEIGHT / (double)run->num_tasks};
+    if (!run->execution->run_task(run->execution, index, control_of(&part), error)) {
         note_failure(run, index, *error);
         return false;
     }
@@ -94,7 +95,7 @@ static bool run_tasks_here(job_run *run, GError **error)
     job_part part = {run, 0};
     txs_control control = control_of(&part);
     control.share = share_tasks;
-    bool done = txs_parallel_for(control, txs_job_num_tasks(run->job), run_task, run, error);
+    bool done = txs_parallel_for(control, run->num_tasks, run_task, run, error);
     if (run->failure != NULL) {
         g_clear_error(error);
         *error = g_steal_pointer(&run->failure);
@@ -106,17 +107,19 @@ static bool run_tasks_on_cluster(job_run *run, const txs_snapshot *snapshot, GEr
 {
     const txs_submission *submission = &run->entry->submission;
     job_part part = {run, TASKS_WEIGHT};
-    txs_cluster_job job = {submission->id,
-                           run->entry->spec,
-                           snapshot,
-                           submission->cost,
-                           txs_job_num_tasks(run->job),
-                           submission->hooks.waits,
+    txs_cluster_job job = {submission->id,     run->entry->spec, snapshot,
+                           submission->cost,   run->num_tasks,   submission->hooks.waits,
                            submission->context};
+    g_autoptr(GPtrArray) outputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_ptr_array_set_size(outputs, (int)run->num_tasks);
     txs_thread_set_remote(true);
     bool done = txs_cluster_run(run->entry->scheduler->cluster, &job, control_of(&part),
-                                run->outputs, error);
+                                (GBytes **)outputs->pdata, error);
     txs_thread_set_remote(false);
+    for (size_t i = 0; done && i < run->num_tasks; i++) {
+        g_autoptr(GBytes) output = g_steal_pointer(&outputs->pdata[i]);
+        done = run->execution->add_output(run->execution, i, output, error);
+    }
     return done;
 }
 
@@ -130,32 +133,83 @@ static bool run_stages(job_run *run, txs_output *output, GError **error)
     txs_host host = for_cluster ? txs_snapshot_host(snapshot) : submission->host;
 
     job_part plan = {run, PLAN_WEIGHT};
-    if (!txs_control_check(control_of(&plan), error)) {
-        return false;
-    }
-    g_autoptr(txs_job) job = txs_job_plan(entry->spec, &host, control_of(&plan), error);
-    if (job == NULL) {
+    if (!txs_control_check(control_of(&plan), error) ||
+        !run->execution->plan(run->execution, entry->spec, &host, control_of(&plan),
+                              &run->num_tasks, error)) {
         return false;
     }
     advance(&plan, 1);
-
-    size_t num_tasks = txs_job_num_tasks(job);
-    g_autoptr(GPtrArray) outputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    g_ptr_array_set_size(outputs, (int)num_tasks);
-    run->job = job;
-    run->outputs = (GBytes **)outputs->pdata;
-    if (for_cluster && num_tasks > 0 ? !run_tasks_on_cluster(run, snapshot, error)
-                                     : !run_tasks_here(run, error)) {
+    if (for_cluster && run->num_tasks > 0 ? !run_tasks_on_cluster(run, snapshot, error)
+                                          : !run_tasks_here(run, error)) {
         return false;
     }
     job_part merge = {run, 1 - run->done};
     return txs_control_check(control_of(&merge), error) &&
-           txs_job_merge(job, run->outputs, control_of(&merge), output, error);
+           run->execution->merge(run->execution, control_of(&merge), output, error);
 }
 
-bool txs_entry_compute(txs_scheduled_job *entry, txs_output *output, GError **error)
+static bool grow(txs_scheduled_job *entry, double bytes)
 {
-    job_run run = {.entry = entry};
+    if (!txs_policy_may_grow(entry, bytes) ||
+        !txs_memory_try(entry->scheduler->budget, (size_t)bytes, TXS_JOB_MEMORY)) {
+        return false;
+    }
+    entry->held += bytes;
+    entry->grown += bytes;
+    return true;
+}
+
+static bool hold(void *context, double bytes, GError **error)
+{
+    txs_scheduled_job *entry = context;
+    const txs_submission *submission = &entry->submission;
+    double limit = entry->scheduler->long_limit;
+    g_mutex_lock(&entry->scheduler->mutex);
+    bool granted = bytes <= entry->held || grow(entry, bytes - entry->held);
+    /* Tasks that are too large side by side may fit one at a time. */
+    bool may_fit = submission->cost.bytes < limit && (bytes <= limit || entry->extra_tasks > 0);
+    g_mutex_unlock(&entry->scheduler->mutex);
+    if (granted) {
+        return true;
+    }
+    if (may_fit) {
+        submission->hooks.outgrew(submission->context, bytes);
+        return txs_refuse_busy_memory(error);
+    }
+    g_autofree char *allowed = g_format_size_full((guint64)limit, G_FORMAT_SIZE_IEC_UNITS);
+    return txs_fail(
+        error, TXS_ERROR_LIMIT,
+        "This job was stopped when it needed more than %s of memory, which is the most that "
+        "this server gives one job. Ask for fewer taxa, subjects or times, shorten any very "
+        "long names, or have the administrator raise --max-memory.",
+        allowed);
+}
+
+static bool is_wanted(void *entry)
+{
+    return !g_atomic_int_get(&((txs_scheduled_job *)entry)->stopping);
+}
+
+static const txs_shared_study *find_shared(void *entry, const txs_study *study)
+{
+    const txs_submission *submission = &((const txs_scheduled_job *)entry)->submission;
+    return submission->hooks.find_shared(submission->context, study);
+}
+
+/* The readers of uploads have no estimate to outgrow: they count their memory as they go. */
+txs_execution *txs_entry_execution(txs_scheduled_job *entry, GError **error)
+{
+    txs_processes *processes = entry->scheduler->processes;
+    txs_overseer overseer = {entry, hold, is_wanted, find_shared, entry->lane->workers};
+    return processes == NULL || entry->submission.reads_uploads
+               ? txs_execution_here()
+               : txs_execution_isolated(processes, overseer, error);
+}
+
+bool txs_entry_compute(txs_scheduled_job *entry, txs_execution *execution, txs_output *output,
+                       GError **error)
+{
+    job_run run = {.entry = entry, .execution = execution};
     g_mutex_init(&run.mutex);
     bool done = run_stages(&run, output, error);
     g_mutex_clear(&run.mutex);

@@ -1,12 +1,13 @@
-/* The scheduler's private state, shared by scheduler.c (arrivals and ends), stages.c (plan, tasks,
- * merge), threads.c (threads and loops) and policy.c (who goes next).
+/* The scheduler's private state, for these files, each of which uses only those after it:
+ * scheduler.c (arrivals and ends), stages.c (plan, tasks, merge), threads.c (threads and loops) and
+ * policy.c (who goes next).
  *
  * A worker is a permit to compute, not a thread. Each started job has a thread that takes it from
  * plan to merge, and offers its loops to helpers; its tasks are one such loop. A thread that gives
  * way keeps its stack and sleeps, so there can be more threads than workers.
  *
- * The scheduler's mutex guards all that changes here, and the functions below expect it held
- * unless they say otherwise. */
+ * The scheduler's mutex guards all that changes here, and the functions of the last two expect it
+ * held unless they say otherwise. */
 #pragma once
 
 #include "server/jobs/scheduler.h"
@@ -34,6 +35,8 @@ typedef struct {
     bool cancelled;     /* by the user */
     int stopping;       /* atomic: cancelled, failed in a task, or shut down */
     size_t extra_tasks; /* running beside the first, each with memory of its own */
+    double held;        /* of the budget, by all its threads */
+    double grown;       /* the part of that beyond their estimates */
     GQueue paused;      /* txs_thread, waiting for a worker */
     GQueue offers;      /* txs_offer, outermost first */
 } txs_scheduled_job;
@@ -63,8 +66,11 @@ struct txs_scheduler {
     GCond emptied;
     bool running; /* between start and free */
     txs_memory_budget *budget;
-    double memory_limit; /* the budget's */
-    int helpers_yield;   /* atomic: other work waits for memory that they may hold */
+    double memory_limit; /* for all jobs together */
+    double long_limit;   /* for one job, and for the long ones together */
+    txs_processes *processes;
+    void (*run)(txs_scheduled_job *entry); /* a job's own thread; called without the mutex */
+    int helpers_yield; /* atomic: other work waits for memory that they may hold */
     txs_lane analyses;
     txs_lane imports;
     GHashTable *entries; /* id -> txs_scheduled_job */
@@ -74,37 +80,3 @@ struct txs_scheduler {
     GThreadPool *sweeper; /* ends the jobs that were cancelled in the queue */
     struct txs_cluster *cluster;
 };
-
-/* A use for a worker: to start `entry` if it is queued, else to join `offer` if that is set, else
- * to resume a paused thread. */
-typedef struct {
-    txs_scheduled_job *entry;
-    txs_offer *offer;
-} txs_assignment;
-
-/* policy.c */
-txs_assignment txs_policy_next(txs_scheduler *scheduler, txs_lane *lane);
-bool txs_policy_should_give_way(txs_scheduled_job *entry);
-bool txs_policy_should_shed_task(txs_scheduled_job *entry);
-void txs_policy_charge(txs_scheduled_job *entry, double seconds);
-double txs_policy_reserved(const txs_scheduler *scheduler);
-/* The memory to keep from requests, for a job that lacks only what they hold. */
-size_t txs_policy_earmark(const txs_scheduler *scheduler);
-/* The memory that a thread takes: the job's own if `offer` is NULL, or else a helper. */
-size_t txs_policy_bytes(const txs_scheduled_job *entry, const txs_offer *offer);
-
-/* threads.c */
-void txs_dispatch(txs_scheduler *scheduler);
-void txs_answer_calls(void *unused, void *scheduler); /* a pool thread's body; takes the mutex */
-void txs_entry_stop(txs_scheduled_job *entry);
-/* These act on the calling thread, and take the mutex. */
-bool txs_thread_checkpoint(txs_scheduled_job *entry);
-void txs_thread_share(txs_loop *loop, bool of_tasks);
-void txs_thread_set_remote(bool remote);
-
-/* stages.c; without the mutex */
-bool txs_entry_compute(txs_scheduled_job *entry, txs_output *output, GError **error);
-
-/* scheduler.c; without the mutex */
-void txs_entry_run(txs_scheduled_job *entry);
-void txs_entry_free(txs_scheduled_job *entry);

@@ -1,10 +1,17 @@
-/* Threads taking, lending and giving up workers. */
-#include "server/jobs/state.h"
+#include "server/jobs/threads.h"
+
+#include "server/jobs/policy.h"
 
 /* A working thread asks this often whether it should give way. */
 #define QUANTUM_MICROSECONDS 5000
 
 static _Thread_local txs_thread *own_thread;
+
+void txs_entry_free(txs_scheduled_job *entry)
+{
+    g_free((char *)entry->submission.id);
+    g_free(entry);
+}
 
 static void take_worker(txs_thread *thread)
 {
@@ -71,7 +78,10 @@ static void vacate(txs_thread *thread)
 {
     txs_offer *offer = thread->offer;
     return_worker(thread);
-    txs_memory_give(thread->entry->scheduler->budget, txs_policy_bytes(thread->entry, offer));
+    size_t bytes =
+        txs_policy_bytes(thread->entry, offer) + (offer == NULL ? (size_t)thread->entry->grown : 0);
+    txs_memory_give(thread->entry->scheduler->budget, bytes);
+    thread->entry->held -= (double)bytes;
     if (offer != NULL) {
         thread->entry->extra_tasks -= offer->of_tasks;
         if (--offer->helpers == 0 && offer->awaited) {
@@ -86,10 +96,12 @@ static void vacate(txs_thread *thread)
 static bool grant(txs_assignment claim)
 {
     txs_scheduled_job *entry = claim.entry;
-    bool needs_memory = !entry->started || claim.offer != NULL;
-    if (needs_memory &&
-        !txs_memory_try_first(entry->scheduler->budget, txs_policy_bytes(entry, claim.offer))) {
-        return false;
+    if (!entry->started || claim.offer != NULL) {
+        size_t bytes = txs_policy_bytes(entry, claim.offer);
+        if (!txs_memory_try(entry->scheduler->budget, bytes, TXS_JOB_MEMORY)) {
+            return false;
+        }
+        entry->held += (double)bytes;
     }
     if (!entry->started) {
         entry->started = true;
@@ -147,7 +159,7 @@ static void occupy(txs_thread *thread)
 {
     own_thread = thread;
     if (thread->offer == NULL) {
-        txs_entry_run(thread->entry);
+        thread->entry->scheduler->run(thread->entry);
     } else {
         while (txs_loop_step(thread->offer->loop) && !should_leave(thread)) {
         }

@@ -6,19 +6,25 @@
 /* The readers hold the inflated text and the numbers to their limit each. */
 #define LIMITS_AT_ONCE 2
 
+static bool refuse(const txs_allowance *allowance, const char *file, GError **error)
+{
+    g_autofree char *allowed = g_format_size_full(allowance->limit, G_FORMAT_SIZE_IEC_UNITS);
+    g_autofree char *message = g_strdup_printf(
+        "%s is too large to read in %s of memory, which is the most that this server gives one "
+        "piece of work. Its administrator can raise --max-memory.",
+        file != NULL ? file : "What was uploaded", allowed);
+    txs_fail(error, TXS_ERROR_LIMIT, "%s", message);
+    return txs_add_fault(error, (txs_place){.file = file}, "too_large", "%s", message);
+}
+
 bool txs_allowance_init(txs_allowance *allowance, size_t file_bytes, size_t limit, GError **error)
 {
-    /* Where memory is plentiful, a generous start spares most imports a second one. */
+    /* Where memory is plentiful, a generous start spares most imports a second one. It is never
+     * the whole, since only a second attempt tells a lack of memory from the other limits. */
     size_t guess = MAX(LEAST_BYTES + GUESS_PER_FILE_BYTE * file_bytes, limit / 16);
-    *allowance = (txs_allowance){MIN(guess, limit), file_bytes, limit, NULL};
-    if (file_bytes + LIMITS_AT_ONCE <= limit) {
-        return true;
-    }
-    g_autofree char *needed = g_format_size(file_bytes);
-    g_autofree char *allowed = g_format_size(limit);
-    return txs_fail(error, TXS_ERROR_LIMIT,
-                    "Reading %s of uploads needs more than the server's %s of memory.", needed,
-                    allowed);
+    size_t most = limit - (limit - MIN(file_bytes, limit)) / 8;
+    *allowance = (txs_allowance){MIN(guess, most), file_bytes, limit, NULL};
+    return file_bytes + LIMITS_AT_ONCE <= most || refuse(allowance, NULL, error);
 }
 
 void txs_allowance_clear(txs_allowance *allowance)
@@ -31,16 +37,20 @@ size_t txs_allowance_for_readers(const txs_allowance *allowance)
     return (allowance->bytes - allowance->file_bytes) / LIMITS_AT_ONCE;
 }
 
-bool txs_allowance_raise(txs_allowance *allowance, const GError *failure)
+bool txs_allowance_raise(txs_allowance *allowance, GError **failure)
 {
     /* A refusal names its limit, so one that more memory left as it was is about something else. */
-    if (!g_error_matches(failure, TXS_ERROR, TXS_ERROR_LIMIT) ||
-        allowance->bytes == allowance->limit ||
-        g_strcmp0(allowance->refusal, failure->message) == 0) {
+    if (!g_error_matches(*failure, TXS_ERROR, TXS_ERROR_LIMIT) ||
+        g_strcmp0(allowance->refusal, (*failure)->message) == 0) {
         return false;
     }
+    g_autoptr(GError) refusal = g_steal_pointer(failure);
+    if (allowance->bytes == allowance->limit) {
+        const txs_diagnostic *fault = txs_last_fault(refusal);
+        return refuse(allowance, fault != NULL ? fault->file : NULL, failure);
+    }
     g_free(allowance->refusal);
-    allowance->refusal = g_strdup(failure->message);
+    allowance->refusal = g_strdup(refusal->message);
     allowance->bytes = MIN(GROWTH * allowance->bytes, allowance->limit);
     return true;
 }

@@ -19,5 +19,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_allowance, txs_allowance_clear)
 /* The memory limit to give the readers. */
 size_t txs_allowance_for_readers(const txs_allowance *allowance);
 
-/* True, with the allowance raised, if more memory may mend this failure. */
-bool txs_allowance_raise(txs_allowance *allowance, const GError *failure);
+/* True, with the allowance raised and the failure cleared, if more memory may mend it. Otherwise a
+ * failure for want of memory is made to name the limit. */
+bool txs_allowance_raise(txs_allowance *allowance, GError **failure);

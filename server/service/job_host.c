@@ -24,9 +24,13 @@ static txs_study *open_study(void *context, const char *id, GError **error)
         return NULL;
     }
     note_dataset(self, id);
-    txs_study *study = txs_study_cache_open(self->cache, id, self->control, error);
-    self->lent_bytes += study != NULL ? 2 * txs_study_bytes(study) : 0;
-    return study;
+    txs_shared_study *shared = txs_study_cache_open(self->cache, id, self->control, error);
+    if (shared == NULL) {
+        return NULL;
+    }
+    g_ptr_array_add(self->studies, shared);
+    self->lent_bytes += 2 * txs_study_bytes(shared->study);
+    return txs_study_ref(shared->study);
 }
 
 static GBytes *open_file(void *context, const char *id, char **name, GError **error)
@@ -75,11 +79,14 @@ static GBytes *open_fit(void *context, const char *id, json_t **spec, GError **e
 txs_host txs_job_host_init(txs_job_host *self, txs_store *store, txs_study_cache *cache,
                            const char *user)
 {
-    *self = (txs_job_host){.store = store,
-                           .cache = cache,
-                           .user = g_strdup(user),
-                           .read = {json_array(), json_array()}};
-    return (txs_host){self, open_study, open_file, open_fit, txs_store_settings(store)->max_memory};
+    *self = (txs_job_host){
+        .store = store,
+        .cache = cache,
+        .user = g_strdup(user),
+        .read = {json_array(), json_array()},
+        .studies = g_ptr_array_new_with_free_func((GDestroyNotify)txs_shared_study_unref)};
+    return (txs_host){self, open_study, open_file, open_fit,
+                      txs_memory_for_one(txs_store_settings(store)->max_memory)};
 }
 
 bool txs_job_host_note_files(txs_job_host *self, const txs_job_type *type, const json_t *spec,
@@ -96,8 +103,23 @@ bool txs_job_host_note_files(txs_job_host *self, const txs_job_type *type, const
     return *error == NULL;
 }
 
+const txs_shared_study *txs_job_host_find_shared(const txs_job_host *self, const txs_study *study)
+{
+    guint i = 0;
+    while (((const txs_shared_study *)self->studies->pdata[i])->study != study) {
+        i++;
+    }
+    return self->studies->pdata[i];
+}
+
+void txs_job_host_release_studies(txs_job_host *self)
+{
+    g_ptr_array_set_size(self->studies, 0);
+}
+
 void txs_job_host_clear(txs_job_host *self)
 {
+    g_ptr_array_unref(self->studies);
     json_decref(self->read.datasets);
     json_decref(self->read.files);
     g_free(self->user);

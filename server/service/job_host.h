@@ -13,6 +13,7 @@ typedef struct {
     txs_control control; /* for the memory of what it lends; zeroed where an estimate covers that */
     size_t lent_bytes;   /* of studies and models, with what loading them takes */
     size_t file_bytes;
+    GPtrArray *studies; /* txs_shared_study: those lent */
 } txs_job_host;
 
 /* The returned host points to `self`. */
@@ -22,6 +23,10 @@ txs_host txs_job_host_init(txs_job_host *self, txs_store *store, txs_study_cache
 /* Notes the uploads that a checked spec names, which must be the user's. */
 bool txs_job_host_note_files(txs_job_host *self, const txs_job_type *type, const json_t *spec,
                              GError **error);
+
+/* What holds a study that the host has lent, until txs_job_host_release_studies. */
+const txs_shared_study *txs_job_host_find_shared(const txs_job_host *self, const txs_study *study);
+void txs_job_host_release_studies(txs_job_host *self);
 
 void txs_job_host_clear(txs_job_host *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_job_host, txs_job_host_clear)

@@ -1,5 +1,6 @@
 #include "server/service/pending_job.h"
 
+#include "server/process/processes.h"
 #include "server/service/revision.h"
 #include "server/store/datasets.h"
 #include "server/store/files.h"
@@ -36,7 +37,8 @@ static bool check(txs_pending_job *job, GError **error)
     job->type = txs_job_type_find(txs_json_get_text(job->spec, "type"));
     g_autoptr(GBytes) text = txs_json_dump(job->spec);
     /* The plan has a copy of the spec. */
-    job->cost.bytes += (double)job->inputs.lent_bytes + 2 * txs_json_tree_bytes(text);
+    job->cost.bytes += (double)job->inputs.lent_bytes + 2 * txs_json_tree_bytes(text) +
+                       (job->type->files == NULL ? TXS_PROCESS_BYTES : 0);
     return txs_job_fits(job->spec, job->cost, job->host.memory_limit, error) &&
            allow_reading(job, error);
 }
@@ -101,6 +103,7 @@ bool txs_pending_job_keep_spec(txs_pending_job *job, GError **error)
 void txs_pending_job_queue(txs_pending_job *job)
 {
     g_clear_pointer(&job->spec, json_decref);
+    txs_job_host_release_studies(&job->inputs);
     if (job->type->files != NULL) {
         job->cost.bytes = (double)job->allowance.bytes;
         job->host.memory_limit = txs_allowance_for_readers(&job->allowance);
@@ -129,7 +132,16 @@ bool txs_pending_job_start(txs_pending_job *job, const char *id, GError **error)
     return job->spec != NULL && txs_job_host_note_files(&job->inputs, job->type, job->spec, error);
 }
 
-bool txs_pending_job_grow(txs_pending_job *job, const GError *failure)
+bool txs_pending_job_grow(txs_pending_job *job, GError **failure)
 {
-    return job->type->files != NULL && txs_allowance_raise(&job->allowance, failure);
+    if (job->type->files != NULL) {
+        return txs_allowance_raise(&job->allowance, failure);
+    }
+    if (job->outgrown == 0 || !g_error_matches(*failure, TXS_REFUSAL, TXS_UNAVAILABLE)) {
+        return false;
+    }
+    job->cost.bytes = MIN(2 * job->outgrown, (double)job->host.memory_limit);
+    job->outgrown = 0;
+    g_clear_error(failure);
+    return true;
 }

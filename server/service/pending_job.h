@@ -12,6 +12,7 @@ typedef struct {
     txs_job_host inputs;
     txs_host host;
     txs_cost cost;
+    double outgrown;         /* what it needed when it was stopped for want of free memory, or 0 */
     txs_allowance allowance; /* for a job that reads uploads */
 } txs_pending_job;
 
@@ -38,5 +39,6 @@ void txs_pending_job_queue(txs_pending_job *job);
  * ended. */
 bool txs_pending_job_start(txs_pending_job *job, const char *id, GError **error);
 
-/* True if the job may get past this failure with more memory, which queueing it again asks for. */
-bool txs_pending_job_grow(txs_pending_job *job, const GError *failure);
+/* True, with the failure cleared, if the job may get past it with more memory, which queueing it
+ * again asks for. */
+bool txs_pending_job_grow(txs_pending_job *job, GError **failure);

@@ -16,6 +16,7 @@ struct txs_runner {
     txs_study_cache *cache;
     txs_waiters *waiters;
     txs_metrics *metrics;
+    txs_processes *processes;
     txs_scheduler *scheduler;
     bool started;
     atomic_bool stopping;
@@ -114,6 +115,16 @@ static void on_waits(void *context, const char *reason)
     job->waiting = g_strdup(reason);
 }
 
+static void on_outgrew(void *context, double bytes)
+{
+    ((live_job *)context)->pending.outgrown = bytes;
+}
+
+static const txs_shared_study *find_shared(void *context, const txs_study *study)
+{
+    return txs_job_host_find_shared(&((const live_job *)context)->pending.inputs, study);
+}
+
 /* Writing a large result takes long, and the scheduler can no longer cancel that. */
 static bool is_worth_keeping(void *context)
 {
@@ -133,7 +144,7 @@ static bool keep_output(live_job *job, txs_output *output)
                                              &job->failure);
     if (kept && output->study != NULL) {
         txs_study_cache_add(runner->cache, txs_json_get_text(output->result, "dataset"),
-                            output->study);
+                            g_steal_pointer(&output->study));
     }
     return kept;
 }
@@ -141,13 +152,12 @@ static bool keep_output(live_job *job, txs_output *output)
 static void on_ended(void *context, txs_output *output, const GError *error)
 {
     live_job *job = context;
-    job->needs_more = txs_pending_job_grow(&job->pending, error);
-    if (job->needs_more) {
-        return;
-    }
+    job->failure = error != NULL ? g_error_copy(error) : NULL;
     job->succeeded = error == NULL && keep_output(job, output);
-    if (error != NULL) {
-        job->failure = g_error_copy(error);
+    job->needs_more = txs_pending_job_grow(&job->pending, &job->failure);
+    if (job->needs_more) {
+        job->started = 0;
+        return;
     }
     if (g_error_matches(job->failure, TXS_ERROR, TXS_ERROR_CANCELLED)) {
         g_clear_error(&job->failure);
@@ -210,7 +220,8 @@ static void schedule(live_job *job)
                              .cost = job->pending.cost,
                              .host = job->pending.host,
                              .alone = job->alone,
-                             .hooks = {on_started, on_progressed, on_waits, on_ended, on_release},
+                             .hooks = {on_started, on_progressed, on_waits, on_ended, on_release,
+                                       on_outgrew, find_shared},
                              .context = job,
                          });
 }
@@ -220,10 +231,12 @@ txs_runner *txs_runner_new(txs_store *store, txs_memory_budget *budget, txs_stud
 {
     const txs_settings *settings = txs_store_settings(store);
     g_autofree char *instance = g_canonicalize_filename(settings->data, NULL);
+    txs_processes *processes = txs_processes_new(settings->max_memory);
     txs_scheduler *scheduler = txs_scheduler_new(
         &(txs_scheduler_settings){
             .workers = settings->workers,
             .budget = budget,
+            .processes = processes,
             .cluster = {.folder = settings->slurm_folder,
                         .instance = instance,
                         .program = settings->slurm_program,
@@ -234,6 +247,7 @@ txs_runner *txs_runner_new(txs_store *store, txs_memory_budget *budget, txs_stud
         },
         error);
     if (scheduler == NULL) {
+        txs_processes_free(processes);
         return NULL;
     }
     txs_runner *runner = g_new(txs_runner, 1);
@@ -241,6 +255,7 @@ txs_runner *txs_runner_new(txs_store *store, txs_memory_budget *budget, txs_stud
                            .cache = cache,
                            .waiters = waiters,
                            .metrics = metrics,
+                           .processes = processes,
                            .scheduler = scheduler,
                            .live = g_hash_table_new(g_str_hash, g_str_equal)};
     pthread_mutex_init(&runner->mutex, NULL);
@@ -307,6 +322,7 @@ void txs_runner_free(txs_runner *runner)
 {
     txs_runner_stop(runner);
     g_queue_clear_full(&runner->unsaved, (GDestroyNotify)live_job_free);
+    txs_processes_free(runner->processes);
     g_hash_table_unref(runner->live);
     pthread_mutex_destroy(&runner->mutex);
     g_free(runner);

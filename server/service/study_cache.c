@@ -5,7 +5,7 @@
 
 typedef struct {
     char *id;
-    txs_study *study;
+    txs_shared_study *study;
     size_t bytes;
     GList link;
 } entry;
@@ -27,7 +27,7 @@ static void drop(txs_study_cache *cache, entry *item)
     g_hash_table_remove(cache->entries, item->id);
     g_queue_unlink(&cache->recent, &item->link);
     cache->bytes -= item->bytes;
-    txs_study_unref(item->study);
+    txs_shared_study_unref(item->study);
     g_free(item->id);
     g_free(item);
 }
@@ -73,25 +73,40 @@ void txs_study_cache_free(txs_study_cache *cache)
     g_free(cache);
 }
 
-void txs_study_cache_add(txs_study_cache *cache, const char *id, const txs_study *study)
+static size_t spare_room(txs_study_cache *cache)
 {
-    size_t bytes = txs_study_bytes(study);
-    TXS_LOCKED(&cache->mutex);
     txs_memory_state memory = txs_memory_get(cache->budget);
-    size_t room = MIN(cache->limit, memory.limit - MIN(memory.taken, memory.limit));
+    return MIN(cache->limit, memory.limit - MIN(memory.taken, memory.limit));
+}
+
+static void keep(txs_study_cache *cache, const char *id, txs_shared_study *shared)
+{
+    size_t bytes = txs_study_bytes(shared->study);
+    TXS_LOCKED(&cache->mutex);
+    size_t room = spare_room(cache);
     if (bytes > room || g_hash_table_contains(cache->entries, id)) {
         return;
     }
     cut_to(cache, room - bytes);
     entry *item = g_new(entry, 1);
-    *item = (entry){g_strdup(id), txs_study_ref(study), bytes, {.data = item}};
+    *item = (entry){g_strdup(id), txs_shared_study_ref(shared), bytes, {.data = item}};
     g_hash_table_insert(cache->entries, item->id, item);
     g_queue_push_head_link(&cache->recent, &item->link);
     cache->bytes += bytes;
 }
 
+void txs_study_cache_add(txs_study_cache *cache, const char *id, txs_study *study)
+{
+    if (txs_study_bytes(study) > spare_room(cache)) {
+        txs_study_unref(study);
+        return;
+    }
+    g_autoptr(txs_shared_study) shared = txs_shared_study_new(study);
+    keep(cache, id, shared);
+}
+
 /* Without the study, the caller is the one to load it. */
-static txs_study *find_or_claim(txs_study_cache *cache, const char *id)
+static txs_shared_study *find_or_claim(txs_study_cache *cache, const char *id)
 {
     TXS_LOCKED(&cache->mutex);
     while (g_hash_table_contains(cache->loading, id)) {
@@ -104,28 +119,29 @@ static txs_study *find_or_claim(txs_study_cache *cache, const char *id)
     }
     g_queue_unlink(&cache->recent, &item->link);
     g_queue_push_head_link(&cache->recent, &item->link);
-    return txs_study_ref(item->study);
+    return txs_shared_study_ref(item->study);
 }
 
-txs_study *txs_study_cache_open(txs_study_cache *cache, const char *id, txs_control control,
-                                GError **error)
+txs_shared_study *txs_study_cache_open(txs_study_cache *cache, const char *id, txs_control control,
+                                       GError **error)
 {
-    txs_study *study = find_or_claim(cache, id);
-    if (study != NULL) {
+    txs_shared_study *shared = find_or_claim(cache, id);
+    if (shared != NULL) {
         /* It stays in memory while it is used, even if the cache drops it. */
-        if (!txs_control_reserve(control, (double)txs_study_bytes(study), error)) {
-            g_clear_pointer(&study, txs_study_unref);
+        if (!txs_control_reserve(control, (double)txs_study_bytes(shared->study), error)) {
+            g_clear_pointer(&shared, txs_shared_study_unref);
         }
-        return study;
+        return shared;
     }
-    study = txs_dataset_load(cache->store, id, control, error);
+    txs_study *study = txs_dataset_load(cache->store, id, control, error);
     if (study != NULL) {
-        txs_study_cache_add(cache, id, study);
+        shared = txs_shared_study_new(study);
+        keep(cache, id, shared);
     }
     TXS_LOCKED(&cache->mutex);
     g_hash_table_remove(cache->loading, id);
     pthread_cond_broadcast(&cache->loaded);
-    return study;
+    return shared;
 }
 
 void txs_study_cache_forget(txs_study_cache *cache, const char *id)

@@ -2,8 +2,8 @@
  * no access. Thread-safe; two threads that want the same study decode it once. */
 #pragma once
 
-#include "core/study/study.h"
 #include "server/base/memory.h"
+#include "server/process/shared_study.h"
 #include "server/store/store.h"
 
 typedef struct txs_study_cache txs_study_cache;
@@ -12,9 +12,10 @@ txs_study_cache *txs_study_cache_new(txs_store *store, txs_memory_budget *budget
 void txs_study_cache_free(txs_study_cache *cache);
 
 /* A new reference, whose memory is reserved from the control. */
-txs_study *txs_study_cache_open(txs_study_cache *cache, const char *id, txs_control control,
-                                GError **error);
+txs_shared_study *txs_study_cache_open(txs_study_cache *cache, const char *id, txs_control control,
+                                       GError **error);
 
-void txs_study_cache_add(txs_study_cache *cache, const char *id, const txs_study *study);
+/* Takes the only reference to the study. */
+void txs_study_cache_add(txs_study_cache *cache, const char *id, txs_study *study);
 void txs_study_cache_forget(txs_study_cache *cache, const char *id);
 size_t txs_study_cache_bytes(txs_study_cache *cache);

@@ -77,7 +77,9 @@ bool txs_spool_append(void *context, const char *data, size_t size, GError **err
             return true;
         }
         bool is_full = spool->taken > 0 || g_error_matches(*error, TXS_REFUSAL, TXS_DISK_FULL);
-        if (!is_full || spool->budget == NULL || !txs_memory_try(spool->budget, size)) {
+        if (!is_full || spool->budget == NULL ||
+            !txs_memory_try(spool->budget, size,
+                            txs_memory_claim_of(spool->budget, spool->taken + size))) {
             return txs_refuse_full_disk(error);
         }
         g_clear_error(error);

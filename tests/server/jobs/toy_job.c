@@ -85,16 +85,18 @@ json_t *toy_spec(toy *job)
 
 void toy_submit(txs_scheduler *scheduler, toy *job)
 {
-    txs_scheduler_submit(scheduler,
-                         &(txs_submission){
-                             .id = job->id,
-                             .owner = job->owner != NULL ? job->owner : "ann",
-                             .reads_uploads = job->is_import,
-                             .cost = job->cost,
-                             .alone = job->alone,
-                             .hooks = {note_start, note_progress, NULL, note_end, note_release},
-                             .context = job,
-                         });
+    txs_scheduler_submit(scheduler, &(txs_submission){
+                                        .id = job->id,
+                                        .owner = job->owner != NULL ? job->owner : "ann",
+                                        .reads_uploads = job->is_import,
+                                        .cost = job->cost,
+                                        .alone = job->alone,
+                                        .hooks = {.started = note_start,
+                                                  .progressed = note_progress,
+                                                  .ended = note_end,
+                                                  .release = note_release},
+                                        .context = job,
+                                    });
 }
 
 void toy_clear(toy *job)
