@@ -109,10 +109,10 @@ static txs_cost repeat_cost(const txs_planned_study *planned, size_t subjects, s
 
 static bool check(json_t *spec, const txs_host *host, txs_cost *cost, GError **error)
 {
-    if (!txs_power_spec_check(spec, error)) {
+    g_autoptr(txs_study) study = txs_power_spec_open_pilot(spec, host, error);
+    if (*error != NULL || !txs_power_spec_check(spec, study, error)) {
         return false;
     }
-    g_autoptr(txs_study) study = txs_power_spec_open_pilot(spec, host, error);
     txs_planned_study planned = txs_power_spec_read(spec);
     size_t taxa = most_taxa(spec);
     double profile_bytes = 0;
@@ -295,4 +295,5 @@ const txs_job_type txs_job_power = {
     .merge = merge,
     .free_plan = free_plan,
     .table = table,
+    .other_dataset = "pilot",
 };

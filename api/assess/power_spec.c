@@ -1,6 +1,7 @@
 #include "api/assess/power_spec.h"
 
 #include "api/analysis/training.h"
+#include "api/assess/power_visits.h"
 #include "core/base/numeric.h"
 #include "core/study/taxon_groups.h"
 
@@ -256,12 +257,15 @@ static bool check_design(const txs_planned_study *planned, const json_t *spec, G
     return check_course(planned, 1, error);
 }
 
-bool txs_power_spec_check(json_t *spec, GError **error)
+bool txs_power_spec_check(json_t *spec, const txs_study *pilot, GError **error)
 {
     refuse_clashes(spec, error);
     if (*error != NULL ||
         !txs_model_options_check(json_object_get(spec, "model"), "model", error)) {
         return false;
+    }
+    if (pilot != NULL && !has(spec, "times")) {
+        txs_power_spec_take_visits(spec, pilot);
     }
     fill_in_defaults(spec);
     txs_planned_study planned = txs_power_spec_read(spec);

@@ -6,7 +6,7 @@
 
 /* Fills in the defaults that depend on other fields, and refuses fields that contradict each other.
  */
-bool txs_power_spec_check(json_t *spec, GError **error);
+bool txs_power_spec_check(json_t *spec, const txs_study *pilot, GError **error);
 
 /* Reads a spec whose defaults are filled in. A pilot's facts come from the call below. */
 txs_planned_study txs_power_spec_read(const json_t *spec);

@@ -162,4 +162,5 @@ const txs_job_type txs_job_simulate = {
     .merge = merge,
     .free_plan = free_plan,
     .table = table,
+    .makes_study = true,
 };

@@ -61,12 +61,12 @@ bool txs_job_fits(const json_t *spec, txs_cost cost, size_t memory_limit, GError
         const json_t *training = json_is_object(fit) ? fit : spec;
         bool filters =
             json_object_get(json_object_get(training, "prepare"), "min_prevalence") != NULL;
-        return txs_fail(error, TXS_ERROR_LIMIT,
-                        "This job needs about %s of memory, and the limit is %s. Ask for fewer "
-                        "taxa%s, subjects or times%s.",
-                        needed, limit,
-                        filters ? " (a higher prepare.min_prevalence, or a prepare.rank)" : "",
-                        is_boosted(training) ? ", or take the learner \"linear\"" : "");
+        return txs_fail(
+            error, TXS_ERROR_LIMIT,
+            "This job needs about %s of memory, and the limit (--max-memory) is %s. Ask for fewer "
+            "taxa%s, subjects or times%s.",
+            needed, limit, filters ? " (a higher prepare.min_prevalence, or a prepare.rank)" : "",
+            is_boosted(training) ? ", or take the learner \"linear\"" : "");
     }
     return true;
 }

@@ -46,6 +46,8 @@ typedef struct {
     bool (*revise)(txs_output *output, const json_t *query, txs_control control, GError **error);
     /* A new list of the ids of the uploads that a spec names; NULL if the type reads none. */
     json_t *(*files)(const json_t *spec);
+    bool makes_study;
+    const char *other_dataset; /* a field that names one, besides `dataset` and `fit.dataset` */
 } txs_job_type;
 
 /* NULL if there is none of that name. */

@@ -60,4 +60,5 @@ const txs_job_type txs_job_import = {.name = "import",
                                      .plan = plan,
                                      .merge = merge,
                                      .free_plan = free_plan,
-                                     .files = txs_dataset_file_ids};
+                                     .files = txs_dataset_file_ids,
+                                     .makes_study = true};

@@ -82,4 +82,5 @@ const txs_job_type txs_job_simulate_network = {
     .merge = merge,
     .free_plan = free_plan,
     .table = table,
+    .makes_study = true,
 };

@@ -1,11 +1,20 @@
 #include "server/base/machine.h"
 
+#include "core/base/numeric.h"
+
 #include <fcntl.h>
 #include <glib.h>
+#include <jansson.h>
 #include <malloc.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
+
+/* OpenBLAS maps this for each thread that is in it at once, and spins for ever if it cannot. */
+#define BLAS_BUFFER_BYTES ((size_t)128 << 20)
+#define LEAST_BLAS_CALLERS 2
 
 /* "max", like a missing text or 0, is no limit. */
 static size_t limit_of(const char *text, size_t unit)
@@ -60,12 +69,65 @@ static size_t slurm_limit(void)
     return MIN(per_node, for_processors);
 }
 
+static size_t address_limit(void)
+{
+    struct rlimit all;
+    struct rlimit data;
+    getrlimit(RLIMIT_AS, &all);
+    getrlimit(RLIMIT_DATA, &data);
+    return MIN(all.rlim_cur, data.rlim_cur);
+}
+
+/* These limits count what is mapped and never touched: libraries, stacks and OpenBLAS's buffers. */
+size_t txs_address_room(void)
+{
+    size_t limit = address_limit();
+    size_t mapped = txs_memory_use_now().mapped + LEAST_BLAS_CALLERS * BLAS_BUFFER_BYTES;
+    return limit == SIZE_MAX ? limit : MAX(limit - MIN(mapped, limit), limit / 8);
+}
+
+/* GLib ends the process when it gets no memory or thread, and only its message tells that from a
+ * fault. This allocates nothing. */
+static void on_fatal_error(const char *domain, GLogLevelFlags level, const char *message,
+                           void *data)
+{
+    if (strstr(message, "failed to allocate") == NULL &&
+        strstr(message, "creating thread") == NULL) {
+        g_log_default_handler(domain, level, message, data);
+        return;
+    }
+    if (address_limit() < SIZE_MAX) {
+        fprintf(stderr, "taxashift: Out of memory under the ulimit of %zu MiB.\n",
+                address_limit() >> 20);
+    } else {
+        fputs("taxashift: The system has no more memory.\n", stderr);
+    }
+    _exit(TXS_EXIT_NO_MEMORY);
+}
+
+void txs_prepare_allocator(void)
+{
+    if (address_limit() < SIZE_MAX) {
+        /* A heap for each thread would map 64 MiB apiece. */
+        mallopt(M_ARENA_MAX, 1);
+        /* The turns that there are no addresses for are taken for good. */
+        size_t callers = LEAST_BLAS_CALLERS + txs_address_room() / 8 / BLAS_BUFFER_BYTES;
+        for (; callers < TXS_MOST_BLAS_CALLERS; callers++) {
+            txs_blas_enter();
+        }
+    }
+    /* Or jansson would drop values, and call good text invalid, when it is refused memory. */
+    json_set_alloc_funcs(g_malloc, g_free);
+    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_fatal_error, NULL);
+}
+
 size_t txs_available_memory(const char *root)
 {
     size_t machine = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     size_t group = control_group_limit(root);
     size_t allocation = slurm_limit();
-    return MIN(machine, MIN(group, allocation));
+    size_t addresses = txs_address_room();
+    return MIN(MIN(machine, addresses), MIN(group, allocation));
 }
 
 txs_memory_use txs_memory_use_read(int statm)

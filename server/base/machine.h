@@ -4,8 +4,19 @@
 #include <stddef.h>
 
 /* The least of the machine's memory, the limits of the process's control groups (systemd's and a
- * container's, of either version), and Slurm's allocation. `root` holds proc and sys. */
+ * container's, of either version), Slurm's allocation and txs_address_room. `root` holds proc and
+ * sys. */
 size_t txs_available_memory(const char *root);
+
+/* What `ulimit -v` and `ulimit -d` leave for data, or SIZE_MAX. */
+size_t txs_address_room(void);
+
+/* The exit status of a process that the system refused memory. */
+#define TXS_EXIT_NO_MEMORY 75
+
+/* Fits the allocator to any limit on addresses. From now on, an allocation that fails ends the
+ * process with that status and a message that names the limit. */
+void txs_prepare_allocator(void);
 
 /* A process's memory, in bytes. */
 typedef struct {

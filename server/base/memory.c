@@ -17,7 +17,7 @@ struct txs_memory_budget {
     size_t freed; /* since the allocator last gave pages back */
 };
 
-size_t txs_memory_for_one(size_t limit)
+size_t txs_memory_for_analyses(size_t limit)
 {
     return limit - limit / 4;
 }
@@ -82,7 +82,7 @@ static void make_room(txs_memory_budget *budget)
 txs_memory_claim txs_memory_claim_of(txs_memory_budget *budget, size_t bytes)
 {
     size_t limit = txs_memory_get(budget).limit;
-    return bytes <= limit - txs_memory_for_one(limit) ? TXS_SMALL_REQUEST : TXS_LARGE_REQUEST;
+    return bytes <= limit - txs_memory_for_analyses(limit) ? TXS_SMALL_REQUEST : TXS_LARGE_REQUEST;
 }
 
 bool txs_memory_try(txs_memory_budget *budget, size_t bytes, txs_memory_claim claim)

@@ -15,8 +15,8 @@ typedef struct {
     size_t waiting; /* callers of txs_memory_wait */
 } txs_memory_state;
 
-/* Of a limit, the most that one job or request may take, and long jobs together. */
-size_t txs_memory_for_one(size_t limit);
+/* Of a limit, the most that one analysis may hold, and long ones start with together. */
+size_t txs_memory_for_analyses(size_t limit);
 /* The most that anything but a small request may fill. The rest is always there for those. */
 size_t txs_memory_for_large(size_t limit);
 

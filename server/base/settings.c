@@ -156,6 +156,7 @@ static bool complete(txs_settings *settings, GError **error)
     if (settings->max_memory == 0) {
         settings->max_memory = txs_available_memory("/") / 2;
     }
+    settings->max_memory = MIN(settings->max_memory, txs_address_room() / 2);
     if (settings->data == NULL) {
         return txs_fail(error, TXS_ERROR_INVALID,
                         "Name the data folder with --data or TAXASHIFT_DATA.");

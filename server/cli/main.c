@@ -1,5 +1,6 @@
 #include "core/base/numeric.h"
 #include "core/import/sandbox.h"
+#include "server/base/machine.h"
 #include "server/cli/commands.h"
 #include "server/cli/run.h"
 #include "server/cli/task.h"
@@ -53,8 +54,7 @@ static void prepare_process(const char *command)
     /* A file size limit then fails the write, as a full disk does. */
     signal(SIGXFSZ, SIG_IGN);
     json_object_seed(0);
-    /* Or jansson would drop values, and call good text invalid, when the system refuses memory. */
-    json_set_alloc_funcs(g_malloc, g_free);
+    txs_prepare_allocator();
     if (sodium_init() < 0) {
         g_error("libsodium cannot start.");
     }

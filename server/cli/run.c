@@ -98,7 +98,8 @@ int txs_command_run(int argc, char **argv)
     }
     g_autoptr(txs_session) session = txs_session_new(&(txs_session_options){
         .workers = (size_t)options.workers,
-        .memory_limit = options.memory_limit > 0 ? options.memory_limit : txs_available_memory("/"),
+        .memory_limit = options.memory_limit > 0 ? MIN(options.memory_limit, txs_address_room())
+                                                 : txs_available_memory("/"),
         .quiet = options.quiet,
         .needs_table = g_str_equal(options.format, "tsv"),
         .study_folder = options.study_folder,
@@ -107,6 +108,9 @@ int txs_command_run(int argc, char **argv)
     if (!txs_session_run(session, argv[1], &output, &error) ||
         !print_result(&output, &options, &error)) {
         txs_print_error(error, txs_session_failed_field(session));
+        if (g_error_matches(error, TXS_ERROR, TXS_ERROR_LIMIT) && txs_address_room() < SIZE_MAX) {
+            fputs("note: A ulimit (-v or -d) bounds this process's memory.\n", stderr);
+        }
         return 1;
     }
     return 0;

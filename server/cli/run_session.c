@@ -266,8 +266,9 @@ static char *make_study(txs_session *session, json_t *request, const char *base,
             return g_strdup(known_id);
         }
     }
-    const char *type = txs_json_get_text(request, "type");
-    if (type != NULL && !g_str_has_prefix(type, "simulate") && !g_str_equal(type, "import")) {
+    const char *name = txs_json_get_text(request, "type");
+    const txs_job_type *type = txs_job_type_find(name);
+    if (name != NULL && (type == NULL || !type->makes_study)) {
         txs_add_fault(error, TXS_FIELD("type"), "invalid_value",
                       "A dataset is made by a simulate spec, or from files with no type.");
         return NULL;
@@ -328,11 +329,12 @@ bool txs_session_run(txs_session *session, const char *path, txs_output *output,
     /* A pipe such as /dev/fd/63 lies in no folder that its writer could mean. */
     bool has_folder = !g_str_equal(path, "/dev/stdin") && g_file_test(path, G_FILE_TEST_IS_REGULAR);
     g_autofree char *base = has_folder ? g_path_get_dirname(path) : g_strdup(".");
+    const char *other = type != NULL ? type->other_dataset : NULL;
     if (spec == NULL ||
         !lend_dataset(session, json_object_get(spec, "fit"), "dataset", "fit.dataset", base,
                       error) ||
         !lend_dataset(session, spec, "dataset", "dataset", base, error) ||
-        !lend_dataset(session, spec, "pilot", "pilot", base, error) ||
+        (other != NULL && !lend_dataset(session, spec, other, other, base, error)) ||
         !run_job(session, spec, base, output, error)) {
         return false;
     }

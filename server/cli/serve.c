@@ -33,6 +33,10 @@ static void announce(const txs_settings *settings, txs_service *service, const t
                       txs_http_url(http), "workers",
                       txs_json_size(txs_runner_load(service->runner).workers), "max_memory",
                       txs_json_size(settings->max_memory), "blas_core", openblas_get_corename()));
+    if (txs_address_room() < SIZE_MAX) {
+        g_message("A ulimit bounds this process's memory, so --max-memory is %zu MiB.",
+                  settings->max_memory >> 20);
+    }
     printf("taxashift is listening on %s\n", txs_http_url(http));
     g_autofree char *token = g_build_filename(settings->data, TXS_ADMIN_TOKEN_NAME, NULL);
     if (g_file_test(token, G_FILE_TEST_EXISTS)) {

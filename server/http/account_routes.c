@@ -77,8 +77,7 @@ bool txs_get_me(txs_request *request, GError **error)
     json_object_set_new(limits, "upload_bytes", txs_json_size(settings->max_upload));
     json_object_set_new(limits, "request_bytes", txs_json_size(settings->max_request));
     json_object_set_new(limits, "storage_bytes", txs_json_size(settings->max_storage));
-    json_object_set_new(limits, "job_memory_bytes",
-                        txs_json_size(txs_memory_for_one(settings->max_memory)));
+    json_object_set_new(limits, "job_memory_bytes", txs_json_size(settings->max_memory));
     json_object_set_new(limits, "queued_jobs", txs_json_size(settings->max_queued));
     json_object_set_new(limits, "upload_expiry_seconds", txs_json_size(settings->upload_lifetime));
     return txs_reply_json(request, 200,

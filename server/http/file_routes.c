@@ -54,7 +54,7 @@ bool txs_preview_file(txs_request *request, GError **error)
     g_auto(txs_allowance) allowance = {0};
     txs_blob stored = txs_file_content(request->service->store, request->id, &name, error);
     txs_allowance_init(&allowance, stored.size,
-                       txs_memory_for_one(request->service->settings->max_memory), error);
+                       txs_memory_for_large(request->service->settings->max_memory), error);
     g_autoptr(GBytes) content = txs_blob_read(stored, control, error);
     while (content != NULL &&
            txs_control_reserve(control, (double)(allowance.bytes - request->reserved), error)) {

@@ -133,16 +133,16 @@ static bool reserve(void *context, double bytes, GError **error)
 {
     txs_request *request = context;
     txs_memory_budget *budget = request->service->budget;
-    size_t limit = txs_memory_for_one(request->service->settings->max_memory);
+    size_t limit = txs_memory_for_large(request->service->settings->max_memory);
     double total = (double)request->reserved + bytes;
     if (total > (double)MAX(limit, FREE_BYTES)) {
         g_autofree char *needed = g_format_size((guint64)MIN(total, 1e18));
         g_autofree char *allowed = g_format_size(limit);
-        return txs_fail(
-            error, TXS_ERROR_LIMIT,
-            "This request needs at least %s of memory, and the limit is %s. Ask for less, "
-            "such as fewer taxa (a higher prepare.min_prevalence, or a prepare.rank).",
-            needed, allowed);
+        return txs_fail(error, TXS_ERROR_LIMIT,
+                        "This request needs at least %s of memory, and the limit that --max-memory "
+                        "sets for one is %s. Ask for less, "
+                        "such as fewer taxa (a higher prepare.min_prevalence, or a prepare.rank).",
+                        needed, allowed);
     }
     request->reserved = (size_t)total;
     if (request->reserved <= MAX(request->taken, FREE_BYTES)) {

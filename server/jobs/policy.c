@@ -72,12 +72,6 @@ static bool fits_beside_long_jobs(const txs_scheduled_job *entry, double taken_f
     return is_quick(entry) || fits(entry, taken_for_long, entry->scheduler->long_limit);
 }
 
-bool txs_policy_may_grow(const txs_scheduled_job *entry, double bytes)
-{
-    double beside = is_quick(entry) ? entry->held : reserved(entry->lane, false);
-    return beside + bytes <= entry->scheduler->long_limit;
-}
-
 /* Starting all of an owner's jobs at once would only make each of them late. */
 static bool owner_has_room(const txs_scheduled_job *entry)
 {

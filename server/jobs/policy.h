@@ -19,5 +19,3 @@ double txs_policy_reserved(const txs_scheduler *scheduler);
 size_t txs_policy_earmark(const txs_scheduler *scheduler);
 /* The memory that a thread takes: the job's own if `offer` is NULL, or else a helper. */
 size_t txs_policy_bytes(const txs_scheduled_job *entry, const txs_offer *offer);
-/* Whether a running job may take this much more. */
-bool txs_policy_may_grow(const txs_scheduled_job *entry, double bytes);

@@ -90,7 +90,7 @@ txs_scheduler *txs_scheduler_new(const txs_scheduler_settings *settings, GError 
     scheduler->budget = settings->budget;
     size_t limit = txs_memory_get(settings->budget).limit;
     scheduler->memory_limit = (double)txs_memory_for_large(limit);
-    scheduler->long_limit = (double)txs_memory_for_one(limit);
+    scheduler->long_limit = (double)txs_memory_for_analyses(limit);
     scheduler->processes = settings->processes;
     scheduler->run = run;
     scheduler->analyses = new_lane(settings->workers > 0 ? settings->workers : usable_processors());

@@ -1,7 +1,6 @@
 #include "server/jobs/stages.h"
 
 #include "server/jobs/cluster.h"
-#include "server/jobs/policy.h"
 #include "server/jobs/threads.h"
 
 #define PLAN_WEIGHT 0.05
@@ -150,7 +149,7 @@ static bool run_stages(job_run *run, txs_output *output, GError **error)
 
 static bool grow(txs_scheduled_job *entry, double bytes)
 {
-    if (!txs_policy_may_grow(entry, bytes) ||
+    if (entry->held + bytes > entry->scheduler->long_limit ||
         !txs_memory_try(entry->scheduler->budget, (size_t)bytes, TXS_JOB_MEMORY)) {
         return false;
     }

@@ -5,7 +5,6 @@
 #include "server/base/machine.h"
 #include "server/process/channel.h"
 #include "server/process/error_codec.h"
-#include "server/process/processes.h"
 #include "server/process/shared_study.h"
 
 #include <malloc.h>
@@ -298,16 +297,6 @@ static void *serve_channel(void *data)
     }
 }
 
-/* GLib ends the process when an allocation fails, and only its message tells that from a fault. */
-static void note_fatal_error(const char *domain, GLogLevelFlags level, const char *message,
-                             void *data)
-{
-    if (strstr(message, "allocat") != NULL) {
-        _exit(TXS_EXIT_NO_MEMORY);
-    }
-    g_log_default_handler(domain, level, message, data);
-}
-
 int txs_job_process_serve(void)
 {
     static job_process process = {.mutex = PTHREAD_MUTEX_INITIALIZER,
@@ -315,7 +304,6 @@ int txs_job_process_serve(void)
     process.offers = g_hash_table_new(NULL, NULL);
     process.studies = g_ptr_array_new_with_free_func((GDestroyNotify)txs_shared_study_unref);
     process.task_outputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, note_fatal_error, NULL);
     /* If the machine runs out all the same, the kernel is to end a job and not the daemon. */
     g_file_set_contents_full("/proc/self/oom_score_adj", "1000", -1, G_FILE_SET_CONTENTS_NONE, 0600,
                              NULL);

@@ -197,12 +197,12 @@ bool txs_process_fail(const txs_process *process, GError **error)
     TEMP_FAILURE_RETRY(waitid(P_PID, (id_t)process->id, &ending, WEXITED | WNOWAIT));
     bool exited = ending.si_code == CLD_EXITED;
     if (ending.si_status == (exited ? TXS_EXIT_NO_MEMORY : SIGKILL)) {
-        return txs_fail(
-            error, TXS_ERROR_LIMIT,
-            "The system %s. Ask for fewer taxa, subjects or times, or have the "
-            "administrator check that the machine has the memory that --max-memory allows.",
-            exited ? "refused this job more memory"
-                   : "ended this job, as it does when memory runs out");
+        return txs_fail(error, TXS_ERROR_LIMIT,
+                        "The system %s. Ask for fewer taxa, subjects or times, or have the "
+                        "administrator check that the machine has the memory that --max-memory "
+                        "allows, and no lower ulimit.",
+                        exited ? "refused this job more memory"
+                               : "ended this job, as it does when memory runs out");
     }
     return txs_fail(
         error, TXS_ERROR_INTERNAL,

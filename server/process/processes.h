@@ -10,9 +10,6 @@
 /* What a process takes beside its job's own estimate. */
 #define TXS_PROCESS_BYTES ((size_t)12 << 20)
 
-/* The exit status of a process that the system refused memory. */
-#define TXS_EXIT_NO_MEMORY 75
-
 typedef struct txs_processes txs_processes;
 typedef struct txs_process txs_process;
 

@@ -85,8 +85,7 @@ txs_host txs_job_host_init(txs_job_host *self, txs_store *store, txs_study_cache
         .user = g_strdup(user),
         .read = {json_array(), json_array()},
         .studies = g_ptr_array_new_with_free_func((GDestroyNotify)txs_shared_study_unref)};
-    return (txs_host){self, open_study, open_file, open_fit,
-                      txs_memory_for_one(txs_store_settings(store)->max_memory)};
+    return (txs_host){self, open_study, open_file, open_fit, txs_store_settings(store)->max_memory};
 }
 
 bool txs_job_host_note_files(txs_job_host *self, const txs_job_type *type, const json_t *spec,

@@ -25,8 +25,8 @@ void txs_pending_job_clear(txs_pending_job *job)
 static bool allow_reading(txs_pending_job *job, GError **error)
 {
     return txs_job_host_note_files(&job->inputs, job->type, job->spec, error) &&
-           txs_allowance_init(&job->allowance, job->inputs.file_bytes, job->host.memory_limit,
-                              error);
+           txs_allowance_init(&job->allowance, job->inputs.file_bytes,
+                              txs_memory_for_large(job->host.memory_limit), error);
 }
 
 static bool check(txs_pending_job *job, GError **error)
@@ -107,6 +107,10 @@ void txs_pending_job_queue(txs_pending_job *job)
     if (job->type->files != NULL) {
         job->cost.bytes = (double)job->allowance.bytes;
         job->host.memory_limit = txs_allowance_for_readers(&job->allowance);
+    } else {
+        /* Estimates are generous, so one past the share of analyses may still fit in it. */
+        job->cost.bytes =
+            MIN(job->cost.bytes, (double)txs_memory_for_analyses(job->host.memory_limit));
     }
 }
 
@@ -140,7 +144,7 @@ bool txs_pending_job_grow(txs_pending_job *job, GError **failure)
     if (job->outgrown == 0 || !g_error_matches(*failure, TXS_REFUSAL, TXS_UNAVAILABLE)) {
         return false;
     }
-    job->cost.bytes = MIN(2 * job->outgrown, (double)job->host.memory_limit);
+    job->cost.bytes = 2 * job->outgrown;
     job->outgrown = 0;
     g_clear_error(failure);
     return true;

@@ -95,13 +95,6 @@ static void report_end(const live_job *job)
     txs_log("job", fields);
 }
 
-static const json_t *on_started(void *context, GError **error)
-{
-    live_job *job = context;
-    job->started = g_get_monotonic_time();
-    return txs_pending_job_start(&job->pending, job->id, error) ? job->pending.spec : NULL;
-}
-
 static void on_progressed(void *context, double fraction)
 {
     ((live_job *)context)->progress = CLAMP(fraction, 0, 1);
@@ -113,6 +106,14 @@ static void on_waits(void *context, const char *reason)
     TXS_LOCKED(&job->runner->mutex);
     g_free(job->waiting);
     job->waiting = g_strdup(reason);
+}
+
+static const json_t *on_started(void *context, GError **error)
+{
+    live_job *job = context;
+    job->started = g_get_monotonic_time();
+    on_waits(job, NULL);
+    return txs_pending_job_start(&job->pending, job->id, error) ? job->pending.spec : NULL;
 }
 
 static void on_outgrew(void *context, double bytes)
@@ -157,6 +158,8 @@ static void on_ended(void *context, txs_output *output, const GError *error)
     job->needs_more = txs_pending_job_grow(&job->pending, &job->failure);
     if (job->needs_more) {
         job->started = 0;
+        on_waits(job,
+                 "It needs more memory than was expected, and starts again once that is free.");
         return;
     }
     if (g_error_matches(job->failure, TXS_ERROR, TXS_ERROR_CANCELLED)) {

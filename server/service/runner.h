@@ -63,7 +63,7 @@ void txs_runner_drop_ended(txs_runner *runner);
 /* The fraction done of a job that the scheduler holds, or else `otherwise`. */
 double txs_runner_progress(txs_runner *runner, const char *id, double otherwise);
 
-/* Why the cluster keeps a job waiting, as a new text; or NULL. */
+/* Why a job that has begun must wait, as a new text; or NULL. */
 char *txs_runner_waiting(txs_runner *runner, const char *id);
 
 txs_scheduler_load txs_runner_load(txs_runner *runner);

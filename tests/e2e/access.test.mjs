@@ -172,7 +172,10 @@ test("an administrator lists and stops anyone's job, and learns nothing of it", 
   await admin.expect(204, "POST", `/jobs/${id}/cancel`);
   await admin.expect(404, "GET", `/jobs/${id}`);
   const { status, error } = await owner.finish(id);
-  assert.deepEqual([status, error.detail], ["cancelled", "The administrator admin stopped this job."]);
+  assert.deepEqual(
+    [status, error.detail],
+    ["cancelled", "The administrator admin stopped this job."],
+  );
   await until(async () => (await admin.get("/queue")).items.length === 0, "an empty queue");
 });
 

@@ -158,7 +158,10 @@ test("deleting a study keeps other abundances that were tried with its samples t
     const abundance = await daemon.upload("fungi.csv", "sample,a\ns1t0,many\n");
     await daemon.expect(422, "POST", "/datasets", { ...request, abundance });
     await daemon.expect(204, "DELETE", `/datasets/${id}`);
-    assert.deepEqual((await daemon.get("/files")).items.map((file) => file.id), [abundance]);
+    assert.deepEqual(
+      (await daemon.get("/files")).items.map((file) => file.id),
+      [abundance],
+    );
   }));
 
 test("unused uploads expire, and used ones do not", async () => {

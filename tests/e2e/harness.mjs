@@ -48,10 +48,11 @@ export async function until(probe, what = "a condition") {
 }
 
 /** Runs a command of the program to its end. */
-export function runProgram(args, { input = "", env = {} } = {}) {
+export function runProgram(args, { input = "", env = {}, wrapper = [] } = {}) {
   return new Promise((done) => {
     const options = { env: { ...process.env, ...env }, timeout: 120_000, maxBuffer: 1 << 28 };
-    const child = execFile(program, args, options, (error, stdout, stderr) =>
+    const [command, ...rest] = [...wrapper, program, ...args];
+    const child = execFile(command, rest, options, (error, stdout, stderr) =>
       done({ code: error ? (error.code ?? error.signal) : 0, stdout, stderr }),
     );
     child.stdin.on("error", () => {}).end(input);

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { importStudy, quickSelect } from "./fixtures.mjs";
 import { withDaemon } from "./harness.mjs";
+import { mebibytesOf } from "./usage.mjs";
 
 const jobs = 10_000;
 const sampleEvery = 100;
@@ -21,7 +22,7 @@ await withDaemon({}, async (daemon) => {
   for (let done = 0; done < jobs; done += specs.length) {
     await Promise.all(specs.map((spec) => daemon.run({ ...spec, seed: done })));
     if (done % sampleEvery === 0) {
-      resident.push((await daemon.metrics()).process_resident_memory_bytes / 2 ** 20);
+      resident.push(mebibytesOf(daemon));
     }
   }
   // The first thousand fill the page caches of the database's connections.

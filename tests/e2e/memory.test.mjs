@@ -1,26 +1,22 @@
 // --max-memory bounds the whole process, whatever its users ask for.
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import {
   endlessSelect,
   importStudy,
   openSocket,
+  quickSelect,
   requestHead,
   smallStudy,
   sql,
   untilRunning,
   uploadStudy,
 } from "./fixtures.mjs";
-import { until, withDaemon } from "./harness.mjs";
+import { runProgram, until, withDaemon } from "./harness.mjs";
 import { analyses, formats, range, uploadCourses, uploadDense } from "./heavy.mjs";
-
-function mebibytesOf(daemon, field) {
-  const status = readFileSync(`/proc/${daemon.child.pid}/status`, "utf8");
-  return new RegExp(`${field}:\\s*(\\d+)`).exec(status)[1] / 1024;
-}
+import { childrenOf, mebibytesOf, peakDuring } from "./usage.mjs";
 
 const uploadLines = (user, lines) =>
   user.upload("table.csv.gz", gzipSync(lines.join("\n"), { level: 1 }));
@@ -31,8 +27,7 @@ function within(mebibytes, body, args = [], wrapper = []) {
   return withDaemon(
     { args: ["--max-memory", `${mebibytes}M`, ...args], wrapper },
     async (daemon) => {
-      await body(daemon);
-      const peak = mebibytesOf(daemon, "VmHWM");
+      const peak = await peakDuring(daemon, () => body(daemon));
       console.log(`peak ${Math.round(peak)} MiB of ${mebibytes}`);
       assert.ok(peak <= mebibytes + 128, `the peak was ${peak} MiB`);
       await until(
@@ -71,6 +66,8 @@ test("small files that unpack to much get the memory that there is, or 413", () 
       replies.map(({ status }) => status),
       [200, 201, 200, 201, 413, 413, 413, 413],
     );
+    for (const { body } of replies.slice(4))
+      assert.match(body.detail, /^counts .* 112\.0.MiB .*--max-memory/);
     const job = await daemon.submit({ type: "import", ...fits });
     assert.equal((await daemon.result(job.id)).facts.num_taxa, 2000);
   }));
@@ -328,11 +325,14 @@ for (const [what, shape, jobs] of [
     });
     for (const name of jobs.split(" ")) {
       const { id, used } = await withDaemon({ data, args }, async (daemon) => {
-        const idle = mebibytesOf(daemon, "VmRSS");
-        const job = await daemon.finish((await daemon.submit(specs[name])).id);
+        const idle = mebibytesOf(daemon);
+        let job;
+        const peak = await peakDuring(daemon, async () => {
+          job = await daemon.finish((await daemon.submit(specs[name])).id);
+        });
         // Made-up counts owe nothing to the visit before, which a network finds out only late.
         if (job.error) assert.match(job.error.detail, /too far apart for links/);
-        return { id: job.id, used: mebibytesOf(daemon, "VmHWM") - idle };
+        return { id: job.id, used: peak - idle };
       });
       const estimate = sql(data, `SELECT cost_bytes FROM jobs WHERE id = '${id}'`) / 2 ** 20;
       const figures = `${name}: ${Math.round(used)} MiB of an estimated ${Math.round(estimate)}`;
@@ -342,6 +342,131 @@ for (const [what, shape, jobs] of [
     }
   });
 }
+
+/** A study on which `community` needs hundreds of MiB for its result, and expects a few. */
+async function longNamed(user, length) {
+  const request = await uploadDense(user, { subjects: 40, visits: 60, taxa: 8 });
+  const interventions = [{ name: "x".repeat(length), column: "drug" }];
+  return { type: "community", dataset: await create(user, { ...request, interventions }) };
+}
+
+test("a job that outgrows its estimate and the limit fails alone", () =>
+  within(
+    512,
+    async (daemon) => {
+      const bystander = await daemon.submit(endlessSelect((await importStudy(daemon)).id));
+      const named = await importStudy(daemon, { prefix: "x".repeat(120_000), taxa: 100 });
+      for (const spec of [
+        await longNamed(daemon, 100_000),
+        { type: "evaluate", dataset: named.id },
+      ]) {
+        const { error } = await daemon.finish((await daemon.submit(spec)).id);
+        assert.equal(error?.status, 413, spec.type);
+        assert.match(error.detail, /stopped when it needed more than 384\.0.MiB.*--max-memory/);
+      }
+      assert.equal((await daemon.expect(200, "POST", `/jobs/${bystander.id}/cancel`)).error, null);
+    },
+    ["--workers=1"],
+  ));
+
+test("a job that outgrows its estimate waits if it must, and then succeeds", () =>
+  within(512, async (daemon) => {
+    const spec = await longNamed(daemon, 60_000);
+    const hog = await fillMemory(await daemon.addUser("hog"));
+    const { id } = await daemon.submit(spec);
+    const waiting = await until(async () => (await daemon.get(`/jobs/${id}`)).waiting, "its wait");
+    assert.match(waiting, /more memory than was expected/);
+    await daemon.expect(204, "POST", `/jobs/${hog}/cancel`);
+    assert.equal((await daemon.finish(id)).status, "succeeded");
+  }));
+
+test("a job whose process dies fails alone, and one that hangs can be cancelled", () =>
+  within(256, async (daemon) => {
+    const dataset = (await importStudy(daemon)).id;
+    for (const [signal, detail] of [
+      ["SIGSEGV", /crashed \(signal 11/],
+      ["SIGKILL", /memory runs out/],
+      ["SIGSTOP"],
+    ]) {
+      const { id } = await daemon.submit(endlessSelect(dataset));
+      await until(async () => (await daemon.get(`/jobs/${id}`)).progress > 0, "progress");
+      process.kill(Number(childrenOf(daemon.child.pid)[0]), signal);
+      if (detail) assert.match((await daemon.finish(id)).error.detail, detail);
+      else await daemon.expect(200, "POST", `/jobs/${id}/cancel`);
+      await until(async () => (await daemon.metrics()).taxashift_running_jobs === 0, "the end");
+    }
+    await daemon.run(quickSelect(dataset));
+  }));
+
+/** Starts the largest plan that the server takes, and gives its id. */
+async function fillMemory(user) {
+  for (let taxa = 2000; ; taxa -= 10) {
+    const spec = { type: "power", subjects: [2000], taxa, repeats: 10000 };
+    const { status, body } = await user.request("POST", "/jobs", spec);
+    if (status === 413) continue;
+    await untilRunning(user, body.id);
+    return body.id;
+  }
+}
+
+test("the largest job leaves room for others' quick work", () =>
+  within(
+    512,
+    async (daemon) => {
+      const request = await uploadDense(daemon, { subjects: 20, visits: 10, taxa: 1000 });
+      const dataset = await create(daemon, request);
+      const { id } = await daemon.run({ type: "select", dataset });
+      const hog = await fillMemory(await daemon.addUser("hog"));
+      await daemon.get(`/files/${request.abundance}/preview`);
+      await daemon.get(`/jobs/${id}/result?format=tsv&fdr=0.05`);
+      await daemon.expect(200, "POST", `/datasets/${dataset}/design`);
+      await daemon.run(quickSelect((await importStudy(daemon)).id));
+      await daemon.expect(204, "POST", `/jobs/${hog}/cancel`);
+    },
+    ["--client-timeout=5s"],
+  ));
+
+test("design checks hold up no preview, and one that was made before waits for none", () =>
+  within(4096, async (daemon) => {
+    const request = await uploadDense(daemon, { subjects: 100, visits: 400, taxa: 8 });
+    const [slow, quick] = [await create(daemon, request), (await importStudy(daemon)).id];
+    await daemon.expect(200, "PUT", `/datasets/${slow}/sharing`, { everyone: true });
+    const check = () => daemon.expect(200, "POST", `/datasets/${quick}/design`);
+    const first = await check();
+    const sockets = [];
+    for (const user of [daemon, await daemon.addUser("other")]) {
+      for (let i = 0; i < 2; i++) sockets.push(await post(user, `/datasets/${slow}/design`));
+    }
+    await daemon.get(`/files/${request.samples}/preview`);
+    assert.deepEqual(await check(), first);
+    assert.ok(sockets.every((socket) => socket.bytesRead === 0));
+    sockets.forEach((socket) => socket.destroy());
+  }));
+
+test("under a ulimit, work that is too large is refused by the limit's name", () =>
+  withDaemon(
+    { wrapper: ["prlimit", `--as=${1200 << 20}`], env: { OPENBLAS_NUM_THREADS: "2" } },
+    async (daemon) => {
+      assert.ok(daemon.log.some((line) => /ulimit.*--max-memory is \d+ MiB/.test(line)));
+      const shape = { subjects: 20, visits: 20, taxa: 2000 };
+      const dataset = await create(daemon, await uploadDense(daemon, shape, "biom"));
+      await Promise.all([
+        daemon.run({ type: "select", dataset }),
+        ...range(4, (i) =>
+          daemon.expect(200, "POST", `/datasets/${dataset}/design`, {
+            prepare: { min_prevalence: i / 10 },
+          }),
+        ),
+      ]);
+      const large = { type: "simulate", subjects: 2000, steps: 100, taxa: 1000 };
+      assert.match((await daemon.expect(413, "POST", "/jobs", large)).detail, /--max-memory/);
+      const local = await runProgram(["run", "-"], {
+        input: JSON.stringify(large),
+        wrapper: ["prlimit", `--as=${1200 << 20}`],
+      });
+      assert.match(local.stderr, /of memory.*\n.*ulimit/);
+    },
+  ));
 
 test("many workers in one job stay within the limit", () =>
   within(

@@ -39,7 +39,10 @@ function storedResults(data) {
 }
 
 const tableOf = async (daemon, id) =>
-  (await daemon.get(`/jobs/${id}/result?format=tsv`)).trim().split("\n").map((line) => line.split("\t"));
+  (await daemon.get(`/jobs/${id}/result?format=tsv`))
+    .trim()
+    .split("\n")
+    .map((line) => line.split("\t"));
 
 async function checkSelection(daemon, id, served, format) {
   const path = `/jobs/${id}/result`;
@@ -56,18 +59,23 @@ async function checkSelection(daemon, id, served, format) {
     assert.deepEqual(codes(revised), codes(served));
   }
   const [header, ...rows] = await tableOf(daemon, id);
-  assertClose(rows.map((row) => Number(row[header.indexOf("effect")])), effects(served));
+  assertClose(
+    rows.map((row) => Number(row[header.indexOf("effect")])),
+    effects(served),
+  );
 }
 
 async function checkJob(daemon, job, stored, format) {
   const served = await daemon.result(job.id);
-  const wrong = format < 3 && stored !== undefined && ["select", "counterfactual"].includes(job.type);
+  const wrong =
+    format < 3 && stored !== undefined && ["select", "counterfactual"].includes(job.type);
   assert.equal(codes(served).includes("run_again"), wrong, job.type);
   const [header, ...rows] = await tableOf(daemon, job.id);
   assert.equal(header.at(-1) === "warning", wrong, job.type);
   for (const row of rows) assert.equal(row.at(-1).startsWith("run_again"), wrong);
   if (stored) assert.deepEqual({ ...served, notices: served.notices.slice(wrong ? 1 : 0) }, stored);
-  if (job.type === "select") await checkSelection(daemon, job.id, served, stored ? format : current);
+  if (job.type === "select")
+    await checkSelection(daemon, job.id, served, stored ? format : current);
   if (!["select", "counterfactual", "forecast"].includes(job.type)) return;
   const again = (await daemon.run(job.spec)).result;
   assert.ok(!codes(again).includes("run_again"));
@@ -190,7 +198,11 @@ test("the stored results that are known to be wrong are marked, and no others", 
   await withDaemon({ data, token }, async (daemon) => {
     for (const [i, [type, , expected = /^$/]] of cases.entries()) {
       const { notices } = await daemon.get(`/jobs/j${i}/result`);
-      assert.match(notices.find(({ code }) => code === "run_again")?.message ?? "", expected, `${type} ${i}`);
+      assert.match(
+        notices.find(({ code }) => code === "run_again")?.message ?? "",
+        expected,
+        `${type} ${i}`,
+      );
     }
   });
 });

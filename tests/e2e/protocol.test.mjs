@@ -40,7 +40,8 @@ test("a target may be a whole URL", async () => {
 });
 
 test("a request with no one host or length is refused, and its connection closed", async () => {
-  const ask = (version, ...headers) => send(`GET /api/v1/health HTTP/${version}`, ...headers, "", "0\r\n\r\n");
+  const ask = (version, ...headers) =>
+    send(`GET /api/v1/health HTTP/${version}`, ...headers, "", "0\r\n\r\n");
   assert.match(await ask("1.0"), /^\S+ 200/);
   const twice = ["Content-Length: 5", "Content-Length: 5"];
   assert.match(await ask("1.1", "Host: a", "Connection: close", ...twice), /^\S+ 200/);
@@ -50,7 +51,11 @@ test("a request with no one host or length is refused, and its connection closed
     ["Host: a", "Content-Length: 0", "Content-Length: 5"],
     ["Host: a", "Content-Length: 5", "Transfer-Encoding: chunked"],
   ]) {
-    assert.deepEqual((await ask("1.1", ...headers)).match(/HTTP\S+ \d+/g), ["HTTP/1.1 400"], `${headers}`);
+    assert.deepEqual(
+      (await ask("1.1", ...headers)).match(/HTTP\S+ \d+/g),
+      ["HTTP/1.1 400"],
+      `${headers}`,
+    );
   }
 });
 
@@ -59,12 +64,15 @@ test("Allow names HEAD beside GET", async () => {
   assert.deepEqual([status, headers.get("allow")], [405, "GET, HEAD, POST"]);
 });
 
-const hasIPv6 = Object.values(networkInterfaces()).flat().some(({ address }) => address === "::1");
+const hasIPv6 = Object.values(networkInterfaces())
+  .flat()
+  .some(({ address }) => address === "::1");
 
 test("a proxy on 127.0.0.1 is trusted by a socket for IPv6 too", { skip: !hasIPv6 }, () =>
   withDaemon({ args: ["--host", "::ffff:127.0.0.1", "--allow-plain-http"] }, async ({ url }) => {
     const proxy = new Client(`http://127.0.0.1:${new URL(url).port}`);
-    const guess = (address) => proxy.request("POST", "/session", account, { "X-Forwarded-For": address });
+    const guess = (address) =>
+      proxy.request("POST", "/session", account, { "X-Forwarded-For": address });
     const replies = await Promise.all(Array.from({ length: 8 }, () => guess("192.0.2.1")));
     assert.ok(replies.some(({ status }) => status === 429));
     assert.equal((await guess("192.0.2.2")).status, 401);

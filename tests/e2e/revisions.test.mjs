@@ -90,7 +90,9 @@ test("an earlier version is revised only on purpose", async () => {
   const user = await daemon.addUser("latecomer");
   const first = await importStudy(user);
   const twins = await Promise.all(
-    ["day", "week"].map((time_unit) => user.request("POST", "/datasets", { revises: first.id, time_unit })),
+    ["day", "week"].map((time_unit) =>
+      user.request("POST", "/datasets", { revises: first.id, time_unit }),
+    ),
   );
   assert.deepEqual(twins.map(({ status }) => status).sort(), [201, 409]);
   const [latest] = await listed(user);

@@ -72,7 +72,11 @@ test("the owner can choose the uploads and the earlier versions, each by itself"
   ]) {
     await share(second.id, choice);
     const replies = await Promise.all(paths.map((path) => reader.request("GET", path)));
-    assert.deepEqual(replies.map(({ status }) => status), expected, JSON.stringify(choice));
+    assert.deepEqual(
+      replies.map(({ status }) => status),
+      expected,
+      JSON.stringify(choice),
+    );
   }
 });
 
@@ -82,7 +86,10 @@ test("a revision takes the share over, and only the owner revises", async () => 
   await share(first.id);
   const second = await revise(owner, first.id);
   assert.deepEqual(await listed(reader, "/datasets"), [second.id]);
-  assert.deepEqual(second.versions.map(({ shared }) => shared), [true, false]);
+  assert.deepEqual(
+    second.versions.map(({ shared }) => shared),
+    [true, false],
+  );
   await reader.expect(404, "GET", `/datasets/${first.id}`);
   await reader.expect(403, "POST", "/datasets", { revises: second.id });
 

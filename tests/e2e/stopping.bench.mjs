@@ -2,25 +2,19 @@
 // of work is interrupted at several moments, on large and on oddly shaped input.
 // Usage: node stopping.bench.mjs [PATTERN], to try only the input whose name matches.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
 import { startDaemon, until } from "./harness.mjs";
 import { analyses, formats, uploadCourses, uploadDense } from "./heavy.mjs";
+import { secondsOf, secondsOfEnded } from "./usage.mjs";
 
 const moments = [0.1, 0.3, 0.5, 0.7, 0.9];
 /** Work that takes longer is interrupted within its first seconds. */
 const mostSeconds = 4;
 const targetSeconds = 1;
 
-const ticksPerSecond = Number(execFileSync("getconf", ["CLK_TCK"], { encoding: "utf8" }));
 const options = { args: ["--workers=1", "--max-memory=8G", "--client-timeout=1h"] };
 let daemon = await startDaemon(options);
 
-/** From the two fields of /proc/PID/stat that begin at `first`, counted from 1. */
-function processorTime(pid = daemon.child.pid, first = 14) {
-  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ");
-  return (Number(fields[first - 3]) + Number(fields[first - 2])) / ticksPerSecond;
-}
+const processorTime = () => secondsOf(daemon);
 
 const untilIdle = () =>
   until(async () => {
@@ -77,9 +71,9 @@ async function delayOfStop(spec) {
   const { id } = await daemon.submit(spec);
   const begun = processorTime();
   await until(() => processorTime() - begun >= had / 2);
-  const before = processorTime() + processorTime("self", 16);
+  const before = processorTime() + secondsOfEnded("self");
   await daemon.stop();
-  const delay = processorTime("self", 16) - before;
+  const delay = secondsOfEnded("self") - before;
   daemon = await startDaemon({ ...options, data: daemon.data });
   await daemon.expect(204, "DELETE", `/jobs/${id}`);
   await untilIdle();

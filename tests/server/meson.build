@@ -1,4 +1,4 @@
-foreach name : ['fairness', 'routes', 'settings', 'store']
+foreach name : ['fairness', 'process', 'routes', 'settings', 'store']
   unit_tests += {'source': files('test_@0@.c'.format(name)), 'dependencies': [server]}
 endforeach
 

@@ -147,7 +147,7 @@ static bool is_cached(txs_study_cache *cache, const char *id)
 {
     /* The store has no datasets, so only the cache can answer. */
     g_autoptr(GError) error = NULL;
-    g_autoptr(txs_study) study = txs_study_cache_open(cache, id, (txs_control){0}, &error);
+    g_autoptr(txs_shared_study) study = txs_study_cache_open(cache, id, (txs_control){0}, &error);
     return study != NULL;
 }
 
@@ -157,19 +157,19 @@ START_TEST(the_cache_drops_what_was_used_longest_ago)
     size_t bytes = txs_study_bytes(study);
     g_autoptr(txs_memory_budget) budget = txs_memory_new(10 * bytes);
     txs_study_cache *cache = txs_study_cache_new(store, budget, 2 * bytes);
-    txs_study_cache_add(cache, "a", study);
-    txs_study_cache_add(cache, "b", study);
+    txs_study_cache_add(cache, "a", study_of_one_sample());
+    txs_study_cache_add(cache, "b", study_of_one_sample());
     ck_assert(is_cached(cache, "a"));
-    txs_study_cache_add(cache, "c", study);
+    txs_study_cache_add(cache, "c", study_of_one_sample());
     ck_assert_uint_eq(txs_study_cache_bytes(cache), 2 * bytes);
     ck_assert(is_cached(cache, "a") && !is_cached(cache, "b") && is_cached(cache, "c"));
     txs_study_cache_forget(cache, "a");
     ck_assert(!is_cached(cache, "a"));
     ck_assert_uint_eq(txs_study_cache_bytes(cache), bytes);
 
-    ck_assert(txs_memory_try(budget, 9 * bytes) && is_cached(cache, "c"));
-    ck_assert(txs_memory_try(budget, 1) && !is_cached(cache, "c"));
-    txs_study_cache_add(cache, "c", study);
+    ck_assert(txs_memory_try(budget, 9 * bytes, TXS_SMALL_REQUEST) && is_cached(cache, "c"));
+    ck_assert(txs_memory_try(budget, 1, TXS_SMALL_REQUEST) && !is_cached(cache, "c"));
+    txs_study_cache_add(cache, "c", study_of_one_sample());
     ck_assert_uint_eq(txs_study_cache_bytes(cache), 0);
     txs_study_cache_free(cache);
 }

@@ -118,6 +118,19 @@ describe("accounts", () => {
     await colleague.leave();
   });
 
+  it("lets an administrator stop a job that they cannot see", async () => {
+    const { visitor, daemon } = site;
+    const mary = await daemon.addUser("mary");
+    const { id } = await mary.submit({ type: "power", subjects: [2000], repeats: 10000 });
+    await visitor.open("/users");
+    await visitor.press("Stop");
+    assert.match(await dialog(visitor).innerText(), /job of mary/);
+    await visitor.press("Stop", dialog(visitor));
+    const owner = await arrive(mary, `/jobs/${id}`);
+    await owner.page.getByText("The administrator admin stopped this job.").waitFor();
+    await owner.leave();
+  });
+
   it("keeps a form through the end of a sign-in", async () => {
     const { daemon } = site;
     const credentials = { name: "admin", password: PASSWORD };

@@ -359,6 +359,24 @@ describe("importing", () => {
     await visitor.press("Open the latest");
     assert.ok(visitor.page.url().includes(second.id));
     visitor.assertQuiet();
+
+    await visitor.press("Share");
+    await visitor.page.getByLabel("Everyone on this server").check();
+    await visitor.page.getByLabel("Also its earlier versions").check();
+    await visitor.press("Save");
+    assert.deepEqual((await newest()).sharing, {
+      everyone: true,
+      users: [],
+      files: false,
+      earlier_versions: true,
+    });
+
+    await visitor.open(`/revise/${first.id}`);
+    await visitor.press("Make the new version");
+    await visitor.press("Revise this version anyway");
+    await visitor.press("Open the study");
+    assert.equal((await newest()).revises, first.id);
+    assert.equal(visitor.complaints.splice(0).length, 1);
   });
 
   it("asks which of several arms is untreated, and drops a draft on request", async () => {

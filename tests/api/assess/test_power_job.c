@@ -279,6 +279,38 @@ START_TEST(a_result_says_what_it_took_from_its_pilot)
 }
 END_TEST
 
+START_TEST(a_plan_takes_its_pilots_visits_in_any_unit_of_time)
+{
+    static const char *const visits[] = {"", "'visits': 3,"};
+    static const char *const expected[][2] = {
+        {"[-7.0, 0.0, 7.0, 14.0, 28.0]", "[-168.0, 0.0, 168.0, 336.0, 672.0]"},
+        {"[0.0, 7.0, 14.0]", "[0.0, 168.0, 336.0]"}};
+    txs_planned_study planned = plan_of(QUIET "'times': [-7, 0, 7, 14, 28]");
+    g_autoptr(txs_study) study = draw(&planned, 16);
+    double powers[2];
+    for (size_t in_hours = 0; in_hours < 2; in_hours++) {
+        g_autofree char *members = g_strconcat(
+            visits[_i], "'type': 'power', 'pilot': 'study', 'subjects': [12], 'repeats': 10", NULL);
+        g_auto(txs_output) output = txs_test_job(study, members);
+        txs_assert_member(output.result, "times", expected[_i][in_hours]);
+        ck_assert_double_eq(
+            txs_json_get_number(json_array_get(json_object_get(output.result, "courses"), 0),
+                                "from"),
+            0);
+        powers[in_hours] = txs_json_get_number(
+            json_array_get(json_object_get(output.result, "curve"), 0), "power");
+        for (size_t i = 0; i < study->num_samples; i++) {
+            study->sample_times[i] *= 24;
+        }
+        for (size_t c = 0; c < study->interventions[0].num_courses; c++) {
+            study->interventions[0].courses[c].start *= 24;
+            study->interventions[0].courses[c].end *= 24;
+        }
+    }
+    ck_assert_double_eq_tol(powers[1], powers[0], 0.02);
+}
+END_TEST
+
 START_TEST(the_default_variation_is_that_of_the_human_gut)
 {
     const char *const folders[] = {"antibiotics", "diet", "fermented", "yogurt"};
@@ -319,6 +351,7 @@ void txs_test_cases(TCase *cases)
     tcase_add_test(cases, extreme_settings_give_a_result);
     tcase_add_test(cases, a_study_drawn_from_a_pilot_measures_as_the_pilot_does);
     tcase_add_test(cases, a_pilots_own_response_is_not_taken_for_noise);
+    tcase_add_loop_test(cases, a_plan_takes_its_pilots_visits_in_any_unit_of_time, 0, 2);
     tcase_add_test(cases, a_result_says_what_it_took_from_its_pilot);
     txs_test_add_reference(cases, the_default_variation_is_that_of_the_human_gut);
 }

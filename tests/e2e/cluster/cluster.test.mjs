@@ -234,7 +234,11 @@ const cases = {
       site.set("hold-1");
       const { id } = await daemon.submit(site.spec);
       await site.started(ELEMENTS);
-      site.slurm.command("scontrol", "requeuehold", site.queue().find((element) => element.endsWith("_1")));
+      site.slurm.command(
+        "scontrol",
+        "requeuehold",
+        site.queue().find((element) => element.endsWith("_1")),
+      );
       await site.started(ELEMENTS + 1);
       site.unset("hold-1");
       assert.deepEqual(await daemon.result(id), site.expected);

@@ -114,7 +114,7 @@ START_TEST(imports_do_not_wait_for_the_workers_of_analyses)
     /* This analysis passes no checkpoint. */
     g_auto(toy) hog = {
         .id = "a", .alone = _i, .num_tasks = 1, .task = inner_loop, .cost.bytes = 50};
-    g_auto(toy) import = {.id = "b", .is_import = true, .num_tasks = 1, .cost.bytes = 45};
+    g_auto(toy) import = {.id = "b", .is_import = true, .num_tasks = 1, .cost.bytes = 30};
     g_autoptr(txs_scheduler) scheduler = toy_scheduler(2, 100);
     toy_submit(scheduler, &hog);
     toy_await(&hog.spinning, 2);
@@ -132,15 +132,15 @@ START_TEST(imports_and_analyses_share_one_budget_with_requests)
     toy_submit(scheduler, &analysis);
     toy_submit(scheduler, &import);
     assert_stays_queued(&import);
-    ck_assert(!txs_memory_try(toy_budget, 41));
-    ck_assert(txs_memory_try(toy_budget, 30));
+    ck_assert(!txs_memory_try(toy_budget, 41, TXS_SMALL_REQUEST));
+    ck_assert(txs_memory_try(toy_budget, 30, TXS_SMALL_REQUEST));
     toy_finish(&analysis);
     while (txs_scheduler_get_load(scheduler).reserved_bytes > 0) {
         g_usleep(200);
     }
     assert_stays_queued(&import);
     /* Further requests would keep it waiting for ever. */
-    ck_assert(!txs_memory_try(toy_budget, 1));
+    ck_assert(!txs_memory_try(toy_budget, 1, TXS_SMALL_REQUEST));
     txs_memory_give(toy_budget, 30);
     txs_scheduler_tick(scheduler);
     toy_finish(&import);
@@ -180,15 +180,15 @@ static bool endless_loop(toy *job, size_t index G_GNUC_UNUSED, txs_control contr
 START_TEST(helpers_in_a_loop_take_memory_and_give_it_up_to_a_job)
 {
     g_auto(toy) wide = {
-        .id = "a", .num_tasks = 1, .task = endless_loop, .cost = {.bytes = 80, .operations = HOUR}};
+        .id = "a", .num_tasks = 1, .task = endless_loop, .cost = {.bytes = 64, .operations = HOUR}};
     g_auto(toy) small = {.id = "b", .owner = "bob", .num_tasks = 1, .cost.bytes = 20};
     g_autoptr(txs_scheduler) scheduler = toy_scheduler(16, 100);
     toy_submit(scheduler, &wide);
-    while (txs_scheduler_get_load(scheduler).busy_workers < 5) {
+    while (txs_scheduler_get_load(scheduler).busy_workers < 7) {
         g_usleep(200);
     }
-    ck_assert_uint_eq(txs_scheduler_get_load(scheduler).busy_workers, 5);
-    ck_assert_uint_eq(txs_memory_get(toy_budget).taken, 100);
+    ck_assert_uint_eq(txs_scheduler_get_load(scheduler).busy_workers, 7);
+    ck_assert_uint_eq(txs_memory_get(toy_budget).taken, 88);
     toy_submit(scheduler, &small);
     toy_finish(&small);
     txs_scheduler_cancel(scheduler, "a");
@@ -224,6 +224,22 @@ START_TEST(long_jobs_leave_memory_for_a_quick_one)
     toy_finish(&quick);
     toy_finish(&first);
     toy_finish(&second);
+}
+END_TEST
+
+START_TEST(jobs_and_large_requests_leave_room_for_small_ones)
+{
+    g_auto(toy) hog = {.id = "a", LONG_JOB(1), .cost.bytes = 75};
+    g_auto(toy) quick = {.id = "b", .owner = "bob", .num_tasks = 1, .cost.bytes = 20};
+    g_autoptr(txs_scheduler) scheduler = toy_scheduler(4, 100);
+    toy_submit(scheduler, &hog);
+    toy_submit(scheduler, &quick);
+    assert_stays_queued(&quick);
+    ck_assert(!txs_memory_try(toy_budget, 20, TXS_LARGE_REQUEST));
+    ck_assert(txs_memory_try(toy_budget, 25, txs_memory_claim_of(toy_budget, 25)));
+    txs_memory_give(toy_budget, 25);
+    toy_finish(&hog);
+    toy_finish(&quick);
 }
 END_TEST
 
@@ -404,6 +420,7 @@ void txs_test_cases(TCase *cases)
     tcase_add_test(cases, helpers_in_a_loop_take_memory_and_give_it_up_to_a_job);
     tcase_add_test(cases, later_long_jobs_do_not_starve_one_that_waits_for_memory);
     tcase_add_test(cases, long_jobs_leave_memory_for_a_quick_one);
+    tcase_add_test(cases, jobs_and_large_requests_leave_room_for_small_ones);
     tcase_add_test(cases, a_job_accepted_under_a_higher_limit_still_runs);
     tcase_add_loop_test(cases, a_suspect_runs_alone, 0, 2);
     tcase_add_test(cases, cancels_running_paused_and_queued_jobs);

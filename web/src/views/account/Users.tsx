@@ -11,6 +11,7 @@ import { Checkbox, plainOptions, SelectField, TextField } from "../../ui/fields"
 import { Form } from "../../ui/Form";
 import { type Column, Table } from "../../ui/Table";
 import { PasswordField } from "./PasswordField";
+import { Queue } from "./Queue";
 import { Tokens } from "./Tokens";
 
 type User = Api["User"];
@@ -150,6 +151,10 @@ export function Users() {
           {({ items }) => <Table label="Users" columns={columns(items)} rows={items} />}
         </Await>
       </div>
+      <section class="card stack">
+        <h2>Unfinished jobs</h2>
+        <Queue />
+      </section>
       <section class="card stack">
         <h2>New user</h2>
         <NewUser onAdded={users.reload} />

@@ -38,7 +38,7 @@ export function draftOf({ name, files, spec }: Dataset): Draft {
     encoding: typeof encoding === "string" ? encoding : encoding?.[role],
     inUse: true,
   });
-  const others = ["type", "seed", "revises", "encoding", "sheets"];
+  const others = ["type", "seed", "revises", "discard_later", "encoding", "sheets"];
   const settings = Object.entries(spec).filter(([key]) => !isRole(key) && !others.includes(key));
   return {
     files: files.flatMap((file) => (isRole(file.field) ? stored(file.field, file) : [])),

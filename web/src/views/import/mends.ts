@@ -43,6 +43,7 @@ const WORDS: Record<string, (value: unknown, column?: string) => string> = {
   "interventions[].reference": (value) => `“${String(value)}” is untreated`,
   "interventions[].level": (value) => `“${String(value)}” is treated`,
   empty_as_zero: () => "Read them as zero",
+  discard_later: () => "Revise this version anyway",
   align: (value) => `From ${value ? "each subject's" : "the study's"} first sample`,
   "columns.site": (value) => `A series for each ${String(value)}`,
   "columns.subject": (value, column) =>

@@ -42,7 +42,9 @@ interface Props {
 export function JobState({ job, doing, children }: Props) {
   if (isActive(job)) return <JobProgress job={job} doing={doing} />;
   if (job.status === "succeeded") return <>{children}</>;
-  if (!job.error) return <Callout tone="note">This job was cancelled.</Callout>;
+  if (job.status === "cancelled" || !job.error) {
+    return <Callout tone="note">{job.error?.detail ?? "This job was cancelled."}</Callout>;
+  }
   return (
     <div class="card stack">
       <h3>This job failed, so there is no result</h3>

@@ -86,7 +86,6 @@ function MirrorFigure({ job, result }: Pick<Reading, "job" | "result">) {
   const confirmed = picked.filter((effect) => effect.selected);
   return (
     <>
-      <Caveats notices={result.notices.filter(({ code }) => code === "refitted")} />
       <Callout tone="note">
         Mirror statistics alone, the published rule, do not keep the false discovery rate, so they
         are a diagnostic here. They pick {number(picked.length)} pairs of a taxon and a time, of

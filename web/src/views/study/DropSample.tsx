@@ -12,6 +12,7 @@ import { Form } from "../../ui/Form";
 export function DropSample({ row, onClose }: { row: Row; onClose: () => void }) {
   const { dataset } = useStudy();
   const me = useMe();
+  const mayRevise = dataset.owner === me.name && !me.read_only && dataset.files.length > 0;
   const sample = String(row.sample);
   const revise = async () => {
     const { exclude } = dataset.spec as { exclude?: Api["Exclusion"] };
@@ -28,7 +29,7 @@ export function DropSample({ row, onClose }: { row: Row; onClose: () => void }) 
       <p>
         Of subject {String(row.subject)}, at {moment(Number(row.time), dataset.time.unit)}.
       </p>
-      {dataset.owner === me.name && !me.read_only && dataset.files.length > 0 && (
+      {mayRevise && dataset.revised_by === null && (
         <Form action="Leave it out of the study" onSubmit={revise}>
           <p class="muted">
             This makes a new version of the study. The present one and its results stay.

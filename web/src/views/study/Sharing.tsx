@@ -12,6 +12,13 @@ export function sharingInWords({ everyone, users = [] }: Api["Sharing"] = {}): s
   return users.length > 0 ? `Shared with ${count(users.length, "person", "people")}` : "Private";
 }
 
+export function studySharingInWords({ id, sharing, versions }: Dataset): string {
+  const shared = versions.filter((version) => version.shared);
+  return shared.length > 0 && shared.every((version) => version.id !== id)
+    ? "Another version is shared"
+    : sharingInWords(sharing);
+}
+
 export function SharingForm({ dataset, onSaved }: { dataset: Dataset; onSaved: () => void }) {
   const users = useQuery<Api["UserList"]>({ path: "/users" });
   const [sharing, setSharing] = useState(dataset.sharing);
@@ -34,9 +41,10 @@ export function SharingForm({ dataset, onSaved }: { dataset: Dataset; onSaved: (
   return (
     <Form action="Save" onSubmit={save}>
       <p class="muted">
-        They can read the study, its files and its results, and run analyses on it. Only you can
-        share, revise or delete it.
-        {dataset.versions.length > 1 && " All its versions are shared alike."}
+        They can read this version of the study and its results, and run analyses on it. A revision
+        takes its place. Only you can share, revise or delete it.
+        {dataset.versions.some(({ id, shared }) => shared && id !== dataset.id) &&
+          " Saving also replaces the sharing of its other versions."}
       </p>
       <Checkbox
         label="Everyone on this server"
@@ -46,6 +54,20 @@ export function SharingForm({ dataset, onSaved }: { dataset: Dataset; onSaved: (
       <Await query={users} what="the users">
         {choices}
       </Await>
+      {dataset.files.length > 0 && (
+        <Checkbox
+          label="Also its files as they were uploaded, with all that the study leaves out"
+          checked={sharing?.files ?? false}
+          onChange={(files) => setSharing({ ...sharing, files })}
+        />
+      )}
+      {(dataset.versions.at(-1)?.id !== dataset.id || dataset.sharing?.earlier_versions) && (
+        <Checkbox
+          label="Also its earlier versions, and their results"
+          checked={sharing?.earlier_versions ?? false}
+          onChange={(earlier_versions) => setSharing({ ...sharing, earlier_versions })}
+        />
+      )}
     </Form>
   );
 }

@@ -18,7 +18,7 @@ import { SelectView } from "../select/SelectView";
 import { WhatIfView } from "../whatif/WhatIfView";
 import { Overview } from "./Overview";
 import { OwnerActions } from "./OwnerActions";
-import { sharingInWords } from "./Sharing";
+import { studySharingInWords } from "./Sharing";
 import { Superseded, Versions } from "./Versions";
 
 const StudyJobs = () => <JobList dataset={useStudy().dataset.id} />;
@@ -115,7 +115,7 @@ export function StudyPage({ id, path = "" }: { id: string; path: string | undefi
               <h1>{dataset.name}</h1>
               <p class="muted">
                 {sizeInWords(dataset)} ·{" "}
-                {owned ? sharingInWords(dataset.sharing) : `Shared by ${dataset.owner}`}
+                {owned ? studySharingInWords(dataset) : `Shared by ${dataset.owner}`}
               </p>
             </div>
             <div class="row">
