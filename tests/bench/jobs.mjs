@@ -1,26 +1,22 @@
 // The cost of every job and of every route that computes, at a usual and a tenfold size.
-// Usage: node jobs.mjs PRINT_UNIT [PART...], where the parts are usual, tenfold, large, community
-// and boosted.
+// Usage: node jobs.mjs PRINT_UNIT [PART...], where the parts are usual, tenfold, growth, large,
+// community and boosted. growth=fit,network measures only those.
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { program, temporaryFolder, withDaemon } from "../e2e/harness.mjs";
+import { mebibytesOf, peakDuring, secondsOf, secondsOfEnded } from "../e2e/usage.mjs";
+import { trial } from "./trial.mjs";
 
 const [printUnit, ...asked] = process.argv.slice(2);
 const [seconds, kernel] = execFileSync(printUnit, { encoding: "utf8" }).trim().split(" ");
 const unit = Number(seconds);
-const ticksPerSecond = Number(execFileSync("getconf", ["CLK_TCK"], { encoding: "utf8" }));
 const folder = temporaryFolder();
 const data = join(folder, "data");
 
-/** In units, from the two fields of /proc/PID/stat that begin at `first`, counted from 1. */
-function processorTime(pid, first) {
-  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ");
-  return (Number(fields[first - 3]) + Number(fields[first - 2])) / ticksPerSecond / unit;
-}
-const timeOf = (daemon) => () => processorTime(daemon.child.pid, 14);
-const timeOfChildren = () => processorTime("self", 16);
+const timeOf = (daemon) => () => secondsOf(daemon) / unit;
+const timeOfChildren = () => secondsOfEnded("self") / unit;
 
 /** The mean over as many runs as make the clock's ticks negligible. */
 async function unitsOf(clock, work) {
@@ -40,6 +36,14 @@ async function run(daemon, spec) {
   assert.equal(job.status, "succeeded", JSON.stringify(job.error));
   return job;
 }
+
+let designChecks = 0;
+
+/** A question that differs from the last by next to nothing, so that no cache answers it. */
+const checkDesign = (daemon, dataset) =>
+  daemon.expect(200, "POST", `/datasets/${dataset}/design`, {
+    prepare: { min_prevalence: 0.2 + 1e-9 * ++designChecks },
+  });
 
 const figure = (value) => Number(value.toPrecision(value < 10 ? 2 : 3));
 
@@ -118,7 +122,8 @@ async function everything(name, simulation, targets) {
       { type: "network", dataset: (await daemon.importPaths(paths, amounts)).id },
       { type: "network", dataset: { ...amounts, ...paths } },
     );
-    await fetchAll("design check", "POST", `/datasets/${dataset}/design`);
+    await row("design check", () => checkDesign(daemon, dataset));
+    await fetchAll("the same again", "POST", `/datasets/${dataset}/design`);
     await fetchAll("series", "POST", `/datasets/${dataset}/series`, { search: "" });
     await fetchAll("prepared table", "POST", `/datasets/${dataset}/table?format=tsv`);
     await fetchAll("a selection's JSON", "GET", `/jobs/${ids.select}/result`);
@@ -134,13 +139,15 @@ function measure(spec, workers = 1) {
   return serve(workers, async (daemon) => {
     await daemon.expect(200, "POST", `/datasets/${spec.dataset}/series`);
     let wall = Infinity;
-    const units = await unitsOf(timeOf(daemon), async () => {
-      const start = performance.now();
-      await run(daemon, spec);
-      wall = Math.min(wall, performance.now() - start);
+    let units;
+    const mebibytes = await peakDuring(daemon, async () => {
+      units = await unitsOf(timeOf(daemon), async () => {
+        const start = performance.now();
+        await run(daemon, spec);
+        wall = Math.min(wall, performance.now() - start);
+      });
     });
-    const peak = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${daemon.child.pid}/status`, "utf8"));
-    return { units, wall, mebibytes: peak[1] / 1024 };
+    return { units, wall, mebibytes };
   });
 }
 
@@ -153,12 +160,79 @@ function report(what, value, target, met) {
   console.log(`| ${what} | ${figure(value)} | ${judge(value, target, met)} |`);
 }
 
+/** Everything that takes a study, as work for a daemon. */
+function workOn({ request, dataset, amounts }) {
+  const question = { dataset, treated: { drug1: 1 } };
+  const job = (type, spec) => [type, (daemon) => run(daemon, { type, ...spec })];
+  return new Map([
+    job("import", request),
+    ["design", (daemon) => checkDesign(daemon, dataset)],
+    ...["select", "community", "sensitivity"].map((type) => job(type, question)),
+    ...["fit", "evaluate"].map((type) => job(type, { dataset })),
+    job("forecast", { fit: { dataset } }),
+    job("counterfactual", {
+      fit: { dataset },
+      scenarios: [{ name: "off" }, { name: "on", interventions: { drug1: 1 } }],
+    }),
+    job("network", { dataset: amounts }),
+    job("power", { pilot: dataset, subjects: [24], repeats: 10 }),
+  ]);
+}
+
+async function importTrial(shape) {
+  const { abundance, samples, interventions } = trial(shape);
+  return serve(1, async (daemon) => {
+    const request = {
+      abundance: await daemon.upload("counts.csv", abundance),
+      samples: await daemon.upload("samples.csv", samples),
+      interventions,
+    };
+    const create = async (more) => (await daemon.expect(201, "POST", "/datasets", { ...request, ...more })).id;
+    const work = workOn({ request, dataset: await create(), amounts: await create({ scale: "absolute" }) });
+    const simulation = world(shape.subjects, shape.visits, shape.taxa);
+    return work.set("simulate", (client) => run(client, simulation));
+  });
+}
+
+/** The first run, on a fresh daemon, gives the memory beyond the idle daemon's. Later ones give the time. */
+const costOf = (work) =>
+  serve(1, async (daemon) => {
+    const idle = mebibytesOf(daemon);
+    const mebibytes = (await peakDuring(daemon, () => work(daemon))) - idle;
+    return { mebibytes, units: await unitsOf(timeOf(daemon), () => work(daemon)) };
+  });
+
+async function growth(only) {
+  const most = 15;
+  const base = { taxa: 100, subjects: 40, visits: 20, interventions: 3 };
+  const sides = Object.keys(base);
+  const small = await importTrial(base);
+  const large = [];
+  for (const side of sides) large.push(await importTrial({ ...base, [side]: 10 * base[side] }));
+  console.log(`\nTime and memory at ten times each of ${JSON.stringify(base)}. The target is ${most}.`);
+  console.log(`\n| | Units, MiB | ${sides.join(" | ")} |\n|${" --- |".repeat(2 + sides.length)}`);
+  for (const name of only?.split(",") ?? small.keys()) {
+    const first = await costOf(small.get(name));
+    const cells = [`${figure(first.units)}, ${figure(first.mebibytes)}`];
+    for (const work of large) {
+      const cost = await costOf(work.get(name));
+      const ratios = [cost.units / first.units, cost.mebibytes / first.mebibytes];
+      const missed = Math.max(...ratios) > most;
+      if (missed) process.exitCode = 1;
+      cells.push(ratios.map(figure).join(", ") + (missed ? " MISSED" : ""));
+    }
+    console.log(`| \`${name}\` | ${cells.join(" | ")} |`);
+  }
+}
+
 const parts = {
+  growth,
+
   usual: () =>
     everything("usual", world(50, 20, 500), {
       "`select`": 8,
-      "`fit`": 12,
-      "`evaluate`": 40,
+      "`fit`": 6,
+      "`evaluate`": 20,
       "`sensitivity`": 50,
       "a forecast's TSV": 6,
     }),
@@ -169,8 +243,8 @@ const parts = {
     console.log("\n| `select`, large | Result | Target |\n| --- | --- | --- |");
     const spec = await selectOn(200, 50, 2000);
     const [one, two] = [await measure(spec), await measure(spec, 2)];
-    report("units", one.units, 100);
-    report("the daemon's peak memory, MiB", Math.max(one.mebibytes, two.mebibytes), 768);
+    report("units", one.units, 75);
+    report("the daemon's peak memory, MiB", Math.max(one.mebibytes, two.mebibytes), 600);
     report("two workers against one", one.wall / two.wall);
     report(
       "against a tenth of the taxa",
@@ -209,4 +283,7 @@ const parts = {
 };
 
 console.log(`One unit is ${(1000 * unit).toFixed(1)} ms, with the ${kernel} kernel.`);
-for (const name of asked.length > 0 ? asked : Object.keys(parts)) await parts[name]();
+for (const part of asked.length > 0 ? asked : Object.keys(parts)) {
+  const [name, only] = part.split("=");
+  await parts[name](only);
+}

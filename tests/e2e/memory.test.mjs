@@ -357,7 +357,7 @@ test("a job that outgrows its estimate and the limit fails alone", () =>
       const bystander = await daemon.submit(endlessSelect((await importStudy(daemon)).id));
       const named = await importStudy(daemon, { prefix: "x".repeat(120_000), taxa: 100 });
       for (const spec of [
-        await longNamed(daemon, 100_000),
+        await longNamed(daemon, 130_000),
         { type: "evaluate", dataset: named.id },
       ]) {
         const { error } = await daemon.finish((await daemon.submit(spec)).id);
