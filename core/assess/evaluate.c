@@ -1,5 +1,6 @@
 #include "core/assess/evaluate.h"
 
+#include "core/base/numeric.h"
 #include "core/base/random.h"
 #include "core/model/bounds.h"
 
@@ -72,15 +73,21 @@ static bool prepare_fold(fold_work *work, size_t fold, txs_control control, GErr
     return work->held_out != NULL;
 }
 
+static int compare_subjects(const void *left, const void *right)
+{
+    size_t one = ((const txs_series *)left)->subject;
+    size_t other = ((const txs_series *)right)->subject;
+    return (one > other) - (one < other);
+}
+
 /* The last visit at a time that was trained on, or num_visits if there is none. */
 static size_t last_trained_visit(const txs_panel *trained, const txs_series *series)
 {
     size_t origin = series->num_visits;
-    for (const txs_series *own = trained->series; own < trained->series + trained->num_series;
-         own++) {
-        for (size_t v = 0; own->subject == series->subject && v < series->num_visits; v++) {
-            origin = series->times[v] <= own->times[own->num_visits - 1] ? v : origin;
-        }
+    const txs_series *own =
+        bsearch(series, trained->series, trained->num_series, sizeof *series, compare_subjects);
+    for (size_t v = 0; own != NULL && v < series->num_visits; v++) {
+        origin = series->times[v] <= own->times[own->num_visits - 1] ? v : origin;
     }
     return origin;
 }
@@ -122,8 +129,8 @@ static void rank_taxa(fold_work *work)
     size_t taxa = panel->num_taxa;
     g_autofree double *sums = g_new0(double, taxa);
     for (size_t i = 0; i < panel->num_series; i++) {
-        for (size_t k = 0; k < panel->series[i].num_visits * taxa; k++) {
-            sums[k % taxa] += panel->series[i].abundance[k];
+        for (size_t v = 0; v < panel->series[i].num_visits; v++) {
+            txs_add_scaled(sums, 1, panel->series[i].abundance + v * taxa, taxa);
         }
     }
     g_autofree size_t *order = g_new(size_t, taxa);

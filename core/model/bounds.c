@@ -114,8 +114,8 @@ static double height(const txs_bounds *bounds, size_t taxon, double forecast)
 static size_t level_of(const txs_bounds *bounds, double above)
 {
     size_t level = 0;
-    while (level + 1 < NUM_LEVELS && above > bounds->edges[level]) {
-        level++;
+    for (size_t edge = 0; edge + 1 < NUM_LEVELS; edge++) {
+        level += above > bounds->edges[edge];
     }
     return level;
 }
@@ -148,15 +148,17 @@ static GArray *pick_points(const txs_bounds *bounds, const evidence *found)
     size_t taxa = bounds->num_taxa;
     size_t stride = found->forecasts->len / MOST_POINTS + 1;
     GArray *points = g_array_new(FALSE, FALSE, sizeof(point));
+    g_autofree point *row = g_new(point, taxa);
     for (size_t entry = 0; entry < found->lags->len; entry++) {
         const double *truth = found->truths->pdata[entry];
         const double *forecast = &g_array_index(found->forecasts, double, entry *taxa);
+        size_t band = band_of(g_array_index(found->lags, size_t, entry));
+        guint count = 0;
         for (size_t j = entry % stride; j < taxa; j += stride) {
-            point own = {(truth[j] - forecast[j]) / bounds->spreads[j],
-                         height(bounds, j, forecast[j]), 0,
-                         band_of(g_array_index(found->lags, size_t, entry))};
-            g_array_append_val(points, own);
+            row[count++] = (point){(truth[j] - forecast[j]) / bounds->spreads[j],
+                                   height(bounds, j, forecast[j]), 0, band};
         }
+        g_array_append_vals(points, row, count);
     }
     return points;
 }
@@ -177,9 +179,8 @@ static void learn_tails(txs_bounds *bounds, point *points, size_t total, double 
     for (size_t level = 0; level < NUM_LEVELS; level++) {
         size_t count = 0;
         for (size_t k = 0; k < total; k++) {
-            if (points[k].level == level || tallies[level] < FEWEST_ERRORS) {
-                scratch[count++] = points[k].miss;
-            }
+            scratch[count] = points[k].miss;
+            count += points[k].level == level || tallies[level] < FEWEST_ERRORS;
         }
         const double least = 0.1;
         double lower = txs_quantile(scratch, count, (1 - coverage) / 2);
@@ -194,7 +195,8 @@ static void learn_stretches(txs_bounds *bounds, const point *points, size_t tota
     double previous = 1;
     for (size_t band = 0; band < NUM_BANDS; band++) {
         size_t count = 0;
-        for (const point *own = points; own < points + total; own++) {
+        size_t searched = band <= band_of(bounds->reach - 1) ? total : 0;
+        for (const point *own = points; own < points + searched; own++) {
             if (own->band == band) {
                 scratch[count++] = own->miss / bounds->tails[2 * own->level + (own->miss > 0)];
             }

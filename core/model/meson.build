@@ -2,7 +2,8 @@ core_sources += files('bounds.c', 'forecast.c', 'history.c', 'learner.c', 'outlo
 core_sources += files('components.c', 'covariance.c', 'curves.c', 'estimates.c', 'halves.c', 'noise.c')
 core_sources += files('origin.c', 'random_effects.c', 'remainder.c', 'rescaling.c', 'reweighing.c')
 
-core_sources += files('linear/blend.c', 'linear/model.c', 'linear/population.c', 'linear/signals.c')
+core_sources += files('linear/blend.c', 'linear/model.c', 'linear/population.c')
+core_sources += files('linear/precision.c', 'linear/signals.c')
 learners += 'linear'
 
 subdir('boosted')

@@ -19,12 +19,11 @@ static const double lasting_from = 2; /* standard errors of an autocorrelation *
 static const double lasting_allowance = 1.25;
 static const double likeness_allowance = 3;
 
-double txs_felt_abundance(double start, double end, double span)
+double txs_early_share(double span)
 {
     double kept = exp(-span);
     double lost = -expm1(-span);
-    double early = span > 1e-4 ? kept * (span - lost) / (lost * lost) : 0.5;
-    return exp(early * start + (1 - early) * end);
+    return span > 1e-4 ? kept * (span - lost) / (lost * lost) : 0.5;
 }
 
 /* The share of a taxon's noise that a gap lets build up. Some comes with every sample. */
@@ -225,7 +224,7 @@ void txs_background_refine(txs_background *background, const double *surprises)
     for (size_t cell = 0; cell < cells; cell++) {
         background->expected[cell] = txs_felt_abundance(
             background->starts[cell], intervals->ends[cell] - background->surprises[cell],
-            intervals->spans[cell % intervals->count]);
+            txs_early_share(intervals->spans[cell % intervals->count]));
     }
 }
 

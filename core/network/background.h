@@ -5,6 +5,8 @@
 
 #include "core/network/intervals.h"
 
+#include <math.h>
+
 typedef struct {
     const txs_intervals *intervals; /* borrowed */
     double *starts;                 /* [taxon][interval], less the load's error */
@@ -39,5 +41,11 @@ double txs_background_variance(const txs_background *background, size_t taxon, s
  * sequences of one organism, each corrects the other's measurement. */
 double txs_background_bias(const txs_background *background, size_t one, size_t other);
 
-/* A source's mean abundance between two logs, as a target that forgets feels it at the end. */
-double txs_felt_abundance(double start, double end, double span);
+/* The part that an interval's start has in what a target that forgets feels at its end. */
+double txs_early_share(double span);
+
+/* A source's mean abundance between two logs, as that target feels it. */
+static inline double txs_felt_abundance(double start, double end, double early_share)
+{
+    return exp(early_share * start + (1 - early_share) * end);
+}

@@ -110,18 +110,18 @@ bool txs_weigh_sources(const txs_background *background, size_t taxon, txs_link_
                           .sources = txs_zeros(taxa * count),
                           .squares = txs_zeros(taxa),
                           .chances = txs_zeros(taxa)};
-    work.change = txs_target_guard(&work.target, control, error);
+    work.change = txs_target_guard(&work.target);
     if (!txs_control_check(control, error)) {
         return false;
     }
-    work.leverages = txs_target_leverages(&work.target);
+    work.leverages = txs_projection_leverages(&work.target.guard);
     for (size_t j = 0; j < taxa; j++) {
         double *own = work.sources + j * count;
         txs_add_products(own, j != taxon, background->expected + j * count, work.target.felt,
                          count);
         work.squares[j] = txs_dot(own, own, count);
     }
-    txs_target_remove(&work.target, work.sources, taxa);
+    txs_projection_remove(&work.target.guard, work.sources, taxa);
 
     g_autofree double *hints = txs_zeros(taxa);
     g_autofree double *strengths = txs_zeros(taxa);

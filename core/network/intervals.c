@@ -1,14 +1,13 @@
 #include "core/network/intervals.h"
 
 #include "core/base/numeric.h"
+#include "core/network/projection.h"
 #include "core/study/transform.h"
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
+#include <string.h>
 
-enum {
-    ROWS_BETWEEN_CHECKS = 1024
-};
 static const double added_reads = 0.5;
 
 double txs_visit_amount(const txs_design *design, const txs_series *series, size_t visit,
@@ -85,20 +84,6 @@ static double *read_taxa(txs_intervals *intervals, const txs_design *design, con
     return logs;
 }
 
-static void centre_subjects(const txs_design *design, double *columns, size_t num_columns)
-{
-    for (size_t c = 0; c < num_columns; c++) {
-        for (size_t m = 0; m < design->num_members; m++) {
-            size_t visits = design->members[m]->num_visits;
-            double *own = columns + c * txs_design_num_rows(design) + design->first_rows[m];
-            double mean = txs_mean(own, visits);
-            for (size_t v = 0; v < visits; v++) {
-                own[v] -= mean;
-            }
-        }
-    }
-}
-
 static void remove_median(double *values, size_t count, size_t stride)
 {
     g_autofree double *copy = txs_zeros(count);
@@ -114,27 +99,21 @@ static void remove_median(double *values, size_t count, size_t stride)
 /* Leaves of the logs what is a taxon's own: not the day's, the subject's or the sample's. Around a
  * subject's mean, one wild visit would make all the others look alike, so medians have the last
  * word. */
-static bool keep_deviations(const txs_design *design, const double *terms, size_t width,
-                            double *logs, size_t taxa, txs_control control, GError **error)
+static void keep_deviations(const txs_design *design, const txs_sparse *terms, double *logs,
+                            size_t taxa)
 {
     size_t visits = txs_design_num_rows(design);
-    g_autofree double *columns = txs_zeros(width * visits);
-    g_autofree double *squares = txs_zeros(width);
-    for (size_t row = 0; row < visits; row++) {
-        if (row % ROWS_BETWEEN_CHECKS == 0 && !txs_control_check(control, error)) {
-            return false;
-        }
-        for (size_t t = 0; t < width; t++) {
-            double term = terms[row * width + t];
-            columns[t * visits + row] = term;
-            squares[t] += term * term;
+    g_autofree double *ones = txs_zeros(visits);
+    g_autofree double *levels = txs_zeros(visits);
+    for (size_t m = 0; m < design->num_members; m++) {
+        for (size_t row = design->first_rows[m]; row < design->first_rows[m + 1]; row++) {
+            ones[row] = 1;
+            levels[row] = 1 / sqrt((double)design->members[m]->num_visits);
         }
     }
-    centre_subjects(design, columns, width);
-    centre_subjects(design, logs, taxa);
-    size_t rank = 0;
-    g_autofree double *axes = txs_axes_of(columns, squares, width, visits, &rank, control, error);
-    txs_remove_axes(axes, rank, logs, taxa, visits);
+    g_auto(txs_projection) shared = txs_projection_of(
+        terms, ones, (txs_regressors){design->num_members, design->first_rows, levels, 0, NULL});
+    txs_projection_remove(&shared, logs, taxa);
     for (size_t j = 0; j < taxa; j++) {
         for (size_t m = 0; m < design->num_members; m++) {
             remove_median(logs + j * visits + design->first_rows[m], design->members[m]->num_visits,
@@ -144,7 +123,6 @@ static bool keep_deviations(const txs_design *design, const double *terms, size_
     for (size_t row = 0; row < visits; row++) {
         remove_median(logs + row, taxa, visits);
     }
-    return txs_control_check(control, error);
 }
 
 /* The pace that best foretells each deviation from the one before, with the gaps in `spans`. */
@@ -192,19 +170,19 @@ static double mean_dose(txs_courses courses, double from, double to)
     return mean;
 }
 
-static void write_terms(txs_intervals *intervals, const txs_design *design, const double *terms)
+static void write_terms(txs_intervals *intervals, const txs_design *design, const txs_sparse *terms)
 {
     size_t count = intervals->count;
-    size_t width = intervals->num_shared;
+    g_autofree double *change = txs_zeros(terms->width);
     for (size_t m = 0; m < design->num_members; m++) {
         const txs_series *series = design->members[m];
         for (size_t v = 0; v + 1 < series->num_visits; v++) {
             size_t row = intervals->firsts[m] + v;
-            const double *start = terms + (design->first_rows[m] + v) * width;
-            double kept = exp(-intervals->spans[row]);
-            for (size_t t = 0; t < width; t++) {
-                intervals->shared[t * count + row] = start[width + t] - kept * start[t];
-            }
+            size_t start = design->first_rows[m] + v;
+            memset(change, 0, terms->width * sizeof(double));
+            txs_sparse_add_transposed(terms, start, (double[]){-exp(-intervals->spans[row]), 1}, 2,
+                                      1, change);
+            txs_sparse_append(&intervals->shared, change, 1);
             for (size_t d = 0; d < intervals->num_doses; d++) {
                 const txs_input *input = &design->recipe->inputs[d];
                 double dose = mean_dose(design->dosings[d].of_subject[series->subject],
@@ -227,20 +205,21 @@ txs_intervals txs_intervals_of(const txs_design *design, const txs_terms *all_te
                                .counting = txs_zeros(taxa->len * count),
                                .num_doses = design->study->num_interventions,
                                .doses = txs_zeros(design->study->num_interventions * count),
-                               .num_shared = all_terms->width,
-                               .shared = txs_zeros(all_terms->width * count)};
+                               .shared = txs_sparse_new(all_terms->width)};
     lay_out(&intervals, design);
     size_t width = all_terms->width;
-    g_autofree double *terms = txs_zeros(txs_design_num_rows(design) * width);
+    g_auto(txs_sparse) terms = txs_sparse_new(width);
     for (size_t m = 0; m < design->num_members; m++) {
         if (!txs_control_check(control, error)) {
             return intervals;
         }
-        txs_terms_write(all_terms, design->dosings, design->members[m],
-                        terms + design->first_rows[m] * width, width);
+        g_autofree double *rows = txs_zeros(design->members[m]->num_visits * width);
+        txs_terms_write(all_terms, design->dosings, design->members[m], rows, width);
+        txs_sparse_append(&terms, rows, design->members[m]->num_visits);
     }
     g_autofree double *logs = read_taxa(&intervals, design, taxa);
-    if (!keep_deviations(design, terms, width, logs, taxa->len, control, error)) {
+    keep_deviations(design, &terms, logs, taxa->len);
+    if (!txs_control_check(control, error)) {
         return intervals;
     }
     txs_normalise_rows(logs, taxa->len, txs_design_num_rows(design));
@@ -250,17 +229,18 @@ txs_intervals txs_intervals_of(const txs_design *design, const txs_terms *all_te
         intervals.spans[k] *= intervals.pace;
         intervals.memory = hypot(intervals.memory, exp(-intervals.spans[k]));
     }
-    write_terms(&intervals, design, terms);
+    write_terms(&intervals, design, &terms);
     return intervals;
 }
 
 void txs_intervals_clear(txs_intervals *intervals)
 {
-    void *arrays[] = {intervals->firsts, intervals->units,  intervals->spans,
-                      intervals->starts, intervals->ends,   intervals->counting,
-                      intervals->doses,  intervals->shared, intervals->likeness};
+    void *arrays[] = {intervals->firsts, intervals->units,   intervals->spans,
+                      intervals->starts, intervals->ends,    intervals->counting,
+                      intervals->doses,  intervals->likeness};
     for (size_t k = 0; k < G_N_ELEMENTS(arrays); k++) {
         g_free(arrays[k]);
     }
+    txs_sparse_clear(&intervals->shared);
     *intervals = (txs_intervals){0};
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/base/span.h"
+#include "core/base/sparse.h"
 #include "core/design/design.h"
 
 typedef struct {
@@ -25,9 +26,9 @@ typedef struct {
         *likeness; /* [taxon][taxon]: the correlation of deviations from the day and the subject */
 
     size_t num_doses;
-    double *doses; /* each intervention's mean, less its rest, on the learners' scale */
-    size_t num_shared;
-    double *shared; /* the terms at the end, less what is left of them from the start */
+    double *doses;     /* each intervention's mean, less its rest, on the learners' scale */
+    txs_sparse shared; /* [interval][term]: the terms at the end, less what is left of them from the
+                          start */
 } txs_intervals;
 
 /* The design must have members, and the transform asinh. `taxa` lists places in its recipe. A

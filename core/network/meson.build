@@ -3,6 +3,7 @@ core_sources += files(
   'confirm.c',
   'intervals.c',
   'network.c',
+  'projection.c',
   'spike.c',
   'support.c',
   'target.c',

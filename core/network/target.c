@@ -14,36 +14,11 @@ enum {
 /* Of a link's strength, as a share of the pace. */
 static const double link_variance = 0.25;
 
-static void remove_levels(const txs_target *target, double *columns, size_t num_columns)
+static txs_regressors regressors(const txs_target *target, size_t rank)
 {
     const txs_intervals *intervals = target->background->intervals;
-    for (size_t c = 0; c < num_columns; c++) {
-        for (size_t m = 0; m < intervals->num_members; m++) {
-            size_t count = intervals->firsts[m + 1] - intervals->firsts[m];
-            const double *level = target->levels + intervals->firsts[m];
-            double *own = columns + c * intervals->count + intervals->firsts[m];
-            txs_add_scaled(own, -txs_dot(own, level, count), level, count);
-        }
-    }
-}
-
-void txs_target_remove(const txs_target *target, double *columns, size_t num_columns)
-{
-    remove_levels(target, columns, num_columns);
-    txs_remove_axes(target->axes, target->rank, columns, num_columns,
-                    target->background->intervals->count);
-}
-
-double *txs_target_leverages(const txs_target *target)
-{
-    size_t count = target->background->intervals->count;
-    double *leverages = txs_zeros(count);
-    txs_add_products(leverages, 1, target->levels, target->levels, count);
-    for (const double *axis = target->axes; axis < target->axes + target->rank * count;
-         axis += count) {
-        txs_add_products(leverages, 1, axis, axis, count);
-    }
-    return leverages;
+    return (txs_regressors){intervals->num_members, intervals->firsts, target->levels, rank,
+                            target->axes};
 }
 
 static void weigh(txs_target *target)
@@ -63,17 +38,17 @@ static void weigh(txs_target *target)
 }
 
 /* Adds axes for what is new in these weighted terms, which it spoils. */
-static void add_axes(txs_target *target, double *terms, size_t width, txs_control control,
-                     GError **error)
+static void add_axes(txs_target *target, double *terms, size_t width)
 {
     size_t count = target->background->intervals->count;
     g_autofree double *squares = txs_zeros(width);
     for (size_t t = 0; t < width; t++) {
         squares[t] = txs_dot(terms + t * count, terms + t * count, count);
     }
-    txs_target_remove(target, terms, width);
+    txs_regressors_remove(regressors(target, target->rank), terms, width);
     size_t added = 0;
-    g_autofree double *axes = txs_axes_of(terms, squares, width, count, &added, control, error);
+    g_autofree double *axes =
+        txs_axes_of(terms, squares, width, count, &added, (txs_control){0}, NULL);
     target->axes = g_renew(double, target->axes, (target->rank + added) * count + 1);
     memcpy(target->axes + target->rank * count, axes, added * count * sizeof(double));
     target->rank += added;
@@ -102,7 +77,7 @@ static void add_own_terms(txs_target *target)
             }
         }
     }
-    add_axes(target, terms, width, (txs_control){0}, NULL);
+    add_axes(target, terms, width);
     target->num_own_axes = target->rank;
 }
 
@@ -125,7 +100,7 @@ static void add_factors(txs_target *target)
         terms[cell] =
             others_score(target, cell / count, cell % count) * target->weights[cell % count];
     }
-    add_axes(target, terms, factors, (txs_control){0}, NULL);
+    add_axes(target, terms, factors);
 }
 
 static void write_change(const txs_target *target, double *change)
@@ -144,20 +119,25 @@ static void write_columns(txs_target *target)
     const txs_background *background = target->background;
     const txs_intervals *intervals = background->intervals;
     size_t count = intervals->count;
+    g_autofree double *load_errors = txs_zeros(count);
+    g_autofree double *early = txs_zeros(count);
     for (size_t k = 0; k < count; k++) {
-        double load_error = background->load_share * others_score(target, 0, k) /
-                            (1 - background->weights[target->taxon]);
-        for (size_t j = 0; j < intervals->num_taxa; j++) {
-            size_t cell = j * count + k;
+        load_errors[k] = background->load_share * others_score(target, 0, k) /
+                         (1 - background->weights[target->taxon]);
+        early[k] = txs_early_share(intervals->spans[k]);
+    }
+    for (size_t j = 0; j < intervals->num_taxa; j++) {
+        for (size_t k = 0, cell = j * count; k < count; k++, cell++) {
             target->columns[cell] =
                 target->felt[k] * txs_felt_abundance(background->starts[cell],
-                                                     intervals->ends[cell] - load_error,
-                                                     intervals->spans[k]);
+                                                     intervals->ends[cell] - load_errors[k],
+                                                     early[k]);
         }
     }
     memset(target->columns + target->taxon * count, 0, count * sizeof(double));
     write_change(target, target->columns + intervals->num_taxa * count);
-    txs_target_remove(target, target->columns, intervals->num_taxa + 1);
+    txs_regressors_remove(regressors(target, target->rank), target->columns,
+                          intervals->num_taxa + 1);
     target->column_freedom = target->freedom;
 }
 
@@ -187,21 +167,19 @@ void txs_target_clear(txs_target *target)
     for (size_t k = 0; k < G_N_ELEMENTS(arrays); k++) {
         g_free(arrays[k]);
     }
+    txs_projection_clear(&target->guard);
 }
 
-double *txs_target_guard(txs_target *target, txs_control control, GError **error)
+double *txs_target_guard(txs_target *target)
 {
     const txs_intervals *intervals = target->background->intervals;
     size_t count = intervals->count;
-    g_autofree double *terms = txs_zeros(intervals->num_shared * count);
-    for (size_t t = 0; t < intervals->num_shared; t++) {
-        txs_add_products(terms + t * count, 1, intervals->shared + t * count, target->weights,
-                         count);
-    }
-    add_axes(target, terms, intervals->num_shared, control, error);
+    target->guard =
+        txs_projection_of(&intervals->shared, target->weights, regressors(target, target->rank));
+    target->freedom -= (double)target->guard.rank;
     double *change = txs_zeros(count);
     write_change(target, change);
-    txs_target_remove(target, change, 1);
+    txs_projection_remove(&target->guard, change, 1);
     return change;
 }
 
@@ -231,8 +209,7 @@ void txs_target_surprises(const txs_target *target, const double *strengths, dou
         txs_add_products(surprises, -strengths[j], background->expected + j * count, target->felt,
                          count);
     }
-    remove_levels(target, surprises, 1);
-    txs_remove_axes(target->axes, target->num_own_axes, surprises, 1, count);
+    txs_regressors_remove(regressors(target, target->num_own_axes), surprises, 1);
     for (size_t k = 0; k < count; k++) {
         surprises[k] /= target->weights[k];
     }

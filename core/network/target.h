@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/network/background.h"
+#include "core/network/projection.h"
 
 typedef struct {
     const txs_background *background; /* borrowed */
@@ -20,6 +21,7 @@ typedef struct {
      * weighted, and free of the terms but those of txs_target_guard. */
     double *columns;
     double column_freedom;
+    txs_projection guard; /* takes out all the terms, after txs_target_guard */
 } txs_target;
 
 txs_target txs_target_of(const txs_background *background, size_t taxon);
@@ -27,14 +29,8 @@ void txs_target_clear(txs_target *target);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_target, txs_target_clear)
 
 /* Adds the terms that subjects share: days, batches and response curves. Returns what they all
- * leave of the weighted change, in a new array. After a cancellation that is of no use. */
-double *txs_target_guard(txs_target *target, txs_control control, GError **error);
-
-/* Takes the terms out of weighted columns. */
-void txs_target_remove(const txs_target *target, double *columns, size_t num_columns);
-
-/* How much of each row the terms explain, in a new array. */
-double *txs_target_leverages(const txs_target *target);
+ * leave of the weighted change, in a new array. */
+double *txs_target_guard(txs_target *target);
 
 /* Samples which sources act on the target, and writes each one's chance and mean strength.
  * `withheld` is a part of the sources' columns that must not be used, or NULL. */

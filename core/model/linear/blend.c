@@ -12,10 +12,13 @@ enum {
     MOST_POINTS = 40000,
     ROUNDS = 12,
     POINTS_OF_PULL = 4, /* towards weights of zero */
-    POINTS_PER_BLOCK = 512,
+    POINTS_PER_BLOCK = 128,
+    LANES = 4,
     MISS = TXS_NUM_SIGNALS, /* a point holds the signals, the expected value's error, ... */
     HEIGHT,                 /* ... and its height above the floor */
     POINT_SIZE,
+    /* For one visit past the most points, and the zeros that fill the last block. */
+    ROOM = MOST_POINTS + MOST_TAXA + POINTS_PER_BLOCK,
 };
 
 static const double overstep = 1.7; /* reweighting creeps, and this halves the rounds it needs */
@@ -26,18 +29,20 @@ typedef struct {
     size_t taxa;   /* those taken */
     size_t stride; /* one value in so many becomes a point */
     size_t seen;
-    GArray *points;
+    size_t count;
+    double (*points)[ROOM]; /* by column, so that the processor can take several at once */
     const txs_trial_forecast *trial;
 } evidence;
 
 /* Keeps every other point, from now on too. */
 static void thin(evidence *found)
 {
-    double *points = (double *)found->points->data;
-    for (size_t k = 1; 2 * k < found->points->len; k++) {
-        memcpy(points + k * POINT_SIZE, points + 2 * k * POINT_SIZE, POINT_SIZE * sizeof(double));
+    found->count = (found->count + 1) / 2;
+    for (size_t s = 0; s < POINT_SIZE; s++) {
+        for (size_t k = 0; k < found->count; k++) {
+            found->points[s][k] = found->points[s][2 * k];
+        }
     }
-    g_array_set_size(found->points, (found->points->len + 1) / 2);
     found->stride *= 2;
 }
 
@@ -47,16 +52,19 @@ static void add_points(void *data, size_t time, const double *expected, const do
     const double *truth = found->trial->outlook.path.series->abundance +
                           found->trial->visits[time] * found->panel->num_taxa;
     /* Each visit starts at another taxon, so that thinning favours none. */
-    for (size_t j = found->seen++ % found->stride; j < found->taxa; j += found->stride) {
-        double point[POINT_SIZE];
-        for (size_t s = 0; s < TXS_NUM_SIGNALS; s++) {
-            point[s] = signals[s * found->taxa + j];
+    size_t stride = found->stride;
+    size_t first = found->seen++ % stride;
+    size_t count = (found->taxa + stride - 1 - first) / stride;
+    for (size_t s = 0; s < TXS_NUM_SIGNALS; s++) {
+        for (size_t k = 0; k < count; k++) {
+            found->points[s][found->count + k] = signals[s * found->taxa + first + k * stride];
         }
-        point[MISS] = truth[j * found->every] - expected[j];
-        point[HEIGHT] = expected[j] - found->panel->floor;
-        g_array_append_vals(found->points, point, 1);
     }
-    if (found->points->len > MOST_POINTS) {
+    for (size_t j = first; j < found->taxa; j += stride, found->count++) {
+        found->points[MISS][found->count] = truth[j * found->every] - expected[j];
+        found->points[HEIGHT][found->count] = expected[j] - found->panel->floor;
+    }
+    if (found->count > MOST_POINTS) {
         thin(found);
     }
 }
@@ -77,36 +85,74 @@ static bool rehearse_fold(void *data, const txs_training *training, const GArray
     return *error == NULL;
 }
 
-/* One round of reweighted least squares, in which errors below `small` count as that. A forecast
- * below the floor is raised to it, so such a point says nothing of the weights. */
-static void improve(const double *points, size_t count, double small, double pull, double *weights)
+typedef double lanes __attribute__((vector_size(LANES * sizeof(double)), may_alias));
+
+/* A forecast below the floor is raised to it, so such a point says nothing of the weights. */
+TXS_VECTORISED static void weigh_points(const double *points, const double *weights, double small,
+                                        double (*restrict weighted)[POINTS_PER_BLOCK])
 {
-    double products[HEIGHT * HEIGHT] = {0};
-    g_autofree double *block = txs_zeros((size_t)POINTS_PER_BLOCK * HEIGHT);
-    for (size_t first = 0; first < count; first += POINTS_PER_BLOCK) {
-        size_t size = MIN(POINTS_PER_BLOCK, count - first);
-        const double *own = points + first * POINT_SIZE;
-        double shifts[POINTS_PER_BLOCK];
-        txs_multiply(size, 1, TXS_NUM_SIGNALS, TXS_PLAIN(own, POINT_SIZE), TXS_PLAIN(weights, 1), 0,
-                     shifts, 1);
-        for (size_t k = 0; k < size; k++) {
-            const double *point = own + k * POINT_SIZE;
-            double miss = fabs(point[MISS] - shifts[k]);
-            double weight = point[HEIGHT] + shifts[k] > 0 ? 1 / MAX(miss, small) : 0;
-            for (size_t s = 0; s < HEIGHT; s++) {
-                block[k * HEIGHT + s] = weight * point[s];
+    double shifts[POINTS_PER_BLOCK] = {0};
+    for (size_t s = 0; s < TXS_NUM_SIGNALS; s++) {
+        for (size_t k = 0; k < POINTS_PER_BLOCK; k++) {
+            shifts[k] += weights[s] * points[s * ROOM + k];
+        }
+    }
+    double factors[POINTS_PER_BLOCK];
+    for (size_t k = 0; k < POINTS_PER_BLOCK; k++) {
+        double miss = fabs(points[(size_t)MISS * ROOM + k] - shifts[k]);
+        factors[k] = points[(size_t)HEIGHT * ROOM + k] + shifts[k] > 0 ? 1 / MAX(miss, small) : 0;
+    }
+    for (size_t s = 0; s < TXS_NUM_SIGNALS; s++) {
+        for (size_t k = 0; k < POINTS_PER_BLOCK; k++) {
+            weighted[s][k] = factors[k] * points[s * ROOM + k];
+        }
+    }
+}
+
+/* Adds to the upper triangle, in tiles of two by four that stay in registers. For a matrix so
+ * narrow, BLAS takes four times as long. */
+TXS_VECTORISED static void add_products(const double *weighted, const double *points,
+                                        lanes (*restrict products)[POINT_SIZE])
+{
+    G_STATIC_ASSERT(ROOM % LANES == 0 && TXS_NUM_SIGNALS % 2 == 0 && POINT_SIZE % 4 == 0);
+    for (size_t a = 0; a < TXS_NUM_SIGNALS; a += 2) {
+        for (size_t b = a - a % 4; b < POINT_SIZE; b += 4) {
+            lanes tile[8] = {0};
+            for (size_t k = 0; k < POINTS_PER_BLOCK; k += LANES) {
+#pragma GCC unroll 8
+                for (size_t t = 0; t < 8; t++) {
+                    tile[t] += *(const lanes *)&weighted[(a + t / 4) * POINTS_PER_BLOCK + k] *
+                               *(const lanes *)&points[(b + t % 4) * ROOM + k];
+                }
+            }
+#pragma GCC unroll 8
+            for (size_t t = 0; t < 8; t++) {
+                products[a + t / 4][b + t % 4] += tile[t];
             }
         }
-        txs_multiply(HEIGHT, HEIGHT, size, TXS_TRANSPOSED(block, HEIGHT),
-                     TXS_PLAIN(own, POINT_SIZE), 1, products, HEIGHT);
     }
+}
+
+/* One round of reweighted least squares, in which errors below `small` count as that. */
+static void improve(const double *points, size_t count, double small, double pull, double *weights)
+{
+    _Alignas(sizeof(lanes)) lanes products[TXS_NUM_SIGNALS][POINT_SIZE] = {0};
+    _Alignas(sizeof(lanes)) double weighted[TXS_NUM_SIGNALS][POINTS_PER_BLOCK];
+    for (size_t first = 0; first < count; first += POINTS_PER_BLOCK) {
+        weigh_points(points + first, weights, small, weighted);
+        add_products(*weighted, points + first, products);
+    }
+    double solved[TXS_NUM_SIGNALS];
     double gram[TXS_NUM_SIGNALS * TXS_NUM_SIGNALS];
     for (size_t s = 0; s < TXS_NUM_SIGNALS; s++) {
-        memcpy(gram + s * TXS_NUM_SIGNALS, products + s * HEIGHT, TXS_NUM_SIGNALS * sizeof(double));
+        for (size_t t = 0; t <= s; t++) {
+            gram[s * TXS_NUM_SIGNALS + t] = gram[t * TXS_NUM_SIGNALS + s] =
+                txs_sum((const double *)&products[t][s], LANES);
+        }
+        solved[s] = txs_sum((const double *)&products[s][MISS], LANES);
         gram[s * (TXS_NUM_SIGNALS + 1)] += pull;
     }
     if (txs_cholesky(gram, TXS_NUM_SIGNALS)) {
-        double *solved = products + (size_t)MISS * HEIGHT;
         txs_cholesky_solve(gram, TXS_NUM_SIGNALS, solved, 1);
         for (size_t s = 0; s < TXS_NUM_SIGNALS; s++) {
             weights[s] += overstep * (solved[s] - weights[s]);
@@ -121,21 +167,23 @@ bool txs_blend_learn(const txs_training *training, txs_control control, double *
     const double narrowest = 0.05;
     const txs_panel *panel = training->panel;
     size_t every = (panel->num_taxa + MOST_TAXA - 1) / MOST_TAXA;
-    g_autoptr(GArray) list = g_array_new(FALSE, FALSE, POINT_SIZE * sizeof(double));
-    evidence found = {panel, every, (panel->num_taxa + every - 1) / every, 1, 0, list, NULL};
-    if (!txs_rehearse(training, WANTED_VALUES / found.taxa, SIZE_MAX, rehearse_fold, &found,
-                      control, error)) {
-        return false;
-    }
-    const double *points = (const double *)list->data;
+    double *points = g_aligned_alloc(POINT_SIZE, ROOM * sizeof(double), sizeof(lanes));
+    evidence found = {panel,          every, (panel->num_taxa + every - 1) / every, 1, 0, 0,
+                      (void *)points, NULL};
+    bool rehearsed = txs_rehearse(training, WANTED_VALUES / found.taxa, SIZE_MAX, rehearse_fold,
+                                  &found, control, error);
     double typical = 0;
-    for (size_t k = 0; k < list->len; k++) {
-        typical += fabs(points[k * POINT_SIZE + MISS]) / list->len;
+    for (size_t k = 0; k < found.count; k++) {
+        typical += fabs(found.points[MISS][k]) / (double)found.count;
+    }
+    for (size_t s = 0; s < POINT_SIZE; s++) {
+        memset(found.points[s] + found.count, 0, POINTS_PER_BLOCK * sizeof(double));
     }
     memset(weights, 0, TXS_NUM_SIGNALS * sizeof(double));
-    for (int round = 0; round < ROUNDS && typical > 0; round++) {
-        improve(points, list->len, typical * fmax(pow(narrowing, round), narrowest),
+    for (int round = 0; rehearsed && round < ROUNDS && typical > 0; round++) {
+        improve(points, found.count, typical * fmax(pow(narrowing, round), narrowest),
                 typical * POINTS_OF_PULL, weights);
     }
-    return true;
+    g_aligned_free(points);
+    return rehearsed;
 }

@@ -41,15 +41,16 @@ static void model_free(txs_model *base)
 
 static txs_cost estimate(const txs_model_options *options G_GNUC_UNUSED, txs_shape shape)
 {
-    const double blend_operations = 1.5e9;
+    const double blend_operations = 7e8;
     const double blend_bytes = 8e6;
     double rows = (double)shape.rows;
     double terms = txs_shape_terms(shape);
     double columns = 2 * (double)shape.taxa;
-    double values = terms * (2 * rows + 6 * terms) + columns * (3 * terms + (double)shape.subjects);
+    double values = terms * (rows / (double)MAX(shape.subjects, 1) + 6 * terms) +
+                    columns * (3 * terms + (double)shape.subjects);
     return (txs_cost){blend_bytes + sizeof(double) * values,
-                      blend_operations + rows * columns * (2 * terms + 100) +
-                          20 * terms * terms * (rows + 10 * terms)};
+                      blend_operations + 200 * rows * columns +
+                          200 * terms * (rows + terms * terms)};
 }
 
 static bool fit(const txs_training *training, txs_control control, txs_model **fitted,

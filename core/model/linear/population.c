@@ -4,6 +4,8 @@
 #include "core/model/linear/population.h"
 
 #include "core/base/numeric.h"
+#include "core/base/sparse.h"
+#include "core/model/linear/precision.h"
 
 #include <math.h>
 #include <string.h>
@@ -31,25 +33,27 @@ typedef struct {
     const txs_training *training;
     GPtrArray *series;
     size_t rows;
-    size_t width;        /* of the terms, and the number of axes; the last axis is the intercept */
-    double *basis;       /* [axis][term] */
-    double *precisions;  /* [axis] */
-    double *axes;        /* [row][axis], whitened */
-    double *levels;      /* [row]: a whitened level of 1 */
-    double *level_sizes; /* [series]: its squared length */
-    double *mean_axes;   /* [series][axis] */
-    double *means;       /* [series][column] */
-    double *scores;      /* [axis][column] */
-    double *squares;     /* [column], of the whitened values; then of their residuals */
-    double *coordinates; /* [axis][column] */
+    size_t width;       /* of the terms, and the number of axes; the last axis is the intercept */
+    double *basis;      /* [axis][term] */
+    double *precisions; /* [axis] */
+    txs_sparse terms;
+    txs_precision *noises; /* [series] */
+    double *mean_terms;    /* [series][term] */
+    double *means;         /* [series][column] */
+    double *scores;        /* [axis][column] */
+    double *squares;       /* [column], of the whitened values; then of their residuals */
+    double *coordinates;   /* [axis][column] */
 } regression;
 
 static void regression_clear(regression *work)
 {
+    for (size_t i = 0; i < work->series->len; i++) {
+        txs_precision_clear(&work->noises[i]);
+    }
     g_ptr_array_unref(work->series);
-    void *arrays[] = {work->basis,       work->precisions, work->axes,  work->levels,
-                      work->level_sizes, work->mean_axes,  work->means, work->scores,
-                      work->squares,     work->coordinates};
+    txs_sparse_clear(&work->terms);
+    void *arrays[] = {work->basis, work->precisions, work->noises,  work->mean_terms,
+                      work->means, work->scores,     work->squares, work->coordinates};
     for (size_t k = 0; k < G_N_ELEMENTS(arrays); k++) {
         g_free(arrays[k]);
     }
@@ -89,43 +93,35 @@ static double *prior_root(const txs_terms *terms)
     return prior;
 }
 
-/* Writes each series' weighted mean of some whitened columns. */
-static void write_means(const regression *work, const double *white, size_t count, double *means,
-                        size_t stride)
-{
-    for (size_t i = 0, row = 0; i < work->series->len; i++) {
-        const txs_series *series = work->series->pdata[i];
-        for (size_t v = 0; v < series->num_visits; v++, row++) {
-            txs_add_scaled(means + i * stride, work->levels[row] / work->level_sizes[i],
-                           white + row * count, count);
-        }
-    }
-}
-
-static double *whitened_terms(regression *work)
+/* Lists the terms, and returns the cross-products of the whitened ones. NULL if cancelled. */
+static double *read_terms(regression *work, txs_control control, GError **error)
 {
     const txs_design *design = work->training->design;
     size_t width = work->width;
-    double *white = txs_zeros(work->rows * width);
+    g_autofree double *gram = txs_zeros(width * width);
+    g_autofree double *unused = txs_zeros(width);
     for (size_t i = 0, row = 0; i < work->series->len; i++) {
         const txs_series *series = work->series->pdata[i];
-        txs_terms_write(&design->terms, design->dosings, series, white + row * width, width);
-        txs_noise_whiten(work->population->noise, series->times, series->num_visits,
-                         white + row * width, width);
-        for (size_t v = 0; v < series->num_visits; v++, row++) {
-            work->levels[row] = white[row * width + design->terms.first_level];
-            work->level_sizes[i] += work->levels[row] * work->levels[row];
+        size_t visits = series->num_visits;
+        if (!txs_control_check(control, error)) {
+            return NULL;
         }
+        g_autofree double *rows = txs_zeros(visits * width);
+        txs_terms_write(&design->terms, design->dosings, series, rows, width);
+        txs_sparse_append(&work->terms, rows, visits);
+        work->noises[i] = txs_precision_of(work->population->noise, series->times, visits);
+        txs_precision_apply(&work->noises[i], rows, width, work->mean_terms + i * width, unused);
+        txs_sparse_add_transposed(&work->terms, row, rows, visits, width, gram);
+        row += visits;
     }
-    return white;
+    return g_steal_pointer(&gram);
 }
 
 static bool find_axes(regression *work, txs_control control, GError **error)
 {
     size_t width = work->width;
     size_t intercept = work->training->design->terms.first_level;
-    g_autofree double *white = whitened_terms(work);
-    g_autofree double *gram = txs_gram_long(white, work->rows, width, control, error);
+    g_autofree double *gram = read_terms(work, control, error);
     if (gram == NULL) {
         return false;
     }
@@ -159,12 +155,7 @@ static bool find_axes(regression *work, txs_control control, GError **error)
     }
     work->basis[(width - 1) * width + intercept] = 1;
     work->precisions[width - 1] = shared[intercept];
-    if (!txs_multiply_long(work->rows, width, width, TXS_PLAIN(white, width),
-                           TXS_TRANSPOSED(work->basis, width), work->axes, width, control, error)) {
-        return false;
-    }
-    write_means(work, work->axes, width, work->mean_axes, width);
-    return true;
+    return txs_control_check(control, error);
 }
 
 TXS_VECTORISED static void read_visit(const double *restrict values, size_t every, size_t count,
@@ -193,30 +184,33 @@ static bool score_block(void *data, size_t block, GError **error G_GNUC_UNUSED)
         population->lowest[j] = INFINITY;
         population->highest[j] = -INFINITY;
     }
+    /* These hold the block's abundances, and then its presences. */
+    g_autofree double *products = txs_zeros(work->width * 2 * count);
+    double means[2 * TAXA_PER_BLOCK];
+    double squares[2 * TAXA_PER_BLOCK] = {0};
     for (size_t i = 0, row = 0; i < work->series->len; i++) {
         const txs_series *series = work->series->pdata[i];
         size_t visits = series->num_visits;
-        g_autofree double *white = g_new(double, (2 * visits * count));
+        g_autofree double *values = g_new(double, (2 * visits * count));
         for (size_t v = 0; v < visits; v++) {
             read_visit(series->abundance + v * panel->num_taxa + first * population->every,
-                       population->every, count, panel->floor, white + 2 * v * count,
+                       population->every, count, panel->floor, values + 2 * v * count,
                        population->lowest + first, population->highest + first);
         }
-        txs_noise_whiten(population->noise, series->times, visits, white, 2 * count);
+        txs_precision_apply(&work->noises[i], values, 2 * count, means, squares);
+        txs_sparse_add_transposed(&work->terms, row, values, visits, 2 * count, products);
         for (size_t part = 0; part < 2; part++) {
-            size_t column = part * taxa + first;
-            txs_multiply(work->width, count, visits,
-                         TXS_TRANSPOSED(work->axes + row * work->width, work->width),
-                         TXS_PLAIN(white + part * count, 2 * count), 1, work->scores + column,
-                         2 * taxa);
-            for (size_t v = 0; v < visits; v++) {
-                const double *own = white + (2 * v + part) * count;
-                txs_add_products(work->squares + column, 1, own, own, count);
-                txs_add_scaled(work->means + 2 * i * taxa + column,
-                               work->levels[row + v] / work->level_sizes[i], own, count);
-            }
+            memcpy(work->means + (2 * i + part) * taxa + first, means + part * count,
+                   count * sizeof(double));
         }
         row += visits;
+    }
+    for (size_t part = 0; part < 2; part++) {
+        size_t column = part * taxa + first;
+        memcpy(work->squares + column, squares + part * count, count * sizeof(double));
+        txs_multiply(work->width, count, work->width, TXS_PLAIN(work->basis, work->width),
+                     TXS_PLAIN(products + part * count, 2 * count), 0, work->scores + column,
+                     2 * taxa);
     }
     return true;
 }
@@ -310,14 +304,14 @@ static void measure_variances(regression *work, const bool *varies)
     txs_population *population = work->population;
     size_t columns = 2 * population->num_taxa;
     double subjects = work->series->len;
-    txs_multiply(work->series->len, columns, work->width, TXS_PLAIN(work->mean_axes, work->width),
-                 TXS_PLAIN(work->coordinates, columns), -1, work->means, columns);
+    txs_multiply(work->series->len, columns, work->width, TXS_PLAIN(work->mean_terms, work->width),
+                 TXS_PLAIN(population->coefficients, columns), -1, work->means, columns);
     double noise_of_means = 0;
     for (size_t i = 0; i < work->series->len; i++) {
         const double *own = work->means + i * columns;
-        txs_add_products(work->squares, -work->level_sizes[i], own, own, columns);
+        txs_add_products(work->squares, -work->noises[i].of_level, own, own, columns);
         txs_add_products(population->between, 1 / subjects, own, own, columns);
-        noise_of_means += (1 / work->level_sizes[i] - level_variance) / subjects;
+        noise_of_means += 1 / work->noises[i].of_mean / subjects;
     }
     for (size_t first = 0; first < columns; first += columns / 2) {
         double typical = 0;
@@ -367,10 +361,9 @@ bool txs_population_init(txs_population *population, const txs_training *trainin
                                .width = width,
                                .basis = txs_zeros(width * width),
                                .precisions = txs_zeros(width),
-                               .axes = txs_zeros(rows * width),
-                               .levels = txs_zeros(rows),
-                               .level_sizes = txs_zeros(series->len),
-                               .mean_axes = txs_zeros(series->len * width),
+                               .terms = txs_sparse_new(width),
+                               .noises = g_new0(txs_precision, series->len),
+                               .mean_terms = txs_zeros(series->len * width),
                                .means = txs_zeros(series->len * columns),
                                .scores = txs_zeros(width * columns),
                                .squares = txs_zeros(columns),
@@ -382,9 +375,9 @@ bool txs_population_init(txs_population *population, const txs_training *trainin
     }
     g_autofree bool *varies = g_new0(bool, columns);
     shrink(&work, varies);
-    measure_variances(&work, varies);
     txs_multiply(width, columns, width, TXS_TRANSPOSED(work.basis, width),
                  TXS_PLAIN(work.coordinates, columns), 0, population->coefficients, columns);
+    measure_variances(&work, varies);
     return true;
 }
 

@@ -69,6 +69,31 @@ static double precision_of_mean(txs_noise noise, const double *times, size_t cou
     return txs_dot(ones, ones, count);
 }
 
+TXS_VECTORISED static void add_visit(const double *values, size_t taxa, double floor, double weight,
+                                     double *restrict sums)
+{
+    for (size_t j = 0; j < taxa; j++) {
+        sums[j] += weight * values[j];
+        sums[taxa + j] += values[j] > floor ? weight : 0;
+    }
+}
+
+/* Sorts each column of [visit][taxon] by insertion, all at once and without a branch. */
+TXS_VECTORISED static void sort_visits(double *rows, size_t count, size_t taxa)
+{
+    for (size_t added = 1; added < count; added++) {
+        for (size_t v = added; v > 0; v--) {
+            double *restrict lower = rows + (v - 1) * taxa;
+            double *restrict upper = rows + v * taxa;
+            for (size_t j = 0; j < taxa; j++) {
+                double least = MIN(lower[j], upper[j]);
+                upper[j] = MAX(lower[j], upper[j]);
+                lower[j] = least;
+            }
+        }
+    }
+}
+
 static void read_history(history *past, const txs_panel *panel)
 {
     const txs_population *population = past->population;
@@ -90,18 +115,18 @@ static void read_history(history *past, const txs_panel *panel)
     }
     evaluate(past, rows, past->response, past->curve);
     evaluate(past, rows + width, scratch, past->wander);
-    for (size_t j = 0; j < taxa; j++) {
-        double own[MOST_VISITS];
-        for (size_t v = 0; v < count; v++) {
-            own[v] = visits[v * panel->num_taxa + j * population->every];
-            double present = own[v] > panel->floor;
-            past->mean[j] += of_level[v] * own[v];
-            past->mean[taxa + j] += of_level[v] * present;
-            past->wander[j] += of_wander[v] * own[v];
-            past->wander[taxa + j] += of_wander[v] * present;
+    g_autofree double *values = g_new(double, (count * taxa));
+    for (size_t v = 0; v < count; v++) {
+        double *own = values + v * taxa;
+        for (size_t j = 0; j < taxa; j++) {
+            own[j] = visits[v * panel->num_taxa + j * population->every];
         }
-        past->median[j] = txs_quantile(own, count, 0.5);
+        add_visit(own, taxa, panel->floor, of_level[v], past->mean);
+        add_visit(own, taxa, panel->floor, of_wander[v], past->wander);
     }
+    sort_visits(values, count, taxa);
+    txs_add_scaled(past->median, 0.5, values + (count - 1) / 2 * taxa, taxa);
+    txs_add_scaled(past->median, 0.5, values + count / 2 * taxa, taxa);
     double precision = precision_of_mean(population->noise, times, count);
     for (size_t j = 0; j < 2 * taxa; j++) {
         double believed = 1 - 1 / (1 + population->between[j] * precision);
@@ -112,13 +137,11 @@ static void read_history(history *past, const txs_panel *panel)
 /* From 0 to 1: how far the interventions have moved the whole community since the visits shown. */
 static double upheaval(const history *past, const double *response)
 {
-    double moved = 0;
-    double noise = 0;
-    for (size_t j = 0; j < past->population->num_taxa; j++) {
-        moved += (response[j] - past->response[j]) * (response[j] - past->response[j]);
-        noise += past->population->within[j];
-    }
-    return moved / (moved + noise);
+    size_t taxa = past->population->num_taxa;
+    g_autofree double *change = g_memdup2(response, taxa * sizeof(double));
+    txs_add_scaled(change, -1, past->response, taxa);
+    double moved = txs_dot(change, change, taxa);
+    return moved / (moved + txs_sum(past->population->within, taxa));
 }
 
 /* 1 well below a chance of `middle`, and 0 well above. */
@@ -136,6 +159,8 @@ TXS_VECTORISED static void write_signals(const history *past, const double *resp
     size_t taxa = population->num_taxa;
     double erased = upheaval(past, response);
     double zero = isfinite(past->floor) ? past->floor : INFINITY;
+    /* The compiler cannot see that the signals' rows do not overlap. */
+#pragma GCC ivdep
     for (size_t j = 0; j < taxa; j++) {
         double change = curve[j] - past->curve[j];
         double moved = response[j] - past->response[j];
@@ -171,6 +196,7 @@ TXS_VECTORISED static void write_signals(const history *past, const double *resp
             height * falls_short(chance, 0.5),
             height * falls_short(chance, 0.3),
         };
+#pragma GCC unroll 19
         for (size_t s = 0; s < G_N_ELEMENTS(signals); s++) {
             out[s * taxa + j] = signals[s];
         }

@@ -1,6 +1,7 @@
 #include "core/base/numeric.h"
 #include "core/model/bounds.h"
 #include "core/model/linear/population.h"
+#include "core/model/linear/precision.h"
 #include "core/model/outlook.h"
 #include "tests/support/studies.h"
 #include "tests/support/support.h"
@@ -178,8 +179,38 @@ START_TEST(one_subject_gets_bounds_from_its_later_times)
 }
 END_TEST
 
+START_TEST(the_precision_is_the_square_of_the_whitening)
+{
+    enum {
+        VISITS = 5
+    };
+    const double times[VISITS] = {0, 0.01, 2, 3, 40};
+    const txs_noise noise = {0.35, 2, 0.5};
+    double whitener[VISITS * VISITS] = {0};
+    double found[VISITS * VISITS] = {0};
+    for (size_t v = 0; v < VISITS; v++) {
+        whitener[v * VISITS + v] = found[v * VISITS + v] = 1;
+    }
+    txs_noise_whiten(noise, times, VISITS, whitener, VISITS);
+    g_autofree double *expected = txs_gram(whitener, VISITS, VISITS);
+    txs_precision precision = txs_precision_of(noise, times, VISITS);
+    double means[VISITS];
+    double squares[VISITS] = {0};
+    txs_precision_apply(&precision, found, VISITS, means, squares);
+    for (size_t k = 0; k < G_N_ELEMENTS(found); k++) {
+        ck_assert_double_eq_tol(found[k], expected[k], 1e-12);
+    }
+    for (size_t v = 0; v < VISITS; v++) {
+        ck_assert_double_eq_tol(squares[v], expected[v * VISITS + v], 1e-12);
+        ck_assert_double_eq_tol(means[v] * precision.of_level,
+                                txs_sum(expected + v * VISITS, VISITS), 1e-12);
+    }
+    txs_precision_clear(&precision);
+}
+
 void txs_test_cases(TCase *cases)
 {
+    tcase_add_test(cases, the_precision_is_the_square_of_the_whitening);
     tcase_add_test(cases, the_variance_within_subjects_is_that_of_the_residuals);
     tcase_add_test(cases, a_stored_model_forecasts_the_same);
     tcase_add_loop_test(cases, stored_terms_write_the_same_rows, 0, 2);

@@ -2,6 +2,7 @@
 #include "core/base/numeric.h"
 #include "core/base/span.h"
 #include "core/network/network.h"
+#include "core/network/projection.h"
 #include "core/network/spike.h"
 #include "core/simulate/ecosystem.h"
 #include "tests/support/support.h"
@@ -119,7 +120,65 @@ START_TEST(a_felt_abundance_is_the_fading_mean_along_the_way)
         sum += exp(time - span) * exp(start * (1 - expm1(-time) / expm1(-span)));
         weights += exp(time - span);
     }
-    ck_assert_double_eq_tol(txs_felt_abundance(start, 0, span), sum / weights, 2e-5);
+    ck_assert_double_eq_tol(txs_felt_abundance(start, 0, txs_early_share(span)), sum / weights,
+                            2e-5);
+}
+
+/* The slow twin fills the levels, two dense terms and the sparse ones into one matrix. */
+START_TEST(a_projection_takes_out_what_all_its_terms_would)
+{
+    enum {
+        MEMBERS = 2,
+        DENSE = 2,
+        SPARSE = 6,
+        ALL = MEMBERS + DENSE + SPARSE
+    };
+    const size_t firsts[] = {0, 15, ROWS};
+    g_autofree double *drawn = draw_columns(1);
+    const double *response = drawn + (size_t)TERMS * ROWS;
+    double weights[ROWS];
+    double all[ALL][ROWS] = {0};
+    g_auto(txs_sparse) terms = txs_sparse_new(SPARSE);
+    for (size_t k = 0; k < ROWS; k++) {
+        double row[SPARSE] = {0};
+        /* The first five sum to 1, and so repeat the levels. */
+        row[k % 5] = 1;
+        row[5] = k % 3 == 0 ? drawn[k] : 0;
+        txs_sparse_append(&terms, row, 1);
+        all[k >= firsts[1]][k] = weights[k] = 1 + (double)(k % 4);
+        for (size_t t = MEMBERS; t < ALL; t++) {
+            all[t][k] =
+                t < MEMBERS + DENSE ? drawn[t * ROWS + k] : weights[k] * row[t - MEMBERS - DENSE];
+        }
+    }
+    txs_normalise_rows(*all, ALL, ROWS);
+    double squares[ALL];
+    for (size_t t = 0; t < ALL; t++) {
+        squares[t] = 1;
+    }
+    size_t rank = 0;
+    g_autofree double *axes = txs_axes_of(*all, squares, ALL, ROWS, &rank, (txs_control){0}, NULL);
+    g_autofree double *expected = g_memdup2(response, ROWS * sizeof(double));
+    txs_remove_axes(axes, rank, expected, 1, ROWS);
+
+    txs_add_scaled(all[0], 1, all[1], ROWS);
+    txs_regressors taken = {MEMBERS, firsts, all[0], 0, NULL};
+    txs_regressors_remove(taken, all[MEMBERS], DENSE);
+    g_autofree double *own =
+        txs_axes_of(all[MEMBERS], squares, DENSE, ROWS, &taken.rank, (txs_control){0}, NULL);
+    taken.axes = own;
+    g_auto(txs_projection) projection = txs_projection_of(&terms, weights, taken);
+    ck_assert_uint_eq(MEMBERS + DENSE + projection.rank, rank);
+    g_autofree double *left = g_memdup2(response, ROWS * sizeof(double));
+    txs_projection_remove(&projection, left, 1);
+    g_autofree double *leverages = txs_projection_leverages(&projection);
+    for (size_t k = 0; k < ROWS; k++) {
+        ck_assert_double_eq_tol(left[k], expected[k], 1e-9);
+        for (size_t a = 0; a < rank; a++) {
+            leverages[k] -= pow(axes[a * ROWS + k], 2);
+        }
+        ck_assert_double_eq_tol(leverages[k], 0, 1e-9);
+    }
 }
 
 static double spread_of_mean(const double *logs, const txs_intervals *intervals)
@@ -182,6 +241,7 @@ void txs_test_cases(TCase *cases)
 {
     tcase_add_loop_test(cases, the_sampler_agrees_with_a_sum_over_all_subsets, 0, 4);
     tcase_add_test(cases, axes_take_out_what_terms_explain_one_by_one);
+    tcase_add_test(cases, a_projection_takes_out_what_all_its_terms_would);
     tcase_add_loop_test(cases, a_felt_abundance_is_the_fading_mean_along_the_way, 0, 4);
     tcase_add_test(cases, the_plan_finds_the_pace_and_the_error_of_the_loads);
     tcase_add_test(cases, damaged_outputs_are_refused);
