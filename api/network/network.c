@@ -47,22 +47,29 @@ static network_plan *read_spec(const json_t *spec, const txs_host *host, GError 
     return *error == NULL ? g_steal_pointer(&plan) : NULL;
 }
 
-static txs_cost estimate(const network_plan *plan)
+/* Also gives the most links that the result can list. */
+static txs_cost estimate(const network_plan *plan, double *listed)
 {
     const double operations_per_cell = 4e4;
-    const double copies_of_cells = 24;
+    const double copies_of_cells = 18;
     const double copies_of_pairs = 24;
+    /* The terms themselves are sparse, so only their cross-products count. */
+    const double copies_of_products = 6;
     const char *const *planned = plan->setup.prepare.planned;
     txs_shape shape = txs_setup_shape(&plan->setup);
     double linked = planned != NULL ? g_strv_length((char **)planned)
                                     : (double)MIN(plan->options.most_abundant, shape.taxa);
     double taxa = MAX(linked, (double)MIN(TXS_USUAL_LINKED_TAXA, shape.taxa));
     double rows = (double)shape.rows;
-    double rows_listed = MIN(linked * linked, TXS_MOST_LISTED_LINKS);
+    double terms = txs_shape_terms(shape);
+    *listed = MIN(linked * linked, TXS_MOST_LISTED_LINKS);
     return (txs_cost){
-        .bytes = 3 * txs_design_bytes(shape) + txs_courses_bytes(plan->setup.study) +
-                 sizeof(double) * taxa * (copies_of_cells * rows + copies_of_pairs * taxa) +
-                 txs_names_bytes(plan->setup.study, linked, 1 + 2 * rows_listed / MAX(linked, 1)),
+        .bytes =
+            sizeof(double) * (rows * (double)shape.taxa +
+                              terms * (copies_of_products * terms + 2 * (double)shape.subjects)) +
+            txs_courses_bytes(plan->setup.study) +
+            sizeof(double) * taxa * (copies_of_cells * rows + copies_of_pairs * taxa) +
+            txs_names_bytes(plan->setup.study, linked, 1 + 2 * *listed / MAX(linked, 1)),
         .operations = taxa * taxa * rows * (operations_per_cell + 20 * taxa)};
 }
 
@@ -82,9 +89,10 @@ static bool check(json_t *spec, const txs_host *host, txs_cost *cost, GError **e
                       "out.");
     }
     txs_group_check(spec, plan->setup.study, error);
-    *cost = estimate(plan);
-    return *error == NULL && txs_result_size_check(VALUES_PER_LINK * TXS_MOST_LISTED_LINKS,
-                                                   "Ask for fewer taxa.", cost, error);
+    double listed = 0;
+    *cost = estimate(plan, &listed);
+    return *error == NULL &&
+           txs_result_size_check(VALUES_PER_LINK * listed, "Ask for fewer taxa.", cost, error);
 }
 
 static void *make_plan(const json_t *spec, const txs_host *host, txs_control control,

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
+import { trial } from "../bench/trial.mjs";
 import {
   endlessSelect,
   importStudy,
@@ -343,6 +344,18 @@ for (const [what, shape, jobs] of [
   });
 }
 
+test("a network on a long study is not refused for memory that it would never use", () =>
+  within(128, async (daemon) => {
+    const { abundance, samples, interventions } = trial({ subjects: 10, visits: 200, taxa: 20, interventions: 3 });
+    const dataset = await create(daemon, {
+      abundance: await daemon.upload("counts.csv", abundance),
+      samples: await daemon.upload("samples.csv", samples),
+      interventions,
+      scale: "absolute",
+    });
+    await daemon.run({ type: "network", dataset });
+  }));
+
 /** A study on which `community` needs hundreds of MiB for its result, and expects a few. */
 async function longNamed(user, length) {
   const request = await uploadDense(user, { subjects: 40, visits: 60, taxa: 8 });
@@ -357,7 +370,7 @@ test("a job that outgrows its estimate and the limit fails alone", () =>
       const bystander = await daemon.submit(endlessSelect((await importStudy(daemon)).id));
       const named = await importStudy(daemon, { prefix: "x".repeat(120_000), taxa: 100 });
       for (const spec of [
-        await longNamed(daemon, 130_000),
+        await longNamed(daemon, 200_000),
         { type: "evaluate", dataset: named.id },
       ]) {
         const { error } = await daemon.finish((await daemon.submit(spec)).id);
