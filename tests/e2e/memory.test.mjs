@@ -356,11 +356,10 @@ test("a network on a long study is not refused for memory that it would never us
     await daemon.run({ type: "network", dataset });
   }));
 
-/** A study on which `community` needs hundreds of MiB for its result, and expects a few. */
+/** A job that needs hundreds of MiB for its result, and expects a few. */
 async function longNamed(user, length) {
-  const request = await uploadDense(user, { subjects: 40, visits: 60, taxa: 8 });
-  const interventions = [{ name: "x".repeat(length), column: "drug" }];
-  return { type: "community", dataset: await create(user, { ...request, interventions }) };
+  const study = await importStudy(user, { prefix: "x".repeat(length), taxa: 100 });
+  return { type: "evaluate", dataset: study.id };
 }
 
 test("a job that outgrows its estimate and the limit fails alone", () =>
@@ -368,10 +367,11 @@ test("a job that outgrows its estimate and the limit fails alone", () =>
     512,
     async (daemon) => {
       const bystander = await daemon.submit(endlessSelect((await importStudy(daemon)).id));
-      const named = await importStudy(daemon, { prefix: "x".repeat(120_000), taxa: 100 });
+      const request = await uploadDense(daemon, { subjects: 40, visits: 120, taxa: 8 });
+      const interventions = [{ name: "x".repeat(200_000), column: "drug" }];
       for (const spec of [
-        await longNamed(daemon, 200_000),
-        { type: "evaluate", dataset: named.id },
+        { type: "community", dataset: await create(daemon, { ...request, interventions }) },
+        await longNamed(daemon, 120_000),
       ]) {
         const { error } = await daemon.finish((await daemon.submit(spec)).id);
         assert.equal(error?.status, 413, spec.type);
@@ -384,7 +384,7 @@ test("a job that outgrows its estimate and the limit fails alone", () =>
 
 test("a job that outgrows its estimate waits if it must, and then succeeds", () =>
   within(512, async (daemon) => {
-    const spec = await longNamed(daemon, 60_000);
+    const spec = await longNamed(daemon, 30_000);
     const hog = await fillMemory(await daemon.addUser("hog"));
     const { id } = await daemon.submit(spec);
     const waiting = await until(async () => (await daemon.get(`/jobs/${id}`)).waiting, "its wait");
