@@ -36,7 +36,6 @@ test("a share shows one version, and nothing of its uploads", async () => {
   const { owner, reader, share } = await colleagues();
   const { first, second, earlierJob, importJob } = await anonymised(owner);
   const sharing = await share(second.id);
-  assert.deepEqual([sharing.files, sharing.earlier_versions], [false, false]);
   const hidden = [
     `/datasets/${first.id}`,
     `/jobs/${earlierJob}/result`,
@@ -44,6 +43,7 @@ test("a share shows one version, and nothing of its uploads", async () => {
     ...[...first.files, ...second.files].map(({ id }) => `/files/${id}/content`),
   ];
   for (const path of hidden) await reader.expect(404, "GET", path);
+  assert.deepEqual([sharing.files, sharing.earlier_versions], [false, false]);
   assert.match(JSON.stringify(second), /host3/);
   const shown = await reader.get(`/datasets/${second.id}`);
   assert.doesNotMatch(JSON.stringify(shown), new RegExp(`host3|\\.csv|${first.id}`));
