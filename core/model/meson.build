@@ -3,7 +3,7 @@ core_sources += files('components.c', 'covariance.c', 'curves.c', 'estimates.c',
 core_sources += files('origin.c', 'random_effects.c', 'remainder.c', 'rescaling.c', 'reweighing.c')
 
 core_sources += files('linear/blend.c', 'linear/model.c', 'linear/population.c')
-core_sources += files('linear/precision.c', 'linear/signals.c')
+core_sources += files('linear/noise_inverse.c', 'linear/signals.c')
 learners += 'linear'
 
 subdir('boosted')

@@ -5,7 +5,7 @@
 
 #include "core/base/numeric.h"
 #include "core/base/sparse.h"
-#include "core/model/linear/precision.h"
+#include "core/model/linear/noise_inverse.h"
 
 #include <math.h>
 #include <string.h>
@@ -37,18 +37,18 @@ typedef struct {
     double *basis;      /* [axis][term] */
     double *precisions; /* [axis] */
     txs_sparse terms;
-    txs_precision *noises; /* [series] */
-    double *mean_terms;    /* [series][term] */
-    double *means;         /* [series][column] */
-    double *scores;        /* [axis][column] */
-    double *squares;       /* [column], of the whitened values; then of their residuals */
-    double *coordinates;   /* [axis][column] */
+    txs_noise_inverse *noises; /* [series] */
+    double *mean_terms;        /* [series][term] */
+    double *means;             /* [series][column] */
+    double *scores;            /* [axis][column] */
+    double *squares;           /* [column], of the whitened values; then of their residuals */
+    double *coordinates;       /* [axis][column] */
 } regression;
 
 static void regression_clear(regression *work)
 {
     for (size_t i = 0; i < work->series->len; i++) {
-        txs_precision_clear(&work->noises[i]);
+        txs_noise_inverse_clear(&work->noises[i]);
     }
     g_ptr_array_unref(work->series);
     txs_sparse_clear(&work->terms);
@@ -109,8 +109,9 @@ static double *read_terms(regression *work, txs_control control, GError **error)
         g_autofree double *rows = txs_zeros(visits * width);
         txs_terms_write(&design->terms, design->dosings, series, rows, width);
         txs_sparse_append(&work->terms, rows, visits);
-        work->noises[i] = txs_precision_of(work->population->noise, series->times, visits);
-        txs_precision_apply(&work->noises[i], rows, width, work->mean_terms + i * width, unused);
+        work->noises[i] = txs_noise_inverse_of(work->population->noise, series->times, visits);
+        txs_noise_inverse_apply(&work->noises[i], rows, width, work->mean_terms + i * width,
+                                unused);
         txs_sparse_add_transposed(&work->terms, row, rows, visits, width, gram);
         row += visits;
     }
@@ -197,7 +198,7 @@ static bool score_block(void *data, size_t block, GError **error G_GNUC_UNUSED)
                        population->every, count, panel->floor, values + 2 * v * count,
                        population->lowest + first, population->highest + first);
         }
-        txs_precision_apply(&work->noises[i], values, 2 * count, means, squares);
+        txs_noise_inverse_apply(&work->noises[i], values, 2 * count, means, squares);
         txs_sparse_add_transposed(&work->terms, row, values, visits, 2 * count, products);
         for (size_t part = 0; part < 2; part++) {
             memcpy(work->means + (2 * i + part) * taxa + first, means + part * count,
@@ -362,7 +363,7 @@ bool txs_population_init(txs_population *population, const txs_training *trainin
                                .basis = txs_zeros(width * width),
                                .precisions = txs_zeros(width),
                                .terms = txs_sparse_new(width),
-                               .noises = g_new0(txs_precision, series->len),
+                               .noises = g_new0(txs_noise_inverse, series->len),
                                .mean_terms = txs_zeros(series->len * width),
                                .means = txs_zeros(series->len * columns),
                                .scores = txs_zeros(width * columns),

@@ -1,7 +1,7 @@
 #include "core/base/numeric.h"
 #include "core/model/bounds.h"
+#include "core/model/linear/noise_inverse.h"
 #include "core/model/linear/population.h"
-#include "core/model/linear/precision.h"
 #include "core/model/outlook.h"
 #include "tests/support/studies.h"
 #include "tests/support/support.h"
@@ -193,10 +193,10 @@ START_TEST(the_precision_is_the_square_of_the_whitening)
     }
     txs_noise_whiten(noise, times, VISITS, whitener, VISITS);
     g_autofree double *expected = txs_gram(whitener, VISITS, VISITS);
-    txs_precision precision = txs_precision_of(noise, times, VISITS);
+    txs_noise_inverse precision = txs_noise_inverse_of(noise, times, VISITS);
     double means[VISITS];
     double squares[VISITS] = {0};
-    txs_precision_apply(&precision, found, VISITS, means, squares);
+    txs_noise_inverse_apply(&precision, found, VISITS, means, squares);
     for (size_t k = 0; k < G_N_ELEMENTS(found); k++) {
         ck_assert_double_eq_tol(found[k], expected[k], 1e-12);
     }
@@ -205,7 +205,7 @@ START_TEST(the_precision_is_the_square_of_the_whitening)
         ck_assert_double_eq_tol(means[v] * precision.of_level,
                                 txs_sum(expected + v * VISITS, VISITS), 1e-12);
     }
-    txs_precision_clear(&precision);
+    txs_noise_inverse_clear(&precision);
 }
 
 void txs_test_cases(TCase *cases)

@@ -17,12 +17,12 @@ typedef struct {
     txs_filter_step *steps;
     double of_mean;  /* the precision of the series' mean, without its level's own variance ... */
     double of_level; /* ... and with it */
-} txs_precision;
+} txs_noise_inverse;
 
-txs_precision txs_precision_of(txs_noise noise, const double *times, size_t count);
-void txs_precision_clear(txs_precision *precision);
+txs_noise_inverse txs_noise_inverse_of(txs_noise noise, const double *times, size_t count);
+void txs_noise_inverse_clear(txs_noise_inverse *precision);
 
 /* Multiplies the rows, [visit][column], by it in place. Writes each column's weighted mean, and
  * adds its whitened squares to `squares`. */
-void txs_precision_apply(const txs_precision *precision, double *rows, size_t width, double *means,
-                         double *squares);
+void txs_noise_inverse_apply(const txs_noise_inverse *precision, double *rows, size_t width,
+                             double *means, double *squares);

@@ -1,6 +1,6 @@
 /* The filter runs forwards, and its transpose backwards. The level then comes out by the formula
  * of Sherman and Morrison. */
-#include "core/model/linear/precision.h"
+#include "core/model/linear/noise_inverse.h"
 
 #include "core/base/numeric.h"
 
@@ -31,8 +31,8 @@ TXS_VECTORISED static void step_backwards(txs_filter_step step, double of_means,
     }
 }
 
-void txs_precision_apply(const txs_precision *precision, double *rows, size_t width, double *means,
-                         double *squares)
+void txs_noise_inverse_apply(const txs_noise_inverse *precision, double *rows, size_t width,
+                             double *means, double *squares)
 {
     g_autofree double *states = txs_zeros(2 * width);
     double of_means = precision->of_mean - precision->of_level;
@@ -47,9 +47,9 @@ void txs_precision_apply(const txs_precision *precision, double *rows, size_t wi
     }
 }
 
-txs_precision txs_precision_of(txs_noise noise, const double *times, size_t count)
+txs_noise_inverse txs_noise_inverse_of(txs_noise noise, const double *times, size_t count)
 {
-    txs_precision precision = {.count = count, .steps = g_new(txs_filter_step, count)};
+    txs_noise_inverse precision = {.count = count, .steps = g_new(txs_filter_step, count)};
     g_autofree double *ones = g_new(double, count);
     double doubt = noise.wander;
     for (size_t v = 0; v < count; v++) {
@@ -63,7 +63,7 @@ txs_precision txs_precision_of(txs_noise noise, const double *times, size_t coun
     /* So far it knows no level, and what it makes of a constant are the weights of the mean. */
     double unused = 0;
     double total = 0;
-    txs_precision_apply(&precision, ones, 1, &unused, &total);
+    txs_noise_inverse_apply(&precision, ones, 1, &unused, &total);
     for (size_t v = 0; v < count; v++) {
         precision.steps[v].share = ones[v] / total;
     }
@@ -72,7 +72,7 @@ txs_precision txs_precision_of(txs_noise noise, const double *times, size_t coun
     return precision;
 }
 
-void txs_precision_clear(txs_precision *precision)
+void txs_noise_inverse_clear(txs_noise_inverse *precision)
 {
     g_free(precision->steps);
 }
