@@ -53,7 +53,8 @@ static txs_cost estimate(const network_plan *plan, double *listed)
     const double operations_per_cell = 4e4;
     const double copies_of_cells = 18;
     const double copies_of_pairs = 24;
-    /* The terms themselves are sparse, so only their cross-products count. */
+    /* Those of the design, which the links leave for sparse ones. */
+    const double copies_of_terms = 2;
     const double copies_of_products = 6;
     const char *const *planned = plan->setup.prepare.planned;
     txs_shape shape = txs_setup_shape(&plan->setup);
@@ -65,7 +66,7 @@ static txs_cost estimate(const network_plan *plan, double *listed)
     *listed = MIN(linked * linked, TXS_MOST_LISTED_LINKS);
     return (txs_cost){
         .bytes =
-            sizeof(double) * (rows * (double)shape.taxa +
+            sizeof(double) * (rows * ((double)shape.taxa + copies_of_terms * terms) +
                               terms * (copies_of_products * terms + 2 * (double)shape.subjects)) +
             txs_courses_bytes(plan->setup.study) +
             sizeof(double) * taxa * (copies_of_cells * rows + copies_of_pairs * taxa) +

@@ -15,7 +15,8 @@ import {
 import { Client, until, withDaemon } from "./harness.mjs";
 
 const capped = process.env.TAXASHIFT_SANITIZER === "none";
-const wrapper = capped ? ["prlimit", `--data=${1 << 30}`, "--cpu=30"] : [];
+// The daemon fits --max-memory to the cap, and this one leaves room for the largest request.
+const wrapper = capped ? ["prlimit", `--data=${1280 << 20}`, "--cpu=30"] : [];
 // OpenBLAS maps a buffer for each of its threads, and the cap counts what is mapped.
 const env = { OPENBLAS_NUM_THREADS: "1" };
 const withLimits = (args, body) =>
