@@ -187,8 +187,13 @@ async function importTrial(shape) {
       samples: await daemon.upload("samples.csv", samples),
       interventions,
     };
-    const create = async (more) => (await daemon.expect(201, "POST", "/datasets", { ...request, ...more })).id;
-    const work = workOn({ request, dataset: await create(), amounts: await create({ scale: "absolute" }) });
+    const create = async (more) =>
+      (await daemon.expect(201, "POST", "/datasets", { ...request, ...more })).id;
+    const work = workOn({
+      request,
+      dataset: await create(),
+      amounts: await create({ scale: "absolute" }),
+    });
     const simulation = world(shape.subjects, shape.visits, shape.taxa);
     return work.set("simulate", (client) => run(client, simulation));
   });
@@ -209,7 +214,9 @@ async function growth(only) {
   const small = await importTrial(base);
   const large = [];
   for (const side of sides) large.push(await importTrial({ ...base, [side]: 10 * base[side] }));
-  console.log(`\nTime and memory at ten times each of ${JSON.stringify(base)}. The target is ${most}.`);
+  console.log(
+    `\nTime and memory at ten times each of ${JSON.stringify(base)}. The target is ${most}.`,
+  );
   console.log(`\n| | Units, MiB | ${sides.join(" | ")} |\n|${" --- |".repeat(2 + sides.length)}`);
   for (const name of only?.split(",") ?? small.keys()) {
     const first = await costOf(small.get(name));

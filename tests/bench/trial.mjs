@@ -18,11 +18,16 @@ export function trial({ subjects, visits, taxa, interventions }) {
     const levels = range(taxa, () => 4 + 2 * random());
     const wander = range(taxa, () => 0);
     for (let visit = 0; visit < visits; visit++) {
-      const doses = starts.map((start, d) => Number(given[d] && visit > start && visit <= start + visits / 4));
+      const doses = starts.map((start, d) =>
+        Number(given[d] && visit > start && visit <= start + visits / 4),
+      );
       let draw = Math.floor(noise.length * random());
       const row = levels.map((level, j) => {
         draw = (draw * 31 + j) % noise.length;
-        wander[j] = 0.6 * wander[j] + noise[draw] + (j % 10 === 0 ? 0.4 * doses[(j / 10) % interventions] : 0);
+        wander[j] =
+          0.6 * wander[j] +
+          noise[draw] +
+          (j % 10 === 0 ? 0.4 * doses[(j / 10) % interventions] : 0);
         return Math.round(Math.exp(level + wander[j]));
       });
       counts.push(`s${subject}v${visit},${row}`);

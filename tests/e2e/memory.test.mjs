@@ -346,7 +346,12 @@ for (const [what, shape, jobs] of [
 
 test("a network on a long study is not refused for memory that it would never use", () =>
   within(128, async (daemon) => {
-    const { abundance, samples, interventions } = trial({ subjects: 10, visits: 200, taxa: 20, interventions: 3 });
+    const { abundance, samples, interventions } = trial({
+      subjects: 10,
+      visits: 200,
+      taxa: 20,
+      interventions: 3,
+    });
     const dataset = await create(daemon, {
       abundance: await daemon.upload("counts.csv", abundance),
       samples: await daemon.upload("samples.csv", samples),
