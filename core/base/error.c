@@ -10,10 +10,17 @@ static void txs_error_private_init(TxsErrorPrivate *details)
     *details = (TxsErrorPrivate){0};
 }
 
+/* A copy has its own faults, since it may go to another thread. */
 static void txs_error_private_copy(const TxsErrorPrivate *source, TxsErrorPrivate *copy)
 {
-    copy->faults = source->faults != NULL ? g_ptr_array_ref(source->faults) : NULL;
-    copy->count = source->count;
+    *copy = (TxsErrorPrivate){source->faults != NULL ? txs_diagnostics_new() : NULL, source->count};
+    for (size_t i = 0; source->faults != NULL && i < source->faults->len; i++) {
+        const txs_diagnostic *fault = source->faults->pdata[i];
+        txs_place place = {fault->field, fault->file, fault->row, fault->column};
+        txs_recommend_as(txs_diagnostics_append(copy->faults, fault->severity, place, fault->code,
+                                                fault->message),
+                         fault);
+    }
 }
 
 static void txs_error_private_clear(TxsErrorPrivate *details)
