@@ -17,7 +17,7 @@ import {
   CommunitySummary,
   useCommunity,
 } from "../community/Community";
-import { Caveats, Finding, queryText } from "../Finding";
+import { Finding, queryText } from "../Finding";
 import { resultPath } from "../jobs/JobState";
 import { effectHeatmap, trajectoryPanels } from "./charts";
 import { HostFactors } from "./HostFactors";
