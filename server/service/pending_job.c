@@ -38,7 +38,7 @@ static bool check(txs_pending_job *job, GError **error)
     g_autoptr(GBytes) text = txs_json_dump(job->spec);
     /* The plan has a copy of the spec. */
     job->cost.bytes += (double)job->inputs.lent_bytes + 2 * txs_json_tree_bytes(text) +
-                       (job->type->files == NULL ? TXS_PROCESS_BYTES : 0);
+                       (job->type->files == NULL ? (double)TXS_PROCESS_BYTES : 0);
     return txs_job_fits(job->spec, job->cost, job->host.memory_limit, error) &&
            allow_reading(job, error);
 }
