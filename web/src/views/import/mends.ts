@@ -43,7 +43,6 @@ const WORDS: Record<string, (value: unknown, column?: string) => string> = {
   "interventions[].reference": (value) => `“${String(value)}” is untreated`,
   "interventions[].level": (value) => `“${String(value)}” is treated`,
   empty_as_zero: () => "Read them as zero",
-  discard_later: () => "Revise this version anyway",
   align: (value) => `From ${value ? "each subject's" : "the study's"} first sample`,
   "columns.site": (value) => `A series for each ${String(value)}`,
   "columns.subject": (value, column) =>
@@ -66,6 +65,12 @@ export function remedyName({ field, value }: Remedy, column?: string): string {
 
 export function mendsFor(fault: Fault, settings: Settings): Mend[] {
   const { code, field = "", column, remedies = [] } = fault;
+  // The form holds this version's settings, so sending them to the latest would undo it unasked.
+  if (code === "not_latest") {
+    return [
+      { label: "Revise this version anyway", settings: { ...settings, discard_later: true } },
+    ];
+  }
   if (code === "arm_without_start") {
     const sequences = field.replace(/after$/, "sequences");
     return [
