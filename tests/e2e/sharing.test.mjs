@@ -1,7 +1,14 @@
 // What a share shows, and what it keeps back.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { endlessSelect, importStudy, quickSelect, smallStudy, uploadStudy } from "./fixtures.mjs";
+import {
+  endlessSelect,
+  importStudy,
+  quickSelect,
+  smallStudy,
+  sql,
+  uploadStudy,
+} from "./fixtures.mjs";
 import { startDaemon } from "./harness.mjs";
 
 const daemon = await startDaemon({ args: ["--max-storage=200K", "--max-queued=1"] });
@@ -78,6 +85,20 @@ test("the owner can choose the uploads and the earlier versions, each by itself"
       JSON.stringify(choice),
     );
   }
+});
+
+test("a reader without the uploads is still told that a study may be misread", async () => {
+  const { owner, reader, share } = await colleagues();
+  const { id } = await importStudy(owner);
+  const notices = JSON.stringify([{ code: "samples_averaged", message: "Averaged (100): a." }]);
+  sql(
+    daemon.data,
+    `UPDATE datasets SET details = json_set(json_remove(details, '$.randomised'), '$.notices', json('${notices}')) WHERE id = '${id}'`,
+  );
+  await share(id);
+  const codes = async (user) => (await user.get(`/datasets/${id}`)).notices.map(({ code }) => code);
+  assert.deepEqual(await codes(owner), ["import_again", "samples_averaged"]);
+  assert.deepEqual(await codes(reader), ["import_again"]);
 });
 
 test("a revision takes the share over, and only the owner revises", async () => {
