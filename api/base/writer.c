@@ -95,6 +95,13 @@ void txs_write(txs_writer *writer, const char *text)
     append(text, strlen(text), writer);
 }
 
+void txs_write_bytes(txs_writer *writer, GBytes *bytes)
+{
+    if (g_bytes_get_size(bytes) > 0) {
+        append(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), writer);
+    }
+}
+
 static void write_string(txs_writer *writer, const char *text, size_t length)
 {
     bool plain = true;
@@ -245,8 +252,18 @@ void txs_write_text_cells(txs_writer *writer, const char *const *texts)
     }
 }
 
+void txs_writer_add_column(txs_writer *writer, const char *name, const char *text)
+{
+    writer->last_cell = name;
+    writer->last_values = text;
+}
+
 void txs_write_row_end(txs_writer *writer)
 {
+    if (writer->last_cell != NULL) {
+        txs_write_text_cell(writer, writer->last_cell);
+        writer->last_cell = writer->last_values;
+    }
     txs_write(writer, "\n");
     writer->in_row = false;
 }

@@ -37,6 +37,8 @@ static const setting table[] = {
      "The port to listen on; 0 takes a free one"},
     {"workers", AT(workers), COUNT, "N", "0", 0, 1024,
      "Threads for analyses; 0 takes one per processor"},
+    {"no-upgrade-backup", AT(no_upgrade_backup), FLAG, NULL, NULL, 0, 0,
+     "Upgrade a data folder of an older format without copying it first"},
     {"tls-cert", AT(tls_cert), TEXT, "FILE", NULL, 0, 0,
      "Serve HTTPS with this PEM certificate chain"},
     {"tls-key", AT(tls_key), TEXT, "FILE", NULL, 0, 0,
@@ -154,6 +156,7 @@ static bool complete(txs_settings *settings, GError **error)
     if (settings->max_memory == 0) {
         settings->max_memory = txs_available_memory("/") / 2;
     }
+    settings->max_memory = MIN(settings->max_memory, txs_address_room() / 2);
     if (settings->data == NULL) {
         return txs_fail(error, TXS_ERROR_INVALID,
                         "Name the data folder with --data or TAXASHIFT_DATA.");

@@ -1,8 +1,10 @@
 #include "core/base/numeric.h"
 #include "core/import/sandbox.h"
+#include "server/base/machine.h"
 #include "server/cli/commands.h"
 #include "server/cli/run.h"
 #include "server/cli/task.h"
+#include "server/process/processes.h"
 
 #include <jansson.h>
 #include <locale.h>
@@ -23,6 +25,7 @@ static const struct {
     {"backup", txs_command_backup, "Copy the database to one file, even while it is served"},
     {"restore", txs_command_restore, "Make a new data folder from a backup"},
     {"task", txs_command_task, "Run one element of a cluster array (started by the server)"},
+    {TXS_JOB_PROCESS_COMMAND, txs_command_job_process, NULL},
     {TXS_HDF5_COMMAND, txs_command_read_hdf5, NULL},
 };
 
@@ -51,6 +54,7 @@ static void prepare_process(const char *command)
     /* A file size limit then fails the write, as a full disk does. */
     signal(SIGXFSZ, SIG_IGN);
     json_object_seed(0);
+    txs_prepare_allocator();
     if (sodium_init() < 0) {
         g_error("libsodium cannot start.");
     }

@@ -23,7 +23,8 @@ struct txs_session {
 txs_session *txs_session_new(const txs_session_options *options)
 {
     txs_session *session = g_new0(txs_session, 1);
-    session->budget = txs_memory_new(options->memory_limit);
+    /* With no requests to keep room for, all of the limit is the job's share. */
+    session->budget = txs_memory_new(options->memory_limit / 3 * 4);
     txs_scheduler_settings settings = {.workers = options->workers, .budget = session->budget};
     session->options = *options;
     session->scheduler = txs_scheduler_new(&settings, NULL);
@@ -178,7 +179,10 @@ static bool submit_and_wait(txs_session *session, txs_submission submission, con
     g_mutex_init(&job.mutex);
     g_cond_init(&job.changed);
     job.bar = txs_progress_bar_begin(submission.id, session->options.quiet);
-    submission.hooks = (txs_job_hooks){give_spec, show_progress, NULL, take_outcome, wake_waiter};
+    submission.hooks = (txs_job_hooks){.started = give_spec,
+                                       .progressed = show_progress,
+                                       .ended = take_outcome,
+                                       .release = wake_waiter};
     submission.context = &job;
     txs_scheduler_submit(session->scheduler, &submission);
     g_mutex_lock(&job.mutex);
@@ -262,8 +266,9 @@ static char *make_study(txs_session *session, json_t *request, const char *base,
             return g_strdup(known_id);
         }
     }
-    const char *type = txs_json_get_text(request, "type");
-    if (type != NULL && !g_str_has_prefix(type, "simulate") && !g_str_equal(type, "import")) {
+    const char *name = txs_json_get_text(request, "type");
+    const txs_job_type *type = txs_job_type_find(name);
+    if (name != NULL && (type == NULL || !type->makes_study)) {
         txs_add_fault(error, TXS_FIELD("type"), "invalid_value",
                       "A dataset is made by a simulate spec, or from files with no type.");
         return NULL;
@@ -324,11 +329,12 @@ bool txs_session_run(txs_session *session, const char *path, txs_output *output,
     /* A pipe such as /dev/fd/63 lies in no folder that its writer could mean. */
     bool has_folder = !g_str_equal(path, "/dev/stdin") && g_file_test(path, G_FILE_TEST_IS_REGULAR);
     g_autofree char *base = has_folder ? g_path_get_dirname(path) : g_strdup(".");
+    const char *other = type != NULL ? type->other_dataset : NULL;
     if (spec == NULL ||
         !lend_dataset(session, json_object_get(spec, "fit"), "dataset", "fit.dataset", base,
                       error) ||
         !lend_dataset(session, spec, "dataset", "dataset", base, error) ||
-        !lend_dataset(session, spec, "pilot", "pilot", base, error) ||
+        (other != NULL && !lend_dataset(session, spec, other, other, base, error)) ||
         !run_job(session, spec, base, output, error)) {
         return false;
     }

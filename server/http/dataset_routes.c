@@ -2,6 +2,7 @@
 #include "server/http/handlers.h"
 #include "server/service/revision.h"
 #include "server/store/datasets.h"
+#include "server/store/sharing.h"
 
 static bool keep_dataset(txs_request *request, const json_t *spec, txs_job_inputs inputs,
                          txs_output *output, GError **error)
@@ -42,8 +43,8 @@ bool txs_created_dataset(txs_request *request, GError **error)
 
 bool txs_get_dataset(txs_request *request, GError **error)
 {
-    json_t *dataset =
-        txs_dataset_get(request->service->store, request->id, txs_request_control(request), error);
+    json_t *dataset = txs_dataset_get(request->service->store, request->caller.user, request->id,
+                                      txs_request_control(request), error);
     return dataset != NULL && txs_reply_json(request, 200, dataset);
 }
 
@@ -70,30 +71,52 @@ bool txs_delete_dataset(txs_request *request, GError **error)
     }
     txs_runner_drop_ended(service->runner);
     txs_study_cache_forget(service->cache, request->id);
+    txs_design_cache_forget(service->designs, request->id);
     txs_service_erase(service, txs_request_control(request));
     return txs_reply_empty(request);
 }
 
 bool txs_share_dataset(txs_request *request, GError **error)
 {
-    json_t *sharing = txs_dataset_share(request->service->store, request->id, request->body, error);
+    json_t *sharing =
+        txs_sharing_replace(request->service->store, request->id, request->body, error);
     txs_runner_drop_ended(request->service->runner);
     return sharing != NULL && txs_reply_json(request, 200, sharing);
 }
 
-static txs_study *open_study(txs_request *request, GError **error)
+static txs_shared_study *open_study(txs_request *request, GError **error)
 {
     return txs_study_cache_open(request->service->cache, request->id, txs_request_control(request),
                                 error);
 }
 
-bool txs_check_design(txs_request *request, GError **error)
+static bool compute_design(txs_request *request, GError **error)
 {
-    g_autoptr(txs_study) study = open_study(request, error);
-    json_t *design = study != NULL ? txs_dataset_design(study, request->body,
-                                                        txs_request_control(request), error)
-                                   : NULL;
-    return design != NULL && txs_reply_json(request, 200, design);
+    txs_design_cache *cache = request->service->designs;
+    g_autofree char *key = txs_design_key(request->id, request->body);
+    /* The same check may have been ahead of this one in the queue. */
+    GBytes *reply = txs_design_cache_find(cache, key);
+    if (reply == NULL) {
+        g_autoptr(txs_shared_study) shared = open_study(request, error);
+        g_autoptr(json_t) design = shared != NULL
+                                       ? txs_dataset_design(shared->study, request->body,
+                                                            txs_request_control(request), error)
+                                       : NULL;
+        if (design == NULL) {
+            return false;
+        }
+        reply = txs_json_dump(design);
+        txs_design_cache_add(cache, key, reply);
+    }
+    return txs_reply_bytes(request, TXS_JSON_TYPE, reply);
+}
+
+bool txs_check_design(txs_request *request, GError **error G_GNUC_UNUSED)
+{
+    g_autofree char *key = txs_design_key(request->id, request->body);
+    GBytes *reply = txs_design_cache_find(request->service->designs, key);
+    return reply != NULL ? txs_reply_bytes(request, TXS_JSON_TYPE, reply)
+                         : txs_request_move(request, TXS_POOL_DESIGN, compute_design);
 }
 
 typedef bool (*study_view)(const txs_study *study, json_t *request, txs_writer *writer,
@@ -102,9 +125,9 @@ typedef bool (*study_view)(const txs_study *study, json_t *request, txs_writer *
 static bool reply_with_view(txs_request *request, study_view view, GError **error)
 {
     json_object_update(request->body, request->query);
-    g_autoptr(txs_study) study = open_study(request, error);
-    return study != NULL && view(study, request->body,
-                                 txs_reply_writer(request, txs_format_type(request->body)), error);
+    g_autoptr(txs_shared_study) shared = open_study(request, error);
+    return shared != NULL && view(shared->study, request->body,
+                                  txs_reply_writer(request, txs_format_type(request->body)), error);
 }
 
 bool txs_get_series(txs_request *request, GError **error)

@@ -1,5 +1,7 @@
 #include "server/http/request.h"
 
+#include "server/base/peer.h"
+
 /* The few threads that run handlers may each use this much without asking. */
 #define FREE_BYTES ((size_t)1 << 20)
 
@@ -130,22 +132,24 @@ static bool is_wanted(void *context)
 static bool reserve(void *context, double bytes, GError **error)
 {
     txs_request *request = context;
-    size_t limit = request->service->settings->max_memory;
+    txs_memory_budget *budget = request->service->budget;
+    size_t limit = txs_memory_for_large(request->service->settings->max_memory);
     double total = (double)request->reserved + bytes;
     if (total > (double)MAX(limit, FREE_BYTES)) {
         g_autofree char *needed = g_format_size((guint64)MIN(total, 1e18));
         g_autofree char *allowed = g_format_size(limit);
-        return txs_fail(
-            error, TXS_ERROR_LIMIT,
-            "This request needs at least %s of memory, and the limit is %s. Ask for less, "
-            "such as fewer taxa (a higher prepare.min_prevalence, or a prepare.rank).",
-            needed, allowed);
+        return txs_fail(error, TXS_ERROR_LIMIT,
+                        "This request needs at least %s of memory, and the limit that --max-memory "
+                        "sets for one is %s. Ask for less, "
+                        "such as fewer taxa (a higher prepare.min_prevalence, or a prepare.rank).",
+                        needed, allowed);
     }
     request->reserved = (size_t)total;
     if (request->reserved <= MAX(request->taken, FREE_BYTES)) {
         return true;
     }
-    if (!txs_memory_try(request->service->budget, request->reserved - request->taken)) {
+    if (!txs_memory_try(budget, request->reserved - request->taken,
+                        txs_memory_claim_of(budget, request->reserved))) {
         request->short_of_memory = true;
         return txs_refuse_busy_memory(error);
     }

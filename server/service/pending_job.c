@@ -1,6 +1,6 @@
 #include "server/service/pending_job.h"
 
-#include "api/datasets/datasets.h"
+#include "server/process/processes.h"
 #include "server/service/revision.h"
 #include "server/store/datasets.h"
 #include "server/store/files.h"
@@ -25,8 +25,8 @@ void txs_pending_job_clear(txs_pending_job *job)
 static bool allow_reading(txs_pending_job *job, GError **error)
 {
     return txs_job_host_note_files(&job->inputs, job->type, job->spec, error) &&
-           txs_allowance_init(&job->allowance, job->inputs.file_bytes, job->host.memory_limit,
-                              error);
+           txs_allowance_init(&job->allowance, job->inputs.file_bytes,
+                              txs_memory_for_large(job->host.memory_limit), error);
 }
 
 static bool check(txs_pending_job *job, GError **error)
@@ -37,22 +37,25 @@ static bool check(txs_pending_job *job, GError **error)
     job->type = txs_job_type_find(txs_json_get_text(job->spec, "type"));
     g_autoptr(GBytes) text = txs_json_dump(job->spec);
     /* The plan has a copy of the spec. */
-    job->cost.bytes += (double)job->inputs.lent_bytes + 2 * txs_json_tree_bytes(text);
+    job->cost.bytes += (double)job->inputs.lent_bytes + 2 * txs_json_tree_bytes(text) +
+                       (job->type->files == NULL ? (double)TXS_PROCESS_BYTES : 0);
     return txs_job_fits(job->spec, job->cost, job->host.memory_limit, error) &&
            allow_reading(job, error);
 }
 
-/* A revision may replace every upload, and still belongs to its study. */
+/* A table of abundances stands for its study, also in a revision that replaces every upload. */
 static bool associate_files(const txs_pending_job *job, GError **error)
 {
     const txs_job_host *inputs = &job->inputs;
     const char *revised = txs_json_get_text(job->spec, "revises");
     g_autoptr(json_t) earlier =
         revised != NULL ? txs_dataset_source(inputs->store, revised, error) : NULL;
-    g_autoptr(json_t) files = earlier != NULL ? txs_dataset_file_ids(earlier) : json_array();
-    json_array_extend(files, inputs->read.files);
-    if (json_array_size(files) > 1) {
-        txs_files_associate(inputs->store, inputs->user, files, error);
+    const json_t *specs[] = {job->spec, earlier};
+    for (size_t i = 0; i < G_N_ELEMENTS(specs); i++) {
+        const char *abundance = txs_json_get_text(specs[i], "abundance");
+        if (abundance != NULL) {
+            txs_files_associate(inputs->store, abundance, inputs->read.files, error);
+        }
     }
     return *error == NULL;
 }
@@ -100,9 +103,14 @@ bool txs_pending_job_keep_spec(txs_pending_job *job, GError **error)
 void txs_pending_job_queue(txs_pending_job *job)
 {
     g_clear_pointer(&job->spec, json_decref);
+    txs_job_host_release_studies(&job->inputs);
     if (job->type->files != NULL) {
         job->cost.bytes = (double)job->allowance.bytes;
         job->host.memory_limit = txs_allowance_for_readers(&job->allowance);
+    } else {
+        /* Estimates are generous, so one past the share of analyses may still fit in it. */
+        job->cost.bytes =
+            MIN(job->cost.bytes, (double)txs_memory_for_analyses(job->host.memory_limit));
     }
 }
 
@@ -128,7 +136,16 @@ bool txs_pending_job_start(txs_pending_job *job, const char *id, GError **error)
     return job->spec != NULL && txs_job_host_note_files(&job->inputs, job->type, job->spec, error);
 }
 
-bool txs_pending_job_grow(txs_pending_job *job, const GError *failure)
+bool txs_pending_job_grow(txs_pending_job *job, GError **failure)
 {
-    return job->type->files != NULL && txs_allowance_raise(&job->allowance, failure);
+    if (job->type->files != NULL) {
+        return txs_allowance_raise(&job->allowance, failure);
+    }
+    if (job->outgrown == 0 || !g_error_matches(*failure, TXS_REFUSAL, TXS_UNAVAILABLE)) {
+        return false;
+    }
+    job->cost.bytes = 2 * job->outgrown;
+    job->outgrown = 0;
+    g_clear_error(failure);
+    return true;
 }

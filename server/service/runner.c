@@ -16,6 +16,7 @@ struct txs_runner {
     txs_study_cache *cache;
     txs_waiters *waiters;
     txs_metrics *metrics;
+    txs_processes *processes;
     txs_scheduler *scheduler;
     bool started;
     atomic_bool stopping;
@@ -33,10 +34,11 @@ typedef struct {
     bool needs_more;
     bool alone;
     txs_awaiter awaiter; /* zeroed for a stored job */
-    gint64 started;
+    _Atomic gint64 started;
     _Atomic double progress;
     atomic_bool dropped;
-    char *waiting; /* guarded by the runner's mutex */
+    char *waiting;       /* guarded by the runner's mutex */
+    GError *stop_reason; /* the same */
     bool succeeded;
     GError *failure;
 } live_job;
@@ -54,6 +56,7 @@ static void live_job_free(live_job *job)
 {
     txs_pending_job_clear(&job->pending);
     g_clear_error(&job->failure);
+    g_clear_error(&job->stop_reason);
     g_free(job->waiting);
     g_free(job->submitter);
     g_free(job->id);
@@ -66,13 +69,18 @@ static bool is_awaited(const live_job *job)
     return job->awaiter.done != NULL;
 }
 
+static double seconds_run(const live_job *job)
+{
+    gint64 started = job->started;
+    return started != 0 ? (double)(g_get_monotonic_time() - started) / G_USEC_PER_SEC : 0;
+}
+
 static void report_end(const live_job *job)
 {
     const char *status = job->succeeded         ? "succeeded"
                          : job->failure != NULL ? "failed"
                                                 : "cancelled";
-    double seconds =
-        job->started != 0 ? (double)(g_get_monotonic_time() - job->started) / G_USEC_PER_SEC : 0;
+    double seconds = seconds_run(job);
     txs_metrics_count_job(job->runner->metrics, job->pending.type->name, status, seconds);
     json_t *fields =
         json_pack("{s:s, s:s, s:s, s:s, s:f}", "id", job->id, "type", job->pending.type->name,
@@ -87,13 +95,6 @@ static void report_end(const live_job *job)
     txs_log("job", fields);
 }
 
-static const json_t *on_started(void *context, GError **error)
-{
-    live_job *job = context;
-    job->started = g_get_monotonic_time();
-    return txs_pending_job_start(&job->pending, job->id, error) ? job->pending.spec : NULL;
-}
-
 static void on_progressed(void *context, double fraction)
 {
     ((live_job *)context)->progress = CLAMP(fraction, 0, 1);
@@ -105,6 +106,24 @@ static void on_waits(void *context, const char *reason)
     TXS_LOCKED(&job->runner->mutex);
     g_free(job->waiting);
     job->waiting = g_strdup(reason);
+}
+
+static const json_t *on_started(void *context, GError **error)
+{
+    live_job *job = context;
+    job->started = g_get_monotonic_time();
+    on_waits(job, NULL);
+    return txs_pending_job_start(&job->pending, job->id, error) ? job->pending.spec : NULL;
+}
+
+static void on_outgrew(void *context, double bytes)
+{
+    ((live_job *)context)->pending.outgrown = bytes;
+}
+
+static const txs_shared_study *find_shared(void *context, const txs_study *study)
+{
+    return txs_job_host_find_shared(&((const live_job *)context)->pending.inputs, study);
 }
 
 /* Writing a large result takes long, and the scheduler can no longer cancel that. */
@@ -126,7 +145,7 @@ static bool keep_output(live_job *job, txs_output *output)
                                              &job->failure);
     if (kept && output->study != NULL) {
         txs_study_cache_add(runner->cache, txs_json_get_text(output->result, "dataset"),
-                            output->study);
+                            g_steal_pointer(&output->study));
     }
     return kept;
 }
@@ -134,13 +153,14 @@ static bool keep_output(live_job *job, txs_output *output)
 static void on_ended(void *context, txs_output *output, const GError *error)
 {
     live_job *job = context;
-    job->needs_more = txs_pending_job_grow(&job->pending, error);
-    if (job->needs_more) {
-        return;
-    }
+    job->failure = error != NULL ? g_error_copy(error) : NULL;
     job->succeeded = error == NULL && keep_output(job, output);
-    if (error != NULL) {
-        job->failure = g_error_copy(error);
+    job->needs_more = txs_pending_job_grow(&job->pending, &job->failure);
+    if (job->needs_more) {
+        job->started = 0;
+        on_waits(job,
+                 "It needs more memory than was expected, and starts again once that is free.");
+        return;
     }
     if (g_error_matches(job->failure, TXS_ERROR, TXS_ERROR_CANCELLED)) {
         g_clear_error(&job->failure);
@@ -157,7 +177,9 @@ static void settle(live_job *job)
         if (!job->succeeded) {
             txs_fail(&job->failure, TXS_ERROR_CANCELLED, "The job was cancelled.");
         }
-        job->awaiter.done(job->awaiter.context, job->failure);
+        job->awaiter.done(job->awaiter.context, !job->succeeded && job->stop_reason != NULL
+                                                    ? job->stop_reason
+                                                    : job->failure);
     } else if (job->failure != NULL) {
         txs_job_record_fail(runner->store, job->id, job->progress, job->failure, &error);
     }
@@ -201,7 +223,8 @@ static void schedule(live_job *job)
                              .cost = job->pending.cost,
                              .host = job->pending.host,
                              .alone = job->alone,
-                             .hooks = {on_started, on_progressed, on_waits, on_ended, on_release},
+                             .hooks = {on_started, on_progressed, on_waits, on_ended, on_release,
+                                       on_outgrew, find_shared},
                              .context = job,
                          });
 }
@@ -211,10 +234,12 @@ txs_runner *txs_runner_new(txs_store *store, txs_memory_budget *budget, txs_stud
 {
     const txs_settings *settings = txs_store_settings(store);
     g_autofree char *instance = g_canonicalize_filename(settings->data, NULL);
+    txs_processes *processes = txs_processes_new(settings->max_memory);
     txs_scheduler *scheduler = txs_scheduler_new(
         &(txs_scheduler_settings){
             .workers = settings->workers,
             .budget = budget,
+            .processes = processes,
             .cluster = {.folder = settings->slurm_folder,
                         .instance = instance,
                         .program = settings->slurm_program,
@@ -225,6 +250,7 @@ txs_runner *txs_runner_new(txs_store *store, txs_memory_budget *budget, txs_stud
         },
         error);
     if (scheduler == NULL) {
+        txs_processes_free(processes);
         return NULL;
     }
     txs_runner *runner = g_new(txs_runner, 1);
@@ -232,6 +258,7 @@ txs_runner *txs_runner_new(txs_store *store, txs_memory_budget *budget, txs_stud
                            .cache = cache,
                            .waiters = waiters,
                            .metrics = metrics,
+                           .processes = processes,
                            .scheduler = scheduler,
                            .live = g_hash_table_new(g_str_hash, g_str_equal)};
     pthread_mutex_init(&runner->mutex, NULL);
@@ -298,6 +325,7 @@ void txs_runner_free(txs_runner *runner)
 {
     txs_runner_stop(runner);
     g_queue_clear_full(&runner->unsaved, (GDestroyNotify)live_job_free);
+    txs_processes_free(runner->processes);
     g_hash_table_unref(runner->live);
     pthread_mutex_destroy(&runner->mutex);
     g_free(runner);
@@ -390,12 +418,46 @@ void txs_runner_tick(txs_runner *runner)
     txs_scheduler_tick(runner->scheduler);
 }
 
-bool txs_runner_cancel(txs_runner *runner, const char *id, GError **error)
+bool txs_runner_cancel(txs_runner *runner, const char *id, const GError *reason, GError **error)
 {
-    if (txs_job_record_cancel(runner->store, id, txs_runner_progress(runner, id, 0), error)) {
-        drop((char *)id, NULL, runner);
+    txs_job_record_cancel(runner->store, id, txs_runner_progress(runner, id, 0), reason, error);
+    if (*error != NULL) {
+        return false;
     }
-    return *error == NULL;
+    pthread_mutex_lock(&runner->mutex);
+    live_job *job = g_hash_table_lookup(runner->live, id);
+    if (job != NULL && job->stop_reason == NULL && reason != NULL) {
+        job->stop_reason = g_error_copy(reason);
+    }
+    pthread_mutex_unlock(&runner->mutex);
+    drop((char *)id, NULL, runner);
+    return true;
+}
+
+bool txs_runner_holds(txs_runner *runner, const char *id)
+{
+    TXS_LOCKED(&runner->mutex);
+    return g_hash_table_contains(runner->live, id);
+}
+
+static json_t *describe(const live_job *job, double bytes)
+{
+    return json_pack("{s:s, s:s, s:s, s:s, s:f, s:f, s:o}", "id", job->id, "type",
+                     job->pending.type->name, "author", job->submitter, "status",
+                     job->started != 0 ? "running" : "queued", "progress", job->progress, "seconds",
+                     seconds_run(job), "memory_bytes", txs_json_size((size_t)bytes));
+}
+
+json_t *txs_runner_list(txs_runner *runner)
+{
+    json_t *jobs = json_array();
+    TXS_LOCKED(&runner->mutex);
+    g_autoptr(GList) ids = g_list_sort(g_hash_table_get_keys(runner->live), (GCompareFunc)strcmp);
+    for (const GList *id = ids; id != NULL; id = id->next) {
+        json_array_append_new(jobs, describe(g_hash_table_lookup(runner->live, id->data),
+                                             txs_scheduler_job_bytes(runner->scheduler, id->data)));
+    }
+    return jobs;
 }
 
 void txs_runner_drop_ended(txs_runner *runner)

@@ -65,6 +65,12 @@ export function remedyName({ field, value }: Remedy, column?: string): string {
 
 export function mendsFor(fault: Fault, settings: Settings): Mend[] {
   const { code, field = "", column, remedies = [] } = fault;
+  // The form holds this version's settings, so sending them to the latest would undo it unasked.
+  if (code === "not_latest") {
+    return [
+      { label: "Revise this version anyway", settings: { ...settings, discard_later: true } },
+    ];
+  }
   if (code === "arm_without_start") {
     const sequences = field.replace(/after$/, "sequences");
     return [
