@@ -255,7 +255,11 @@ char *txs_methods_of(const txs_analysis *analysis, const txs_evidence *evidence)
                   analysis->design->options.planned != NULL ? evidence->num_taxa : 0);
     describe_model(text, analysis);
     describe_question(text, analysis->design, evidence);
-    g_string_append(text, evidence->clades != NULL ? "Only taxa and clades without overlap could be listed, while all counted as tests (Focused BH; Katsevich, Sabatti and Bogomolov 2023). " : "");
+    g_string_append(text,
+                    evidence->clades != NULL
+                        ? "Only taxa and clades without overlap could be listed, while all counted "
+                          "as tests (Focused BH; Katsevich, Sabatti and Bogomolov 2023). "
+                        : "");
     g_string_append(text, evidence->own_scale
                               ? "For the overall list, each subject's taxon was also taken on a "
                                 "scale of its own, and weighted by its mean count. "
@@ -269,7 +273,8 @@ char *txs_methods_finish(const char *start, double fdr, double confidence)
                            "by the Cauchy rule, and taxa were "
                            "selected by the Benjamini-Hochberg procedure at a false discovery rate "
                            "of %g; among those, each "
-                           "time was judged adaptively (Storey), at %g to %g. Intervals are %g%% confidence intervals.",
+                           "time was judged adaptively (Storey), at %g to %g. Intervals are %g%% "
+                           "confidence intervals.",
                            start, fdr, TXS_RATE_SHARE_PER_TIME * fdr, fdr, 100 * confidence);
 }
 

@@ -202,8 +202,11 @@ static void set_clade(json_t *row, const writing *work, size_t taxon)
         json_array_append_new(members, json_string(own->pdata[k]));
     }
     uint32_t parent = clades->parents[taxon];
-    json_object_update_new(row, json_pack("{s:s?, s:s?, s:o}", "rank", clades->ranks[taxon][0] != '\0' ? clades->ranks[taxon] : NULL,
-                                          "parent", parent != TXS_NO_PARENT ? work->evidence->taxa[parent] : NULL, "members", members));
+    json_object_update_new(
+        row, json_pack("{s:s?, s:s?, s:o}", "rank",
+                       clades->ranks[taxon][0] != '\0' ? clades->ranks[taxon] : NULL, "parent",
+                       parent != TXS_NO_PARENT ? work->evidence->taxa[parent] : NULL, "members",
+                       members));
 }
 
 /* A table's columns come in this order, so new ones go last. */
@@ -270,11 +273,16 @@ static json_t *summary_json(const txs_evidence *evidence, size_t selected, doubl
             "of the times asked. The notices say why.");
     }
     const char *noun = evidence->clades != NULL ? "taxa and clades" : "taxa";
-    return selected > 0 ? json_sprintf("%zu of %zu %s %s, at a false discovery rate of %g.%s", selected, evidence->num_taxa, noun,
-                                       evidence->claim.phrase, fdr,
-                                       evidence->clades != NULL ? " None of them holds another. A clade's total moved, which need not hold of each member." : "")
-                        : json_sprintf("None of the %zu %s could be shown to have %s, at a false discovery rate of %g.",
-                                       evidence->num_taxa, noun, evidence->claim.phrase, fdr);
+    return selected > 0
+               ? json_sprintf("%zu of %zu %s %s, at a false discovery rate of %g.%s", selected,
+                              evidence->num_taxa, noun, evidence->claim.phrase, fdr,
+                              evidence->clades != NULL
+                                  ? " None of them holds another. A clade's total moved, which "
+                                    "need not hold of each member."
+                                  : "")
+               : json_sprintf("None of the %zu %s could be shown to have %s, at a false discovery "
+                              "rate of %g.",
+                              evidence->num_taxa, noun, evidence->claim.phrase, fdr);
 }
 
 bool txs_select_result_write(txs_output *output, txs_select_state *state, txs_select_view view,

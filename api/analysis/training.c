@@ -247,7 +247,10 @@ static size_t count_prevalent(const txs_setup *setup, const bool *used, size_t n
     for (size_t i = 0; i < study->num_samples; i++) {
         size_t end = used[i] ? study->abundance.starts[i + 1] : 0;
         for (size_t k = study->abundance.starts[i]; k < end; k++) {
-            seen[groups.columns[study->abundance.taxa[k]]]++;
+            for (uint32_t g = groups.columns[study->abundance.taxa[k]]; g != TXS_NO_PARENT;
+                 g = txs_clade_above(groups.parents, g)) {
+                seen[g]++;
+            }
         }
     }
     size_t count = 0;

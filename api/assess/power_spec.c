@@ -293,8 +293,9 @@ txs_study *txs_power_spec_open_pilot(const json_t *spec, const txs_host *host, G
                       "change would do. Import its counts or shares.");
         return NULL;
     }
-    g_auto(txs_taxon_groups) groups;
-    if (!txs_taxon_groups_init(&groups, study, txs_power_spec_rank(spec), error)) {
+    g_auto(txs_taxon_groups) groups = {0};
+    if (!txs_check_one_rank(txs_power_spec_rank(spec), "prepare.rank", error) ||
+        !txs_taxon_groups_init(&groups, study, txs_power_spec_rank(spec), error)) {
         return NULL;
     }
     return g_steal_pointer(&study);

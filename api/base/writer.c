@@ -238,6 +238,13 @@ void txs_write_cell(txs_writer *writer, const json_t *value)
 {
     if (json_is_string(value)) {
         txs_write_text_cell(writer, json_string_value(value));
+    } else if (json_is_array(value)) {
+        g_autoptr(GString) joined = g_string_new("");
+        for (size_t k = 0; k < json_array_size(value); k++) {
+            g_string_append_printf(joined, "%s%s", k > 0 ? "|" : "",
+                                   json_string_value(json_array_get(value, k)));
+        }
+        txs_write_text_cell(writer, joined->str);
     } else if (json_is_boolean(value)) {
         txs_write_text_cell(writer, json_is_true(value) ? "true" : "false");
     } else {

@@ -53,6 +53,7 @@ void txs_writer_add_column(txs_writer *writer, const char *name, const char *tex
  * apostrophe, and text that it would split is quoted. Null, and what is not finite, is NA. */
 void txs_write_text_cell(txs_writer *writer, const char *text);
 void txs_write_number_cell(txs_writer *writer, double value);
+/* A list of texts is joined with "|". */
 void txs_write_cell(txs_writer *writer, const json_t *value);
 /* The apostrophe that this text gets, or "". */
 const char *txs_cell_guard(const char *text);

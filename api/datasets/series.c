@@ -101,8 +101,9 @@ static json_t *raw_values(const observation *work, size_t sample, double *sums)
     }
     for (size_t i = table->starts[sample]; work->num_taxa > 0 && i < table->starts[sample + 1];
          i++) {
-        if (work->places[table->taxa[i]] < TXS_EXCLUDED) {
-            sums[work->places[table->taxa[i]]] += table->values[i];
+        for (uint32_t c = work->places[table->taxa[i]]; c < TXS_EXCLUDED;
+             c = txs_clade_above(work->view.recipe->parents, c)) {
+            sums[c] += table->values[i];
         }
     }
     json_t *values = json_array();
@@ -310,8 +311,9 @@ static double *find_prevalences(const observation *work)
         }
         samples++;
         for (size_t e = study->abundance.starts[i]; e < study->abundance.starts[i + 1]; e++) {
-            uint32_t place = work->places[study->abundance.taxa[e]];
-            if (place < TXS_EXCLUDED && last_seen[place] != samples) {
+            for (uint32_t place = work->places[study->abundance.taxa[e]];
+                 place < TXS_EXCLUDED && last_seen[place] != samples;
+                 place = txs_clade_above(work->view.recipe->parents, place)) {
                 last_seen[place] = samples;
                 shares[place]++;
             }

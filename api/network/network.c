@@ -2,6 +2,7 @@
 #include "api/analysis/scenario.h"
 #include "api/network/result.h"
 #include "core/base/record.h"
+#include "core/study/taxon_groups.h"
 
 #include <math.h>
 
@@ -39,6 +40,7 @@ static network_plan *read_spec(const json_t *spec, const txs_host *host, GError 
     }
     txs_prepare_options_read(&setup->prepare, json_object_get(spec, "prepare"), setup->study,
                              error);
+    txs_check_one_rank(setup->prepare.rank, "prepare.rank", error);
     setup->prepare.planned = txs_json_get_texts(spec, "taxa");
     plan->options = (txs_network_options){setup->study, &setup->prepare,
                                           txs_group_read(spec, setup->study, error),

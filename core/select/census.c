@@ -59,10 +59,12 @@ static void add_carrier(const counting *work, const txs_series *series, size_t m
         for (size_t k = table->starts[series->samples[v]];
              k < table->starts[series->samples[v] + 1]; k++) {
             uint32_t column = work->columns[table->taxa[k]];
-            while (column < work->census->num_taxa && table->values[k] > 0 && marks[column] != mark) {
+            while (column < work->census->num_taxa && table->values[k] > 0 &&
+                   marks[column] != mark) {
                 marks[column] = mark;
                 carriers[column]++;
-                column = work->recipe.parents != NULL ? work->recipe.parents[column] : TXS_NO_PARENT;
+                column =
+                    work->recipe.parents != NULL ? work->recipe.parents[column] : TXS_NO_PARENT;
             }
         }
     }

@@ -7,15 +7,23 @@
 #include <math.h>
 #include <string.h>
 
-txs_clades *txs_clades_new(const txs_recipe *recipe, const txs_study *study, const GArray *tested, GError **error)
+txs_clades *txs_clades_new(const txs_recipe *recipe, const txs_study *study, const GArray *tested,
+                           GError **error)
 {
-    g_autofree uint32_t *columns = recipe->parents != NULL ? txs_recipe_columns(recipe, study, error) : NULL;
+    g_autofree uint32_t *columns =
+        recipe->parents != NULL ? txs_recipe_columns(recipe, study, error) : NULL;
     if (columns == NULL) {
         return NULL;
     }
     txs_clades *clades = g_new(txs_clades, 1);
-    *clades = (txs_clades){tested->len, NULL, g_new0(char *, tested->len + 1), 0, g_new0(char *, study->num_taxa + 1), g_new(uint32_t, study->num_taxa)};
-    g_autofree uint32_t *places = memset(g_new(uint32_t, recipe->num_taxa), 0xff, recipe->num_taxa * sizeof(uint32_t));
+    *clades = (txs_clades){tested->len,
+                           NULL,
+                           g_new0(char *, tested->len + 1),
+                           0,
+                           g_new0(char *, study->num_taxa + 1),
+                           g_new(uint32_t, study->num_taxa)};
+    g_autofree uint32_t *places =
+        memset(g_new(uint32_t, recipe->num_taxa), 0xff, recipe->num_taxa * sizeof(uint32_t));
     for (uint32_t k = 0; k < tested->len; k++) {
         places[g_array_index(tested, size_t, k)] = k;
         clades->ranks[k] = g_strdup(recipe->ranks[g_array_index(tested, size_t, k)]);
@@ -57,8 +65,12 @@ txs_clades *txs_clades_read(txs_reader *reader, size_t count)
     }
     size_t members = txs_reader_size(reader, "num_members");
     txs_clades *clades = g_new(txs_clades, 1);
-    *clades = (txs_clades){count, txs_parents_read(reader, count), txs_reader_texts(reader, "ranks", count), members,
-                           txs_reader_texts(reader, "members", members), txs_reader_indices(reader, "homes", members)};
+    *clades = (txs_clades){count,
+                           txs_parents_read(reader, count),
+                           txs_reader_texts(reader, "ranks", count),
+                           members,
+                           txs_reader_texts(reader, "members", members),
+                           txs_reader_indices(reader, "homes", members)};
     for (size_t k = 0; k < members && !reader->damaged; k++) {
         reader->damaged = clades->homes[k] >= count;
     }

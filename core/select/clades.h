@@ -1,4 +1,5 @@
-/* The clades of a selection at all ranks, and which of them may be listed: a set without overlap. */
+/* The clades of a selection at all ranks, and which of them may be listed: a set without overlap.
+ */
 #pragma once
 
 #include "core/base/record.h"
@@ -15,7 +16,8 @@ typedef struct {
 } txs_clades;
 
 /* For the `tested` places (size_t, ascending) of a recipe; NULL unless that has all ranks. */
-txs_clades *txs_clades_new(const txs_recipe *recipe, const txs_study *study, const GArray *tested, GError **error);
+txs_clades *txs_clades_new(const txs_recipe *recipe, const txs_study *study, const GArray *tested,
+                           GError **error);
 void txs_clades_free(txs_clades *clades);
 
 /* Reading gives NULL if the record has none. */

@@ -274,7 +274,9 @@ static txs_evidence *evidence_for(const testing *work)
                                txs_zeros(times * splits * taxa),
                                largest,
                                work->design->start,
-                               {0}, NULL, false};
+                               {0},
+                               NULL,
+                               false};
     for (size_t k = 0; k < taxa; k++) {
         size_t j = g_array_index(work->tested, size_t, k);
         evidence->taxa[k] = g_strdup(outcome->ids != NULL ? outcome->ids[j] : outcome->kind->name);
@@ -286,14 +288,16 @@ static txs_evidence *evidence_for(const testing *work)
 
 static int by_place(const void *left, const void *right)
 {
-    return (*(const size_t *)left > *(const size_t *)right) - (*(const size_t *)left < *(const size_t *)right);
+    return (*(const size_t *)left > *(const size_t *)right) -
+           (*(const size_t *)left < *(const size_t *)right);
 }
 
 /* Clades must come after their members. */
 static GArray *tested_columns(const txs_analysis *analysis, GError **error)
 {
     if (analysis->outcome->ids != NULL) {
-        GArray *places = txs_recipe_find_taxa(analysis->design->recipe, analysis->design->options.planned, error);
+        GArray *places = txs_recipe_find_taxa(analysis->design->recipe,
+                                              analysis->design->options.planned, error);
         if (places != NULL && analysis->design->recipe->parents != NULL) {
             g_array_sort(places, by_place);
         }

@@ -45,7 +45,7 @@ typedef struct {
     double start; /* the study's time at time 0; NaN if the subjects have their own */
     txs_claim claim;
     txs_clades *clades; /* at all ranks; else NULL */
-    bool own_scale; /* whether the taxa were tested on that too; not stored */
+    bool own_scale;     /* whether the taxa were tested on that too; not stored */
 } txs_evidence;
 
 /* Refuses a question that compares nothing, or plans a taxon that the study lacks. */

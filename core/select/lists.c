@@ -62,7 +62,8 @@ static bool list_time(void *data, size_t time, GError **error G_GNUC_UNUSED)
     }
     g_autofree double *q_values = txs_zeros(count);
     txs_q_values(p_values, count, q_values);
-    double share = CLAMP(TXS_RATE_SHARE_PER_TIME / idle_share(p_values, count), TXS_RATE_SHARE_PER_TIME, 1);
+    double share =
+        CLAMP(TXS_RATE_SHARE_PER_TIME / idle_share(p_values, count), TXS_RATE_SHARE_PER_TIME, 1);
     for (size_t k = 0; k < count; k++) {
         work->lists->listings[time * taxa + listed[k]].selected =
             q_values[k] <= share * work->fdr && p_values[k] < TXS_NO_EVIDENCE;
@@ -121,7 +122,8 @@ double *txs_evidence_q_values(const txs_evidence *evidence)
         p_values[j] = evidence->overall[j].p;
     }
     /* Focused BH: all count as tests, and only those without overlap as findings. */
-    g_autofree bool *chosen = evidence->clades != NULL ? txs_clades_choose(evidence->clades, p_values) : NULL;
+    g_autofree bool *chosen =
+        evidence->clades != NULL ? txs_clades_choose(evidence->clades, p_values) : NULL;
     for (size_t j = 0; chosen != NULL && j < evidence->num_taxa; j++) {
         p_values[j] = chosen[j] || isnan(p_values[j]) ? p_values[j] : 1;
     }

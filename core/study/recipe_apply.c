@@ -42,8 +42,9 @@ static bool match_taxa(application *work, GPtrArray *notices, GError **error)
     g_autofree bool *found = g_new0(bool, recipe->num_taxa);
     size_t num_found = 0;
     for (size_t j = 0; j < work->study->num_taxa; j++) {
-        if (work->columns[j] < TXS_EXCLUDED && !found[work->columns[j]]) {
-            found[work->columns[j]] = true;
+        for (uint32_t c = work->columns[j]; c < TXS_EXCLUDED && !found[c];
+             c = txs_clade_above(recipe->parents, c)) {
+            found[c] = true;
             num_found++;
         }
     }

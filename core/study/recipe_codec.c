@@ -91,7 +91,8 @@ txs_recipe *txs_recipe_decode(GBytes *bytes, GError **error)
     recipe->num_taxa = txs_reader_size(&reader, "num_taxa");
     recipe->taxa = txs_reader_texts(&reader, "taxa", recipe->num_taxa);
     recipe->labels = txs_reader_texts(&reader, "labels", recipe->num_taxa);
-    recipe->parents = txs_reader_has(&reader, "parents") ? txs_parents_read(&reader, recipe->num_taxa) : NULL;
+    recipe->parents =
+        txs_reader_has(&reader, "parents") ? txs_parents_read(&reader, recipe->num_taxa) : NULL;
     recipe->log_references = txs_reader_numbers(&reader, "log_references", recipe->num_taxa);
     recipe->log_centre = txs_reader_number(&reader, "log_centre");
     recipe->unit = txs_reader_number(&reader, "unit");

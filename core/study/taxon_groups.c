@@ -116,7 +116,8 @@ static void add_rank(nesting *work, size_t rank)
     for (size_t j = 0; j < study->num_taxa; j++) {
         uint32_t g = own.columns[j];
         firsts[g] = sizes[g]++ == 0 ? work->tops[j] : firsts[g];
-        branches[g] |= firsts[g] != work->tops[j] && study->lineages[j * study->num_ranks + rank][0] != '\0';
+        branches[g] |=
+            firsts[g] != work->tops[j] && study->lineages[j * study->num_ranks + rank][0] != '\0';
     }
     for (size_t g = 0; g < own.count; g++) {
         bool kept = branches[g] && (double)sizes[g] <= nearly_all * (double)study->num_taxa;
@@ -131,8 +132,8 @@ static void add_rank(nesting *work, size_t rank)
     }
 }
 
-/* From the lowest rank up. A clade that has no name, is just its only child, or holds nearly all taxa
- * is left out. */
+/* From the lowest rank up. A clade that has no name, is just its only child, or holds nearly all
+ * taxa is left out. */
 static void add_clades(txs_taxon_groups *groups, const txs_study *study)
 {
     /* Each clade joins two groups or more, so there are fewer of them than taxa. */
@@ -178,8 +179,9 @@ bool txs_is_all_ranks(const char *rank)
 bool txs_check_one_rank(const char *rank, const char *field, GError **error)
 {
     return !txs_is_all_ranks(rank) ||
-           txs_add_fault(error, TXS_FIELD(field), "ranks_overlap",
-                         "This job takes one rank at a time, since a clade and its members overlap.");
+           txs_add_fault(
+               error, TXS_FIELD(field), "ranks_overlap",
+               "This job takes one rank at a time, since a clade and its members overlap.");
 }
 
 gssize txs_study_find_rank(const txs_study *study, const char *rank, GError **error)
@@ -199,7 +201,8 @@ gssize txs_study_find_rank(const txs_study *study, const char *rank, GError **er
     } else if (study->num_ranks == 0) {
         txs_add_fault(error, place, "no_taxonomy",
                       "The dataset has no taxonomy with ranks, so it cannot be summed to %s%s. "
-                      "Import it with a taxonomy file.", rank, txs_is_all_ranks(rank) ? " ranks" : "");
+                      "Import it with a taxonomy file.",
+                      rank, txs_is_all_ranks(rank) ? " ranks" : "");
     } else {
         g_autofree char *known = g_strjoinv(", ", study->ranks);
         txs_add_fault(error, place, "unknown_rank", "The taxonomy has no rank %s. It has: %s.",

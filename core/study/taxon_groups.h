@@ -11,9 +11,9 @@ typedef struct {
     size_t count;
     char **ids;
     char **labels;
-    char **lineages;   /* the full path of each; NULL without a rank */
-    uint32_t *columns; /* [taxon of the study] */
-    uint32_t *parents; /* [group], at all ranks; else NULL, like the next */
+    char **lineages;    /* the full path of each; NULL without a rank */
+    uint32_t *columns;  /* [taxon of the study] */
+    uint32_t *parents;  /* [group], at all ranks; else NULL, like the next */
     const char **ranks; /* borrowed; NULL for one of the study's taxa */
 } txs_taxon_groups;
 
@@ -28,6 +28,6 @@ bool txs_is_all_ranks(const char *rank);
 /* Refuses all ranks, for a job whose taxa must not overlap. */
 bool txs_check_one_rank(const char *rank, const char *field, GError **error);
 
-/* The index of a rank that the study can be summed to, or -1 with a fault that says why not. All ranks
- * have the index past the last. */
+/* The index of a rank that the study can be summed to, or -1 with a fault that says why not. All
+ * ranks have the index past the last. */
 gssize txs_study_find_rank(const txs_study *study, const char *rank, GError **error);

@@ -49,7 +49,9 @@ uint32_t *txs_recipe_columns(const txs_recipe *recipe, const txs_study *study, G
         g_free(txs_clades_keep(groups.parents, groups.count, columns, recipe->num_taxa));
     }
     for (size_t j = 0; j < study->num_taxa; j++) {
-        groups.columns[j] = g_hash_table_contains(excluded, study->taxa[j]) ? TXS_EXCLUDED : columns[groups.columns[j]];
+        groups.columns[j] = g_hash_table_contains(excluded, study->taxa[j])
+                                ? TXS_EXCLUDED
+                                : columns[groups.columns[j]];
     }
     return g_steal_pointer(&groups.columns);
 }
@@ -99,7 +101,7 @@ void txs_sample_reader_init(txs_sample_reader *reader, const txs_study *study,
                                   .recipe = recipe,
                                   .columns = columns,
                                   .num_columns = num_columns,
-.present = g_new(uint32_t, MAX(study->num_taxa, num_columns)),
+                                  .present = g_new(uint32_t, MAX(study->num_taxa, num_columns)),
                                   .amounts = g_new0(double, num_columns),
                                   .scratch = g_new(double, MAX(study->num_taxa, num_columns))};
 }

@@ -19,10 +19,10 @@ typedef struct {
     const txs_recipe *recipe;
     const uint32_t *columns; /* [taxon of the study] */
     size_t num_columns;
-    size_t count;            /* the sample's entries that are not zero */
-    uint32_t *present;       /* [count] their columns */
-    double *amounts;         /* [column], in the recipe's unit */
-    double total;            /* of all amounts, those without a column too */
+    size_t count;      /* the sample's entries that are not zero */
+    uint32_t *present; /* [count] their columns */
+    double *amounts;   /* [column], in the recipe's unit */
+    double total;      /* of all amounts, those without a column too */
     double *scratch;
 } txs_sample_reader;
 
