@@ -56,7 +56,10 @@ const char *txs_r_text(const txs_r_value *values, size_t index, GString *scratch
         return scratch->str;
     }
     char text[G_ASCII_DTOSTR_BUF_SIZE];
-    return g_string_assign(scratch, g_ascii_formatd(text, sizeof text, "%.15g", number))->str;
+    /* Fractions lose the round-off of R's sums, as when R prints them. A whole number may be an id.
+     */
+    const char *format = number == floor(number) ? "%.17g" : "%.15g";
+    return g_string_assign(scratch, g_ascii_formatd(text, sizeof text, format, number))->str;
 }
 
 static const char *first_text(const txs_r_value *values)

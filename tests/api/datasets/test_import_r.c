@@ -70,6 +70,8 @@ static const txs_case objects[] = {
      .says = "Period"},
     {"integer64", SAMPLES("integer64.rds"), .spec = "'columns': {'load': 'copies'}",
      .lines = "all loads: 18785529997 3000000000 5 70"},
+    {"ids of sixteen digits", SAMPLES("barcodes.rds"),
+     .lines = "subjects 1234567890123456|1234567890123457"},
     {"SPSS's labels", SAMPLES("labelled.rds"), .lines = "intervention abx: 0 1 0 NA"},
     {"a Windows code page", SAMPLES("windows.rds"),
      .lines = "subjects M\u00f6\u20ac|M\u00fc\u20ac"},

@@ -72,6 +72,7 @@ put(timed("time", as.difftime(c(0, 2, 0, 2), units = "weeks")), "difftime.rds")
 put(timed("day", hms::hms(hours = c(0, 36, 0, 36))), "hms.rds")
 put(timed("time", units::set_units(c(0, 12, 0, 12), "h")), "units.rds")
 put(timed("time", lubridate::days(c(0, 7, 0, 7))), "period.rds")
+put(transform(samples, subject = 1234567890123456 + c(0, 0, 1, 1)), "barcodes.rds")
 put(cbind(samples, copies = bit64::as.integer64(c("18785529997", "3000000000", "5", "70"))), "integer64.rds")
 put(transform(samples, drug = haven::labelled_spss(c(1, 2, 1, 99), c(pre = 1, abx = 2), na_values = 99)),
     "labelled.rds")
