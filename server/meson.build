@@ -83,7 +83,8 @@ server = declare_dependency(link_with: server_library, dependencies: server_libr
 
 # The program itself is declared at the top level, so that it lands in the root of the build folder.
 server_sources = [
-  files('cli/accounts.c', 'cli/backup.c', 'cli/commands.c', 'cli/main.c', 'cli/serve.c'),
+  files('cli/accounts.c', 'cli/backup.c', 'cli/commands.c', 'cli/main.c'),
+  files('cli/openapi.c', 'cli/serve.c'),
   jobs_command_sources,
   web_sources,
 ]

@@ -10,6 +10,7 @@ enum {
 
 int txs_command_serve(int argc, char **argv);
 int txs_command_job_process(int argc, char **argv);
+int txs_command_openapi(int argc, char **argv);
 int txs_command_user(int argc, char **argv);
 int txs_command_token(int argc, char **argv);
 int txs_command_backup(int argc, char **argv);

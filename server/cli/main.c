@@ -20,6 +20,7 @@ static const struct {
 } commands[] = {
     {"serve", txs_command_serve, "Serve the REST API and the front end"},
     {"run", txs_command_run, "Run one job without a server"},
+    {"openapi", txs_command_openapi, "Print every job's fields and defaults, as OpenAPI"},
     {"user", txs_command_user, "Add, list and remove users, and set their passwords"},
     {"token", txs_command_token, "Create, list and revoke API tokens"},
     {"backup", txs_command_backup, "Copy the database to one file, even while it is served"},

@@ -13,16 +13,19 @@
 
 typedef struct {
     char *format;
+    char *messages;
     char *study_folder;
     char *max_memory;
     size_t memory_limit;
     int workers;
     gboolean quiet;
+    txs_voice voice;
 } run_options;
 
 static void run_options_clear(run_options *options)
 {
     g_free(options->format);
+    g_free(options->messages);
     g_free(options->study_folder);
     g_free(options->max_memory);
 }
@@ -33,6 +36,8 @@ static bool parse_options(run_options *options, int *argc, char ***argv, GError 
     const GOptionEntry entries[] = {
         {"format", 0, 0, G_OPTION_ARG_STRING, &options->format,
          "json for the whole result, or tsv for its main table (default: json)", "FORMAT"},
+        {"messages", 0, 0, G_OPTION_ARG_STRING, &options->messages,
+         "text, or json for a line of JSON per event on standard error (default: text)", "FORM"},
         {"workers", 0, 0, G_OPTION_ARG_INT, &options->workers, "Cores to compute on (default: all)",
          "N"},
         {"max-memory", 0, 0, G_OPTION_ARG_STRING, &options->max_memory,
@@ -57,6 +62,11 @@ static bool parse_options(run_options *options, int *argc, char ***argv, GError 
         --*argc;
         ++*argv;
     }
+    options->voice = (txs_voice){options->quiet, g_strcmp0(options->messages, "json") == 0};
+    if (options->messages != NULL && !options->voice.json &&
+        !g_str_equal(options->messages, "text")) {
+        return txs_fail(error, TXS_ERROR_INVALID, "--messages is text or json.");
+    }
     if (options->format == NULL) {
         options->format = g_strdup("json");
     }
@@ -78,8 +88,8 @@ static bool print_result(const txs_output *output, const run_options *options, G
     bool as_table = g_str_equal(options->format, "tsv");
     const txs_job_type *type = txs_job_type_find(txs_json_get_text(output->result, "type"));
     g_autoptr(json_t) query = json_pack("{s:s}", "format", options->format);
-    if (as_table && !options->quiet) {
-        txs_print_notices(output->result);
+    if (as_table) {
+        txs_print_notices(output->result, NULL, options->voice);
     }
     g_auto(txs_writer) writer = txs_writer_to_stream(stdout);
     txs_result_write(type, output, query, &writer);
@@ -92,24 +102,25 @@ int txs_command_run(int argc, char **argv)
     g_auto(run_options) options = {0};
     g_autoptr(GError) error = NULL;
     if (!parse_options(&options, &argc, &argv, &error)) {
-        txs_print_error(error, NULL);
-        fputs("See taxashift run --help.\n", stderr);
+        txs_print_error(error, NULL, options.voice);
+        txs_print_hint("See taxashift run --help.", options.voice);
         return TXS_EXIT_USAGE;
     }
     g_autoptr(txs_session) session = txs_session_new(&(txs_session_options){
         .workers = (size_t)options.workers,
         .memory_limit = options.memory_limit > 0 ? MIN(options.memory_limit, txs_address_room())
                                                  : txs_available_memory("/"),
-        .quiet = options.quiet,
+        .voice = options.voice,
         .needs_table = g_str_equal(options.format, "tsv"),
         .study_folder = options.study_folder,
     });
     g_auto(txs_output) output = {0};
     if (!txs_session_run(session, argv[1], &output, &error) ||
         !print_result(&output, &options, &error)) {
-        txs_print_error(error, txs_session_failed_field(session));
+        txs_print_error(error, txs_session_failed_field(session), options.voice);
         if (g_error_matches(error, TXS_ERROR, TXS_ERROR_LIMIT) && txs_address_room() < SIZE_MAX) {
-            fputs("note: A ulimit (-v or -d) bounds this process's memory.\n", stderr);
+            txs_print_hint("A ulimit (-v or -d) bounds this process's memory.",
+                           (txs_voice){.json = options.voice.json});
         }
         return 1;
     }

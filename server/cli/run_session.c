@@ -1,7 +1,6 @@
 #include "server/cli/run_session.h"
 
 #include "api/datasets/datasets.h"
-#include "server/cli/run_terminal.h"
 #include "server/jobs/scheduler.h"
 
 #include <errno.h>
@@ -178,7 +177,7 @@ static bool submit_and_wait(txs_session *session, txs_submission submission, con
     awaited_job job = {.spec = spec, .output = output};
     g_mutex_init(&job.mutex);
     g_cond_init(&job.changed);
-    job.bar = txs_progress_bar_begin(submission.id, session->options.quiet);
+    job.bar = txs_progress_bar_begin(submission.id, session->options.voice);
     submission.hooks = (txs_job_hooks){.started = give_spec,
                                        .progressed = show_progress,
                                        .ended = take_outcome,
@@ -255,7 +254,8 @@ static bool run_job(txs_session *session, json_t *spec, const char *base, txs_ou
 }
 
 /* Returns the id of the study that a dataset request, or a spec that makes a study, describes. */
-static char *make_study(txs_session *session, json_t *request, const char *base, GError **error)
+static char *make_study(txs_session *session, json_t *request, const char *field, const char *base,
+                        GError **error)
 {
     g_autoptr(json_t) source = json_pack("[s%, o]", base, strlen(base), json_deep_copy(request));
     const char *known_id = NULL;
@@ -279,9 +279,7 @@ static char *make_study(txs_session *session, json_t *request, const char *base,
     if (spec == NULL || !run_job(session, spec, base, &output, error)) {
         return NULL;
     }
-    if (!session->options.quiet) {
-        txs_print_notices(output.result);
-    }
+    txs_print_notices(output.result, field, session->options.voice);
     char *id = g_strdup_printf("dataset-%u", g_hash_table_size(session->studies) + 1);
     g_hash_table_insert(session->studies, g_strdup(id), g_steal_pointer(&output.study));
     json_object_set(session->sources, id, source);
@@ -309,7 +307,8 @@ static bool lend_dataset(txs_session *session, json_t *holder, const char *key, 
     } else if (request == NULL || json_is_null(request)) {
         return true;
     }
-    g_autofree char *id = request != NULL ? make_study(session, request, own_base, error) : NULL;
+    g_autofree char *id =
+        request != NULL ? make_study(session, request, field, own_base, error) : NULL;
     if (id == NULL) {
         session->failed_field = field;
         return false;
@@ -344,9 +343,8 @@ bool txs_session_run(txs_session *session, const char *path, txs_output *output,
         json_object_set_new(output->result, "dataset", json_string(saved));
     } else if (output->study != NULL) {
         json_object_del(output->result, "dataset");
-        if (!session->options.quiet) {
-            g_printerr("note: The study itself is kept only with --save-study FOLDER.\n");
-        }
+        txs_print_hint("The study itself is kept only with --save-study FOLDER.",
+                       session->options.voice);
     }
     return true;
 }

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "api/base/job.h"
+#include "server/cli/run_terminal.h"
 
 typedef struct txs_session txs_session;
 
 typedef struct {
     size_t workers;
     size_t memory_limit;
-    bool quiet;
+    txs_voice voice;
     bool needs_table;
     const char *study_folder; /* where to save the study that is made, or NULL */
 } txs_session_options;

@@ -97,6 +97,46 @@ test("names every fault with its place", async () => {
   assert.ok(!cell.includes("\u001b"));
 });
 
+test("prints the remedies below a fault", async () => {
+  assert.match(
+    await refusal(1, { ...select, dataset: { ...files, orientation: "sideways" } }),
+    /^error: dataset\.orientation.*\n {2}for dataset\.orientation: "samples_in_rows" or "samples_in_columns"\n$/,
+  );
+});
+
+test("says everything as JSON, if asked", async () => {
+  const eventsIn = (text) => text.trim().split("\n").map(JSON.parse);
+  const { stderr } = await run({ ...select, dataset: files }, "--messages=json");
+  const events = eventsIn(stderr);
+  const progress = events.filter(({ event }) => event === "progress");
+  assert.deepEqual([...new Set(progress.map(({ type }) => type))], ["import", "select"]);
+  const { notices } = await result({ type: "import", ...files });
+  assert.deepEqual(
+    events.filter(({ event }) => event !== "progress"),
+    [{ event: "notices", field: "dataset", notices }],
+  );
+
+  const sideways = { ...select, dataset: { ...files, orientation: "sideways" } };
+  const [{ event, field, problem }, ...rest] = eventsIn(
+    await refusal(1, sideways, "--messages=json", "--quiet"),
+  );
+  assert.deepEqual([event, field, problem.status, rest], ["error", "dataset", 422, []]);
+  assert.deepEqual(problem.errors[0].remedies[0], {
+    field: "orientation",
+    value: "samples_in_rows",
+  });
+  assert.match(
+    eventsIn(await refusal(2, select, "--messages=json", "extra"))[0].problem.detail,
+    /one spec/,
+  );
+  await refusal(2, select, "--messages=xml");
+});
+
+test("prints the OpenAPI document that the server serves", async () => {
+  const served = await withDaemon({}, (daemon) => daemon.get("/openapi.json"));
+  assert.deepEqual(JSON.parse((await runProgram(["openapi"])).stdout), served);
+});
+
 test("refuses a wrong command line, too much memory, and to overwrite files", async () => {
   await refusal(2, simulation, "--format=xml");
   await refusal(2, simulation, "--workers=-1");
