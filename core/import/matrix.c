@@ -287,7 +287,7 @@ static void offer_zeros(const txs_matrix *matrix, txs_place place, const char *t
         "them in, or leave their samples out.",
         place.file, place.row, txs_excerpt_of(place.column).text,
         *text == '\0' ? "empty" : txs_excerpt_of(text).text, count);
-    txs_error_offer(*error, (const char *const[]){"true", NULL});
+    txs_recommend(txs_last_fault(*error), "empty_as_zero", g_variant_new_boolean(TRUE));
 }
 
 bool txs_matrix_check_cells(const txs_matrix *matrix, GError **error)

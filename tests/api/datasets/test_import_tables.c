@@ -117,6 +117,8 @@ static const txs_case spellings[] = {
      .fault = "empty_cell", .field = "empty_as_zero", .says = "(3)"},
     {"empty cells as zeros", "sample,t1,t2,t3\na1,10,5,\na2,3,NA,1200\nb1,7,1,2\nb2,,4,9\n",
      .spec = "'empty_as_zero': true", .notice = "empty_as_zero", .says = "(3)"},
+    {"the answer to empty cells", "sample,t1,t2,t3\na1,10,5,\na2,3,,1200\nb1,7,1,2\nb2,,4,9\n",
+     .fault = "empty_cell", .answer = "'empty_as_zero', true"},
     {"a row cut short is no zero", SECOND_ROW("3,0"), .spec = "'empty_as_zero': true",
      .fault = "row_too_short", .row = 3},
 };

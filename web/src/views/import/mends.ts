@@ -82,11 +82,7 @@ export function mendsFor(fault: Fault, settings: Settings): Mend[] {
   const named = Object.keys(choicesAt(field) ?? {}).map((value) => ({ field, value }));
   return (remedies.length > 0 ? remedies : named).map((remedy) => ({
     label: remedyName(remedy, column),
-    settings: withValueAt(
-      settings,
-      remedy.field,
-      remedy.field === "empty_as_zero" ? remedy.value === "true" : remedy.value,
-    ),
+    settings: withValueAt(settings, remedy.field, remedy.value),
   }));
 }
 
