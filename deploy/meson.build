@@ -9,4 +9,3 @@ man_page = custom_target(
 
 doc_folder = get_option('datadir') / 'doc' / 'taxashift'
 install_subdir('..' / 'docs', install_dir: doc_folder)
-install_subdir('..' / 'examples', install_dir: doc_folder)

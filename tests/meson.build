@@ -26,7 +26,7 @@ endforeach
 foreach folder : ['base', 'datasets', 'analysis', 'assess', 'network']
   subdir('api' / folder)
 endforeach
-foreach folder : ['server', 'e2e', 'bench', 'fuzz']
+foreach folder : ['server', 'e2e', 'clients', 'bench', 'fuzz']
   subdir(folder)
 endforeach
 

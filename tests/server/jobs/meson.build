@@ -15,7 +15,7 @@ benchmark(
   timeout: 600,
 )
 
-foreach name, script : {'run': 'run.test.mjs', 'examples': '../../deploy/examples.test.mjs'}
+foreach name, script : {'run': 'run.test.mjs', 'man_page': '../../deploy/man-page.test.mjs'}
   test(
     name,
     find_program('node'),

@@ -1,0 +1,4 @@
+library(testthat)
+library(taxashift)
+
+test_check("taxashift")
