@@ -1,6 +1,6 @@
 // How each client package is built, installed and run, always outside the checkout.
 import { execFile } from "node:child_process";
-import { cpSync, mkdirSync, readFileSync, readdirSync, symlinkSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { program, temporaryFolder } from "../e2e/harness.mjs";
@@ -82,8 +82,16 @@ export const languages = {
       const cwd = join(repository, "built");
       mkdirSync(cwd);
       await run(["R", "CMD", "build", "../clients/r"], { cwd });
+      // The check would look up the index of CRAN.
+      const R_PROFILE_USER = join(cwd, "profile.R");
+      mkdirSync(join(cwd, "src/contrib"), { recursive: true });
+      writeFileSync(join(cwd, "src/contrib/PACKAGES"), "");
+      writeFileSync(R_PROFILE_USER, `options(repos = c(CRAN = "file://${cwd}"))\n`);
       const check = ["R", "CMD", "check", "--no-manual", fileIn(cwd, ".tar.gz")];
-      const { stdout } = await run(check, { cwd, env: { ...env, _R_CHECK_TESTS_NLINES_: "0" } });
+      const { stdout } = await run(check, {
+        cwd,
+        env: { ...env, R_PROFILE_USER, _R_CHECK_TESTS_NLINES_: "0" },
+      });
       return stdout + readFileSync(join(cwd, "taxashift.Rcheck/tests/testthat.Rout"), "utf8");
     },
   },

@@ -24,6 +24,7 @@ FORMS = {
     "turned": lambda counts: counts.T,
     "reversed": lambda counts: counts[::-1],
     "sparse": lambda counts: counts.astype(pd.SparseDtype(float, 0)),
+    "mixed widths": lambda counts: counts.astype({"otu01": np.float32, "otu02": np.uint64}),
     "nullable": lambda counts: counts.astype("Int64"),
     "objects": lambda counts: counts.astype(object),
     "text": lambda counts: counts.astype(str),

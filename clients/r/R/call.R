@@ -59,7 +59,7 @@ spec_value <- function(name, job, arguments, call) {
   if (job == "import" && is_input(name, value, call)) {
     return(as_upload(name, arguments, call))
   }
-  if (name %in% study_fields && is.character(value) && is.null(call$runner$url)) {
+  if (name %in% study_fields && is_text(value) && is.null(call$runner$url)) {
     value <- text_upload(value, name)[["path"]]
   }
   encoded <- encode(value, member_of(job_schema(call$contract, job), name), name, call)

@@ -18,15 +18,13 @@ as_argument <- function(value) {
     return(if (is.numeric(value)) as.numeric(value) else value)
   }
   items <- lapply(value, as_argument)
-  if (is_object(value)) {
-    return(if (length(items) > 0) items else list())
+  if (length(items) == 0) {
+    return(if (is_object(value)) list() else character())
   }
   kinds <- unique(vapply(items, typeof, ""))
   # A bare number would be a dose, where a list of one is a dose for one step.
-  if (identical(kinds, "character") || (identical(kinds, "double") && length(items) > 1)) {
-    return(unlist(items))
-  }
-  if (length(items) > 0) items else character()
+  plain <- c("character", if (length(items) > 1) "double")
+  if (!is_object(value) && isTRUE(kinds %in% plain)) unlist(items) else items
 }
 
 as_code <- function(value) paste(trimws(deparse(value, width.cutoff = 500)), collapse = " ")

@@ -8,23 +8,18 @@ unavailable <- function(..., pause = 3) {
   stop(errorCondition(paste0(...), pause = pause, class = classes))
 }
 
-# curl would take an interrupt for itself, and make it an ordinary error.
-fetch <- function(handle, pool) {
-  reply <- NULL
-  keep <- function(outcome) reply <<- outcome
-  curl::multi_add(handle, done = keep, fail = keep, pool = pool)
-  on.exit(curl::multi_cancel(handle))
-  while (is.null(reply)) {
-    suspendInterrupts(curl::multi_run(timeout = 0.2, pool = pool))
-    Sys.sleep(0)
-  }
-  reply
+fetch <- function(url, path, handle) {
+  tryCatch(curl::curl_fetch_memory(paste0(url, "/api/v1", path), handle), error = function(error) {
+    # curl 5.0.0 takes an interrupt for itself, and makes it an ordinary error.
+    if (grepl("callback", conditionMessage(error), ignore.case = TRUE)) {
+      signalCondition(structure(list(), class = c("interrupt", "condition")))
+      invokeRestart("abort")
+    }
+    unavailable(url, " cannot be reached: ", conditionMessage(error))
+  })
 }
 
 read_reply <- function(reply, url) {
-  if (is.character(reply)) {
-    unavailable(url, " cannot be reached: ", reply)
-  }
   status <- reply$status_code
   if (status == 204) {
     return(NULL)
@@ -58,18 +53,16 @@ new_connection <- function(url, token) {
     fail("A server needs your token, as one word, in TAXASHIFT_TOKEN or in token.")
   }
   url <- sub("(/api/v1)?/*$", "", url)
-  pool <- curl::new_pool()
   send <- function(method, path, body = NULL, headers = list(), timeout = silence) {
     # A redirect would take the request to another address.
     handle <- curl::new_handle(
-      url = paste0(url, "/api/v1", path), customrequest = method, followlocation = FALSE,
-      low_speed_limit = 1, low_speed_time = timeout
+      customrequest = method, followlocation = FALSE, low_speed_limit = 1, low_speed_time = timeout
     )
     if (!is.null(body)) {
       curl::handle_setopt(handle, postfieldsize_large = length(body), postfields = body)
     }
     curl::handle_setheaders(handle, .list = c(Authorization = paste("Bearer", token), headers))
-    read_reply(fetch(handle, pool), url)
+    read_reply(fetch(url, path, handle), url)
   }
   list(url = url, send = send)
 }

@@ -14,6 +14,8 @@ write_upload <- function(upload, path, compress = FALSE) {
   }
 }
 
+is_text <- function(value) is.character(value) && length(value) == 1 && is.null(dim(value))
+
 text_upload <- function(text, role) {
   if (role == "tree" && grepl(";\\s*$", text)) {
     return(new_upload(role, text = as_utf8(text)))
@@ -109,7 +111,7 @@ readable_object <- function(object, role) {
 # The input `role` of an import's arguments.
 as_upload <- function(role, request, call) {
   object <- request[[role]]
-  if (is.character(object) && length(object) == 1 && is.null(dim(object))) {
+  if (is_text(object)) {
     return(text_upload(object, role))
   }
   if (is.vector(object, "numeric") && !is.null(names(object))) {

@@ -55,7 +55,7 @@ def _column(values: pd.Series, where: str, cells: Cells) -> r.Value:
             else _texts(values, where, cells)
         )
     if values.dtype.kind == "m":
-        days = (values / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
+        days = pd.to_timedelta(values).to_numpy("m8[ns]") / np.timedelta64(1, "D")
         return r.tagged(r.reals(days), "difftime", {"units": r.texts(["days"])})
     if values.dtype.kind in "iuf":
         numbers = values.to_numpy(float, na_value=np.nan)
@@ -87,7 +87,15 @@ def _table(frame: pd.DataFrame, role: str, cells: Cells) -> r.Value:
 
 
 def _matrix(frame: pd.DataFrame, cells: Cells) -> r.Value:
-    """A column at a time, so that a sparse frame is never whole in memory."""
+    names = r.items([_texts(ids, "abundance", cells) for ids in frame.axes])
+    if all(isinstance(dtype, np.dtype) for dtype in set(frame.dtypes)):
+        whole = frame.to_numpy()
+        # Counts take half the bytes of reals.
+        small = whole.dtype.kind in "iu" and whole.min() >= 0 and whole.max() < 2**31
+        flat = whole.astype(">i4" if small else ">f8", order="F").ravel("F")
+        attributes = {"dim": r.integers(frame.shape), "dimnames": names}
+        return r.tagged(r.integers(flat) if small else r.reals(flat), "matrix", attributes)
+    # A column at a time, so that a sparse frame is never whole in memory.
     rows, values = [], []
     for _, column in frame.items():
         dense = column.to_numpy(float, na_value=np.nan)
@@ -100,7 +108,7 @@ def _matrix(frame: pd.DataFrame, cells: Cells) -> r.Value:
             "p": r.integers(np.cumsum([0, *map(len, rows)])),
             "x": r.reals(np.concatenate(values)),
             "Dim": r.integers(frame.shape),
-            "Dimnames": r.items([_texts(ids, "abundance", cells) for ids in frame.axes]),
+            "Dimnames": names,
         },
     )
 

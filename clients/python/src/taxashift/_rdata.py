@@ -1,7 +1,7 @@
 """Writes R's serialisation, version 2.
 
 Of the formats that the importer reads, it alone keeps a column's type, needs no quoting, and holds
-a matrix exactly and without its zeros.
+a matrix exactly, dense or sparse.
 """
 
 from __future__ import annotations

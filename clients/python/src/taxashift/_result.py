@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,7 @@ def decode(value: Any, schema: Schema) -> Any:
         return value
     rows = schema.items
     if rows.fields and all(isinstance(row, dict) for row in value):
-        names = dict.fromkeys(name for row in value for name in row) or rows.fields
+        names = dict.fromkeys(chain.from_iterable(dict.fromkeys(map(tuple, value)))) or rows.fields
         return pd.DataFrame(
             {name: _column([row.get(name) for row in value], rows.member(name)) for name in names}
         )

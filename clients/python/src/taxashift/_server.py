@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gzip
 import io
 import json
 import time
@@ -51,6 +52,8 @@ class _Run:
 
     def _upload(self, upload: Upload) -> str:
         content = upload.content
+        if isinstance(content, bytes):
+            content = gzip.compress(content, compresslevel=1)
         size = content.stat().st_size if isinstance(content, Path) else len(content)
         # The server would hang up on it, and urllib then loses the reason.
         if size > self._upload_limit:
