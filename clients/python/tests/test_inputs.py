@@ -64,6 +64,21 @@ def test_numbered_samples_are_the_rows(name, select, counts, samples, expected):
     np.testing.assert_allclose(effects[[*map(str, range(1, 31))]], expected.taxa.effect, rtol=1e-9)
 
 
+@pytest.mark.parametrize("name", ["sample", "library", None])
+def test_the_index_counts_and_not_a_stale_column(name, select, counts, samples, expected):
+    stale = samples.rename_axis(name).assign(sample=np.roll(samples.index, 5))
+    assert_same(select(counts, stale), expected)
+
+
+def test_numbers_that_could_be_either_are_asked_about(select, counts, samples, expected):
+    counts.index = samples.index = pd.Index(np.arange(1, 49))
+    samples["sample"] = np.roll(samples.index, 5)
+    with pytest.raises(taxashift.Error, match="not clear which column") as refusal:
+        select(counts, samples)
+    assert {"columns": {"sample": "sample_id"}} in refusal.value.remedies
+    assert_same(select(counts, samples, columns={"sample": "sample_id"}), expected)
+
+
 def test_samples_are_never_matched_by_position(select, counts, samples):
     with pytest.raises(ValueError, match="no ids"):
         select(counts.reset_index(drop=True), samples.reset_index(drop=True))

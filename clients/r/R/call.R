@@ -149,13 +149,17 @@ run_alone <- function(call, sources = list()) {
 # While a call imports, an argument that both the import and the job know is the import's.
 run_on_study <- function(call, data, samples) {
   arguments <- call$arguments <- c(if (!is.null(samples)) list(samples = samples), call$arguments)
+  if (is.null(data) && !"dataset" %in% names(arguments)) {
+    fail("Give a study or its abundances as the first argument, data.")
+  }
   if (is.null(data) || is_result(data)) {
     return(run_alone(call, if (!is.null(data)) list(dataset = data)))
   }
   imports <- job_schema(call$contract, "import")$fields
   check_fields(call, c(imports, setdiff(call$schema$fields, "dataset")))
   imported <- names(arguments) %in% setdiff(imports, if (call$job != "import") "seed")
-  spec <- make_spec("import", c(list(abundance = data), arguments[imported]), call)
+  request <- follow_row_names(c(list(abundance = data), arguments[imported]))
+  spec <- make_spec("import", request, call)
   if (call$job != "import") {
     spec <- c(make_spec(call$job, arguments[!imported], call), list(dataset = new_study(spec)))
   }

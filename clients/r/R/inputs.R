@@ -108,6 +108,28 @@ readable_object <- function(object, role) {
   object
 }
 
+# The importer would prefer a column named like ids to the row names.
+follow_row_names <- function(request) {
+  samples <- request[["samples"]]
+  if (!is.data.frame(samples) || .row_names_info(samples) < 0) {
+    return(request)
+  }
+  ids <- rownames(samples)
+  fits <- function(side) 2 * sum(side %in% ids) > length(side)
+  is_rival <- function(column) any(column %in% ids) && !identical(as.character(column), ids)
+  columns <- columns_of(samples)
+  if (!any(vapply(dimnames(request$abundance), fits, NA)) || !any(vapply(columns, is_rival, NA))) {
+    return(request)
+  }
+  name <- setdiff(c("sample_id", "sample.id", "sample id"), names(columns))[1]
+  request$samples <- new_frame(c(structure(list(ids), names = name), columns), length(ids))
+  # Whole numbers may be what a filter left, so the importer weighs both, or asks.
+  if (is.character(attr(samples, "row.names")) && !"sample" %in% names(request[["columns"]])) {
+    request[["columns"]] <- c(list(sample = name), request[["columns"]])
+  }
+  request
+}
+
 # The input `role` of an import's arguments.
 as_upload <- function(role, request, call) {
   object <- request[[role]]

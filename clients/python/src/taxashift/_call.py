@@ -79,8 +79,6 @@ class Call:
 
     def _spec(self, job: str, keywords: Json) -> Json:
         schema = self._contract.spec(job)
-        if _inputs.has_samples_in_rows(keywords.get("abundance"), keywords.get("samples")):
-            keywords = {"orientation": "samples_in_rows", **keywords}
         return {name: self._value(name, keywords, schema, job) for name in keywords} | {"type": job}
 
     def _check_names(self, known: list[str]) -> None:
@@ -102,6 +100,8 @@ class Call:
         """While a call imports, a keyword that both the import and the job know is the import's."""
         if samples is not None:
             self._keywords["samples"] = samples
+        if data is None and "dataset" not in self._keywords:
+            raise TypeError("Give a study or its abundances as the first argument, data.")
         if data is None or isinstance(data, Result):
             return self.alone(**({} if data is None else {"dataset": data}))
         imports = self._contract.spec("import").fields
@@ -110,7 +110,7 @@ class Call:
         for name in list(self._keywords):
             if name in imports and (name != "seed" or self._job == "import"):
                 request[name] = self._keywords.pop(name)
-        spec = self._spec("import", request)
+        spec = self._spec("import", _inputs.follow_indexes(request))
         if self._job != "import":
             spec = self._spec(self._job, self._keywords) | {"dataset": Study(spec)}
         return self._run(spec)

@@ -14,6 +14,8 @@ from ._cells import Cells
 from ._schema import Json
 from ._spec import Upload
 
+ID_NAMES = ("sample_id", "sample.id", "sample id")
+
 
 def _holds_numbers(frame: pd.DataFrame) -> bool:
     return all(dtype.kind in "iufb" for dtype in set(frame.dtypes))
@@ -151,11 +153,31 @@ def upload(role: str, request: Json, cells: Cells) -> Upload:
     return Upload(role, r.serialise(table))
 
 
-def has_samples_in_rows(abundance: Any, samples: Any) -> bool:
-    """Settles it where taxa and samples are both numbered, so that either side has matches."""
+def _keyed_by_index(request: Json, ids: list[str]) -> Json:
+    """The importer would prefer a column named like ids to an index that is not."""
+    samples = request["samples"]
+    others = ([*map(str, column)] for _, column in samples.items())
+    if not any(other != ids and not {*ids}.isdisjoint(other) for other in others):
+        return request
+    name = next(one for one in (samples.index.name, *ID_NAMES) if one and one not in samples)
+    request = request | {"samples": samples.rename_axis(name)}
+    if not _is_ids(samples.index):
+        return request  # These may be the rows' numbers, so the importer weighs both, or asks.
+    return request | {"columns": {"sample": name, **request.get("columns", {})}}
+
+
+def follow_indexes(request: Json) -> Json:
+    """Adds to an import's keywords what two frames that are indexed by sample say themselves."""
+    abundance, samples = request["abundance"], request.get("samples")
     if not isinstance(abundance, pd.DataFrame) or not isinstance(samples, pd.DataFrame):
-        return False
-    if _is_numbered(abundance.index) or _is_numbered(samples.index):
-        return False
-    rows, columns, ids = ({*map(str, axis)} for axis in (*abundance.axes, samples.index))
-    return rows == ids != columns
+        return request
+    if _is_numbered(samples.index) or samples.index.nlevels > 1:
+        return request
+    ids = [*map(str, samples.index)]
+    rows = set() if _is_numbered(abundance.index) else {*map(str, abundance.index)}
+    columns = {*map(str, abundance.columns)}
+    if rows == {*ids} != columns:
+        request = {"orientation": "samples_in_rows"} | request
+    if any(2 * len(side.intersection(ids)) > len(side) for side in (rows, columns)):
+        request = _keyed_by_index(request, ids)
+    return request

@@ -41,6 +41,14 @@ test_that("ids from 1 to n are not taken for the rows' numbers", {
   expect_match(refusal(findings(unname(counts), samples))$message, "needs the ids")
 })
 
+test_that("the row names count and not a stale column, unless both are numbers", {
+  stale <- c(44:48, 1:43)
+  expect_identical(findings(counts, cbind(samples, sample = rownames(samples)[stale])), expected)
+  tables <- list(`rownames<-`(counts, 1:48), `rownames<-`(cbind(samples, sample = stale), 1:48))
+  expect_match(refusal(do.call(findings, tables))$message, 'sample = "sample_id"')
+  expect_identical(findings(tables[[1]], tables[[2]], columns = c(sample = "sample_id")), expected)
+})
+
 test_that("where both sides could be the samples, it asks", {
   named <- `dimnames<-`(counts, list(1:48, 1:30))
   error <- refusal(findings(named, `rownames<-`(samples, 1:48)))
