@@ -61,9 +61,9 @@ test(
     for (const env of Object.values(places)) {
       outputs.push((await script(code, env, join(reference, "studies/diet"))).stdout);
     }
-    assert.match(outputs[0], /Otu000039 +up/);
-    assert.match(outputs[0], /Otu000011 +down/);
     assert.equal(outputs[1], outputs[0]);
+    assert.match(outputs[0], /Otu000011 +down/);
+    assert.match(outputs[0], /Otu000039 +up/);
   },
 );
 

@@ -73,6 +73,15 @@ def test_lists_of_rows_are_frames(counts, samples, inulin):
     assert details.empty and details.scheduled.dtype == bool
 
 
+def test_all_ranks_have_their_members(select, counts, samples):
+    genera = ["Risen"] * 3 + [f"Genus{k // 3}" for k in range(27)]
+    taxonomy = pd.DataFrame({"Genus": genera}, counts.columns)
+    taxa = select(counts, samples, taxonomy=taxonomy, prepare={"rank": "all"}).taxa
+    risen = taxa[taxa.taxon.str.startswith("Risen")]
+    assert list(risen.members) == [["otu01", "otu02", "otu03"]]
+    assert list(risen["rank"]) == ["genus"]
+
+
 def test_forecasts_have_a_row_per_subject_time_and_taxon(counts, samples, inulin):
     fit = ts.fit_model(counts, samples, interventions=inulin)
     result = ts.forecast_taxa(fit, times=[7, 14], subjects=["m02", "m12"])

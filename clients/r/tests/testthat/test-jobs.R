@@ -55,6 +55,15 @@ test_that("lists of rows are data frames, also nested, empty or all null", {
   expect_identical(facts$intervention_details$scheduled, logical())
 })
 
+test_that("all ranks have their members", {
+  genera <- rep(c("Risen", paste0("Genus", 1:9)), each = 3)
+  taxonomy <- data.frame(Genus = genera, row.names = colnames(counts))
+  taxa <- findings(counts, samples, taxonomy = taxonomy, prepare = list(rank = "all"))$taxa
+  risen <- which(startsWith(taxa$taxon, "Risen"))
+  expect_identical(taxa$members[[risen]], colnames(counts)[1:3])
+  expect_identical(taxa$rank[risen], "genus")
+})
+
 test_that("forecasts have a row per subject, time and taxon", {
   fit <- fit_model(counts, samples, interventions = inulin)
   result <- forecast_taxa(fit, times = c(7, 14), subjects = c("m02", "m12"), quiet = TRUE)
