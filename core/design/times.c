@@ -39,7 +39,7 @@ static txs_knots own_times(const txs_design *design)
     return txs_knots_take(times);
 }
 
-static bool is_crossover(const txs_design *design, double period)
+bool txs_is_crossover(const txs_design *design, double period)
 {
     return isfinite(period) && (design->scope.crossed != 0 ||
                                 memchr(design->exposed, false, design->num_members) == NULL);
@@ -51,7 +51,8 @@ txs_knots txs_times_tested(const txs_design *design, double period)
     g_auto(txs_knots) own = own_times(design);
     GArray *times = g_array_copy((GArray *)given);
     double last = given->len > 0 ? txs_quantile((double *)times->data, times->len, 1) : INFINITY;
-    for (size_t d = 0; is_crossover(design, period) && d < design->study->num_interventions; d++) {
+    for (size_t d = 0; txs_is_crossover(design, period) && d < design->study->num_interventions;
+         d++) {
         bool covered =
             design->asked[d] && last >= txs_courses_in(design->dosings[d].usual).items->end;
         last = covered ? INFINITY : last;
