@@ -43,16 +43,6 @@ static bool fill_abundance(txs_outcome *outcome, txs_prepared prepared,
     return true;
 }
 
-/* The first of the samples that share a subject and a time with this one. */
-static size_t first_of_visit(const txs_study *study, size_t sample)
-{
-    while (sample > 0 && study->sample_subjects[sample - 1] == study->sample_subjects[sample] &&
-           study->sample_times[sample - 1] == study->sample_times[sample]) {
-        sample--;
-    }
-    return sample;
-}
-
 typedef struct {
     txs_outcome *outcome;
     txs_prepared prepared;
@@ -73,7 +63,7 @@ static bool detect_series(void *data, size_t index, GError **error G_GNUC_UNUSED
         size_t last = series->samples[v];
         double *row = work->outcome->storage + last * taxa;
         double count = 0;
-        for (size_t i = first_of_visit(study, last); i <= last; i++) {
+        for (size_t i = txs_first_of_visit(study, last); i <= last; i++) {
             if (work->deep[i]) {
                 txs_sample_reader_load(&reader, i);
                 double least = work->outcome->detection.least_share * reader.total;
@@ -156,7 +146,7 @@ txs_outcome *txs_outcome_of_measure(const txs_outcome_kind *kind, txs_prepared p
         for (size_t v = 0; v < own->num_visits; v++) {
             size_t last = own->samples[v];
             double count = 0;
-            for (size_t i = first_of_visit(prepared.study, last); i <= last; i++) {
+            for (size_t i = txs_first_of_visit(prepared.study, last); i <= last; i++) {
                 if (!isnan(values[i])) {
                     outcome->storage[last] += (values[i] - outcome->storage[last]) / ++count;
                     outcome->values[last] = &outcome->storage[last];

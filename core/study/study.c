@@ -100,6 +100,15 @@ size_t txs_study_bytes(const txs_study *study)
            bytes_of_columns(study->sample_columns, study->num_sample_columns, samples);
 }
 
+size_t txs_first_of_visit(const txs_study *study, size_t sample)
+{
+    while (sample > 0 && study->sample_subjects[sample - 1] == study->sample_subjects[sample] &&
+           study->sample_times[sample - 1] == study->sample_times[sample]) {
+        sample--;
+    }
+    return sample;
+}
+
 double txs_study_total(const txs_study *study)
 {
     return txs_sum(study->abundance.values, study->abundance.starts[study->num_samples]);

@@ -102,6 +102,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_study, txs_study_unref)
 /* The memory that the study holds, roughly. */
 size_t txs_study_bytes(const txs_study *study);
 
+/* The first of the samples that share a subject and a time with this one. */
+size_t txs_first_of_visit(const txs_study *study, size_t sample);
+
 /* The sum of all abundances. */
 double txs_study_total(const txs_study *study);
 
