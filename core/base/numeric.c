@@ -145,6 +145,24 @@ double *txs_products(const double *matrix, size_t rows, size_t columns)
     return products;
 }
 
+/* One triangle gives the same in half the time. */
+void txs_quadratic_forms(const double *matrix, size_t size, const double *rows, size_t count,
+                         double *forms)
+{
+    g_autofree double *products = g_memdup2(rows, count * size * sizeof(double));
+    g_autofree double *diagonal = txs_zeros(size);
+    for (size_t k = 0; k < size; k++) {
+        diagonal[k] = matrix[k * size + k];
+    }
+    TXS_BLAS_TURN;
+    cblas_dtrmm(CblasRowMajor, CblasRight, CblasLower, CblasNoTrans, CblasNonUnit, (int)count,
+                (int)size, 2, matrix, (int)size, products, (int)size);
+    for (size_t k = 0; k < count; k++) {
+        txs_add_products(products + k * size, -1, diagonal, rows + k * size, size);
+        forms[k] = txs_dot(products + k * size, rows + k * size, size);
+    }
+}
+
 void *txs_with_huge_pages(void *memory, size_t bytes)
 {
     const size_t worthwhile = (size_t)4 << 20;

@@ -59,6 +59,10 @@ double *txs_gram_long(const double *matrix, size_t rows, size_t columns, txs_con
 /* The new matrix of cross-products of the rows. */
 double *txs_products(const double *matrix, size_t rows, size_t columns);
 
+/* Writes row' * matrix * row for each of `count` rows. The matrix is symmetric. */
+void txs_quadratic_forms(const double *matrix, size_t size, const double *rows, size_t count,
+                         double *forms);
+
 /* Scales each row to a length of 1, unless it is all zeros. */
 void txs_normalise_rows(double *matrix, size_t rows, size_t columns);
 
