@@ -100,6 +100,6 @@ const txs_job_type txs_job_community = {
     .merge = merge,
     .free_plan = free_plan,
     .table = table,
-    .other_table = "samples",
+    .tables = (const char *const[]){"effects", "samples", NULL},
     .revise = revise,
 };

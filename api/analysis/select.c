@@ -132,7 +132,7 @@ const txs_job_type txs_job_select = {
     .merge = merge,
     .free_plan = free_plan,
     .table = table,
-    .other_table = "taxa",
+    .tables = (const char *const[]){"effects", "taxa", NULL},
     .long_lists = {"taxa", "effects"},
     .revise = revise,
 };

@@ -39,7 +39,7 @@ typedef struct {
     /* Writes the result's main table, or the one that the query's `table` names; NULL if the type
      * has none. The result may be one of any earlier format. */
     void (*table)(const txs_output *output, const json_t *query, txs_writer *writer);
-    const char *other_table; /* the name of a table besides the effects, or NULL */
+    const char *const *tables; /* the names that `table` may give, ending with NULL; or NULL */
     const char *long_lists[TXS_MOST_LONG_LISTS + 1];
     /* Changes a stored result as a query asks (`fdr`, `confidence`, `mirrors`); NULL if the type
      * takes no parameter but `format`. */

@@ -21,10 +21,11 @@ bool txs_query_check(const json_t *query, const txs_job_type *type, GError **err
                       "The result of a %s job takes no parameter but format.", type->name);
     }
     const char *table = txs_json_get_text(query, "table");
-    if (type->other_table != NULL && table != NULL && strcmp(table, "effects") != 0 &&
-        strcmp(table, type->other_table) != 0) {
-        txs_add_fault(error, TXS_FIELD("table"), "invalid_value",
-                      "The tables of a %s job are effects and %s.", type->name, type->other_table);
+    if (type->tables != NULL && table != NULL && txs_find_name(type->tables, table) < 0) {
+        g_autofree char *names =
+            txs_list_examples(type->tables, g_strv_length((char **)type->tables));
+        txs_add_fault(error, TXS_FIELD("table"), "invalid_value", "The tables of a %s job are %s.",
+                      type->name, names);
     }
     return *error == NULL;
 }
