@@ -1,6 +1,4 @@
 api_sources += files(
-  'community.c',
-  'community_result.c',
   'counterfactual.c',
   'fit.c',
   'forecast.c',
@@ -13,5 +11,5 @@ api_sources += files(
   'select_spec.c',
   'training.c',
 )
-job_types += ['fit', 'forecast', 'counterfactual', 'select', 'community']
+job_types += ['fit', 'forecast', 'counterfactual', 'select']
 openapi_parts += files('schemas.json')

@@ -286,37 +286,3 @@ char *txs_counterfactual_methods(const txs_analysis *analysis, size_t num_subjec
                            num_subjects, analysis->design->num_scenarios, 100 * confidence);
     return g_string_free(text, FALSE);
 }
-
-char *txs_community_methods(const txs_community *community)
-{
-    const txs_measures *measures = &community->measures;
-    GString *text = g_string_new(NULL);
-    describe_data(text, community->analysis, 0);
-    describe_model(text, community->analysis);
-    describe_question(text, community->analysis->design, community->taxa);
-    g_string_append(text, "The community's p-value combines those of the taxa by Simes' rule. ");
-    if (measures->detection.depth > 0) {
-        g_string_append_printf(
-            text,
-            "Richness and Shannon diversity are those expected at %.0f reads, "
-            "over all taxa, and samples were thinned to that depth for distances. ",
-            measures->detection.depth);
-    } else {
-        g_string_append_printf(text,
-                               "Richness counts all taxa above a share of %.2g, and Shannon "
-                               "diversity takes all shares, as the depths were not known. ",
-                               measures->detection.least_share);
-    }
-    g_string_append_printf(
-        text,
-        "These%s and the Bray-Curtis distance to each subject's first sample were each fitted and "
-        "tested like a taxon, with no correction between them; the distance against controls only. "
-        "The ordination shows principal coordinates of Bray-Curtis distances",
-        community->analysis->design->study->loads != NULL ? ", the log of the total load" : "");
-    if (measures->ordination.count < measures->samples->len) {
-        g_string_append_printf(text, ", with axes from %zu landmark samples",
-                               measures->ordination.count);
-    }
-    g_string_append_c(text, '.');
-    return g_string_free(text, FALSE);
-}

@@ -1,7 +1,7 @@
 /* The paragraph of a paper's methods that describes an analysis. The caller frees each text. */
 #pragma once
 
-#include "core/community/community.h"
+#include "core/select/evidence.h"
 
 /* Appends what was left out, thinned or summed. */
 void txs_methods_add_preparation(GString *text, const txs_recipe *recipe);
@@ -13,5 +13,3 @@ char *txs_methods_finish(const char *start, double fdr, double confidence);
 
 char *txs_counterfactual_methods(const txs_analysis *analysis, size_t num_subjects,
                                  double confidence);
-
-char *txs_community_methods(const txs_community *community);

@@ -16,19 +16,67 @@ static double any_taxon_p(const txs_evidence *taxa)
     return isnan(p_values[0]) ? NAN : txs_simes(p_values, taxa->num_taxa);
 }
 
+bool txs_change_test_counts(const txs_change_test *test)
+{
+    return test->least_p <= TXS_CHANGE_WEIGHT * TXS_OUTCOME_P;
+}
+
+/* Simes' rule with weights (Benjamini and Hochberg 1997). Whether the change test counts follows
+ * from the design alone. */
+static double overall_p(const txs_community *community)
+{
+    double taxa = community->taxa_p;
+    double change = community->change_p;
+    if (isnan(taxa) || !txs_change_test_counts(&community->plan->change)) {
+        return taxa;
+    }
+    return MIN(MAX(taxa, change), MIN(change / TXS_CHANGE_WEIGHT, taxa / (1 - TXS_CHANGE_WEIGHT)));
+}
+
+static void raise_p_values(txs_evidence *evidence, double least)
+{
+    evidence->overall->p = evidence->overall->p >= least ? evidence->overall->p : least;
+    for (txs_effect *own = evidence->effects; own < evidence->effects + evidence->num_times;
+         own++) {
+        own->p = isnan(own->p) || own->p >= least ? own->p : least;
+    }
+}
+
+/* An arm that was always more volatile moves further from its baselines too. An effect must also
+ * show as a shift of the community, or as a change in how far the samples lie from all others. */
+static void rule_out_volatility(const txs_community *community, const txs_design *design,
+                                txs_evidence *distance, txs_control control, GPtrArray *notices,
+                                GError **error)
+{
+    static const txs_outcome_kind kind = {.name = "remoteness", .label = "Remoteness"};
+    txs_outcome *outcome = txs_outcome_of_measure(&kind, txs_design_prepared(design),
+                                                  community->ordination.remoteness);
+    g_autoptr(txs_evidence) remoteness = txs_evidence_on(design, outcome, control, NULL, error);
+    double signs[] = {community->p, remoteness != NULL ? remoteness->overall->p : NAN};
+    double least = txs_simes(signs, G_N_ELEMENTS(signs));
+    if (distance->overall->p <= TXS_OUTCOME_P && least > TXS_OUTCOME_P) {
+        txs_note(notices, "volatility_differs",
+                 "One side moved further from its first samples than the other. But the community "
+                 "was not shown to shift or to spread out, so that side may always have been more "
+                 "volatile. The p-values of the distance from baseline allow for that, and its "
+                 "bounds do not.");
+    }
+    raise_p_values(distance, least);
+}
+
 /* NULL if the design cannot test it, with the reason in the notices. */
-static txs_evidence *test_measure(const txs_design *design, const txs_measures *measures,
+static txs_evidence *test_measure(const txs_community *community, const txs_design *design,
                                   txs_measure measure, txs_control control, GPtrArray *notices,
                                   GError **error)
 {
-    txs_evidence *evidence = txs_evidence_on(design, txs_measure_outcome(design, measures, measure),
-                                             control, notices, error);
+    txs_outcome *outcome = txs_measure_outcome(design, &community->measures, measure);
+    txs_evidence *evidence = txs_evidence_on(design, outcome, control, notices, error);
     if (evidence != NULL && !txs_measure_is_testable(design, measure)) {
-        evidence->overall->p = NAN;
+        raise_p_values(evidence, NAN);
         evidence->claim.causal = false;
-        for (size_t t = 0; t < evidence->num_times; t++) {
-            evidence->effects[t].p = NAN;
-        }
+    } else if (evidence != NULL && measure == TXS_FROM_BASELINE && !isnan(evidence->overall->p)) {
+        rule_out_volatility(community, design, evidence, txs_control_part(control, 0), notices,
+                            error);
     }
     return evidence;
 }
@@ -38,8 +86,8 @@ static void review_outcome(const txs_community *community, txs_measure measure,
 {
     const txs_evidence *own = community->outcomes[measure];
     const txs_evidence *other = community->alternatives[measure];
-    const char *label = txs_measure_kinds[measure].label;
-    if (!txs_measure_is_testable(community->analysis->design, measure)) {
+    const char *label = community->measures.kinds[measure].label;
+    if (!txs_measure_is_testable(community->design, measure)) {
         txs_note(notices, "distance_untested",
                  "The distance from baseline grows in untreated subjects too. Without a "
                  "control arm it is described, not tested.");
@@ -76,7 +124,7 @@ static bool test_outcomes(txs_community *community, txs_control control, GPtrArr
                           GError **error)
 {
     static const char *const none[] = {NULL};
-    const txs_design *design = community->analysis->design;
+    const txs_design *design = community->design;
     const txs_study *study = design->study;
     g_autoptr(GPtrArray) adjusted = txs_adjusted_columns(study, design->options.adjust, error);
     const char *const *other = adjusted->len > 0 ? none : NULL;
@@ -86,30 +134,24 @@ static bool test_outcomes(txs_community *community, txs_control control, GPtrArr
             ? txs_design_adjusted_for(design, other, txs_control_part(control, 0), error)
             : NULL;
     txs_control part = txs_control_part(control, 0.5 / TXS_NUM_MEASURES);
-    for (txs_measure m = 0;
-         m < (study->loads != NULL ? TXS_NUM_MEASURES : TXS_LOAD) && *error == NULL; m++) {
-        community->outcomes[m] =
-            test_measure(design, &community->measures, m, part, notices, error);
+    for (txs_measure m = 0; m < TXS_NUM_MEASURES && *error == NULL; m++) {
+        community->outcomes[m] = txs_study_has_measure(study, m)
+                                     ? test_measure(community, design, m, part, notices, error)
+                                     : NULL;
         if (community->outcomes[m] != NULL) {
             community->alternatives[m] =
-                alternative != NULL
-                    ? test_measure(alternative, &community->measures, m, part, NULL, error)
-                    : NULL;
+                alternative != NULL ? test_measure(community, alternative, m, part, NULL, error)
+                                    : NULL;
             review_outcome(community, m, adjusted, notices);
         }
     }
     return *error == NULL;
 }
 
-static bool average_baselines(txs_community *community, txs_control control, GError **error)
+static void average_baselines(txs_community *community)
 {
-    const txs_design *design = community->analysis->design;
-    g_auto(txs_sides) sides = {0};
-    if (!txs_sides_init(&sides, design, community->analysis->outcome, TXS_TREATED, control,
-                        error)) {
-        return false;
-    }
-    const GArray *rows = sides.before.treated;
+    const txs_design *design = community->design;
+    const GArray *rows = community->plan->sides.before.treated;
     for (txs_measure m = 0; m < TXS_NUM_MEASURES; m++) {
         double sum = 0;
         double count = 0;
@@ -121,13 +163,12 @@ static bool average_baselines(txs_community *community, txs_control control, GEr
         }
         community->before[m] = count > 0 ? sum / count : NAN;
     }
-    return true;
 }
 
 static bool compose(txs_community *community, GError **error)
 {
-    const txs_design *design = community->analysis->design;
-    const txs_prepare_options *options = community->analysis->options.prepare;
+    const txs_design *design = community->design;
+    const txs_prepare_options *options = &design->options;
     const txs_study *study = design->study;
     size_t broader = options->rank != NULL
                          ? (size_t)txs_study_find_rank(study, options->rank, error)
@@ -139,31 +180,38 @@ static bool compose(txs_community *community, GError **error)
         if (k == 0 || txs_study_find_rank(study, rank, &unassigned) >= 0) {
             txs_composition composition;
             txs_composition_init(&composition, design, &community->arms,
-                                 community->measures.samples, rank, error);
+                                 community->plan->evened.samples, rank, error);
             g_array_append_val(community->compositions, composition);
         }
     }
     return *error == NULL;
 }
 
-txs_community *txs_community_new(txs_analysis_options options, txs_control control,
-                                 GPtrArray *notices, GError **error)
+txs_community *txs_community_new(const txs_community_plan *plan, GBytes *const *outputs,
+                                 txs_control control, GPtrArray *notices, GError **error)
 {
     g_autoptr(txs_community) community = g_new0(txs_community, 1);
+    community->plan = plan;
+    community->design = plan->analysis->design;
+    community->separations = g_new(txs_separation, plan->visits->len);
     community->compositions = g_array_new(FALSE, FALSE, sizeof(txs_composition));
     g_array_set_clear_func(community->compositions, (GDestroyNotify)txs_composition_clear);
-    txs_control third = txs_control_part(control, 1.0 / 3);
-    options.mirrors = false;
-    community->taxa = txs_select(options, third, notices, &community->analysis, error);
-    if (community->taxa == NULL ||
-        !txs_measures_init(&community->measures, community->analysis->design, third, notices,
-                           error) ||
-        !test_outcomes(community, third, notices, error) ||
-        !average_baselines(community, txs_control_part(control, 0), error) ||
-        !compose(community, error)) {
+    txs_control quarter = txs_control_part(control, 0.25);
+    if (txs_community_read_tasks(plan, outputs, community->separations, &community->change_p,
+                                 error)) {
+        community->taxa = txs_evidence_new(plan->analysis, NULL, quarter, notices, error);
+    }
+    if (community->taxa == NULL) {
         return NULL;
     }
-    community->p = any_taxon_p(community->taxa);
+    community->taxa_p = any_taxon_p(community->taxa);
+    community->p = overall_p(community);
+    if (!txs_ordination_init(&community->ordination, plan->space, quarter, error) ||
+        !txs_measures_init(&community->measures, community->design, plan->space, quarter, error) ||
+        !test_outcomes(community, quarter, notices, error) || !compose(community, error)) {
+        return NULL;
+    }
+    average_baselines(community);
     return g_steal_pointer(&community);
 }
 
@@ -178,6 +226,7 @@ void txs_community_free(txs_community *community)
     txs_arms_clear(&community->arms);
     txs_measures_clear(&community->measures);
     g_clear_pointer(&community->taxa, txs_evidence_free);
-    g_clear_pointer(&community->analysis, txs_analysis_free);
+    txs_ordination_clear(&community->ordination);
+    g_free(community->separations);
     g_free(community);
 }

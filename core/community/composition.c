@@ -2,6 +2,7 @@
 
 #include "core/base/numeric.h"
 #include "core/design/arms.h"
+#include "core/study/transform.h"
 
 #include <gsl/gsl_sort_double.h>
 #include <math.h>

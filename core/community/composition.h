@@ -1,7 +1,7 @@
 /* The mean composition by arm and visit. */
 #pragma once
 
-#include "core/community/measures.h"
+#include "core/community/evened.h"
 
 /* Where each subject stands in a figure. */
 typedef struct {

@@ -1,6 +1,5 @@
 #include "core/community/measures.h"
 
-#include "core/base/diagnostic.h"
 #include "core/base/numeric.h"
 #include "core/study/diversity.h"
 
@@ -9,53 +8,45 @@
 typedef struct {
     txs_measures *measures;
     const txs_design *design;
-    txs_taxon_groups groups;
-    txs_recipe thinning;
-    const bool *used; /* [sample] */
-    const bool *deep; /* [sample]: whether it reaches the even depth */
-    size_t *firsts;   /* [subject + 1]: its first sample */
+    txs_space space;
+    txs_control control;
+    size_t *firsts; /* [subject + 1]: its first place in the analysed samples */
 } measuring;
 
-bool txs_included_groups_init(txs_taxon_groups *groups, const txs_study *study,
-                              const txs_prepare_options *options, const char *rank, GError **error)
+bool txs_study_has_measure(const txs_study *study, txs_measure measure)
 {
-    if (!txs_taxon_groups_init(groups, study, rank, error)) {
-        return false;
-    }
-    g_autofree bool *excluded =
-        txs_excluded_taxa(study, options->exclusion, "prepare.exclude", error);
-    for (size_t j = 0; j < study->num_taxa; j++) {
-        groups->columns[j] = excluded[j] ? TXS_EXCLUDED : groups->columns[j];
-    }
-    return *error == NULL;
+    return measure == TXS_LOAD ? study->loads != NULL : measure != TXS_FAITH || study->tree != NULL;
 }
 
-static void measure_diversity(const measuring *work, txs_sample_reader *reader, size_t sample)
+/* The number of the entries that count as detected, or the sum of their `weights`, by column. */
+static double detected(txs_detection even, txs_sparse amounts, double total, const double *weights)
 {
-    txs_detection even = work->measures->detection;
-    txs_sample_reader_load(reader, sample);
-    double depth = txs_included_depth(reader->study, reader->columns, sample);
-    double *counts = reader->scratch;
-    double detected = 0;
-    for (size_t i = 0; i < reader->count; i++) {
-        double share = reader->amounts[reader->present[i]] / reader->total;
-        counts[i] = even.depth > 0 ? round(share * depth) : share;
-        detected += share > even.least_share;
+    g_autofree double *own = txs_zeros(amounts.count);
+    for (size_t e = 0; e < amounts.count; e++) {
+        own[e] = (weights != NULL ? weights[amounts.columns[e]] : 1) *
+                 (amounts.values[e] / total > even.least_share);
     }
-    double kept = even.depth > 0 ? even.depth / depth : 1;
-    work->measures->values[TXS_RICHNESS][sample] =
-        even.depth > 0 ? txs_expected_richness(counts, reader->count, kept) : detected;
-    work->measures->values[TXS_SHANNON][sample] = txs_expected_shannon(counts, reader->count, kept);
+    return txs_expected_richness(amounts.values, own, amounts.count,
+                                 even.depth > 0 ? even.depth / total : 1);
 }
 
-static double bray_curtis(const txs_sample_reader *left, const txs_sample_reader *right)
+static void measure_diversity(const measuring *work, size_t sample)
 {
-    double overlap = 0;
-    for (size_t i = 0; i < left->count; i++) {
-        uint32_t column = left->present[i];
-        overlap += MIN(left->amounts[column] / left->total, right->amounts[column] / right->total);
+    const txs_evened *evened = work->space.evened;
+    const txs_study *study = evened->study;
+    txs_detection even = evened->detection;
+    double *const *values = work->measures->values;
+    g_auto(txs_sparse) given = txs_given_amounts(evened, sample);
+    g_auto(txs_sparse) summed =
+        txs_sum_to_columns(given, evened->groups.columns, evened->groups.count);
+    double total = txs_sum(given.values, given.count);
+    values[TXS_RICHNESS][sample] = detected(even, summed, total, NULL);
+    values[TXS_SHANNON][sample] =
+        txs_expected_shannon(summed.values, summed.count, even.depth > 0 ? even.depth / total : 1);
+    if (study->tree != NULL) {
+        g_auto(txs_sparse) branches = txs_sum_up_tree(given, study);
+        values[TXS_FAITH][sample] = detected(even, branches, total, study->tree->lengths);
     }
-    return MAX(1 - overlap, 0);
 }
 
 static bool is_baseline(const txs_design *design, size_t sample)
@@ -71,90 +62,69 @@ static bool is_baseline(const txs_design *design, size_t sample)
     return before;
 }
 
-static bool measure_subject(void *data, size_t subject, GError **error G_GNUC_UNUSED)
+static bool measure_subject(void *data, size_t subject, GError **error)
 {
     const measuring *work = data;
-    const txs_study *study = work->design->study;
-    txs_measures *measures = work->measures;
-    const txs_recipe as_given = {.unit = 1};
-    g_auto(txs_sample_reader) whole;
-    g_auto(txs_sample_reader) thinned;
-    g_auto(txs_sample_reader) baseline;
-    txs_sample_reader_init(&whole, study, &as_given, work->groups.columns, work->groups.count);
-    txs_sample_reader_init(&thinned, study, &work->thinning, work->groups.columns,
-                           work->groups.count);
-    txs_sample_reader_init(&baseline, study, &work->thinning, work->groups.columns,
-                           work->groups.count);
-    size_t first = SIZE_MAX;
-    for (size_t i = work->firsts[subject]; i < work->firsts[subject + 1]; i++) {
-        if (!work->used[i]) {
-            continue;
-        }
-        first = work->deep[i] ? MIN(first, i) : first;
-        txs_sample_reader *own = i == first ? &baseline : &thinned;
-        txs_sample_reader_load(own, i);
-        txs_ordination_place(&measures->ordination, own, measures->axes + i * TXS_NUM_AXES);
-        measures->values[TXS_LOAD][i] = study->loads != NULL ? log2(study->loads[i]) : NAN;
-        if (work->deep[i]) {
-            measure_diversity(work, &whole, i);
-            measures->values[TXS_FROM_BASELINE][i] = !is_baseline(work->design, first) ? NAN
-                                                     : i == first                      ? 0
-                                                                  : bray_curtis(own, &baseline);
+    const txs_evened *evened = work->space.evened;
+    const txs_study *study = evened->study;
+    double *const *values = work->measures->values;
+    g_autofree size_t *deep = g_new(size_t, work->firsts[subject + 1] - work->firsts[subject]);
+    size_t count = 0;
+    for (size_t k = work->firsts[subject]; k < work->firsts[subject + 1]; k++) {
+        size_t sample = g_array_index(evened->samples, size_t, k);
+        values[TXS_LOAD][sample] = study->loads != NULL ? log2(study->loads[sample]) : NAN;
+        if (evened->deep[sample]) {
+            measure_diversity(work, sample);
+            deep[count++] = sample;
         }
     }
-    return true;
+    if (count > 0 && is_baseline(work->design, deep[0])) {
+        g_autoptr(GArray) points = txs_points_of(work->space, deep, count, work->control, error);
+        g_autofree double *distances = txs_distances_from_first(work->space, points);
+        for (size_t k = 0; k < points->len; k++) {
+            values[TXS_FROM_BASELINE][deep[k]] = distances[k];
+        }
+    }
+    return *error == NULL;
 }
 
-static void list_samples(const measuring *work)
+bool txs_measures_init(txs_measures *measures, const txs_design *design, txs_space space,
+                       txs_control control, GError **error)
 {
-    const txs_study *study = work->design->study;
-    for (size_t i = 0; i < study->num_samples; i++) {
-        g_array_append_vals(work->measures->samples, &i, work->used[i]);
-        work->firsts[study->sample_subjects[i] + 1]++;
-    }
-    for (size_t s = 0; s < study->num_subjects; s++) {
-        work->firsts[s + 1] += work->firsts[s];
-    }
-}
-
-bool txs_measures_init(txs_measures *measures, const txs_design *design, txs_control control,
-                       GPtrArray *notices, GError **error)
-{
-    const txs_prepare_options *options = &design->options;
     const txs_study *study = design->study;
-    *measures = (txs_measures){.samples = g_array_new(FALSE, FALSE, sizeof(size_t)),
-                               .axes = txs_zeros(study->num_samples * TXS_NUM_AXES)};
+    *measures = (txs_measures){
+        .kinds = {
+            [TXS_RICHNESS] = {.name = "richness", .label = "Richness", .unit = "taxa"},
+            [TXS_SHANNON] = {.name = "shannon", .label = "Shannon diversity", .unit = "nats"},
+            [TXS_FROM_BASELINE] = {.name = "from_baseline",
+                                   .label = "Distance from baseline",
+                                   .unit = space.distance->label},
+            [TXS_LOAD] = {.name = "load", .label = "Total load", .unit = "log2 fold change"},
+            [TXS_FAITH] = {.name = "faith_pd",
+                           .label = "Faith's diversity",
+                           .unit = "branch length"},
+        }};
     for (size_t m = 0; m < TXS_NUM_MEASURES; m++) {
         measures->values[m] = txs_zeros(study->num_samples);
         for (size_t i = 0; i < study->num_samples; i++) {
             measures->values[m][i] = NAN;
         }
     }
-    g_auto(txs_taxon_groups) groups;
-    if (!txs_included_groups_init(&groups, study, options, options->rank, error)) {
-        return false;
-    }
-    measures->detection = txs_even_detection(study, options, notices);
-    g_autofree bool *used = txs_training_samples(study, options);
-    g_autofree bool *deep = txs_deep_samples(study, options, measures->detection, notices);
+    const GArray *samples = space.evened->samples;
     g_autofree size_t *firsts = g_new0(size_t, study->num_subjects + 1);
-    measuring work = {measures, design, groups, {.unit = 1}, used, deep, firsts};
-    list_samples(&work);
-    work.thinning.thinned_depth = measures->detection.depth;
-    g_auto(txs_sample_reader) reader;
-    txs_sample_reader_init(&reader, study, &work.thinning, groups.columns, groups.count);
-    measures->ordination =
-        txs_ordination_of(&reader, groups.count, measures->samples, control, error);
-    return *error == NULL &&
-           txs_parallel_for(control, study->num_subjects, measure_subject, &work, error);
+    for (size_t k = 0; k < samples->len; k++) {
+        firsts[study->sample_subjects[g_array_index(samples, size_t, k)] + 1]++;
+    }
+    for (size_t s = 0; s < study->num_subjects; s++) {
+        firsts[s + 1] += firsts[s];
+    }
+    measuring work = {measures, design, space, control, firsts};
+    return txs_parallel_for(control, study->num_subjects, measure_subject, &work, error);
 }
 
 void txs_measures_clear(txs_measures *measures)
 {
-    g_clear_pointer(&measures->samples, g_array_unref);
     for (size_t m = 0; m < TXS_NUM_MEASURES; m++) {
         g_free(measures->values[m]);
     }
-    g_free(measures->axes);
-    txs_ordination_clear(&measures->ordination);
 }

@@ -1,1 +1,16 @@
-core_sources += files('community.c', 'composition.c', 'measures.c', 'ordination.c', 'outcome.c')
+core_sources += files(
+  'arrangements.c',
+  'change.c',
+  'community.c',
+  'comparison.c',
+  'composition.c',
+  'distances.c',
+  'evened.c',
+  'measures.c',
+  'ordination.c',
+  'outcome.c',
+  'permutation.c',
+  'plan.c',
+  'separation.c',
+  'visits.c',
+)

@@ -8,15 +8,6 @@ enum {
     ELAPSED_KNOTS = 8
 };
 
-const txs_outcome_kind txs_measure_kinds[] = {
-    [TXS_RICHNESS] = {.name = "richness", .label = "Richness", .unit = "taxa"},
-    [TXS_SHANNON] = {.name = "shannon", .label = "Shannon diversity", .unit = "nats"},
-    [TXS_FROM_BASELINE] = {.name = "from_baseline",
-                           .label = "Distance from baseline",
-                           .unit = "Bray-Curtis distance"},
-    [TXS_LOAD] = {.name = "load", .label = "Total load", .unit = "log2 fold change"},
-};
-
 bool txs_measure_is_testable(const txs_design *design, txs_measure measure)
 {
     bool controlled = design->form.timed;
@@ -64,17 +55,47 @@ static void add_growth(txs_outcome *outcome, const txs_design *design, const dou
     }
 }
 
+/* Whether most of the exposed show how far they moved before the start. */
+static bool has_second_baselines(const txs_design *design, const double *elapsed)
+{
+    size_t exposed = 0;
+    size_t shown = 0;
+    for (size_t m = 0; m < design->num_members; m++) {
+        bool second = false;
+        for (size_t i = design->first_rows[m]; i < design->first_rows[m + 1]; i++) {
+            second |= elapsed[i] > 0 && txs_row_is_baseline(design, i);
+        }
+        exposed += design->exposed[m];
+        shown += design->exposed[m] && second;
+    }
+    return 2 * shown > exposed;
+}
+
+/* The first distance is 0 however volatile a subject is. Without it, a subject's level is how far
+ * it moves anyway. */
+static void drop_first_visits(txs_outcome *outcome, const txs_design *design, const double *elapsed)
+{
+    for (size_t i = 0; i < txs_design_num_rows(design); i++) {
+        if (elapsed[i] == 0) {
+            outcome->values[design->rows[i].sample] = NULL;
+        }
+    }
+}
+
 txs_outcome *txs_measure_outcome(const txs_design *design, const txs_measures *measures,
                                  txs_measure measure)
 {
     txs_outcome *outcome = txs_outcome_of_measure(
-        &txs_measure_kinds[measure], txs_design_prepared(design), measures->values[measure]);
+        &measures->kinds[measure], txs_design_prepared(design), measures->values[measure]);
     if (measure != TXS_FROM_BASELINE) {
         return outcome;
     }
     g_autofree double *elapsed = times_since_first(design, outcome);
     if (txs_measure_is_testable(design, measure)) {
         add_growth(outcome, design, elapsed);
+        if (has_second_baselines(design, elapsed)) {
+            drop_first_visits(outcome, design, elapsed);
+        }
         return outcome;
     }
     /* Only described, it counts from 0, and not from the mean of that and the later baselines. */

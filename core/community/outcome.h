@@ -3,9 +3,6 @@
 
 #include "core/community/measures.h"
 
-/* Indexed by txs_measure. */
-extern const txs_outcome_kind txs_measure_kinds[];
-
 txs_outcome *txs_measure_outcome(const txs_design *design, const txs_measures *measures,
                                  txs_measure measure);
 

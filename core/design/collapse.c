@@ -19,7 +19,7 @@ static double richness(const txs_study *study, const uint32_t *columns, size_t s
         count += txs_is_included(columns, table->taxa[i]);
     }
     double kept = study->scale == TXS_SCALE_COUNTS ? depth / txs_sum(values, count) : 1;
-    return txs_expected_richness(values, count, kept);
+    return txs_expected_richness(values, NULL, count, kept);
 }
 
 static double mean_richness(const txs_study *study, const uint32_t *columns, const GArray *samples,

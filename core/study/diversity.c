@@ -9,13 +9,14 @@ enum {
  */
 static const double ample_reads = 20;
 
-double txs_expected_richness(const double *counts, size_t taxa, double kept)
+double txs_expected_richness(const double *counts, const double *weights, size_t taxa, double kept)
 {
     double log_missed = kept < 1 ? log1p(-kept) : -INFINITY;
     double seen = 0;
     for (size_t j = 0; j < taxa; j++) {
         double log_unseen = log_missed * counts[j];
-        seen += log_unseen < -ample_reads ? 1 : 1 - exp(log_unseen);
+        seen += (weights != NULL ? weights[j] : 1) *
+                (log_unseen < -ample_reads ? 1 : 1 - exp(log_unseen));
     }
     return seen;
 }

@@ -4,7 +4,9 @@
 
 #include <stddef.h>
 
-double txs_expected_richness(const double *counts, size_t taxa, double kept);
+/* Each taxon counts as its weight, or as 1 for NULL. With a tree's branches as the taxa, and their
+ * lengths as the weights, this is Faith's diversity. */
+double txs_expected_richness(const double *counts, const double *weights, size_t taxa, double kept);
 
 /* In nats. */
 double txs_expected_shannon(const double *counts, size_t taxa, double kept);

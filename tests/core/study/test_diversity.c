@@ -34,7 +34,7 @@ START_TEST(expected_diversity_is_the_mean_over_rarefactions)
             shannon -= kept > 0 ? kept / (double)depth * log(kept / (double)depth) : 0;
         }
     }
-    ck_assert_double_eq_tol(txs_expected_richness(counts, TAXA, depth / (double)total),
+    ck_assert_double_eq_tol(txs_expected_richness(counts, NULL, TAXA, depth / (double)total),
                             richness / DRAWS, 0.25);
     ck_assert_double_eq_tol(txs_expected_shannon(counts, TAXA, depth / (double)total),
                             shannon / DRAWS, 0.008);

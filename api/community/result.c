@@ -1,8 +1,9 @@
-#include "api/analysis/community_result.h"
+#include "api/community/result.h"
 
-#include "api/analysis/methods.h"
 #include "api/analysis/outcome_result.h"
 #include "api/analysis/select_result.h"
+#include "api/community/methods.h"
+#include "api/community/summary.h"
 #include "core/design/arms.h"
 
 #include <math.h>
@@ -15,8 +16,8 @@ static double as_shown(txs_measure measure, double value)
 static json_t *outcome_json(const txs_community *community, txs_measure measure, GString *summary)
 {
     const txs_evidence *evidence = community->outcomes[measure];
-    txs_outcome_report report = {.design = community->analysis->design,
-                                 .kind = &txs_measure_kinds[measure],
+    txs_outcome_report report = {.design = community->design,
+                                 .kind = &community->measures.kinds[measure],
                                  .evidence = evidence,
                                  .alternative = community->alternatives[measure],
                                  .alternative_columns = community->alternative_columns,
@@ -26,25 +27,33 @@ static json_t *outcome_json(const txs_community *community, txs_measure measure,
     return txs_outcome_json(&report, summary);
 }
 
+/* [sample of the study] */
+static const double *shown_values(const txs_community *community, txs_measure measure)
+{
+    const double *loads = community->design->study->loads;
+    return measure == TXS_LOAD && loads != NULL ? loads : community->measures.values[measure];
+}
+
 static json_t *samples_json(const txs_community *community)
 {
-    const txs_study *study = community->analysis->design->study;
+    const txs_study *study = community->design->study;
     const txs_measures *all = &community->measures;
+    const GArray *samples = community->plan->evened.samples;
     json_t *rows = json_array();
-    for (size_t k = 0; k < all->samples->len; k++) {
-        size_t i = g_array_index(all->samples, size_t, k);
+    for (size_t k = 0; k < samples->len; k++) {
+        size_t i = g_array_index(samples, size_t, k);
         size_t subject = study->sample_subjects[i];
         json_t *row = json_pack("{s:s, s:s, s:s, s:f}", "sample", study->samples[i], "subject",
                                 study->subjects[subject], "arm", community->arms.names[subject],
                                 "time", study->sample_times[i]);
         txs_json_set_number(row, "since_start",
                             txs_elapsed(community->arms.starts[subject], study->sample_times[i]));
-        for (txs_measure m = 0; m < TXS_LOAD; m++) {
-            txs_json_set_number(row, txs_measure_kinds[m].name, all->values[m][i]);
+        for (txs_measure m = 0; m < TXS_NUM_MEASURES; m++) {
+            txs_json_set_number(row, all->kinds[m].name, shown_values(community, m)[i]);
         }
-        txs_json_set_number(row, "load", study->loads != NULL ? study->loads[i] : NAN);
-        json_object_set_new(row, "axes",
-                            txs_json_numbers(all->axes + i * TXS_NUM_AXES, TXS_NUM_AXES));
+        json_object_set_new(
+            row, "axes",
+            txs_json_numbers(community->ordination.axes + i * TXS_NUM_AXES, TXS_NUM_AXES));
         json_array_append_new(rows, row);
     }
     return rows;
@@ -52,13 +61,14 @@ static json_t *samples_json(const txs_community *community)
 
 static json_t *medians_json(const txs_community *community)
 {
-    const txs_design *design = community->analysis->design;
+    const txs_design *design = community->design;
     const txs_study *study = design->study;
     const txs_dosing *dosing = &design->dosings[txs_design_first_asked(design)];
     const txs_measures *all = &community->measures;
     g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(txs_group_sample));
-    for (size_t k = 0; k < all->samples->len; k++) {
-        size_t i = g_array_index(all->samples, size_t, k);
+    const GArray *analysed = community->plan->evened.samples;
+    for (size_t k = 0; k < analysed->len; k++) {
+        size_t i = g_array_index(analysed, size_t, k);
         size_t subject = study->sample_subjects[i];
         txs_group_sample sample = {
             community->arms.names[subject], subject,
@@ -71,12 +81,10 @@ static json_t *medians_json(const txs_community *community)
         const txs_group_visit *visit = &g_array_index(visits, txs_group_visit, v);
         json_t *row = json_pack("{s:s, s:f, s:o}", "arm", visit->group, "time", visit->time,
                                 "num_samples", txs_json_size(visit->rows->len));
-        for (txs_measure m = 0; m < TXS_LOAD; m++) {
-            txs_json_set_number(row, txs_measure_kinds[m].name,
-                                txs_group_median(visit, all->values[m], 1));
+        for (txs_measure m = 0; m < TXS_NUM_MEASURES; m++) {
+            txs_json_set_number(row, all->kinds[m].name,
+                                txs_group_median(visit, shown_values(community, m), 1));
         }
-        txs_json_set_number(row, "load",
-                            study->loads != NULL ? txs_group_median(visit, study->loads, 1) : NAN);
         json_array_append_new(rows, row);
     }
     return rows;
@@ -108,30 +116,42 @@ static json_t *composition_json(const txs_composition *composition)
                      labels, "rows", rows);
 }
 
-static GString *open_summary(const txs_community *community)
+static json_t *separation_json(const txs_community *community)
 {
-    GString *summary = g_string_new(NULL);
-    if (isnan(community->p)) {
-        g_string_append(summary, "The community could not be tested; the notices say why.");
-    } else {
-        g_string_append_printf(
-            summary,
-            community->p <= TXS_OUTCOME_P
-                ? "Taxa of the community %s (p = %.2g)."
-                : "The community's taxa could not be shown to have %s (p = %.2g).",
-            community->taxa->claim.phrase, community->p);
+    const GArray *visits = community->plan->visits;
+    json_t *rows = json_array();
+    for (size_t v = 0; v < visits->len; v++) {
+        const txs_visit *visit = &g_array_index(visits, txs_visit, v);
+        const txs_separation *own = &community->separations[v];
+        json_t *row = json_pack(
+            "{s:f, s:o, s:b, s:s, s:o, s:o}", "time", visit->time, "study_time",
+            txs_json_number(txs_elapsed(-community->design->start, visit->time)), "baseline",
+            visit->baseline, "against", visit->own_control ? "baseline" : "controls", "num_treated",
+            txs_json_size((size_t)own->samples[TXS_TREATED]), "num_controls",
+            txs_json_size((size_t)own->samples[TXS_CONTROL]));
+        txs_json_set_number(row, "r2", own->r2);
+        txs_json_set_number(row, "p", own->p);
+        txs_json_set_number(row, "q", own->q);
+        txs_json_set_number(row, "adjusted_p", own->adjusted_p);
+        txs_json_set_number(row, "least_p", own->least_p);
+        txs_json_set_number(row, "dispersion_p", own->dispersion_p);
+        txs_json_set_number(row, "treated_spread", own->spreads[TXS_TREATED]);
+        txs_json_set_number(row, "control_spread", own->spreads[TXS_CONTROL]);
+        json_array_append_new(rows, row);
     }
-    return summary;
+    return rows;
 }
 
 json_t *txs_community_result(const txs_community *community, const GPtrArray *notices)
 {
-    const txs_design *design = community->analysis->design;
-    const txs_measures *all = &community->measures;
-    g_autoptr(GString) summary = open_summary(community);
+    const txs_community_plan *plan = community->plan;
+    const txs_ordination *ordination = &community->ordination;
+    g_autoptr(GString) summary = txs_community_summary(community);
     json_t *outcomes = json_array();
-    for (txs_measure m = 0; m < (design->study->loads != NULL ? TXS_NUM_MEASURES : TXS_LOAD); m++) {
-        json_array_append_new(outcomes, outcome_json(community, m, summary));
+    for (txs_measure m = 0; m < TXS_NUM_MEASURES; m++) {
+        if (txs_study_has_measure(community->design->study, m)) {
+            json_array_append_new(outcomes, outcome_json(community, m, summary));
+        }
     }
     json_t *compositions = json_array();
     for (size_t k = 0; k < community->compositions->len; k++) {
@@ -139,16 +159,23 @@ json_t *txs_community_result(const txs_community *community, const GPtrArray *no
                                                                             txs_composition, k)));
     }
     g_autofree char *methods = txs_community_methods(community);
-    json_t *result = txs_question_result_new(community->analysis, community->taxa, notices);
+    json_t *result = txs_question_result_new(plan->analysis, community->taxa, notices);
+    json_object_update_new(result, json_pack("{s:s, s:s, s:s}", "summary", summary->str, "methods",
+                                             methods, "distance", plan->space.distance->name));
+    double depth = plan->evened.detection.depth;
+    txs_json_set_number(result, "p", community->p);
+    txs_json_set_number(result, "taxa_p", community->taxa_p);
+    txs_json_set_number(result, "change_p", community->change_p);
+    txs_json_set_number(result, "least_change_p", plan->change.least_p);
+    txs_json_set_number(result, "depth", depth > 0 ? depth : NAN);
+    txs_json_set_number(result, "share_without_tip", plan->evened.share_without_tip);
     json_object_update_new(
-        result,
-        json_pack("{s:s, s:s, s:o, s:o, s:o, s:o, s:{s:o, s:o}, s:o}", "summary", summary->str,
-                  "methods", methods, "p", txs_json_number(community->p), "depth",
-                  txs_json_number(all->detection.depth > 0 ? all->detection.depth : NAN),
-                  "outcomes", outcomes, "samples", samples_json(community), "ordination",
-                  "explained", txs_json_numbers(all->ordination.explained, TXS_NUM_AXES),
-                  "landmarks", txs_json_size(all->ordination.count), "compositions", compositions));
-    json_object_set_new(result, "medians", medians_json(community));
+        result, json_pack("{s:o, s:o, s:o, s:{s:o, s:o}, s:o, s:o}", "separation",
+                          separation_json(community), "outcomes", outcomes, "samples",
+                          samples_json(community), "ordination", "explained",
+                          txs_json_numbers(ordination->explained, TXS_NUM_AXES), "landmarks",
+                          txs_json_size(ordination->num_landmarks), "compositions", compositions,
+                          "medians", medians_json(community)));
     txs_community_result_bound(result, TXS_DEFAULT_CONFIDENCE);
     return result;
 }

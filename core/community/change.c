@@ -1,0 +1,232 @@
+#include "core/community/change.h"
+
+#include "core/base/numeric.h"
+#include "core/community/permutation.h"
+#include "core/study/transform.h"
+
+#include <math.h>
+
+typedef struct {
+    txs_change_test *test;
+    const txs_evened *evened;
+    const uint32_t *columns; /* [taxon of the study] */
+    double *usual;           /* [column]: its mean log share, where it is detected */
+} scaling;
+
+static bool take_logs(void *data, size_t sample, GError **error G_GNUC_UNUSED)
+{
+    const scaling *work = data;
+    txs_sparse own =
+        txs_sum_to_columns(work->evened->shares[sample], work->columns, work->test->num_taxa);
+    size_t count = 0;
+    for (size_t e = 0; work->evened->deep[sample] && e < own.count; e++) {
+        own.columns[count] = own.columns[e];
+        own.values[count] = own.values[e];
+        count += own.values[e] > work->evened->detection.least_share;
+    }
+    own.count = count;
+    txs_log_each(own.values, count);
+    work->test->logs[sample] = own;
+    return true;
+}
+
+/* A size factor takes out what all taxa share when an abundant one moves. The scale is that of
+ * asinh(reads / 2), on which a taxon's last read weighs little. */
+static bool rescale(void *data, size_t sample, GError **error G_GNUC_UNUSED)
+{
+    const scaling *work = data;
+    txs_sparse own = work->test->logs[sample];
+    double log_factor = 0;
+    for (size_t e = 0; e < own.count; e++) {
+        log_factor += own.values[e] - work->usual[own.columns[e]];
+    }
+    double log_unit = log_factor / (double)own.count + log(2 * work->evened->smallest);
+    for (size_t e = 0; e < own.count; e++) {
+        own.values[e] = exp(own.values[e] - log_unit);
+    }
+    txs_asinh_each(own.values, own.count);
+    return true;
+}
+
+/* The taxa are the model's, but for those that it kept after a look at the arms. */
+static bool find_logs(txs_change_test *test, const txs_design *design, const txs_evened *evened,
+                      txs_control control, GError **error)
+{
+    g_autofree uint32_t *columns = txs_recipe_columns(design->recipe, design->study, error);
+    for (size_t j = 0; columns != NULL && j < design->study->num_taxa; j++) {
+        bool screened = columns[j] < TXS_EXCLUDED && design->recipe->screened[columns[j]];
+        columns[j] = screened ? TXS_NO_COLUMN : columns[j];
+    }
+    test->num_samples = design->study->num_samples;
+    test->num_taxa = design->recipe->num_taxa;
+    test->logs = g_new0(txs_sparse, test->num_samples);
+    g_autofree double *usual = txs_zeros(test->num_taxa);
+    g_autofree double *seen = txs_zeros(test->num_taxa);
+    scaling work = {test, evened, columns, usual};
+    txs_control half = txs_control_part(control, 0.5);
+    if (columns == NULL || !txs_parallel_for(half, test->num_samples, take_logs, &work, error)) {
+        return false;
+    }
+    for (const txs_sparse *own = test->logs; own < test->logs + test->num_samples; own++) {
+        for (size_t e = 0; e < own->count; e++) {
+            usual[own->columns[e]] += own->values[e];
+            seen[own->columns[e]]++;
+        }
+    }
+    for (size_t j = 0; j < test->num_taxa; j++) {
+        usual[j] /= MAX(seen[j], 1);
+    }
+    return txs_parallel_for(half, test->num_samples, rescale, &work, error);
+}
+
+/* The weights of the plain change, for the units within the limit. Where the model compares only
+ * changes, a unit that has none must not bring its level in. */
+static GArray *weights_at(txs_change_test *test, const txs_design *design,
+                          const txs_side_pair *pair)
+{
+    const double rounding = 1e-9;
+    g_autofree bool *drawn = g_new0(bool, design->units.count);
+    g_autofree double *levels = txs_zeros(design->units.count);
+    const GArray *sides[] = {pair->treated, pair->controls};
+    for (size_t side = 0; side < 2; side++) {
+        g_autoptr(GArray) rows = txs_rows_within_limit(design, sides[side], &test->cut);
+        for (size_t k = 0; k < rows->len; k++) {
+            drawn[txs_row_unit(design, g_array_index(rows, size_t, k))] = true;
+        }
+    }
+    const txs_weight *all = (const txs_weight *)(const void *)pair->weights->data;
+    for (size_t k = 0; design->form.levels != TXS_LEVELS_RANDOM && k < pair->weights->len; k++) {
+        levels[txs_row_unit(design, all[k].row)] += all[k].weight;
+    }
+    GArray *weights = g_array_new(FALSE, FALSE, sizeof(txs_weight));
+    for (size_t k = 0; k < pair->weights->len; k++) {
+        size_t unit = txs_row_unit(design, all[k].row);
+        g_array_append_vals(weights, &all[k], drawn[unit] && fabs(levels[unit]) < rounding);
+    }
+    return weights;
+}
+
+bool txs_change_test_init(txs_change_test *test, const txs_design *design, const txs_evened *evened,
+                          const txs_sides *sides, size_t permutations, txs_control control,
+                          GError **error)
+{
+    GArray *list = g_array_new(FALSE, FALSE, sizeof(txs_comparison));
+    g_array_set_clear_func(list, (GDestroyNotify)txs_comparison_clear);
+    *test = (txs_change_test){.comparisons = list, .least_p = NAN};
+    for (size_t t = 0; t < sides->count && txs_control_check(control, error); t++) {
+        if (txs_design_standing(design, TXS_TREATED, t) == TXS_SEEN) {
+            g_autoptr(GArray) weights = weights_at(test, design, &sides->at[t]);
+            txs_comparison own = txs_comparison_of(
+                design, evened, weights, design->hosts != NULL ? TXS_ALLOW_SHARED : TXS_ALLOW_MODEL,
+                control, error);
+            g_array_append_val(list, own);
+            g_array_set_size(list, list->len - !own.testable);
+        }
+    }
+    if (list->len == 0 || *error != NULL) {
+        return *error == NULL;
+    }
+    const txs_comparison *all = (const txs_comparison *)(void *)list->data;
+    for (txs_arranging how = txs_arranging_for(all, list->len); how <= TXS_FLIPPED; how++) {
+        txs_arrangements own = txs_arrangements_of(all, list->len, how, permutations);
+        test->references[test->num_references++] = own;
+        test->least_p = fmax(test->least_p, own.least_p);
+    }
+    return find_logs(test, design, evened, control, error);
+}
+
+void txs_change_test_clear(txs_change_test *test)
+{
+    g_clear_pointer(&test->comparisons, g_array_unref);
+    for (size_t r = 0; r < test->num_references; r++) {
+        txs_arrangements_clear(&test->references[r]);
+    }
+    txs_sparse_free_all(test->logs, test->num_samples);
+    *test = (txs_change_test){.least_p = NAN};
+}
+
+size_t txs_change_test_width(const txs_change_test *test)
+{
+    return test->references[0].count + test->references[1].count;
+}
+
+/* A new [taxon][part], each taxon over its standard deviation. That is drawn a little towards the
+ * others', so that a taxon which hardly varies gets no great weight. */
+static double *standard_changes(const txs_change_test *test, const txs_comparison *comparison)
+{
+    const double pull = 0.1;
+    size_t parts = comparison->parts->len;
+    double *changes = txs_zeros(test->num_taxa * parts);
+    for (size_t w = 0; w < comparison->weights->len; w++) {
+        txs_sample_weight own = g_array_index(comparison->weights, txs_sample_weight, w);
+        txs_sparse logs = test->logs[own.sample];
+        for (size_t e = 0; e < logs.count; e++) {
+            changes[logs.columns[e] * parts + own.part] += own.weight * logs.values[e];
+        }
+    }
+    txs_comparison_adjust(comparison, changes, test->num_taxa);
+    double usual = txs_dot(changes, changes, test->num_taxa * parts) / (double)test->num_taxa;
+    for (double *row = changes; row < changes + test->num_taxa * parts; row += parts) {
+        double size = sqrt(txs_dot(row, row, parts) + pull * usual);
+        double scale = size > 1e-9 ? 1 / size : 0;
+        for (size_t u = 0; u < parts; u++) {
+            row[u] *= scale;
+        }
+    }
+    return changes;
+}
+
+bool txs_change_test_run(const txs_change_test *test, size_t comparison, double *statistics,
+                         txs_control control, GError **error)
+{
+    const txs_comparison *own = &g_array_index(test->comparisons, txs_comparison, comparison);
+    g_autofree double *changes = standard_changes(test, own);
+    double *products = txs_gram_long(changes, test->num_taxa, own->parts->len, control, error);
+    if (products == NULL) {
+        return false;
+    }
+    g_auto(txs_statistic) statistic = txs_statistic_of(own, products);
+    for (size_t r = 0; r < test->num_references && *error == NULL; r++) {
+        txs_statistic_permute(&statistic, &test->references[r], statistics, control, error);
+        statistics += test->references[r].count;
+    }
+    return *error == NULL;
+}
+
+/* Returns the sum of the statistics of a run of times, in a new [arrangement]. Raises `largest` to
+ * that, and to the same for its halves and so on down to single times, each over its own spread. So
+ * a lasting change and a brief one are both seen. */
+static double *scan(const double *const *statistics, size_t times, size_t first, size_t count,
+                    double *largest)
+{
+    const double rounding = 1e-6;
+    double *sums = NULL;
+    if (times == 1) {
+        sums = g_memdup2(statistics[0] + first, count * sizeof(double));
+    } else {
+        sums = scan(statistics, times / 2, first, count, largest);
+        g_autofree double *later =
+            scan(statistics + times / 2, times - times / 2, first, count, largest);
+        txs_add_scaled(sums, 1, later, count);
+    }
+    double spread = sqrt(txs_dot(sums, sums, count) / (double)count);
+    for (size_t k = 0; spread > rounding && k < count; k++) {
+        largest[k] = MAX(largest[k], sums[k] / spread);
+    }
+    return sums;
+}
+
+double txs_change_test_p(const txs_change_test *test, const double *const *statistics)
+{
+    double p = NAN;
+    for (size_t r = 0, first = 0; r < test->num_references; first += test->references[r++].count) {
+        size_t count = test->references[r].count;
+        g_autofree double *largest = txs_zeros(count);
+        for (size_t k = 0; k < count; k++) {
+            largest[k] = -INFINITY;
+        }
+        g_free(scan(statistics, test->comparisons->len, first, count, largest));
+        p = fmax(p, txs_permutation_p(largest, count));
+    }
+    return p;
+}

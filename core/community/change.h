@@ -1,0 +1,35 @@
+/* The test of a change that is spread over many taxa: a permutation test on the units' changes from
+ * baseline, with the taxa on a log scale and each weighed alike. It does not depend on the distance
+ * that was chosen, which a few abundant taxa may rule. */
+#pragma once
+
+#include "core/community/arrangements.h"
+
+typedef struct {
+    GArray *comparisons; /* txs_comparison: one for each time that can be tested */
+    bool cut;            /* whether a side was over the limit */
+    /* The arrangements that suit the design and, if those are shuffled, flipped ones too: shuffling
+     * alone is misled by a small arm whose noise has a direction of its own. */
+    size_t num_references;
+    txs_arrangements references[2];
+    double least_p; /* NaN if nothing can be tested */
+    size_t num_samples;
+    size_t num_taxa;
+    txs_sparse *logs; /* [sample of the study] */
+} txs_change_test;
+
+/* Clearing a zeroed one is safe, and so it is after a failure. */
+bool txs_change_test_init(txs_change_test *test, const txs_design *design, const txs_evened *evened,
+                          const txs_sides *sides, size_t permutations, txs_control control,
+                          GError **error);
+void txs_change_test_clear(txs_change_test *test);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_change_test, txs_change_test_clear)
+
+/* The number of statistics that each comparison has: one for each arrangement of each reference. */
+size_t txs_change_test_width(const txs_change_test *test);
+
+bool txs_change_test_run(const txs_change_test *test, size_t comparison, double *statistics,
+                         txs_control control, GError **error);
+
+/* From all comparisons' statistics. NaN if there are none. */
+double txs_change_test_p(const txs_change_test *test, const double *const *statistics);

@@ -1,0 +1,122 @@
+#include "core/community/permutation.h"
+
+#include "core/base/numeric.h"
+
+#include <math.h>
+
+enum {
+    BATCH = 128
+};
+static const double rounding = 1e-9;
+
+/* From both sides of a symmetric matrix: with A the axes and B = KA' - A'(AKA')/2, that leaves
+ * K - BA - A'B'. */
+static void remove_nuisance(const txs_comparison *comparison, double *products)
+{
+    size_t count = comparison->parts->len;
+    size_t rank = comparison->rank;
+    txs_operand axes = TXS_PLAIN(comparison->nuisance, count);
+    txs_operand turned = TXS_TRANSPOSED(comparison->nuisance, count);
+    g_autofree double *along = txs_zeros(rank * count);
+    g_autofree double *inner = txs_zeros(rank * rank);
+    txs_multiply(rank, count, count, axes, TXS_PLAIN(products, count), 0, along, count);
+    txs_multiply(rank, rank, count, TXS_PLAIN(along, count), turned, 0, inner, rank);
+    for (size_t k = 0; k < rank * rank; k++) {
+        inner[k] /= 2;
+    }
+    txs_multiply(rank, count, rank, TXS_PLAIN(inner, rank), axes, -1, along, count);
+    txs_multiply(count, count, rank, TXS_TRANSPOSED(along, count), axes, 1, products, count);
+    txs_multiply(count, count, rank, turned, TXS_PLAIN(along, count), 1, products, count);
+}
+
+/* Taking out the nuisance mixes the units' noise. This unmixes it, so that the statistic has a mean
+ * of zero whatever each unit's variance (Hartley, Rao and Kiefer's estimator). Over many taxa, a
+ * bias of a few percent would be enough to pass for a difference. */
+static void unmix(const txs_comparison *comparison, double *squares)
+{
+    size_t count = comparison->parts->len;
+    g_autofree double *mixing = txs_gram(comparison->nuisance, comparison->rank, count);
+    for (size_t u = 0; u < count; u++) {
+        double *row = mixing + u * count;
+        row[u] -= 1;
+        for (size_t v = 0; v <= u; v++) {
+            row[v] *= row[v];
+        }
+        row[u] += rounding;
+    }
+    if (txs_cholesky(mixing, count)) {
+        txs_cholesky_solve(mixing, count, squares, 1);
+    }
+}
+
+txs_statistic txs_statistic_of(const txs_comparison *comparison, double *products)
+{
+    size_t count = comparison->parts->len;
+    txs_statistic statistic = {comparison, products, txs_zeros(count), txs_zeros(count)};
+    if (comparison->rank > 0) {
+        remove_nuisance(comparison, products);
+    }
+    g_autofree double *left = txs_comparison_shares_left(comparison);
+    for (size_t u = 0; u < count; u++) {
+        statistic.biases[u] = products[u * count + u];
+        statistic.variances[u] = left[u] > rounding ? MAX(statistic.biases[u], 0) / left[u] : 0;
+    }
+    if (comparison->rank > 0) {
+        unmix(comparison, statistic.biases);
+    }
+    return statistic;
+}
+
+void txs_statistic_clear(txs_statistic *statistic)
+{
+    g_free(statistic->products);
+    g_free(statistic->biases);
+    g_free(statistic->variances);
+}
+
+bool txs_statistic_permute(const txs_statistic *statistic, const txs_arrangements *arrangements,
+                           double *values, txs_control control, GError **error)
+{
+    const txs_comparison *comparison = statistic->comparison;
+    size_t count = comparison->parts->len;
+    /* A shuffled unit takes another's place. A flipped one keeps the weight that it has. */
+    g_autofree double *sizes = txs_comparison_signal(comparison);
+    g_autofree size_t *places = g_new(size_t, count);
+    for (size_t u = 0; u < count; u++) {
+        sizes[u] = arrangements->how == TXS_SHUFFLED ? 1 : sizes[u];
+        places[u] = arrangements->places[g_array_index(comparison->parts, txs_part, u).unit];
+    }
+    double least_noise = rounding * txs_mean(statistic->variances, count);
+    g_autofree double *weights = txs_zeros(BATCH * count);
+    for (size_t first = 0; first < arrangements->count && txs_control_check(control, error);
+         first += BATCH) {
+        size_t batch = MIN(BATCH, arrangements->count - first);
+        for (size_t k = 0; k < batch; k++) {
+            const int8_t *turns = arrangements->turns + (first + k) * arrangements->width;
+            for (size_t u = 0; u < count; u++) {
+                weights[k * count + u] = turns[places[u]] * sizes[u];
+            }
+        }
+        txs_comparison_adjust(comparison, weights, batch);
+        txs_quadratic_forms(statistic->products, count, weights, batch, values + first);
+        for (size_t k = 0; k < batch * count; k++) {
+            weights[k] *= weights[k];
+        }
+        for (size_t k = 0; k < batch; k++) {
+            double noise = txs_dot(weights + k * count, statistic->variances, count);
+            double bias = txs_dot(weights + k * count, statistic->biases, count);
+            values[first + k] = noise > least_noise ? (values[first + k] - bias) / noise : 0;
+        }
+    }
+    return *error == NULL;
+}
+
+double txs_permutation_p(const double *values, size_t count)
+{
+    const double tie = 1e-7;
+    double reaching = 0;
+    for (size_t k = 0; k < count; k++) {
+        reaching += values[k] >= values[0] - tie;
+    }
+    return reaching / (double)count;
+}
