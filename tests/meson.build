@@ -1,5 +1,5 @@
 test_host = declare_dependency(
-  link_with: static_library('test-host', 'support/host.c', dependencies: api),
+  link_with: static_library('test-host', 'support/host.c', 'support/trees.c', dependencies: api),
   dependencies: api,
 )
 test_dependencies = [test_host, dependency('check', include_type: 'system')]

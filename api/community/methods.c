@@ -67,7 +67,7 @@ static bool describe_change_test(GString *text, const txs_community *community)
     g_string_append_printf(text,
                            "The taxa's standardised log abundances were also tested together%s, at "
                            "each visit and over runs of visits, by ",
-                           community->plan->sides.before.treated->len > 0
+                           test->within ? " (as differences between each subject's periods)" : community->plan->sides.before.treated->len > 0
                                ? " (as changes from baseline, wherever most subjects had one)"
                                : "");
     describe_arranging(text, community->design, test->references[0].how);

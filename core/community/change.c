@@ -79,14 +79,43 @@ static bool find_logs(txs_change_test *test, const txs_design *design, const txs
     return txs_parallel_for(half, test->num_samples, rescale, &work, error);
 }
 
+/* The weights of a unit that holds both arms, as a pair does, cancel its own drift only if each
+ * arm's sum to the same size. */
+static void balance_arms(const txs_design *design, const txs_side_pair *pair, GArray *weights)
+{
+    enum {
+        ONLY_TREATED = 1,
+        ONLY_CONTROL,
+        NUM_KINDS = 4
+    };
+    g_autofree uint8_t *kinds = g_new0(uint8_t, design->num_members);
+    const GArray *sides[] = {[ONLY_TREATED] = pair->treated, [ONLY_CONTROL] = pair->controls};
+    for (uint8_t side = ONLY_TREATED; side <= ONLY_CONTROL; side++) {
+        for (size_t k = 0; k < sides[side]->len; k++) {
+            kinds[design->rows[g_array_index(sides[side], size_t, k)].member] |= side;
+        }
+    }
+    txs_weight *all = (txs_weight *)(void *)weights->data;
+    g_autofree double *sizes = txs_zeros(design->units.count * NUM_KINDS);
+    for (const txs_weight *own = all; own < all + weights->len; own++) {
+        sizes[txs_row_unit(design, own->row) * NUM_KINDS + kinds[design->rows[own->row].member]] +=
+            fabs(own->weight);
+    }
+    for (txs_weight *own = all; own < all + weights->len; own++) {
+        const double *size = sizes + txs_row_unit(design, own->row) * NUM_KINDS;
+        bool both = size[ONLY_TREATED] > 0 && size[ONLY_CONTROL] > 0 &&
+                    size[0] + size[ONLY_TREATED | ONLY_CONTROL] == 0;
+        own->weight /= both ? size[kinds[design->rows[own->row].member]] : 1;
+    }
+}
+
 /* The weights of the plain change, for the units within the limit. Where the model compares only
- * changes, a unit that has none must not bring its level in. */
+ * changes, a subject who has none must not bring its level in. */
 static GArray *weights_at(txs_change_test *test, const txs_design *design,
                           const txs_side_pair *pair)
 {
     const double rounding = 1e-9;
     g_autofree bool *drawn = g_new0(bool, design->units.count);
-    g_autofree double *levels = txs_zeros(design->units.count);
     const GArray *sides[] = {pair->treated, pair->controls};
     for (size_t side = 0; side < 2; side++) {
         g_autoptr(GArray) rows = txs_rows_within_limit(design, sides[side], &test->cut);
@@ -95,19 +124,48 @@ static GArray *weights_at(txs_change_test *test, const txs_design *design,
         }
     }
     const txs_weight *all = (const txs_weight *)(const void *)pair->weights->data;
+    g_autofree double *levels = txs_zeros(MAX(design->num_members, design->units.count));
     for (size_t k = 0; design->form.levels != TXS_LEVELS_RANDOM && k < pair->weights->len; k++) {
-        levels[txs_row_unit(design, all[k].row)] += all[k].weight;
+        levels[txs_row_owner(design, all[k].row)] += all[k].weight;
     }
     GArray *weights = g_array_new(FALSE, FALSE, sizeof(txs_weight));
     for (size_t k = 0; k < pair->weights->len; k++) {
-        size_t unit = txs_row_unit(design, all[k].row);
-        g_array_append_vals(weights, &all[k], drawn[unit] && fabs(levels[unit]) < rounding);
+        g_array_append_vals(weights, &all[k],
+                            drawn[txs_row_unit(design, all[k].row)] &&
+                                fabs(levels[txs_row_owner(design, all[k].row)]) < rounding);
     }
+    balance_arms(design, pair, weights);
     return weights;
 }
 
+/* Returns whether it can be tested, and so was kept. */
+static bool add_comparison(txs_change_test *test, txs_comparison comparison)
+{
+    g_array_append_val(test->comparisons, comparison);
+    g_array_set_size(test->comparisons, test->comparisons->len - !comparison.testable);
+    return comparison.testable;
+}
+
+/* Subjects who are their own controls need no baselines, which would only add noise. `visit` may be
+ * NULL. */
+static void add_time(txs_change_test *test, const txs_design *design, const txs_evened *evened,
+                     const txs_side_pair *pair, const txs_visit *visit, txs_control control,
+                     GError **error)
+{
+    txs_allowance allowance = design->hosts != NULL ? TXS_ALLOW_SHARED : TXS_ALLOW_MODEL;
+    g_autoptr(GArray) within =
+        visit != NULL && design->hosts == NULL ? txs_visit_weights_within(visit, design) : NULL;
+    if (within != NULL &&
+        add_comparison(test, txs_comparison_of(design, evened, within, allowance, control, error))) {
+        test->within = true;
+        return;
+    }
+    g_autoptr(GArray) weights = weights_at(test, design, pair);
+    add_comparison(test, txs_comparison_of(design, evened, weights, allowance, control, error));
+}
+
 bool txs_change_test_init(txs_change_test *test, const txs_design *design, const txs_evened *evened,
-                          const txs_sides *sides, size_t permutations, txs_control control,
+                          const txs_sides *sides, const GArray *visits, size_t permutations, txs_control control,
                           GError **error)
 {
     GArray *list = g_array_new(FALSE, FALSE, sizeof(txs_comparison));
@@ -115,12 +173,10 @@ bool txs_change_test_init(txs_change_test *test, const txs_design *design, const
     *test = (txs_change_test){.comparisons = list, .least_p = NAN};
     for (size_t t = 0; t < sides->count && txs_control_check(control, error); t++) {
         if (txs_design_standing(design, TXS_TREATED, t) == TXS_SEEN) {
-            g_autoptr(GArray) weights = weights_at(test, design, &sides->at[t]);
-            txs_comparison own = txs_comparison_of(
-                design, evened, weights, design->hosts != NULL ? TXS_ALLOW_SHARED : TXS_ALLOW_MODEL,
-                control, error);
-            g_array_append_val(list, own);
-            g_array_set_size(list, list->len - !own.testable);
+            const txs_visit *visit =
+                visits->len > 0 ? &g_array_index(visits, txs_visit, visits->len - sides->count + t)
+                                : NULL;
+            add_time(test, design, evened, &sides->at[t], visit, control, error);
         }
     }
     if (list->len == 0 || *error != NULL) {

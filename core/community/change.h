@@ -4,9 +4,11 @@
 #pragma once
 
 #include "core/community/arrangements.h"
+#include "core/community/visits.h"
 
 typedef struct {
     GArray *comparisons; /* txs_comparison: one for each time that can be tested */
+    bool within; /* whether some set a subject's periods against each other, and not its baselines */
     bool cut;            /* whether a side was over the limit */
     /* The arrangements that suit the design and, if those are shuffled, flipped ones too: shuffling
      * alone is misled by a small arm whose noise has a direction of its own. */
@@ -20,7 +22,7 @@ typedef struct {
 
 /* Clearing a zeroed one is safe, and so it is after a failure. */
 bool txs_change_test_init(txs_change_test *test, const txs_design *design, const txs_evened *evened,
-                          const txs_sides *sides, size_t permutations, txs_control control,
+                          const txs_sides *sides, const GArray *visits, size_t permutations, txs_control control,
                           GError **error);
 void txs_change_test_clear(txs_change_test *test);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_change_test, txs_change_test_clear)

@@ -48,12 +48,14 @@ txs_community_plan *txs_community_plan_new(txs_analysis_options options,
     const txs_design *design = plan->analysis != NULL ? plan->analysis->design : NULL;
     if (design == NULL || !txs_evened_init(&plan->evened, design, third, notices, error) ||
         !txs_deep_sides_init(&plan->sides, design, &plan->evened, txs_control_part(control, 0),
-                             error) ||
-        !txs_change_test_init(&plan->change, design, &plan->evened, &plan->sides, permutations,
-                              third, error)) {
+                             error)) {
         return NULL;
     }
     plan->visits = txs_visits_of(design, &plan->evened, &plan->sides);
+    if (!txs_change_test_init(&plan->change, design, &plan->evened, &plan->sides, plan->visits,
+                              permutations, third, error)) {
+        return NULL;
+    }
     review_plan(plan, notices);
     return g_steal_pointer(&plan);
 }

@@ -205,8 +205,9 @@ bool txs_separation_at(txs_separation *separation, const txs_visit *visit, const
 {
     *separation = (txs_separation){{0, 0}, {NAN, NAN}, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
     txs_separation adjusted = *separation;
+    g_autoptr(GArray) weights = txs_visit_weights(visit, design);
     g_auto(txs_comparison) plain =
-        txs_visit_comparison(visit, design, space.evened, TXS_ALLOW_LAYOUT, control, error);
+        txs_comparison_of(design, space.evened, weights, TXS_ALLOW_LAYOUT, control, error);
     if (plain.weights->len == 0 || *error != NULL) {
         return *error == NULL;
     }
@@ -219,7 +220,7 @@ bool txs_separation_at(txs_separation *separation, const txs_visit *visit, const
     g_autofree char *columns = txs_factor_words(design, TXS_FACTOR_NUMBER, TXS_FACTOR_AGE);
     if (columns != NULL) {
         g_auto(txs_comparison) full =
-            txs_visit_comparison(visit, design, space.evened, TXS_ALLOW_MODEL, control, error);
+            txs_comparison_of(design, space.evened, weights, TXS_ALLOW_MODEL, control, error);
         g_auto(txs_arrangements) own = arrangements_for(&full, permutations);
         txs_permanova(&adjusted, &full, &own, distances, control, error);
         separation->adjusted_p = adjusted.p;

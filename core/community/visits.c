@@ -52,8 +52,7 @@ static size_t occasion_of(const txs_design *design, size_t row)
     return design->rows[row].occasion;
 }
 
-/* Whose baselines a row is set against. */
-static size_t owner_of(const txs_design *design, size_t row)
+size_t txs_row_owner(const txs_design *design, size_t row)
 {
     return design->form.levels == TXS_LEVELS_OF_UNITS ? txs_row_unit(design, row)
                                                       : design->rows[row].member;
@@ -80,6 +79,32 @@ static void keep_rows(const txs_design *design, GArray *rows, const GArray *othe
     g_array_set_size(rows, count);
 }
 
+/* Where starts are staggered, a control could serve at many occasions. Its mean over those would
+ * tell little about any of them, so each unit serves at one: that which most lacks controls. */
+static void spread_controls(const txs_design *design, GArray *controls, const GArray *treated)
+{
+    g_autofree double *wanted = txs_zeros(design->num_occasions);
+    g_autofree double *given = txs_zeros(design->num_occasions);
+    for (size_t k = 0; k < treated->len; k++) {
+        wanted[occasion_of(design, row_at(treated, k))]++;
+    }
+    guint count = 0;
+    for (size_t first = 0, end = 0; first < controls->len; first = end) {
+        size_t unit = txs_row_unit(design, row_at(controls, first));
+        size_t best = occasion_of(design, row_at(controls, first));
+        for (; end < controls->len && txs_row_unit(design, row_at(controls, end)) == unit; end++) {
+            size_t own = occasion_of(design, row_at(controls, end));
+            best = (given[own] + 0.5) / wanted[own] < (given[best] + 0.5) / wanted[best] ? own : best;
+        }
+        for (size_t k = first; k < end; k++) {
+            size_t row = g_array_index(controls, size_t, count) = row_at(controls, k);
+            count += occasion_of(design, row) == best;
+            given[best] += occasion_of(design, row) == best;
+        }
+    }
+    g_array_set_size(controls, count);
+}
+
 static txs_visit visit_of(const txs_design *design, const GArray *treated, const GArray *controls,
                           bool own_control)
 {
@@ -88,10 +113,13 @@ static txs_visit visit_of(const txs_design *design, const GArray *treated, const
     rows[TXS_TREATED] = txs_rows_within_limit(design, treated, &visit.cut);
     rows[TXS_CONTROL] = txs_rows_within_limit(design, controls, &visit.cut);
     keep_rows(design, rows[TXS_CONTROL], rows[TXS_TREATED], itself, false);
-    row_key *key = own_control                        ? owner_of
+    row_key *key = own_control                        ? txs_row_owner
                    : txs_compares_by_occasion(design) ? occasion_of
                                                       : nothing;
     keep_rows(design, rows[TXS_CONTROL], rows[TXS_TREATED], key, true);
+    if (key == occasion_of) {
+        spread_controls(design, rows[TXS_CONTROL], rows[TXS_TREATED]);
+    }
     keep_rows(design, rows[TXS_TREATED], rows[TXS_CONTROL], key, true);
     return visit;
 }
@@ -203,13 +231,11 @@ GArray *txs_visits_of(const txs_design *design, const txs_evened *evened, const 
     return visits;
 }
 
-txs_comparison txs_visit_comparison(const txs_visit *visit, const txs_design *design,
-                                    const txs_evened *evened, txs_allowance allowance,
-                                    txs_control control, GError **error)
+static GArray *unit_means(const txs_design *design, GArray *const sides[2])
 {
-    g_autoptr(GArray) weights = g_array_new(FALSE, FALSE, sizeof(txs_weight));
+    GArray *weights = g_array_new(FALSE, FALSE, sizeof(txs_weight));
     for (size_t side = 0; side < 2; side++) {
-        const GArray *rows = visit->rows[side];
+        const GArray *rows = sides[side];
         for (size_t first = 0, end = 0; first < rows->len; first = end) {
             size_t unit = txs_row_unit(design, row_at(rows, first));
             while (end < rows->len && txs_row_unit(design, row_at(rows, end)) == unit) {
@@ -222,5 +248,22 @@ txs_comparison txs_visit_comparison(const txs_visit *visit, const txs_design *de
             }
         }
     }
-    return txs_comparison_of(design, evened, weights, allowance, control, error);
+    return weights;
+}
+
+GArray *txs_visit_weights(const txs_visit *visit, const txs_design *design)
+{
+    return unit_means(design, visit->rows);
+}
+
+GArray *txs_visit_weights_within(const txs_visit *visit, const txs_design *design)
+{
+    g_autoptr(GArray) controls = g_array_copy(visit->rows[TXS_CONTROL]);
+    g_autoptr(GArray) treated = g_array_copy(visit->rows[TXS_TREATED]);
+    size_t all = controls->len + treated->len;
+    keep_rows(design, controls, treated, txs_row_owner, true);
+    keep_rows(design, treated, controls, txs_row_owner, true);
+    bool most = 3 * (controls->len + treated->len) > 2 * all && !visit->own_control;
+    return most ? unit_means(design, (GArray *[]){[TXS_CONTROL] = controls, [TXS_TREATED] = treated})
+                : NULL;
 }

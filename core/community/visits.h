@@ -15,10 +15,16 @@ typedef struct {
  * varies continuously, which makes no sides. */
 GArray *txs_visits_of(const txs_design *design, const txs_evened *evened, const txs_sides *sides);
 
-/* The samples of a visit with two sides, as a comparison of each unit's means. */
-txs_comparison txs_visit_comparison(const txs_visit *visit, const txs_design *design,
-                                    const txs_evened *evened, txs_allowance allowance,
-                                    txs_control control, GError **error);
+/* A new list of txs_weight, which sets the mean of each unit's treated rows against its controls'.
+ */
+GArray *txs_visit_weights(const txs_visit *visit, const txs_design *design);
+
+/* The same from the subjects who are on both sides, as in a crossover; NULL unless most are. */
+GArray *txs_visit_weights_within(const txs_visit *visit, const txs_design *design);
+
+/* Whose baselines a row is set against: its member's or, where that carries the series, its unit's.
+ */
+size_t txs_row_owner(const txs_design *design, size_t row);
 
 /* Whether only the samples of one occasion are set against each other. */
 bool txs_compares_by_occasion(const txs_design *design);

@@ -17,6 +17,9 @@ promises = executable('promises', 'promises.c', dependencies: calibration)
 community_sizes = executable(
   'community_sizes',
   'community_sizes.c',
+  'community_worlds.c',
+  '../support/drawn.c',
+  '../support/plain.c',
   c_args: '-Wno-missing-field-initializers',
   dependencies: calibration,
 )

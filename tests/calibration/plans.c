@@ -231,6 +231,28 @@ static void add_backgrounds(const txs_trial *trial, const trial_strains *strains
     }
 }
 
+static void add_blocks(const txs_trial *trial, const trial_strains *strains, size_t index,
+                       txs_participant *subject)
+{
+    size_t block = index / strains->block_run % strains->blocks;
+    for (size_t v = 0; v < subject->visits->len; v++) {
+        push(trial, subject, v, 1, "block", block, 1);
+        push(trial, subject, v, 0.5, "block's visit", block * subject->visits->len + v, 1);
+    }
+}
+
+static void add_volatility(const txs_trial *trial, const trial_strains *strains,
+                           const gsl_rng *stream, txs_participant *subject)
+{
+    double start = g_array_index(subject->courses, txs_planned_course, 0).start;
+    for (size_t v = 0; v < subject->visits->len; v++) {
+        if (!strains->made_volatile || visit_at(subject, v) > start) {
+            push(trial, subject, v, strains->volatility, "volatility", gsl_rng_get(stream), 1);
+            push(trial, subject, v, gsl_ran_gaussian(stream, strains->swings), "swing", 0, 1);
+        }
+    }
+}
+
 static void add_batches(const txs_trial *trial, double size, const gsl_rng *stream,
                         txs_participant *subject, GArray *batches)
 {
@@ -287,6 +309,12 @@ txs_study *run_trial(txs_trial *trial, const trial_plan *plan, const trial_strai
         if (strains->indicated || strains->leaving != NOBODY_LEAVES) {
             add_illness(trial, plan, strains, stream, subject);
         }
+        if (strains->blocks > 0) {
+            add_blocks(trial, strains, i, subject);
+        }
+        if (strains->volatility + strains->swings > 0 && subject->courses->len > 0) {
+            add_volatility(trial, strains, stream, subject);
+        }
         if (strains->batch > 0) {
             add_batches(trial, strains->batch, stream, subject, batches);
         }
@@ -300,6 +328,9 @@ txs_study *run_trial(txs_trial *trial, const trial_plan *plan, const trial_strai
     txs_study *study = txs_trial_study(trial);
     if (strains->cages > 0) {
         set_covariate(study, TXS_SIMULATED_GROUP, plan->subjects / CAGE_SIZE, CAGE_SIZE);
+        study->group = g_strdup(TXS_SIMULATED_GROUP);
+    } else if (strains->blocks > 0) {
+        set_covariate(study, TXS_SIMULATED_GROUP, strains->blocks, strains->block_run);
         study->group = g_strdup(TXS_SIMULATED_GROUP);
     } else if (strains->hosts) {
         set_covariate(study, TXS_SIMULATED_COVARIATE, 2, 1);

@@ -72,6 +72,11 @@ typedef struct {
     bool hosts;          /* whether subjects are of the hosts A and B in turn, ... */
     double interaction;  /* ... whose responses differ by this share of the effect, ... */
     double hosts_drift;  /* ... and who drift so far apart over the study, treated or not */
+    size_t blocks;       /* that differ throughout, and take so many subjects ... */
+    size_t block_run;    /* ... each in turn */
+    double volatility;   /* further noise at each visit of the treated, ... */
+    double swings;       /* ... or the same along one direction, ... */
+    bool made_volatile;  /* ... and whether that begins only with their course */
 } trial_strains;
 
 /* Enrols the plan's subjects in the trial, and draws its study. */
