@@ -23,7 +23,7 @@ subdir('calibration')
 foreach folder : ['base', 'study', 'import', 'design', 'model', 'select', 'network', 'simulate', 'assess']
   subdir('core' / folder)
 endforeach
-foreach folder : ['base', 'datasets', 'analysis', 'assess', 'network']
+foreach folder : ['base', 'datasets', 'analysis', 'community', 'assess', 'network']
   subdir('api' / folder)
 endforeach
 foreach folder : ['server', 'e2e', 'bench', 'fuzz']

@@ -39,19 +39,18 @@ static void describe_depth(GString *text, const txs_community *community)
 static void describe_arranging(GString *text, const txs_design *design, txs_arranging how)
 {
     const txs_covariate *group = design->question->group;
-    g_autofree char *units = design->units.grouped
-                                 ? g_strdup_printf("whole groups by %s", group->name)
-                                 : g_strdup("subjects");
-    g_autofree char *blocks = txs_factor_words(design, TXS_FACTOR_BLOCK, TXS_FACTOR_BLOCK);
     if (how == TXS_FLIPPED) {
         g_string_append_printf(text, "swapping the sides within each %s",
                                design->units.grouped ? group->name : "subject");
-    } else {
-        g_string_append_printf(text, "permuting %s between the %s%s%s", units,
-                               isfinite(design->form.period) ? "sequences" : "sides",
-                               blocks != NULL ? " within each block of " : "",
-                               blocks != NULL ? blocks : "");
+        return;
     }
+    g_autofree char *blocks = txs_factor_words(design, TXS_FACTOR_BLOCK, TXS_FACTOR_BLOCK);
+    g_string_append_printf(text, "permuting %s%s between the %s%s%s",
+                           design->units.grouped ? "whole groups of " : "subjects",
+                           design->units.grouped ? group->name : "",
+                           isfinite(design->form.period) ? "sequences" : "sides",
+                           blocks != NULL ? " within each block of " : "",
+                           blocks != NULL ? blocks : "");
 }
 
 /* Returns whether it was made. */
@@ -60,18 +59,19 @@ static bool describe_change_test(GString *text, const txs_community *community)
     const txs_change_test *test = &community->plan->change;
     g_string_append(text, "Each taxon's response shapes were combined by the Cauchy rule, and the "
                           "taxa by Simes' rule. ");
-    if (test->num_references == 0) {
+    if (test->references.count == 0) {
         g_string_append(text, "That is the community's p-value. ");
         return false;
     }
     g_string_append_printf(text,
                            "The taxa's standardised log abundances were also tested together%s, at "
                            "each visit and over runs of visits, by ",
-                           test->within ? " (as differences between each subject's periods)" : community->plan->sides.before.treated->len > 0
+                           test->within ? " (as differences between each subject's periods)"
+                           : community->plan->sides.before.treated->len > 0
                                ? " (as changes from baseline, wherever most subjects had one)"
                                : "");
-    describe_arranging(text, community->design, test->references[0].how);
-    g_string_append(text, test->num_references > 1
+    describe_arranging(text, community->design, test->references.each->how);
+    g_string_append(text, test->references.count > 1
                               ? " and by flipping the signs of their residuals, with the larger "
                                 "p-value kept. "
                               : ". ");
@@ -82,7 +82,7 @@ static bool describe_change_test(GString *text, const txs_community *community)
         g_string_append_printf(text,
                                "As that could give no p-value under %.2g, the community's is the "
                                "first alone. ",
-                               test->least_p);
+                               test->references.least_p);
     }
     return true;
 }

@@ -166,7 +166,7 @@ json_t *txs_community_result(const txs_community *community, const GPtrArray *no
     txs_json_set_number(result, "p", community->p);
     txs_json_set_number(result, "taxa_p", community->taxa_p);
     txs_json_set_number(result, "change_p", community->change_p);
-    txs_json_set_number(result, "least_change_p", plan->change.least_p);
+    txs_json_set_number(result, "least_change_p", plan->change.references.least_p);
     txs_json_set_number(result, "depth", depth > 0 ? depth : NAN);
     txs_json_set_number(result, "share_without_tip", plan->evened.share_without_tip);
     json_object_update_new(

@@ -7,9 +7,10 @@
 #include <math.h>
 #include <string.h>
 
-txs_arranging txs_arranging_for(const txs_comparison *comparisons, size_t count)
+/* The share of the difference that shuffling cannot touch: what is left of it once all units are
+ * put on one side. */
+static double share_within(const txs_comparison *comparisons, size_t count)
 {
-    /* Shuffling cannot touch what is left of a difference when all units are on one side. */
     double untouched = 0;
     double whole = 0;
     for (const txs_comparison *own = comparisons; own < comparisons + count; own++) {
@@ -23,7 +24,7 @@ txs_arranging txs_arranging_for(const txs_comparison *comparisons, size_t count)
         untouched += txs_dot(sides, sides, parts);
         whole += txs_dot(signal, signal, parts);
     }
-    return 2 * untouched < whole ? TXS_SHUFFLED : TXS_FLIPPED;
+    return untouched / whole;
 }
 
 static int by_block(const void *left, const void *right)
@@ -145,8 +146,8 @@ static void draw(int8_t *sides, const GArray *strata, txs_arranging how, const g
     }
 }
 
-txs_arrangements txs_arrangements_of(const txs_comparison *comparisons, size_t count,
-                                     txs_arranging how, size_t permutations)
+static txs_arrangements arrange(const txs_comparison *comparisons, size_t count, txs_arranging how,
+                                size_t permutations)
 {
     txs_arrangements all = {.how = how};
     g_autoptr(GArray) units = list_units(&all, comparisons, count);
@@ -183,8 +184,26 @@ txs_arrangements txs_arrangements_of(const txs_comparison *comparisons, size_t c
     return all;
 }
 
-void txs_arrangements_clear(txs_arrangements *arrangements)
+txs_references txs_references_of(const txs_comparison *comparisons, size_t count, bool wary,
+                                 size_t permutations)
 {
-    g_free(arrangements->places);
-    g_free(arrangements->turns);
+    txs_references references = {.least_p = NAN};
+    bool within = share_within(comparisons, count) >= 0.5;
+    const bool wanted[] = {[TXS_SHUFFLED] = !within, [TXS_FLIPPED] = wary || within};
+    for (txs_arranging how = 0; count > 0 && how <= TXS_FLIPPED; how++) {
+        if (wanted[how]) {
+            txs_arrangements own = arrange(comparisons, count, how, permutations);
+            references.each[references.count++] = own;
+            references.least_p = fmax(references.least_p, own.least_p);
+        }
+    }
+    return references;
+}
+
+void txs_references_clear(txs_references *references)
+{
+    for (size_t r = 0; r < references->count; r++) {
+        g_free(references->each[r].places);
+        g_free(references->each[r].turns);
+    }
 }

@@ -18,13 +18,20 @@ typedef struct {
     int8_t *turns;  /* [arrangement][place]: -1 for a unit that is turned round, and else 1 */
 } txs_arrangements;
 
-/* Shuffled if the difference lies between the units, as with arms or a crossover's sequences, and
- * flipped if it lies within each, as with pairs or changes from baseline alone. */
-txs_arranging txs_arranging_for(const txs_comparison *comparisons, size_t count);
+/* What a statistic is held against. Its p-value is the larger of those that they give. */
+typedef struct {
+    size_t count;
+    txs_arrangements each[2];
+    double least_p; /* NaN if there are none */
+} txs_references;
 
-/* The study's own and `permutations` more, or all if there are no more than that. The comparisons
- * are testable. No seed enters. Clearing a zeroed one is safe. */
-txs_arrangements txs_arrangements_of(const txs_comparison *comparisons, size_t count,
-                                     txs_arranging how, size_t permutations);
-void txs_arrangements_clear(txs_arrangements *arrangements);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_arrangements, txs_arrangements_clear)
+/* Units are shuffled if the difference lies between them, as with arms or a crossover's sequences,
+ * and flipped if it lies within each, as with pairs. A caller who is `wary` of shuffling gets
+ * flips beside it.
+ *
+ * Each has the study's own arrangement and `permutations` more, or all if there are no more than
+ * that. No seed enters. The comparisons, if any, are testable. Clearing a zeroed one is safe. */
+txs_references txs_references_of(const txs_comparison *comparisons, size_t count, bool wary,
+                                 size_t permutations);
+void txs_references_clear(txs_references *references);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_references, txs_references_clear)

@@ -155,8 +155,8 @@ static void add_time(txs_change_test *test, const txs_design *design, const txs_
     txs_allowance allowance = design->hosts != NULL ? TXS_ALLOW_SHARED : TXS_ALLOW_MODEL;
     g_autoptr(GArray) within =
         visit != NULL && design->hosts == NULL ? txs_visit_weights_within(visit, design) : NULL;
-    if (within != NULL &&
-        add_comparison(test, txs_comparison_of(design, evened, within, allowance, control, error))) {
+    if (within != NULL && add_comparison(test, txs_comparison_of(design, evened, within, allowance,
+                                                                 control, error))) {
         test->within = true;
         return;
     }
@@ -165,12 +165,12 @@ static void add_time(txs_change_test *test, const txs_design *design, const txs_
 }
 
 bool txs_change_test_init(txs_change_test *test, const txs_design *design, const txs_evened *evened,
-                          const txs_sides *sides, const GArray *visits, size_t permutations, txs_control control,
-                          GError **error)
+                          const txs_sides *sides, const GArray *visits, size_t permutations,
+                          txs_control control, GError **error)
 {
     GArray *list = g_array_new(FALSE, FALSE, sizeof(txs_comparison));
     g_array_set_clear_func(list, (GDestroyNotify)txs_comparison_clear);
-    *test = (txs_change_test){.comparisons = list, .least_p = NAN};
+    *test = (txs_change_test){.comparisons = list};
     for (size_t t = 0; t < sides->count && txs_control_check(control, error); t++) {
         if (txs_design_standing(design, TXS_TREATED, t) == TXS_SEEN) {
             const txs_visit *visit =
@@ -179,31 +179,22 @@ bool txs_change_test_init(txs_change_test *test, const txs_design *design, const
             add_time(test, design, evened, &sides->at[t], visit, control, error);
         }
     }
-    if (list->len == 0 || *error != NULL) {
-        return *error == NULL;
-    }
-    const txs_comparison *all = (const txs_comparison *)(void *)list->data;
-    for (txs_arranging how = txs_arranging_for(all, list->len); how <= TXS_FLIPPED; how++) {
-        txs_arrangements own = txs_arrangements_of(all, list->len, how, permutations);
-        test->references[test->num_references++] = own;
-        test->least_p = fmax(test->least_p, own.least_p);
-    }
-    return find_logs(test, design, evened, control, error);
+    /* Shuffling alone is misled by a small arm whose noise has a direction of its own. */
+    test->references = txs_references_of((const txs_comparison *)(void *)list->data, list->len,
+                                         true, permutations);
+    return *error == NULL && (list->len == 0 || find_logs(test, design, evened, control, error));
 }
 
 void txs_change_test_clear(txs_change_test *test)
 {
     g_clear_pointer(&test->comparisons, g_array_unref);
-    for (size_t r = 0; r < test->num_references; r++) {
-        txs_arrangements_clear(&test->references[r]);
-    }
+    txs_references_clear(&test->references);
     txs_sparse_free_all(test->logs, test->num_samples);
-    *test = (txs_change_test){.least_p = NAN};
 }
 
 size_t txs_change_test_width(const txs_change_test *test)
 {
-    return test->references[0].count + test->references[1].count;
+    return test->references.each[0].count + test->references.each[1].count;
 }
 
 /* A new [taxon][part], each taxon over its standard deviation. That is drawn a little towards the
@@ -242,9 +233,9 @@ bool txs_change_test_run(const txs_change_test *test, size_t comparison, double 
         return false;
     }
     g_auto(txs_statistic) statistic = txs_statistic_of(own, products);
-    for (size_t r = 0; r < test->num_references && *error == NULL; r++) {
-        txs_statistic_permute(&statistic, &test->references[r], statistics, control, error);
-        statistics += test->references[r].count;
+    for (size_t r = 0; r < test->references.count && *error == NULL; r++) {
+        txs_statistic_permute(&statistic, &test->references.each[r], statistics, control, error);
+        statistics += test->references.each[r].count;
     }
     return *error == NULL;
 }
@@ -275,8 +266,9 @@ static double *scan(const double *const *statistics, size_t times, size_t first,
 double txs_change_test_p(const txs_change_test *test, const double *const *statistics)
 {
     double p = NAN;
-    for (size_t r = 0, first = 0; r < test->num_references; first += test->references[r++].count) {
-        size_t count = test->references[r].count;
+    for (size_t r = 0, first = 0; r < test->references.count;
+         first += test->references.each[r++].count) {
+        size_t count = test->references.each[r].count;
         g_autofree double *largest = txs_zeros(count);
         for (size_t k = 0; k < count; k++) {
             largest[k] = -INFINITY;

@@ -8,13 +8,10 @@
 
 typedef struct {
     GArray *comparisons; /* txs_comparison: one for each time that can be tested */
-    bool within; /* whether some set a subject's periods against each other, and not its baselines */
-    bool cut;            /* whether a side was over the limit */
-    /* The arrangements that suit the design and, if those are shuffled, flipped ones too: shuffling
-     * alone is misled by a small arm whose noise has a direction of its own. */
-    size_t num_references;
-    txs_arrangements references[2];
-    double least_p; /* NaN if nothing can be tested */
+    bool
+        within; /* whether some set a subject's periods against each other, and not its baselines */
+    bool cut;   /* whether a side was over the limit */
+    txs_references references;
     size_t num_samples;
     size_t num_taxa;
     txs_sparse *logs; /* [sample of the study] */
@@ -22,8 +19,8 @@ typedef struct {
 
 /* Clearing a zeroed one is safe, and so it is after a failure. */
 bool txs_change_test_init(txs_change_test *test, const txs_design *design, const txs_evened *evened,
-                          const txs_sides *sides, const GArray *visits, size_t permutations, txs_control control,
-                          GError **error);
+                          const txs_sides *sides, const GArray *visits, size_t permutations,
+                          txs_control control, GError **error);
 void txs_change_test_clear(txs_change_test *test);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_change_test, txs_change_test_clear)
 

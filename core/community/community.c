@@ -18,7 +18,7 @@ static double any_taxon_p(const txs_evidence *taxa)
 
 bool txs_change_test_counts(const txs_change_test *test)
 {
-    return test->least_p <= TXS_CHANGE_WEIGHT * TXS_OUTCOME_P;
+    return test->references.least_p <= TXS_CHANGE_WEIGHT * TXS_OUTCOME_P;
 }
 
 /* Simes' rule with weights (Benjamini and Hochberg 1997). Whether the change test counts follows

@@ -118,14 +118,14 @@ static bool is_nuisance(const txs_design *design, size_t term, txs_allowance all
     return is_visit || (allowance != TXS_ALLOW_LAYOUT && !is_tested(design, term, allowance));
 }
 
-/* The model's random terms count as fixed ones. */
+/* The model's random terms count as fixed ones. One of them is what lingers of another treatment.
+ */
 static GArray *nuisance_terms(const txs_design *design, txs_allowance allowance)
 {
     g_autoptr(GArray) all = g_array_copy(design->form.fixed);
     for (size_t k = 0; k < design->form.random->len; k++) {
         const txs_random_effect *effect = &g_array_index(design->form.random, txs_random_effect, k);
-        g_array_append_vals(all, effect->terms->data,
-                            effect->source == NULL ? effect->terms->len : 0);
+        g_array_append_vals(all, effect->terms->data, effect->terms->len);
     }
     GArray *terms = g_array_new(FALSE, FALSE, sizeof(size_t));
     for (size_t k = 0; k < all->len; k++) {

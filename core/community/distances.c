@@ -5,7 +5,13 @@
 #include <math.h>
 #include <string.h>
 
+/* GCC would interleave a point's entries, which keeps the lanes out of vector registers. */
+#ifndef __clang__
+#pragma GCC optimize("no-loop-unroll-and-jam")
+#endif
+
 enum {
+    CACHE_LINE = 64,
     LANES = 32 /* anchors whose sums fit in the processor's registers */
 };
 static const double rounding = 1e-12;
@@ -157,7 +163,7 @@ double *txs_distances_between(txs_space space, const GArray *points, const GArra
     size_t count = anchors->len;
     bool square = points == anchors;
     g_autofree double *distances = txs_zeros(points->len * count);
-    g_autofree double *tile = txs_zeros(width_of(space) * LANES);
+    double *tile = g_aligned_alloc0(width_of(space) * LANES, sizeof(double), CACHE_LINE);
     for (size_t first = 0; first < count && txs_control_check(control, error); first += LANES) {
         const txs_point *held = &g_array_index(anchors, txs_point, first);
         size_t lanes = MIN(LANES, count - first);
@@ -176,6 +182,7 @@ double *txs_distances_between(txs_space space, const GArray *points, const GArra
         }
         fill_tile(tile, LANES, held, lanes, 0);
     }
+    g_aligned_free(tile);
     return *error == NULL ? g_steal_pointer(&distances) : NULL;
 }
 

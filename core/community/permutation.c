@@ -5,7 +5,8 @@
 #include <math.h>
 
 enum {
-    BATCH = 128
+    BATCH = 128,
+    FEW_PARTS = 64,
 };
 static const double rounding = 1e-9;
 
@@ -32,8 +33,9 @@ static void remove_nuisance(const txs_comparison *comparison, double *products)
 /* Taking out the nuisance mixes the units' noise. This unmixes it, so that the statistic has a mean
  * of zero whatever each unit's variance (Hartley, Rao and Kiefer's estimator). Over many taxa, a
  * bias of a few percent would be enough to pass for a difference. */
-static void unmix(const txs_comparison *comparison, double *squares)
+static void unmix(txs_statistic *statistic)
 {
+    const txs_comparison *comparison = statistic->comparison;
     size_t count = comparison->parts->len;
     g_autofree double *mixing = txs_gram(comparison->nuisance, comparison->rank, count);
     for (size_t u = 0; u < count; u++) {
@@ -45,14 +47,32 @@ static void unmix(const txs_comparison *comparison, double *squares)
         row[u] += rounding;
     }
     if (txs_cholesky(mixing, count)) {
-        txs_cholesky_solve(mixing, count, squares, 1);
+        txs_cholesky_solve(mixing, count, statistic->biases, 1);
+        statistic->unmixing = count <= FEW_PARTS ? g_steal_pointer(&mixing) : NULL;
+    }
+}
+
+/* Weights that rest on a few parts leave little once those parts' own noise is out, so their
+ * statistic varies less, and the study's own would stand out. This evens that out. Among many parts
+ * it makes no difference. */
+static void even_out(const txs_statistic *statistic, const double *squares, size_t batch,
+                     double *values)
+{
+    const double nothing = 1e-6;
+    size_t count = statistic->comparison->parts->len;
+    g_autofree double *unmixed = g_memdup2(squares, batch * count * sizeof(double));
+    txs_cholesky_solve(statistic->unmixing, count, unmixed, batch);
+    for (size_t k = 0; k < batch; k++) {
+        double size = txs_sum(squares + k * count, count);
+        double left = 1 - txs_dot(squares + k * count, unmixed + k * count, count) / (size * size);
+        values[k] = left > nothing ? values[k] / sqrt(left) : 0;
     }
 }
 
 txs_statistic txs_statistic_of(const txs_comparison *comparison, double *products)
 {
     size_t count = comparison->parts->len;
-    txs_statistic statistic = {comparison, products, txs_zeros(count), txs_zeros(count)};
+    txs_statistic statistic = {comparison, products, txs_zeros(count), txs_zeros(count), NULL};
     if (comparison->rank > 0) {
         remove_nuisance(comparison, products);
     }
@@ -62,7 +82,7 @@ txs_statistic txs_statistic_of(const txs_comparison *comparison, double *product
         statistic.variances[u] = left[u] > rounding ? MAX(statistic.biases[u], 0) / left[u] : 0;
     }
     if (comparison->rank > 0) {
-        unmix(comparison, statistic.biases);
+        unmix(&statistic);
     }
     return statistic;
 }
@@ -72,6 +92,7 @@ void txs_statistic_clear(txs_statistic *statistic)
     g_free(statistic->products);
     g_free(statistic->biases);
     g_free(statistic->variances);
+    g_free(statistic->unmixing);
 }
 
 bool txs_statistic_permute(const txs_statistic *statistic, const txs_arrangements *arrangements,
@@ -106,6 +127,9 @@ bool txs_statistic_permute(const txs_statistic *statistic, const txs_arrangement
             double noise = txs_dot(weights + k * count, statistic->variances, count);
             double bias = txs_dot(weights + k * count, statistic->biases, count);
             values[first + k] = noise > least_noise ? (values[first + k] - bias) / noise : 0;
+        }
+        if (statistic->unmixing != NULL) {
+            even_out(statistic, weights, batch, values + first);
         }
     }
     return *error == NULL;

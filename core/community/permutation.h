@@ -11,6 +11,7 @@ typedef struct {
     double *products;                 /* [part][part], without the nuisance */
     double *biases;                   /* [part]: what its noise adds to a squared length */
     double *variances;                /* [part]: the same, less exactly, but never negative */
+    double *unmixing;                 /* [part][part], for a few parts with a nuisance; else NULL */
 } txs_statistic;
 
 /* It takes over the products. */

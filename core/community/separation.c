@@ -17,21 +17,25 @@ static size_t side_of(txs_sample_weight own)
 }
 
 /* It takes over the products. */
-static double test(const txs_comparison *comparison, const txs_arrangements *arrangements,
+static double test(const txs_comparison *comparison, const txs_references *references,
                    double *products, txs_control control, GError **error)
 {
     g_auto(txs_statistic) statistic = txs_statistic_of(comparison, products);
-    g_autofree double *values = txs_zeros(arrangements->count);
-    return txs_statistic_permute(&statistic, arrangements, values, control, error)
-               ? txs_permutation_p(values, arrangements->count)
-               : NAN;
+    double p = 0;
+    for (size_t r = 0; r < references->count; r++) {
+        const txs_arrangements *own = &references->each[r];
+        g_autofree double *values = txs_zeros(own->count);
+        txs_statistic_permute(&statistic, own, values, control, error);
+        p = MAX(p, txs_permutation_p(values, own->count));
+    }
+    return p;
 }
 
 /* Minus half a squared distance is a product of two samples, but for terms that the nuisance takes
  * out (Gower 1966). */
 bool txs_permanova(txs_separation *separation, const txs_comparison *comparison,
-                   const txs_arrangements *arrangements, const double *distances,
-                   txs_control control, GError **error)
+                   const txs_references *references, const double *distances, txs_control control,
+                   GError **error)
 {
     const txs_sample_weight *weights = weights_of(comparison);
     size_t count = comparison->weights->len;
@@ -59,11 +63,11 @@ bool txs_permanova(txs_separation *separation, const txs_comparison *comparison,
                   separation->samples[side_of(weights[i])];
     }
     separation->r2 = 1 - within / total;
-    if (arrangements->count > 0 && total > 0) {
-        separation->p = test(comparison, arrangements, g_steal_pointer(&products), control, error);
-        separation->least_p = arrangements->least_p;
-        separation->arranging = arrangements->how;
-        separation->complete = arrangements->complete;
+    if (references->count > 0 && total > 0) {
+        separation->p = test(comparison, references, g_steal_pointer(&products), control, error);
+        separation->least_p = references->least_p;
+        separation->arranging = references->each->how;
+        separation->complete = references->each->complete;
     }
     return *error == NULL;
 }
@@ -155,7 +159,7 @@ static void measure_spread(txs_separation *separation, const txs_comparison *com
 /* The excesses of a side share their distances. Their jackknife pseudo-values vary as independent
  * ones would, so those are compared. */
 static bool test_dispersion(txs_separation *separation, const txs_comparison *comparison,
-                            const txs_arrangements *arrangements, const double *excesses,
+                            const txs_references *references, const double *excesses,
                             txs_control control, GError **error)
 {
     const txs_sample_weight *weights = weights_of(comparison);
@@ -176,20 +180,13 @@ static bool test_dispersion(txs_separation *separation, const txs_comparison *co
         parts[weights[i].part] +=
             weights[i].weight * (mean + 2 * (size - 1) / (size - 2) * (excesses[i] - mean));
     }
-    separation->dispersion_p = test(comparison, arrangements,
+    separation->dispersion_p = test(comparison, references,
                                     txs_products(parts, comparison->parts->len, 1), control, error);
     return *error == NULL;
 }
 
-static txs_arrangements arrangements_for(const txs_comparison *comparison, size_t permutations)
-{
-    return comparison->testable
-               ? txs_arrangements_of(comparison, 1, txs_arranging_for(comparison, 1), permutations)
-               : (txs_arrangements){0};
-}
-
-static double *distances_in(const txs_comparison *comparison, txs_space space, txs_control control,
-                            GError **error)
+double *txs_distances_in(const txs_comparison *comparison, txs_space space, txs_control control,
+                         GError **error)
 {
     size_t count = comparison->weights->len;
     g_autofree size_t *samples = g_new(size_t, count);
@@ -211,22 +208,23 @@ bool txs_separation_at(txs_separation *separation, const txs_visit *visit, const
     if (plain.weights->len == 0 || *error != NULL) {
         return *error == NULL;
     }
-    g_autofree double *distances = distances_in(&plain, space, control, error);
-    g_auto(txs_arrangements) arrangements = arrangements_for(&plain, permutations);
+    g_autofree double *distances = txs_distances_in(&plain, space, control, error);
+    g_auto(txs_references) references =
+        txs_references_of(&plain, plain.testable, false, permutations);
     if (distances == NULL ||
-        !txs_permanova(separation, &plain, &arrangements, distances, control, error)) {
+        !txs_permanova(separation, &plain, &references, distances, control, error)) {
         return false;
     }
     g_autofree char *columns = txs_factor_words(design, TXS_FACTOR_NUMBER, TXS_FACTOR_AGE);
     if (columns != NULL) {
         g_auto(txs_comparison) full =
             txs_comparison_of(design, space.evened, weights, TXS_ALLOW_MODEL, control, error);
-        g_auto(txs_arrangements) own = arrangements_for(&full, permutations);
+        g_auto(txs_references) own = txs_references_of(&full, full.testable, false, permutations);
         txs_permanova(&adjusted, &full, &own, distances, control, error);
         separation->adjusted_p = adjusted.p;
     }
     g_autofree double *excesses = txs_zeros(plain.weights->len);
     measure_spread(separation, &plain, design, distances, excesses);
     return *error == NULL &&
-           test_dispersion(separation, &plain, &arrangements, excesses, control, error);
+           test_dispersion(separation, &plain, &references, excesses, control, error);
 }

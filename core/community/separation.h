@@ -23,8 +23,10 @@ typedef struct {
 bool txs_separation_at(txs_separation *separation, const txs_visit *visit, const txs_design *design,
                        txs_space space, size_t permutations, txs_control control, GError **error);
 
-/* Its first step, from `distances` as [weight of the comparison][the same]. Without arrangements
- * there is no test. */
+/* Its first two steps. The distances are a new [weight of the comparison][the same], or NULL if
+ * cancelled. Without references there is no test. */
+double *txs_distances_in(const txs_comparison *comparison, txs_space space, txs_control control,
+                         GError **error);
 bool txs_permanova(txs_separation *separation, const txs_comparison *comparison,
-                   const txs_arrangements *arrangements, const double *distances,
-                   txs_control control, GError **error);
+                   const txs_references *references, const double *distances, txs_control control,
+                   GError **error);

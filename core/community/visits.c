@@ -94,7 +94,8 @@ static void spread_controls(const txs_design *design, GArray *controls, const GA
         size_t best = occasion_of(design, row_at(controls, first));
         for (; end < controls->len && txs_row_unit(design, row_at(controls, end)) == unit; end++) {
             size_t own = occasion_of(design, row_at(controls, end));
-            best = (given[own] + 0.5) / wanted[own] < (given[best] + 0.5) / wanted[best] ? own : best;
+            best =
+                (given[own] + 0.5) / wanted[own] < (given[best] + 0.5) / wanted[best] ? own : best;
         }
         for (size_t k = first; k < end; k++) {
             size_t row = g_array_index(controls, size_t, count) = row_at(controls, k);
@@ -264,6 +265,7 @@ GArray *txs_visit_weights_within(const txs_visit *visit, const txs_design *desig
     keep_rows(design, controls, treated, txs_row_owner, true);
     keep_rows(design, treated, controls, txs_row_owner, true);
     bool most = 3 * (controls->len + treated->len) > 2 * all && !visit->own_control;
-    return most ? unit_means(design, (GArray *[]){[TXS_CONTROL] = controls, [TXS_TREATED] = treated})
-                : NULL;
+    return most
+               ? unit_means(design, (GArray *[]){[TXS_CONTROL] = controls, [TXS_TREATED] = treated})
+               : NULL;
 }

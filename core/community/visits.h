@@ -30,6 +30,6 @@ size_t txs_row_owner(const txs_design *design, size_t row);
 bool txs_compares_by_occasion(const txs_design *design);
 
 /* The design's sides, from the rows with a sample that reaches the even depth. All of a crossover's
- * periods count: without an effect nothing lingers, so that cannot make a test too bold. */
+ * periods count: a treatment without effect leaves nothing behind, so no test gets too bold. */
 bool txs_deep_sides_init(txs_sides *sides, const txs_design *design, const txs_evened *evened,
                          txs_control control, GError **error);

@@ -19,3 +19,16 @@ benchmark(
   verbose: true,
   timeout: 300,
 )
+
+benchmark(
+  'community',
+  executable(
+    'bench_community',
+    'bench_community.c',
+    '../support/trials.c',
+    dependencies: test_host,
+    build_by_default: false,
+  ),
+  verbose: true,
+  timeout: 600,
+)

@@ -40,7 +40,8 @@ static void read_community(const json_t *result, double *found)
     const json_t *outcomes = json_object_get(result, "outcomes");
     for (size_t m = 0; m < json_array_size(outcomes); m++) {
         const json_t *outcome = json_array_get(outcomes, m);
-        found[txs_find_name(names, txs_json_get_text(outcome, "name"))] = finds(outcome, "p", level);
+        found[txs_find_name(names, txs_json_get_text(outcome, "name"))] =
+            finds(outcome, "p", level);
     }
     found[OVERALL] = finds(result, "p", level);
     found[CHANGE] = finds(result, "change_p", level);
@@ -77,8 +78,9 @@ static bool run_repeat(void *data, size_t repeat, GError **error)
     }
     g_auto(txs_output) community = {0};
     g_auto(txs_output) presence = {0};
-    if (!run(world, study, json_pack("{s:s, s:s*}", "type", "community", "distance", world->distance),
-             &community, error) ||
+    if (!run(world, study,
+             json_pack("{s:s, s:s*}", "type", "community", "distance", world->distance), &community,
+             error) ||
         !run(world, study, txs_test_members("'type': 'select', 'outcome': 'presence', 'splits': 2"),
              &presence, error)) {
         return false;

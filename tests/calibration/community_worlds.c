@@ -12,8 +12,8 @@
     .subjects = (count), .treated = (given), .visits = LIST(0, 7, 14, 28, 56), .starts = LIST(0),  \
     .lengths = LIST(14)
 #define THREE_BASELINES(count, given)                                                              \
-    .subjects = (count), .treated = (given), .visits = LIST(-14, -7, 0, 7, 14),                    \
-    .starts = LIST(0), .lengths = LIST(14)
+    .subjects = (count), .treated = (given), .visits = LIST(-14, -7, 0, 7, 14), .starts = LIST(0), \
+    .lengths = LIST(14)
 #define TWO_PERIODS(count)                                                                         \
     .kind = CROSSOVER, .subjects = (count), .visits = LIST(0, 28, 56, 84), .starts = LIST(0, 56),  \
     .lengths = LIST(28)
@@ -44,7 +44,7 @@ const community_world community_worlds[] = {
      .may_lack = UNCONTROLLED},
     {{.name = "crossover of 21, drift, missed visits", .plan = {TWO_PERIODS(21), .missed = 0.15},
       .community = {SPARSE, .drift_sd = 1}}, .distance = "aitchison", .may_lack = UNCONTROLLED},
-    {{.name = "Latin squares"}, true, TXS_DRAWN_LATIN_SQUARE, .may_lack = UNCONTROLLED},
+    {{.name = "Latin squares"}, true, TXS_DRAWN_LATIN_SQUARE, .may_lack = UNCONTROLLED | COLUMN(CHANGE)},
     {{.name = "stepped wedges"}, true, TXS_DRAWN_STEPPED_WEDGE, .may_lack = UNCONTROLLED},
     {{.name = "no baseline"}, true, TXS_DRAWN_NO_BASELINE, .may_lack = UNCONTROLLED},
     {{.name = "slipping and missed visits, slow wander", .plan = {VISITS(30, 15), .slip = 3, .missed = 0.2},
