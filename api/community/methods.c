@@ -182,7 +182,10 @@ static void describe_outcomes(GString *text, const txs_community *community)
 
 char *txs_community_methods(const txs_community *community)
 {
-    g_autofree char *model = txs_methods_of(community->plan->analysis, community->taxa);
+    /* Nothing is listed here, so no clade gives way to another. */
+    txs_evidence taxa = *community->taxa;
+    taxa.clades = NULL;
+    g_autofree char *model = txs_methods_of(community->plan->analysis, &taxa);
     GString *text = g_string_new(model);
     describe_depth(text, community);
     bool permuted = !isnan(community->p) && describe_change_test(text, community);

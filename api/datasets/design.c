@@ -164,8 +164,12 @@ static json_t *print_jobs(const review *work, bool undecided)
     bool transformed = work->view->study->scale == TXS_SCALE_TRANSFORMED;
     add_job(jobs, "community", selects && !transformed,
             transformed ? "Transformed values show no diversity."
-            : selects   ? "The community's response and its diversity can be tested."
-                        : obstacle);
+            : !selects  ? obstacle
+            : work->view->study->tree != NULL
+                ? "The community's response, its diversity and its separation at each visit can be "
+                  "tested, with UniFrac and Faith's diversity too."
+                : "The community's response, its diversity and its separation at each visit can be "
+                  "tested. UniFrac and Faith's diversity would take a tree.");
     add_job(jobs, "sensitivity", selects,
             selects ? "A selection can be repeated under other settings." : obstacle);
     return jobs;

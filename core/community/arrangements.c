@@ -9,18 +9,18 @@
 
 /* The share of the difference that shuffling cannot touch: what is left of it once all units are
  * put on one side. */
-static double share_within(const txs_comparison *comparisons, size_t count)
+static double share_within(const txs_unit_contrast *contrasts, size_t count)
 {
     double untouched = 0;
     double whole = 0;
-    for (const txs_comparison *own = comparisons; own < comparisons + count; own++) {
+    for (const txs_unit_contrast *own = contrasts; own < contrasts + count; own++) {
         size_t parts = own->parts->len;
-        g_autofree double *signal = txs_comparison_signal(own);
+        g_autofree double *signal = txs_unit_contrast_signal(own);
         g_autofree double *sides = txs_zeros(parts);
         for (size_t u = 0; u < parts; u++) {
             sides[u] = g_array_index(own->parts, txs_part, u).side;
         }
-        txs_comparison_adjust(own, sides, 1);
+        txs_unit_contrast_adjust(own, sides, 1);
         untouched += txs_dot(sides, sides, parts);
         whole += txs_dot(signal, signal, parts);
     }
@@ -35,19 +35,19 @@ static int by_block(const void *left, const void *right)
 }
 
 /* Every unit once, by block, with the side that it first had. Sets the places. */
-static GArray *list_units(txs_arrangements *arrangements, const txs_comparison *comparisons,
+static GArray *list_units(txs_arrangements *arrangements, const txs_unit_contrast *contrasts,
                           size_t count)
 {
     size_t end = 0;
     for (size_t k = 0; k < count; k++) {
-        const GArray *parts = comparisons[k].parts;
+        const GArray *parts = contrasts[k].parts;
         end = MAX(end, g_array_index(parts, txs_part, parts->len - 1).unit + 1);
     }
     GArray *units = g_array_new(FALSE, FALSE, sizeof(txs_part));
     g_autofree bool *met = g_new0(bool, end);
     for (size_t k = 0; k < count; k++) {
-        for (size_t u = 0; u < comparisons[k].parts->len; u++) {
-            txs_part part = g_array_index(comparisons[k].parts, txs_part, u);
+        for (size_t u = 0; u < contrasts[k].parts->len; u++) {
+            txs_part part = g_array_index(contrasts[k].parts, txs_part, u);
             g_array_append_vals(units, &part, !met[part.unit]);
             met[part.unit] = true;
         }
@@ -146,11 +146,11 @@ static void draw(int8_t *sides, const GArray *strata, txs_arranging how, const g
     }
 }
 
-static txs_arrangements arrange(const txs_comparison *comparisons, size_t count, txs_arranging how,
+static txs_arrangements arrange(const txs_unit_contrast *contrasts, size_t count, txs_arranging how,
                                 size_t permutations)
 {
     txs_arrangements all = {.how = how};
-    g_autoptr(GArray) units = list_units(&all, comparisons, count);
+    g_autoptr(GArray) units = list_units(&all, contrasts, count);
     g_autoptr(GArray) strata = list_strata(units, how);
     double ways = 1;
     bool mirrored = true;
@@ -184,15 +184,15 @@ static txs_arrangements arrange(const txs_comparison *comparisons, size_t count,
     return all;
 }
 
-txs_references txs_references_of(const txs_comparison *comparisons, size_t count, bool wary,
+txs_references txs_references_of(const txs_unit_contrast *contrasts, size_t count, bool wary,
                                  size_t permutations)
 {
     txs_references references = {.least_p = NAN};
-    bool within = share_within(comparisons, count) >= 0.5;
+    bool within = share_within(contrasts, count) >= 0.5;
     const bool wanted[] = {[TXS_SHUFFLED] = !within, [TXS_FLIPPED] = wary || within};
     for (txs_arranging how = 0; count > 0 && how <= TXS_FLIPPED; how++) {
         if (wanted[how]) {
-            txs_arrangements own = arrange(comparisons, count, how, permutations);
+            txs_arrangements own = arrange(contrasts, count, how, permutations);
             references.each[references.count++] = own;
             references.least_p = fmax(references.least_p, own.least_p);
         }

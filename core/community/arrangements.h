@@ -1,7 +1,7 @@
-/* The other ways in which the units could have fallen to the sides of some comparisons. */
+/* The other ways in which the units could have fallen to the sides of some contrasts. */
 #pragma once
 
-#include "core/community/comparison.h"
+#include "core/community/unit_contrast.h"
 
 typedef enum {
     TXS_SHUFFLED, /* units trade sides within their blocks, so that each side keeps its size */
@@ -30,8 +30,8 @@ typedef struct {
  * flips beside it.
  *
  * Each has the study's own arrangement and `permutations` more, or all if there are no more than
- * that. No seed enters. The comparisons, if any, are testable. Clearing a zeroed one is safe. */
-txs_references txs_references_of(const txs_comparison *comparisons, size_t count, bool wary,
+ * that. No seed enters. The contrasts, if any, are testable. Clearing a zeroed one is safe. */
+txs_references txs_references_of(const txs_unit_contrast *contrasts, size_t count, bool wary,
                                  size_t permutations);
 void txs_references_clear(txs_references *references);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_references, txs_references_clear)

@@ -16,7 +16,7 @@ typedef struct {
 static bool take_logs(void *data, size_t sample, GError **error G_GNUC_UNUSED)
 {
     const scaling *work = data;
-    txs_sparse own =
+    txs_entries own =
         txs_sum_to_columns(work->evened->shares[sample], work->columns, work->test->num_taxa);
     size_t count = 0;
     for (size_t e = 0; work->evened->deep[sample] && e < own.count; e++) {
@@ -35,7 +35,7 @@ static bool take_logs(void *data, size_t sample, GError **error G_GNUC_UNUSED)
 static bool rescale(void *data, size_t sample, GError **error G_GNUC_UNUSED)
 {
     const scaling *work = data;
-    txs_sparse own = work->test->logs[sample];
+    txs_entries own = work->test->logs[sample];
     double log_factor = 0;
     for (size_t e = 0; e < own.count; e++) {
         log_factor += own.values[e] - work->usual[own.columns[e]];
@@ -59,7 +59,7 @@ static bool find_logs(txs_change_test *test, const txs_design *design, const txs
     }
     test->num_samples = design->study->num_samples;
     test->num_taxa = design->recipe->num_taxa;
-    test->logs = g_new0(txs_sparse, test->num_samples);
+    test->logs = g_new0(txs_entries, test->num_samples);
     g_autofree double *usual = txs_zeros(test->num_taxa);
     g_autofree double *seen = txs_zeros(test->num_taxa);
     scaling work = {test, evened, columns, usual};
@@ -67,7 +67,7 @@ static bool find_logs(txs_change_test *test, const txs_design *design, const txs
     if (columns == NULL || !txs_parallel_for(half, test->num_samples, take_logs, &work, error)) {
         return false;
     }
-    for (const txs_sparse *own = test->logs; own < test->logs + test->num_samples; own++) {
+    for (const txs_entries *own = test->logs; own < test->logs + test->num_samples; own++) {
         for (size_t e = 0; e < own->count; e++) {
             usual[own->columns[e]] += own->values[e];
             seen[own->columns[e]]++;
@@ -139,11 +139,11 @@ static GArray *weights_at(txs_change_test *test, const txs_design *design,
 }
 
 /* Returns whether it can be tested, and so was kept. */
-static bool add_comparison(txs_change_test *test, txs_comparison comparison)
+static bool add_contrast(txs_change_test *test, txs_unit_contrast contrast)
 {
-    g_array_append_val(test->comparisons, comparison);
-    g_array_set_size(test->comparisons, test->comparisons->len - !comparison.testable);
-    return comparison.testable;
+    g_array_append_val(test->contrasts, contrast);
+    g_array_set_size(test->contrasts, test->contrasts->len - !contrast.testable);
+    return contrast.testable;
 }
 
 /* Subjects who are their own controls need no baselines, which would only add noise. `visit` may be
@@ -155,22 +155,22 @@ static void add_time(txs_change_test *test, const txs_design *design, const txs_
     txs_allowance allowance = design->hosts != NULL ? TXS_ALLOW_SHARED : TXS_ALLOW_MODEL;
     g_autoptr(GArray) within =
         visit != NULL && design->hosts == NULL ? txs_visit_weights_within(visit, design) : NULL;
-    if (within != NULL && add_comparison(test, txs_comparison_of(design, evened, within, allowance,
-                                                                 control, error))) {
+    if (within != NULL && add_contrast(test, txs_unit_contrast_of(design, evened, within, allowance,
+                                                                  control, error))) {
         test->within = true;
         return;
     }
     g_autoptr(GArray) weights = weights_at(test, design, pair);
-    add_comparison(test, txs_comparison_of(design, evened, weights, allowance, control, error));
+    add_contrast(test, txs_unit_contrast_of(design, evened, weights, allowance, control, error));
 }
 
 bool txs_change_test_init(txs_change_test *test, const txs_design *design, const txs_evened *evened,
                           const txs_sides *sides, const GArray *visits, size_t permutations,
                           txs_control control, GError **error)
 {
-    GArray *list = g_array_new(FALSE, FALSE, sizeof(txs_comparison));
-    g_array_set_clear_func(list, (GDestroyNotify)txs_comparison_clear);
-    *test = (txs_change_test){.comparisons = list};
+    GArray *list = g_array_new(FALSE, FALSE, sizeof(txs_unit_contrast));
+    g_array_set_clear_func(list, (GDestroyNotify)txs_unit_contrast_clear);
+    *test = (txs_change_test){.contrasts = list};
     for (size_t t = 0; t < sides->count && txs_control_check(control, error); t++) {
         if (txs_design_standing(design, TXS_TREATED, t) == TXS_SEEN) {
             const txs_visit *visit =
@@ -180,16 +180,16 @@ bool txs_change_test_init(txs_change_test *test, const txs_design *design, const
         }
     }
     /* Shuffling alone is misled by a small arm whose noise has a direction of its own. */
-    test->references = txs_references_of((const txs_comparison *)(void *)list->data, list->len,
+    test->references = txs_references_of((const txs_unit_contrast *)(void *)list->data, list->len,
                                          true, permutations);
     return *error == NULL && (list->len == 0 || find_logs(test, design, evened, control, error));
 }
 
 void txs_change_test_clear(txs_change_test *test)
 {
-    g_clear_pointer(&test->comparisons, g_array_unref);
+    g_clear_pointer(&test->contrasts, g_array_unref);
     txs_references_clear(&test->references);
-    txs_sparse_free_all(test->logs, test->num_samples);
+    txs_entries_free_all(test->logs, test->num_samples);
 }
 
 size_t txs_change_test_width(const txs_change_test *test)
@@ -199,19 +199,19 @@ size_t txs_change_test_width(const txs_change_test *test)
 
 /* A new [taxon][part], each taxon over its standard deviation. That is drawn a little towards the
  * others', so that a taxon which hardly varies gets no great weight. */
-static double *standard_changes(const txs_change_test *test, const txs_comparison *comparison)
+static double *standard_changes(const txs_change_test *test, const txs_unit_contrast *contrast)
 {
     const double pull = 0.1;
-    size_t parts = comparison->parts->len;
+    size_t parts = contrast->parts->len;
     double *changes = txs_zeros(test->num_taxa * parts);
-    for (size_t w = 0; w < comparison->weights->len; w++) {
-        txs_sample_weight own = g_array_index(comparison->weights, txs_sample_weight, w);
-        txs_sparse logs = test->logs[own.sample];
+    for (size_t w = 0; w < contrast->weights->len; w++) {
+        txs_sample_weight own = g_array_index(contrast->weights, txs_sample_weight, w);
+        txs_entries logs = test->logs[own.sample];
         for (size_t e = 0; e < logs.count; e++) {
             changes[logs.columns[e] * parts + own.part] += own.weight * logs.values[e];
         }
     }
-    txs_comparison_adjust(comparison, changes, test->num_taxa);
+    txs_unit_contrast_adjust(contrast, changes, test->num_taxa);
     double usual = txs_dot(changes, changes, test->num_taxa * parts) / (double)test->num_taxa;
     for (double *row = changes; row < changes + test->num_taxa * parts; row += parts) {
         double size = sqrt(txs_dot(row, row, parts) + pull * usual);
@@ -223,10 +223,10 @@ static double *standard_changes(const txs_change_test *test, const txs_compariso
     return changes;
 }
 
-bool txs_change_test_run(const txs_change_test *test, size_t comparison, double *statistics,
+bool txs_change_test_run(const txs_change_test *test, size_t contrast, double *statistics,
                          txs_control control, GError **error)
 {
-    const txs_comparison *own = &g_array_index(test->comparisons, txs_comparison, comparison);
+    const txs_unit_contrast *own = &g_array_index(test->contrasts, txs_unit_contrast, contrast);
     g_autofree double *changes = standard_changes(test, own);
     double *products = txs_gram_long(changes, test->num_taxa, own->parts->len, control, error);
     if (products == NULL) {
@@ -273,7 +273,7 @@ double txs_change_test_p(const txs_change_test *test, const double *const *stati
         for (size_t k = 0; k < count; k++) {
             largest[k] = -INFINITY;
         }
-        g_free(scan(statistics, test->comparisons->len, first, count, largest));
+        g_free(scan(statistics, test->contrasts->len, first, count, largest));
         p = fmax(p, txs_permutation_p(largest, count));
     }
     return p;

@@ -7,14 +7,14 @@
 #include "core/community/visits.h"
 
 typedef struct {
-    GArray *comparisons; /* txs_comparison: one for each time that can be tested */
+    GArray *contrasts; /* txs_unit_contrast: one for each time that can be tested */
     bool
         within; /* whether some set a subject's periods against each other, and not its baselines */
     bool cut;   /* whether a side was over the limit */
     txs_references references;
     size_t num_samples;
     size_t num_taxa;
-    txs_sparse *logs; /* [sample of the study] */
+    txs_entries *logs; /* [sample of the study] */
 } txs_change_test;
 
 /* Clearing a zeroed one is safe, and so it is after a failure. */
@@ -24,11 +24,11 @@ bool txs_change_test_init(txs_change_test *test, const txs_design *design, const
 void txs_change_test_clear(txs_change_test *test);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_change_test, txs_change_test_clear)
 
-/* The number of statistics that each comparison has: one for each arrangement of each reference. */
+/* The number of statistics that each contrast has: one for each arrangement of each reference. */
 size_t txs_change_test_width(const txs_change_test *test);
 
-bool txs_change_test_run(const txs_change_test *test, size_t comparison, double *statistics,
+bool txs_change_test_run(const txs_change_test *test, size_t contrast, double *statistics,
                          txs_control control, GError **error);
 
-/* From all comparisons' statistics. NaN if there are none. */
+/* From all contrasts' statistics. NaN if there are none. */
 double txs_change_test_p(const txs_change_test *test, const double *const *statistics);

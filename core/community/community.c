@@ -175,7 +175,8 @@ static bool compose(txs_community *community, GError **error)
                          : study->num_ranks;
     community->arms = txs_arms_of(design);
     for (size_t k = 0; k <= broader && *error == NULL; k++) {
-        const char *rank = k == 0 ? (txs_is_all_ranks(options->rank) ? NULL : options->rank) : study->ranks[broader - k];
+        const char *rank = k == 0 ? (txs_is_all_ranks(options->rank) ? NULL : options->rank)
+                                  : study->ranks[broader - k];
         g_autoptr(GError) unassigned = NULL;
         if (k == 0 || txs_study_find_rank(study, rank, &unassigned) >= 0) {
             txs_composition composition;

@@ -38,20 +38,20 @@ static double unshared(double shared, double whole)
     return whole - shared > rounding * whole ? 1 - shared / whole : 0;
 }
 
-static double of_the_mean(double shared, const txs_point *one, const txs_point *other,
+static double of_the_mean(double shared, const txs_sample_point *one, const txs_sample_point *other,
                           const txs_evened *evened G_GNUC_UNUSED)
 {
     return unshared(shared, (one->sum + other->sum) / 2);
 }
 
-static double of_the_union(double shared, const txs_point *one, const txs_point *other,
-                           const txs_evened *evened G_GNUC_UNUSED)
+static double of_the_union(double shared, const txs_sample_point *one,
+                           const txs_sample_point *other, const txs_evened *evened G_GNUC_UNUSED)
 {
     return unshared(shared, one->sum + other->sum - shared);
 }
 
-static double centred_euclidean(double shared, const txs_point *one, const txs_point *other,
-                                const txs_evened *evened)
+static double centred_euclidean(double shared, const txs_sample_point *one,
+                                const txs_sample_point *other, const txs_evened *evened)
 {
     double gap = one->sum - other->sum;
     double square = one->own + other->own - 2 * shared - gap * gap / (double)evened->num_seen;
@@ -84,11 +84,11 @@ static size_t width_of(txs_space space)
                                    : space.evened->groups.count;
 }
 
-static txs_point point_of(txs_space space, size_t sample)
+static txs_sample_point point_of(txs_space space, size_t sample)
 {
     const txs_evened *evened = space.evened;
     const txs_distance *distance = space.distance;
-    txs_sparse own =
+    txs_entries own =
         distance->on_tree
             ? txs_sum_up_tree(evened->shares[sample], evened->study)
             : txs_sum_to_columns(evened->shares[sample], evened->groups.columns, width_of(space));
@@ -99,29 +99,29 @@ static txs_point point_of(txs_space space, size_t sample)
                         (distance->on_tree ? evened->study->tree->lengths[own.columns[e]] : 1);
     }
     double sum = txs_sum(own.values, own.count);
-    return (txs_point){own, sum,
-                       distance->multiplies ? txs_dot(own.values, own.values, own.count) : sum};
+    return (txs_sample_point){
+        own, sum, distance->multiplies ? txs_dot(own.values, own.values, own.count) : sum};
 }
 
 static void point_clear(void *point)
 {
-    txs_sparse_clear(&((txs_point *)point)->entries);
+    txs_entries_clear(&((txs_sample_point *)point)->entries);
 }
 
 GArray *txs_points_of(txs_space space, const size_t *samples, size_t count, txs_control control,
                       GError **error)
 {
-    GArray *points = g_array_sized_new(FALSE, FALSE, sizeof(txs_point), (guint)count);
+    GArray *points = g_array_sized_new(FALSE, FALSE, sizeof(txs_sample_point), (guint)count);
     g_array_set_clear_func(points, point_clear);
     for (size_t k = 0; k < count && (k % LANES != 0 || txs_control_check(control, error)); k++) {
-        txs_point point = point_of(space, samples[k]);
+        txs_sample_point point = point_of(space, samples[k]);
         g_array_append_val(points, point);
     }
     return points;
 }
 
 /* `tile` is [column][lane]. */
-static inline void sum_shared(const double *tile, size_t lanes, txs_sparse point, bool multiplies,
+static inline void sum_shared(const double *tile, size_t lanes, txs_entries point, bool multiplies,
                               double *shared)
 {
     double sums[LANES] = {0};
@@ -135,7 +135,7 @@ static inline void sum_shared(const double *tile, size_t lanes, txs_sparse point
     memcpy(shared, sums, lanes * sizeof(double));
 }
 
-TXS_VECTORISED static void sum_shared_by_lanes(const double *tile, txs_sparse point,
+TXS_VECTORISED static void sum_shared_by_lanes(const double *tile, txs_entries point,
                                                bool multiplies, double *shared)
 {
     if (multiplies) {
@@ -146,11 +146,11 @@ TXS_VECTORISED static void sum_shared_by_lanes(const double *tile, txs_sparse po
 }
 
 /* Writes the anchors into their lanes, or with a factor of 0 wipes them again. */
-static void fill_tile(double *tile, size_t lanes, const txs_point *anchors, size_t count,
+static void fill_tile(double *tile, size_t lanes, const txs_sample_point *anchors, size_t count,
                       double factor)
 {
     for (size_t k = 0; k < count; k++) {
-        txs_sparse own = anchors[k].entries;
+        txs_entries own = anchors[k].entries;
         for (size_t e = 0; e < own.count; e++) {
             tile[own.columns[e] * lanes + k] = factor * own.values[e];
         }
@@ -165,11 +165,11 @@ double *txs_distances_between(txs_space space, const GArray *points, const GArra
     g_autofree double *distances = txs_zeros(points->len * count);
     double *tile = g_aligned_alloc0(width_of(space) * LANES, sizeof(double), CACHE_LINE);
     for (size_t first = 0; first < count && txs_control_check(control, error); first += LANES) {
-        const txs_point *held = &g_array_index(anchors, txs_point, first);
+        const txs_sample_point *held = &g_array_index(anchors, txs_sample_point, first);
         size_t lanes = MIN(LANES, count - first);
         fill_tile(tile, LANES, held, lanes, 1);
         for (size_t i = square ? first : 0; i < points->len; i++) {
-            const txs_point *point = &g_array_index(points, txs_point, i);
+            const txs_sample_point *point = &g_array_index(points, txs_sample_point, i);
             double shared[LANES];
             sum_shared_by_lanes(tile, point->entries, space.distance->multiplies, shared);
             for (size_t k = 0; k < lanes && (!square || first + k < i); k++) {
@@ -188,7 +188,7 @@ double *txs_distances_between(txs_space space, const GArray *points, const GArra
 
 double *txs_distances_from_first(txs_space space, const GArray *points)
 {
-    const txs_point *all = (const txs_point *)(const void *)points->data;
+    const txs_sample_point *all = (const txs_sample_point *)(const void *)points->data;
     g_autofree double *tile = txs_zeros(width_of(space));
     double *distances = txs_zeros(points->len);
     fill_tile(tile, 1, all, MIN(points->len, 1), 1);

@@ -5,10 +5,10 @@
 #include "core/community/evened.h"
 
 typedef struct {
-    txs_sparse entries;
+    txs_entries entries;
     double sum;
     double own; /* what it shares with itself */
-} txs_point;
+} txs_sample_point;
 
 typedef struct {
     const char *name;
@@ -16,7 +16,7 @@ typedef struct {
     bool on_tree;      /* whether the entries are branches, each multiplied by its length */
     bool multiplies;   /* whether points share the products of their entries, or else the smaller */
     double (*entry)(double share, const txs_evened *evened);
-    double (*finish)(double shared, const txs_point *one, const txs_point *other,
+    double (*finish)(double shared, const txs_sample_point *one, const txs_sample_point *other,
                      const txs_evened *evened);
 } txs_distance;
 
@@ -32,7 +32,8 @@ typedef struct {
     const txs_evened *evened;
 } txs_space;
 
-/* A list of txs_point, for `count` samples of the study. It is cut short by a cancellation. */
+/* A list of txs_sample_point, for `count` samples of the study. It is cut short by a cancellation.
+ */
 GArray *txs_points_of(txs_space space, const size_t *samples, size_t count, txs_control control,
                       GError **error);
 

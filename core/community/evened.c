@@ -6,56 +6,56 @@
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
-static txs_sparse sparse_with_room(size_t count)
+static txs_entries entries_with_room(size_t count)
 {
-    return (txs_sparse){0, g_new(uint32_t, count + 1), g_new(double, count + 1)};
+    return (txs_entries){0, g_new(uint32_t, count + 1), g_new(double, count + 1)};
 }
 
 /* It writes one place ahead, so that no branch is needed. */
-static void append_if(txs_sparse *sparse, uint32_t column, double value, bool wanted)
+static void append_if(txs_entries *entries, uint32_t column, double value, bool wanted)
 {
-    sparse->columns[sparse->count] = column;
-    sparse->values[sparse->count] = value;
-    sparse->count += wanted;
+    entries->columns[entries->count] = column;
+    entries->values[entries->count] = value;
+    entries->count += wanted;
 }
 
-txs_sparse txs_sparse_of(const double *dense, size_t width)
+txs_entries txs_entries_of(const double *dense, size_t width)
 {
     size_t count = 0;
     for (size_t j = 0; j < width; j++) {
         count += dense[j] != 0;
     }
-    txs_sparse sparse = sparse_with_room(count);
+    txs_entries entries = entries_with_room(count);
     for (uint32_t j = 0; j < width; j++) {
-        append_if(&sparse, j, dense[j], dense[j] != 0);
+        append_if(&entries, j, dense[j], dense[j] != 0);
     }
-    return sparse;
+    return entries;
 }
 
-void txs_sparse_clear(txs_sparse *sparse)
+void txs_entries_clear(txs_entries *entries)
 {
-    g_free(sparse->columns);
-    g_free(sparse->values);
+    g_free(entries->columns);
+    g_free(entries->values);
 }
 
-void txs_sparse_free_all(txs_sparse *list, size_t count)
+void txs_entries_free_all(txs_entries *list, size_t count)
 {
     for (size_t k = 0; list != NULL && k < count; k++) {
-        txs_sparse_clear(&list[k]);
+        txs_entries_clear(&list[k]);
     }
     g_free(list);
 }
 
-txs_sparse txs_sum_to_columns(txs_sparse by_taxon, const uint32_t *columns, size_t width)
+txs_entries txs_sum_to_columns(txs_entries by_taxon, const uint32_t *columns, size_t width)
 {
     g_autofree double *sums = txs_zeros(width + 1);
     for (size_t e = 0; e < by_taxon.count; e++) {
         sums[MIN(columns[by_taxon.columns[e]], width)] += by_taxon.values[e];
     }
-    return txs_sparse_of(sums, width);
+    return txs_entries_of(sums, width);
 }
 
-txs_sparse txs_sum_up_tree(txs_sparse by_taxon, const txs_study *study)
+txs_entries txs_sum_up_tree(txs_entries by_taxon, const txs_study *study)
 {
     const txs_tree *tree = study->tree;
     g_autofree double *own = txs_zeros(study->num_taxa + 1);
@@ -67,7 +67,7 @@ txs_sparse txs_sum_up_tree(txs_sparse by_taxon, const txs_study *study)
         sums[node] += own[MIN(tree->taxa[node], study->num_taxa)];
         sums[tree->parents[node]] += sums[node];
     }
-    return txs_sparse_of(sums, tree->num_nodes);
+    return txs_entries_of(sums, tree->num_nodes);
 }
 
 bool txs_included_groups_init(txs_taxon_groups *groups, const txs_study *study,
@@ -84,10 +84,10 @@ bool txs_included_groups_init(txs_taxon_groups *groups, const txs_study *study,
     return *error == NULL;
 }
 
-txs_sparse txs_given_amounts(const txs_evened *evened, size_t sample)
+txs_entries txs_given_amounts(const txs_evened *evened, size_t sample)
 {
     const txs_abundance *table = &evened->study->abundance;
-    txs_sparse amounts = sparse_with_room(table->starts[sample + 1] - table->starts[sample]);
+    txs_entries amounts = entries_with_room(table->starts[sample + 1] - table->starts[sample]);
     for (size_t e = table->starts[sample]; e < table->starts[sample + 1]; e++) {
         append_if(&amounts, table->taxa[e], table->values[e],
                   txs_is_included(evened->groups.columns, table->taxa[e]));
@@ -110,7 +110,7 @@ static bool thin_sample(void *data, size_t place, GError **error G_GNUC_UNUSED)
     g_auto(txs_sample_reader) reader;
     txs_sample_reader_init(&reader, study, &recipe, work->columns, study->num_taxa);
     txs_sample_reader_load(&reader, sample);
-    txs_sparse shares = sparse_with_room(reader.count);
+    txs_entries shares = entries_with_room(reader.count);
     for (size_t e = 0; e < reader.count; e++) {
         append_if(&shares, reader.present[e], reader.amounts[reader.present[e]] / reader.total,
                   true);
@@ -135,8 +135,9 @@ static void take_stock(txs_evened *evened)
     for (size_t j = 0; j < study->num_taxa; j++) {
         totals[j] *= txs_is_included(evened->groups.columns, (uint32_t)j);
     }
-    g_auto(txs_sparse) all = txs_sparse_of(totals, study->num_taxa);
-    g_auto(txs_sparse) seen = txs_sum_to_columns(all, evened->groups.columns, evened->groups.count);
+    g_auto(txs_entries) all = txs_entries_of(totals, study->num_taxa);
+    g_auto(txs_entries) seen =
+        txs_sum_to_columns(all, evened->groups.columns, evened->groups.count);
     evened->num_seen = seen.count;
     if (study->tree != NULL) {
         g_autofree bool *placed = txs_tree_find_tips(study->tree, study->num_taxa);
@@ -171,7 +172,7 @@ bool txs_evened_init(txs_evened *evened, const txs_design *design, txs_control c
                            .depth = even.depth > 0 ? even.depth : design->recipe->thinned_depth,
                            .samples = g_array_new(FALSE, FALSE, sizeof(size_t)),
                            .deep = txs_deep_samples(study, options, even, notices),
-                           .shares = g_new0(txs_sparse, study->num_samples),
+                           .shares = g_new0(txs_entries, study->num_samples),
                            .share_without_tip = NAN};
     if (!txs_included_groups_init(&evened->groups, study, options, options->rank, error)) {
         return false;
@@ -199,7 +200,7 @@ void txs_evened_clear(txs_evened *evened)
     if (evened->study != NULL) {
         g_array_unref(evened->samples);
         g_free(evened->deep);
-        txs_sparse_free_all(evened->shares, evened->study->num_samples);
+        txs_entries_free_all(evened->shares, evened->study->num_samples);
         txs_taxon_groups_clear(&evened->groups);
     }
 }

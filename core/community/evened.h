@@ -10,20 +10,20 @@ typedef struct {
     size_t count;
     uint32_t *columns;
     double *values;
-} txs_sparse;
+} txs_entries;
 
-txs_sparse txs_sparse_of(const double *dense, size_t width);
-void txs_sparse_clear(txs_sparse *sparse);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_sparse, txs_sparse_clear)
+txs_entries txs_entries_of(const double *dense, size_t width);
+void txs_entries_clear(txs_entries *entries);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_entries, txs_entries_clear)
 
 /* Frees an array of them, which may be NULL. */
-void txs_sparse_free_all(txs_sparse *list, size_t count);
+void txs_entries_free_all(txs_entries *list, size_t count);
 
 /* Sums a vector by taxon into `width` columns, without the taxa that have none. */
-txs_sparse txs_sum_to_columns(txs_sparse by_taxon, const uint32_t *columns, size_t width);
+txs_entries txs_sum_to_columns(txs_entries by_taxon, const uint32_t *columns, size_t width);
 
 /* Sums it into the nodes of the study's tree: each has all that lies below it. The root is last. */
-txs_sparse txs_sum_up_tree(txs_sparse by_taxon, const txs_study *study);
+txs_entries txs_sum_up_tree(txs_entries by_taxon, const txs_study *study);
 
 typedef struct {
     const txs_study *study; /* borrowed */
@@ -32,7 +32,7 @@ typedef struct {
     double smallest; /* the share that stands for one read; next to nothing if there are no zeros */
     GArray *samples; /* size_t: those that the analysis takes */
     bool *deep;      /* [sample of the study]: whether it is one, and reaches the even depth */
-    txs_sparse *shares;       /* [sample of the study], by taxon */
+    txs_entries *shares;      /* [sample of the study], by taxon */
     txs_taxon_groups groups;  /* at the analysed rank */
     size_t num_seen;          /* the groups that some sample holds, before thinning */
     double share_without_tip; /* of the samples' reads; NaN without a tree */
@@ -45,7 +45,7 @@ void txs_evened_clear(txs_evened *evened);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_evened, txs_evened_clear)
 
 /* A sample's amounts by taxon as they were given, without the excluded taxa. */
-txs_sparse txs_given_amounts(const txs_evened *evened, size_t sample);
+txs_entries txs_given_amounts(const txs_evened *evened, size_t sample);
 
 /* All taxa summed to a rank, with TXS_EXCLUDED as the column of those that the options leave out.
  */

@@ -19,7 +19,7 @@ bool txs_study_has_measure(const txs_study *study, txs_measure measure)
 }
 
 /* The number of the entries that count as detected, or the sum of their `weights`, by column. */
-static double detected(txs_detection even, txs_sparse amounts, double total, const double *weights)
+static double detected(txs_detection even, txs_entries amounts, double total, const double *weights)
 {
     g_autofree double *own = txs_zeros(amounts.count);
     for (size_t e = 0; e < amounts.count; e++) {
@@ -36,15 +36,15 @@ static void measure_diversity(const measuring *work, size_t sample)
     const txs_study *study = evened->study;
     txs_detection even = evened->detection;
     double *const *values = work->measures->values;
-    g_auto(txs_sparse) given = txs_given_amounts(evened, sample);
-    g_auto(txs_sparse) summed =
+    g_auto(txs_entries) given = txs_given_amounts(evened, sample);
+    g_auto(txs_entries) summed =
         txs_sum_to_columns(given, evened->groups.columns, evened->groups.count);
     double total = txs_sum(given.values, given.count);
     values[TXS_RICHNESS][sample] = detected(even, summed, total, NULL);
     values[TXS_SHANNON][sample] =
         txs_expected_shannon(summed.values, summed.count, even.depth > 0 ? even.depth / total : 1);
     if (study->tree != NULL) {
-        g_auto(txs_sparse) branches = txs_sum_up_tree(given, study);
+        g_auto(txs_entries) branches = txs_sum_up_tree(given, study);
         values[TXS_FAITH][sample] = detected(even, branches, total, study->tree->lengths);
     }
 }

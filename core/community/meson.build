@@ -2,7 +2,6 @@ core_sources += files(
   'arrangements.c',
   'change.c',
   'community.c',
-  'comparison.c',
   'composition.c',
   'distances.c',
   'evened.c',
@@ -12,5 +11,6 @@ core_sources += files(
   'permutation.c',
   'plan.c',
   'separation.c',
+  'unit_contrast.c',
   'visits.c',
 )

@@ -13,7 +13,7 @@ typedef struct {
     txs_ordination *ordination;
     txs_space space;
     txs_control control;
-    const GArray *landmarks;                 /* txs_point */
+    const GArray *landmarks;                 /* txs_sample_point */
     const GArray *others;                    /* size_t: the samples that are none */
     double mean_squares[TXS_MOST_LANDMARKS]; /* of each landmark's distances to the landmarks */
     double weights[TXS_NUM_AXES][TXS_MOST_LANDMARKS];

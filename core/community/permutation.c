@@ -12,12 +12,12 @@ static const double rounding = 1e-9;
 
 /* From both sides of a symmetric matrix: with A the axes and B = KA' - A'(AKA')/2, that leaves
  * K - BA - A'B'. */
-static void remove_nuisance(const txs_comparison *comparison, double *products)
+static void remove_nuisance(const txs_unit_contrast *contrast, double *products)
 {
-    size_t count = comparison->parts->len;
-    size_t rank = comparison->rank;
-    txs_operand axes = TXS_PLAIN(comparison->nuisance, count);
-    txs_operand turned = TXS_TRANSPOSED(comparison->nuisance, count);
+    size_t count = contrast->parts->len;
+    size_t rank = contrast->rank;
+    txs_operand axes = TXS_PLAIN(contrast->nuisance, count);
+    txs_operand turned = TXS_TRANSPOSED(contrast->nuisance, count);
     g_autofree double *along = txs_zeros(rank * count);
     g_autofree double *inner = txs_zeros(rank * rank);
     txs_multiply(rank, count, count, axes, TXS_PLAIN(products, count), 0, along, count);
@@ -35,9 +35,9 @@ static void remove_nuisance(const txs_comparison *comparison, double *products)
  * bias of a few percent would be enough to pass for a difference. */
 static void unmix(txs_statistic *statistic)
 {
-    const txs_comparison *comparison = statistic->comparison;
-    size_t count = comparison->parts->len;
-    g_autofree double *mixing = txs_gram(comparison->nuisance, comparison->rank, count);
+    const txs_unit_contrast *contrast = statistic->contrast;
+    size_t count = contrast->parts->len;
+    g_autofree double *mixing = txs_gram(contrast->nuisance, contrast->rank, count);
     for (size_t u = 0; u < count; u++) {
         double *row = mixing + u * count;
         row[u] -= 1;
@@ -59,7 +59,7 @@ static void even_out(const txs_statistic *statistic, const double *squares, size
                      double *values)
 {
     const double nothing = 1e-6;
-    size_t count = statistic->comparison->parts->len;
+    size_t count = statistic->contrast->parts->len;
     g_autofree double *unmixed = g_memdup2(squares, batch * count * sizeof(double));
     txs_cholesky_solve(statistic->unmixing, count, unmixed, batch);
     for (size_t k = 0; k < batch; k++) {
@@ -69,19 +69,19 @@ static void even_out(const txs_statistic *statistic, const double *squares, size
     }
 }
 
-txs_statistic txs_statistic_of(const txs_comparison *comparison, double *products)
+txs_statistic txs_statistic_of(const txs_unit_contrast *contrast, double *products)
 {
-    size_t count = comparison->parts->len;
-    txs_statistic statistic = {comparison, products, txs_zeros(count), txs_zeros(count), NULL};
-    if (comparison->rank > 0) {
-        remove_nuisance(comparison, products);
+    size_t count = contrast->parts->len;
+    txs_statistic statistic = {contrast, products, txs_zeros(count), txs_zeros(count), NULL};
+    if (contrast->rank > 0) {
+        remove_nuisance(contrast, products);
     }
-    g_autofree double *left = txs_comparison_shares_left(comparison);
+    g_autofree double *left = txs_unit_contrast_shares_left(contrast);
     for (size_t u = 0; u < count; u++) {
         statistic.biases[u] = products[u * count + u];
         statistic.variances[u] = left[u] > rounding ? MAX(statistic.biases[u], 0) / left[u] : 0;
     }
-    if (comparison->rank > 0) {
+    if (contrast->rank > 0) {
         unmix(&statistic);
     }
     return statistic;
@@ -98,14 +98,14 @@ void txs_statistic_clear(txs_statistic *statistic)
 bool txs_statistic_permute(const txs_statistic *statistic, const txs_arrangements *arrangements,
                            double *values, txs_control control, GError **error)
 {
-    const txs_comparison *comparison = statistic->comparison;
-    size_t count = comparison->parts->len;
+    const txs_unit_contrast *contrast = statistic->contrast;
+    size_t count = contrast->parts->len;
     /* A shuffled unit takes another's place. A flipped one keeps the weight that it has. */
-    g_autofree double *sizes = txs_comparison_signal(comparison);
+    g_autofree double *sizes = txs_unit_contrast_signal(contrast);
     g_autofree size_t *places = g_new(size_t, count);
     for (size_t u = 0; u < count; u++) {
         sizes[u] = arrangements->how == TXS_SHUFFLED ? 1 : sizes[u];
-        places[u] = arrangements->places[g_array_index(comparison->parts, txs_part, u).unit];
+        places[u] = arrangements->places[g_array_index(contrast->parts, txs_part, u).unit];
     }
     double least_noise = rounding * txs_mean(statistic->variances, count);
     g_autofree double *weights = txs_zeros(BATCH * count);
@@ -118,7 +118,7 @@ bool txs_statistic_permute(const txs_statistic *statistic, const txs_arrangement
                 weights[k * count + u] = turns[places[u]] * sizes[u];
             }
         }
-        txs_comparison_adjust(comparison, weights, batch);
+        txs_unit_contrast_adjust(contrast, weights, batch);
         txs_quadratic_forms(statistic->products, count, weights, batch, values + first);
         for (size_t k = 0; k < batch * count; k++) {
             weights[k] *= weights[k];

@@ -1,4 +1,4 @@
-/* The statistic of every permutation test here: the squared length of a comparison, less what the
+/* The statistic of every permutation test here: the squared length of a contrast, less what the
  * units' noise alone would give it, as a multiple of that noise. Each unit's noise is its own, so a
  * small, noisy arm is not taken for a difference. With two equal arms it ranks the arrangements as
  * PERMANOVA's F does. It needs only the products of the units' parts, which distances also give. */
@@ -7,15 +7,15 @@
 #include "core/community/arrangements.h"
 
 typedef struct {
-    const txs_comparison *comparison; /* borrowed, and testable */
-    double *products;                 /* [part][part], without the nuisance */
-    double *biases;                   /* [part]: what its noise adds to a squared length */
-    double *variances;                /* [part]: the same, less exactly, but never negative */
-    double *unmixing;                 /* [part][part], for a few parts with a nuisance; else NULL */
+    const txs_unit_contrast *contrast; /* borrowed, and testable */
+    double *products;                  /* [part][part], without the nuisance */
+    double *biases;                    /* [part]: what its noise adds to a squared length */
+    double *variances;                 /* [part]: the same, less exactly, but never negative */
+    double *unmixing; /* [part][part], for a few parts with a nuisance; else NULL */
 } txs_statistic;
 
 /* It takes over the products. */
-txs_statistic txs_statistic_of(const txs_comparison *comparison, double *products);
+txs_statistic txs_statistic_of(const txs_unit_contrast *contrast, double *products);
 void txs_statistic_clear(txs_statistic *statistic);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_statistic, txs_statistic_clear)
 

@@ -70,10 +70,10 @@ void txs_community_plan_free(txs_community_plan *plan)
     g_free(plan);
 }
 
-/* The visits' separations come first, and then the change test's comparisons. */
+/* The visits' separations come first, and then the change test's contrasts. */
 size_t txs_community_num_tasks(const txs_community_plan *plan)
 {
-    return plan->visits->len + plan->change.comparisons->len;
+    return plan->visits->len + plan->change.contrasts->len;
 }
 
 static size_t output_size(const txs_community_plan *plan, size_t task)
@@ -101,7 +101,7 @@ bool txs_community_read_tasks(const txs_community_plan *plan, GBytes *const *out
                               txs_separation *separations, double *change_p, GError **error)
 {
     size_t visits = plan->visits->len;
-    g_autofree const double **statistics = g_new(const double *, plan->change.comparisons->len);
+    g_autofree const double **statistics = g_new(const double *, plan->change.contrasts->len);
     g_autofree double *p_values = txs_zeros(visits);
     for (size_t task = 0; task < txs_community_num_tasks(plan); task++) {
         if (g_bytes_get_size(outputs[task]) != output_size(plan, task)) {

@@ -6,9 +6,9 @@
 
 #include <math.h>
 
-static const txs_sample_weight *weights_of(const txs_comparison *comparison)
+static const txs_sample_weight *weights_of(const txs_unit_contrast *contrast)
 {
-    return (const txs_sample_weight *)(const void *)comparison->weights->data;
+    return (const txs_sample_weight *)(const void *)contrast->weights->data;
 }
 
 static size_t side_of(txs_sample_weight own)
@@ -17,10 +17,10 @@ static size_t side_of(txs_sample_weight own)
 }
 
 /* It takes over the products. */
-static double test(const txs_comparison *comparison, const txs_references *references,
+static double test(const txs_unit_contrast *contrast, const txs_references *references,
                    double *products, txs_control control, GError **error)
 {
-    g_auto(txs_statistic) statistic = txs_statistic_of(comparison, products);
+    g_auto(txs_statistic) statistic = txs_statistic_of(contrast, products);
     double p = 0;
     for (size_t r = 0; r < references->count; r++) {
         const txs_arrangements *own = &references->each[r];
@@ -33,13 +33,13 @@ static double test(const txs_comparison *comparison, const txs_references *refer
 
 /* Minus half a squared distance is a product of two samples, but for terms that the nuisance takes
  * out (Gower 1966). */
-bool txs_permanova(txs_separation *separation, const txs_comparison *comparison,
+bool txs_permanova(txs_separation *separation, const txs_unit_contrast *contrast,
                    const txs_references *references, const double *distances, txs_control control,
                    GError **error)
 {
-    const txs_sample_weight *weights = weights_of(comparison);
-    size_t count = comparison->weights->len;
-    size_t parts = comparison->parts->len;
+    const txs_sample_weight *weights = weights_of(contrast);
+    size_t count = contrast->weights->len;
+    size_t parts = contrast->parts->len;
     g_autofree double *products = txs_zeros(parts * parts);
     g_autofree double *treated = txs_zeros(count);
     for (size_t i = 0; i < count; i++) {
@@ -64,7 +64,7 @@ bool txs_permanova(txs_separation *separation, const txs_comparison *comparison,
     }
     separation->r2 = 1 - within / total;
     if (references->count > 0 && total > 0) {
-        separation->p = test(comparison, references, g_steal_pointer(&products), control, error);
+        separation->p = test(contrast, references, g_steal_pointer(&products), control, error);
         separation->least_p = references->least_p;
         separation->arranging = references->each->how;
         separation->complete = references->each->complete;
@@ -92,14 +92,14 @@ static bool shows_spread(txs_sample_weight one, txs_sample_weight other)
     return side_of(one) == side_of(other) && one.part != other.part;
 }
 
-static cells cells_of(const txs_comparison *comparison, const txs_design *design,
+static cells cells_of(const txs_unit_contrast *contrast, const txs_design *design,
                       const double *distances)
 {
-    const txs_sample_weight *weights = weights_of(comparison);
-    size_t count = comparison->weights->len;
+    const txs_sample_weight *weights = weights_of(contrast);
+    size_t count = contrast->weights->len;
     g_autofree double *keys = txs_zeros(count);
     for (size_t i = 0; i < count; i++) {
-        size_t block = g_array_index(comparison->parts, txs_part, weights[i].part).block;
+        size_t block = g_array_index(contrast->parts, txs_part, weights[i].part).block;
         size_t occasion =
             txs_compares_by_occasion(design) ? design->rows[weights[i].row].occasion : 0;
         keys[i] = (double)(block * design->num_occasions + occasion);
@@ -128,12 +128,12 @@ static cells cells_of(const txs_comparison *comparison, const txs_design *design
 /* Writes each sample's mean distance to its side's other units, beyond what is usual for their
  * cells, and sets the spreads. Distances to a side's centre would be shorter in the smaller side.
  */
-static void measure_spread(txs_separation *separation, const txs_comparison *comparison,
+static void measure_spread(txs_separation *separation, const txs_unit_contrast *contrast,
                            const txs_design *design, const double *distances, double *excesses)
 {
-    const txs_sample_weight *weights = weights_of(comparison);
-    size_t count = comparison->weights->len;
-    g_auto(cells) usual = cells_of(comparison, design, distances);
+    const txs_sample_weight *weights = weights_of(contrast);
+    size_t count = contrast->weights->len;
+    g_auto(cells) usual = cells_of(contrast, design, distances);
     double sums[2] = {0};
     double pairs[2] = {0};
     for (size_t i = 0; i < count; i++) {
@@ -158,12 +158,12 @@ static void measure_spread(txs_separation *separation, const txs_comparison *com
 
 /* The excesses of a side share their distances. Their jackknife pseudo-values vary as independent
  * ones would, so those are compared. */
-static bool test_dispersion(txs_separation *separation, const txs_comparison *comparison,
+static bool test_dispersion(txs_separation *separation, const txs_unit_contrast *contrast,
                             const txs_references *references, const double *excesses,
                             txs_control control, GError **error)
 {
-    const txs_sample_weight *weights = weights_of(comparison);
-    size_t count = comparison->weights->len;
+    const txs_sample_weight *weights = weights_of(contrast);
+    size_t count = contrast->weights->len;
     double units[2] = {0};
     double means[2] = {0};
     for (size_t i = 0; i < count; i++) {
@@ -173,25 +173,25 @@ static bool test_dispersion(txs_separation *separation, const txs_comparison *co
     if (isnan(separation->p) || round(MIN(units[0], units[1])) < TXS_FEWEST_EXPOSED_UNITS) {
         return true;
     }
-    g_autofree double *parts = txs_zeros(comparison->parts->len);
+    g_autofree double *parts = txs_zeros(contrast->parts->len);
     for (size_t i = 0; i < count; i++) {
         double size = units[side_of(weights[i])];
         double mean = means[side_of(weights[i])] / size;
         parts[weights[i].part] +=
             weights[i].weight * (mean + 2 * (size - 1) / (size - 2) * (excesses[i] - mean));
     }
-    separation->dispersion_p = test(comparison, references,
-                                    txs_products(parts, comparison->parts->len, 1), control, error);
+    separation->dispersion_p =
+        test(contrast, references, txs_products(parts, contrast->parts->len, 1), control, error);
     return *error == NULL;
 }
 
-double *txs_distances_in(const txs_comparison *comparison, txs_space space, txs_control control,
+double *txs_distances_in(const txs_unit_contrast *contrast, txs_space space, txs_control control,
                          GError **error)
 {
-    size_t count = comparison->weights->len;
+    size_t count = contrast->weights->len;
     g_autofree size_t *samples = g_new(size_t, count);
     for (size_t i = 0; i < count; i++) {
-        samples[i] = weights_of(comparison)[i].sample;
+        samples[i] = weights_of(contrast)[i].sample;
     }
     g_autoptr(GArray) points = txs_points_of(space, samples, count, control, error);
     return txs_distances_between(space, points, points, control, error);
@@ -203,8 +203,8 @@ bool txs_separation_at(txs_separation *separation, const txs_visit *visit, const
     *separation = (txs_separation){{0, 0}, {NAN, NAN}, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
     txs_separation adjusted = *separation;
     g_autoptr(GArray) weights = txs_visit_weights(visit, design);
-    g_auto(txs_comparison) plain =
-        txs_comparison_of(design, space.evened, weights, TXS_ALLOW_LAYOUT, control, error);
+    g_auto(txs_unit_contrast) plain =
+        txs_unit_contrast_of(design, space.evened, weights, TXS_ALLOW_LAYOUT, control, error);
     if (plain.weights->len == 0 || *error != NULL) {
         return *error == NULL;
     }
@@ -217,8 +217,8 @@ bool txs_separation_at(txs_separation *separation, const txs_visit *visit, const
     }
     g_autofree char *columns = txs_factor_words(design, TXS_FACTOR_NUMBER, TXS_FACTOR_AGE);
     if (columns != NULL) {
-        g_auto(txs_comparison) full =
-            txs_comparison_of(design, space.evened, weights, TXS_ALLOW_MODEL, control, error);
+        g_auto(txs_unit_contrast) full =
+            txs_unit_contrast_of(design, space.evened, weights, TXS_ALLOW_MODEL, control, error);
         g_auto(txs_references) own = txs_references_of(&full, full.testable, false, permutations);
         txs_permanova(&adjusted, &full, &own, distances, control, error);
         separation->adjusted_p = adjusted.p;

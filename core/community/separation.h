@@ -23,10 +23,10 @@ typedef struct {
 bool txs_separation_at(txs_separation *separation, const txs_visit *visit, const txs_design *design,
                        txs_space space, size_t permutations, txs_control control, GError **error);
 
-/* Its first two steps. The distances are a new [weight of the comparison][the same], or NULL if
+/* Its first two steps. The distances are a new [weight of the contrast][the same], or NULL if
  * cancelled. Without references there is no test. */
-double *txs_distances_in(const txs_comparison *comparison, txs_space space, txs_control control,
+double *txs_distances_in(const txs_unit_contrast *contrast, txs_space space, txs_control control,
                          GError **error);
-bool txs_permanova(txs_separation *separation, const txs_comparison *comparison,
+bool txs_permanova(txs_separation *separation, const txs_unit_contrast *contrast,
                    const txs_references *references, const double *distances, txs_control control,
                    GError **error);

@@ -1,7 +1,7 @@
 /* The samples that stand on the two sides of a question at each visit, the baselines included. */
 #pragma once
 
-#include "core/community/comparison.h"
+#include "core/community/unit_contrast.h"
 
 typedef struct {
     double time; /* of the scenarios; at most 0 for a baseline */

@@ -63,15 +63,15 @@ static bool time_one_visit(double reads_per_taxon, double unit)
     double best[2] = {INFINITY, INFINITY};
     for (int repeat = 0; repeat < REPEATS; repeat++) {
         double start = txs_processor_time();
-        g_auto(txs_comparison) comparison =
-            txs_comparison_of(design, &plan->evened, weights, TXS_ALLOW_LAYOUT, control, &error);
-        g_auto(txs_references) references = txs_references_of(&comparison, 1, false, 999);
+        g_auto(txs_unit_contrast) contrast =
+            txs_unit_contrast_of(design, &plan->evened, weights, TXS_ALLOW_LAYOUT, control, &error);
+        g_auto(txs_references) references = txs_references_of(&contrast, 1, false, 999);
         double arranged = txs_processor_time();
-        g_autofree double *distances = txs_distances_in(&comparison, plan->space, control, &error);
+        g_autofree double *distances = txs_distances_in(&contrast, plan->space, control, &error);
         double measured = txs_processor_time();
         txs_separation separation;
-        txs_permanova(&separation, &comparison, &references, distances, control, &error);
-        g_assert(error == NULL && comparison.weights->len == 800 && separation.p > 0);
+        txs_permanova(&separation, &contrast, &references, distances, control, &error);
+        g_assert(error == NULL && contrast.weights->len == 800 && separation.p > 0);
         best[0] = MIN(best[0], measured - arranged);
         best[1] = MIN(best[1], txs_processor_time() - measured + arranged - start);
     }

@@ -1,5 +1,7 @@
 // The community job and presence, held against plain calculations from the samples.
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { reference, startDaemon } from "./harness.mjs";
 import { importStudy } from "./real-studies.mjs";
@@ -119,6 +121,8 @@ test("a loss of taxa shows in every outcome, and so does the recovery", async ()
     (await daemon.get(`/jobs/${id}/result?format=tsv${query}`)).trim().split("\n");
   assert.equal((await lines("")).length, 1 + 3 * 2);
   assert.equal((await lines("&table=samples")).length, 1 + 60);
+  const [header, ...visits] = await lines("&table=separation");
+  assert.deepEqual([header.split("\t").includes("dispersion_p"), visits.length], [true, 3]);
   await daemon.expect(422, "GET", `/jobs/${id}/result?fdr=0.1`);
   await daemon.expect(422, "GET", `/jobs/${id}/result?format=tsv&table=taxa`);
 });
@@ -228,6 +232,41 @@ test("antibiotics: the community responds, and richness falls", { skip: !referen
   const result = await run({ type: "community", dataset: id });
   assert.ok(result.p < 0.01);
   assert.equal(outcome(result, "richness").direction, "down");
+});
+
+/** A reference study that comes with a spec. */
+async function importPublished(name, more = {}) {
+  const folder = join(reference, "studies", name);
+  const { dataset } = JSON.parse(readFileSync(join(folder, "spec.json"), "utf8"));
+  const { abundance, samples, taxonomy, ...settings } = dataset;
+  const files = Object.entries({ abundance, samples, taxonomy, ...more });
+  const paths = Object.fromEntries(files.map(([role, file]) => [role, join(folder, file)]));
+  return (await daemon.importPaths(paths, settings)).id;
+}
+
+test("pig-starch separates on day 21, and not on day 12", { skip: !reference }, async () => {
+  const result = await run({ type: "community", dataset: await importPublished("pig-starch") });
+  const on = (day) => result.separation.find(({ study_time }) => study_time === day);
+  assert.ok(on(0).p > 0.2 && on(12).p > 0.2 && on(21).q < 0.02);
+  assert.match(result.summary, /most clearly at day 21/);
+});
+
+test("eggs move neither the community nor Faith's diversity", { skip: !reference }, async () => {
+  const dataset = await importPublished("eggs", { tree: "tree.nwk.gz" });
+  const result = await run({ type: "community", dataset, distance: "weighted_unifrac" });
+  const underEggs = result.separation.find(({ time }) => time === 4);
+  assert.deepEqual([underEggs.num_treated, underEggs.num_controls], [19, 19]);
+  assert.ok(Math.min(result.p, underEggs.p, outcome(result, "faith_pd").p) > 0.05);
+});
+
+test("UniFrac and Faith's diversity ignore the rank", { skip: !reference }, async () => {
+  const dataset = await importPublished("coral", { tree: "tree.nwk.gz" });
+  const measures = async (rank) =>
+    (await run({ type: "community", dataset, distance: "unifrac", prepare: { rank } })).samples.map(
+      (row) => [row.faith_pd, row.from_baseline],
+    );
+  const expected = await measures(null);
+  for (const rank of ["family", "all"]) assert.deepEqual(await measures(rank), expected);
 });
 
 test("the daemon then stops cleanly", () => daemon.stop());

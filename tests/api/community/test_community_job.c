@@ -1,7 +1,7 @@
 /* What a community's result says in each design, and how the job runs. */
 #include "api/base/schema.h"
 #include "core/base/random.h"
-#include "core/community/comparison.h"
+#include "core/community/unit_contrast.h"
 #include "tests/api/assess/jobs.h"
 #include "tests/support/host.h"
 #include "tests/support/trees.h"

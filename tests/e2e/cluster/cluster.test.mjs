@@ -128,6 +128,15 @@ const cases = {
     });
   },
 
+  async "gives a community as the server finds it alone"(site) {
+    const spec = { type: "community", dataset: site.spec.dataset };
+    const { result } = await withDaemon({ data: site.file("data") }, (local) => local.run(spec));
+    await withDaemon(site.options(), async (daemon) => {
+      assert.deepEqual((await daemon.run(spec)).result, result);
+      assert.deepEqual(site.starts(), ["0", "1", "2"]);
+    });
+  },
+
   async "gives a network as the server finds it alone"(site) {
     const { spec, result } = await withDaemon({ data: site.file("data") }, async (local) => {
       const { dataset } = (await local.run({ type: "simulate_network", taxa: 25 })).result;

@@ -27,9 +27,9 @@ typedef struct {
     size_t rank;
     double *nuisance;
     bool testable; /* whether something is left beside that, and rests on more than one unit */
-} txs_comparison;
+} txs_unit_contrast;
 
-/* What a comparison allows for. Each takes in those before it. */
+/* What a contrast allows for. Each takes in those before it. */
 typedef enum {
     TXS_ALLOW_LAYOUT, /* the visits and blocks */
     TXS_ALLOW_MODEL,  /* all that the model has beside the question */
@@ -38,20 +38,20 @@ typedef enum {
 } txs_allowance;
 
 /* `weights` is a list of txs_weight, which gets sorted. Clearing a zeroed one is safe. */
-txs_comparison txs_comparison_of(const txs_design *design, const txs_evened *evened,
-                                 GArray *weights, txs_allowance allowance, txs_control control,
-                                 GError **error);
-void txs_comparison_clear(txs_comparison *comparison);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_comparison, txs_comparison_clear)
+txs_unit_contrast txs_unit_contrast_of(const txs_design *design, const txs_evened *evened,
+                                       GArray *weights, txs_allowance allowance,
+                                       txs_control control, GError **error);
+void txs_unit_contrast_clear(txs_unit_contrast *contrast);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_unit_contrast, txs_unit_contrast_clear)
 
 /* Takes the nuisance out of `count` series, [series][part]. */
-void txs_comparison_adjust(const txs_comparison *comparison, double *series, size_t count);
+void txs_unit_contrast_adjust(const txs_unit_contrast *contrast, double *series, size_t count);
 
 /* A new [part]: what the nuisance leaves of a difference that all parts show alike. */
-double *txs_comparison_signal(const txs_comparison *comparison);
+double *txs_unit_contrast_signal(const txs_unit_contrast *contrast);
 
 /* A new [part]: the share of its own noise that the nuisance leaves it. */
-double *txs_comparison_shares_left(const txs_comparison *comparison);
+double *txs_unit_contrast_shares_left(const txs_unit_contrast *contrast);
 
 /* Time and memory grow with the square of the samples that are compared, so a side has a limit. */
 #define TXS_MOST_PER_SIDE 1000

@@ -1,4 +1,4 @@
-#include "core/community/comparison.h"
+#include "core/community/unit_contrast.h"
 
 #include "core/base/numeric.h"
 #include "core/base/random.h"
@@ -52,7 +52,7 @@ static size_t block_of(const txs_design *design, size_t row)
 }
 
 /* The replicates of a visit share its weight. */
-static void add_row(txs_comparison *comparison, const txs_design *design, const txs_evened *evened,
+static void add_row(txs_unit_contrast *contrast, const txs_design *design, const txs_evened *evened,
                     size_t row, double weight)
 {
     size_t last = design->rows[row].sample;
@@ -62,13 +62,13 @@ static void add_row(txs_comparison *comparison, const txs_design *design, const 
         replicates += evened->deep[i];
     }
     for (size_t i = first; i <= last; i++) {
-        txs_sample_weight own = {i, row, comparison->parts->len, weight / replicates};
-        g_array_append_vals(comparison->weights, &own, evened->deep[i]);
+        txs_sample_weight own = {i, row, contrast->parts->len, weight / replicates};
+        g_array_append_vals(contrast->weights, &own, evened->deep[i]);
     }
 }
 
-static void add_part(txs_comparison *comparison, const txs_design *design, const txs_evened *evened,
-                     const txs_weight *weights, size_t count)
+static void add_part(txs_unit_contrast *contrast, const txs_design *design,
+                     const txs_evened *evened, const txs_weight *weights, size_t count)
 {
     const double *times = design->study->sample_times;
     double sums[2] = {0};
@@ -80,12 +80,12 @@ static void add_part(txs_comparison *comparison, const txs_design *design, const
         latest = later ? own : latest;
     }
     for (size_t k = 0; k < count; k++) {
-        add_row(comparison, design, evened, weights[k].row,
+        add_row(contrast, design, evened, weights[k].row,
                 weights[k].weight / MAX(sums[0], sums[1]));
     }
     txs_part part = {txs_row_unit(design, latest->row), block_of(design, latest->row),
                      (int8_t)(latest->weight > 0 ? 1 : -1)};
-    g_array_append_val(comparison->parts, part);
+    g_array_append_val(contrast->parts, part);
 }
 
 static bool is_tested(const txs_design *design, size_t term, txs_allowance allowance)
@@ -136,11 +136,11 @@ static GArray *nuisance_terms(const txs_design *design, txs_allowance allowance)
 }
 
 /* Each block has a level too, which the model may have differenced out. */
-static void find_nuisance(txs_comparison *comparison, const txs_design *design,
+static void find_nuisance(txs_unit_contrast *contrast, const txs_design *design,
                           txs_allowance allowance, txs_control control, GError **error)
 {
-    const txs_part *parts = (const txs_part *)(void *)comparison->parts->data;
-    size_t count = comparison->parts->len;
+    const txs_part *parts = (const txs_part *)(void *)contrast->parts->data;
+    size_t count = contrast->parts->len;
     size_t blocks = 1;
     for (size_t u = 0; u < count; u++) {
         blocks = MAX(blocks, parts[u].block + 1);
@@ -151,8 +151,8 @@ static void find_nuisance(txs_comparison *comparison, const txs_design *design,
     size_t width = 0;
     for (size_t k = 0; k < terms->len + blocks; k++) {
         g_array_set_size(columns, (guint)((width + 1) * count));
-        for (size_t w = 0; w < comparison->weights->len; w++) {
-            txs_sample_weight own = g_array_index(comparison->weights, txs_sample_weight, w);
+        for (size_t w = 0; w < contrast->weights->len; w++) {
+            txs_sample_weight own = g_array_index(contrast->weights, txs_sample_weight, w);
             double value = own.weight *
                            (k < blocks ? parts[own.part].block == k
                                        : design->matrix[own.row * design->terms.width +
@@ -162,17 +162,17 @@ static void find_nuisance(txs_comparison *comparison, const txs_design *design,
         }
         width += squares[width] > 0;
     }
-    comparison->nuisance = txs_axes_of((const double *)(void *)columns->data, squares, width, count,
-                                       &comparison->rank, control, error);
+    contrast->nuisance = txs_axes_of((const double *)(void *)columns->data, squares, width, count,
+                                     &contrast->rank, control, error);
 }
 
 /* A unit that could mimic the whole difference by itself leaves nothing to hold that against. */
-static bool is_testable(const txs_comparison *comparison)
+static bool is_testable(const txs_unit_contrast *contrast)
 {
     const double nearly = 1e-6;
-    size_t count = comparison->parts->len;
-    g_autofree double *signal = txs_comparison_signal(comparison);
-    g_autofree double *left = txs_comparison_shares_left(comparison);
+    size_t count = contrast->parts->len;
+    g_autofree double *signal = txs_unit_contrast_signal(contrast);
+    g_autofree double *left = txs_unit_contrast_shares_left(contrast);
     double size = txs_dot(signal, signal, count);
     bool testable = size > nearly;
     for (size_t u = 0; u < count; u++) {
@@ -181,12 +181,12 @@ static bool is_testable(const txs_comparison *comparison)
     return testable;
 }
 
-txs_comparison txs_comparison_of(const txs_design *design, const txs_evened *evened,
-                                 GArray *weights, txs_allowance allowance, txs_control control,
-                                 GError **error)
+txs_unit_contrast txs_unit_contrast_of(const txs_design *design, const txs_evened *evened,
+                                       GArray *weights, txs_allowance allowance,
+                                       txs_control control, GError **error)
 {
-    txs_comparison comparison = {.parts = g_array_new(FALSE, FALSE, sizeof(txs_part)),
-                                 .weights = g_array_new(FALSE, FALSE, sizeof(txs_sample_weight))};
+    txs_unit_contrast contrast = {.parts = g_array_new(FALSE, FALSE, sizeof(txs_part)),
+                                  .weights = g_array_new(FALSE, FALSE, sizeof(txs_sample_weight))};
     merge_weights(weights);
     const txs_weight *all = (const txs_weight *)(void *)weights->data;
     for (size_t first = 0, end = 0; first < weights->len; first = end) {
@@ -194,27 +194,26 @@ txs_comparison txs_comparison_of(const txs_design *design, const txs_evened *eve
                txs_row_unit(design, all[end].row) == txs_row_unit(design, all[first].row)) {
             end++;
         }
-        add_part(&comparison, design, evened, all + first, end - first);
+        add_part(&contrast, design, evened, all + first, end - first);
     }
     if (weights->len > 0) {
-        find_nuisance(&comparison, design, allowance, control, error);
-        comparison.testable = is_testable(&comparison);
+        find_nuisance(&contrast, design, allowance, control, error);
+        contrast.testable = is_testable(&contrast);
     }
-    return comparison;
+    return contrast;
 }
 
-void txs_comparison_clear(txs_comparison *comparison)
+void txs_unit_contrast_clear(txs_unit_contrast *contrast)
 {
-    g_clear_pointer(&comparison->parts, g_array_unref);
-    g_clear_pointer(&comparison->weights, g_array_unref);
-    g_clear_pointer(&comparison->nuisance, g_free);
+    g_clear_pointer(&contrast->parts, g_array_unref);
+    g_clear_pointer(&contrast->weights, g_array_unref);
+    g_clear_pointer(&contrast->nuisance, g_free);
 }
 
-void txs_comparison_adjust(const txs_comparison *comparison, double *series, size_t count)
+void txs_unit_contrast_adjust(const txs_unit_contrast *contrast, double *series, size_t count)
 {
-    if (comparison->rank > 0) {
-        txs_remove_axes(comparison->nuisance, comparison->rank, series, count,
-                        comparison->parts->len);
+    if (contrast->rank > 0) {
+        txs_remove_axes(contrast->nuisance, contrast->rank, series, count, contrast->parts->len);
     }
 }
 
@@ -227,19 +226,19 @@ static double *ones(size_t count)
     return values;
 }
 
-double *txs_comparison_signal(const txs_comparison *comparison)
+double *txs_unit_contrast_signal(const txs_unit_contrast *contrast)
 {
-    double *signal = ones(comparison->parts->len);
-    txs_comparison_adjust(comparison, signal, 1);
+    double *signal = ones(contrast->parts->len);
+    txs_unit_contrast_adjust(contrast, signal, 1);
     return signal;
 }
 
-double *txs_comparison_shares_left(const txs_comparison *comparison)
+double *txs_unit_contrast_shares_left(const txs_unit_contrast *contrast)
 {
-    size_t count = comparison->parts->len;
+    size_t count = contrast->parts->len;
     double *left = ones(count);
-    for (size_t a = 0; a < comparison->rank; a++) {
-        const double *axis = comparison->nuisance + a * count;
+    for (size_t a = 0; a < contrast->rank; a++) {
+        const double *axis = contrast->nuisance + a * count;
         txs_add_products(left, -1, axis, axis, count);
     }
     return left;
