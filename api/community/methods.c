@@ -64,7 +64,7 @@ static bool describe_change_test(GString *text, const txs_community *community)
         return false;
     }
     g_string_append_printf(text,
-                           "The taxa's standardised log abundances were also tested together%s, at "
+                           "The taxa's log abundances were also tested together%s, at "
                            "each visit and over runs of visits, by ",
                            test->within ? " (as differences between each subject's periods)"
                            : community->plan->sides.before.treated->len > 0

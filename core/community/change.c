@@ -152,7 +152,7 @@ static void add_time(txs_change_test *test, const txs_design *design, const txs_
                      const txs_side_pair *pair, const txs_visit *visit, txs_control control,
                      GError **error)
 {
-    txs_allowance allowance = design->hosts != NULL ? TXS_ALLOW_SHARED : TXS_ALLOW_MODEL;
+    txs_nuisance_level allowance = design->hosts != NULL ? TXS_ALLOW_SHARED : TXS_ALLOW_MODEL;
     g_autoptr(GArray) within =
         visit != NULL && design->hosts == NULL ? txs_visit_weights_within(visit, design) : NULL;
     if (within != NULL && add_contrast(test, txs_unit_contrast_of(design, evened, within, allowance,
@@ -197,27 +197,16 @@ size_t txs_change_test_width(const txs_change_test *test)
     return test->references.each[0].count + test->references.each[1].count;
 }
 
-/* A new [taxon][part], each taxon over its standard deviation. That is drawn a little towards the
- * others', so that a taxon which hardly varies gets no great weight. */
-static double *standard_changes(const txs_change_test *test, const txs_unit_contrast *contrast)
+/* A new [part][taxon]. The taxa are not divided by their standard deviations: where the arms' noise
+ * differs, that biases each a little, and a thousand of them a lot. */
+static double *changes_in(const txs_change_test *test, const txs_unit_contrast *contrast)
 {
-    const double pull = 0.1;
-    size_t parts = contrast->parts->len;
-    double *changes = txs_zeros(test->num_taxa * parts);
+    double *changes = txs_zeros(contrast->parts->len * test->num_taxa);
     for (size_t w = 0; w < contrast->weights->len; w++) {
         txs_sample_weight own = g_array_index(contrast->weights, txs_sample_weight, w);
         txs_entries logs = test->logs[own.sample];
         for (size_t e = 0; e < logs.count; e++) {
-            changes[logs.columns[e] * parts + own.part] += own.weight * logs.values[e];
-        }
-    }
-    txs_unit_contrast_adjust(contrast, changes, test->num_taxa);
-    double usual = txs_dot(changes, changes, test->num_taxa * parts) / (double)test->num_taxa;
-    for (double *row = changes; row < changes + test->num_taxa * parts; row += parts) {
-        double size = sqrt(txs_dot(row, row, parts) + pull * usual);
-        double scale = size > 1e-9 ? 1 / size : 0;
-        for (size_t u = 0; u < parts; u++) {
-            row[u] *= scale;
+            changes[own.part * test->num_taxa + logs.columns[e]] += own.weight * logs.values[e];
         }
     }
     return changes;
@@ -227,9 +216,13 @@ bool txs_change_test_run(const txs_change_test *test, size_t contrast, double *s
                          txs_control control, GError **error)
 {
     const txs_unit_contrast *own = &g_array_index(test->contrasts, txs_unit_contrast, contrast);
-    g_autofree double *changes = standard_changes(test, own);
-    double *products = txs_gram_long(changes, test->num_taxa, own->parts->len, control, error);
-    if (products == NULL) {
+    size_t parts = own->parts->len;
+    size_t taxa = test->num_taxa;
+    g_autofree double *changes = changes_in(test, own);
+    double *products = txs_zeros(parts * parts);
+    if (!txs_multiply_long(parts, parts, taxa, TXS_PLAIN(changes, taxa),
+                           TXS_TRANSPOSED(changes, taxa), products, parts, control, error)) {
+        g_free(products);
         return false;
     }
     g_auto(txs_statistic) statistic = txs_statistic_of(own, products);

@@ -1,5 +1,5 @@
 /* The test of a change that is spread over many taxa: a permutation test on the units' changes from
- * baseline, with the taxa on a log scale and each weighed alike. It does not depend on the distance
+ * baseline, with the taxa on a log scale. It does not depend on the distance
  * that was chosen, which a few abundant taxa may rule. */
 #pragma once
 

@@ -72,7 +72,12 @@ static void even_out(const txs_statistic *statistic, const double *squares, size
 txs_statistic txs_statistic_of(const txs_unit_contrast *contrast, double *products)
 {
     size_t count = contrast->parts->len;
-    txs_statistic statistic = {contrast, products, txs_zeros(count), txs_zeros(count), NULL};
+    txs_statistic statistic = {contrast, products, txs_zeros(count), txs_zeros(count), NULL, 0};
+    double size = 0;
+    for (size_t u = 0; u < count; u++) {
+        size += fabs(products[u * count + u]) / (double)count;
+    }
+    statistic.least_noise = rounding * size;
     if (contrast->rank > 0) {
         remove_nuisance(contrast, products);
     }
@@ -107,7 +112,7 @@ bool txs_statistic_permute(const txs_statistic *statistic, const txs_arrangement
         sizes[u] = arrangements->how == TXS_SHUFFLED ? 1 : sizes[u];
         places[u] = arrangements->places[g_array_index(contrast->parts, txs_part, u).unit];
     }
-    double least_noise = rounding * txs_mean(statistic->variances, count);
+    double least_noise = statistic->least_noise + rounding * txs_mean(statistic->variances, count);
     g_autofree double *weights = txs_zeros(BATCH * count);
     for (size_t first = 0; first < arrangements->count && txs_control_check(control, error);
          first += BATCH) {

@@ -11,7 +11,8 @@ typedef struct {
     double *products;                  /* [part][part], without the nuisance */
     double *biases;                    /* [part]: what its noise adds to a squared length */
     double *variances;                 /* [part]: the same, less exactly, but never negative */
-    double *unmixing; /* [part][part], for a few parts with a nuisance; else NULL */
+    double *unmixing;   /* [part][part], for a few parts with a nuisance; else NULL */
+    double least_noise; /* below this, the nuisance left only rounding errors */
 } txs_statistic;
 
 /* It takes over the products. */

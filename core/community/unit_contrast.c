@@ -88,7 +88,7 @@ static void add_part(txs_unit_contrast *contrast, const txs_design *design,
     g_array_append_val(contrast->parts, part);
 }
 
-static bool is_tested(const txs_design *design, size_t term, txs_allowance allowance)
+static bool is_tested(const txs_design *design, size_t term, txs_nuisance_level allowance)
 {
     const txs_terms *terms = &design->terms;
     if (!design->in_question[term] || allowance != TXS_ALLOW_SHARED) {
@@ -103,7 +103,7 @@ static bool is_tested(const txs_design *design, size_t term, txs_allowance allow
 }
 
 /* The single days within a visit are too many to allow for, and its slope stands for them. */
-static bool is_nuisance(const txs_design *design, size_t term, txs_allowance allowance)
+static bool is_nuisance(const txs_design *design, size_t term, txs_nuisance_level allowance)
 {
     const txs_terms *terms = &design->terms;
     for (size_t k = 0, first = terms->first_factor; k < terms->factors->len; k++) {
@@ -120,7 +120,7 @@ static bool is_nuisance(const txs_design *design, size_t term, txs_allowance all
 
 /* The model's random terms count as fixed ones. One of them is what lingers of another treatment.
  */
-static GArray *nuisance_terms(const txs_design *design, txs_allowance allowance)
+static GArray *nuisance_terms(const txs_design *design, txs_nuisance_level allowance)
 {
     g_autoptr(GArray) all = g_array_copy(design->form.fixed);
     for (size_t k = 0; k < design->form.random->len; k++) {
@@ -137,7 +137,7 @@ static GArray *nuisance_terms(const txs_design *design, txs_allowance allowance)
 
 /* Each block has a level too, which the model may have differenced out. */
 static void find_nuisance(txs_unit_contrast *contrast, const txs_design *design,
-                          txs_allowance allowance, txs_control control, GError **error)
+                          txs_nuisance_level allowance, txs_control control, GError **error)
 {
     const txs_part *parts = (const txs_part *)(void *)contrast->parts->data;
     size_t count = contrast->parts->len;
@@ -182,7 +182,7 @@ static bool is_testable(const txs_unit_contrast *contrast)
 }
 
 txs_unit_contrast txs_unit_contrast_of(const txs_design *design, const txs_evened *evened,
-                                       GArray *weights, txs_allowance allowance,
+                                       GArray *weights, txs_nuisance_level allowance,
                                        txs_control control, GError **error)
 {
     txs_unit_contrast contrast = {.parts = g_array_new(FALSE, FALSE, sizeof(txs_part)),

@@ -35,11 +35,11 @@ typedef enum {
     TXS_ALLOW_MODEL,  /* all that the model has beside the question */
     TXS_ALLOW_SHARED, /* the response that a moderator's sides share, for weights that compare them
                        */
-} txs_allowance;
+} txs_nuisance_level;
 
 /* `weights` is a list of txs_weight, which gets sorted. Clearing a zeroed one is safe. */
 txs_unit_contrast txs_unit_contrast_of(const txs_design *design, const txs_evened *evened,
-                                       GArray *weights, txs_allowance allowance,
+                                       GArray *weights, txs_nuisance_level allowance,
                                        txs_control control, GError **error);
 void txs_unit_contrast_clear(txs_unit_contrast *contrast);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_unit_contrast, txs_unit_contrast_clear)

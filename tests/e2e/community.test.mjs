@@ -261,10 +261,11 @@ test("eggs move neither the community nor Faith's diversity", { skip: !reference
 
 test("UniFrac and Faith's diversity ignore the rank", { skip: !reference }, async () => {
   const dataset = await importPublished("coral", { tree: "tree.nwk.gz" });
-  const measures = async (rank) =>
-    (await run({ type: "community", dataset, distance: "unifrac", prepare: { rank } })).samples.map(
-      (row) => [row.faith_pd, row.from_baseline],
-    );
+  const spec = { type: "community", dataset, treated: { streptomycin_low: 1 }, distance: "unifrac" };
+  const measures = async (rank) => {
+    const { samples } = await run({ ...spec, prepare: { rank } });
+    return samples.map((row) => [row.faith_pd, row.from_baseline]);
+  };
   const expected = await measures(null);
   for (const rank of ["family", "all"]) assert.deepEqual(await measures(rank), expected);
 });

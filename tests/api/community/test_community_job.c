@@ -160,7 +160,10 @@ START_TEST(a_batch_that_sets_the_arms_apart_is_named)
     g_auto(txs_output) output = txs_test_job(study, COMMUNITY);
     ck_assert_double_lt(at_visit(&output, 1, "p"), 0.01);
     ck_assert_double_gt(at_visit(&output, 1, "adjusted_p"), 0.05);
-    ck_assert_double_gt(txs_json_get_number(output.result, "change_p"), 0.05);
+    g_auto(txs_output) plain = txs_test_job(study, COMMUNITY ", 'prepare': {'adjust': []}");
+    ck_assert_double_lt(txs_json_get_number(plain.result, "change_p"), 0.005);
+    ck_assert_double_gt(txs_json_get_number(output.result, "change_p"), 0.01);
+    ck_assert(isnan(at_visit(&plain, 1, "adjusted_p")));
     assert_says(&output, "summary", "Allowing for plate, p = ");
 }
 END_TEST

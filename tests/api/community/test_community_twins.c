@@ -359,12 +359,10 @@ START_TEST(without_controls_the_signs_of_the_changes_are_flipped)
     draw_trial(&own, 8, 0xff, 1, _i);
     g_auto(txs_output) output = run(&own, "bray_curtis");
     double changes[TAXA][8];
-    double squares[TAXA];
     for (size_t j = 0; j < TAXA; j++) {
         for (size_t s = 0; s < 8; s++) {
             changes[j][s] = slow_log(&own, 2 * s + 1, j) - slow_log(&own, 2 * s, j);
         }
-        squares[j] = txs_dot(changes[j], changes[j], 8);
     }
     double sizes[256] = {0};
     double reaching = 0;
@@ -374,9 +372,9 @@ START_TEST(without_controls_the_signs_of_the_changes_are_flipped)
             for (size_t s = 0; s < 8; s++) {
                 sum += has(flipped, s) ? -changes[j][s] : changes[j][s];
             }
-            sizes[flipped] += sum * sum / (squares[j] + 0.1 * txs_mean(squares, TAXA));
+            sizes[flipped] += sum * sum;
         }
-        reaching += sizes[flipped] >= sizes[0] - 1e-12;
+        reaching += sizes[flipped] >= sizes[0] - 1e-9;
     }
     ck_assert_double_eq_tol(txs_json_get_number(output.result, "change_p"), reaching / 256, 1e-12);
     txs_assert_member(txs_test_row(output.result, "separation", 0), "against", "'baseline'");
