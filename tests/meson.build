@@ -1,5 +1,5 @@
 test_host = declare_dependency(
-  link_with: static_library('test-host', 'support/host.c', dependencies: api),
+  link_with: static_library('test-host', 'support/host.c', 'support/trees.c', dependencies: api),
   dependencies: api,
 )
 test_dependencies = [test_host, dependency('check', include_type: 'system')]
@@ -23,7 +23,7 @@ subdir('calibration')
 foreach folder : ['base', 'study', 'import', 'design', 'model', 'select', 'network', 'simulate', 'assess']
   subdir('core' / folder)
 endforeach
-foreach folder : ['base', 'datasets', 'analysis', 'assess', 'network']
+foreach folder : ['base', 'datasets', 'analysis', 'community', 'assess', 'network']
   subdir('api' / folder)
 endforeach
 foreach folder : ['server', 'e2e', 'clients', 'bench', 'fuzz']

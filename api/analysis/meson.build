@@ -1,16 +1,15 @@
 api_sources += files(
-  'community.c',
-  'community_result.c',
   'counterfactual.c',
   'fit.c',
   'forecast.c',
   'methods.c',
   'origins.c',
+  'outcome_result.c',
   'scenario.c',
   'select.c',
   'select_result.c',
   'select_spec.c',
   'training.c',
 )
-job_types += ['fit', 'forecast', 'counterfactual', 'select', 'community']
+job_types += ['fit', 'forecast', 'counterfactual', 'select']
 openapi_parts += files('schemas.json')
