@@ -1,5 +1,6 @@
 /* The community job: a selection's question, asked of the community as a whole. */
 #include "api/analysis/community_result.h"
+#include "api/analysis/outcome_result.h"
 #include "api/analysis/select_spec.h"
 
 enum {
@@ -76,14 +77,7 @@ static void table(const txs_output *output, const json_t *query, txs_writer *wri
     }
     const json_t *outcomes = json_object_get(output->result, "outcomes");
     for (size_t m = 0; m < json_array_size(outcomes); m++) {
-        const json_t *outcome = json_array_get(outcomes, m);
-        const json_t *effects = json_object_get(outcome, "effects");
-        for (size_t t = 0; t < json_array_size(effects); t++) {
-            json_t *row = json_pack("{s:O}", "outcome", json_object_get(outcome, "name"));
-            json_object_update(row, json_array_get(effects, t));
-            json_object_set(row, "overall_p", json_object_get(outcome, "p"));
-            txs_write_row(writer, row);
-        }
+        txs_outcome_write_rows(json_array_get(outcomes, m), writer);
     }
 }
 

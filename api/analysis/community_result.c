@@ -1,132 +1,29 @@
 #include "api/analysis/community_result.h"
 
 #include "api/analysis/methods.h"
+#include "api/analysis/outcome_result.h"
 #include "api/analysis/select_result.h"
 #include "core/design/arms.h"
-#include "core/select/lists.h"
 
-#include <gsl/gsl_cdf.h>
 #include <math.h>
-
-static json_t *effects_json(const txs_evidence *evidence)
-{
-    json_t *rows = json_array();
-    for (size_t t = 0; evidence != NULL && t < evidence->num_times; t++) {
-        const txs_effect *own = &evidence->effects[t];
-        json_array_append_new(
-            rows,
-            json_pack("{s:f, s:o, s:o, s:n, s:n, s:o, s:o, s:o, s:b, s:o}", "time",
-                      evidence->times[t].time, "effect", txs_json_number(own->effect), "se",
-                      txs_json_number(own->se), "lower", "upper", "p", txs_json_number(own->p),
-                      "observed", txs_json_number(own->observed), "degrees_of_freedom",
-                      txs_json_number(evidence->times[t].freedom), "extrapolated",
-                      evidence->times[t].extrapolated != 0, "study_time",
-                      txs_json_number(txs_elapsed(-evidence->start, evidence->times[t].time))));
-    }
-    return rows;
-}
-
-static json_t *alternative_json(const txs_community *community, txs_measure measure)
-{
-    const txs_evidence *evidence = community->alternatives[measure];
-    if (evidence == NULL) {
-        return json_null();
-    }
-    json_t *names = json_array();
-    for (size_t k = 0; k < community->alternative_columns->len; k++) {
-        const txs_covariate *column = community->alternative_columns->pdata[k];
-        json_array_append_new(names, json_string(column->name));
-    }
-    return json_pack("{s:o, s:o, s:o}", "adjusted", names, "p",
-                     txs_json_number(evidence->overall->p), "effects", effects_json(evidence));
-}
 
 static double as_shown(txs_measure measure, double value)
 {
     return measure == TXS_LOAD ? exp2(value) : value;
 }
 
-/* "fell by 3 (taxa) at day 4 (p = 0.01)": each number with its own test. */
-static char *move_words(const txs_community *community, txs_measure measure, size_t time)
-{
-    const txs_design *design = community->analysis->design;
-    const txs_evidence *evidence = community->outcomes[measure];
-    const txs_effect *own = txs_evidence_effect(evidence, time, 0);
-    const char *verbs[3][2] = {{"fell", "rose"},
-                               {"was lower", "was higher"},
-                               {"differed between the hosts in its change, lower",
-                                "differed between the hosts in its change, higher"}};
-    size_t kind = design->question->moderator != NULL ? 2
-                  : isnan(community->before[measure]) ? 1U
-                                                      : 0U;
-    g_autofree char *when = txs_design_time_words(design, &evidence->times[time].time, 1);
-    g_autofree char *overall =
-        evidence->num_times > 1
-            ? g_strdup_printf("; over all times, p = %.2g", evidence->overall->p)
-            : g_strdup("");
-    return g_strdup_printf("%s by %.3g (%s)%s %s%s (p = %.2g%s)", verbs[kind][own->effect > 0],
-                           fabs(own->effect), txs_measure_kinds[measure].unit,
-                           kind < 2 && design->form.timed ? " against the controls" : "",
-                           isnan(design->start) ? "" : "at ", when, own->p, overall);
-}
-
-/* A change that only the adjustment brings about is no finding. */
-static void describe_move(GString *summary, const txs_community *community, txs_measure measure,
-                          size_t peak)
-{
-    const txs_evidence *own = community->outcomes[measure];
-    const txs_evidence *other = community->alternatives[measure];
-    const char *label = txs_measure_kinds[measure].label;
-    bool disputed = other != NULL && !(other->overall->p <= TXS_OUTCOME_P);
-    g_autofree char *move = move_words(community, measure, peak);
-    if (disputed && !isnan(other->overall->p) && community->alternative_columns->len == 0) {
-        g_string_append_printf(summary,
-                               " %s is unsettled: the samples as they are show no change (p = "
-                               "%.2g), and only with the adjustment it %s.",
-                               label, other->overall->p, move);
-        return;
-    }
-    g_string_append_printf(summary, " %s %s%s.", label, move,
-                           disputed && community->alternative_columns->len > 0
-                               ? ", but not once batches are adjusted for"
-                               : "");
-    long last = txs_last_tested_time(own);
-    if (last > (long)peak) {
-        const txs_effect *final = txs_evidence_effect(own, (size_t)last, 0);
-        g_autofree char *when =
-            txs_design_time_words(community->analysis->design, &own->times[last].time, 1);
-        g_string_append_printf(summary, " At the last visit, %s, that was %+.3g (p = %.2g).", when,
-                               final->effect, final->p);
-    }
-}
-
-/* Appends a sentence to the summary if the measure moved. */
 static json_t *outcome_json(const txs_community *community, txs_measure measure, GString *summary)
 {
     const txs_evidence *evidence = community->outcomes[measure];
-    const txs_outcome_kind *kind = &txs_measure_kinds[measure];
-    g_auto(txs_lists) lists = {0};
-    g_autoptr(GError) never = NULL;
-    bool moved = evidence != NULL &&
-                 txs_lists_init(&lists, evidence, TXS_OUTCOME_P, (txs_control){0}, &never) &&
-                 lists.num_selected > 0;
-    bool recovered = moved && lists.taxa->recovery != TXS_NO_TIME;
-    if (moved) {
-        describe_move(summary, community, measure, lists.taxa->peak);
-    }
-    return json_pack(
-        "{s:s, s:s, s:s, s:o, s:b, s:o, s:s?, s:o, s:o, s:o, s:o}", "name", kind->name, "label",
-        kind->label, "unit", kind->unit, "p",
-        txs_json_number(evidence != NULL ? evidence->overall->p : NAN), "causal",
-        evidence != NULL && evidence->claim.causal && community->taxa->claim.causal, "before",
-        txs_json_number(as_shown(measure, community->before[measure])), "direction",
-        !moved                      ? NULL
-        : lists.taxa->direction > 0 ? "up"
-                                    : "down",
-        "peak_time", txs_json_number(moved ? evidence->times[lists.taxa->peak].time : NAN),
-        "recovery_time",
-        txs_json_number(recovered ? evidence->times[lists.taxa->recovery].time : NAN), "effects",
-        effects_json(evidence), "alternative", alternative_json(community, measure));
+    txs_outcome_report report = {.design = community->analysis->design,
+                                 .kind = &txs_measure_kinds[measure],
+                                 .evidence = evidence,
+                                 .alternative = community->alternatives[measure],
+                                 .alternative_columns = community->alternative_columns,
+                                 .before = as_shown(measure, community->before[measure]),
+                                 .causal = evidence != NULL && evidence->claim.causal &&
+                                           community->taxa->claim.causal};
+    return txs_outcome_json(&report, summary);
 }
 
 static json_t *samples_json(const txs_community *community)
@@ -256,27 +153,11 @@ json_t *txs_community_result(const txs_community *community, const GPtrArray *no
     return result;
 }
 
-static void bound_effects(const json_t *outcome, double confidence)
-{
-    const json_t *rows = json_object_get(outcome, "effects");
-    for (size_t t = 0; t < json_array_size(rows); t++) {
-        json_t *row = json_array_get(rows, t);
-        if (json_is_number(json_object_get(row, "effect"))) {
-            double margin = txs_json_get_number(row, "se") *
-                            gsl_cdf_tdist_Qinv((1 - confidence) / 2,
-                                               txs_json_get_number(row, "degrees_of_freedom"));
-            txs_json_set_number(row, "lower", txs_json_get_number(row, "effect") - margin);
-            txs_json_set_number(row, "upper", txs_json_get_number(row, "effect") + margin);
-        }
-    }
-}
-
 void txs_community_result_bound(json_t *result, double confidence)
 {
     const json_t *outcomes = json_object_get(result, "outcomes");
     for (size_t m = 0; m < json_array_size(outcomes); m++) {
-        bound_effects(json_array_get(outcomes, m), confidence);
-        bound_effects(json_object_get(json_array_get(outcomes, m), "alternative"), confidence);
+        txs_outcome_bound(json_array_get(outcomes, m), confidence);
     }
     txs_json_set_number(result, "confidence", confidence);
 }

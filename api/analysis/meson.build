@@ -6,6 +6,7 @@ api_sources += files(
   'forecast.c',
   'methods.c',
   'origins.c',
+  'outcome_result.c',
   'scenario.c',
   'select.c',
   'select_result.c',

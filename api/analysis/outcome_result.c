@@ -1,0 +1,149 @@
+#include "api/analysis/outcome_result.h"
+
+#include "core/community/community.h"
+#include "core/select/lists.h"
+
+#include <gsl/gsl_cdf.h>
+#include <math.h>
+
+static json_t *effects_json(const txs_evidence *evidence)
+{
+    json_t *rows = json_array();
+    for (size_t t = 0; evidence != NULL && t < evidence->num_times; t++) {
+        const txs_effect *own = &evidence->effects[t];
+        json_array_append_new(
+            rows,
+            json_pack("{s:f, s:o, s:o, s:n, s:n, s:o, s:o, s:o, s:b, s:o}", "time",
+                      evidence->times[t].time, "effect", txs_json_number(own->effect), "se",
+                      txs_json_number(own->se), "lower", "upper", "p", txs_json_number(own->p),
+                      "observed", txs_json_number(own->observed), "degrees_of_freedom",
+                      txs_json_number(evidence->times[t].freedom), "extrapolated",
+                      evidence->times[t].extrapolated != 0, "study_time",
+                      txs_json_number(txs_elapsed(-evidence->start, evidence->times[t].time))));
+    }
+    return rows;
+}
+
+static json_t *alternative_json(const txs_outcome_report *report)
+{
+    const txs_evidence *evidence = report->alternative;
+    if (evidence == NULL) {
+        return json_null();
+    }
+    json_t *names = json_array();
+    for (size_t k = 0; k < report->alternative_columns->len; k++) {
+        const txs_covariate *column = report->alternative_columns->pdata[k];
+        json_array_append_new(names, json_string(column->name));
+    }
+    return json_pack("{s:o, s:o, s:o}", "adjusted", names, "p",
+                     txs_json_number(evidence->overall->p), "effects", effects_json(evidence));
+}
+
+/* "fell by 3 (taxa) at day 4 (p = 0.01)": each number with its own test. */
+static char *move_words(const txs_outcome_report *report, size_t time)
+{
+    const txs_design *design = report->design;
+    const txs_evidence *evidence = report->evidence;
+    const txs_effect *own = txs_evidence_effect(evidence, time, 0);
+    const char *verbs[3][2] = {{"fell", "rose"},
+                               {"was lower", "was higher"},
+                               {"differed between the hosts in its change, lower",
+                                "differed between the hosts in its change, higher"}};
+    size_t kind = design->question->moderator != NULL ? 2 : isnan(report->before) ? 1U : 0U;
+    g_autofree char *when = txs_design_time_words(design, &evidence->times[time].time, 1);
+    g_autofree char *overall =
+        evidence->num_times > 1
+            ? g_strdup_printf("; over all times, p = %.2g", evidence->overall->p)
+            : g_strdup("");
+    return g_strdup_printf("%s by %.3g (%s)%s %s%s (p = %.2g%s)", verbs[kind][own->effect > 0],
+                           fabs(own->effect), report->kind->unit,
+                           kind < 2 && design->form.timed ? " against the controls" : "",
+                           isnan(design->start) ? "" : "at ", when, own->p, overall);
+}
+
+/* A change that only the adjustment brings about is no finding. */
+static void describe_move(GString *summary, const txs_outcome_report *report, size_t peak)
+{
+    const txs_evidence *own = report->evidence;
+    const txs_evidence *other = report->alternative;
+    const char *label = report->kind->label;
+    bool disputed = other != NULL && !(other->overall->p <= TXS_OUTCOME_P);
+    g_autofree char *move = move_words(report, peak);
+    if (disputed && !isnan(other->overall->p) && report->alternative_columns->len == 0) {
+        g_string_append_printf(summary,
+                               " %s is unsettled: the samples as they are show no change (p = "
+                               "%.2g), and only with the adjustment it %s.",
+                               label, other->overall->p, move);
+        return;
+    }
+    g_string_append_printf(summary, " %s %s%s.", label, move,
+                           disputed && report->alternative_columns->len > 0
+                               ? ", but not once batches are adjusted for"
+                               : "");
+    long last = txs_last_tested_time(own);
+    if (last > (long)peak) {
+        const txs_effect *final = txs_evidence_effect(own, (size_t)last, 0);
+        g_autofree char *when = txs_design_time_words(report->design, &own->times[last].time, 1);
+        g_string_append_printf(summary, " At the last visit, %s, that was %+.3g (p = %.2g).", when,
+                               final->effect, final->p);
+    }
+}
+
+json_t *txs_outcome_json(const txs_outcome_report *report, GString *summary)
+{
+    const txs_evidence *evidence = report->evidence;
+    const txs_outcome_kind *kind = report->kind;
+    g_auto(txs_lists) lists = {0};
+    g_autoptr(GError) never = NULL;
+    bool moved = evidence != NULL &&
+                 txs_lists_init(&lists, evidence, TXS_OUTCOME_P, (txs_control){0}, &never) &&
+                 lists.num_selected > 0;
+    bool recovered = moved && lists.taxa->recovery != TXS_NO_TIME;
+    if (moved) {
+        describe_move(summary, report, lists.taxa->peak);
+    }
+    return json_pack("{s:s, s:s, s:s, s:o, s:b, s:o, s:s?, s:o, s:o, s:o, s:o}", "name", kind->name,
+                     "label", kind->label, "unit", kind->unit, "p",
+                     txs_json_number(evidence != NULL ? evidence->overall->p : NAN), "causal",
+                     report->causal, "before", txs_json_number(report->before), "direction",
+                     !moved                      ? NULL
+                     : lists.taxa->direction > 0 ? "up"
+                                                 : "down",
+                     "peak_time",
+                     txs_json_number(moved ? evidence->times[lists.taxa->peak].time : NAN),
+                     "recovery_time",
+                     txs_json_number(recovered ? evidence->times[lists.taxa->recovery].time : NAN),
+                     "effects", effects_json(evidence), "alternative", alternative_json(report));
+}
+
+static void bound_effects(const json_t *outcome, double confidence)
+{
+    const json_t *rows = json_object_get(outcome, "effects");
+    for (size_t t = 0; t < json_array_size(rows); t++) {
+        json_t *row = json_array_get(rows, t);
+        if (json_is_number(json_object_get(row, "effect"))) {
+            double margin = txs_json_get_number(row, "se") *
+                            gsl_cdf_tdist_Qinv((1 - confidence) / 2,
+                                               txs_json_get_number(row, "degrees_of_freedom"));
+            txs_json_set_number(row, "lower", txs_json_get_number(row, "effect") - margin);
+            txs_json_set_number(row, "upper", txs_json_get_number(row, "effect") + margin);
+        }
+    }
+}
+
+void txs_outcome_bound(json_t *outcome, double confidence)
+{
+    bound_effects(outcome, confidence);
+    bound_effects(json_object_get(outcome, "alternative"), confidence);
+}
+
+void txs_outcome_write_rows(const json_t *outcome, txs_writer *writer)
+{
+    const json_t *effects = json_object_get(outcome, "effects");
+    for (size_t t = 0; t < json_array_size(effects); t++) {
+        json_t *row = json_pack("{s:O}", "outcome", json_object_get(outcome, "name"));
+        json_object_update(row, json_array_get(effects, t));
+        json_object_set(row, "overall_p", json_object_get(outcome, "p"));
+        txs_write_row(writer, row);
+    }
+}

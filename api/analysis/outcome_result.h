@@ -1,0 +1,26 @@
+/* An outcome with one column, such as richness or a host's weight, as JSON and in words. */
+#pragma once
+
+#include "api/base/writer.h"
+#include "core/select/evidence.h"
+
+/* All is borrowed. */
+typedef struct {
+    const txs_design *design;
+    const txs_outcome_kind *kind;
+    const txs_evidence *evidence; /* NULL if it could not be tested */
+    /* The same under the other choice of columns to adjust for (txs_covariate *), or NULL. */
+    const txs_evidence *alternative;
+    const GPtrArray *alternative_columns;
+    double before; /* among the treated, in its own units; NaN without baselines */
+    bool causal;
+} txs_outcome_report;
+
+/* Has no bounds yet. Appends sentences to the summary if the outcome moved, each after a space. */
+json_t *txs_outcome_json(const txs_outcome_report *report, GString *summary);
+
+/* Sets the bounds of all its effects. */
+void txs_outcome_bound(json_t *outcome, double confidence);
+
+/* Writes a row of a table for each of its times. */
+void txs_outcome_write_rows(const json_t *outcome, txs_writer *writer);
