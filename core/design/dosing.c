@@ -48,7 +48,8 @@ static void list_courses(txs_dosing *dosing, const txs_study *study, const txs_t
             : txs_course_list_new();
     for (size_t c = 0; c < item->num_courses; c++) {
         const txs_course *course = &item->courses[c];
-        g_array_append_vals(dosing->list, course, members[course->subject] && course->dose != 0);
+        g_array_append_vals(dosing->list, course,
+                            members[course->subject] && course->dose != item->rest);
     }
     /* If no course has a known start, only on against off can be learned. */
     dosing->continuous =

@@ -145,6 +145,9 @@ static void index_schedule(const txs_study *study, const txs_intervention *sched
             first = i + 1;
         }
     }
+    for (size_t i = 0; i < study->num_samples; i++) {
+        filled->values[i] = filled->values[i] != 0 ? filled->values[i] : schedule->rest;
+    }
 }
 
 txs_timeline *txs_timeline_new(const txs_study *study)
@@ -162,7 +165,8 @@ txs_timeline *txs_timeline_new(const txs_study *study)
         const double *readings = study->interventions[d].readings;
         track *filled = &timeline->tracks[d];
         filled->values = g_new0(double, study->num_samples);
-        filled->rest = readings != NULL ? txs_column_rest(study, readings) : 0;
+        filled->rest =
+            readings != NULL ? txs_column_rest(study, readings) : study->interventions[d].rest;
         filled->switched = !isnan(filled->rest);
         if (readings != NULL) {
             fill_readings(timeline, readings, filled);

@@ -406,7 +406,7 @@ static bool keep_prevalent(learning *work, GError **error)
         uint32_t *column = &work->groups.columns[j];
         *column = *column != TXS_EXCLUDED ? places[*column] : TXS_EXCLUDED;
     }
-    if (num_prevalent == 0) {
+    if (num_prevalent == 0 && width > 0) {
         double best = gsl_stats_max(seen, 1, width) / total;
         double digit = best > 0 ? pow(10, floor(log10(best)) - 1) : 1;
         return txs_add_fault(error, TXS_FIELD("prepare.min_prevalence"), "no_taxa_left",
@@ -502,7 +502,7 @@ txs_recipe *txs_recipe_learn(const txs_study *study, const txs_prepare_options *
         learn_unit(&work);
     }
     recipe->parents = g_memdup2(work.groups.parents, work.groups.count * sizeof(uint32_t));
-    work.tallies = g_new0(double, (NUM_CHUNKS * 2 * work.groups.count));
+    work.tallies = txs_zeros(NUM_CHUNKS * 2 * work.groups.count);
     txs_control half = txs_control_part(control, 0.5);
     bool learned = txs_parallel_for(half, NUM_CHUNKS, tally_chunk, &work, error) &&
                    keep_prevalent(&work, error) && learn_log_centre(&work, half, error);

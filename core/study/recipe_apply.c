@@ -110,7 +110,7 @@ static void transform_samples(application *work, size_t first, size_t end, txs_s
     if (count == 0) {
         return;
     }
-    series->abundance = g_new(double, (count * taxa));
+    series->abundance = g_new(double, (count * taxa + 1));
     series->steps = g_new(long, count);
     series->times = g_new(double, count);
     series->samples = g_new(size_t, count);

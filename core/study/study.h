@@ -44,6 +44,7 @@ typedef struct {
     double *readings; /* [sample], NaN where missing; NULL for a schedule */
     txs_course *courses;
     size_t num_courses;
+    double rest; /* a schedule's value between its courses; not stored, as an import's is 0 */
 } txs_intervention;
 
 typedef struct {

@@ -51,14 +51,14 @@ void txs_test_add_column(txs_study *study, const char *name, const double *readi
 {
     add(study,
         (txs_intervention){g_strdup(name),
-                           g_memdup2(readings, study->num_samples * sizeof *readings), NULL, 0});
+                           g_memdup2(readings, study->num_samples * sizeof *readings), NULL, 0, 0});
 }
 
 void txs_test_add_schedule(txs_study *study, const char *name, const txs_course *courses,
                            size_t count)
 {
     add(study, (txs_intervention){g_strdup(name), NULL, g_memdup2(courses, count * sizeof *courses),
-                                  count});
+                                  count, 0});
 }
 
 txs_study *txs_test_trial(const char *members)
