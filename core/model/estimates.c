@@ -56,7 +56,23 @@ static bool adjust_unit(void *data, size_t unit, GError **error G_GNUC_UNUSED)
     return true;
 }
 
-/* Satterthwaite's approximation, under the model, for the sum of the units' squares. */
+double txs_units_freedom(const double *squares, const double *fitted, size_t units, size_t rank)
+{
+    double trace = 0;
+    double spread = 0;
+    for (size_t u = 0; u < units; u++) {
+        double taken = txs_dot(fitted + u * rank, fitted + u * rank, rank);
+        trace += squares[u] - taken;
+        spread += squares[u] * (squares[u] - 2 * taken);
+    }
+    size_t size = MIN(units, rank);
+    g_autofree double *gram = units > rank ? txs_gram(fitted, units, rank) : txs_zeros(size * size);
+    txs_multiply(units > rank ? 0 : size, size, rank, TXS_PLAIN(fitted, rank),
+                 TXS_TRANSPOSED(fitted, rank), 0, gram, size);
+    spread += txs_dot(gram, gram, size * size);
+    return spread > 0 ? MAX(trace * trace / spread, 1) : 1;
+}
+
 static double units_freedom(const estimating *work, size_t c)
 {
     const txs_curves *curves = work->curves;
@@ -65,25 +81,15 @@ static double units_freedom(const estimating *work, size_t c)
     size_t units = design->units.count;
     const double *weights = work->weights + c * txs_design_num_rows(design);
     g_autofree double *fitted = txs_zeros(units * rank);
-    double trace = 0;
-    double squares = 0;
+    g_autofree double *squares = txs_zeros(units);
     for (size_t u = 0; u < units; u++) {
-        double own = 0;
         for (size_t row = txs_unit_first_row(design, u); row < txs_unit_first_row(design, u + 1);
              row++) {
             txs_add_scaled(fitted + u * rank, weights[row], curves->axes + row * rank, rank);
-            own += weights[row] * weights[row];
+            squares[u] += weights[row] * weights[row];
         }
-        double taken = txs_dot(fitted + u * rank, fitted + u * rank, rank);
-        trace += own - taken;
-        squares += own * (own - 2 * taken);
     }
-    size_t size = MIN(units, rank);
-    g_autofree double *gram = units > rank ? txs_gram(fitted, units, rank) : txs_zeros(size * size);
-    txs_multiply(units > rank ? 0 : size, size, rank, TXS_PLAIN(fitted, rank),
-                 TXS_TRANSPOSED(fitted, rank), 0, gram, size);
-    squares += txs_dot(gram, gram, size * size);
-    return squares > 0 ? MAX(trace * trace / squares, 1) : 1;
+    return txs_units_freedom(squares, fitted, units, rank);
 }
 
 /* How well the model's variances foretell the units', from the spread of their ratio across taxa
