@@ -444,6 +444,19 @@ txs_design *txs_design_adjusted_for(const txs_design *design, const char *const 
                : NULL;
 }
 
+txs_design *txs_design_alternative(const txs_design *design, GPtrArray **columns,
+                                   txs_control control, GError **error)
+{
+    static const char *const none[] = {NULL};
+    g_autoptr(GPtrArray) adjusted =
+        txs_adjusted_columns(design->study, design->options.adjust, error);
+    const char *const *other = adjusted->len > 0 ? none : NULL;
+    *columns = txs_adjusted_columns(design->study, other, error);
+    return adjusted->len + (*columns)->len > 0
+               ? txs_design_adjusted_for(design, other, control, error)
+               : NULL;
+}
+
 static txs_knots drift_on_grid(const txs_panel *panel)
 {
     g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(double));

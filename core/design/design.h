@@ -131,6 +131,12 @@ txs_design *txs_design_new(const txs_study *study, const txs_prepare_options *op
 txs_design *txs_design_adjusted_for(const txs_design *design, const char *const *adjust,
                                     txs_control control, GError **error);
 
+/* The design under the other choice of columns to adjust for: none if it has some, and else those
+ * named like a batch. NULL with no error if there is no other. Sets a new list of txs_covariate *.
+ */
+txs_design *txs_design_alternative(const txs_design *design, GPtrArray **columns,
+                                   txs_control control, GError **error);
+
 /* The design of a question without scenarios, with only the drift that it can afford. It fails if
  * there is nothing to learn. */
 txs_design *txs_design_for_forecasts(const txs_study *study, const txs_prepare_options *options,

@@ -493,8 +493,7 @@ txs_recipe *txs_recipe_learn(const txs_study *study, const txs_prepare_options *
         recipe->step = txs_timeline_choose_step(work.timeline, work.used);
     }
     learn_inputs(&work);
-    if (options->thin && (study->scale == TXS_SCALE_COUNTS ||
-                          (study->scale == TXS_SCALE_RELATIVE && txs_study_has_zeros(study)))) {
+    if (options->thin && txs_study_shows_depth(study)) {
         learn_thinning(&work);
     }
     bool unitless = recipe->scale == TXS_SCALE_RELATIVE || recipe->scale == TXS_SCALE_ABSOLUTE;

@@ -78,6 +78,12 @@ bool txs_study_has_zeros(const txs_study *study)
     return study->abundance.starts[study->num_samples] < study->num_samples * study->num_taxa;
 }
 
+bool txs_study_shows_depth(const txs_study *study)
+{
+    return study->scale == TXS_SCALE_COUNTS ||
+           (study->scale == TXS_SCALE_RELATIVE && txs_study_has_zeros(study));
+}
+
 /* What one read amounts to. */
 static double read_of(const txs_study *study, size_t sample)
 {

@@ -65,6 +65,9 @@ double txs_sample_reads(const txs_study *study, const uint32_t *columns, size_t 
 
 bool txs_study_has_zeros(const txs_study *study);
 
+/* Whether txs_sample_reads tells how deep each sample was read. */
+bool txs_study_shows_depth(const txs_study *study);
+
 /* Whether the sample holds any included taxa, and this depth of them at least. */
 bool txs_sample_has_reads(const txs_study *study, const uint32_t *columns, size_t sample,
                           double least);
