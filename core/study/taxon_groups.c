@@ -155,7 +155,7 @@ static void add_clades(txs_taxon_groups *groups, const txs_study *study)
 bool txs_taxon_groups_init(txs_taxon_groups *groups, const txs_study *study, const char *rank,
                            GError **error)
 {
-    *groups = (txs_taxon_groups){.columns = g_new(uint32_t, study->num_taxa)};
+    *groups = (txs_taxon_groups){.columns = g_new(uint32_t, study->num_taxa + 1)};
     if (rank == NULL) {
         keep_every_taxon(groups, study);
         return true;
