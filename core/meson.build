@@ -12,7 +12,7 @@ core_sources = []
 # Each name N stands for a `const txs_learner txs_learner_N`.
 learners = []
 
-foreach folder : ['base', 'study', 'import', 'design', 'model', 'select', 'community', 'network', 'simulate', 'assess']
+foreach folder : ['base', 'study', 'import', 'design', 'model', 'select', 'community', 'host', 'network', 'simulate', 'assess']
   subdir(folder)
 endforeach
 

@@ -17,8 +17,8 @@ static const char *const transform_words[] = {
         "taken as shares of the sample's total, scaled to the usual depth and asinh-transformed",
 };
 
-static void append_names(GString *text, const char *lead, const GPtrArray *names,
-                         const char *ending)
+void txs_methods_add_names(GString *text, const char *lead, const GPtrArray *names,
+                           const char *ending)
 {
     g_autofree char *list = txs_list_examples((const char *const *)names->pdata, names->len);
     if (names->len > 0) {
@@ -47,8 +47,7 @@ void txs_methods_add_preparation(GString *text, const txs_recipe *recipe)
     }
 }
 
-/* `planned` is the number of taxa that were named beforehand for testing, or 0. */
-static void describe_data(GString *text, const txs_analysis *analysis, size_t planned)
+void txs_methods_add_data(GString *text, const txs_analysis *analysis, size_t planned)
 {
     const txs_design *design = analysis->design;
     const txs_outcome *outcome = analysis->outcome;
@@ -103,13 +102,13 @@ static void describe_responses(GString *text, const txs_design *design)
     for (size_t e = 0; e < design->recipe->num_encodings; e++) {
         g_ptr_array_add(covariates, design->recipe->encodings[e].name);
     }
-    append_names(text, "The response to ", coursed,
-                 " was piecewise linear in the time since a course's start and end. ");
-    append_names(text, "Each dose, later course or combination of ", several,
-                 " that three units shared had a curve of its own. ");
-    append_names(text, "The response to ", continuous,
-                 " was linear in the present value and in fading means of the past. ");
-    append_names(text, "Responses could depend on ", covariates, ". ");
+    txs_methods_add_names(text, "The response to ", coursed,
+                          " was piecewise linear in the time since a course's start and end. ");
+    txs_methods_add_names(text, "Each dose, later course or combination of ", several,
+                          " that three units shared had a curve of its own. ");
+    txs_methods_add_names(text, "The response to ", continuous,
+                          " was linear in the present value and in fading means of the past. ");
+    txs_methods_add_names(text, "Responses could depend on ", covariates, ". ");
 }
 
 /* The assumptions that the design had to make, in the words of its findings. */
@@ -126,9 +125,12 @@ static void describe_assumptions(GString *text, const txs_analysis *analysis)
 
 static void describe_factors(GString *text, const txs_curves *curves)
 {
-    static const char *const words[] = {
+    bool of_taxa = curves->outcome->ids != NULL;
+    const char *const words[] = {
         [TXS_FACTOR_NUMBER] = "We adjusted for ",
-        [TXS_FACTOR_BATCH] = "We adjusted by random effects, with a variance for each taxon, for ",
+        [TXS_FACTOR_BATCH] =
+            of_taxa ? "We adjusted by random effects, with a variance for each taxon, for "
+                    : "We adjusted by random effects for ",
         [TXS_FACTOR_AGE] = "A smooth function allowed for ",
         [TXS_FACTOR_DAY] = NULL,
         [TXS_FACTOR_BLOCK] = "Each visit had a term for each block of "};
@@ -143,9 +145,12 @@ static void describe_factors(GString *text, const txs_curves *curves)
     for (size_t k = 0; k < curves->random->len; k++) {
         lingers |= g_array_index(curves->random, txs_random_fit, k).effect->source != NULL;
     }
-    g_string_append(text, lingers ? "In the taxa that another treatment moved (p < 0.1), it could "
-                                    "linger into the next period. "
-                                  : "");
+    if (lingers) {
+        g_string_append_printf(text,
+                               "In the %s that another treatment moved (p < 0.1), it could "
+                               "linger into the next period. ",
+                               of_taxa ? "taxa" : "measurements");
+    }
 }
 
 static void describe_model(GString *text, const txs_analysis *analysis)
@@ -155,15 +160,19 @@ static void describe_model(GString *text, const txs_analysis *analysis)
                                          [TXS_LEVELS_OF_UNITS] = "a fixed level for each group",
                                          [TXS_LEVELS_RANDOM] = "a random level for each subject"};
     const txs_design *design = analysis->design;
+    bool of_taxa = analysis->outcome->ids != NULL;
     g_string_append_printf(
-        text, "Each taxon was fitted by generalised least squares, with %s and %s. ",
-        levels[design->form.levels],
+        text, "Each %s was fitted by generalised least squares, with %s and %s. ",
+        of_taxa ? "taxon" : "measurement", levels[design->form.levels],
         !design->form.timed ? "no terms for study time, which the design could not afford"
         : design->terms.host_columns->len > 0
             ? "terms for study time that may differ between the hosts compared"
         : design->terms.calendar.middles.count > 0 ? "a term for each visit"
                                                    : "a smooth drift that all subjects share");
-    if (analysis->curves->covariance.noise.wander > 0) {
+    if (!of_taxa && design->num_members < txs_design_num_rows(design)) {
+        g_string_append(text, "The correlation of a subject's noise could fade exponentially with "
+                              "time. ");
+    } else if (analysis->curves->covariance.noise.wander > 0) {
         g_string_append(text,
                         "The correlation of a subject's noise faded exponentially with time. ");
     }
@@ -180,11 +189,13 @@ static void describe_model(GString *text, const txs_analysis *analysis)
     g_string_append_printf(
         text,
         "Standard errors were cluster-robust (CR2, with Bell-McCaffrey degrees "
-        "of freedom) over %zu %s%s%s, and moderated towards the model's as far as "
-        "the taxa bore that out. ",
+        "of freedom) over %zu %s%s%s%s. ",
         txs_design_count_units(design, NULL), txs_units_noun(&design->units),
         design->units.grouped ? " by " : "",
-        design->units.grouped ? design->question->group->name : "");
+        design->units.grouped ? design->question->group->name : "",
+        of_taxa ? ", and moderated towards the model's as far as the taxa bore that out"
+        : design->units.grouped ? ""
+                                : ", and moderated towards the model's");
 }
 
 static void describe_scenario(GString *text, const txs_design *design, size_t scenario)
@@ -251,8 +262,8 @@ static void describe_question(GString *text, const txs_design *design, const txs
 char *txs_methods_of(const txs_analysis *analysis, const txs_evidence *evidence)
 {
     GString *text = g_string_new(NULL);
-    describe_data(text, analysis,
-                  analysis->design->options.planned != NULL ? evidence->num_taxa : 0);
+    txs_methods_add_data(text, analysis,
+                         analysis->design->options.planned != NULL ? evidence->num_taxa : 0);
     describe_model(text, analysis);
     describe_question(text, analysis->design, evidence);
     g_string_append(text, evidence->clades != NULL ? "Only taxa and clades without overlap could be listed, while all counted as tests (Focused BH; Katsevich, Sabatti and Bogomolov 2023). " : "");
@@ -260,6 +271,14 @@ char *txs_methods_of(const txs_analysis *analysis, const txs_evidence *evidence)
                               ? "For the overall list, each subject's taxon was also taken on a "
                                 "scale of its own, and weighted by its mean count. "
                               : "");
+    return g_string_free(text, FALSE);
+}
+
+char *txs_measurement_methods(const txs_analysis *analysis, const txs_evidence *evidence)
+{
+    GString *text = g_string_new(NULL);
+    describe_model(text, analysis);
+    describe_question(text, analysis->design, evidence);
     return g_string_free(text, FALSE);
 }
 
@@ -277,7 +296,7 @@ char *txs_counterfactual_methods(const txs_analysis *analysis, size_t num_subjec
                                  double confidence)
 {
     GString *text = g_string_new(NULL);
-    describe_data(text, analysis, 0);
+    txs_methods_add_data(text, analysis, 0);
     describe_model(text, analysis);
     g_string_append_printf(text,
                            "Each of %zu subjects was carried forward under each of %zu scenarios. "
@@ -291,7 +310,7 @@ char *txs_community_methods(const txs_community *community)
 {
     const txs_measures *measures = &community->measures;
     GString *text = g_string_new(NULL);
-    describe_data(text, community->analysis, 0);
+    txs_methods_add_data(text, community->analysis, 0);
     describe_model(text, community->analysis);
     describe_question(text, community->analysis->design, community->taxa);
     g_string_append(text, "The community's p-value combines those of the taxa by Simes' rule. ");

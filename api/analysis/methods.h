@@ -6,6 +6,17 @@
 /* Appends what was left out, thinned or summed. */
 void txs_methods_add_preparation(GString *text, const txs_recipe *recipe);
 
+/* Appends the samples and taxa too. `planned` is the number of taxa that were named beforehand for
+ * testing, or 0. */
+void txs_methods_add_data(GString *text, const txs_analysis *analysis, size_t planned);
+
+/* Appends a sentence around some of the names (char *), unless there are none. */
+void txs_methods_add_names(GString *text, const char *lead, const GPtrArray *names,
+                           const char *ending);
+
+/* The model and the question of a host measurement. */
+char *txs_measurement_methods(const txs_analysis *analysis, const txs_evidence *evidence);
+
 /* All that does not depend on the false discovery rate or the confidence. */
 char *txs_methods_of(const txs_analysis *analysis, const txs_evidence *evidence);
 

@@ -39,6 +39,11 @@ static json_t *alternative_json(const txs_outcome_report *report)
                      txs_json_number(evidence->overall->p), "effects", effects_json(evidence));
 }
 
+static bool folds_at(const txs_outcome_report *report, size_t time)
+{
+    return report->folds != NULL && report->folds[time];
+}
+
 /* "fell by 3 (taxa) at day 4 (p = 0.01)": each number with its own test. */
 static char *move_words(const txs_outcome_report *report, size_t time)
 {
@@ -55,10 +60,14 @@ static char *move_words(const txs_outcome_report *report, size_t time)
         evidence->num_times > 1
             ? g_strdup_printf("; over all times, p = %.2g", evidence->overall->p)
             : g_strdup("");
-    return g_strdup_printf("%s by %.3g (%s)%s %s%s (p = %.2g%s)", verbs[kind][own->effect > 0],
-                           fabs(own->effect), report->kind->unit,
+    g_autofree char *size =
+        folds_at(report, time)
+            ? g_strdup_printf("a factor of %.3g", exp2(fabs(own->effect)))
+            : g_strdup_printf("%.3g (%s)", fabs(own->effect), report->kind->unit);
+    g_autofree char *date = g_strconcat(isnan(design->start) ? " " : " at ", when, NULL);
+    return g_strdup_printf("%s by %s%s%s (p = %.2g%s)", verbs[kind][own->effect > 0], size,
                            kind < 2 && design->form.timed ? " against the controls" : "",
-                           isnan(design->start) ? "" : "at ", when, own->p, overall);
+                           report->undated ? "" : date, own->p, overall);
 }
 
 /* A change that only the adjustment brings about is no finding. */
@@ -84,8 +93,15 @@ static void describe_move(GString *summary, const txs_outcome_report *report, si
     if (last > (long)peak) {
         const txs_effect *final = txs_evidence_effect(own, (size_t)last, 0);
         g_autofree char *when = txs_design_time_words(report->design, &own->times[last].time, 1);
-        g_string_append_printf(summary, " At the last visit, %s, that was %+.3g (p = %.2g).", when,
-                               final->effect, final->p);
+        bool folds = folds_at(report, (size_t)last);
+        bool same_scale = folds == folds_at(report, peak);
+        g_string_append_printf(summary,
+                               folds ? " At the last visit, %s, the fold change was %.3g"
+                                     : " At the last visit, %s, that was %+.3g",
+                               when, folds ? exp2(final->effect) : final->effect);
+        g_string_append_printf(summary, " (%s%sp = %.2g).",
+                               folds || same_scale ? "" : report->kind->unit,
+                               folds || same_scale ? "" : "; ", final->p);
     }
 }
 

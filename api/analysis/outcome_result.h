@@ -14,6 +14,8 @@ typedef struct {
     const GPtrArray *alternative_columns;
     double before; /* among the treated, in its own units; NaN without baselines */
     bool causal;
+    const bool *folds; /* [time]: whether to tell the effect, a log2, as a factor; NULL for none */
+    bool undated;      /* whether its one time is not known */
 } txs_outcome_report;
 
 /* Has no bounds yet. Appends sentences to the summary if the outcome moved, each after a space. */

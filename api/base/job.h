@@ -44,6 +44,7 @@ typedef struct {
     /* Changes a stored result as a query asks (`fdr`, `confidence`, `mirrors`); NULL if the type
      * takes no parameter but `format`. */
     bool (*revise)(txs_output *output, const json_t *query, txs_control control, GError **error);
+    bool narrows; /* whether a query may also name a `measurement` and a `taxon` */
     /* A new list of the ids of the uploads that a spec names; NULL if the type reads none. */
     json_t *(*files)(const json_t *spec);
     bool makes_study;

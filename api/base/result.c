@@ -10,6 +10,11 @@ static bool asks_for_table(const json_t *query)
     return g_strcmp0(txs_json_get_text(query, "format"), "tsv") == 0;
 }
 
+static bool narrows(const json_t *query)
+{
+    return json_object_get(query, "measurement") != NULL || json_object_get(query, "taxon") != NULL;
+}
+
 bool txs_query_check(const json_t *query, const txs_job_type *type, GError **error)
 {
     if (asks_for_table(query) && type->table == NULL) {
@@ -19,6 +24,9 @@ bool txs_query_check(const json_t *query, const txs_job_type *type, GError **err
     if (json_object_size(query) > 1 && type->revise == NULL) {
         txs_add_fault(error, (txs_place){0}, "unknown_field",
                       "The result of a %s job takes no parameter but format.", type->name);
+    } else if (narrows(query) && !type->narrows) {
+        txs_add_fault(error, (txs_place){0}, "unknown_field",
+                      "The result of a %s job takes no measurement or taxon.", type->name);
     }
     const char *table = txs_json_get_text(query, "table");
     if (type->other_table != NULL && table != NULL && strcmp(table, "effects") != 0 &&
@@ -32,7 +40,7 @@ bool txs_query_check(const json_t *query, const txs_job_type *type, GError **err
 bool txs_query_revises(const json_t *query)
 {
     return json_object_get(query, "fdr") != NULL || json_object_get(query, "confidence") != NULL ||
-           json_is_true(json_object_get(query, "mirrors"));
+           json_is_true(json_object_get(query, "mirrors")) || narrows(query);
 }
 
 bool txs_query_takes_stored(const json_t *query)

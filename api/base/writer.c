@@ -174,13 +174,19 @@ void txs_write_json(txs_writer *writer, const json_t *value)
     }
 }
 
-GBytes *txs_json_dump(const json_t *value)
+char *txs_json_text(const json_t *value)
 {
     GString *text = g_string_new(NULL);
     g_auto(txs_writer) writer = txs_writer_to_string(text);
     txs_write_json(&writer, value);
     flush(&writer);
-    return g_string_free_to_bytes(text);
+    return g_string_free(text, FALSE);
+}
+
+GBytes *txs_json_dump(const json_t *value)
+{
+    char *text = txs_json_text(value);
+    return g_bytes_new_take(text, strlen(text));
 }
 
 void txs_write_object_start(txs_writer *writer, const json_t *members, const char *last_key)

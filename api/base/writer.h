@@ -42,6 +42,9 @@ void txs_write_json(txs_writer *writer, const json_t *value);
 /* The same, as new text. */
 GBytes *txs_json_dump(const json_t *value);
 
+/* The same, as a new string. */
+char *txs_json_text(const json_t *value);
+
 /* Opens a JSON object with these members, and begins one more. The caller writes that one's value
  * and closes the object. */
 void txs_write_object_start(txs_writer *writer, const json_t *members, const char *last_key);
