@@ -50,4 +50,16 @@ calibrate_links = executable(
 )
 test('calibration_links', calibrate_links, args: '8', suite: 'release', timeout: 900)
 
+host_worlds = declare_dependency(
+  link_with: static_library(
+    'host-worlds',
+    'host_worlds.c',
+    c_args: '-Wno-missing-field-initializers',
+    dependencies: calibration,
+  ),
+  dependencies: calibration,
+)
+calibrate_hosts = executable('calibrate_hosts', 'calibrate_hosts.c', dependencies: host_worlds)
+test('calibration_hosts', calibrate_hosts, args: '20', suite: 'release', timeout: 900)
+
 benchmark('designs', executable('bench_designs', 'bench_designs.c', dependencies: calibration))
