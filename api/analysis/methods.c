@@ -17,8 +17,8 @@ static const char *const transform_words[] = {
         "taken as shares of the sample's total, scaled to the usual depth and asinh-transformed",
 };
 
-void txs_methods_add_names(GString *text, const char *lead, const GPtrArray *names,
-                           const char *ending)
+static void append_names(GString *text, const char *lead, const GPtrArray *names,
+                         const char *ending)
 {
     g_autofree char *list = txs_list_examples((const char *const *)names->pdata, names->len);
     if (names->len > 0) {
@@ -47,7 +47,8 @@ void txs_methods_add_preparation(GString *text, const txs_recipe *recipe)
     }
 }
 
-void txs_methods_add_data(GString *text, const txs_analysis *analysis, size_t planned)
+void txs_methods_add_data(GString *text, const txs_analysis *analysis, size_t planned,
+                          bool corrected)
 {
     const txs_design *design = analysis->design;
     const txs_outcome *outcome = analysis->outcome;
@@ -69,9 +70,10 @@ void txs_methods_add_data(GString *text, const txs_analysis *analysis, size_t pl
             text, "We modelled the %zu taxa that were %sseen in at least %g%% of the samples%s. ",
             recipe.num_taxa, design->options.planned != NULL ? "named, or " : "",
             100 * design->options.min_prevalence,
-            recipe.num_candidates > 0
+            recipe.num_candidates == 0 ? ""
+            : corrected
                 ? " or, with a correction for that screen, in half of the exposed at one visit"
-                : "");
+                : " or in half of the exposed at one visit");
     }
     if (outcome->detection.least_share > 0) {
         g_string_append_printf(text, "A taxon counted as detected from a share of %.2g. ",
@@ -81,6 +83,11 @@ void txs_methods_add_data(GString *text, const txs_analysis *analysis, size_t pl
                            design->study->loads != NULL ? "scaled to total loads and " : "",
                            outcome->kind->binary ? "reduced to whether the taxon was detected"
                                                  : transform_words[recipe.transform]);
+}
+
+static void describe_data(GString *text, const txs_analysis *analysis, size_t planned)
+{
+    txs_methods_add_data(text, analysis, planned, true);
 }
 
 static void describe_responses(GString *text, const txs_design *design)
@@ -102,13 +109,13 @@ static void describe_responses(GString *text, const txs_design *design)
     for (size_t e = 0; e < design->recipe->num_encodings; e++) {
         g_ptr_array_add(covariates, design->recipe->encodings[e].name);
     }
-    txs_methods_add_names(text, "The response to ", coursed,
-                          " was piecewise linear in the time since a course's start and end. ");
-    txs_methods_add_names(text, "Each dose, later course or combination of ", several,
-                          " that three units shared had a curve of its own. ");
-    txs_methods_add_names(text, "The response to ", continuous,
-                          " was linear in the present value and in fading means of the past. ");
-    txs_methods_add_names(text, "Responses could depend on ", covariates, ". ");
+    append_names(text, "The response to ", coursed,
+                 " was piecewise linear in the time since a course's start and end. ");
+    append_names(text, "Each dose, later course or combination of ", several,
+                 " that three units shared had a curve of its own. ");
+    append_names(text, "The response to ", continuous,
+                 " was linear in the present value and in fading means of the past. ");
+    append_names(text, "Responses could depend on ", covariates, ". ");
 }
 
 /* The assumptions that the design had to make, in the words of its findings. */
@@ -262,8 +269,8 @@ static void describe_question(GString *text, const txs_design *design, const txs
 char *txs_methods_of(const txs_analysis *analysis, const txs_evidence *evidence)
 {
     GString *text = g_string_new(NULL);
-    txs_methods_add_data(text, analysis,
-                         analysis->design->options.planned != NULL ? evidence->num_taxa : 0);
+    describe_data(text, analysis,
+                  analysis->design->options.planned != NULL ? evidence->num_taxa : 0);
     describe_model(text, analysis);
     describe_question(text, analysis->design, evidence);
     g_string_append(text, evidence->clades != NULL ? "Only taxa and clades without overlap could be listed, while all counted as tests (Focused BH; Katsevich, Sabatti and Bogomolov 2023). " : "");
@@ -288,7 +295,8 @@ char *txs_methods_finish(const char *start, double fdr, double confidence)
                            "by the Cauchy rule, and taxa were "
                            "selected by the Benjamini-Hochberg procedure at a false discovery rate "
                            "of %g; among those, each "
-                           "time was judged adaptively (Storey), at %g to %g. Intervals are %g%% confidence intervals.",
+                           "time was judged adaptively (Storey), at %g to %g. Intervals are %g%% "
+                           "confidence intervals.",
                            start, fdr, TXS_RATE_SHARE_PER_TIME * fdr, fdr, 100 * confidence);
 }
 
@@ -296,7 +304,7 @@ char *txs_counterfactual_methods(const txs_analysis *analysis, size_t num_subjec
                                  double confidence)
 {
     GString *text = g_string_new(NULL);
-    txs_methods_add_data(text, analysis, 0);
+    describe_data(text, analysis, 0);
     describe_model(text, analysis);
     g_string_append_printf(text,
                            "Each of %zu subjects was carried forward under each of %zu scenarios. "
@@ -310,7 +318,7 @@ char *txs_community_methods(const txs_community *community)
 {
     const txs_measures *measures = &community->measures;
     GString *text = g_string_new(NULL);
-    txs_methods_add_data(text, community->analysis, 0);
+    describe_data(text, community->analysis, 0);
     describe_model(text, community->analysis);
     describe_question(text, community->analysis->design, community->taxa);
     g_string_append(text, "The community's p-value combines those of the taxa by Simes' rule. ");

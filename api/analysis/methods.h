@@ -7,12 +7,9 @@
 void txs_methods_add_preparation(GString *text, const txs_recipe *recipe);
 
 /* Appends the samples and taxa too. `planned` is the number of taxa that were named beforehand for
- * testing, or 0. */
-void txs_methods_add_data(GString *text, const txs_analysis *analysis, size_t planned);
-
-/* Appends a sentence around some of the names (char *), unless there are none. */
-void txs_methods_add_names(GString *text, const char *lead, const GPtrArray *names,
-                           const char *ending);
+ * testing, or 0. `corrected` says whether p-values allow for the screen of rare taxa. */
+void txs_methods_add_data(GString *text, const txs_analysis *analysis, size_t planned,
+                          bool corrected);
 
 /* The model and the question of a host measurement. */
 char *txs_measurement_methods(const txs_analysis *analysis, const txs_evidence *evidence);

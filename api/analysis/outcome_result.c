@@ -39,6 +39,12 @@ static json_t *alternative_json(const txs_outcome_report *report)
                      txs_json_number(evidence->overall->p), "effects", effects_json(evidence));
 }
 
+double txs_three_digits(double value)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    return g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.3g", value), NULL);
+}
+
 static bool folds_at(const txs_outcome_report *report, size_t time)
 {
     return report->folds != NULL && report->folds[time];
@@ -61,9 +67,9 @@ static char *move_words(const txs_outcome_report *report, size_t time)
             ? g_strdup_printf("; over all times, p = %.2g", evidence->overall->p)
             : g_strdup("");
     g_autofree char *size =
-        folds_at(report, time)
-            ? g_strdup_printf("a factor of %.3g", exp2(fabs(own->effect)))
-            : g_strdup_printf("%.3g (%s)", fabs(own->effect), report->kind->unit);
+        folds_at(report, time) ? g_strdup_printf("a factor of %.3g", exp2(fabs(own->effect)))
+        : report->own_units    ? g_strdup_printf("%g", txs_three_digits(fabs(own->effect)))
+                            : g_strdup_printf("%.3g (%s)", fabs(own->effect), report->kind->unit);
     g_autofree char *date = g_strconcat(isnan(design->start) ? " " : " at ", when, NULL);
     return g_strdup_printf("%s by %s%s%s (p = %.2g%s)", verbs[kind][own->effect > 0], size,
                            kind < 2 && design->form.timed ? " against the controls" : "",
@@ -97,8 +103,8 @@ static void describe_move(GString *summary, const txs_outcome_report *report, si
         bool same_scale = folds == folds_at(report, peak);
         g_string_append_printf(summary,
                                folds ? " At the last visit, %s, the fold change was %.3g"
-                                     : " At the last visit, %s, that was %+.3g",
-                               when, folds ? exp2(final->effect) : final->effect);
+                                     : " At the last visit, %s, that was %+g",
+                               when, folds ? exp2(final->effect) : txs_three_digits(final->effect));
         g_string_append_printf(summary, " (%s%sp = %.2g).",
                                folds || same_scale ? "" : report->kind->unit,
                                folds || same_scale ? "" : "; ", final->p);

@@ -15,11 +15,15 @@ typedef struct {
     double before; /* among the treated, in its own units; NaN without baselines */
     bool causal;
     const bool *folds; /* [time]: whether to tell the effect, a log2, as a factor; NULL for none */
+    bool own_units;    /* whether sentences leave out the unit, which is the user's */
     bool undated;      /* whether its one time is not known */
 } txs_outcome_report;
 
 /* Has no bounds yet. Appends sentences to the summary if the outcome moved, each after a space. */
 json_t *txs_outcome_json(const txs_outcome_report *report, GString *summary);
+
+/* Rounded so that "%g" prints 57200, and not 5.72e+04. */
+double txs_three_digits(double value);
 
 /* Sets the bounds of all its effects. */
 void txs_outcome_bound(json_t *outcome, double confidence);

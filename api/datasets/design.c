@@ -166,6 +166,15 @@ static json_t *print_jobs(const review *work, bool undecided)
             transformed ? "Transformed values show no diversity."
             : selects   ? "The community's response and its diversity can be tested."
                         : obstacle);
+    const txs_measurements *measured = work->view->study->measurements;
+    g_autofree char *host =
+        g_strdup_printf("%zu host measurement%s can be tested, and related to the taxa.",
+                        measured != NULL ? measured->num_columns : 0,
+                        measured != NULL && measured->num_columns == 1 ? "" : "s");
+    add_job(jobs, "host", selects && measured != NULL,
+            measured == NULL ? "This takes a table of host measurements."
+            : selects        ? host
+                             : obstacle);
     add_job(jobs, "sensitivity", selects,
             selects ? "A selection can be repeated under other settings." : obstacle);
     return jobs;

@@ -39,18 +39,21 @@ static void add_usual_values(GString *sentences, const txs_response_test *test, 
     const txs_seen_values *seen = &test->seen[time];
     bool shares = test->scale.kind == TXS_SHARE;
     const txs_design *design = test->analysis->design;
-    if ((shares || test->scale.offset > 0) && !seen->folds && design->hosts == NULL &&
-        !isnan(seen->usual[0] + seen->usual[1])) {
-        g_autofree char *when = txs_design_time_words(design, &test->evidence->times[time].time, 1);
-        bool dated = test->evidence->num_times > 1;
-        g_string_append_printf(sentences, " Its %s%s%s was %.3g in the treated, against %.3g %s.",
-                               shares ? "share" : "median",
-                               !dated                 ? ""
-                               : isnan(design->start) ? " "
-                                                      : " at ",
-                               dated ? when : "", seen->usual[0], seen->usual[1],
-                               seen->controlled ? "in the controls" : "before");
+    if (!(shares || test->scale.offset > 0) || seen->folds || design->hosts != NULL ||
+        isnan(seen->means[0] + seen->means[1])) {
+        return;
     }
+    bool by_mean = shares || seen->medians[0] + seen->medians[1] == 0;
+    const double *usual = by_mean ? seen->means : seen->medians;
+    g_autofree char *when = txs_design_time_words(design, &test->evidence->times[time].time, 1);
+    g_autofree char *date = g_strconcat(isnan(design->start) ? " " : " at ", when, NULL);
+    g_string_append_printf(sentences, " Its %s%s was %g in the treated, against %g %s.",
+                           shares    ? "share"
+                           : by_mean ? "mean"
+                                     : "median",
+                           test->evidence->num_times > 1 ? date : "", txs_three_digits(usual[0]),
+                           txs_three_digits(usual[1]),
+                           seen->controlled ? "in the controls" : "before");
 }
 
 static json_t *outcome_json(const txs_host_plan *plan, const txs_measured_design *design,
@@ -71,6 +74,7 @@ static json_t *outcome_json(const txs_host_plan *plan, const txs_measured_design
                                  .before = test->before,
                                  .causal = evidence != NULL && evidence->claim.causal,
                                  .folds = folds,
+                                 .own_units = test->scale.kind == TXS_AS_GIVEN,
                                  .undated = plan->measured.once};
     json_t *outcome = txs_outcome_json(&report, sentences);
     const json_t *peak = json_object_get(outcome, "peak_time");
@@ -79,8 +83,10 @@ static json_t *outcome_json(const txs_host_plan *plan, const txs_measured_design
         txs_json_set_number(row, "fold_change", folds[t] ? exp2(evidence->effects[t].effect) : NAN);
         json_object_set_new(row, "fold_lower", json_null());
         json_object_set_new(row, "fold_upper", json_null());
-        txs_json_set_number(row, "treated_value", test->seen[t].usual[0]);
-        txs_json_set_number(row, "reference_value", test->seen[t].usual[1]);
+        txs_json_set_number(row, "treated_median", test->seen[t].medians[0]);
+        txs_json_set_number(row, "reference_median", test->seen[t].medians[1]);
+        txs_json_set_number(row, "treated_mean", test->seen[t].means[0]);
+        txs_json_set_number(row, "reference_mean", test->seen[t].means[1]);
         if (json_equal(peak, json_object_get(row, "time"))) {
             add_usual_values(sentences, test, t);
         }

@@ -20,7 +20,10 @@ static bool name_those(GString *text, const GPtrArray *entries, entry_test *pass
             g_ptr_array_add(names, entry->name);
         }
     }
-    txs_methods_add_names(text, lead, names, ending);
+    g_autofree char *list = txs_list_examples((const char *const *)names->pdata, names->len);
+    if (names->len > 0) {
+        g_string_append_printf(text, "%s%s%s", lead, list, ending);
+    }
     return names->len > 0;
 }
 
@@ -77,8 +80,10 @@ static void describe_responses(GString *text, const txs_host_plan *plan, const G
         g_string_append(text, model);
         name_those(text, entries, has_other_model, model, "For ",
                    ", the same rules gave another model from the visits with a value. ");
-        g_string_append(text, "A bank of response shapes was tested, and their p-values were "
-                              "combined by the Cauchy rule. ");
+        g_string_append(text, design->times.count > 1
+                                  ? "A bank of response shapes was tested, and their p-values were "
+                                    "combined by the Cauchy rule. "
+                                  : "");
     }
 }
 
@@ -108,7 +113,14 @@ static void describe_associations(GString *text, const txs_host_plan *plan,
     if (!related) {
         return;
     }
-    g_string_append(text, "Both were adjusted for the regimen, the visit, the dose");
+    if (txs_floors_taxa(design)) {
+        g_string_append_printf(
+            text,
+            "A taxon counted as at least half of the %gth percentile of its amounts above zero. ",
+            100 * TXS_FLOOR_QUANTILE);
+    }
+    g_string_append(text,
+                    "Taxa and measurements were adjusted for the regimen, the visit, the dose");
     for (size_t k = 0; k < G_N_ELEMENTS(further); k++) {
         g_string_append_printf(text, "%s%s", further[k] != NULL ? ", " : "",
                                further[k] != NULL ? further[k] : "");
@@ -117,8 +129,7 @@ static void describe_associations(GString *text, const txs_host_plan *plan,
         text,
         " and the time since a course's start and end, and what was left was winsorised at %g mean "
         "absolute deviations. An association is the correlation of these values%s. Its standard "
-        "error was cluster-robust over %s, with Bell-McCaffrey degrees of freedom, and at least "
-        "that of independent samples. ",
+        "error was cluster-robust over %s, and moderated across the taxa. ",
         TXS_OUTLYING, shifted ? ", less the most common slope across taxa" : "",
         txs_units_noun(&design->units));
 }
@@ -127,7 +138,8 @@ char *txs_host_methods(const txs_host_plan *plan, const GPtrArray *entries)
 {
     GString *text = g_string_new(NULL);
     txs_methods_add_data(text, plan->analysis,
-                         plan->analysis->design->options.planned != NULL ? plan->tested->len : 0);
+                         plan->analysis->design->options.planned != NULL ? plan->tested->len : 0,
+                         false);
     describe_responses(text, plan, entries);
     describe_associations(text, plan, entries);
     return g_string_free(text, FALSE);

@@ -3,6 +3,7 @@
 #include "core/base/numeric.h"
 #include "core/design/arms.h"
 #include "core/host/nuisance_terms.h"
+#include "core/host/thresholds.h"
 
 #include <math.h>
 
@@ -53,6 +54,27 @@ static void list_rows(adjusting *work)
     }
 }
 
+bool txs_floors_taxa(const txs_design *design)
+{
+    return isfinite(design->panel->floor) &&
+           txs_transform_is_logarithmic(design->recipe->transform);
+}
+
+/* On a log scale a zero lies far below the amounts that are seen, and would drown their order. */
+static void raise_floor(double *values, size_t count)
+{
+    g_autofree double *seen = txs_zeros(count);
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++) {
+        seen[size] = values[i];
+        size += values[i] > 0;
+    }
+    double least = size > 0 ? txs_quantile(seen, size, TXS_FLOOR_QUANTILE) - G_LN2 : 0;
+    for (size_t i = 0; i < count; i++) {
+        values[i] = MAX(values[i], least);
+    }
+}
+
 static bool adjust_block(void *data, size_t block, GError **error G_GNUC_UNUSED)
 {
     const adjusting *work = data;
@@ -66,6 +88,9 @@ static bool adjust_block(void *data, size_t block, GError **error G_GNUC_UNUSED)
         for (size_t j = 0; j < width; j++) {
             sampled[j * samples + i] = values[j];
         }
+    }
+    for (size_t j = 0; txs_floors_taxa(work->design) && j < width; j++) {
+        raise_floor(sampled + j * samples, samples);
     }
     if (work->of_samples != NULL) {
         txs_nuisance_remove(work->of_samples, sampled, width);

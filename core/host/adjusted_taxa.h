@@ -20,6 +20,9 @@ typedef struct {
     double *squares;   /* [taxon] */
 } txs_adjusted_taxa;
 
+/* Whether zeros and the smallest amounts are raised to a floor first. */
+bool txs_floors_taxa(const txs_design *design);
+
 /* `slopes` are copied. */
 txs_adjusted_taxa *txs_adjusted_taxa_new(const txs_measured_table *measured, txs_relation relation,
                                          const double *slopes, txs_control control, GError **error);

@@ -116,7 +116,8 @@ typedef struct {
     double *raises; /* [unit]: what makes up for the part of its noise that the fit takes */
     double *slopes; /* [taxon], like the rest */
     double *variances;
-    double *misfits; /* the sum of the squared residuals */
+    double *misfits;    /* the sum of the squared residuals */
+    double row_freedom; /* of those */
 } relating;
 
 static void relating_clear(relating *work)
@@ -231,9 +232,8 @@ static double sum_squares(const relating *work, double *squares)
     return freedom;
 }
 
-/* A variance is the units' or, if that is less, the one of independent rows. Sparse values can
- * agree perfectly by chance, so it also counts one more unit that shows no association. */
-static void regress(relating *work, double freedom)
+/* Writes the slopes, and their variances from whole units. */
+static void regress(relating *work)
 {
     const txs_adjusted_taxa *taxa = work->taxa;
     size_t count = taxa->num_taxa;
@@ -251,15 +251,39 @@ static void regress(relating *work, double freedom)
         txs_add_scaled(crossed, work->raises[u] * work->shares[u], scores, count);
         shares += work->raises[u] * work->shares[u] * work->shares[u];
     }
-    double rows = MAX(sum_squares(work, work->misfits) - 1, 1);
+    work->row_freedom = MAX(sum_squares(work, work->misfits) - 1, 1);
     for (size_t j = 0; j < count; j++) {
         double slope = work->slopes[j];
         bool varies = work->misfits[j] > negligible * taxa->squares[j];
-        double units = work->variances[j] - 2 * slope * crossed[j] + slope * slope * shares;
         work->misfits[j] = varies ? MAX(work->misfits[j] - slope * slope, 0) : NAN;
-        work->variances[j] =
-            varies ? MAX(units, work->misfits[j] / rows) + slope * slope / (freedom * rows) : 0;
+        work->variances[j] += slope * slope * shares - 2 * slope * crossed[j];
     }
+}
+
+/* The units' variances exceed those of independent rows by a usual ratio. None may fall below what
+ * that foretells, which earns more degrees of freedom the nearer the ratio is to 1. Sparse values
+ * can agree perfectly by chance, so each variance also counts one more unit without a slope.
+ * Returns the degrees of freedom. */
+static double moderate(relating *work, double own)
+{
+    size_t count = work->taxa->num_taxa;
+    double rows = work->row_freedom;
+    double sum = 1;
+    double taxa = 1;
+    for (size_t j = 0; j < count; j++) {
+        if (work->misfits[j] > negligible * work->taxa->squares[j]) {
+            sum += work->variances[j] * rows / work->misfits[j];
+            taxa++;
+        }
+    }
+    double ratio = MAX(sum / taxa, 1);
+    for (size_t j = 0; j < count; j++) {
+        double foretold = ratio * work->misfits[j] / rows;
+        work->variances[j] = isnan(foretold) ? 0
+                                             : MAX(work->variances[j], foretold) +
+                                                   work->slopes[j] * work->slopes[j] / (own * rows);
+    }
+    return MAX(own, MIN(own + (own + TXS_EARNED_FREEDOM) / ratio, work->nuisance->freedom - 1));
 }
 
 /* If one taxon that goes with the measurement takes many reads, all others seem to go against it.
@@ -300,9 +324,9 @@ bool txs_associations_init(txs_associations *found, const txs_adjusted_taxa *tax
         work.nuisance->freedom < TXS_FEWEST_RELATED_UNITS - 1) {
         return true;
     }
-    found->freedom = freedom;
-    regress(&work, freedom);
-    txs_shift shift = find_shift(&work, freedom);
+    regress(&work);
+    found->freedom = moderate(&work, freedom);
+    txs_shift shift = find_shift(&work, found->freedom);
     found->shift = shift.value;
     for (size_t j = 0; j < count; j++) {
         double felt = taxa->slopes[j];

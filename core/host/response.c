@@ -1,6 +1,7 @@
 #include "core/host/response.h"
 
 #include "core/base/numeric.h"
+#include "core/community/community.h"
 #include "core/host/thresholds.h"
 #include "core/select/agreement.h"
 
@@ -50,9 +51,8 @@ static txs_seen_values see(const txs_response_test *test, const double *values,
     for (size_t side = 0; side < 2; side++) {
         const GArray *rows = side == 0 ? treated : others;
         g_autofree double *own = values_at(values, rows);
-        seen.usual[side] = test->scale.kind == TXS_SHARE && rows->len > 0
-                               ? txs_mean(own, rows->len)
-                               : txs_quantile(own, rows->len, 0.5);
+        seen.means[side] = rows->len > 0 ? txs_mean(own, rows->len) : NAN;
+        seen.medians[side] = txs_quantile(own, rows->len, 0.5);
         seen.folds &= test->scale.offset == 0 ||
                       txs_quantile(own, rows->len, 0.25) >= TXS_CLEAR_OF_ZERO * test->scale.offset;
     }
@@ -106,6 +106,12 @@ static bool fit(txs_response_test *test, const txs_measured_design *measured, co
         test->alternative =
             txs_evidence_on(measured->alternative, outcome_of(test, measured->alternative, values),
                             third, NULL, error);
+    }
+    if (test->alternative != NULL && (test->evidence->overall->p <= TXS_OUTCOME_P) !=
+                                         (test->alternative->overall->p <= TXS_OUTCOME_P)) {
+        txs_warn(test->findings, "adjustment_matters",
+                 "The answer depends on whether batches and other columns are adjusted for. The "
+                 "outcome's alternative gives the other one.");
     }
     return *error == NULL && describe_sides(test, values, txs_control_part(control, 0), error);
 }

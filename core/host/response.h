@@ -8,9 +8,9 @@
 
 /* What the values themselves show at one time. NaN where there are none. */
 typedef struct {
-    /* The medians, or for TXS_SHARE the means: of the treated, and of the controls or else the
-     * treated at their baselines. */
-    double usual[2];
+    /* Of the treated, and of the controls or else the treated at their baselines. */
+    double medians[2];
+    double means[2];
     bool controlled; /* whether the second is the controls' */
     bool folds;      /* whether the effect is the log2 of a fold change */
 } txs_seen_values;

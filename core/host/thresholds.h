@@ -22,6 +22,13 @@
 /* An association takes so many units in which the adjusted measurement varies. */
 #define TXS_FEWEST_RELATED_UNITS 4
 
+/* Where units vary no more than independent rows would, an association's degrees of freedom are
+ * twice the units' own, and so many more. */
+#define TXS_EARNED_FREEDOM 4
+
+/* A taxon counts as no less than half of this quantile of its amounts above zero. */
+#define TXS_FLOOR_QUANTILE 0.1
+
 /* Up to so many pairs of a measurement and a taxon are all listed. Of more, about as many are
  * listed by chance, and at least those up to this p-value; but no more than the last number. */
 #define TXS_ALL_PAIRS_LISTED 100000

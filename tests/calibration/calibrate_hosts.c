@@ -1,6 +1,7 @@
 /* Measures the host job in each of its worlds: how often an unmoved measurement has p <= 0.05, the
- * false discovery rate of the associations, and the power of both. Prints a Markdown table; the exit
- * status says whether all hold. Arguments: the studies per world, and a pattern for its name. */
+ * false discovery rate of the associations, and the power of both. Prints a Markdown table; the
+ * exit status says whether all hold. Arguments: the studies per world, and a pattern for its name.
+ */
 #include "core/base/numeric.h"
 #include "tests/calibration/host_worlds.h"
 #include "tests/support/host.h"
@@ -160,7 +161,6 @@ static bool print_row(const measuring *work)
     holds &= print_at_most(" %.4f", average_of(work, FAR_SIZE), far_level);
     holds &= print_at_least(average_of(work, LINK_POWER), work->world->least_link_power);
     printf("\n");
-    if (g_getenv("KINDS")) { for (size_t kind = 0; kind < NUM_KINDS; kind++) printf(" %.3f", average_of(work, SIZE_OF_KIND + kind).mean); printf("\n"); }
     fflush(stdout);
     return holds;
 }
@@ -168,7 +168,8 @@ static bool print_row(const measuring *work)
 static bool measure_world(const host_world *world, size_t repeats, txs_control control)
 {
     g_autoptr(json_t) spec = NULL;
-    g_autoptr(txs_study) real = world->real != NULL ? reference_host_study(world->real, &spec) : NULL;
+    g_autoptr(txs_study) real =
+        world->real != NULL ? reference_host_study(world->real, &spec) : NULL;
     if (world->real != NULL && real == NULL) {
         fprintf(stderr, "skipped without TAXASHIFT_REFERENCE: %s\n", world->name);
         return true;
@@ -176,6 +177,7 @@ static bool measure_world(const host_world *world, size_t repeats, txs_control c
     if (real == NULL) {
         spec = txs_test_members("'type': 'host', 'dataset': 'study'");
     }
+    json_object_update_new(spec, txs_test_members(world->question));
     g_autoptr(GBytes) encoded = real != NULL ? txs_study_encode(real) : NULL;
     g_autofree double *scores = txs_zeros(NUM_SCORES * repeats);
     measuring work = {world, encoded, spec, repeats, scores};
@@ -194,9 +196,10 @@ int main(int count, char **arguments)
     txs_control control = {.context = &idle, .share = txs_share_with_threads};
     bool holds = true;
     txs_numeric_init();
-    printf("| World | Unmoved, p <= %g | The worst kind | Moved, p <= %g | False associations, q = %g "
-           "| Unlinked, p <= %g | Links found |\n|---|---|---|---|---|---|---|\n",
-           level, level, rate, far_level);
+    printf(
+        "| World | Unmoved, p <= %g | The worst kind | Moved, p <= %g | False associations, q = %g "
+        "| Unlinked, p <= %g | Links found |\n|---|---|---|---|---|---|---|\n",
+        level, level, rate, far_level);
     for (const host_world *world = host_worlds; world->name != NULL; world++) {
         if (count <= 2 || g_regex_match_simple(arguments[2], world->name, 0, 0)) {
             holds &= measure_world(world, repeats, control);

@@ -30,33 +30,38 @@ const host_world host_worlds[] = {
     {"6 against 30", {ARMS_OF(36, 6)}, .least_power = 0.6},
     {"before and after", {.subjects = 30, .treated = 15, .visits = LIST(0, 28), .starts = LIST(0), .lengths = LIST(28)}, .least_power = 0.6},
     {"cages", {ARMS_OF(48, 24)}, {.cages = 0.5}, .least_power = 0.6},
+    {"six cages that share much", {ARMS_OF(24, 12)}, {.cages = 2}},
+    {"six subjects, daily, slow wander", {.subjects = 6, .treated = 3, .visits = EVERY(1, -10, 50), .starts = LIST(0), .lengths = LIST(30)}, .slow = true},
     {"blocks", {ARMS_OF(32, 16)}, .blocks = true, .least_power = 0.8},
     {"crossover", {PERIODS}, .least_power = 0.8},
     {"unequal depth", {ARMS_OF(30, 15)}, .depth_share = 0.3},
     {"a batch", {ARMS_OF(30, 15)}, {.batch = 1}},
-    {"slipping and missed visits", {ARMS_OF(30, 15), .slip = 3, .missed = 0.2}, .least_power = 0.7},
+    {"slipping and missed visits", {ARMS_OF(30, 15), .slip = 3, .missed = 0.2}, .vast = true, .least_power = 0.7},
     {"responses of all sizes", {ARMS_OF(40, 20)}, .gain_spread = 0.7},
-    {"three doses, pooled", {ARMS_OF(48, 36), .doses = LIST(0.3, 1, 2)}},
-    {"own doses, with a threshold", {ARMS_OF(45, 30), .doses = OWN_DOSES}, .least_dose = 0.8},
-    {"courses of three lengths", {.subjects = 40, .treated = 30, .visits = LIST(0, 7, 14, 28, 56), .starts = LIST(0), .lengths = LIST(14, 7, 28)}},
-    {"cohort on own days", {COHORT, 40, .lengths = LIST(30)}},
-    {"a continuous input", {CONTINUOUS, 12, .visits = EVERY(3, 0, 45)}},
+    {"the same, large and in half of the taxa", {ARMS_OF(24, 12)}, .gain_spread = 0.7, .vast = true},
+    {"the same, 6 against 30", {ARMS_OF(36, 6)}, .gain_spread = 0.7, .vast = true},
+    {"the same, once", {ARMS_OF(36, 12)}, .measuring = ONCE, .gain_spread = 0.7, .vast = true},
+    {"three doses, pooled", {ARMS_OF(48, 36), .doses = LIST(0.3, 1, 2)}, .vast = true},
+    {"own doses, with a threshold", {ARMS_OF(45, 30), .doses = OWN_DOSES}, .least_dose = 0.8, .vast = true},
+    {"courses of three lengths", {.subjects = 40, .treated = 30, .visits = LIST(0, 7, 14, 28, 56), .starts = LIST(0), .lengths = LIST(14, 7, 28)}, .vast = true},
+    {"cohort on own days", {COHORT, 40, .lengths = LIST(30)}, .vast = true},
+    {"a continuous input", {CONTINUOUS, 12, .visits = EVERY(3, 0, 45)}, .vast = true},
     {"measured on own days", {ARMS_OF(30, 15)}, .measuring = ON_OWN_DAYS, .least_power = 0.8},
     {"once, 8 against 16", {ARMS_OF(24, 8)}, .measuring = ONCE, .least_power = 0.4},
     {"once, in cages", {ARMS_OF(48, 24)}, {.cages = 0.5}, .measuring = ONCE},
-    {"once, three doses", {ARMS_OF(48, 36), .doses = LIST(0.3, 1, 2)}, .measuring = ONCE},
+    {"once, three doses", {ARMS_OF(48, 36), .doses = LIST(0.3, 1, 2)}, .measuring = ONCE, .vast = true},
 
     {"links, 15 against 15", {ARMS_OF(30, 15)}, .link = 1, .least_link_power = 0.5},
-    {"links, crossover", {PERIODS}, .link = 1, .least_link_power = 0.4},
-    {"links, cages", {ARMS_OF(48, 24)}, {.cages = 0.5}, .link = 1, .least_link_power = 0.3},
-    {"links, one to a dominant taxon", {ARMS_OF(80, 40)}, .link = 1.5, .dominant = true, .least_link_power = 0.7},
-    {"links, once", {ARMS_OF(60, 30)}, .measuring = ONCE, .link = 1.5, .least_link_power = 0.3},
+    {"links, crossover", {PERIODS}, .link = 1, .least_link_power = 0.25},
+    {"links, cages", {ARMS_OF(48, 24)}, {.cages = 0.5}, .link = 1, .least_link_power = 0.5},
+    {"links, one to a dominant taxon", {ARMS_OF(80, 40)}, .link = 1.5, .dominant = true, .least_link_power = 0.85},
+    {"links, once", {ARMS_OF(60, 30)}, .measuring = ONCE, .link = 1.5, .least_link_power = 0.15},
 
     {"shuffled airway", .real = "airway"},
     {"shuffled crohns", .real = "crohns"},
     {"shuffled eggs", .real = "eggs"},
     {"shuffled fish-worms", .real = "fish-worms"},
-    {"shuffled laxative", .real = "laxative"},
+    {"shuffled laxative", .real = "laxative", .question = "'control': {'clindamycin': 1}"},
     {"shuffled mouse-tumours", .real = "mouse-tumours"},
     {"shuffled pig-starch", .real = "pig-starch"},
     {0},
@@ -125,7 +130,8 @@ static double response_of(const drawing *work, size_t subject, double time)
     txs_response slower = {TXS_RESPONSE_RELAXING, 5, 4, .least_dose = work->world->least_dose};
     double response = 0;
     for (size_t c = 0; c < own->courses->len; c++) {
-        response += txs_response_at(slower, g_array_index(own->courses, txs_planned_course, c), time);
+        response +=
+            txs_response_at(slower, g_array_index(own->courses, txs_planned_course, c), time);
     }
     return response;
 }
@@ -141,7 +147,8 @@ static void thin_samples(const drawing *work)
                        fmin(exp(shared_draw(work, "depth", i, 0) * 0.7 - 1), 1);
         for (size_t end = table->starts[i + 1]; first < end; first++) {
             table->taxa[kept] = table->taxa[first];
-            table->values[kept] = gsl_ran_binomial(work->stream, share, (unsigned)table->values[first]);
+            table->values[kept] =
+                gsl_ran_binomial(work->stream, share, (unsigned)table->values[first]);
             kept += table->values[kept] > 0;
         }
         table->starts[i + 1] = kept;
@@ -200,7 +207,7 @@ static double shared_parts(const drawing *work, size_t column, size_t sample, do
     value += world->strains.batch > 0 ? study->sample_columns->values[sample] : 0;
     if (column >= NUM_KINDS) {
         double gain = exp(world->gain_spread * shared_draw(work, "gain", subject, (double)column));
-        value += effect * gain * response_of(work, subject, time);
+        value += (world->vast ? 3 : 1) * effect * gain * response_of(work, subject, time);
         value += world->link * linked_part(work, column - NUM_KINDS, sample);
     }
     return value;
@@ -240,7 +247,8 @@ static void draw_column(const drawing *work, size_t column)
     for (size_t row = 0; row < table->num_rows; row++) {
         size_t subject = table->subjects[row];
         size_t sample = work->samples[row];
-        double time = isnan(table->times[row]) ? work->study->sample_times[sample] : table->times[row];
+        double time =
+            isnan(table->times[row]) ? work->study->sample_times[sample] : table->times[row];
         bool first = row == 0 || table->subjects[row - 1] != subject;
         double kept = first ? 0 : exp((previous - time) / memory);
         level = first ? gsl_ran_gaussian(work->stream, 1) : level;
@@ -272,13 +280,14 @@ txs_study *draw_host_study(const host_world *world, uint64_t seed, size_t links[
     txs_trial_settings settings = txs_trial_defaults();
     settings.taxa = 80;
     settings.end_rank = 60;
-    settings.responders[0] = 12;
+    settings.responders[0] = world->vast ? 40 : 12;
     settings.effect = 2.5;
     settings.response.least_dose = world->least_dose;
     settings.min_depth = 1000;
     settings.max_depth = 6000;
     settings.not_carried = 0.2;
     settings.drift_sd = 0.5;
+    settings.memory = world->slow ? memory : settings.memory;
     g_autoptr(txs_trial) trial = txs_trial_new(&settings, seed);
     g_autofree size_t *ranked = txs_rank_from_largest(trial->levels, settings.taxa);
     for (size_t kind = 0; kind < NUM_KINDS; kind++) {

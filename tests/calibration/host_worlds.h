@@ -30,6 +30,8 @@ typedef struct {
     measuring_plan measuring;
     bool blocks;        /* of eight subjects from both arms, which drift apart */
     double gain_spread; /* of the log of each response's size, by subject and measurement */
+    bool vast;          /* whether half of the taxa respond, and the measurements thrice as much */
+    bool slow;          /* whether the taxa wander as slowly as the measurements */
     double least_dose;  /* from which any dose has the full effect; 0 for proportion */
     double depth_share; /* that treated samples keep; all measurements then go with the depth */
     /* What a moved measurement shares with one common taxon, on the taxon's log scale. */
@@ -37,6 +39,7 @@ typedef struct {
     bool dominant; /* whether the first of those taxa has most of the reads */
     /* Or else a reference study, with each subject's measurements given to another. */
     const char *real;
+    const char *question;    /* more members of its spec, or NULL */
     double least_power;      /* among the moved measurements */
     double least_link_power; /* among the linked pairs */
 } host_world;

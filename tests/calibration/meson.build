@@ -62,4 +62,5 @@ host_worlds = declare_dependency(
 calibrate_hosts = executable('calibrate_hosts', 'calibrate_hosts.c', dependencies: host_worlds)
 test('calibration_hosts', calibrate_hosts, args: '20', suite: 'release', timeout: 900)
 
+benchmark('hosts', executable('bench_hosts', 'bench_hosts.c', dependencies: host_worlds), timeout: 600)
 benchmark('designs', executable('bench_designs', 'bench_designs.c', dependencies: calibration))
