@@ -66,10 +66,37 @@ static double first_time(const txs_curve *curve)
     return txs_curve_width(curve) > 0 ? txs_curve_term_time(curve, 0) : 0;
 }
 
+/* Whether some subject got two of these interventions. */
+static bool are_combined(const txs_design *design, txs_interventions among)
+{
+    bool combined = false;
+    for (size_t m = 0; m < design->num_members; m++) {
+        size_t got = 0;
+        for (size_t d = 0; d < design->study->num_interventions; d++) {
+            got += (among & TXS_INTERVENTION(d)) != 0 &&
+                   design->dosings[d].of_subject[design->members[m]->subject].count > 0;
+        }
+        combined |= got > 1;
+    }
+    return combined;
+}
+
+static double earliest_start(const GArray *courses)
+{
+    double earliest = INFINITY;
+    for (size_t c = 0; c < courses->len; c++) {
+        double start = g_array_index(courses, txs_course, c).start;
+        earliest = isfinite(start) ? MIN(earliest, start) : earliest;
+    }
+    return earliest;
+}
+
+/* Parallel arms that start on different days are no periods, so each counts from its own first. */
 double txs_period_length(const txs_design *design)
 {
     g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(double));
     double length = 0;
+    bool parallel = !are_combined(design, design->scope.prescribed | design->scope.crossed);
     for (size_t d = 0; d < design->study->num_interventions; d++) {
         const txs_dosing *dosing = &design->dosings[d];
         if (dosing->continuous ||
@@ -78,8 +105,9 @@ double txs_period_length(const txs_design *design)
         }
         const txs_curve *curve = design->terms.transfers[d].curves;
         length = MAX(length, MAX(curve->usual_length, first_time(curve)));
+        double origin = parallel ? earliest_start(dosing->list) : 0;
         for (size_t c = 0; c < dosing->list->len; c++) {
-            double start = g_array_index(dosing->list, txs_course, c).start;
+            double start = g_array_index(dosing->list, txs_course, c).start - origin;
             g_array_append_vals(starts, &start, isfinite(start) ? 1U : 0U);
         }
     }

@@ -1,6 +1,7 @@
 /* Doses, ramps, repeats and pairs whose responses do not simply scale and add. */
 #include "tests/api/assess/jobs.h"
 #include "tests/api/datasets/fixture.h"
+#include "tests/support/studies.h"
 #include "tests/support/trials.h"
 
 #define SELECT "'type': 'select', 'dataset': 'study', 'fdr': 1e-4"
@@ -120,8 +121,30 @@ START_TEST(a_ramp_in_a_column_is_asked_as_it_was_given)
 }
 END_TEST
 
+/* As periods of four days, they would have the responses end early, and the late samples stand for
+ * baselines. */
+START_TEST(two_arms_that_start_on_different_days_are_no_periods)
+{
+    const char *days = "-5 -1 0 1 2 4 6 10 20 30";
+    g_autoptr(txs_study) study =
+        txs_test_arms(txs_test_quiet(),
+                      (txs_arm[]){{8, days, {{-5, 0, 1, 0}}}, {8, days, {{-1, -1, 1, 1}}}, {0}});
+    g_auto(txs_output) output = txs_test_job(
+        study,
+        SELECT ", 'treated': {'treatment': 1}, 'control': {'treatment2': {'from': 4, 'to': 4}}");
+    ck_assert(!txs_test_has_notice(output.result, "carry_over_assumed"));
+    ck_assert(json_is_number(json_object_get(txs_test_cell(output.result, "effects", 0, 35), "p")));
+    g_auto(txs_question) question = txs_question_as_given(study, 0);
+    txs_prescription other = txs_prescription_as_given(1);
+    g_array_append_val(txs_question_scenario(&question, TXS_CONTROL)->prescriptions, other);
+    g_autoptr(txs_design) design = txs_test_design(study, &question, NULL);
+    ck_assert(isinf(design->form.period));
+}
+END_TEST
+
 void txs_test_cases(TCase *cases)
 {
+    tcase_add_test(cases, two_arms_that_start_on_different_days_are_no_periods);
     tcase_add_loop_test(cases, each_dose_has_a_curve_of_its_own, 0, 3);
     tcase_add_loop_test(cases, two_interventions_together_have_a_curve_of_their_own, 0, 2);
     tcase_add_test(cases, a_later_course_has_a_curve_of_its_own);
