@@ -7,6 +7,7 @@ test_support = declare_dependency(
   link_whole: static_library(
     'test-support',
     'support/drawn.c',
+    'support/measured.c',
     'support/plain.c',
     'support/studies.c',
     'support/support.c',
@@ -20,10 +21,10 @@ test_support = declare_dependency(
 unit_tests = []
 
 subdir('calibration')
-foreach folder : ['base', 'study', 'import', 'design', 'model', 'select', 'network', 'simulate', 'assess']
+foreach folder : ['base', 'study', 'import', 'design', 'model', 'select', 'host', 'network', 'simulate', 'assess']
   subdir('core' / folder)
 endforeach
-foreach folder : ['base', 'datasets', 'analysis', 'assess', 'network']
+foreach folder : ['base', 'datasets', 'analysis', 'assess', 'host', 'network']
   subdir('api' / folder)
 endforeach
 foreach folder : ['server', 'e2e', 'bench', 'fuzz']

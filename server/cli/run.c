@@ -13,6 +13,7 @@
 
 typedef struct {
     char *format;
+    char *table;
     char *study_folder;
     char *max_memory;
     size_t memory_limit;
@@ -23,6 +24,7 @@ typedef struct {
 static void run_options_clear(run_options *options)
 {
     g_free(options->format);
+    g_free(options->table);
     g_free(options->study_folder);
     g_free(options->max_memory);
 }
@@ -33,6 +35,8 @@ static bool parse_options(run_options *options, int *argc, char ***argv, GError 
     const GOptionEntry entries[] = {
         {"format", 0, 0, G_OPTION_ARG_STRING, &options->format,
          "json for the whole result, or tsv for its main table (default: json)", "FORMAT"},
+        {"table", 0, 0, G_OPTION_ARG_STRING, &options->table,
+         "With --format tsv, another of the result's tables, such as taxa", "NAME"},
         {"workers", 0, 0, G_OPTION_ARG_INT, &options->workers, "Cores to compute on (default: all)",
          "N"},
         {"max-memory", 0, 0, G_OPTION_ARG_STRING, &options->max_memory,
@@ -63,6 +67,9 @@ static bool parse_options(run_options *options, int *argc, char ***argv, GError 
     if (!g_str_equal(options->format, "json") && !g_str_equal(options->format, "tsv")) {
         return txs_fail(error, TXS_ERROR_INVALID, "--format is json or tsv.");
     }
+    if (options->table != NULL && !g_str_equal(options->format, "tsv")) {
+        return txs_fail(error, TXS_ERROR_INVALID, "--table goes with --format tsv.");
+    }
     if (options->workers < 0 || options->workers > MAX_WORKERS) {
         return txs_fail(error, TXS_ERROR_INVALID, "--workers is from 1 to %d.", MAX_WORKERS);
     }
@@ -77,7 +84,11 @@ static bool print_result(const txs_output *output, const run_options *options, G
 {
     bool as_table = g_str_equal(options->format, "tsv");
     const txs_job_type *type = txs_job_type_find(txs_json_get_text(output->result, "type"));
-    g_autoptr(json_t) query = json_pack("{s:s}", "format", options->format);
+    g_autoptr(json_t) query =
+        json_pack("{s:s, s:s*}", "format", options->format, "table", options->table);
+    if (!txs_query_check(query, type, error)) {
+        return false;
+    }
     if (as_table && !options->quiet) {
         txs_print_notices(output->result);
     }

@@ -4,7 +4,13 @@ import Ajv from "ajv/dist/2020.js";
 import addFormats from "ajv-formats";
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { endlessSelect, importStudy, quickSelect, uploadStudy } from "./fixtures.mjs";
+import {
+  endlessSelect,
+  importStudy,
+  quickSelect,
+  smallMeasurements,
+  uploadStudy,
+} from "./fixtures.mjs";
 import { Client, withDaemon } from "./harness.mjs";
 
 class Contract {
@@ -97,6 +103,9 @@ async function visitJobs(api, { request, dataset }) {
   const scenarios = [{ name: "off" }, { name: "on", interventions: { drug: 1 } }];
   const select = await api.submit(quickSelect(dataset));
   const ecosystem = await api.submit({ type: "simulate_network", taxa: 6 });
+  const measurements = await api.upload("host.csv", smallMeasurements());
+  const measured = await api.expect(201, "POST", "/datasets", { ...request, measurements });
+  const host = await api.submit({ type: "host", dataset: measured.id });
   const jobs = [
     ecosystem,
     await api.submit({ type: "network", dataset: (await api.result(ecosystem.id)).dataset }),
@@ -107,6 +116,7 @@ async function visitJobs(api, { request, dataset }) {
     await api.submit({ type: "counterfactual", fit: { dataset }, scenarios, horizon: 2 }),
     await api.submit({ type: "evaluate", dataset, horizon: 2 }),
     await api.submit({ type: "community", dataset }),
+    host,
     await api.submit(quickSelect(dataset, { type: "sensitivity", vary: { transform: ["clr"] } })),
     await api.submit({ type: "simulate", taxa: 12 }),
     await api.submit({ type: "power", subjects: [12], taxa: 12, repeats: 2, splits: 4 }),
@@ -123,6 +133,8 @@ async function visitJobs(api, { request, dataset }) {
     assert.ok([200, 422].includes(table.status), table.text);
   }
   await api.get(`/jobs/${select.id}/result?fdr=0.1&mirrors=true`);
+  const pair = await api.get(`/jobs/${host.id}/result?measurement=acid&taxon=taxon2`);
+  api.contract.hold("#/components/schemas/HostResult", pair, "a pair");
 
   const broken = { ...request, abundance: await api.upload("broken.csv", "sample,a\ns1t0,many\n") };
   const failing = await api.expect(202, "POST", "/datasets", broken, prefer);

@@ -31,6 +31,31 @@ export function smallStudy({ prefix = "taxon", taxa = 8 } = {}) {
   return { abundance: `${counts.join("\n")}\n`, samples: `${samples.join("\n")}\n` };
 }
 
+/** For the small study: the drug lowers `weight`, and `acid` follows taxon 2. */
+export function smallMeasurements() {
+  const random = randomStream(3);
+  const { abundance, samples } = smallStudy();
+  const rowsOf = (text) => text.match(/.+/g).map((line) => line.split(","));
+  const counts = rowsOf(abundance);
+  const rows = rowsOf(samples).map(([sample, , , drug], i) =>
+    i === 0
+      ? [sample, "acid", "weight"]
+      : [sample, counts[i][2] / 10 + 4 * random(), 70 - 3 * drug + random()],
+  );
+  return `${rows.join("\n")}\n`;
+}
+
+/** A table of random measurements for each row of a samples table, with a tenth of them missing. */
+export function manyMeasurements(samples, count) {
+  const random = randomStream(4);
+  const row = (first, cell) => [first, ...Array.from({ length: count }, (_, k) => cell(k))];
+  const [, ...ids] = samples.match(/^[^,\n]+/gm);
+  return [
+    row("sample", (k) => `m${k}`),
+    ...ids.map((id) => row(id, () => (random() < 0.1 ? "" : (100 * random()).toFixed(1)))),
+  ].join("\n");
+}
+
 /** Uploads a small study, and gives the request that would import it. */
 export async function uploadStudy(client, options) {
   const { abundance, samples } = smallStudy(options);

@@ -7,6 +7,7 @@ import { trial } from "../bench/trial.mjs";
 import {
   endlessSelect,
   importStudy,
+  manyMeasurements,
   openSocket,
   quickSelect,
   requestHead,
@@ -310,6 +311,7 @@ for (const [what, shape, jobs] of [
     { subjects: 40, visits: 20, taxa: 4000 },
     "select presence community sensitivity fit forecast counterfactual evaluate power",
   ],
+  ["measurements", { subjects: 40, visits: 5, taxa: 2000, measurements: 1000 }, "host"],
   ["visits", { subjects: 30, visits: 400, taxa: 8 }, "select"],
   ["batches", { subjects: 400, visits: 20, taxa: 8, batches: 400 }, "select network"],
   ["courses", { subjects: 10, visits: 9, taxa: 8, courses: 100_000 }, "network power"],
@@ -320,6 +322,10 @@ for (const [what, shape, jobs] of [
     const { data, specs } = await withDaemon({}, async (daemon) => {
       const request = await uploadDense(daemon, { zeros: 0.2, ...shape });
       if (shape.courses) request.schedule = await uploadCourses(daemon, shape.courses);
+      if (shape.measurements) {
+        const table = manyMeasurements(denseStudy(shape).samples, shape.measurements);
+        request.measurements = await daemon.upload("host.csv", table);
+      }
       const dataset = await create(daemon, request);
       const amounts = await create(daemon, { ...request, scale: "absolute" });
       return { data: daemon.data, specs: analyses({ dataset, amounts }) };

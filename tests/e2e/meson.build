@@ -13,6 +13,7 @@ foreach name, suites : {
   'durability': ['e2e', 'threads'],
   'estimates': ['release'],
   'figures': ['e2e'],
+  'host': ['e2e'],
   'limits': ['release', 'threads'],
   'memory': ['release'],
   'migration': ['e2e'],

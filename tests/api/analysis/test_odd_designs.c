@@ -4,6 +4,7 @@
 #include "core/base/random.h"
 #include "tests/api/datasets/fixture.h"
 #include "tests/support/host.h"
+#include "tests/support/measured.h"
 #include "tests/support/studies.h"
 #include "tests/support/trials.h"
 
@@ -125,6 +126,20 @@ static txs_study *draw_study(const gsl_rng *stream)
     return study;
 }
 
+/* Noise, zeros and ones, and mostly gaps. */
+static void draw_measurements(txs_study *study, size_t design)
+{
+    txs_measured_by by = (txs_measured_by)(design % 3);
+    txs_measurements *table = txs_test_measure(
+        study, by, by == TXS_MEASURED_BY_TIME ? "-1 0 1 2.5 7 1e6" : NULL, "a b c");
+    txs_test_add_noise(table, 1, design);
+    for (size_t row = 0; row < table->num_rows; row++) {
+        double *third = &table->columns[2].values[row];
+        table->columns[1].values[row] = table->columns[1].values[row] > 1;
+        *third = *third > 0.5 ? floor(exp(8 * (*third - 1))) : NAN;
+    }
+}
+
 static void assert_clear(const GError *error, size_t design, const char *spec)
 {
     ck_assert_msg(error != NULL && error->domain == TXS_ERROR &&
@@ -196,6 +211,10 @@ static void try_other_questions(const txs_study *study, size_t design, const cha
             "'type': '%s, 'dataset': 'd', 'prepare': {%s}, 'treated': %s, 'moderator': %s%s",
             design % 3 == 0 ? "select', 'outcome': 'presence'" : "community'", prepare,
             design % 2 == 0 ? "{'a': {}}" : scenario, moderator, times);
+    try_job(study, design,
+            "'type': 'host', 'dataset': 'd', 'prepare': {%s}, 'treated': %s, 'moderator': %s%s%s",
+            prepare, design % 4 > 0 ? "{'a': {}}" : scenario, design % 3 > 0 ? "null" : moderator,
+            times, extra);
     try_job(study, design, "'type': 'forecast', 'fit': {%s}, 'origin': %s, 'interventions': %s",
             training, origin, chance(stream, 0.5) ? "null" : scenario);
     try_job(study, design, "'type': 'evaluate', %s, 'folds': 2, 'points': 5, 'holdout': '%s'",
@@ -214,6 +233,7 @@ static void try_design(size_t design)
 {
     g_autoptr(gsl_rng) stream = txs_random_new(1, "odd design", design);
     g_autoptr(txs_study) study = draw_study(stream);
+    draw_measurements(study, design);
     const char *prepare =
         ONE_OF(stream, const char *, "", "", "", "'covariates': ['host']",
                "'covariates': ['age', 'host']", "'transform': 'clr'", "'transform': 'none'",

@@ -3,6 +3,9 @@
 #include "api/datasets/datasets.h"
 #include "tests/api/assess/jobs.h"
 #include "tests/support/host.h"
+#include "tests/support/measured.h"
+
+#include <math.h>
 
 #include <limits.h>
 
@@ -39,6 +42,7 @@ static const struct {
     {TRIAL, "'type': 'select', 'splits': 2, " BOOSTED("boosted_linear") ", " ON, NULL},
     {TRIAL, "'type': 'fit', " BOOSTED("boosted_trees") ", " ON, NULL},
     {TRIAL, "'type': 'community', " ON, NULL},
+    {TRIAL, "'type': 'host', " ON, NULL},
     {TRIAL, "'type': 'sensitivity', 'vary': {'min_prevalence': [0.2]}, " ON, NULL},
     {TRIAL, "'type': 'forecast', 'fit': {" ON "}", NULL},
     {TRIAL, "'type': 'counterfactual', 'fit': {" ON "}, " SCENARIOS, NULL},
@@ -80,6 +84,9 @@ START_TEST(work_ends_at_the_checkpoint_that_a_cancellation_meets)
 {
     g_autoptr(GError) error = NULL;
     g_auto(txs_output) world = txs_test_job(NULL, "%s", works[_i].world);
+    txs_measurements *table = txs_test_measure(world.study, TXS_MEASURED_BY_SAMPLE, NULL, "a b");
+    txs_test_add_noise(table, 1, 1);
+    table->columns->values[0] = NAN;
     int left = INT_MAX;
     txs_assert_ok(try_work(_i, world.study, &left, &error), error);
     int total = INT_MAX - left;

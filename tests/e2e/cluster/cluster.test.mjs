@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
+import { manyMeasurements, smallStudy, uploadStudy } from "../fixtures.mjs";
 import { program, startDaemon, temporaryFolder, until, withDaemon } from "../harness.mjs";
 import { startSlurm } from "./slurm.mjs";
 
@@ -125,6 +126,21 @@ const cases = {
       assert.deepEqual(await daemon.result(id), site.expected);
       assert.deepEqual(site.starts(), ["0", "1", "2"]);
       await site.cleaned();
+    });
+  },
+
+  async "gives a host job's result as the server finds it alone"(site) {
+    const { spec, result } = await withDaemon({ data: site.file("data") }, async (local) => {
+      const { id } = await local.expect(201, "POST", "/datasets", {
+        ...(await uploadStudy(local)),
+        measurements: await local.upload("host.csv", manyMeasurements(smallStudy().samples, 150)),
+      });
+      const asked = { type: "host", dataset: id };
+      return { spec: asked, result: (await local.run(asked)).result };
+    });
+    await withDaemon(site.options(), async (daemon) => {
+      assert.deepEqual((await daemon.run(spec)).result, result);
+      assert.deepEqual(site.starts(), ["0", "1", "2"]);
     });
   },
 

@@ -32,6 +32,7 @@ export const JOB_NAMES: Record<JobType, string> = {
   fit: "Fit",
   select: "Selection",
   community: "Community",
+  host: "Host measurements",
   sensitivity: "Sensitivity",
   counterfactual: "What if",
   evaluate: "Model check",

@@ -57,10 +57,12 @@ function DesignFacts({ design }: { design: Api["Design"] }) {
     "Times sampled": `${number(dataset.time.min)} to ${timeSpan(dataset.time.max, design.time_unit)}`,
   };
   const limits = design.findings.filter((finding) => isLimit(design, finding));
-  // A blocker says why jobs are refused. Few studies can show links, and their own tab says why.
+  // A blocker says why jobs are refused. Few studies can show links, and many measure no hosts.
   const refused = limits.some(({ severity }) => severity === "blocker")
     ? []
-    : design.jobs.filter(({ type, supported }) => !supported && type !== "network");
+    : design.jobs.filter(
+        ({ type, supported }) => !supported && !["network", "host"].includes(type),
+      );
   const refusals = group(refused, ({ message }) => message);
   return (
     <>
