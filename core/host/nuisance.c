@@ -89,6 +89,23 @@ void txs_nuisance_remove(const txs_nuisance *nuisance, double *series, size_t co
     txs_remove_axes(nuisance->axes, nuisance->rank, series, count, nuisance->num_rows);
 }
 
+/* A wild value, such as a slip of the keyboard, would bend the first fit beyond repair. */
+static void fence(const txs_nuisance *nuisance, double *values)
+{
+    g_autofree double *known = txs_zeros(nuisance->num_rows);
+    size_t count = 0;
+    for (size_t i = 0; i < nuisance->num_rows; i++) {
+        known[count] = values[i];
+        count += takes_part(nuisance, i);
+    }
+    double low = txs_quantile(known, count, TXS_FENCE_QUANTILE);
+    double high = txs_quantile(known, count, 1 - TXS_FENCE_QUANTILE);
+    double reach = TXS_FENCE_REACH * (high - low);
+    for (size_t i = 0; reach > 0 && i < nuisance->num_rows; i++) {
+        values[i] = CLAMP(values[i], low - reach, high + reach);
+    }
+}
+
 /* Values whose square is at most `noise` were fitted exactly, and say nothing of the spread. */
 static void clip(double *values, size_t count, double noise)
 {
@@ -111,6 +128,7 @@ void txs_nuisance_adjust(const txs_nuisance *nuisance, double *series, size_t co
     size_t rows = nuisance->num_rows;
     g_autofree double *noises = txs_zeros(count);
     for (size_t k = 0; k < count; k++) {
+        fence(nuisance, series + k * rows);
         for (size_t i = 0; i < rows; i++) {
             double value = takes_part(nuisance, i) ? series[k * rows + i] : 0;
             noises[k] += rounding * value * value / (double)rows;

@@ -15,6 +15,11 @@
  * values and so many units. */
 #define TXS_AMPLE_UNITS 6
 
+/* Before a value is adjusted, it counts as no further beyond these outer quantiles than so many
+ * times their distance. */
+#define TXS_FENCE_QUANTILE 0.1
+#define TXS_FENCE_REACH 1.5
+
 /* An adjusted value counts as no further from 0 than so many mean absolute deviations, which is two
  * standard deviations of normal noise. */
 #define TXS_OUTLYING 2.5

@@ -17,7 +17,7 @@ import {
   uploadStudy,
 } from "./fixtures.mjs";
 import { runProgram, until, withDaemon } from "./harness.mjs";
-import { analyses, formats, range, uploadCourses, uploadDense } from "./heavy.mjs";
+import { analyses, denseStudy, formats, range, uploadCourses, uploadDense } from "./heavy.mjs";
 import { childrenOf, mebibytesOf, peakDuring } from "./usage.mjs";
 
 const uploadLines = (user, lines) =>
