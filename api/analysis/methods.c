@@ -47,8 +47,8 @@ void txs_methods_add_preparation(GString *text, const txs_recipe *recipe)
     }
 }
 
-/* `planned` is the number of taxa that were named beforehand for testing, or 0. */
-static void describe_data(GString *text, const txs_analysis *analysis, size_t planned)
+void txs_methods_add_data(GString *text, const txs_analysis *analysis, size_t planned,
+                          bool corrected)
 {
     const txs_design *design = analysis->design;
     const txs_outcome *outcome = analysis->outcome;
@@ -70,9 +70,10 @@ static void describe_data(GString *text, const txs_analysis *analysis, size_t pl
             text, "We modelled the %zu taxa that were %sseen in at least %g%% of the samples%s. ",
             recipe.num_taxa, design->options.planned != NULL ? "named, or " : "",
             100 * design->options.min_prevalence,
-            recipe.num_candidates > 0
+            recipe.num_candidates == 0 ? ""
+            : corrected
                 ? " or, with a correction for that screen, in half of the exposed at one visit"
-                : "");
+                : " or in half of the exposed at one visit");
     }
     if (outcome->detection.least_share > 0) {
         g_string_append_printf(text, "A taxon counted as detected from a share of %.2g. ",
@@ -82,6 +83,11 @@ static void describe_data(GString *text, const txs_analysis *analysis, size_t pl
                            design->study->loads != NULL ? "scaled to total loads and " : "",
                            outcome->kind->binary ? "reduced to whether the taxon was detected"
                                                  : transform_words[recipe.transform]);
+}
+
+static void describe_data(GString *text, const txs_analysis *analysis, size_t planned)
+{
+    txs_methods_add_data(text, analysis, planned, true);
 }
 
 static void describe_responses(GString *text, const txs_design *design)
@@ -126,9 +132,12 @@ static void describe_assumptions(GString *text, const txs_analysis *analysis)
 
 static void describe_factors(GString *text, const txs_curves *curves)
 {
-    static const char *const words[] = {
+    bool of_taxa = curves->outcome->ids != NULL;
+    const char *const words[] = {
         [TXS_FACTOR_NUMBER] = "We adjusted for ",
-        [TXS_FACTOR_BATCH] = "We adjusted by random effects, with a variance for each taxon, for ",
+        [TXS_FACTOR_BATCH] =
+            of_taxa ? "We adjusted by random effects, with a variance for each taxon, for "
+                    : "We adjusted by random effects for ",
         [TXS_FACTOR_AGE] = "A smooth function allowed for ",
         [TXS_FACTOR_DAY] = NULL,
         [TXS_FACTOR_BLOCK] = "Each visit had a term for each block of "};
@@ -143,9 +152,12 @@ static void describe_factors(GString *text, const txs_curves *curves)
     for (size_t k = 0; k < curves->random->len; k++) {
         lingers |= g_array_index(curves->random, txs_random_fit, k).effect->source != NULL;
     }
-    g_string_append(text, lingers ? "In the taxa that another treatment moved (p < 0.1), it could "
-                                    "linger into the next period. "
-                                  : "");
+    if (lingers) {
+        g_string_append_printf(text,
+                               "In the %s that another treatment moved (p < 0.1), it could "
+                               "linger into the next period. ",
+                               of_taxa ? "taxa" : "measurements");
+    }
 }
 
 static void describe_model(GString *text, const txs_analysis *analysis)
@@ -155,15 +167,19 @@ static void describe_model(GString *text, const txs_analysis *analysis)
                                          [TXS_LEVELS_OF_UNITS] = "a fixed level for each group",
                                          [TXS_LEVELS_RANDOM] = "a random level for each subject"};
     const txs_design *design = analysis->design;
+    bool of_taxa = analysis->outcome->ids != NULL;
     g_string_append_printf(
-        text, "Each taxon was fitted by generalised least squares, with %s and %s. ",
-        levels[design->form.levels],
+        text, "Each %s was fitted by generalised least squares, with %s and %s. ",
+        of_taxa ? "taxon" : "measurement", levels[design->form.levels],
         !design->form.timed ? "no terms for study time, which the design could not afford"
         : design->terms.host_columns->len > 0
             ? "terms for study time that may differ between the hosts compared"
         : design->terms.calendar.middles.count > 0 ? "a term for each visit"
                                                    : "a smooth drift that all subjects share");
-    if (analysis->curves->covariance.noise.wander > 0) {
+    if (!of_taxa && design->num_members < txs_design_num_rows(design)) {
+        g_string_append(text, "The correlation of a subject's noise could fade exponentially with "
+                              "time. ");
+    } else if (analysis->curves->covariance.noise.wander > 0) {
         g_string_append(text,
                         "The correlation of a subject's noise faded exponentially with time. ");
     }
@@ -180,11 +196,13 @@ static void describe_model(GString *text, const txs_analysis *analysis)
     g_string_append_printf(
         text,
         "Standard errors were cluster-robust (CR2, with Bell-McCaffrey degrees "
-        "of freedom) over %zu %s%s%s, and moderated towards the model's as far as "
-        "the taxa bore that out. ",
+        "of freedom) over %zu %s%s%s%s. ",
         txs_design_count_units(design, NULL), txs_units_noun(&design->units),
         design->units.grouped ? " by " : "",
-        design->units.grouped ? design->question->group->name : "");
+        design->units.grouped ? design->question->group->name : "",
+        of_taxa ? ", and moderated towards the model's as far as the taxa bore that out"
+        : design->units.grouped ? ""
+                                : ", and moderated towards the model's");
 }
 
 static void describe_scenario(GString *text, const txs_design *design, size_t scenario)
@@ -264,6 +282,14 @@ char *txs_methods_of(const txs_analysis *analysis, const txs_evidence *evidence)
                               ? "For the overall list, each subject's taxon was also taken on a "
                                 "scale of its own, and weighted by its mean count. "
                               : "");
+    return g_string_free(text, FALSE);
+}
+
+char *txs_measurement_methods(const txs_analysis *analysis, const txs_evidence *evidence)
+{
+    GString *text = g_string_new(NULL);
+    describe_model(text, analysis);
+    describe_question(text, analysis->design, evidence);
     return g_string_free(text, FALSE);
 }
 

@@ -156,7 +156,8 @@ static double listing_sign(txs_peak_source source, size_t taxon)
     double sign = 0;
     for (size_t t = 0; source.shapes->count > 0 && t < first; t++) {
         double net = txs_effects_net(source.effects, t, taxon);
-        double part = weight_at(source, source.shapes->weights, best, t) * net * txs_effects_net(source.effects, first + best, taxon);
+        double part = weight_at(source, source.shapes->weights, best, t) * net *
+                      txs_effects_net(source.effects, first + best, taxon);
         sign = part > largest ? net : sign;
         largest = MAX(part, largest);
     }
