@@ -11,7 +11,7 @@ job_types = []
 # Merged into the one OpenAPI document, whose schemas also check requests and fill in defaults.
 openapi_parts = files('openapi.json')
 
-foreach folder : ['base', 'datasets', 'analysis', 'community', 'assess', 'host', 'network', 'routes']
+foreach folder : ['base', 'datasets', 'analysis', 'community', 'compare', 'assess', 'host', 'network', 'routes']
   subdir(folder)
 endforeach
 

@@ -24,7 +24,7 @@ subdir('calibration')
 foreach folder : ['base', 'study', 'import', 'design', 'model', 'select', 'host', 'network', 'simulate', 'assess']
   subdir('core' / folder)
 endforeach
-foreach folder : ['base', 'datasets', 'analysis', 'community', 'assess', 'host', 'network']
+foreach folder : ['base', 'datasets', 'analysis', 'community', 'compare', 'assess', 'host', 'network']
   subdir('api' / folder)
 endforeach
 foreach folder : ['server', 'e2e', 'clients', 'bench', 'fuzz']

@@ -131,7 +131,8 @@ static GPtrArray *scenario_courses(const forecast_plan *plan, const txs_recipe *
     GPtrArray *lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     for (size_t d = 0; d < recipe->num_interventions; d++) {
         const txs_input *input = &recipe->inputs[d];
-        GArray *list = txs_scenario_courses(&scenario, d, &dosings[d], input->rest, recipe->step);
+        GArray *list =
+            txs_scenario_courses(&scenario, d, &dosings[d], input->rest, recipe->step, 0);
         g_ptr_array_add(lists, list);
         txs_range doses = {INFINITY, -INFINITY};
         for (size_t c = 0; c < list->len; c++) {

@@ -193,12 +193,21 @@ size_t txs_times_estimate(const txs_question *question, const txs_setup *setup)
     g_autofree bool *used = txs_training_samples(setup->study, &setup->prepare);
     g_auto(txs_units) units = txs_units_of(setup->study, question->group, used);
     txs_dosing *dosings = txs_dosings_new(setup->study, &units, used);
-    size_t count = 0;
+    txs_interventions prescribed = 0;
+    for (size_t s = 0; s < question->scenarios->len; s++) {
+        const GArray *list = txs_question_scenario(question, s)->prescriptions;
+        for (size_t k = 0; k < list->len; k++) {
+            prescribed |= TXS_INTERVENTION(g_array_index(list, txs_prescription, k).intervention);
+        }
+    }
+    size_t sum = 0;
+    size_t most = fewest;
     for (size_t d = 0; d < setup->study->num_interventions; d++) {
-        count += dosings[d].visits.count;
+        sum += (prescribed & TXS_INTERVENTION(d)) != 0 ? dosings[d].visits.count : 0;
+        most = MAX(most, dosings[d].visits.count);
     }
     txs_dosings_free(dosings, setup->study->num_interventions);
-    return MAX(count, fewest);
+    return MAX(sum, most);
 }
 
 json_t *txs_courses_json(txs_courses courses)

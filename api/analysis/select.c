@@ -1,13 +1,6 @@
 /* The select job: which taxa an intervention moved, and when. A task is a batch of splits. */
-#include "api/analysis/methods.h"
 #include "api/analysis/select_result.h"
 #include "api/analysis/select_spec.h"
-#include "core/select/agreement.h"
-
-enum {
-    VALUES_PER_EFFECT = 16
-};
-static const char remedy[] = "Ask for fewer times, splits or taxa.";
 
 typedef struct {
     txs_select_spec select;
@@ -23,7 +16,7 @@ static bool check(json_t *spec, const txs_host *host, txs_cost *cost, GError **e
     }
     double effects = 0;
     *cost = txs_select_cost(&select, &effects);
-    return txs_long_lists_check(VALUES_PER_EFFECT * effects, remedy, cost, error);
+    return txs_long_lists_check(TXS_VALUES_PER_EFFECT * effects, TXS_FEWER_EFFECTS, cost, error);
 }
 
 static void free_plan(void *data)
@@ -63,26 +56,13 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control, 
 {
     select_plan *plan = data;
     txs_control half = txs_control_part(control, 0.5);
-    g_auto(txs_select_state) state = {
-        txs_evidence_new(plan->analysis, task_outputs, half, plan->notices, error), NULL};
-    if (state.evidence == NULL ||
-        !txs_check_adjustment(plan->analysis, state.evidence, txs_control_part(control, 0),
-                              plan->notices, error)) {
+    g_auto(txs_select_state) state = {0};
+    output->result =
+        txs_select_conclude(&state, plan->analysis, task_outputs, half, plan->notices, error);
+    if (output->result == NULL) {
         return false;
     }
-    txs_check_agreement(plan->analysis, state.evidence, plan->notices);
-    state.methods = txs_methods_of(plan->analysis, state.evidence);
     output->state = txs_select_state_encode(&state);
-    output->result = txs_question_result_new(plan->analysis, state.evidence, plan->notices);
-    json_t *shift = json_array();
-    for (size_t t = 0; t < state.evidence->num_times; t++) {
-        json_array_append_new(shift, txs_json_number(state.evidence->times[t].shift));
-    }
-    json_object_update_new(output->result,
-                           json_pack("{s:s, s:s, s:o, s:o}", "outcome",
-                                     plan->analysis->outcome->kind->name, "reference",
-                                     txs_reference_names[state.evidence->claim.reference], "splits",
-                                     txs_json_size(state.evidence->num_splits), "shift", shift));
     txs_select_view view = {plan->select.fdr, TXS_DEFAULT_CONFIDENCE, false};
     return txs_select_result_write(output, &state, view, half, error);
 }
@@ -107,19 +87,15 @@ static void table(const txs_output *output, const json_t *query, txs_writer *wri
 
 static bool revise(txs_output *output, const json_t *query, txs_control control, GError **error)
 {
-    const json_t *result = output->result;
     g_auto(txs_select_state) state;
     if (!txs_select_state_decode(&state, output->state, error)) {
         return false;
     }
-    txs_select_view view = {
-        txs_json_get_number(json_object_get(query, "fdr") != NULL ? query : result, "fdr"),
-        txs_json_get_number(json_object_get(query, "confidence") != NULL ? query : result,
-                            "confidence"),
-        json_is_true(json_object_get(query, "mirrors"))};
+    txs_select_view view = txs_select_view_read(query, output->result);
     const txs_evidence *evidence = state.evidence;
     double mirrors = (double)(evidence->num_splits * evidence->num_times * evidence->num_taxa);
-    return txs_long_lists_check(view.mirrors ? mirrors : 0, remedy, &(txs_cost){0}, error) &&
+    return txs_long_lists_check(view.mirrors ? mirrors : 0, TXS_FEWER_EFFECTS, &(txs_cost){0},
+                                error) &&
            txs_select_result_write(output, &state, view, txs_control_part(control, 0), error);
 }
 

@@ -4,6 +4,7 @@
 #include "api/analysis/scenario.h"
 #include "core/base/numeric.h"
 #include "core/base/record.h"
+#include "core/select/agreement.h"
 #include "core/select/lists.h"
 #include "core/study/clades.h"
 
@@ -79,6 +80,39 @@ json_t *txs_question_result_new(const txs_analysis *analysis, const txs_evidence
                           txs_scenario_json(design, TXS_CONTROL), "times", txs_times_json(design),
                           "design", design_json(design, evidence)));
     return result;
+}
+
+json_t *txs_select_conclude(txs_select_state *state, const txs_analysis *analysis,
+                            GBytes *const *outputs, txs_control control, GPtrArray *notices,
+                            GError **error)
+{
+    txs_evidence *evidence = state->evidence =
+        txs_evidence_new(analysis, outputs, control, notices, error);
+    if (evidence == NULL ||
+        !txs_check_adjustment(analysis, evidence, txs_control_part(control, 0), notices, error)) {
+        return NULL;
+    }
+    txs_check_agreement(analysis, evidence, notices);
+    state->methods = txs_methods_of(analysis, evidence);
+    json_t *result = txs_question_result_new(analysis, evidence, notices);
+    json_t *shift = json_array();
+    for (size_t t = 0; t < evidence->num_times; t++) {
+        json_array_append_new(shift, txs_json_number(evidence->times[t].shift));
+    }
+    json_object_update_new(
+        result, json_pack("{s:s, s:s, s:o, s:o}", "outcome", analysis->outcome->kind->name,
+                          "reference", txs_reference_names[evidence->claim.reference], "splits",
+                          txs_json_size(evidence->num_splits), "shift", shift));
+    return result;
+}
+
+txs_select_view txs_select_view_read(const json_t *query, const json_t *result)
+{
+    return (txs_select_view){
+        txs_json_get_number(json_object_get(query, "fdr") != NULL ? query : result, "fdr"),
+        txs_json_get_number(json_object_get(query, "confidence") != NULL ? query : result,
+                            "confidence"),
+        json_is_true(json_object_get(query, "mirrors"))};
 }
 
 typedef struct {

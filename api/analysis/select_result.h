@@ -6,6 +6,10 @@
 
 #define TXS_DEFAULT_CONFIDENCE 0.9
 
+/* For the size of a result, and the refusal of one that is too large. */
+#define TXS_VALUES_PER_EFFECT 16
+#define TXS_FEWER_EFFECTS "Ask for fewer times, splits or taxa."
+
 /* All that is needed to write them again: a select job's state. */
 typedef struct {
     txs_evidence *evidence;
@@ -22,11 +26,20 @@ bool txs_select_state_decode(txs_select_state *state, GBytes *bytes, GError **er
 json_t *txs_question_result_new(const txs_analysis *analysis, const txs_evidence *evidence,
                                 const GPtrArray *notices);
 
+/* Sets the state from the outputs of the analysis' tasks, and checks it. Returns a new result with
+ * all that does not depend on the view. */
+json_t *txs_select_conclude(txs_select_state *state, const txs_analysis *analysis,
+                            GBytes *const *outputs, txs_control control, GPtrArray *notices,
+                            GError **error);
+
 typedef struct {
     double fdr;
     double confidence;
     bool mirrors; /* whether to add each split's */
 } txs_select_view;
+
+/* What a query asks for, and else what the result has. */
+txs_select_view txs_select_view_read(const json_t *query, const json_t *result);
 
 /* Sets or replaces those parts of the result. Takes the state's evidence. */
 bool txs_select_result_write(txs_output *output, txs_select_state *state, txs_select_view view,

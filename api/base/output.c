@@ -57,6 +57,22 @@ void txs_output_write_items(const txs_output *output, const char *list, txs_item
     }
 }
 
+json_t *txs_output_json(const txs_output *output)
+{
+    g_autoptr(json_t) whole = json_copy(output->result);
+    for (size_t k = 0; k < TXS_MOST_LONG_LISTS && output->lists[k].name != NULL; k++) {
+        const txs_long_list *list = &output->lists[k];
+        json_t *items = json_array();
+        json_object_set_new(whole, list->name, items);
+        for (size_t i = 0; i < list->length; i++) {
+            if (json_array_append_new(items, list->item(list->source, i)) != 0) {
+                return NULL;
+            }
+        }
+    }
+    return g_steal_pointer(&whole);
+}
+
 void txs_output_write(const txs_output *output, txs_writer *writer)
 {
     if (output->elsewhere.write != NULL) {

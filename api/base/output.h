@@ -46,5 +46,8 @@ typedef void txs_item_writer(const txs_output *output, json_t *item, txs_writer 
 void txs_output_write_items(const txs_output *output, const char *list, txs_item_writer *write,
                             txs_writer *writer);
 
+/* The whole result as a new tree, for one that is known to be small; NULL if it is damaged. */
+json_t *txs_output_json(const txs_output *output);
+
 /* The whole result, as JSON. */
 void txs_output_write(const txs_output *output, txs_writer *writer);

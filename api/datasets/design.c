@@ -131,6 +131,26 @@ static void add_job(json_t *jobs, const char *type, bool supported, const char *
                                           "message", message));
 }
 
+static void add_comparison(json_t *jobs, const review *work, bool selects, const char *obstacle)
+{
+    const txs_study *study = work->view->study;
+    g_autofree bool *used = txs_training_samples(study, &work->view->options);
+    g_auto(txs_study_arms) arms = txs_study_arms_of(study, work->group, used, 0);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (size_t k = 0; k < arms.list->len; k++) {
+        const txs_study_arm *arm = &g_array_index(arms.list, txs_study_arm, k);
+        if (arm->given != 0) {
+            g_ptr_array_add(names, txs_study_arm_name(study, arm));
+        }
+    }
+    g_autofree char *list = txs_list_examples((const char *const *)names->pdata, names->len);
+    g_autofree char *message = g_strdup_printf("One table can hold %u arms: %s.", names->len, list);
+    add_job(jobs, "compare", selects && names->len > 1,
+            !selects         ? obstacle
+            : names->len > 1 ? message
+                             : "This takes several arms beside the control.");
+}
+
 static json_t *print_jobs(const review *work, bool undecided)
 {
     static const char no_rows[] = "This takes repeated samples of the same subjects.";
@@ -161,6 +181,7 @@ static json_t *print_jobs(const review *work, bool undecided)
         g_strdup_printf("Taxa can be selected for %s.%s", names,
                         undecided ? " First say whether subjects live together." : "");
     add_job(jobs, "select", selects, selects ? select : obstacle);
+    add_comparison(jobs, work, selects, obstacle);
     bool transformed = work->view->study->scale == TXS_SCALE_TRANSFORMED;
     add_job(jobs, "community", selects && !transformed,
             transformed ? "Transformed values show no diversity."

@@ -192,12 +192,13 @@ static void list_rows(txs_design *design)
     }
 }
 
-static void add_scenario(txs_design *design, const txs_scenario *scenario)
+static void add_scenario(txs_design *design, const txs_scenario *scenario, const double *delays)
 {
     size_t inputs = design->study->num_interventions;
     for (size_t d = 0; d < inputs; d++) {
-        GArray *list = txs_scenario_courses(scenario, d, &design->dosings[d],
-                                            design->recipe->inputs[d].rest, design->recipe->step);
+        GArray *list =
+            txs_scenario_courses(scenario, d, &design->dosings[d], design->recipe->inputs[d].rest,
+                                 design->recipe->step, delays[d]);
         g_ptr_array_add(design->course_lists, list);
     }
     design->num_scenarios++;
@@ -208,13 +209,15 @@ static void find_scenario_courses(txs_design *design)
     size_t inputs = design->study->num_interventions;
     size_t given = design->question->scenarios->len;
     design->course_lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    double delays[TXS_MAX_INTERVENTIONS];
+    txs_question_delays(design->question, design->study, design->dosings, delays);
     for (size_t s = 0; s < given; s++) {
-        add_scenario(design, txs_question_scenario(design->question, s));
+        add_scenario(design, txs_question_scenario(design->question, s), delays);
     }
     for (size_t d = 0; given == 0 && d < inputs; d++) {
         g_auto(txs_question) own = txs_question_as_given(design->study, d);
         for (size_t s = d > 0; s < own.scenarios->len; s++) {
-            add_scenario(design, txs_question_scenario(&own, s));
+            add_scenario(design, txs_question_scenario(&own, s), delays);
         }
     }
     design->courses = txs_courses_in_each(design->course_lists);

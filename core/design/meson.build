@@ -14,6 +14,7 @@ core_sources += files(
   'precision.c',
   'question.c',
   'readings.c',
+  'regimens.c',
   'sampling.c',
   'scope.c',
   'sides.c',

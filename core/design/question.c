@@ -1,5 +1,7 @@
 #include "core/design/question.h"
 
+#include "core/design/regimens.h"
+
 #include <math.h>
 
 static void scenario_clear(void *data)
@@ -87,8 +89,32 @@ static double dose_of(const txs_prescription *asked, const txs_course *given, do
                : rest + (given->dose - rest) * (asked->dose - rest) / (peak - rest);
 }
 
+static txs_interventions as_given(const txs_scenario *scenario)
+{
+    txs_interventions given = 0;
+    for (size_t k = 0; k < scenario->prescriptions->len; k++) {
+        const txs_prescription *own = &g_array_index(scenario->prescriptions, txs_prescription, k);
+        given |= isnan(own->to) && own->dose != 0 ? TXS_INTERVENTION(own->intervention) : 0;
+    }
+    return given;
+}
+
+void txs_question_delays(const txs_question *question, const txs_study *study,
+                         const txs_dosing *dosings, double *delays)
+{
+    txs_interventions together = 0;
+    txs_interventions in_all = UINT32_MAX;
+    for (size_t s = 0; s < question->scenarios->len; s++) {
+        txs_interventions given = as_given(txs_question_scenario(question, s));
+        together = __builtin_popcount(given) > __builtin_popcount(together) ? given : together;
+        in_all &= given;
+    }
+    txs_usual_delays(study, dosings, together, together != in_all ? together & ~in_all : together,
+                     delays);
+}
+
 GArray *txs_scenario_courses(const txs_scenario *scenario, size_t intervention,
-                             const txs_dosing *dosing, double rest, double step)
+                             const txs_dosing *dosing, double rest, double step, double delay)
 {
     GArray *list = txs_course_list_new();
     txs_courses usual = txs_courses_in(dosing->usual);
@@ -96,12 +122,12 @@ GArray *txs_scenario_courses(const txs_scenario *scenario, size_t intervention,
     for (size_t k = 0; k < scenario->prescriptions->len; k++) {
         const txs_prescription *asked =
             &g_array_index(scenario->prescriptions, txs_prescription, k);
+        double from = asked->from + (isnan(asked->to) ? delay : 0);
         size_t repeats = isnan(asked->to) ? usual.count : 1;
         for (size_t c = 0; asked->intervention == intervention && c < repeats; c++) {
             const txs_course *given = &usual.items[c];
-            txs_course course = {0, asked->from + given->start,
-                                 isnan(asked->to) ? asked->from + given->end
-                                                  : end_of(asked, given, step),
+            txs_course course = {0, from + given->start,
+                                 isnan(asked->to) ? from + given->end : end_of(asked, given, step),
                                  dose_of(asked, given, peak, rest)};
             g_array_append_vals(list, &course, course.dose != rest);
         }

@@ -55,6 +55,12 @@ txs_prescription txs_prescription_as_given(size_t intervention);
 /* The first dose that a question gives of an intervention; NaN if it names none. */
 double txs_question_dose(const txs_question *question, size_t intervention, double rest);
 
-/* A scenario's courses of one intervention, in a new list. */
+/* Interventions that one scenario gives together, each as the study gave it, keep the study's
+ * order. Writes their delays, [intervention], after the first that the scenarios differ in. */
+void txs_question_delays(const txs_question *question, const txs_study *study,
+                         const txs_dosing *dosings, double *delays);
+
+/* A scenario's courses of one intervention, in a new list. One that is as the study gave it begins
+ * `delay` later. */
 GArray *txs_scenario_courses(const txs_scenario *scenario, size_t intervention,
-                             const txs_dosing *dosing, double rest, double step);
+                             const txs_dosing *dosing, double rest, double step, double delay);

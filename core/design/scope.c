@@ -5,48 +5,17 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    FEWEST_PER_ORDER = 2, /* subjects, for two interventions to count as crossed */
-    MOST_BLOCKS = 12,
-    FEWEST_PER_BLOCK = 4,
-};
-
-/* What one subject got, and what it may have got after its last sample without a record of it. */
-typedef struct {
-    txs_interventions got;
-    txs_interventions pending;
-} regimen;
-
 typedef struct {
     const txs_study *study;
     const txs_question *question;
     const txs_dosing *dosings;
     const txs_units *units;
-    regimen *regimens;          /* [subject] */
-    txs_interventions *given;   /* [scenario] */
-    txs_interventions defining; /* those that make an arm */
+    txs_subject_regimen *regimens; /* [subject] */
+    txs_interventions *given;      /* [scenario] */
+    txs_interventions defining;    /* those that make an arm */
     txs_scope scope;
     bool compares_doses; /* that were given */
 } scoping;
-
-static regimen *find_regimens(const txs_study *study, const txs_dosing *dosings, const bool *used)
-{
-    regimen *regimens = g_new0(regimen, study->num_subjects);
-    for (size_t d = 0; d < study->num_interventions; d++) {
-        double earliest = INFINITY;
-        for (size_t s = 0; !dosings[d].continuous && s < study->num_subjects; s++) {
-            earliest = MIN(earliest, txs_courses_first_start(dosings[d].of_subject[s]));
-            *(dosings[d].of_subject[s].count > 0 ? &regimens[s].got : &regimens[s].pending) |=
-                TXS_INTERVENTION(d);
-        }
-        for (size_t i = 0; i < study->num_samples; i++) {
-            if (used[i] && (study->sample_times[i] > earliest || isinf(earliest))) {
-                regimens[study->sample_subjects[i]].pending &= ~TXS_INTERVENTION(d);
-            }
-        }
-    }
-    return regimens;
-}
 
 static txs_interventions given_by(const scoping *work, size_t scenario)
 {
@@ -61,31 +30,10 @@ static txs_interventions given_by(const scoping *work, size_t scenario)
     return given;
 }
 
-static bool ends_before(txs_courses first, txs_courses second)
-{
-    return first.count > 0 && second.count > 0 && first.items->start < second.items->start &&
-           first.items->end <= second.items->start;
-}
-
-static bool is_crossed(const scoping *work, size_t e)
-{
-    size_t before = 0;
-    size_t after = 0;
-    for (size_t d = 0; d < work->study->num_interventions; d++) {
-        bool compared = d != e && (work->scope.prescribed & TXS_INTERVENTION(d)) != 0 &&
-                        !work->dosings[d].continuous;
-        for (size_t s = 0; compared && s < work->study->num_subjects; s++) {
-            before += ends_before(work->dosings[e].of_subject[s], work->dosings[d].of_subject[s]);
-            after += ends_before(work->dosings[d].of_subject[s], work->dosings[e].of_subject[s]);
-        }
-    }
-    return MIN(before, after) >= FEWEST_PER_ORDER;
-}
-
 /* With `surely`, a subject who left before an intervention began does not count. */
 static bool is_in_arm(const scoping *work, size_t subject, txs_interventions arm, bool surely)
 {
-    regimen own = work->regimens[subject];
+    txs_subject_regimen own = work->regimens[subject];
     return work->units->of_subject[subject] != TXS_NO_UNIT &&
            ((own.got ^ arm) & work->defining & ~own.pending) == 0 &&
            !(surely && (own.pending & work->defining) != 0);
@@ -203,7 +151,7 @@ txs_scope txs_scope_of(const txs_study *study, const txs_question *question,
                        const txs_dosing *dosings, const txs_units *units, const bool *eligible,
                        const bool *used)
 {
-    g_autofree regimen *regimens = find_regimens(study, dosings, used);
+    g_autofree txs_subject_regimen *regimens = txs_regimens_of(study, dosings, used);
     g_autofree txs_interventions *given = g_new0(txs_interventions, question->scenarios->len + 1);
     scoping work = {study,    question, dosings, units,
                     regimens, given,    0,       {.subjects = g_new0(bool, study->num_subjects)},
@@ -215,7 +163,7 @@ txs_scope txs_scope_of(const txs_study *study, const txs_question *question,
     }
     bool coursed = false;
     for (size_t d = 0; d < study->num_interventions; d++) {
-        bool crossed = !dosings[d].continuous && is_crossed(&work, d);
+        bool crossed = txs_is_crossed(study, dosings, d, scope->prescribed);
         scope->crossed |= crossed ? TXS_INTERVENTION(d) : 0;
         work.defining |= crossed || dosings[d].continuous ? 0 : TXS_INTERVENTION(d);
         if ((scope->prescribed & TXS_INTERVENTION(d)) != 0 && !dosings[d].continuous) {
@@ -236,47 +184,4 @@ txs_scope txs_scope_of(const txs_study *study, const txs_question *question,
 void txs_scope_clear(txs_scope *scope)
 {
     g_clear_pointer(&scope->subjects, g_free);
-}
-
-/* A number that differs between samples under different treatments. */
-static double treatment_code(const txs_study *study, const txs_dosing *dosings, size_t sample)
-{
-    double code = 0;
-    for (size_t d = 0; d < study->num_interventions; d++) {
-        txs_courses own = dosings[d].of_subject[study->sample_subjects[sample]];
-        size_t begun =
-            dosings[d].continuous ? 0 : txs_courses_begun(own, study->sample_times[sample]);
-        code = G_PI * code + (begun > 0 ? own.items[begun - 1].dose - dosings[d].rest : 0);
-    }
-    return code;
-}
-
-bool txs_groups_are_blocks(const txs_study *study, const txs_dosing *dosings,
-                           const txs_units *groups, const txs_calendar *calendar, const bool *used)
-{
-    size_t visits = calendar->middles.count;
-    if (!groups->grouped || groups->count > MOST_BLOCKS || visits == 0) {
-        return false;
-    }
-    g_autofree double *codes = txs_zeros(groups->count * visits);
-    g_autofree size_t *sizes = g_new0(size_t, groups->count * visits);
-    g_autofree bool *differ = g_new0(bool, groups->count *visits);
-    for (size_t i = 0; i < study->num_samples; i++) {
-        gssize visit = used[i] ? txs_calendar_find(calendar, study->sample_times[i]) : -1;
-        if (visit >= 0) {
-            size_t cell = groups->of_subject[study->sample_subjects[i]] * visits + (size_t)visit;
-            double code = treatment_code(study, dosings, i);
-            differ[cell] |= sizes[cell]++ > 0 && code != codes[cell];
-            codes[cell] = code;
-        }
-    }
-    size_t blocks = 0;
-    for (size_t g = 0; g < groups->count; g++) {
-        bool mixed = false;
-        for (size_t cell = g * visits; cell < (g + 1) * visits; cell++) {
-            mixed |= differ[cell] && sizes[cell] >= FEWEST_PER_BLOCK;
-        }
-        blocks += mixed;
-    }
-    return 2 * blocks > groups->count;
 }

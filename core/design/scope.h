@@ -3,10 +3,7 @@
 #pragma once
 
 #include "core/design/question.h"
-
-/* A set of interventions, with a bit for each. */
-typedef uint32_t txs_interventions;
-#define TXS_INTERVENTION(index) ((txs_interventions)1 << (index))
+#include "core/design/regimens.h"
 
 typedef struct {
     bool *subjects;
@@ -23,8 +20,3 @@ txs_scope txs_scope_of(const txs_study *study, const txs_question *question,
                        const txs_dosing *dosings, const txs_units *units, const bool *eligible,
                        const bool *used);
 void txs_scope_clear(txs_scope *scope);
-
-/* Whether the groups are a few large blocks, within which the arms are compared. Too few to be the
- * units, they get terms of their own. */
-bool txs_groups_are_blocks(const txs_study *study, const txs_dosing *dosings,
-                           const txs_units *groups, const txs_calendar *calendar, const bool *used);

@@ -98,6 +98,14 @@ bool *txs_clades_choose(const txs_clades *clades, const double *p_values)
     return chosen;
 }
 
+void txs_clades_focus(const txs_clades *clades, double *p_values)
+{
+    g_autofree bool *chosen = clades != NULL ? txs_clades_choose(clades, p_values) : NULL;
+    for (size_t j = 0; chosen != NULL && j < clades->count; j++) {
+        p_values[j] = chosen[j] || isnan(p_values[j]) ? p_values[j] : 1;
+    }
+}
+
 GPtrArray *txs_clades_members(const txs_clades *clades)
 {
     GPtrArray *lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);

@@ -28,5 +28,9 @@ txs_clades *txs_clades_read(txs_reader *reader, size_t count);
  * stands if its p-value says more than those of its parts do together. */
 bool *txs_clades_choose(const txs_clades *clades, const double *p_values);
 
+/* Focused BH: all count as tests, and only those without overlap as findings. Sets the p-values of
+ * the others to 1. Does nothing if `clades` is NULL. */
+void txs_clades_focus(const txs_clades *clades, double *p_values);
+
 /* A new list with each taxon's members, as lists of borrowed ids. */
 GPtrArray *txs_clades_members(const txs_clades *clades);

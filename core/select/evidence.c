@@ -223,17 +223,22 @@ static bool test_shapes(testing *work, txs_control control, GError **error)
     return true;
 }
 
-/* The screen for rare taxa looked at the outcome, so those that it kept are corrected for the
- * number that it could have. */
-static void write_taxa(testing *work)
+double txs_screening_factor(const txs_analysis *analysis, size_t column)
 {
-    const txs_recipe *recipe = work->design->recipe;
-    txs_evidence *evidence = work->evidence;
-    bool of_taxa = work->analysis->outcome->ids != NULL;
+    const txs_recipe *recipe = analysis->design->recipe;
+    if (analysis->outcome->ids == NULL || !recipe->screened[column]) {
+        return 1;
+    }
     double screened = 0;
     for (size_t j = 0; j < recipe->num_taxa; j++) {
         screened += recipe->screened[j];
     }
+    return (double)recipe->num_candidates / screened;
+}
+
+static void write_taxa(testing *work)
+{
+    txs_evidence *evidence = work->evidence;
     bool tested = false;
     for (size_t t = 0; t < evidence->num_times; t++) {
         tested |= standing_of(work, t) == TXS_SEEN;
@@ -243,8 +248,7 @@ static void write_taxa(testing *work)
         bool borne_out =
             txs_peak_candidates(source_of(work), j, work->shape_weights + j * work->shapes.count,
                                 evidence->candidates + k, evidence->num_taxa);
-        double p = work->combined[j] *
-                   (of_taxa && recipe->screened[j] ? (double)recipe->num_candidates / screened : 1);
+        double p = work->combined[j] * txs_screening_factor(work->analysis, j);
         evidence->overall[k] = (txs_taxon_facts){
             !tested     ? NAN
             : borne_out ? MIN(p, 1)
@@ -276,7 +280,8 @@ static txs_evidence *evidence_for(const testing *work)
                                work->design->start,
                                {0},
                                NULL,
-                               false};
+                               false,
+                               NULL};
     for (size_t k = 0; k < taxa; k++) {
         size_t j = g_array_index(work->tested, size_t, k);
         evidence->taxa[k] = g_strdup(outcome->ids != NULL ? outcome->ids[j] : outcome->kind->name);
@@ -292,8 +297,7 @@ static int by_place(const void *left, const void *right)
            (*(const size_t *)left < *(const size_t *)right);
 }
 
-/* Clades must come after their members. */
-static GArray *tested_columns(const txs_analysis *analysis, GError **error)
+GArray *txs_tested_columns(const txs_analysis *analysis, GError **error)
 {
     if (analysis->outcome->ids != NULL) {
         GArray *places = txs_recipe_find_taxa(analysis->design->recipe,
@@ -318,7 +322,7 @@ txs_evidence *txs_evidence_new(const txs_analysis *analysis, GBytes *const *outp
                             .coefficients = txs_curves_coefficients(curves),
                             .effects = txs_effects_for(curves),
                             .combined = txs_zeros(curves->num_taxa),
-                            .tested = tested_columns(analysis, error)};
+                            .tested = txs_tested_columns(analysis, error)};
     txs_control quarter = txs_control_part(control, 0.25);
     if (work.tested == NULL || !txs_analysis_check_outputs(analysis, outputs, error) ||
         !estimate(&work, txs_control_part(control, 0.5), error) ||

@@ -46,6 +46,7 @@ typedef struct {
     txs_claim claim;
     txs_clades *clades; /* at all ranks; else NULL */
     bool own_scale;     /* whether the taxa were tested on that too; not stored */
+    double *least_q;    /* [taxon]: what a table that it is part of allows, or NULL; not stored */
 } txs_evidence;
 
 /* Refuses a question that compares nothing, or plans a taxon that the study lacks. */
@@ -59,6 +60,14 @@ txs_evidence *txs_evidence_new(const txs_analysis *analysis, GBytes *const *outp
 /* Plan, tasks and evidence in one call. The caller frees *analysis if it is set. */
 txs_evidence *txs_select(txs_analysis_options options, txs_control control, GPtrArray *notices,
                          txs_analysis **analysis, GError **error);
+
+/* The outcome's columns that are tested, in a new list of size_t. Clades come after their members.
+ */
+GArray *txs_tested_columns(const txs_analysis *analysis, GError **error);
+
+/* The screen for rare taxa looked at the outcome, so the p-values of those that it kept are
+ * multiplied by this, for the number that it could have. */
+double txs_screening_factor(const txs_analysis *analysis, size_t column);
 
 void txs_evidence_free(txs_evidence *evidence);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_evidence, txs_evidence_free)

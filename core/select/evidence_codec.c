@@ -20,6 +20,7 @@ void txs_evidence_free(txs_evidence *evidence)
     g_free(evidence->effects);
     g_free(evidence->mirrors);
     g_free(evidence->candidates);
+    g_free(evidence->least_q);
     txs_claim_clear(&evidence->claim);
     g_clear_pointer(&evidence->clades, txs_clades_free);
     g_free(evidence);

@@ -114,20 +114,24 @@ static void time_response(const txs_evidence *evidence, txs_lists *lists, size_t
     }
 }
 
-double *txs_evidence_q_values(const txs_evidence *evidence)
+double *txs_listing_p_values(const txs_evidence *evidence)
 {
-    g_autofree double *p_values = txs_zeros(evidence->num_taxa);
-    double *q_values = txs_zeros(evidence->num_taxa);
+    double *p_values = txs_zeros(evidence->num_taxa);
     for (size_t j = 0; j < evidence->num_taxa; j++) {
         p_values[j] = evidence->overall[j].p;
     }
-    /* Focused BH: all count as tests, and only those without overlap as findings. */
-    g_autofree bool *chosen =
-        evidence->clades != NULL ? txs_clades_choose(evidence->clades, p_values) : NULL;
-    for (size_t j = 0; chosen != NULL && j < evidence->num_taxa; j++) {
-        p_values[j] = chosen[j] || isnan(p_values[j]) ? p_values[j] : 1;
-    }
+    txs_clades_focus(evidence->clades, p_values);
+    return p_values;
+}
+
+double *txs_evidence_q_values(const txs_evidence *evidence)
+{
+    g_autofree double *p_values = txs_listing_p_values(evidence);
+    double *q_values = txs_zeros(evidence->num_taxa);
     txs_q_values(p_values, evidence->num_taxa, q_values);
+    for (size_t j = 0; evidence->least_q != NULL && j < evidence->num_taxa; j++) {
+        q_values[j] = MAX(q_values[j], evidence->least_q[j]);
+    }
     return q_values;
 }
 

@@ -53,5 +53,8 @@ static inline const txs_peak_candidate *txs_evidence_candidate(const txs_evidenc
 /* The last time at which the taxa have a test, or TXS_NO_TIME. */
 long txs_last_tested_time(const txs_evidence *evidence);
 
+/* The p-values that the list is made from, in a new array: see txs_clades_focus. */
+double *txs_listing_p_values(const txs_evidence *evidence);
+
 /* The taxa's q-values, in a new array. */
 double *txs_evidence_q_values(const txs_evidence *evidence);

@@ -12,8 +12,10 @@ core_sources += files(
   'mirror.c',
   'multiplicity.c',
   'own_scale.c',
+  'pattern.c',
   'peaks.c',
   'safeguards.c',
   'shapes.c',
   'shift.c',
+  'table.c',
 )

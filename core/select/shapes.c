@@ -67,7 +67,7 @@ static void add_longer_courses(bank *shapes, size_t d)
 {
     const txs_design *design = shapes->design;
     txs_courses asked = txs_design_courses(design, TXS_TREATED)[d];
-    if (design->dosings[d].continuous || design->hosts != NULL ||
+    if (design->dosings[d].continuous || design->hosts != NULL || design->num_scenarios > 2 ||
         txs_design_courses(design, TXS_CONTROL)[d].count > 0 || asked.count != 1 ||
         !txs_courses_equal(asked, txs_courses_in(design->dosings[d].usual))) {
         return;

@@ -18,6 +18,7 @@ typedef struct {
  * times, [time][axis], of which those marked `tested` count. */
 txs_shapes txs_shapes_of(const txs_curves *curves, const double *by_time, const bool *tested);
 void txs_shapes_clear(txs_shapes *shapes);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_shapes, txs_shapes_clear)
 
 /* Combines p-values, [test][taxon], into one per taxon. There is a test per shape, or two if it is
  * `doubled` on the own scale. Tests that other taxa pass count more; `taxon_weights` gets by how

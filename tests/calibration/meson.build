@@ -44,6 +44,15 @@ endforeach
 test('promises', promises, args: '12', suite: 'release', timeout: 900)
 test('community_sizes', community_sizes, args: '40', suite: 'release', timeout: 900)
 
+calibrate_arms = executable(
+  'calibrate_arms',
+  'calibrate_arms.c',
+  '../support/trials.c',
+  c_args: '-Wno-missing-field-initializers',
+  dependencies: calibration,
+)
+test('calibration_arms', calibrate_arms, args: '20', suite: 'release', timeout: 900)
+
 calibrate_links = executable(
   'calibrate_links',
   'calibrate_links.c',

@@ -117,6 +117,7 @@ async function visitJobs(api, { request, dataset }) {
     await api.submit({ type: "evaluate", dataset, horizon: 2 }),
     await api.submit({ type: "community", dataset }),
     host,
+    await api.submit({ type: "compare", dataset, splits: 2 }),
     await api.submit(quickSelect(dataset, { type: "sensitivity", vary: { transform: ["clr"] } })),
     await api.submit({ type: "simulate", taxa: 12 }),
     await api.submit({ type: "power", subjects: [12], taxa: 12, repeats: 2, splits: 4 }),

@@ -158,6 +158,7 @@ export function analyses({ dataset, amounts, prepare = {} }) {
     select: { type: "select", ...question },
     presence: { type: "select", ...question, outcome: "presence" },
     community: { type: "community", ...question },
+    compare: { type: "compare", ...on },
     host: { type: "host", ...question },
     sensitivity: { type: "sensitivity", ...question },
     fit: { type: "fit", ...on },

@@ -309,7 +309,7 @@ for (const [what, shape, jobs] of [
   [
     "values",
     { subjects: 40, visits: 20, taxa: 4000 },
-    "select presence community sensitivity fit forecast counterfactual evaluate power",
+    "select presence compare community sensitivity fit forecast counterfactual evaluate power",
   ],
   ["measurements", { subjects: 40, visits: 5, taxa: 2000, measurements: 1000 }, "host"],
   ["visits", { subjects: 30, visits: 400, taxa: 8 }, "select"],

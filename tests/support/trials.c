@@ -19,7 +19,12 @@ txs_trial_settings txs_test_quiet(void)
 
 txs_trial *txs_test_enrol(txs_trial_settings settings, const txs_arm *arms)
 {
-    txs_trial *trial = txs_trial_new(&settings, 1);
+    return txs_test_enrol_seeded(settings, arms, 1);
+}
+
+txs_trial *txs_test_enrol_seeded(txs_trial_settings settings, const txs_arm *arms, uint64_t seed)
+{
+    txs_trial *trial = txs_trial_new(&settings, seed);
     for (; arms->subjects > 0; arms++) {
         g_auto(GStrv) visits = g_strsplit(arms->visits, " ", -1);
         for (size_t i = 0; i < arms->subjects; i++) {

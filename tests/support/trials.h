@@ -24,6 +24,7 @@ typedef struct {
 txs_trial_settings txs_test_quiet(void);
 
 txs_trial *txs_test_enrol(txs_trial_settings settings, const txs_arm *arms);
+txs_trial *txs_test_enrol_seeded(txs_trial_settings settings, const txs_arm *arms, uint64_t seed);
 txs_study *txs_test_arms(txs_trial_settings settings, const txs_arm *arms);
 
 /* The index of a taxon that the first intervention moves and the second does not. */

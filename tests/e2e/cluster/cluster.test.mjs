@@ -153,6 +153,29 @@ const cases = {
     });
   },
 
+  async "gives all arms as the server finds them alone"(site) {
+    const { spec, result } = await withDaemon({ data: site.file("data") }, async (local) => {
+      const rows = smallStudy().samples.trim().split("\n").slice(1);
+      const subjects = [...new Set(rows.map((row) => row.split(",")[1]))];
+      const courses = subjects.map((subject, k) => `diet${k % 3},${subject},1,9`);
+      const { id } = await local.expect(201, "POST", "/datasets", {
+        ...(await uploadStudy(local)),
+        interventions: [],
+        schedule: await local.upload(
+          "diets.csv",
+          ["name,subject,start,end", ...courses].join("\n"),
+        ),
+      });
+      const asked = { type: "compare", dataset: id };
+      return { spec: asked, result: (await local.run(asked)).result };
+    });
+    assert.equal(result.contrasts.length, 3);
+    await withDaemon(site.options(), async (daemon) => {
+      assert.deepEqual((await daemon.run(spec)).result, result);
+      assert.deepEqual(site.starts(), ["0", "1", "2"]);
+    });
+  },
+
   async "gives a network as the server finds it alone"(site) {
     const { spec, result } = await withDaemon({ data: site.file("data") }, async (local) => {
       const { dataset } = (await local.run({ type: "simulate_network", taxa: 25 })).result;

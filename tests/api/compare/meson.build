@@ -1,0 +1,1 @@
+unit_tests += {'source': files('test_compare.c', '../assess/jobs.c')}
