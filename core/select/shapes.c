@@ -354,9 +354,29 @@ static double *prior_weights(const txs_shapes *shapes, bool doubled)
     return priors;
 }
 
+/* How many taxa are sure to respond, by the prior weights alone, which no luck has swayed. */
+static double count_sure(const double *p_values, const double *priors, size_t tests, size_t taxa)
+{
+    g_autofree double *own = txs_zeros(tests);
+    g_autofree double *combined = txs_zeros(2 * taxa);
+    for (size_t j = 0; j < taxa && tests > 0; j++) {
+        for (size_t s = 0; s < tests; s++) {
+            own[s] = p_values[s * taxa + j];
+        }
+        combined[j] = txs_cauchy_combination(own, priors, tests);
+    }
+    txs_q_values(combined, taxa, combined + taxa);
+    double sure = 0;
+    for (size_t j = 0; j < taxa; j++) {
+        sure += combined[taxa + j] <= TXS_SURE_RATE;
+    }
+    return sure;
+}
+
 /* A new [taxon][test] of Bayes factors. Taxa that move together share their luck, and a test that
- * it favours has z-scores that spread widely in all of them. That spread is taken out. */
-static double *bayes_factors(const double *p_values, size_t tests, size_t taxa)
+ * it favours has z-scores that spread widely in all of them. That spread is taken out, but less the
+ * more taxa surely respond, since a response spreads them too. */
+static double *bayes_factors(const double *p_values, size_t tests, size_t taxa, double sure)
 {
     const double spread = 1 + TXS_RESPONDER_Z * TXS_RESPONDER_Z;
     double *factors = txs_zeros(taxa * tests);
@@ -365,7 +385,8 @@ static double *bayes_factors(const double *p_values, size_t tests, size_t taxa)
         for (size_t j = 0; j < taxa; j++) {
             scores[j] = gsl_cdf_ugaussian_Qinv(MAX(p_values[s * taxa + j], 1e-100) / 2);
         }
-        double usual = MAX(txs_known_quantile(scores, taxa, 0.5) / TXS_USUAL_Z, 1);
+        double usual =
+            pow(MAX(txs_known_quantile(scores, taxa, 0.5) / TXS_USUAL_Z, 1), 1 / (1 + sure));
         for (size_t j = 0; j < taxa; j++) {
             double z = scores[j] / usual;
             factors[j * tests + s] = exp(z * z / 2 * (1 - 1 / spread)) / sqrt(spread);
@@ -379,8 +400,9 @@ void txs_shapes_combine(const txs_shapes *shapes, const double *p_values, bool d
                         size_t num_taxa, double *combined, double *taxon_weights)
 {
     size_t tests = doubled ? 2 * shapes->count : shapes->count;
-    g_autofree double *factors = bayes_factors(p_values, tests, num_taxa);
     g_autofree double *priors = prior_weights(shapes, doubled);
+    g_autofree double *factors =
+        bayes_factors(p_values, tests, num_taxa, count_sure(p_values, priors, tests, num_taxa));
     g_autofree double *own = txs_zeros(tests);
     g_autofree double *weights = txs_zeros(tests);
     for (size_t fold = 0; fold < FOLDS; fold++) {

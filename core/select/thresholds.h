@@ -51,8 +51,10 @@
 #define TXS_RESPONDER_ODDS 0.04
 #define TXS_RESPONDER_Z 3.0
 
-/* The median size of the z-scores where an eighth of the taxa respond. More is put down to luck. */
+/* The median size of the z-scores where an eighth of the taxa respond. More is put down to luck,
+ * unless some taxa are listed at this rate before the weights are learned. */
 #define TXS_USUAL_Z 0.8
+#define TXS_SURE_RATE 0.05
 
 /* The further weight of the plainest shape, a response for as long as the course lasts. */
 #define TXS_PLAIN_SHAPE_ODDS 0.5

@@ -80,3 +80,5 @@ test("the command line gives the server's tables", async () => {
   assert.equal(stdout, "");
   assert.match(stderr, /effects and associations/);
 });
+
+test("the daemon then stops cleanly", () => daemon.stop());
