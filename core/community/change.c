@@ -11,6 +11,7 @@ typedef struct {
     const txs_evened *evened;
     const uint32_t *columns; /* [taxon of the study] */
     double *usual;           /* [column]: its mean log share, where it is detected */
+    double *prevalences;     /* [column] */
 } scaling;
 
 static bool take_logs(void *data, size_t sample, GError **error G_GNUC_UNUSED)
@@ -31,7 +32,8 @@ static bool take_logs(void *data, size_t sample, GError **error G_GNUC_UNUSED)
 }
 
 /* A size factor takes out what all taxa share when an abundant one moves. The scale is that of
- * asinh(reads / 2), on which a taxon's last read weighs little. */
+ * asinh(reads / 2), on which a taxon's last read weighs little. A taxon counts by its prevalence: near
+ * zero it cannot follow a drift that all share, so arms that began apart would seem to part. */
 static bool rescale(void *data, size_t sample, GError **error G_GNUC_UNUSED)
 {
     const scaling *work = data;
@@ -45,6 +47,9 @@ static bool rescale(void *data, size_t sample, GError **error G_GNUC_UNUSED)
         own.values[e] = exp(own.values[e] - log_unit);
     }
     txs_asinh_each(own.values, own.count);
+    for (size_t e = 0; e < own.count; e++) {
+        own.values[e] *= work->prevalences[own.columns[e]];
+    }
     return true;
 }
 
@@ -62,7 +67,7 @@ static bool find_logs(txs_change_test *test, const txs_design *design, const txs
     test->logs = g_new0(txs_entries, test->num_samples);
     g_autofree double *usual = txs_zeros(test->num_taxa);
     g_autofree double *seen = txs_zeros(test->num_taxa);
-    scaling work = {test, evened, columns, usual};
+    scaling work = {test, evened, columns, usual, seen};
     txs_control half = txs_control_part(control, 0.5);
     if (columns == NULL || !txs_parallel_for(half, test->num_samples, take_logs, &work, error)) {
         return false;
@@ -75,6 +80,7 @@ static bool find_logs(txs_change_test *test, const txs_design *design, const txs
     }
     for (size_t j = 0; j < test->num_taxa; j++) {
         usual[j] /= MAX(seen[j], 1);
+        seen[j] /= (double)test->num_samples;
     }
     return txs_parallel_for(half, test->num_samples, rescale, &work, error);
 }
