@@ -134,7 +134,8 @@ static txs_recipe *learn_screened_recipe(const txs_design *design, txs_control c
 {
     g_autoptr(GPtrArray) visits = g_ptr_array_new();
     for (size_t d = 0; d < design->study->num_interventions; d++) {
-        if (!has_scenarios(design) || (design->scope.prescribed & TXS_INTERVENTION(d)) != 0) {
+        if (!design->dosings[d].continuous &&
+            (!has_scenarios(design) || (design->scope.prescribed & TXS_INTERVENTION(d)) != 0)) {
             g_ptr_array_extend(visits, design->dosings[d].samples, NULL, NULL);
             g_ptr_array_add(visits, design->dosings[d].baselines);
         }
@@ -338,21 +339,30 @@ static void find_curves_in_question(txs_design *design)
     }
 }
 
-static double common_start(const txs_design *design)
+/* The study's time at the scenarios' time 0, by one member's courses; NaN if it has none. */
+static double member_origin(const txs_design *design, size_t member)
 {
+    size_t inputs = design->study->num_interventions;
     double asked = INFINITY;
-    for (size_t k = 0; k < design->num_scenarios * design->study->num_interventions; k++) {
-        bool counts = design->asked[k % design->study->num_interventions];
+    for (size_t k = 0; design->exposed[member] && k < design->num_scenarios * inputs; k++) {
+        bool counts =
+            design->asked[k % inputs] &&
+            design->dosings[k % inputs].of_subject[design->members[member]->subject].count > 0;
         asked = counts ? MIN(asked, txs_courses_first_start(design->courses[k])) : asked;
     }
+    return isfinite(asked) ? txs_elapsed(asked, txs_design_start(design, member)) : NAN;
+}
+
+static double common_start(const txs_design *design)
+{
     txs_range starts = {INFINITY, -INFINITY};
     for (size_t m = 0; m < design->num_members; m++) {
-        double start = design->exposed[m] ? txs_design_start(design, m) : NAN;
+        double start = member_origin(design, m);
         starts = (txs_range){fmin(starts.least, start), fmax(starts.most, start)};
     }
-    bool shared = starts.least == starts.most && isfinite(starts.least) && isfinite(asked) &&
-                  design->scope.crossed == 0;
-    return shared ? txs_elapsed(asked, starts.least) : NAN;
+    bool shared =
+        starts.least == starts.most && isfinite(starts.least) && design->scope.crossed == 0;
+    return shared ? starts.least : NAN;
 }
 
 static bool write_matrix(txs_design *design, txs_control control, GError **error)

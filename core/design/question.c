@@ -104,13 +104,18 @@ void txs_question_delays(const txs_question *question, const txs_study *study,
 {
     txs_interventions together = 0;
     txs_interventions in_all = UINT32_MAX;
+    txs_interventions in_any = 0;
     for (size_t s = 0; s < question->scenarios->len; s++) {
         txs_interventions given = as_given(txs_question_scenario(question, s));
         together = __builtin_popcount(given) > __builtin_popcount(together) ? given : together;
         in_all &= given;
+        in_any |= given;
     }
     txs_usual_delays(study, dosings, together, together != in_all ? together & ~in_all : together,
                      delays);
+    if (__builtin_popcount(together) == 1 && as_given(txs_question_scenario(question, 0)) != 0) {
+        txs_parallel_delays(study, dosings, in_any, delays);
+    }
 }
 
 GArray *txs_scenario_courses(const txs_scenario *scenario, size_t intervention,

@@ -55,8 +55,9 @@ txs_prescription txs_prescription_as_given(size_t intervention);
 /* The first dose that a question gives of an intervention; NaN if it names none. */
 double txs_question_dose(const txs_question *question, size_t intervention, double rest);
 
-/* Interventions that one scenario gives together, each as the study gave it, keep the study's
- * order. Writes their delays, [intervention], after the first that the scenarios differ in. */
+/* Interventions that are given as the study gave them keep its calendar, if one scenario has
+ * several or one arm is set against another. Writes their delays, [intervention], after the first
+ * that the scenarios differ in. */
 void txs_question_delays(const txs_question *question, const txs_study *study,
                          const txs_dosing *dosings, double *delays);
 

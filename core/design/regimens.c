@@ -89,6 +89,38 @@ void txs_usual_delays(const txs_study *study, const txs_dosing *dosings, txs_int
     }
 }
 
+void txs_parallel_delays(const txs_study *study, const txs_dosing *dosings, txs_interventions arms,
+                         double *delays)
+{
+    double starts[TXS_MAX_INTERVENTIONS];
+    txs_range all = {INFINITY, -INFINITY};
+    double followed = INFINITY;
+    g_autofree bool *taken = g_new0(bool, study->num_samples);
+    for (txs_interventions left = arms; left != 0; left &= left - 1) {
+        size_t d = (size_t)__builtin_ctz(left);
+        double last = -INFINITY;
+        starts[d] = NAN;
+        for (size_t i = 0; i < study->num_samples; i++) {
+            double start =
+                txs_courses_first_start(dosings[d].of_subject[study->sample_subjects[i]]);
+            if (start < INFINITY) {
+                if (taken[i] || dosings[d].continuous || isinf(start) ||
+                    fabs(start - starts[d]) > 0) {
+                    return;
+                }
+                taken[i] = true;
+                starts[d] = start;
+                last = MAX(last, study->sample_times[i]);
+            }
+        }
+        all = (txs_range){fmin(all.least, starts[d]), fmax(all.most, starts[d])};
+        followed = MIN(followed, last);
+    }
+    for (txs_interventions left = arms; left != 0 && followed > all.most; left &= left - 1) {
+        delays[__builtin_ctz(left)] = txs_elapsed(all.least, starts[__builtin_ctz(left)]);
+    }
+}
+
 /* A number that differs between samples under different treatments. */
 static double treatment_code(const txs_study *study, const txs_dosing *dosings, size_t sample)
 {

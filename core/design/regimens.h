@@ -27,6 +27,11 @@ bool txs_is_crossed(const txs_study *study, const txs_dosing *dosings, size_t in
 void txs_usual_delays(const txs_study *study, const txs_dosing *dosings, txs_interventions together,
                       txs_interventions leading, double *delays);
 
+/* The same for interventions that went to separate arms, each on one day, while all were followed:
+ * the delays after the earliest. It writes nothing unless that is so. */
+void txs_parallel_delays(const txs_study *study, const txs_dosing *dosings, txs_interventions arms,
+                         double *delays);
+
 /* Whether the groups are a few large blocks, within which the arms are compared. Too few to be the
  * units, they get terms of their own. */
 bool txs_groups_are_blocks(const txs_study *study, const txs_dosing *dosings,

@@ -20,6 +20,10 @@ static const char *likely_cause(const txs_design *design)
 void txs_check_agreement(const txs_analysis *analysis, const txs_evidence *evidence,
                          GPtrArray *notices)
 {
+    /* The plain change of a continuous input is between other levels than those asked. */
+    if (analysis->design->dosings[txs_design_first_asked(analysis->design)].continuous) {
+        return;
+    }
     size_t cells = evidence->num_times * evidence->num_taxa;
     g_autofree double *q_values = txs_evidence_q_values(evidence);
     g_autofree double *effects = txs_zeros(cells);

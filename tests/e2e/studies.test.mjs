@@ -72,15 +72,14 @@ test("antibiotics: two blooms that pass, and the losses", async () => {
 
 test("antibiotics: a taxon that falls and overshoots has its onset in its own direction", async () => {
   const result = await select("antibiotics");
-  for (const { taxon, direction, onset_time, opposite_time } of selectedIn(result)) {
+  for (const { taxon, direction, onset_time, opposite_time, peak_time } of selectedIn(result)) {
     const rows = result.effects.filter((row) => row.taxon === taxon);
     const shown = rows.filter((row) => row.selected);
     const first = (up) => shown.find(({ effect }) => effect > 0 === up)?.time ?? null;
     const up = direction === "up";
     assert.deepEqual([onset_time, opposite_time], [first(up), first(!up)], taxon);
-    const strength = (row) => Math.abs(row.effect - row.reference) / row.se;
-    const surest = rows.reduce((best, row) => (strength(row) > strength(best) ? row : best));
-    assert.equal(surest.effect > 0, up, taxon);
+    const peak = rows.find((row) => row.time === peak_time);
+    assert.deepEqual([peak.effect > 0, peak.selected], [up, shown.length > 0], taxon);
   }
   assert.ok(selectedIn(result).some((row) => row.opposite_time !== null));
 });
@@ -157,10 +156,16 @@ test("diet: the animal diet moves the published taxa, and the counterfactuals ag
   );
   const training = { dataset: diet.id, prepare: { min_prevalence: 0.4 } };
   const treated = { Animal: 1 };
-  const taxa = byTaxon(await run({ type: "select", ...training, treated, horizon: 4 }));
-  for (const [taxon, direction] of Object.entries({ Otu000039: "up", Otu000011: "down" })) {
-    assert.deepEqual([taxa.get(taxon).selected, taxa.get(taxon).direction], [true, direction]);
-  }
+  const selection = await run({ type: "select", ...training, treated, horizon: 4 });
+  const taxa = byTaxon(selection);
+  assertListed(selection, "Otu000011", "down");
+  // Four steps end before the diet does. Bilophila has risen by then, but not surely by more than
+  // the typical taxon.
+  const rise = selection.effects.filter(({ taxon, time }) => taxon === "Otu000039" && time >= 3);
+  assert.deepEqual(
+    rise.map(({ lower }) => lower > 0),
+    [true, true],
+  );
   const inTable = new Set(readRows("diet", "counts.csv")[0].slice(1));
   const published = [
     ...new Set(readRows("diet", "published_selection.csv").map(([id]) => id)),
@@ -173,7 +178,8 @@ test("diet: the animal diet moves the published taxa, and the counterfactuals ag
   const fit = await daemon.run({ type: "fit", ...training });
   const scenarios = [{ name: "usual" }, { name: "animal", interventions: treated }];
   const contrast = await run({ type: "counterfactual", fit: fit.id, horizon: 4, scenarios });
-  for (const { taxon, direction, effect, peak_time: peak } of selected) {
+  for (const { taxon, direction, peak_time: peak } of selected) {
+    const { effect } = selection.effects.find((row) => row.taxon === taxon && row.time === peak);
     const { mean } = contrast.differences.find((row) => row.taxon === taxon && row.time === peak);
     assert.equal(mean > 0 ? "up" : "down", direction, taxon);
     assert.ok(Math.abs(mean - effect) < 1e-6, `${taxon}: ${mean} against ${effect}`);

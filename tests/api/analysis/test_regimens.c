@@ -129,9 +129,10 @@ START_TEST(two_arms_that_start_on_different_days_are_no_periods)
     g_autoptr(txs_study) study =
         txs_test_arms(txs_test_quiet(),
                       (txs_arm[]){{8, days, {{-5, 0, 1, 0}}}, {8, days, {{-1, -1, 1, 1}}}, {0}});
-    g_auto(txs_output) output = txs_test_job(
-        study,
-        SELECT ", 'treated': {'treatment': 1}, 'control': {'treatment2': {'from': 4, 'to': 4}}");
+    g_auto(txs_output) output =
+        txs_test_job(study, SELECT ", 'treated': {'treatment': 1}, 'control': {'treatment2': 1}");
+    txs_assert_member(json_object_get(output.result, "claim"), "causal", "true");
+    txs_assert_member(output.result, "start", "-5");
     ck_assert(!txs_test_has_notice(output.result, "carry_over_assumed"));
     ck_assert(json_is_number(json_object_get(txs_test_cell(output.result, "effects", 0, 35), "p")));
     g_auto(txs_question) question = txs_question_as_given(study, 0);

@@ -340,6 +340,7 @@ static double slow_log(const trial *own, size_t sample, size_t taxon)
 {
     double log_factor = 0;
     double present = 0;
+    double prevalence = 0;
     for (size_t j = 0; j < TAXA; j++) {
         double logs = 0;
         double seen = 0;
@@ -349,8 +350,9 @@ static double slow_log(const trial *own, size_t sample, size_t taxon)
         }
         log_factor += own->counts[sample][j] > 0 ? log(own->counts[sample][j]) - logs / seen : 0;
         present += own->counts[sample][j] > 0;
+        prevalence = j == taxon ? seen / (double)(2 * own->subjects) : prevalence;
     }
-    return asinh(own->counts[sample][taxon] / exp(log_factor / present) / 2);
+    return prevalence * asinh(own->counts[sample][taxon] / exp(log_factor / present) / 2);
 }
 
 START_TEST(without_controls_the_signs_of_the_changes_are_flipped)
