@@ -171,6 +171,12 @@ static void set_estimate(json_t *row, const writing *work, size_t time, size_t t
     txs_json_set_number(row, "log2_fold_change", candidate->to_log2 * (given - own->reference));
     txs_json_set_number(row, "log2_lower", candidate->to_log2 * (given - own->reference - margin));
     txs_json_set_number(row, "log2_upper", candidate->to_log2 * (given - own->reference + margin));
+    /* A zero may hide any amount under the smallest, so the true fold change is at least this. */
+    double net = given - own->reference;
+    if (net * candidate->bounded > 0) {
+        txs_json_set_number(row, net > 0 ? "log2_lower" : "log2_upper",
+                            (net - candidate->bounded * margin) / G_LN2);
+    }
 }
 
 static double in_study_time(const txs_evidence *evidence, double time)

@@ -89,6 +89,7 @@ static void read_first_version(txs_reader *reader, txs_evidence *evidence)
             own->effect - own->reference,
             own->se,
             logarithmic && !(facts[j].least_prevalence < 0.5) ? 1 / G_LN2 : NAN,
+            0,
             peak,
             known[2 - peak],
             NAN};

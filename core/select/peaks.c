@@ -177,6 +177,10 @@ bool txs_peak_candidates(txs_peak_source source, size_t taxon, const double *wei
     for (size_t t = 0; t < census->sides.count; t++) {
         txs_peak_candidate *own = &candidates[t * stride];
         own->to_log2 = txs_census_to_log2(census, t, taxon);
+        own->bounded =
+            isnan(census->carried[taxon]) || source.curves->design->hosts != NULL
+                ? 0
+                : txs_presence_change(census->before[taxon], census->at[t * taxa + taxon]);
         own->unadjusted = NAN;
         own->occurrence = census->at[t * taxa + taxon];
         double reference = txs_effects_reference(source.effects, t, taxon);

@@ -11,6 +11,7 @@ typedef struct {
     double size; /* net of the reference */
     double se;
     double to_log2;  /* what turns an effect into a log2 fold change, or NaN */
+    double bounded;  /* 1 or -1 if it appears or is lost, so that has a bound on one side; else 0 */
     double priority; /* of the time as the peak, before its size counts; 0 if it has no test */
     txs_occurrence occurrence;
     double unadjusted; /* the effect without adjusting for any column; NaN if none was */

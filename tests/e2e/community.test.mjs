@@ -261,7 +261,12 @@ test("eggs move neither the community nor Faith's diversity", { skip: !reference
 
 test("UniFrac and Faith's diversity ignore the rank", { skip: !reference }, async () => {
   const dataset = await importPublished("coral", { tree: "tree.nwk.gz" });
-  const spec = { type: "community", dataset, treated: { streptomycin_low: 1 }, distance: "unifrac" };
+  const spec = {
+    type: "community",
+    dataset,
+    treated: { streptomycin_low: 1 },
+    distance: "unifrac",
+  };
   const measures = async (rank) => {
     const { samples } = await run({ ...spec, prepare: { rank } });
     return samples.map((row) => [row.faith_pd, row.from_baseline]);

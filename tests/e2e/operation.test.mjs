@@ -12,7 +12,16 @@ test("--help lists the commands, and each has help of its own", async () => {
   assert.match((await runProgram(["--version"])).stdout, /^taxashift \d+\.\d+\.\d+\n$/);
   const { stdout } = await runProgram(["--help"]);
   const commands = [...stdout.matchAll(/^ {2}([a-z]+) {2,}/gm)].map((match) => match[1]);
-  assert.deepEqual(commands, ["serve", "run", "openapi", "user", "token", "backup", "restore", "task"]);
+  assert.deepEqual(commands, [
+    "serve",
+    "run",
+    "openapi",
+    "user",
+    "token",
+    "backup",
+    "restore",
+    "task",
+  ]);
   for (const command of commands) {
     const help = await runProgram([command, "--help"]);
     assert.equal(help.code, 0);

@@ -62,6 +62,10 @@ test("antibiotics: two blooms that pass, and the losses", async () => {
     assert.equal(assertListed(result, bloom, "up").peak_time, 8);
     assert.equal(assertEffect(result, bloom, 180, 0, 0.7).selected, false);
   }
+  const comes = assertListed(result, "Enterococcus faecalis", "up");
+  const goes = assertListed(result, "Bifidobacterium adolescentis", "down");
+  assert.deepEqual([comes.log2_fold_change, comes.log2_upper, goes.log2_lower], [null, null, null]);
+  assert.ok(comes.log2_lower > 0 && goes.log2_upper < -1);
   for (const species of ["adolescentis", "longum"]) {
     assertListed(result, `Bifidobacterium ${species}`, "down");
   }
