@@ -24,7 +24,7 @@ static bool check(json_t *spec, const txs_host *host, txs_cost *cost, GError **e
     /* Few contrasts take all of the study, but each takes the controls. */
     cost->operations *= MAX(1, contrasts->len / 2.0);
     /* All states are held twice over, and one arm at a time is whole as JSON. */
-    cost->bytes += 3 * sizeof(double) * contrasts->len * effects *
+    cost->bytes += 3 * (double)(sizeof(double) * contrasts->len) * effects *
                    (TXS_VALUES_PER_EFFECT + (double)select.splits);
     return txs_result_size_check(2 * TXS_VALUES_PER_EFFECT * effects, TXS_FEWER_EFFECTS, cost,
                                  error);
