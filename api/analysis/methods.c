@@ -90,6 +90,11 @@ static void describe_data(GString *text, const txs_analysis *analysis, size_t pl
     txs_methods_add_data(text, analysis, planned, true);
 }
 
+static bool has_one_visit(const txs_design *design)
+{
+    return design->num_occasions == 1 && design->num_members == txs_design_num_rows(design);
+}
+
 static void describe_responses(GString *text, const txs_design *design)
 {
     g_autoptr(GPtrArray) coursed = g_ptr_array_new();
@@ -98,7 +103,7 @@ static void describe_responses(GString *text, const txs_design *design)
     g_autoptr(GPtrArray) covariates = g_ptr_array_new();
     for (size_t d = 0; d < design->recipe->num_interventions; d++) {
         const txs_transfer *transfer = &design->terms.transfers[d];
-        if (design->dosings[d].list->len > 0) {
+        if (design->dosings[d].list->len > 0 && (transfer->continuous || !has_one_visit(design))) {
             g_ptr_array_add(transfer->continuous ? continuous : coursed,
                             design->recipe->interventions[d]);
         }
@@ -170,8 +175,10 @@ static void describe_model(GString *text, const txs_analysis *analysis)
     bool of_taxa = analysis->outcome->ids != NULL;
     g_string_append_printf(
         text, "Each %s was fitted by generalised least squares, with %s and %s. ",
-        of_taxa ? "taxon" : "measurement", levels[design->form.levels],
-        !design->form.timed ? "no terms for study time, which the design could not afford"
+        of_taxa ? "taxon" : "measurement",
+        has_one_visit(design) ? "one value for each subject" : levels[design->form.levels],
+        has_one_visit(design) ? "no terms for time"
+        : !design->form.timed ? "no terms for study time, which the design could not afford"
         : design->terms.host_columns->len > 0
             ? "terms for study time that may differ between the hosts compared"
         : design->terms.calendar.middles.count > 0 ? "a term for each visit"
@@ -279,7 +286,7 @@ char *txs_methods_of(const txs_analysis *analysis, const txs_evidence *evidence)
                           "as tests (Focused BH; Katsevich, Sabatti and Bogomolov 2023). "
                         : "");
     g_string_append(text, evidence->own_scale
-                              ? "For the overall list, each subject's taxon was also taken on a "
+                              ? "For its overall p-value, each subject's taxon was also taken on a "
                                 "scale of its own, and weighted by its mean count. "
                               : "");
     return g_string_free(text, FALSE);
