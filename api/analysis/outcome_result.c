@@ -50,40 +50,118 @@ static bool folds_at(const txs_outcome_report *report, size_t time)
     return report->folds != NULL && report->folds[time];
 }
 
+char *txs_when_words(const txs_design *design, const double *times, size_t count)
+{
+    g_autofree char *words = txs_design_time_words(design, times, count);
+    return g_strconcat(isnan(design->start) ? "" : "at ", words, NULL);
+}
+
+typedef enum {
+    CHANGE, /* from the baselines */
+    DIFFERENCE,
+    HOSTS,
+} comparison;
+
+static comparison comparison_of(const txs_outcome_report *report)
+{
+    const txs_design *design = report->design;
+    bool as_they_are = design->form.timed && design->form.levels == TXS_LEVELS_RANDOM;
+    return design->question->moderator != NULL    ? HOSTS
+           : as_they_are || isnan(report->before) ? DIFFERENCE
+                                                  : CHANGE;
+}
+
 /* "fell by 3 (taxa) at day 4 (p = 0.01)": each number with its own test. */
 static char *move_words(const txs_outcome_report *report, size_t time)
 {
+    static const char *const verbs[][2] = {
+        [CHANGE] = {"fell", "rose"},
+        [DIFFERENCE] = {"was lower", "was higher"},
+        [HOSTS] = {"differed between the hosts in its change, lower",
+                   "differed between the hosts in its change, higher"}};
     const txs_design *design = report->design;
     const txs_evidence *evidence = report->evidence;
     const txs_effect *own = txs_evidence_effect(evidence, time, 0);
-    const char *verbs[3][2] = {{"fell", "rose"},
-                               {"was lower", "was higher"},
-                               {"differed between the hosts in its change, lower",
-                                "differed between the hosts in its change, higher"}};
-    size_t kind = design->question->moderator != NULL ? 2 : isnan(report->before) ? 1U : 0U;
-    g_autofree char *when = txs_design_time_words(design, &evidence->times[time].time, 1);
+    comparison kind = comparison_of(report);
+    g_autofree char *when = txs_when_words(design, &evidence->times[time].time, 1);
     g_autofree char *overall =
         evidence->num_times > 1
             ? g_strdup_printf("; over all times, p = %.2g", evidence->overall->p)
             : g_strdup("");
+    double amount = txs_three_digits(fabs(own->effect));
     g_autofree char *size =
-        folds_at(report, time) ? g_strdup_printf("a factor of %.3g", exp2(fabs(own->effect)))
-        : report->own_units    ? g_strdup_printf("%g", txs_three_digits(fabs(own->effect)))
-                            : g_strdup_printf("%.3g (%s)", fabs(own->effect), report->kind->unit);
-    g_autofree char *date = g_strconcat(isnan(design->start) ? " " : " at ", when, NULL);
-    return g_strdup_printf("%s by %s%s%s (p = %.2g%s)", verbs[kind][own->effect > 0], size,
-                           kind < 2 && design->form.timed ? " against the controls" : "",
-                           report->undated ? "" : date, own->p, overall);
+        folds_at(report, time)
+            ? g_strdup_printf("a factor of %g", txs_three_digits(exp2(fabs(own->effect))))
+        : report->own_units ? g_strdup_printf("%g", amount)
+                            : g_strdup_printf("%g (%s)", amount, report->kind->unit);
+    return g_strdup_printf("%s by %s%s%s%s (p = %.2g%s)", verbs[kind][own->effect > 0], size,
+                           kind != HOSTS && design->form.timed ? " against the controls" : "",
+                           report->undated ? "" : " ", report->undated ? "" : when, own->p,
+                           overall);
+}
+
+/* "the difference was +3 (taxa; p = 0.2)", which claims no direction. */
+static char *estimate_words(const txs_outcome_report *report, size_t time, bool unit_is_known)
+{
+    const txs_effect *own = txs_evidence_effect(report->evidence, time, 0);
+    if (folds_at(report, time)) {
+        return g_strdup_printf("the fold change was %g (p = %.2g)",
+                               txs_three_digits(exp2(own->effect)), own->p);
+    }
+    bool alone = comparison_of(report) == CHANGE && !report->design->form.timed;
+    bool bare = unit_is_known || report->own_units;
+    return g_strdup_printf("the %s was %+g (%s%sp = %.2g)", alone ? "change" : "difference",
+                           txs_three_digits(own->effect), bare ? "" : report->kind->unit,
+                           bare ? "" : "; ", own->p);
+}
+
+/* The test over all times can see a zigzag, of which no one visit shows the direction. */
+static char *unsure_words(const txs_outcome_report *report, size_t peak)
+{
+    g_autofree char *when = txs_when_words(report->design, &report->evidence->times[peak].time, 1);
+    g_autofree char *estimate = estimate_words(report, peak, false);
+    return g_strdup_printf("%s (p = %.2g), though which way is unsure: %s, %s",
+                           comparison_of(report) == HOSTS ? "took another course in some hosts"
+                           : report->design->form.timed ? "took another course than in the controls"
+                                                        : "changed",
+                           report->evidence->overall->p, when, estimate);
+}
+
+/* A side that started further out may only have come back to the usual level. */
+static void describe_gap(GString *summary, const txs_outcome_report *report, size_t peak)
+{
+    double gap = report->gap_before;
+    double left = gap + txs_evidence_effect(report->evidence, peak, 0)->effect;
+    const txs_design *design = report->design;
+    bool parallel = design->form.timed && !isfinite(design->form.period);
+    if (comparison_of(report) == CHANGE && parallel && fabs(left) < fabs(gap)) {
+        g_string_append_printf(
+            summary, " That narrowed a gap: the treated had started at %g, and the controls at %g.",
+            txs_three_digits(report->before), txs_three_digits(report->control_before));
+    }
+}
+
+static void describe_last_visit(GString *summary, const txs_outcome_report *report, size_t peak)
+{
+    const txs_evidence *own = report->evidence;
+    long last = txs_last_tested_time(own);
+    if (last > (long)peak) {
+        g_autofree char *when = txs_design_time_words(report->design, &own->times[last].time, 1);
+        g_autofree char *estimate = estimate_words(report, (size_t)last, !folds_at(report, peak));
+        g_string_append_printf(summary, " At the last visit%s, %s, %s.",
+                               (size_t)last + 1 < own->num_times ? " with a test" : "", when,
+                               estimate);
+    }
 }
 
 /* A change that only the adjustment brings about is no finding. */
 static void describe_move(GString *summary, const txs_outcome_report *report, size_t peak)
 {
-    const txs_evidence *own = report->evidence;
     const txs_evidence *other = report->alternative;
     const char *label = report->kind->label;
     bool disputed = other != NULL && !(other->overall->p <= TXS_OUTCOME_P);
-    g_autofree char *move = move_words(report, peak);
+    bool unsure = txs_evidence_effect(report->evidence, peak, 0)->p > TXS_OUTCOME_P;
+    g_autofree char *move = unsure ? unsure_words(report, peak) : move_words(report, peak);
     if (disputed && !isnan(other->overall->p) && report->alternative_columns->len == 0) {
         g_string_append_printf(summary,
                                " %s is unsettled: the samples as they are show no change (p = "
@@ -95,19 +173,9 @@ static void describe_move(GString *summary, const txs_outcome_report *report, si
                            disputed && report->alternative_columns->len > 0
                                ? ", but not once batches are adjusted for"
                                : "");
-    long last = txs_last_tested_time(own);
-    if (last > (long)peak) {
-        const txs_effect *final = txs_evidence_effect(own, (size_t)last, 0);
-        g_autofree char *when = txs_design_time_words(report->design, &own->times[last].time, 1);
-        bool folds = folds_at(report, (size_t)last);
-        bool same_scale = folds == folds_at(report, peak);
-        g_string_append_printf(summary,
-                               folds ? " At the last visit, %s, the fold change was %.3g"
-                                     : " At the last visit, %s, that was %+g",
-                               when, folds ? exp2(final->effect) : txs_three_digits(final->effect));
-        g_string_append_printf(summary, " (%s%sp = %.2g).",
-                               folds || same_scale ? "" : report->kind->unit,
-                               folds || same_scale ? "" : "; ", final->p);
+    describe_gap(summary, report, peak);
+    if (!unsure) {
+        describe_last_visit(summary, report, peak);
     }
 }
 
@@ -143,7 +211,7 @@ static void bound_effects(const json_t *outcome, double confidence)
     const json_t *rows = json_object_get(outcome, "effects");
     for (size_t t = 0; t < json_array_size(rows); t++) {
         json_t *row = json_array_get(rows, t);
-        if (json_is_number(json_object_get(row, "effect"))) {
+        if (json_is_number(json_object_get(row, "se"))) {
             double margin = txs_json_get_number(row, "se") *
                             gsl_cdf_tdist_Qinv((1 - confidence) / 2,
                                                txs_json_get_number(row, "degrees_of_freedom"));

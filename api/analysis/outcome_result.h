@@ -13,6 +13,8 @@ typedef struct {
     const txs_evidence *alternative;
     const GPtrArray *alternative_columns;
     double before; /* among the treated, in its own units; NaN without baselines */
+    double control_before;
+    double gap_before; /* the first less the second, on the scale of the effects */
     bool causal;
     const bool *folds; /* [time]: whether to tell the effect, a log2, as a factor; NULL for none */
     bool own_units;    /* whether sentences leave out the unit, which is the user's */
@@ -21,6 +23,9 @@ typedef struct {
 
 /* Has no bounds yet. Appends sentences to the summary if the outcome moved, each after a space. */
 json_t *txs_outcome_json(const txs_outcome_report *report, GString *summary);
+
+/* "at day 7", or "7 days after the start". The caller frees it. */
+char *txs_when_words(const txs_design *design, const double *times, size_t count);
 
 /* Rounded so that "%g" prints 57200, and not 5.72e+04. */
 double txs_three_digits(double value);

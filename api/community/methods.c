@@ -45,12 +45,12 @@ static void describe_arranging(GString *text, const txs_design *design, txs_arra
         return;
     }
     g_autofree char *blocks = txs_factor_words(design, TXS_FACTOR_BLOCK, TXS_FACTOR_BLOCK);
-    g_string_append_printf(text, "permuting %s%s between the %s%s%s",
-                           design->units.grouped ? "whole groups of " : "subjects",
-                           design->units.grouped ? group->name : "",
-                           isfinite(design->form.period) ? "sequences" : "sides",
-                           blocks != NULL ? " within each block of " : "",
-                           blocks != NULL ? blocks : "");
+    g_string_append_printf(
+        text, "permuting %s%s%s between the %s%s%s",
+        design->units.grouped ? "whole groups (by " : "subjects",
+        design->units.grouped ? group->name : "", design->units.grouped ? ")" : "",
+        isfinite(design->form.period) ? "sequences" : "sides",
+        blocks != NULL ? " within each block of " : "", blocks != NULL ? blocks : "");
 }
 
 /* Returns whether it was made. */
@@ -63,13 +63,14 @@ static bool describe_change_test(GString *text, const txs_community *community)
         g_string_append(text, "That is the community's p-value. ");
         return false;
     }
-    g_string_append_printf(text,
-                           "The taxa's log abundances were also tested together%s, at "
-                           "each visit and over runs of visits, by ",
-                           test->within ? " (as differences between each subject's periods)"
-                           : community->plan->sides.before.treated->len > 0
-                               ? " (as changes from baseline, wherever most subjects had one)"
-                               : "");
+    g_string_append_printf(
+        text,
+        "The taxa's log abundances, weighted by prevalence, were also tested together%s, at "
+        "each visit and over runs of visits, by ",
+        test->within ? " (as differences between each subject's periods)"
+        : community->plan->sides.before.treated->len > 0
+            ? " (as changes from baseline, wherever most subjects had one)"
+            : "");
     describe_arranging(text, community->design, test->references.each->how);
     g_string_append(text, test->references.count > 1
                               ? " and by flipping the signs of their residuals, with the larger "
@@ -164,7 +165,7 @@ static void describe_outcomes(GString *text, const txs_community *community)
     g_string_append(text, count > 0 ? " like a taxon, with no correction between them. " : "");
     const txs_evidence *distance = community->outcomes[TXS_FROM_BASELINE];
     const char *label = community->plan->space.distance->label;
-    if (distance != NULL) {
+    if (distance != NULL && community->distance_use != TXS_DISTANCE_MISSING) {
         g_string_append_printf(
             text, "The distance from baseline is the %s to each subject's first sample%s. ", label,
             isnan(distance->overall->p)

@@ -16,12 +16,15 @@ static double as_shown(txs_measure measure, double value)
 static json_t *outcome_json(const txs_community *community, txs_measure measure, GString *summary)
 {
     const txs_evidence *evidence = community->outcomes[measure];
+    const double *before = community->before[measure];
     txs_outcome_report report = {.design = community->design,
                                  .kind = &community->measures.kinds[measure],
                                  .evidence = evidence,
                                  .alternative = community->alternatives[measure],
                                  .alternative_columns = community->alternative_columns,
-                                 .before = as_shown(measure, community->before[measure]),
+                                 .before = as_shown(measure, before[TXS_TREATED]),
+                                 .control_before = as_shown(measure, before[TXS_CONTROL]),
+                                 .gap_before = before[TXS_TREATED] - before[TXS_CONTROL],
                                  .causal = evidence != NULL && evidence->claim.causal &&
                                            community->taxa->claim.causal};
     return txs_outcome_json(&report, summary);

@@ -1,17 +1,12 @@
 #include "api/community/summary.h"
 
+#include "api/analysis/outcome_result.h"
+
 #include <math.h>
 
 static const txs_visit *visit_at(const txs_community *community, size_t index)
 {
     return &g_array_index(community->plan->visits, txs_visit, index);
-}
-
-/* "at day 7", or "7 days after the start". The caller frees it. */
-static char *when(const txs_design *design, const double *times, size_t count)
-{
-    g_autofree char *words = txs_design_time_words(design, times, count);
-    return g_strconcat(isnan(design->start) ? "" : "at ", words, NULL);
 }
 
 static void describe_response(GString *summary, const txs_community *community)
@@ -71,12 +66,13 @@ static void describe_follow_up(GString *summary, const txs_community *community,
                             is_follow_up(community, v) &&
                                 community->separations[v].q <= TXS_OUTCOME_P);
     }
-    g_autofree char *best = when(community->design, &visit->time, 1);
+    g_autofree char *best = txs_when_words(community->design, &visit->time, 1);
     const char *from = visit->own_control ? " from the same subjects' baselines" : "";
     g_string_append_printf(summary, " By the %s, the %s ", community->plan->space.distance->label,
                            visit->own_control ? "samples" : "treated and control samples");
     if (apart->len > 0) {
-        g_autofree char *times = when(community->design, (double *)(void *)apart->data, apart->len);
+        g_autofree char *times =
+            txs_when_words(community->design, (double *)(void *)apart->data, apart->len);
         g_string_append_printf(summary, "lay apart%s %s%s%s", from, times,
                                apart->len > 1 ? ", most clearly " : "", apart->len > 1 ? best : "");
     } else {
@@ -121,10 +117,12 @@ static void describe_limits(GString *summary, const txs_community *community)
         }
     }
     if (times->len > 0) {
-        g_autofree char *words = when(community->design, (double *)(void *)times->data, times->len);
+        g_autofree char *words =
+            txs_when_words(community->design, (double *)(void *)times->data, times->len);
         g_string_append_printf(
-            summary, " There were too few %s to show a separation %s: no p could be under %.2g.",
-            complete ? txs_units_noun(&community->design->units) : "permutations", words, least);
+            summary, " There were too few %s to show a separation %s: no p could be under %.2g%s.",
+            complete ? txs_units_noun(&community->design->units) : "permutations", words, least,
+            least <= TXS_OUTCOME_P ? ", which is not enough among so many visits" : "");
     }
 }
 

@@ -45,8 +45,8 @@ static void add_usual_values(GString *sentences, const txs_response_test *test, 
     }
     bool by_mean = shares || seen->medians[0] + seen->medians[1] == 0;
     const double *usual = by_mean ? seen->means : seen->medians;
-    g_autofree char *when = txs_design_time_words(design, &test->evidence->times[time].time, 1);
-    g_autofree char *date = g_strconcat(isnan(design->start) ? " " : " at ", when, NULL);
+    g_autofree char *when = txs_when_words(design, &test->evidence->times[time].time, 1);
+    g_autofree char *date = g_strconcat(" ", when, NULL);
     g_string_append_printf(sentences, " Its %s%s was %g in the treated, against %g %s.",
                            shares    ? "share"
                            : by_mean ? "mean"
@@ -65,17 +65,19 @@ static json_t *outcome_json(const txs_host_plan *plan, const txs_measured_design
     for (size_t t = 0; t < times; t++) {
         folds[t] = test->seen[t].folds;
     }
-    txs_outcome_report report = {.design = design != NULL ? design->design : NULL,
-                                 .kind = &test->kind,
-                                 .evidence = evidence,
-                                 .alternative = test->alternative,
-                                 .alternative_columns =
-                                     design != NULL ? design->alternative_columns : NULL,
-                                 .before = test->before,
-                                 .causal = evidence != NULL && evidence->claim.causal,
-                                 .folds = folds,
-                                 .own_units = test->scale.kind == TXS_AS_GIVEN,
-                                 .undated = plan->measured.once};
+    txs_outcome_report report = {
+        .design = design != NULL ? design->design : NULL,
+        .kind = &test->kind,
+        .evidence = evidence,
+        .alternative = test->alternative,
+        .alternative_columns = design != NULL ? design->alternative_columns : NULL,
+        .before = txs_scale_undo(test->scale, test->before[TXS_TREATED]),
+        .control_before = txs_scale_undo(test->scale, test->before[TXS_CONTROL]),
+        .gap_before = test->before[TXS_TREATED] - test->before[TXS_CONTROL],
+        .causal = evidence != NULL && evidence->claim.causal,
+        .folds = folds,
+        .own_units = test->scale.kind == TXS_AS_GIVEN,
+        .undated = plan->measured.once};
     json_t *outcome = txs_outcome_json(&report, sentences);
     const json_t *peak = json_object_get(outcome, "peak_time");
     for (size_t t = 0; t < times; t++) {

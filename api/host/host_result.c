@@ -154,6 +154,16 @@ static void describe_outcomes(GString *summary, const writing *work, const char 
     }
 }
 
+/* Labels are neither high nor low, so the one that counts is named. */
+static char *amount_words(const txs_host_entry *entry, const char *way)
+{
+    g_autoptr(json_t) outcome = json_loads(entry->outcome, 0, NULL);
+    return entry->scale.kind == TXS_SHARE
+               ? g_strdup_printf("a %s %s in %s", way, txs_json_get_text(outcome, "unit"),
+                                 entry->name)
+               : g_strdup_printf("%s %s", way, entry->name);
+}
+
 static void describe_associations(GString *summary, const writing *work, size_t num_pairs)
 {
     const GArray *pairs = work->state->findings.pairs;
@@ -172,14 +182,15 @@ static void describe_associations(GString *summary, const writing *work, size_t 
     }
     const txs_host_pair *best = &g_array_index(pairs, txs_host_pair, 0);
     const txs_host_entry *entry = entry_at(work, (size_t)best->measurement);
+    g_autofree char *amount = amount_words(entry, best->effect > 0 ? "higher" : "lower");
     g_string_append_printf(
         summary,
-        " In %zu of %zu pairs, a taxon goes with a measurement beyond what arm and visit explain%s "
-        "%s subjects, more %s goes with %s %s (correlation %.2f, q = %.2g).",
-        selected, num_pairs, selected > 1 ? ". The surest:" : ":",
+        " In %zu of %zu pairs, a taxon goes with a measurement beyond what arm and visit explain, "
+        "at a false discovery rate of %g%s %s subjects, more %s goes with %s (correlation %.2f, q "
+        "= %.2g).",
+        selected, num_pairs, work->fdr, selected > 1 ? ". The surest:" : ":",
         entry->relation == TXS_WITHIN_SUBJECTS ? "within" : "between",
-        work->state->labels[(size_t)best->taxon], best->effect > 0 ? "higher" : "lower",
-        entry->name, best->effect, best->q);
+        work->state->labels[(size_t)best->taxon], amount, best->effect, best->q);
 }
 
 static void set_headlines(json_t *result, const writing *work)

@@ -64,16 +64,22 @@ static void rule_out_volatility(const txs_community *community, const txs_design
     raise_p_values(distance, least);
 }
 
+static bool is_tested(const txs_community *community, txs_measure measure)
+{
+    return measure != TXS_FROM_BASELINE || community->distance_use == TXS_DISTANCE_TESTED;
+}
+
 /* NULL if the design cannot test it, with the reason in the notices. */
 static txs_evidence *test_measure(const txs_community *community, const txs_design *design,
                                   txs_measure measure, txs_control control, GPtrArray *notices,
                                   GError **error)
 {
     txs_outcome *outcome = txs_measure_outcome(design, &community->measures, measure);
-    txs_evidence *evidence = txs_evidence_on(design, outcome, control, notices, error);
-    if (evidence != NULL && !txs_measure_is_testable(design, measure)) {
-        raise_p_values(evidence, NAN);
-        evidence->claim.causal = false;
+    bool tested = is_tested(community, measure);
+    txs_evidence *evidence =
+        txs_evidence_on(design, outcome, control, tested ? notices : NULL, error);
+    if (evidence != NULL && !tested) {
+        txs_describe_distance(evidence, design, &community->plan->sides, &community->measures);
     } else if (evidence != NULL && measure == TXS_FROM_BASELINE && !isnan(evidence->overall->p)) {
         rule_out_volatility(community, design, evidence, txs_control_part(control, 0), notices,
                             error);
@@ -87,11 +93,7 @@ static void review_outcome(const txs_community *community, txs_measure measure,
     const txs_evidence *own = community->outcomes[measure];
     const txs_evidence *other = community->alternatives[measure];
     const char *label = community->measures.kinds[measure].label;
-    if (!txs_measure_is_testable(community->design, measure)) {
-        txs_note(notices, "distance_untested",
-                 "The distance from baseline grows in untreated subjects too. Without a "
-                 "control arm it is described, not tested.");
-    } else if (isnan(own->overall->p) && !isnan(community->taxa->overall->p)) {
+    if (isnan(own->overall->p) && !isnan(community->taxa->overall->p)) {
         txs_warn(notices, "outcome_untested", "%s could not be tested, as too few samples have it.",
                  label);
     } else if (community->taxa->claim.causal && !own->claim.causal) {
@@ -133,12 +135,22 @@ static bool test_outcomes(txs_community *community, txs_control control, GPtrArr
         adjusted->len + community->alternative_columns->len > 0
             ? txs_design_adjusted_for(design, other, txs_control_part(control, 0), error)
             : NULL;
+    community->distance_use =
+        txs_distance_use_of(design, &community->plan->sides, &community->measures);
     txs_control part = txs_control_part(control, 0.5 / TXS_NUM_MEASURES);
     for (txs_measure m = 0; m < TXS_NUM_MEASURES && *error == NULL; m++) {
         community->outcomes[m] = txs_study_has_measure(study, m)
                                      ? test_measure(community, design, m, part, notices, error)
                                      : NULL;
-        if (community->outcomes[m] != NULL) {
+        if (!is_tested(community, m)) {
+            txs_note(notices, "distance_untested", "%s",
+                     community->distance_use == TXS_DISTANCE_MISSING
+                         ? "No treated subject has both a baseline and a later sample, so there is "
+                           "no distance from baseline."
+                         : "The distance from baseline grows in untreated subjects too. Without "
+                           "controls who have a baseline and stay untreated, it is described, not "
+                           "tested.");
+        } else if (community->outcomes[m] != NULL) {
             community->alternatives[m] =
                 alternative != NULL ? test_measure(community, alternative, m, part, NULL, error)
                                     : NULL;
@@ -148,10 +160,9 @@ static bool test_outcomes(txs_community *community, txs_control control, GPtrArr
     return *error == NULL;
 }
 
-static void average_baselines(txs_community *community)
+static void average_baselines(txs_community *community, size_t side, const GArray *rows)
 {
     const txs_design *design = community->design;
-    const GArray *rows = community->plan->sides.before.treated;
     for (txs_measure m = 0; m < TXS_NUM_MEASURES; m++) {
         double sum = 0;
         double count = 0;
@@ -161,7 +172,7 @@ static void average_baselines(txs_community *community)
             sum += isnan(value) ? 0 : value;
             count += !isnan(value);
         }
-        community->before[m] = count > 0 ? sum / count : NAN;
+        community->before[m][side] = count > 0 ? sum / count : NAN;
     }
 }
 
@@ -212,7 +223,8 @@ txs_community *txs_community_new(const txs_community_plan *plan, GBytes *const *
         !test_outcomes(community, quarter, notices, error) || !compose(community, error)) {
         return NULL;
     }
-    average_baselines(community);
+    average_baselines(community, TXS_TREATED, plan->sides.before.treated);
+    average_baselines(community, TXS_CONTROL, plan->sides.before.controls);
     return g_steal_pointer(&community);
 }
 

@@ -25,12 +25,13 @@ typedef struct {
     txs_separation *separations; /* [visit] */
     txs_ordination ordination;
     txs_measures measures;
+    txs_distance_use distance_use;
     txs_evidence *outcomes[TXS_NUM_MEASURES]; /* NULL where there is none */
     /* The same under the other choice of columns to adjust for (txs_covariate *), if there is one.
      */
     txs_evidence *alternatives[TXS_NUM_MEASURES];
     GPtrArray *alternative_columns;
-    double before[TXS_NUM_MEASURES]; /* the mean of the treated at their baselines */
+    double before[TXS_NUM_MEASURES][2]; /* for TXS_CONTROL and TXS_TREATED: the baselines' mean */
     txs_arms arms;
     GArray *compositions; /* txs_composition: at the analysed level, and each broader rank */
 } txs_community;

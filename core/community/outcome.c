@@ -2,20 +2,85 @@
 
 #include "core/base/numeric.h"
 
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 enum {
     ELAPSED_KNOTS = 8
 };
 
-bool txs_measure_is_testable(const txs_design *design, txs_measure measure)
+static txs_outcome *plain_outcome(const txs_design *design, const txs_measures *measures,
+                                  txs_measure measure)
+{
+    return txs_outcome_of_measure(&measures->kinds[measure], txs_design_prepared(design),
+                                  measures->values[measure]);
+}
+
+static bool has_untreated_controls(const txs_design *design)
 {
     bool controlled = design->form.timed;
     for (size_t d = 0; d < design->study->num_interventions; d++) {
         controlled &= !design->asked[d] ||
                       (!design->dosings[d].continuous && txs_count_controls(design, d) > 0);
     }
-    return controlled || measure != TXS_FROM_BASELINE;
+    return controlled;
+}
+
+/* A new list of double: the mean of each unit that has a value in these rows. */
+static GArray *unit_means(const txs_design *design, const txs_outcome *outcome, const GArray *rows)
+{
+    g_autofree double *sums = txs_zeros(design->units.count);
+    g_autofree double *counts = txs_zeros(design->units.count);
+    for (size_t k = 0; k < rows->len; k++) {
+        size_t row = g_array_index(rows, size_t, k);
+        const double *value = outcome->values[design->rows[row].sample];
+        sums[txs_row_unit(design, row)] += value != NULL ? *value : 0;
+        counts[txs_row_unit(design, row)] += value != NULL;
+    }
+    GArray *means = g_array_new(FALSE, FALSE, sizeof(double));
+    for (size_t u = 0; u < design->units.count; u++) {
+        double mean = sums[u] / MAX(counts[u], 1);
+        g_array_append_vals(means, &mean, counts[u] > 0);
+    }
+    return means;
+}
+
+txs_distance_use txs_distance_use_of(const txs_design *design, const txs_sides *sides,
+                                     const txs_measures *measures)
+{
+    g_autoptr(txs_outcome) outcome = plain_outcome(design, measures, TXS_FROM_BASELINE);
+    bool followed = false;
+    for (size_t m = 0; m < design->num_members; m++) {
+        size_t known = 0;
+        for (size_t i = design->first_rows[m]; i < design->first_rows[m + 1]; i++) {
+            known += outcome->values[design->rows[i].sample] != NULL;
+        }
+        followed |= design->exposed[m] && known > 1;
+    }
+    bool baselines = sides->before.treated->len > 0 && sides->before.controls->len > 0;
+    return !followed                                     ? TXS_DISTANCE_MISSING
+           : baselines && has_untreated_controls(design) ? TXS_DISTANCE_TESTED
+                                                         : TXS_DISTANCE_DESCRIBED;
+}
+
+void txs_describe_distance(txs_evidence *evidence, const txs_design *design, const txs_sides *sides,
+                           const txs_measures *measures)
+{
+    g_autoptr(txs_outcome) outcome = plain_outcome(design, measures, TXS_FROM_BASELINE);
+    /* An input that varies continuously makes nobody the treated. */
+    bool sided = !design->dosings[txs_design_first_asked(design)].continuous;
+    evidence->overall->p = NAN;
+    evidence->claim.causal = false;
+    for (size_t t = 0; t < evidence->num_times; t++) {
+        g_autoptr(GArray) means = unit_means(design, outcome, sides->at[t].treated);
+        const double *values = (const double *)(const void *)means->data;
+        size_t count = sided ? means->len : 0;
+        double mean = count > 0 ? txs_mean(values, count) : NAN;
+        double se = count > 1 ? gsl_stats_sd(values, 1, count) / sqrt((double)count) : NAN;
+        evidence->effects[t] = (txs_effect){.effect = mean, .se = se, .p = NAN, .observed = mean};
+        evidence->times[t].freedom = count > 1 ? (double)count - 1 : NAN;
+        evidence->times[t].extrapolated = 0;
+    }
 }
 
 /* [row]: the time since the first of its subject's visits that has a value. */
@@ -85,24 +150,12 @@ static void drop_first_visits(txs_outcome *outcome, const txs_design *design, co
 txs_outcome *txs_measure_outcome(const txs_design *design, const txs_measures *measures,
                                  txs_measure measure)
 {
-    txs_outcome *outcome = txs_outcome_of_measure(
-        &measures->kinds[measure], txs_design_prepared(design), measures->values[measure]);
-    if (measure != TXS_FROM_BASELINE) {
-        return outcome;
-    }
-    g_autofree double *elapsed = times_since_first(design, outcome);
-    if (txs_measure_is_testable(design, measure)) {
+    txs_outcome *outcome = plain_outcome(design, measures, measure);
+    if (measure == TXS_FROM_BASELINE && has_untreated_controls(design)) {
+        g_autofree double *elapsed = times_since_first(design, outcome);
         add_growth(outcome, design, elapsed);
         if (has_second_baselines(design, elapsed)) {
             drop_first_visits(outcome, design, elapsed);
-        }
-        return outcome;
-    }
-    /* Only described, it counts from 0, and not from the mean of that and the later baselines. */
-    for (size_t i = 0; i < txs_design_num_rows(design); i++) {
-        txs_design_row row = design->rows[i];
-        if (elapsed[i] > 0 && txs_row_is_baseline(design, i)) {
-            outcome->values[row.sample] = NULL;
         }
     }
     return outcome;

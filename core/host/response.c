@@ -44,6 +44,15 @@ static double *values_at(const double *values, const GArray *rows)
     return own;
 }
 
+static double scaled_mean(const txs_response_test *test, const double *values, const GArray *rows)
+{
+    g_autofree double *own = values_at(values, rows);
+    for (size_t k = 0; k < rows->len; k++) {
+        own[k] = txs_scale_apply(test->scale, own[k]);
+    }
+    return rows->len > 0 ? txs_mean(own, rows->len) : NAN;
+}
+
 static txs_seen_values see(const txs_response_test *test, const double *values,
                            const GArray *treated, const GArray *others)
 {
@@ -68,13 +77,8 @@ static bool describe_sides(txs_response_test *test, const double *values, txs_co
         return false;
     }
     const GArray *baselines = sides.before.treated;
-    g_autofree double *before = values_at(values, baselines);
-    for (size_t k = 0; k < baselines->len; k++) {
-        before[k] = txs_scale_apply(test->scale, before[k]);
-    }
-    if (baselines->len > 0) {
-        test->before = txs_scale_undo(test->scale, txs_mean(before, baselines->len));
-    }
+    test->before[TXS_TREATED] = scaled_mean(test, values, baselines);
+    test->before[TXS_CONTROL] = scaled_mean(test, values, sides.before.controls);
     /* Zeros at the baseline blur a change from it too. */
     bool folds = baselines->len == 0 || see(test, values, baselines, baselines).folds;
     test->seen = g_new(txs_seen_values, sides.count);
@@ -121,7 +125,7 @@ txs_response_test *txs_response_test_new(const txs_measured_design *measured,
                                          txs_control control, GError **error)
 {
     g_autoptr(txs_response_test) test = g_new(txs_response_test, 1);
-    *test = (txs_response_test){.findings = txs_diagnostics_new(), .before = NAN};
+    *test = (txs_response_test){.findings = txs_diagnostics_new(), .before = {NAN, NAN}};
     g_autofree double *values =
         measured != NULL ? txs_measured_values(measured, column->values) : NULL;
     bool varies = measured != NULL && count_values(test, measured->design, values);

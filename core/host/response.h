@@ -25,7 +25,7 @@ typedef struct {
     txs_analysis *analysis;
     txs_evidence *evidence; /* NULL if it cannot be tested; the findings then say why */
     txs_evidence *alternative;
-    double before; /* the mean of the treated at their baselines, taken back from the scale */
+    double before[2];      /* for TXS_CONTROL and TXS_TREATED: the baselines' mean, on the scale */
     txs_seen_values *seen; /* [reported time] */
 } txs_response_test;
 

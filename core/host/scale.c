@@ -59,7 +59,7 @@ double txs_scale_apply(txs_measured_scale scale, double value)
 
 double txs_scale_undo(txs_measured_scale scale, double value)
 {
-    return scale.kind == TXS_LOG2 ? MAX(exp2(value) - scale.offset, 0) : value;
+    return scale.kind == TXS_LOG2 && !isnan(value) ? MAX(exp2(value) - scale.offset, 0) : value;
 }
 
 char *txs_scale_unit(txs_measured_scale scale, const txs_covariate *column)

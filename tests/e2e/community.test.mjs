@@ -249,6 +249,15 @@ test("pig-starch separates on day 21, and not on day 12", { skip: !reference }, 
   const on = (day) => result.separation.find(({ study_time }) => study_time === day);
   assert.ok(on(0).p > 0.2 && on(12).p > 0.2 && on(21).q < 0.02);
   assert.match(result.summary, /most clearly at day 21/);
+  // Richness zigzags, and the starch arm began below the controls.
+  assert.match(result.summary, /Richness took another course .* which way is unsure/);
+  assert.doesNotMatch(result.summary, /rose|fell/);
+});
+
+test("without the controls' baselines, richness is lower", { skip: !reference }, async () => {
+  const dataset = await importPublished("mouse-tumours");
+  const { summary } = await run({ type: "community", dataset, treated: { AllAbs: 1 } });
+  assert.match(summary, /Richness was lower by 1\d\d \(taxa\) against the controls at day 0/);
 });
 
 test("eggs move neither the community nor Faith's diversity", { skip: !reference }, async () => {

@@ -7,6 +7,7 @@
 #include "tests/support/trees.h"
 #include "tests/support/trials.h"
 
+#include <gsl/gsl_statistics_double.h>
 #include <string.h>
 
 #define COMMUNITY "'type': 'community', 'dataset': 'study'"
@@ -89,6 +90,57 @@ START_TEST(few_units_give_the_least_p_that_was_possible)
     assert_says(&output, "summary",
                 "too few subjects to show a separation at day 14: no p could be under 0.1.");
     assert_says(&output, "methods", "the first alone");
+}
+END_TEST
+
+/* Four against four allow a p of 2/70, which the other visits raise above 0.05. */
+START_TEST(a_least_p_under_the_limit_is_told_with_the_number_of_visits)
+{
+    g_autoptr(txs_study) study = two_arms(without_effect(), 4, "-14 -7 0 14");
+    for (size_t subject = 0; subject < 4; subject++) {
+        txs_test_scale_reads(study, 4 * subject + 3, 0, 6, 50);
+    }
+    g_auto(txs_output) output = txs_test_job(study, COMMUNITY);
+    assert_says(&output, "summary", "under 0.029, which is not enough among so many visits.");
+}
+END_TEST
+
+/* A crossover, controls without a baseline, and a single arm. */
+START_TEST(an_untested_distance_from_baseline_is_the_mean_of_the_treated)
+{
+    const txs_arm second[] = {
+        {6, "0 14 28 42", {{28, 42, 1, 0}}}, {6, "14 28", TXS_UNTREATED}, {0}};
+    g_autoptr(txs_study) study =
+        txs_test_arms(txs_test_quiet(), (txs_arm[]){{6, "0 14 28 42", DOSED}, second[_i], {0}});
+    g_auto(txs_output) output = txs_test_job(study, COMMUNITY);
+    double values[12];
+    size_t count = 0;
+    for (size_t k = 0; k < study->num_samples; k++) {
+        const json_t *row = txs_test_row(output.result, "samples", k);
+        if (txs_json_get_number(row, "since_start") == 14 &&
+            !g_str_equal(txs_json_get_text(row, "arm"), "none")) {
+            values[count++] = txs_json_get_number(row, "from_baseline");
+        }
+    }
+    const json_t *distance = txs_test_row(output.result, "outcomes", 2);
+    const json_t *first = txs_test_row(distance, "effects", 0);
+    txs_assert_member(distance, "p", "null");
+    ck_assert(txs_test_has_notice(output.result, "distance_untested"));
+    ck_assert_double_eq_tol(txs_json_get_number(first, "effect"), gsl_stats_mean(values, 1, count),
+                            1e-9);
+    ck_assert_double_eq_tol(txs_json_get_number(first, "se"),
+                            gsl_stats_sd(values, 1, count) / sqrt((double)count), 1e-9);
+}
+END_TEST
+
+START_TEST(without_baselines_there_is_no_distance_from_them)
+{
+    g_autoptr(txs_study) study = two_arms(txs_test_quiet(), 6, "7 14");
+    g_auto(txs_output) output = txs_test_job(study, COMMUNITY);
+    ck_assert(txs_test_has_notice(output.result, "distance_untested"));
+    ck_assert(!txs_test_has_notice(output.result, "outcome_untested"));
+    ck_assert_ptr_null(
+        strstr(txs_json_get_text(output.result, "methods"), "distance from baseline"));
 }
 END_TEST
 
@@ -262,6 +314,9 @@ void txs_test_cases(TCase *cases)
     tcase_add_test(cases, every_visit_has_a_row_in_the_studys_own_time);
     tcase_add_test(cases, arms_that_always_differed_lie_apart_and_did_not_respond);
     tcase_add_test(cases, few_units_give_the_least_p_that_was_possible);
+    tcase_add_test(cases, a_least_p_under_the_limit_is_told_with_the_number_of_visits);
+    tcase_add_loop_test(cases, an_untested_distance_from_baseline_is_the_mean_of_the_treated, 0, 3);
+    tcase_add_test(cases, without_baselines_there_is_no_distance_from_them);
     tcase_add_test(cases, a_crossover_is_compared_within_its_subjects);
     tcase_add_test(cases, a_diffuse_change_shows_whatever_the_distance);
     tcase_add_loop_test(cases, only_a_volatility_that_began_with_the_course_is_an_effect, 0, 3);

@@ -52,7 +52,24 @@ START_TEST(only_what_varies_together_beyond_the_doses_is_linked)
     const char *summary = txs_json_get_text(output.result, "summary");
     ck_assert_ptr_nonnull(strstr(summary, _i ? "between subjects, more" : "within subjects, more"));
     ck_assert_ptr_nonnull(strstr(summary, " goes with lower linked "));
+    ck_assert_ptr_nonnull(strstr(summary, "visit explain, at a false discovery rate of 0.01"));
     ck_assert(!g_regex_match_simple("caus|mediat", summary, 0, 0));
+}
+END_TEST
+
+START_TEST(a_link_with_labels_names_the_one_that_counts)
+{
+    g_autoptr(txs_study) study = linked_study(TXS_MEASURED_BY_SAMPLE);
+    txs_covariate *column = &study->measurements->columns[1];
+    column->levels = g_strsplit("no yes", " ", -1);
+    column->num_levels = 2;
+    for (size_t row = 0; row < study->measurements->num_rows; row++) {
+        column->values[row] = (double)(row * row % 7 < 2);
+        txs_test_scale_reads(study, row, 1, 2, 1 + 2 * column->values[row]);
+    }
+    g_auto(txs_output) output = txs_test_job(study, HOST);
+    ck_assert_ptr_nonnull(strstr(txs_json_get_text(output.result, "summary"),
+                                 " goes with a higher share with \"yes\" in linked "));
 }
 END_TEST
 
@@ -196,6 +213,7 @@ END_TEST
 void txs_test_cases(TCase *cases)
 {
     tcase_add_loop_test(cases, only_what_varies_together_beyond_the_doses_is_linked, 0, 2);
+    tcase_add_test(cases, a_link_with_labels_names_the_one_that_counts);
     tcase_add_test(cases, taxa_that_are_only_pushed_aside_are_not_linked);
     tcase_add_test(cases, a_wild_value_neither_makes_nor_hides_a_link);
     tcase_add_test(cases, a_query_gives_what_a_new_job_would);

@@ -145,6 +145,8 @@ START_TEST(a_single_value_shows_a_cause_only_if_the_arms_were_randomised)
     assert_says(output.result, "summary", _i ? "responded to" : "differed between");
     assert_says(tumours, "summary", "tumours was lower by 12 against the controls (p = ");
     txs_assert_member(json_object_get(tumours, "related"), "way", "'between_subjects'");
+    assert_says(output.result, "methods", "with one value for each subject and no terms for time");
+    ck_assert_ptr_null(strstr(txs_json_get_text(output.result, "methods"), "piecewise"));
 }
 END_TEST
 
@@ -207,6 +209,24 @@ START_TEST(zeros_labels_and_constants_are_told_as_what_they_are)
     ck_assert(txs_test_has_notice(outcome_of(output.result, "grade"), "grades_unordered"));
     ck_assert(txs_test_has_notice(outcome_of(output.result, "same"), "measurement_constant"));
     txs_assert_member(outcome_of(output.result, "same"), "related", "null");
+}
+END_TEST
+
+/* The score falls by 2000 in the treated, who began above the controls or below them. */
+START_TEST(a_change_that_narrows_a_gap_is_told_with_the_gap)
+{
+    g_autoptr(txs_study) study = two_arms(false);
+    txs_measurements *table = txs_test_measure(study, TXS_MEASURED_BY_SAMPLE, NULL, "score");
+    txs_test_add_noise(table, 0.05, 4);
+    add_effect(table, 0, -2000);
+    for (size_t row = 0; row < table->num_rows; row++) {
+        table->columns->values[row] += table->subjects[row] < CONTROLS ? 6000 : _i ? 9000 : 3000;
+    }
+    g_auto(txs_output) output = txs_test_job(study, HOST ", 'scales': {'score': 'as_given'}");
+    assert_says(output.result, "summary", "score fell by 2000 against the controls at day 14");
+    assert_says(output.result, "summary", "At the last visit, day 28, the difference was ");
+    const char *gap = "narrowed a gap: the treated had started at 9000, and the controls at 6000.";
+    ck_assert_int_eq(strstr(txs_json_get_text(output.result, "summary"), gap) != NULL, _i);
 }
 END_TEST
 
@@ -307,6 +327,7 @@ void txs_test_cases(TCase *cases)
     tcase_add_loop_test(cases, a_single_value_shows_a_cause_only_if_the_arms_were_randomised, 0, 2);
     tcase_add_test(cases, gaps_meet_the_guards_of_the_visits_that_are_left);
     tcase_add_test(cases, zeros_labels_and_constants_are_told_as_what_they_are);
+    tcase_add_loop_test(cases, a_change_that_narrows_a_gap_is_told_with_the_gap, 0, 2);
     tcase_add_test(cases, what_is_left_out_has_no_say);
     tcase_add_test(cases, a_batch_gives_both_answers);
     tcase_add_test(cases, wrong_specs_are_refused_by_name);
