@@ -215,6 +215,11 @@ static void try_other_questions(const txs_study *study, size_t design, const cha
             "'type': 'host', 'dataset': 'd', 'prepare': {%s}, 'treated': %s, 'moderator': %s%s%s",
             prepare, design % 4 > 0 ? "{'a': {}}" : scenario, design % 3 > 0 ? "null" : moderator,
             times, extra);
+    try_job(study, design,
+            "'type': 'compare', 'dataset': 'd', 'prepare': {%s}, 'splits': 2, 'control': %s, "
+            "'moderator': %s%s%s",
+            prepare, design % 4 > 0 ? "{}" : scenario, design % 3 > 0 ? "null" : moderator, times,
+            extra);
     try_job(study, design, "'type': 'forecast', 'fit': {%s}, 'origin': %s, 'interventions': %s",
             training, origin, chance(stream, 0.5) ? "null" : scenario);
     try_job(study, design, "'type': 'evaluate', %s, 'folds': 2, 'points': 5, 'holdout': '%s'",

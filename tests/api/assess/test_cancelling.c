@@ -43,6 +43,7 @@ static const struct {
     {TRIAL, "'type': 'fit', " BOOSTED("boosted_trees") ", " ON, NULL},
     {TRIAL, "'type': 'community', " ON, NULL},
     {TRIAL, "'type': 'host', " ON, NULL},
+    {TRIAL, "'type': 'compare', 'splits': 2, " ON, NULL},
     {TRIAL, "'type': 'sensitivity', 'vary': {'min_prevalence': [0.2]}, " ON, NULL},
     {TRIAL, "'type': 'forecast', 'fit': {" ON "}", NULL},
     {TRIAL, "'type': 'counterfactual', 'fit': {" ON "}, " SCENARIOS, NULL},
