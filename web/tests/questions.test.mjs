@@ -150,7 +150,8 @@ describe("a study with uneven visits", () => {
     await visitor.press("Change and run again");
     await visitor.page.getByLabel(/^Report at/).fill("2, 400");
     await visitor.press("Find the taxa");
-    await warnsOf(/400/);
+    // The course began on day −1.
+    await warnsOf(/^At day 399: no subject was sampled/);
     await visitor.press("Host factors");
     await visitor.field("Hosts with").fill("50");
     await visitor.press("Compare the hosts");
@@ -166,9 +167,11 @@ describe("a study with uneven visits", () => {
     await visitor.press("Analyse the study");
   }
 
-  it("names the dose asked, even 1, and asks for another in one step", async () => {
+  it("says that doses were taken together, and asks for each in one step", async () => {
     const { visitor } = site;
     await analyseArms([0, 1, 10].map((drug) => ({ given: { drug }, rise: drug ? 1.5 : 0 })));
+    assert.match(await finding(), /doses 1 and 10 taken together[^]*Compared: drug for 14 days/);
+    await visitor.press("Ask for drug at 1");
     assert.match(await finding(), /responded to drug at 1,[^]*Compared: drug at 1 for 14 days/);
     await visitor.press("Ask for drug at 10");
     assert.match(await finding(), /responded to drug at 10,[^]*Ask for drug at 1\n/);
@@ -179,12 +182,12 @@ describe("a study with uneven visits", () => {
     assert.match(await finding(), /differed between drug at 10 and drug at 1,/);
   });
 
-  it("asks for two interventions together where their responses do not add", async () => {
+  it("asks for two interventions together where some got both", async () => {
     const arms = [0, 1].flatMap((oats) =>
       [0, 1].map((kefir) => ({ given: { oats, kefir }, rise: 1.5 * oats * kefir })),
     );
     await analyseArms(arms);
-    assert.match(await finding(), /^None of the 40 taxa/);
+    assert.match(await finding(), /^None of the 40 taxa[^]*16 subjects with other regimens/);
     await site.visitor.press("Ask for oats and kefir together");
     assert.match(await finding(), /^\d+ of 40 taxa responded to oats and kefir/);
     assert.match(await finding(), /Ask for oats\s+Ask for kefir\n/);

@@ -69,8 +69,10 @@ describe("real studies", { skip: !reference && "TAXASHIFT_REFERENCE is not set" 
       await text("Relative change over time"),
       /Fold change[^]*Veillonella parvula|Veillonella parvula[^]*Fold change/,
     );
-    assert.match(await text("taxa that come or go"), /\[Eubacterium\] rectale/);
-    assert.match(await text("by taxon and time"), /\[Eubacterium\] rectale †/);
+    // It falls 800-fold but stays measurable, whereas the other is absent until day 42.
+    assert.match(await text("Relative change over time"), /\[Eubacterium\] rectale/);
+    assert.match(await text("taxa that come or go"), /Eggerthella lenta/);
+    assert.match(await text("by taxon and time"), /†/);
     await visitor.press("Change and run again");
     await visitor.page.getByText("Expert settings").click();
     await visitor.page.getByRole("combobox", { name: /planned/ }).fill("Escherichia");
@@ -79,7 +81,8 @@ describe("real studies", { skip: !reference && "TAXASHIFT_REFERENCE is not set" 
     assert.ok(await visitor.page.getByText("The plan of 1 taxon was for another rank").isVisible());
     await visitor.press("What if");
     await visitor.press("Forecast the scenarios");
-    assert.match(await text("Differences between"), /\[Eubacterium\] rectale[^]*no fold change/);
+    assert.match(await text("Fold changes between"), /\[Eubacterium\] rectale/);
+    assert.match(await text("Differences between"), /Odoribacter splanchnicus[^]*no fold change/);
     await visitor.press("Network");
     await visitor.press("Add total loads");
     assert.ok(await visitor.page.getByRole("heading", { name: "Revise antibiotics" }).isVisible());
@@ -89,9 +92,9 @@ describe("real studies", { skip: !reference && "TAXASHIFT_REFERENCE is not set" 
     await analyse("fermented");
     const { visitor } = site;
     const card = visitor.page.getByRole("region", { name: "The community" });
-    assert.match(
+    assert.doesNotMatch(
       await card.locator(".lead").innerText(),
-      /Richness is unsettled: the samples as they are show no change/,
+      /(Richness|diversity) (rose|fell)/,
     );
     assert.ok(
       await visitor.page
@@ -103,6 +106,7 @@ describe("real studies", { skip: !reference && "TAXASHIFT_REFERENCE is not set" 
     assert.doesNotMatch(await visitor.figure("in diversity").innerText(), /Distance/);
     await visitor.press("Summary");
     await choose("Question", "fermented");
+    assert.match(await card.innerText(), /Richness has p = .* when adjusted for Plate, and p = /);
     await choose("Rank", "Genus");
     await checkResults(["Streptococcus", "up"]);
   });

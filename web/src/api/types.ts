@@ -12,6 +12,7 @@ export type JobOf<T extends JobType> = Omit<Job, "spec"> & { spec: SpecOf<T> };
 
 export type Fault = NonNullable<Api["Problem"]["errors"]>[number];
 export type Notice = Api["Notices"][number];
+export type Remedy = NonNullable<Notice["remedies"]>[number];
 export type Intervention = Api["DatasetFacts"]["intervention_details"][number];
 export type Covariate = Api["DatasetFacts"]["covariates"][number];
 export type Scenario = Api["Scenario"];

@@ -1,6 +1,6 @@
 // Scenarios as the editors hold them and as sentences name them: in the study's own time.
 import { ticks } from "d3-array";
-import type { Api, Intervention, Scenario } from "../api/types";
+import type { Api, Intervention, Notice, Scenario } from "../api/types";
 import { joined, number } from "../text/format";
 import { moment, timeSpan } from "../text/words";
 import type { Period } from "../figures/time";
@@ -62,9 +62,20 @@ export const stepTimes = (steps: number, step: number) =>
 export const timesAsked = ({ horizon, times }: Schedule, step: number) =>
   times ?? (horizon === undefined ? null : stepTimes(horizon, step));
 
-/** A scenario as the server computed it, less the on/off interventions that stay off. */
-export const activeIn = (computed: Api["ComputedScenario"]): Scenario =>
-  Object.fromEntries(Object.entries(computed).filter(([, entry]) => entry !== 0));
+/** A scenario as the server computed it, less the on/off interventions that stay off. Doses that
+ * the notices say were taken together have no one value. */
+export function activeIn(computed: Api["ComputedScenario"], notices: Notice[] = []): Scenario {
+  const pooled = notices
+    .flatMap(({ code, remedies = [] }) => (code === "doses_pooled" ? remedies : []))
+    .flatMap(({ value }) => Object.keys(value as object));
+  const undosed = (entry: (typeof computed)[string]) =>
+    typeof entry === "number" ? entry : entry.map(({ from, to }) => ({ from, to }));
+  return Object.fromEntries(
+    Object.entries(computed)
+      .filter(([, entry]) => entry !== 0)
+      .map(([name, entry]) => [name, pooled.includes(name) ? undosed(entry) : entry]),
+  );
+}
 
 /** When any of the scenarios gives any of these interventions, each period once. */
 export function periodsOf(scenarios: Scenario[], names: string[]): Period[] {

@@ -1,8 +1,15 @@
 // The server's messages, with the names of controls in place of those of fields. A test reads every
 // message in the server's sources, and fails if one of the API's names gets through.
 import { flattened, sameSpec } from "../api/specs";
-import { capitalised, number } from "./format";
-import { choicesAt, JOB_LABELS, labelAt, lookUp, TRANSFORM_NAMES } from "./settings";
+import { capitalised } from "./format";
+import {
+  choicesAt,
+  JOB_LABELS,
+  labelAt,
+  lookUp,
+  settingInWords,
+  TRANSFORM_NAMES,
+} from "./settings";
 import { LEARNERS } from "./words";
 
 /** Advice that is written as JSON, or names what the screen has a button or a box for. */
@@ -87,26 +94,6 @@ export function inScreenWords(message: string, field?: string): string {
       return name ? `“${name}”` : whole;
     });
   return opens ? `“${nameAt(field)}”${named}` : named;
-}
-
-const SPELT_ITEMS = 6;
-
-function valueInWords(value: unknown): string {
-  if (value == null) return "automatic";
-  if (typeof value === "boolean") return value ? "yes" : "no";
-  if (typeof value === "string") return lookUp(VALUES, value) ?? value;
-  if (typeof value === "number") return String(value);
-  const items = Array.isArray(value)
-    ? value.map(valueInWords)
-    : Object.entries(value).map(([key, one]) => `${key} ${valueInWords(one)}`);
-  const more = items.length > SPELT_ITEMS ? ` and ${items.length - SPELT_ITEMS} more` : "";
-  return items.slice(0, SPELT_ITEMS).join(", ") + more || "none";
-}
-
-function settingInWords(path: string, value: unknown): string {
-  const label = jobLabelAt(path) ?? spelt(path);
-  const inPercent = label.endsWith("(%)") && typeof value === "number";
-  return `${label}: ${inPercent ? number(100 * value) : valueInWords(value)}`;
 }
 
 /** Titles for a list of runs. Among those of one title, each gains the settings that most lack. */

@@ -1,5 +1,6 @@
-// The screen's names for the API's settings. Controls and the server's messages both take them
-// from here, so that a message always names a control that is there.
+// The screen's names for the API's settings and their values.
+import { capitalised, number } from "./format";
+import { LEARNERS } from "./words";
 
 export const LABELS = {
   "columns.sample": "Sample id",
@@ -150,3 +151,37 @@ export const choicesAt = (field: string) =>
 
 export const choiceName = (field: string, choice: string) =>
   lookUp(choicesAt(field), choice) ?? choice;
+
+/** The screen's name for a setting. One that has no control is spelt out. */
+export const settingName = (field: string) =>
+  labelAt(field) ??
+  lookUp(JOB_LABELS, field.replace(/^fit\.|\[\d+\]/g, "")) ??
+  capitalised(
+    field
+      .replace(/^(fit\.)?(prepare\.|model\.(settings\.)?)?/, "")
+      .replace(/\[(\d+)\]/g, (_, index: string) => ` ${Number(index) + 1}`)
+      .replaceAll(".", ", ")
+      .replaceAll("_", " "),
+  );
+
+const VALUES: Record<string, string> = { ...LEARNERS, ...TRANSFORM_NAMES };
+const SPELT_ITEMS = 6;
+
+function valueInWords(value: unknown): string {
+  if (value == null) return "automatic";
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  if (typeof value === "string") return lookUp(VALUES, value) ?? value;
+  if (typeof value === "number") return String(value);
+  const items = Array.isArray(value)
+    ? value.map(valueInWords)
+    : Object.entries(value).map(([key, one]) => `${key} ${valueInWords(one)}`);
+  const more = items.length > SPELT_ITEMS ? ` and ${items.length - SPELT_ITEMS} more` : "";
+  return items.slice(0, SPELT_ITEMS).join(", ") + more || "none";
+}
+
+/** Such as "Rank: genus". */
+export function settingInWords(path: string, value: unknown): string {
+  const label = settingName(path);
+  const inPercent = label.endsWith("(%)") && typeof value === "number";
+  return `${label}: ${inPercent ? number(100 * value) : valueInWords(value)}`;
+}

@@ -5,6 +5,7 @@ import type { Fault, Notice } from "../api/types";
 import { count } from "../text/format";
 import { inScreenWords } from "../text/messages";
 import { Icon, type IconName } from "./Icon";
+import { Remedies } from "./Remedies";
 
 export type Tone = "note" | "warning" | "blocker" | "good";
 
@@ -25,7 +26,7 @@ export function Callout({ tone, children }: { tone: Tone; children: ComponentChi
 }
 
 /** Starts with those parts of the place that the message does not give itself. */
-export function FaultText({ fault }: { fault: Omit<Fault, "code"> }) {
+export function FaultText({ fault }: { fault: Fault }) {
   const { file, row, column, field, message } = fault;
   const lacks = (part: string | undefined): part is string =>
     part !== undefined && !message.includes(part);
@@ -37,7 +38,7 @@ export function FaultText({ fault }: { fault: Omit<Fault, "code"> }) {
   return (
     <>
       {place.length > 0 && <strong>{place.join(", ")}: </strong>}
-      {inScreenWords(message, field)}
+      {inScreenWords(message, field)} <Remedies diagnostic={fault} />
     </>
   );
 }

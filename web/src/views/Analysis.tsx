@@ -123,7 +123,7 @@ export function Analysis<T extends JobType>(props: Props<T>) {
             )}
           </div>
         </div>
-        <JobState key={job.id} job={job} doing={doing}>
+        <JobState key={job.id} job={job} doing={doing} onRun={(spec) => onRun(spec as SpecOf<T>)}>
           {result(job)}
         </JobState>
       </>

@@ -5,9 +5,9 @@ import type { Notice } from "../api/types";
 import { curlForJob } from "../export/curl";
 import { downloadTable, fileStem } from "../export/files";
 import { downloadReport, type Report } from "../export/report";
-import { isRoutine, noticeText, toneOf } from "../text/notices";
+import { isRoutine, toneOf } from "../text/notices";
 import { CurlButton, LinkButton } from "../ui/Copy";
-import { Callout, Notices, Problem } from "../ui/feedback";
+import { Callout, FaultText, Notices, Problem } from "../ui/feedback";
 import { Icon } from "../ui/Icon";
 import { resultPath } from "./jobs/JobState";
 
@@ -30,7 +30,7 @@ export const Caveats = ({ notices, remedy }: CaveatProps) => (
       .map((notice) => (
         <Callout key={notice.message} tone={toneOf(notice)}>
           <p>
-            {noticeText(notice)} {remedy?.(notice)}
+            <FaultText fault={notice} /> {remedy?.(notice)}
           </p>
         </Callout>
       ))}

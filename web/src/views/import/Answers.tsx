@@ -1,5 +1,6 @@
+import { withValueAt } from "../../api/specs";
+import { remedyName } from "../../text/remedies";
 import { labelAt } from "../../text/settings";
-import { remedyName, withValueAt } from "./mends";
 import type { SettingsProps } from "./settings";
 
 /** A revision keeps what it is not told, so null is sent wherever it is no answer itself. */

@@ -1,7 +1,8 @@
 // The changes of settings that mend a fault in one click.
+import { withValueAt } from "../../api/specs";
 import type { Fault } from "../../api/types";
-import { joined } from "../../text/format";
-import { choiceName, choicesAt, lookUp, settingAt } from "../../text/settings";
+import { remedyName } from "../../text/remedies";
+import { choicesAt, settingAt } from "../../text/settings";
 import type { Settings } from "./settings";
 
 export interface Mend {
@@ -14,54 +15,6 @@ export interface Mend {
 
 /** Their choices are keys that each need a value, for which the form has fields. */
 const KEYED = ["time_map", "period_starts", "interventions[].sequences"];
-
-/** A copy with the value at a fault's path, such as interventions[0].level, replaced. */
-export function withValueAt(settings: Settings, field: string, value: unknown): Settings {
-  const replace = (at: unknown, [key, ...rest]: string[]): unknown => {
-    if (key === undefined) return value;
-    if (Array.isArray(at)) {
-      return at.map((one: unknown, index) => (index === Number(key) ? replace(one, rest) : one));
-    }
-    const parent = (at ?? {}) as Record<string, unknown>;
-    return { ...parent, [key]: replace(parent[key], rest) };
-  };
-  // The name of a column may hold dots itself.
-  const path = field.startsWith("keep.") ? ["keep", field.slice(5)] : field.split(/[.[\]]+/);
-  return replace(settings, path.filter(Boolean)) as Settings;
-}
-
-interface Remedy {
-  field: string;
-  value?: unknown;
-}
-
-const namesIn = (value: unknown) => [value].flat().map(String);
-
-/** By setting: the words on the button for a value. `column` is the fault's. */
-const WORDS: Record<string, (value: unknown, column?: string) => string> = {
-  keep: (value) => `Keep only “${String(value)}”`,
-  "interventions[].reference": (value) => `“${String(value)}” is untreated`,
-  "interventions[].level": (value) => `“${String(value)}” is treated`,
-  empty_as_zero: () => "Read them as zero",
-  align: (value) => `From ${value ? "each subject's" : "the study's"} first sample`,
-  "columns.site": (value) => `A series for each ${String(value)}`,
-  "columns.subject": (value, column) =>
-    Array.isArray(value) ? `Different subjects in each ${column}` : `Use “${String(value)}”`,
-  "columns.replicate": (value, column) =>
-    `The same subjects, whatever their ${column ?? joined(namesIn(value))}`,
-  "columns.measurements": (value, column) =>
-    column ? `Leave out ${column}` : joined(namesIn(value)),
-  "columns.measurement_time": (value) =>
-    typeof value === "string" ? `Use “${value}”` : "One value per subject",
-  "columns.metadata": (value, column) =>
-    namesIn(value).includes(column ?? "") ? "They are no taxa" : "They are taxa",
-};
-
-export function remedyName({ field, value }: Remedy, column?: string): string {
-  const words = lookUp(WORDS, settingAt(field));
-  if (words) return words(value, column);
-  return choicesAt(field) ? choiceName(field, String(value)) : `Use “${joined(namesIn(value))}”`;
-}
 
 export function mendsFor(fault: Fault, settings: Settings): Mend[] {
   const { code, field = "", column, remedies = [] } = fault;

@@ -1,11 +1,14 @@
 import type { ComponentChildren } from "preact";
 import { ApiError, route } from "../../api/client";
 import { useQuery } from "../../api/hooks";
-import { isActive } from "../../api/jobs";
-import type { Job } from "../../api/types";
+import { isActive, submitJob } from "../../api/jobs";
+import { remedied } from "../../api/specs";
+import type { Job, JobSpec } from "../../api/types";
+import { href, navigate } from "../../app/router";
 import { useMe } from "../../app/session";
 import { capitalised, percent } from "../../text/format";
 import { Await, Callout, Problem } from "../../ui/feedback";
+import { RemedyContext, type Remedying } from "../../ui/Remedies";
 import { CancelJob } from "./CancelJob";
 
 export const StatusTag = ({ job }: { job: Job }) => (
@@ -37,9 +40,27 @@ interface Props {
   doing: string;
   /** Shown once it has succeeded. */
   children: ComponentChildren;
+  /** Runs the spec that a remedy has changed, and shows it. */
+  onRun?: (spec: Job["spec"]) => Promise<unknown>;
 }
 
-export function JobState({ job, doing, children }: Props) {
+const runAndOpen = async (spec: Job["spec"]) =>
+  navigate(href(["jobs", (await submitJob(spec as JobSpec)).id]));
+
+/** A job's progress, failure or result. A remedy shown within it runs the job again. */
+export function JobState({ onRun = runAndOpen, ...props }: Props) {
+  const remedying: Remedying = (remedy) => {
+    const spec = remedied(props.job.spec, remedy);
+    return spec && (() => onRun(spec));
+  };
+  return (
+    <RemedyContext.Provider value={remedying}>
+      <Outcome {...props} />
+    </RemedyContext.Provider>
+  );
+}
+
+function Outcome({ job, doing, children }: Props) {
   if (isActive(job)) return <JobProgress job={job} doing={doing} />;
   if (job.status === "succeeded") return <>{children}</>;
   if (job.status === "cancelled" || !job.error) {

@@ -308,10 +308,11 @@ export function curveCaption({ job: { spec } }: Reading): string {
 /** The taxa that have fold changes, and then the rest on the model's scale. */
 export function trajectoryPanels(reading: Reading, limit: number): Chart[] {
   const taxa = strongest(reading, limit);
-  const groups = [
-    taxa.filter(({ log2_fold_change: log2 }) => log2 != null),
-    taxa.filter(({ log2_fold_change: log2 }) => log2 == null),
-  ].filter(({ length }) => length > 0);
+  const folds = ({ taxon }: SelectedTaxon) =>
+    reading.effectsOf(taxon).every((one) => one.effect === null || one.log2_fold_change != null);
+  const groups = [taxa.filter(folds), taxa.filter((one) => !folds(one))].filter(
+    ({ length }) => length > 0,
+  );
   const scope = scopeSentence(reading, taxa.length);
   return groups.map((group, index) =>
     index === 0
@@ -325,7 +326,7 @@ export function trajectoryPanels(reading: Reading, limit: number): Chart[] {
           reading,
           group,
           ", of taxa that come or go",
-          `${scope} Here are those without a fold change.`,
+          `${scope} Here are those without a fold change at some time.`,
         ),
   );
 }

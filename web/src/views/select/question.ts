@@ -43,7 +43,7 @@ export function contrastOf(
 /** What was computed. Results of the first release do not say. */
 export const contrastIn = (study: Study, spec: Asked, result: Selection): Contrast =>
   result.treated && result.control
-    ? { treated: activeIn(result.treated), control: activeIn(result.control) }
+    ? { treated: activeIn(result.treated, result.notices), control: activeIn(result.control) }
     : contrastOf(study, spec, result.step);
 
 export function contrastInWords(

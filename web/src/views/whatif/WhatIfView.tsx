@@ -106,7 +106,7 @@ function WhatIfResult({ job, result }: ResultProps) {
   const computed = result.scenarios?.map(({ name, interventions }, index) => ({
     ...spec.scenarios[index],
     name,
-    interventions: activeIn(interventions),
+    interventions: activeIn(interventions, result.notices),
   }));
   const question = whatIfInWords(study, computed ?? scenariosOf(study, spec));
   const subjects = count(result.subjects.length, "subject");
