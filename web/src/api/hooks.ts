@@ -9,19 +9,21 @@ export interface Query<T> {
   reload: () => void;
 }
 
-/** Sends a request that changes nothing, again whenever its content changes. */
-export function useQuery<T>(request: ApiRequest | null, delay = 0): Query<T> {
+/** Sends a request that changes nothing, again whenever its content changes. A list of requests
+ * gives the list of their replies. */
+export function useQuery<T>(request: ApiRequest | ApiRequest[] | null, delay = 0): Query<T> {
   const key = JSON.stringify(request);
   const [round, setRound] = useState(0);
   const [reply, setReply] = useState<{ key?: string; data?: T; error?: Error }>({});
   useEffect(() => {
-    const wanted = JSON.parse(key) as ApiRequest | null;
+    const wanted = JSON.parse(key) as ApiRequest | ApiRequest[] | null;
     if (!wanted) return undefined;
     const stop = new AbortController();
     const wait = (error: Error) =>
       setReply((before) => ({ key, error, data: before.key === key ? before.data : undefined }));
     const timer = setTimeout(() => {
-      callPatiently<T>(wanted, stop.signal, wait).then(
+      const send = (one: ApiRequest) => callPatiently<T>(one, stop.signal, wait);
+      (Array.isArray(wanted) ? (Promise.all(wanted.map(send)) as Promise<T>) : send(wanted)).then(
         (data) => stop.signal.aborted || setReply({ key, data }),
         (thrown) => stop.signal.aborted || setReply({ key, error: asError(thrown) }),
       );
