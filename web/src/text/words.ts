@@ -1,6 +1,6 @@
 // The words for units and findings. Every sentence about a result takes its nouns from here, so
 // that none claims more than the design allows.
-import type { Api, JobType } from "../api/types";
+import type { Api } from "../api/types";
 import { count, joined, number } from "./format";
 
 const SCALES: Record<string, string> = {
@@ -25,22 +25,6 @@ export const LEARNERS = {
   boosted_linear: "Boosted linear",
   boosted_trees: "Boosted trees",
 } satisfies Record<NonNullable<Api["Model"]["learner"]>, string>;
-
-export const JOB_NAMES: Record<JobType, string> = {
-  import: "Import",
-  simulate: "Simulation",
-  fit: "Fit",
-  select: "Selection",
-  community: "Community",
-  host: "Host measurements",
-  sensitivity: "Sensitivity",
-  counterfactual: "What if",
-  evaluate: "Model check",
-  forecast: "Forecast",
-  power: "Power",
-  network: "Network",
-  simulate_network: "Simulated network",
-};
 
 const SPELT_UNIT = /^(second|minute|hour|day|week|month|year|step|visit)s?$/i;
 

@@ -3,22 +3,21 @@ import { useEffect, useMemo, useState } from "preact/hooks";
 import { call, route } from "../../api/client";
 import { useAllPages, useQuery, useReloadOnReturn } from "../../api/hooks";
 import { isActive } from "../../api/jobs";
-import type { Api, Job, JobType, SpecOf } from "../../api/types";
+import type { Api, Job, SpecOf } from "../../api/types";
 import { href, useTitle } from "../../app/router";
 import { useMe } from "../../app/session";
 import { count, dateTime, duration, MISSING } from "../../text/format";
 import { distinctTitles, inScreenWords } from "../../text/messages";
-import { JOB_NAMES, LEARNERS } from "../../text/words";
+import { LEARNERS } from "../../text/words";
 import { ConfirmButton } from "../../ui/Dialog";
 import { Await } from "../../ui/feedback";
 import { type Column, Table } from "../../ui/Table";
+import { jobName } from "../table";
 import { CancelJob } from "./CancelJob";
 import { StatusTag } from "./JobState";
 
 const POLL_MILLISECONDS = 1000;
 const PAGE_SIZE = 50;
-
-export const jobName = (job: Job) => JOB_NAMES[job.type as JobType] ?? job.type;
 
 function question({ spec }: Job): string {
   if ("treated" in spec) {

@@ -2,32 +2,15 @@ import { useEffect } from "preact/hooks";
 import { fetchBlob } from "../../api/client";
 import { useAction } from "../../api/hooks";
 import { useJob } from "../../api/jobs";
-import type { Api, Job } from "../../api/types";
+import type { Job } from "../../api/types";
 import { href, navigate, useParams, useTitle } from "../../app/router";
 import { curlForJob } from "../../export/curl";
 import { download } from "../../export/files";
 import { CopyBlock, CurlButton } from "../../ui/Copy";
 import { Await, Loading, Problem } from "../../ui/feedback";
 import { Icon } from "../../ui/Icon";
-import { SensitivityResult } from "../select/Sensitivity";
-import { jobName } from "./JobList";
-import { JobResult, JobState, resultPath, StatusTag } from "./JobState";
-
-const STUDY_VIEWS: Record<string, string> = {
-  select: "select",
-  counterfactual: "what-if",
-  evaluate: "check",
-  network: "network",
-  forecast: "forecast",
-  community: "community",
-};
-
-/** The address of the view that shows this kind of job, if one does. */
-function viewOf({ type, dataset }: Job): string[] | undefined {
-  if (type === "power") return ["plan"];
-  const view = STUDY_VIEWS[type];
-  return view && dataset ? ["studies", dataset, view] : undefined;
-}
+import { addressOf, jobName } from "../table";
+import { JobState, resultPath, StatusTag } from "./JobState";
 
 function Downloads({ job }: { job: Job }) {
   const saving = useAction();
@@ -65,11 +48,6 @@ function PlainJob({ job }: { job: Job }) {
       </div>
       <JobState job={job} doing="Running">
         <Downloads job={job} />
-        {job.type === "sensitivity" && (
-          <JobResult<Api["SensitivityResult"]> job={job}>
-            {(result) => <SensitivityResult job={job} result={result} />}
-          </JobResult>
-        )}
       </JobState>
       <div class="card stack">
         <h2>Settings</h2>
@@ -83,7 +61,7 @@ export function JobPage({ id }: { id: string }) {
   useTitle("Job");
   const query = useJob(id);
   const params = useParams();
-  const view = query.data && viewOf(query.data);
+  const view = query.data && addressOf(query.data);
   const target = view && href(view, { job: id }, params);
   useEffect(() => {
     if (target) navigate(target, { replace: true });

@@ -12,6 +12,7 @@ import { Notices } from "../../ui/feedback";
 import { Table, TableCard } from "../../ui/Table";
 import { CompanionState, useCompanion } from "../Companion";
 import { JobResult } from "../jobs/JobState";
+import { LoneJob } from "../LoneJob";
 import type { Reading } from "./reading";
 
 type Result = Api["SensitivityResult"];
@@ -93,7 +94,7 @@ function outcomeChart(result: Result): Chart {
   };
 }
 
-export function SensitivityResult({ job, result }: { job: Job; result: Result }) {
+function SensitivityResult({ job, result }: { job: Job; result: Result }) {
   const chart = useMemo(() => outcomeChart(result), [result]);
   const variants = result.variants.map((variant, index) => ({ variant: index + 1, ...variant }));
   const lagsOf = (row: Result["variants"][number]) =>
@@ -143,6 +144,18 @@ export function SensitivityResult({ job, result }: { job: Job; result: Result })
   );
 }
 
+const DOING = "Repeating the selection";
+
+const resultOf = (job: Job) => (
+  <JobResult<Result> job={job}>{(data) => <SensitivityResult job={job} result={data} />}</JobResult>
+);
+
+export const SensitivityView = () => (
+  <LoneJob type="sensitivity" doing={DOING}>
+    {resultOf}
+  </LoneJob>
+);
+
 export function Sensitivity({ reading: { job, result } }: { reading: Reading }) {
   const { outcome, ...question } = job.spec;
   const companion = useCompanion({ ...question, type: "sensitivity" }, job.spec.dataset, {
@@ -162,17 +175,8 @@ export function Sensitivity({ reading: { job, result } }: { reading: Reading }) 
     </div>
   );
   return (
-    <CompanionState
-      companion={companion}
-      doing="Repeating the selection"
-      action="Test the settings"
-      offer={offer}
-    >
-      {(run) => (
-        <JobResult<Result> job={run}>
-          {(data) => <SensitivityResult job={run} result={data} />}
-        </JobResult>
-      )}
+    <CompanionState companion={companion} doing={DOING} action="Test the settings" offer={offer}>
+      {resultOf}
     </CompanionState>
   );
 }

@@ -1,7 +1,7 @@
 import { group } from "d3-array";
 import { useMemo, useState } from "preact/hooks";
 import { useQuery } from "../../api/hooks";
-import type { Api, JobType, Series } from "../../api/types";
+import type { Api, Series } from "../../api/types";
 import { setParams, useChoice, useParams } from "../../app/router";
 import { DEFAULT_PREVALENCE, PrevalenceField, RankField } from "../../editors/TrainingFields";
 import { curlFor } from "../../export/curl";
@@ -27,12 +27,13 @@ import { joined, number } from "../../text/format";
 import { noticeText, toneOf } from "../../text/notices";
 import { inScreenWords } from "../../text/messages";
 import { type NamedTaxon, distinctNames } from "../../text/taxa";
-import { JOB_NAMES, timeSpan } from "../../text/words";
+import { timeSpan } from "../../text/words";
 import { CurlButton } from "../../ui/Copy";
 import { Await, Callout, Notices } from "../../ui/feedback";
 import { optionsOf, plainOptions, Segments, SelectField } from "../../ui/fields";
 import { TaxonPicker } from "../../ui/TaxonPicker";
 import { AnalyseButton } from "../select/AnalyseButton";
+import { jobName } from "../table";
 import { DropSample } from "./DropSample";
 
 type Prepare = Api["Prepare"];
@@ -89,7 +90,7 @@ function DesignFacts({ design }: { design: Api["Design"] }) {
         ))}
         {[...refusals].map(([message, jobs]) => (
           <Callout key={message} tone="blocker">
-            <strong>{joined(jobs.map(({ type }) => JOB_NAMES[type as JobType]))}: </strong>
+            <strong>{joined(jobs.map(jobName))}: </strong>
             {inScreenWords(message)}
           </Callout>
         ))}

@@ -9,13 +9,8 @@ import { seriesRequest, StudyContext, useStudy } from "../../study/context";
 import { count, taxaCount } from "../../text/format";
 import { Await, Empty } from "../../ui/feedback";
 import { Tabs } from "../../ui/Tabs";
-import { CheckView } from "../check/CheckView";
-import { ForecastView } from "../check/Forecasts";
-import { CommunityView } from "../community/Community";
 import { JobList } from "../jobs/JobList";
-import { NetworkView } from "../network/NetworkView";
-import { SelectView } from "../select/SelectView";
-import { WhatIfView } from "../whatif/WhatIfView";
+import { STUDY_VIEWS, type StudyView } from "../table";
 import { Overview } from "./Overview";
 import { OwnerActions } from "./OwnerActions";
 import { studySharingInWords } from "./Sharing";
@@ -24,15 +19,10 @@ import { Superseded, Versions } from "./Versions";
 const StudyJobs = () => <JobList dataset={useStudy().dataset.id} />;
 
 const OVERVIEW = { path: "", title: "Study", View: Overview };
-const VIEWS: { path: string; title: string; View: FunctionComponent; hidden?: true }[] = [
+const VIEWS: StudyView[] = [
   OVERVIEW,
-  { path: "select", title: "Results", View: SelectView },
-  { path: "what-if", title: "What if", View: WhatIfView },
-  { path: "network", title: "Network", View: NetworkView },
-  { path: "check", title: "Model check", View: CheckView },
+  ...STUDY_VIEWS,
   { path: "jobs", title: "Jobs", View: StudyJobs },
-  { path: "forecast", title: "Forecast", View: ForecastView, hidden: true },
-  { path: "community", title: "Community", View: CommunityView, hidden: true },
 ];
 
 export const sizeInWords = (study: Pick<Dataset, "num_taxa" | "num_samples" | "num_subjects">) =>
