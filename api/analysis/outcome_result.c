@@ -56,6 +56,23 @@ char *txs_when_words(const txs_design *design, const double *times, size_t count
     return g_strconcat(isnan(design->start) ? "" : "at ", words, NULL);
 }
 
+txs_side_words txs_side_words_of(const txs_design *design)
+{
+    g_autofree char *treated = txs_design_words(design, TXS_TREATED);
+    g_autofree char *control = txs_design_words(design, TXS_CONTROL);
+    if (treated == NULL || control == NULL || g_str_equal(treated, control)) {
+        return (txs_side_words){false, g_strdup("in the treated"), g_strdup("in the controls")};
+    }
+    return (txs_side_words){true, g_strconcat("under ", treated, NULL),
+                            g_strconcat("under ", control, NULL)};
+}
+
+void txs_side_words_clear(txs_side_words *words)
+{
+    g_free(words->treated);
+    g_free(words->control);
+}
+
 typedef enum {
     CHANGE, /* from the baselines */
     DIFFERENCE,
@@ -82,7 +99,15 @@ static char *move_words(const txs_outcome_report *report, size_t time)
     const txs_design *design = report->design;
     const txs_evidence *evidence = report->evidence;
     const txs_effect *own = txs_evidence_effect(evidence, time, 0);
+    g_auto(txs_side_words) sides = txs_side_words_of(design);
     comparison kind = comparison_of(report);
+    kind = kind == CHANGE && sides.named ? DIFFERENCE : kind;
+    g_autofree char *against =
+        kind == HOSTS ? g_strdup("")
+        : sides.named ? g_strdup_printf(" %s than %s", sides.treated, sides.control)
+        : !design->form.timed
+            ? g_strdup("")
+            : g_strdup(kind == CHANGE ? " against the controls" : " than in the controls");
     g_autofree char *when = txs_when_words(design, &evidence->times[time].time, 1);
     g_autofree char *overall =
         evidence->num_times > 1
@@ -95,8 +120,7 @@ static char *move_words(const txs_outcome_report *report, size_t time)
         : report->own_units ? g_strdup_printf("%g", amount)
                             : g_strdup_printf("%g (%s)", amount, report->kind->unit);
     return g_strdup_printf("%s by %s%s%s%s (p = %.2g%s)", verbs[kind][own->effect > 0], size,
-                           kind != HOSTS && design->form.timed ? " against the controls" : "",
-                           report->undated ? "" : " ", report->undated ? "" : when, own->p,
+                           against, report->undated ? "" : " ", report->undated ? "" : when, own->p,
                            overall);
 }
 
@@ -120,10 +144,12 @@ static char *unsure_words(const txs_outcome_report *report, size_t peak)
 {
     g_autofree char *when = txs_when_words(report->design, &report->evidence->times[peak].time, 1);
     g_autofree char *estimate = estimate_words(report, peak, false);
+    g_auto(txs_side_words) sides = txs_side_words_of(report->design);
+    g_autofree char *other = g_strconcat("took another course than ", sides.control, NULL);
     return g_strdup_printf("%s (p = %.2g), though which way is unsure: %s, %s",
                            comparison_of(report) == HOSTS ? "took another course in some hosts"
-                           : report->design->form.timed ? "took another course than in the controls"
-                                                        : "changed",
+                           : report->design->form.timed   ? other
+                                                          : "changed",
                            report->evidence->overall->p, when, estimate);
 }
 
@@ -135,9 +161,11 @@ static void describe_gap(GString *summary, const txs_outcome_report *report, siz
     const txs_design *design = report->design;
     bool parallel = design->form.timed && !isfinite(design->form.period);
     if (comparison_of(report) == CHANGE && parallel && fabs(left) < fabs(gap)) {
-        g_string_append_printf(
-            summary, " That narrowed a gap: the treated had started at %g, and the controls at %g.",
-            txs_three_digits(report->before), txs_three_digits(report->control_before));
+        g_auto(txs_side_words) sides = txs_side_words_of(design);
+        g_string_append_printf(summary,
+                               " That narrowed a gap: it had started at %g %s, and at %g %s.",
+                               txs_three_digits(report->before), sides.treated,
+                               txs_three_digits(report->control_before), sides.control);
     }
 }
 

@@ -35,3 +35,15 @@ void txs_outcome_bound(json_t *outcome, double confidence);
 
 /* Writes a row of a table for each of its times. */
 void txs_outcome_write_rows(const json_t *outcome, txs_writer *writer);
+
+/* Where a value was seen: "in the treated" and "in the controls" or, if both scenarios give
+ * something, "under oats" and "under kefir". */
+typedef struct {
+    bool named;
+    char *treated;
+    char *control;
+} txs_side_words;
+
+txs_side_words txs_side_words_of(const txs_design *design);
+void txs_side_words_clear(txs_side_words *words);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_side_words, txs_side_words_clear)

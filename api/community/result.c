@@ -145,6 +145,34 @@ static json_t *separation_json(const txs_community *community)
     return rows;
 }
 
+static json_t *side_json(const txs_community *community, const GArray *rows)
+{
+    const txs_design *design = community->design;
+    json_t *samples = json_array();
+    for (size_t k = 0; k < rows->len; k++) {
+        size_t last = design->rows[g_array_index(rows, size_t, k)].sample;
+        for (size_t i = txs_first_of_visit(design->study, last); i <= last; i++) {
+            if (community->plan->evened.deep[i]) {
+                json_array_append_new(samples, json_string(design->study->samples[i]));
+            }
+        }
+    }
+    return samples;
+}
+
+static json_t *sides_json(const txs_community *community)
+{
+    const GArray *visits = community->plan->visits;
+    json_t *list = json_array();
+    for (size_t v = 0; v < visits->len; v++) {
+        GArray *const *rows = g_array_index(visits, txs_visit, v).rows;
+        json_array_append_new(list, json_pack("{s:o, s:o}", "treated",
+                                              side_json(community, rows[TXS_TREATED]), "control",
+                                              side_json(community, rows[TXS_CONTROL])));
+    }
+    return list;
+}
+
 json_t *txs_community_result(const txs_community *community, const GPtrArray *notices)
 {
     const txs_community_plan *plan = community->plan;
@@ -179,6 +207,7 @@ json_t *txs_community_result(const txs_community *community, const GPtrArray *no
                           txs_json_numbers(ordination->explained, TXS_NUM_AXES), "landmarks",
                           txs_json_size(ordination->num_landmarks), "compositions", compositions,
                           "medians", medians_json(community)));
+    json_object_set_new(result, "sides", sides_json(community));
     txs_community_result_bound(result, TXS_DEFAULT_CONFIDENCE);
     return result;
 }

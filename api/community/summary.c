@@ -68,8 +68,13 @@ static void describe_follow_up(GString *summary, const txs_community *community,
     }
     g_autofree char *best = txs_when_words(community->design, &visit->time, 1);
     const char *from = visit->own_control ? " from the same subjects' baselines" : "";
-    g_string_append_printf(summary, " By the %s, the %s ", community->plan->space.distance->label,
-                           visit->own_control ? "samples" : "treated and control samples");
+    g_auto(txs_side_words) sides = txs_side_words_of(community->design);
+    g_string_append_printf(summary, " By the %s, the ", community->plan->space.distance->label);
+    if (sides.named && !visit->own_control) {
+        g_string_append_printf(summary, "samples %s and %s ", sides.treated, sides.control);
+    } else {
+        g_string_append(summary, visit->own_control ? "samples " : "treated and control samples ");
+    }
     if (apart->len > 0) {
         g_autofree char *times =
             txs_when_words(community->design, (double *)(void *)apart->data, apart->len);
@@ -94,8 +99,10 @@ static void describe_doubts(GString *summary, const txs_design *design, const tx
                                own->adjusted_p);
     }
     if (own->dispersion_p <= TXS_OUTCOME_P) {
+        g_auto(txs_side_words) sides = txs_side_words_of(design);
         g_string_append_printf(
-            summary, " The treated samples were also %s spread out then (p = %.2g).",
+            summary, " The %s%s were also %s spread out then (p = %.2g).",
+            sides.named ? "samples " : "treated samples", sides.named ? sides.treated : "",
             own->spreads[TXS_TREATED] > own->spreads[TXS_CONTROL] ? "more" : "less",
             own->dispersion_p);
     }

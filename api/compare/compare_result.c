@@ -8,6 +8,11 @@
 
 #include <math.h>
 
+static const char table_methods[] =
+    "A taxon's p-values in all contrasts were combined by Simes' rule, and adjusted across taxa by "
+    "the Benjamini-Hochberg procedure. It was listed in a contrast only if it passed that test, "
+    "and the same procedure both over that contrast and over the whole table of taxa by contrasts.";
+
 /* The taxa of any column, in the order in which they first appear. */
 typedef struct {
     GPtrArray *columns;
@@ -156,9 +161,13 @@ static json_t *contrast_json(const void *source, size_t index)
         evidence->least_q[j] = own->cell_q[cell_of(own, evidence->taxa[j], column)];
     }
     g_auto(txs_output) selection = {.result = json_copy(column_at(own, column)->head)};
-    return txs_select_result_write(&selection, &state, own->view, (txs_control){0}, &error)
-               ? txs_output_json(&selection)
-               : NULL;
+    if (!txs_select_result_write(&selection, &state, own->view, (txs_control){0}, &error)) {
+        return NULL;
+    }
+    json_object_set_new(
+        selection.result, "methods",
+        json_sprintf("%s %s", txs_json_get_text(selection.result, "methods"), table_methods));
+    return txs_output_json(&selection);
 }
 
 static json_t *pattern_json(const table *own, size_t column)
@@ -240,10 +249,7 @@ static json_t *methods_json(const table *own, const json_t *result)
         txs_methods_finish(own->methods, own->view.fdr, own->view.confidence);
     return json_sprintf(
         "Each arm (%u in all) was analysed by itself, with its controls if it had any. For %s this "
-        "was as follows, and for the others alike. %s%s%s A taxon's p-values in all contrasts were "
-        "combined by Simes' rule, and adjusted across taxa by the Benjamini-Hochberg procedure. It "
-        "was listed in a contrast only if it passed that test, and the same procedure both over "
-        "that contrast and over the whole table of taxa by contrasts.",
+        "was as follows; each other arm's own methods say where it differed. %s%s%s %s",
         own->arms->len, txs_json_get_text(first, "name"), selection,
         json_array_size(json_object_get(result, "trends")) > 0
             ? " A trend was the slope of the effects on the ranks of the doses, in one model of "
@@ -253,7 +259,8 @@ static json_t *methods_json(const table *own, const json_t *result)
         json_array_size(json_object_get(result, "interactions")) > 0
             ? " An interaction was the effect of two interventions together less those of each "
               "alone, on the scale of the effects, in one model of the four arms."
-            : "");
+            : "",
+        table_methods);
 }
 
 bool txs_compare_result_write(txs_output *output, GPtrArray *columns, txs_select_view view,

@@ -70,7 +70,7 @@ static bool choose_taxa(observation *work, const json_t *names, GError **error)
             work->chosen[k] = (size_t)(entry - recipe->taxa);
         } else if (g_strv_contains((const char *const *)groups.ids, name)) {
             txs_add_fault(error, TXS_FIELD(field), "taxon_filtered",
-                          "%s is too rare to pass the filter. Lower prepare.min_prevalence.", name);
+                          "%s is left out of the analysis, so it has no prepared values.", name);
         } else {
             txs_refuse_name(field, "taxon", name, recipe->taxa, error);
         }

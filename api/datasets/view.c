@@ -15,6 +15,8 @@ bool txs_view_open(txs_view *view, const txs_study *study, const char *schema, j
                                   error)) {
         return false;
     }
+    /* A selection may list a rare taxon, whose samples must then be at hand. */
+    view->options.planned = txs_json_get_texts(request, "taxa");
     view->as_tsv = g_strcmp0(txs_json_get_text(request, "format"), "tsv") == 0;
     /* Learning the recipe sorts the abundances, and it and the reply hold copies of the names. */
     if (!txs_control_reserve(control,

@@ -47,13 +47,14 @@ static void add_usual_values(GString *sentences, const txs_response_test *test, 
     const double *usual = by_mean ? seen->means : seen->medians;
     g_autofree char *when = txs_when_words(design, &test->evidence->times[time].time, 1);
     g_autofree char *date = g_strconcat(" ", when, NULL);
-    g_string_append_printf(sentences, " Its %s%s was %g in the treated, against %g %s.",
+    g_auto(txs_side_words) sides = txs_side_words_of(design);
+    g_string_append_printf(sentences, " Its %s%s was %g %s, against %g %s.",
                            shares    ? "share"
                            : by_mean ? "mean"
                                      : "median",
                            test->evidence->num_times > 1 ? date : "", txs_three_digits(usual[0]),
-                           txs_three_digits(usual[1]),
-                           seen->controlled ? "in the controls" : "before");
+                           sides.treated, txs_three_digits(usual[1]),
+                           seen->controlled ? sides.control : "before");
 }
 
 static json_t *outcome_json(const txs_host_plan *plan, const txs_measured_design *design,

@@ -351,6 +351,28 @@ static void keep_clades(learning *work, uint32_t *places)
     recipe->parents = txs_clades_keep(groups->parents, groups->count, places, recipe->num_taxa);
 }
 
+/* What is left over at a rank is no taxon, so it must not become a finding. */
+static void leave_out_leftovers(const learning *work, bool *included)
+{
+    const txs_taxon_groups *groups = &work->groups;
+    size_t count = 0;
+    for (size_t j = 0; groups->leftover != NULL && j < work->study->num_taxa; j++) {
+        uint32_t g = groups->columns[j];
+        if (g != TXS_EXCLUDED && groups->leftover[g]) {
+            included[g] = false;
+            work->tallies[g] = 0;
+            count++;
+        }
+    }
+    if (count > 0) {
+        txs_note(work->notices, "taxa_unclassified",
+                 "The taxonomy gives no %s, nor any broader name below the kingdom, for %zu of the "
+                 "%zu taxa. They form no group and were not tested. To test them, leave the taxa "
+                 "as uploaded.",
+                 work->options->rank, count, work->study->num_taxa);
+    }
+}
+
 /* Keeps the prevalent groups, and points the study's taxa at their places among those. */
 static bool keep_prevalent(learning *work, GError **error)
 {
@@ -373,6 +395,7 @@ static bool keep_prevalent(learning *work, GError **error)
             included[recipe->parents[g]] |= included[g];
         }
     }
+    leave_out_leftovers(work, included);
     g_autofree bool *carried = g_new0(bool, width);
     double fewest_carriers = screen(work, carried);
     recipe->taxa = g_new0(char *, width + 1);
@@ -390,7 +413,7 @@ static bool keep_prevalent(learning *work, GError **error)
         num_prevalent += prevalent;
         recipe->num_candidates += !prevalent && seen[g] >= fewest_carriers;
         places[g] = TXS_NO_COLUMN;
-        if (prevalent || asked || carried[g]) {
+        if (prevalent || asked || (included[g] && carried[g])) {
             size_t j = recipe->num_taxa++;
             places[g] = (uint32_t)j;
             recipe->taxa[j] = g_strdup(work->groups.ids[g]);

@@ -15,6 +15,7 @@ static void keep_every_taxon(txs_taxon_groups *groups, const txs_study *study)
 typedef struct {
     char *lineage;
     char *name;
+    bool leftover;
     uint32_t column;
 } group;
 
@@ -38,12 +39,51 @@ static char *name_at(char *const *names, size_t rank)
     return g_strdup("unclassified");
 }
 
+static bool is_leftover(const txs_study *study, char *const *names, size_t rank)
+{
+    static const char *const broadest[] = {"domain", "kingdom", NULL};
+    bool named = names[rank][0] != '\0';
+    for (size_t r = 0; r < rank; r++) {
+        named |= names[r][0] != '\0' && !g_strv_contains(broadest, study->ranks[r]);
+    }
+    return !named;
+}
+
 static int compare_groups(const void *left, const void *right)
 {
     const group *first = *(group *const *)left;
     const group *second = *(group *const *)right;
     int order = txs_compare_names(first->name, second->name);
     return order != 0 ? order : txs_compare_names(first->lineage, second->lineage);
+}
+
+/* "Clostridium in Lachnospiraceae": its name, and the one above the last in its lineage. */
+static char *placed_name(const group *item)
+{
+    g_auto(GStrv) names = g_strsplit(item->lineage, ";", -1);
+    const char *last = NULL;
+    const char *above = NULL;
+    for (size_t r = 0; names[r] != NULL; r++) {
+        above = names[r][0] != '\0' ? last : above;
+        last = names[r][0] != '\0' ? names[r] : last;
+    }
+    return above != NULL ? g_strconcat(item->name, " in ", above, NULL) : g_strdup(item->name);
+}
+
+/* Namesakes have their lineages as ids, which are no labels unless nothing shorter will do. */
+static void label_groups(txs_taxon_groups *groups, const GPtrArray *found)
+{
+    char **labels = g_new0(char *, groups->count + 1);
+    g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t g = 0; g < groups->count; g++) {
+        const group *item = found->pdata[g];
+        g_autofree char *label =
+            g_str_equal(groups->ids[g], item->name) ? g_strdup(item->name) : placed_name(item);
+        labels[g] = g_strdup(g_hash_table_contains(taken, label) ? item->lineage : label);
+        g_hash_table_add(taken, labels[g]);
+    }
+    g_strfreev(groups->labels);
+    groups->labels = labels;
 }
 
 static void sum_to_rank(txs_taxon_groups *groups, const txs_study *study, size_t rank)
@@ -57,7 +97,8 @@ static void sum_to_rank(txs_taxon_groups *groups, const txs_study *study, size_t
         memberships[j] = g_hash_table_lookup(by_lineage, lineage);
         if (memberships[j] == NULL) {
             memberships[j] = g_new(group, 1);
-            *memberships[j] = (group){g_steal_pointer(&lineage), name_at(names, rank), 0};
+            *memberships[j] = (group){g_steal_pointer(&lineage), name_at(names, rank),
+                                      is_leftover(study, names, rank), 0};
             g_hash_table_insert(by_lineage, memberships[j]->lineage, memberships[j]);
             g_ptr_array_add(found, memberships[j]);
         }
@@ -68,11 +109,13 @@ static void sum_to_rank(txs_taxon_groups *groups, const txs_study *study, size_t
     groups->ids = g_new0(char *, found->len + 1);
     groups->labels = g_new0(char *, found->len + 1);
     groups->lineages = g_new0(char *, found->len + 1);
+    groups->leftover = g_new0(bool, found->len + 1);
     for (uint32_t g = 0; g < found->len; g++) {
         group *item = found->pdata[g];
         item->column = g;
         groups->labels[g] = item->name;
         groups->lineages[g] = item->lineage;
+        groups->leftover[g] = item->leftover;
     }
     for (size_t g = 0; g < groups->count; g++) {
         /* Names such as "uncultured" recur in many lineages, and are different taxa. */
@@ -80,8 +123,7 @@ static void sum_to_rank(txs_taxon_groups *groups, const txs_study *study, size_t
                       (g > 0 && g_strcmp0(groups->labels[g], groups->labels[g - 1]) == 0);
         groups->ids[g] = g_strdup(shared ? groups->lineages[g] : groups->labels[g]);
     }
-    g_strfreev(groups->labels);
-    groups->labels = g_strdupv(groups->ids);
+    label_groups(groups, found);
     for (size_t j = 0; j < study->num_taxa; j++) {
         groups->columns[j] = memberships[j]->column;
     }
@@ -95,12 +137,13 @@ typedef struct {
     uint32_t *tops; /* [taxon]: its highest group so far */
 } nesting;
 
-static uint32_t add_clade(txs_taxon_groups *groups, const char *name, const char *rank)
+static uint32_t add_clade(txs_taxon_groups *groups, const char *id, const char *label,
+                          const char *rank)
 {
     size_t place = groups->count++;
     g_autofree char *lower = g_utf8_strdown(rank, -1);
-    groups->ids[place] = g_strdup_printf("%s (%s)", name, lower);
-    groups->labels[place] = g_strdup(groups->ids[place]);
+    groups->ids[place] = g_strdup_printf("%s (%s)", id, lower);
+    groups->labels[place] = g_strdup_printf("%s (%s)", label, lower);
     groups->ranks[place] = rank;
     return (uint32_t)place;
 }
@@ -121,7 +164,8 @@ static void add_rank(nesting *work, size_t rank)
     }
     for (size_t g = 0; g < own.count; g++) {
         bool kept = branches[g] && (double)sizes[g] <= nearly_all * (double)study->num_taxa;
-        firsts[g] = kept ? add_clade(work->groups, own.ids[g], study->ranks[rank]) : TXS_NO_PARENT;
+        firsts[g] = kept ? add_clade(work->groups, own.ids[g], own.labels[g], study->ranks[rank])
+                         : TXS_NO_PARENT;
     }
     for (size_t j = 0; j < study->num_taxa; j++) {
         uint32_t clade = firsts[own.columns[j]];
@@ -217,6 +261,7 @@ void txs_taxon_groups_clear(txs_taxon_groups *groups)
     g_strfreev(groups->ids);
     g_strfreev(groups->labels);
     g_strfreev(groups->lineages);
+    g_free(groups->leftover);
     g_free(groups->columns);
     g_free(groups->parents);
     g_free(groups->ranks);

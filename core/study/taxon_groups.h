@@ -12,6 +12,7 @@ typedef struct {
     char **ids;
     char **labels;
     char **lineages;    /* the full path of each; NULL without a rank */
+    bool *leftover;     /* [group]: whether its taxa share no name below their kingdom; as above */
     uint32_t *columns;  /* [taxon of the study] */
     uint32_t *parents;  /* [group], at all ranks; else NULL, like the next */
     const char **ranks; /* borrowed; NULL for one of the study's taxa */

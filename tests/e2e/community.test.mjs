@@ -257,7 +257,7 @@ test("pig-starch separates on day 21, and not on day 12", { skip: !reference }, 
 test("without the controls' baselines, richness is lower", { skip: !reference }, async () => {
   const dataset = await importPublished("mouse-tumours");
   const { summary } = await run({ type: "community", dataset, treated: { AllAbs: 1 } });
-  assert.match(summary, /Richness was lower by 1\d\d \(taxa\) against the controls at day 0/);
+  assert.match(summary, /Richness was lower by 1\d\d \(taxa\) than in the controls at day 0/);
 });
 
 test("eggs move neither the community nor Faith's diversity", { skip: !reference }, async () => {

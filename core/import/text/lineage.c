@@ -302,6 +302,18 @@ static void derive_genus(path *item, GStringChunk *store)
     }
 }
 
+/* The genus that ends a description such as "a clade within genus Alistipes"; else NULL. */
+static const char *described_genus(const char *name)
+{
+    static const char word[] = "genus ";
+    const char *found = name != NULL ? strstr(name, word) : NULL;
+    const char *genus = found != NULL ? found + strlen(word) : "";
+    return g_ascii_isupper(*genus) && strchr(genus, ' ') == NULL &&
+                   (found == name || found[-1] == ' ')
+               ? genus
+               : NULL;
+}
+
 /* Where the taxa have only names, and many are those of species, the names give the genus. */
 static bool rank_by_names(const txs_study *study, path *paths, GStringChunk *store)
 {
@@ -324,6 +336,9 @@ static bool rank_by_names(const txs_study *study, path *paths, GStringChunk *sto
                 ? name
                 : NULL;
         derive_genus(&paths[j], store);
+        if (described_genus(name) != NULL) {
+            paths[j] = (path){.names[GENUS] = described_genus(name), .depth = GENUS + 1};
+        }
     }
     return enough;
 }

@@ -143,7 +143,7 @@ START_TEST(a_single_value_shows_a_cause_only_if_the_arms_were_randomised)
     txs_assert_member(tumours, "causal", _i ? "true" : "false");
     ck_assert_int_eq(txs_test_has_notice(output.result, "no_baseline"), !_i);
     assert_says(output.result, "summary", _i ? "responded to" : "differed between");
-    assert_says(tumours, "summary", "tumours was lower by 12 against the controls (p = ");
+    assert_says(tumours, "summary", "tumours was lower by 12 than in the controls (p = ");
     txs_assert_member(json_object_get(tumours, "related"), "way", "'between_subjects'");
     assert_says(output.result, "methods", "with one value for each subject and no terms for time");
     ck_assert_ptr_null(strstr(txs_json_get_text(output.result, "methods"), "piecewise"));
@@ -225,7 +225,8 @@ START_TEST(a_change_that_narrows_a_gap_is_told_with_the_gap)
     g_auto(txs_output) output = txs_test_job(study, HOST ", 'scales': {'score': 'as_given'}");
     assert_says(output.result, "summary", "score fell by 2000 against the controls at day 14");
     assert_says(output.result, "summary", "At the last visit, day 28, the difference was ");
-    const char *gap = "narrowed a gap: the treated had started at 9000, and the controls at 6000.";
+    const char *gap =
+        "narrowed a gap: it had started at 9000 in the treated, and at 6000 in the controls.";
     ck_assert_int_eq(strstr(txs_json_get_text(output.result, "summary"), gap) != NULL, _i);
 }
 END_TEST
