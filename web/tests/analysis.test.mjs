@@ -16,7 +16,7 @@ describe("a first analysis", () => {
   const listed = () => table().locator(".taxon button").allTextContents();
   const selectedIn = ({ taxa }) => taxa.filter((one) => one.selected).map(({ taxon }) => taxon);
   const effectOf = ({ taxon, time }) =>
-    selection.effects.find((row) => row.taxon === taxon && row.time === time);
+    selection.effects.find((row) => row.taxon === taxon && row.study_time === time);
   const at = (rate) => `${selectionPath}?fdr=${rate}&confidence=0.95`;
 
   afterEach(() => site.visitor.assertQuiet());
@@ -106,7 +106,7 @@ describe("a first analysis", () => {
     const [bar, tiles] = [rects.slice(0, 3), rects.slice(3)];
     assert.deepEqual(
       bar.map(({ row }) => row.time),
-      [1, 2, 3],
+      [4, 5, 6],
     );
     assert.equal(tiles.length, selection.times.length * selectedIn(selection).length);
     for (const { row, fill } of tiles) {
@@ -137,8 +137,7 @@ describe("a first analysis", () => {
       -1,
     );
 
-    await visitor.press("Community");
-    const points = await visitor.marks("Ordination", "symbol");
+    const points = await visitor.marks("Ordination of all", "symbol");
     assertToScale(
       points.map(({ row, x }) => ({ value: sampleOf(row).axes[0], at: x })),
       1,
@@ -153,7 +152,7 @@ describe("a first analysis", () => {
       result.compositions[0].rows.flatMap(({ shares, other }) => [...shares, other]).sort(),
     );
     await visitor.assertAccessible();
-    await visitor.press("Summary");
+    await visitor.press("Taxa");
   });
 
   it("sorts and searches the table", async () => {
@@ -173,10 +172,10 @@ describe("a first analysis", () => {
 
   it("lists what differs at one time", async () => {
     const { visitor } = site;
-    for (const time of [2, 8]) {
+    for (const time of [5, 11]) {
       await visitor.field("When").selectOption({ label: `At day ${time}` });
       await visitor.settle();
-      const rows = selection.effects.filter((row) => row.time === time && row.selected);
+      const rows = selection.effects.filter((row) => row.study_time === time && row.selected);
       assert.deepEqual((await listed()).sort(), rows.map(({ taxon }) => taxon).sort());
     }
     await visitor.field("When").selectOption({ label: "At any time" });
@@ -210,7 +209,6 @@ describe("a first analysis", () => {
     );
     const { medians } = await site.daemon.expect(200, "POST", `/datasets/${dataset.id}/series`, {
       taxa: [MARKUP],
-      start_of: ["drug"],
     });
     const lines = await visitor
       .figure(`${MARKUP}: `)
@@ -313,13 +311,13 @@ describe("a first analysis", () => {
       .evaluateAll((all) => all.map((one) => one.naturalWidth));
     assert.equal(widths.filter((width) => width > 300).length, 11);
     assert.equal(widths.length, 11);
-    const text = await page.locator("body").innerText();
+    const text = await page.locator("body").textContent();
     for (const part of [
       MARKUP,
       selection.summary,
       `taxashift ${selection.version}`,
       selection.methods,
-      "fdr\t0.01",
+      '"fdr": 0.01',
     ]) {
       assert.ok(text.includes(part), part);
     }
@@ -353,8 +351,10 @@ describe("a first analysis", () => {
     const caption = await visitor.figure("Difference in effect over time").innerText();
     assert.match(caption, /between hosts: sex M against sex F/);
     assert.doesNotMatch(caption, /treated/i);
+    await visitor.press("Community");
     const community = await visitor.page.getByRole("region", { name: "The community" }).innerText();
     assert.match(community, /Largest difference between the hosts/);
+    await visitor.press("Taxa");
     await table().locator(".taxon button").first().click();
     await visitor.settle();
     const groups = (await visitor.marks(/: difference in/, "symbol")).flatMap(

@@ -178,6 +178,7 @@ export function useSite(options) {
 
 /** Asserts that a taxon's row of the table shows the API's numbers, to the digits printed. */
 export async function assertRow({ page }, taxon) {
+  const timeOf = (name) => taxon[`${name}_study_time`] ?? taxon[`${name}_time`];
   const row = page.getByRole("row").filter({ has: page.getByTitle(taxon.taxon, { exact: true }) });
   const [, size, q, share, , ...times] = await row.getByRole("cell").allTextContents();
   const { effect, lower, upper, log2_fold_change: log2, log2_lower, log2_upper } = taxon;
@@ -192,16 +193,19 @@ export async function assertRow({ page }, taxon) {
   );
   assert.deepEqual(
     times.map((text) => text.replace("§", "")),
-    [taxon.onset_time ?? "–", taxon.peak_time, taxon.recovery_time ?? "not shown"].map(String),
+    [timeOf("onset") ?? "no one time", timeOf("peak"), timeOf("recovery") ?? "not shown"].map(
+      String,
+    ),
   );
   assert.equal(await row.getByRole("img").getAttribute("aria-label"), taxon.direction);
 }
 
-/** Asserts that the page shows the latest community job, and gives its result. */
-export async function assertCommunity({ page }, daemon) {
+/** Asserts that its tab shows the latest community job, and gives its result. */
+export async function assertCommunity(visitor, daemon) {
+  await visitor.press("Community");
   const [{ id }] = (await daemon.get("/jobs?type=community")).items;
   const result = await daemon.get(`/jobs/${id}/result?confidence=0.95`);
-  const card = page.getByRole("region", { name: "The community" });
+  const card = visitor.page.getByRole("region", { name: "The community" });
   assert.equal(await card.locator(".lead").textContent(), result.summary);
   for (const { label, p, peak_time, effects } of result.outcomes) {
     const [, , size, shown] = await card

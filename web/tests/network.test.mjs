@@ -22,10 +22,7 @@ describe("links between taxa", () => {
     const selected = links.filter((link) => link.selected);
     const heads = (await visitor.marks("Network", "symbol")).filter(({ row }) => row.source);
     assert.ok(selected.length > 0);
-    assert.deepEqual(
-      heads.map(({ row }) => pair(row)),
-      selected.map(pair),
-    );
+    assert.deepEqual(heads.map(({ row }) => pair(row)).sort(), selected.map(pair).sort());
     assert.ok((await visitor.field("Finding").innerText()).includes(summary));
     return selected;
   }

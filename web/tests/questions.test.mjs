@@ -94,7 +94,7 @@ describe("a study with uneven visits", () => {
       await visitor.open(`/studies/${studies.dosed}`);
       await visitor.press("Analyse the study");
     }
-    assert.match(await finding(), /mg at 50 throughout, against no intervention/);
+    assert.match(await finding(), /mg at 50 from day −1 on, against no intervention/);
     assert.equal((await daemon.get(`/jobs?type=select&dataset=${studies.dosed}`)).items.length, 1);
   });
 
@@ -167,9 +167,19 @@ describe("a study with uneven visits", () => {
     await visitor.press("Analyse the study");
   }
 
+  async function ask(label) {
+    await site.visitor.field("Question").selectOption({ label });
+    await site.visitor.settle();
+  }
+
   it("says that doses were taken together, and asks for each in one step", async () => {
     const { visitor } = site;
     await analyseArms([0, 1, 10].map((drug) => ({ given: { drug }, rise: drug ? 1.5 : 0 })));
+    const trend = await visitor.page
+      .getByRole("table", { name: "Trend with the dose" })
+      .innerText();
+    for (let taxon = 1; taxon <= 6; taxon++) assert.match(trend, new RegExp(`Otu${taxon}\\s+\\+`));
+    await ask("drug at its usual dose");
     assert.match(await finding(), /doses 1 and 10 taken together[^]*Compared: drug for 14 days/);
     await visitor.press("Ask for drug at 1");
     assert.match(await finding(), /responded to drug at 1,[^]*Compared: drug at 1 for 14 days/);
@@ -177,8 +187,7 @@ describe("a study with uneven visits", () => {
     assert.match(await finding(), /responded to drug at 10,[^]*Ask for drug at 1\n/);
     assert.match(String((await visitor.save("Report")).content), /Compared: drug at 10 for/);
     assert.match(await visitor.figure("by taxon and time").innerText(), /×4[^]*Fold change/);
-    await visitor.field("Question").selectOption({ label: "drug at 10 against 1" });
-    await visitor.settle();
+    await ask("drug at 10 against 1");
     assert.match(await finding(), /differed between drug at 10 and drug at 1,/);
   });
 
@@ -187,6 +196,9 @@ describe("a study with uneven visits", () => {
       [0, 1].map((kefir) => ({ given: { oats, kefir }, rise: 1.5 * oats * kefir })),
     );
     await analyseArms(arms);
+    const interaction = site.visitor.page.getByRole("table", { name: "Interaction" });
+    assert.match(await interaction.innerText(), /Otu1\s+\+1\./);
+    await ask("oats");
     assert.match(await finding(), /^None of the 40 taxa[^]*16 subjects with other regimens/);
     await site.visitor.press("Ask for oats and kefir together");
     assert.match(await finding(), /^\d+ of 40 taxa responded to oats and kefir/);

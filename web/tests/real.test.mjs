@@ -26,6 +26,7 @@ describe("real studies", { skip: !reference && "TAXASHIFT_REFERENCE is not set" 
     const selected = result.taxa.filter((taxon) => taxon.selected).sort((a, b) => a.p - b.p);
     assert.equal(await visitor.page.locator(".finding h2").textContent(), result.summary);
     const community = await assertCommunity(visitor, daemon);
+    await visitor.press("Taxa");
     for (const taxon of selected.slice(0, 5)) await assertRow(visitor, taxon);
     for (const [name, direction] of expected) {
       const taxon = selected.find(({ label }) => label.replaceAll("_", " ").startsWith(name));
@@ -36,7 +37,8 @@ describe("real studies", { skip: !reference && "TAXASHIFT_REFERENCE is not set" 
     }
     const page = await site.browser.newPage({ offline: true });
     await page.setContent(String((await visitor.save("Report")).content));
-    const text = await page.locator("body").innerText();
+    const text = await page.locator("body").textContent();
+    const listed = (await page.locator("td:first-child").allTextContents()).join("\n");
     await page.close();
     const notices = result.notices.map(({ message }) => message.split(". ")[0]);
     for (const part of [
@@ -48,12 +50,14 @@ describe("real studies", { skip: !reference && "TAXASHIFT_REFERENCE is not set" 
     ]) {
       assert.ok(text.includes(part), part);
     }
-    for (const { label } of selected) assert.ok(text.includes(`\n${label}`), label);
+    for (const { label } of selected) assert.ok(`\n${listed}`.includes(`\n${label}`), label);
   }
 
   it("yogurt", async () => {
     await analyse("yogurt");
+    await choose("Question", "yogurt");
     await checkResults(["Streptococcus thermophilus", "up"]);
+    await site.visitor.press("Community");
     assert.match(
       await site.visitor.figure("Diversity over time").innerText(),
       /Another course \(yogurt_oats\)/,
@@ -91,6 +95,8 @@ describe("real studies", { skip: !reference && "TAXASHIFT_REFERENCE is not set" 
   it("fermented foods", async () => {
     await analyse("fermented");
     const { visitor } = site;
+    await choose("Question", "fiber");
+    await visitor.press("Community");
     const card = visitor.page.getByRole("region", { name: "The community" });
     assert.doesNotMatch(
       await card.locator(".lead").innerText(),
@@ -102,9 +108,7 @@ describe("real studies", { skip: !reference && "TAXASHIFT_REFERENCE is not set" 
         .isVisible(),
     );
     assert.match(await card.innerText(), /distance counts from each subject's first sample/);
-    await visitor.press("Community");
     assert.doesNotMatch(await visitor.figure("in diversity").innerText(), /Distance/);
-    await visitor.press("Summary");
     await choose("Question", "fermented");
     assert.match(await card.innerText(), /Richness has p = .* when adjusted for Plate, and p = /);
     await choose("Rank", "Genus");

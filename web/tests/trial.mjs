@@ -16,7 +16,7 @@ const MICE = 12;
 const DAYS = 12;
 
 /** Park and Miller's generator. */
-function uniform(seed) {
+export function uniform(seed) {
   let state = seed;
   return () => (state = (state * 48271) % 2147483647) / 2147483647;
 }

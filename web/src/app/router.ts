@@ -29,7 +29,8 @@ export function href(parts: string[], changes: Params = {}, kept?: URLSearchPara
 }
 
 export function navigate(target: string, { replace = false } = {}) {
-  history[replace ? "replaceState" : "pushState"](null, "", target);
+  if (replace) history.replaceState(history.state, "", target);
+  else history.pushState(null, "", target);
   dispatchEvent(new Event(MOVED));
 }
 
@@ -37,6 +38,21 @@ export function navigate(target: string, { replace = false } = {}) {
 export function setParams(changes: Params) {
   const { parts, params } = currentPlace();
   navigate(href(parts, changes, params), { replace: true });
+}
+
+const OVER = "over";
+
+/** Opens a dialog that lives in the address, so that Back closes it. */
+export function openOver(changes: Params) {
+  const { parts, params } = currentPlace();
+  navigate(href(parts, changes, params));
+  history.replaceState(OVER, "");
+}
+
+/** Closes it. `names` are its parameters, for one that a link opened. */
+export function closeOver(...names: string[]) {
+  if (history.state === OVER) history.back();
+  else setParams(Object.fromEntries(names.map((name) => [name, null])));
 }
 
 /** Removes a token from the address, so that it reaches no bookmark or copied link. */

@@ -42,9 +42,11 @@ interface PrepareProps {
 interface RankProps {
   rank: string | null | undefined;
   onChange: (rank: string | null) => void;
+  /** Offers every rank at once. */
+  all?: boolean;
 }
 
-export function RankField({ rank = null, onChange }: RankProps) {
+export function RankField({ rank = null, onChange, all }: RankProps) {
   const { ranks } = useStudy().dataset;
   const none = ranks.length === 0 ? "No lineages to sum by" : "As uploaded";
   return (
@@ -59,7 +61,11 @@ export function RankField({ rank = null, onChange }: RankProps) {
       <SelectField<string | null>
         label={JOB_LABELS["prepare.rank"]}
         value={rank}
-        options={[[null, none], ...ranks.map((one) => [one, capitalised(one)] as const)]}
+        options={[
+          [null, none],
+          ...ranks.map((one) => [one, capitalised(one)] as const),
+          ...((all ?? rank === "all") && ranks.length > 0 ? [["all", "All ranks"] as const] : []),
+        ]}
         onChange={onChange}
       />
     </fieldset>
@@ -85,7 +91,7 @@ export function trainingInWords(
   const { learner = "linear", abundance_lags = 2, intervention_lags = 4 } = model;
   const excluded = Object.values(prepare.exclude ?? {}).flat();
   return [
-    prepare.rank && `by ${prepare.rank}`,
+    prepare.rank && (prepare.rank === "all" ? "all ranks" : `by ${prepare.rank}`),
     min_prevalence !== DEFAULT_PREVALENCE && `prevalence ${percent(min_prevalence)}`,
     prepare.transform !== timeline.scale &&
       prepare.transform &&

@@ -1,4 +1,4 @@
-export type Cell = string | number | boolean | null | undefined | (number | null)[];
+export type Cell = string | number | boolean | null | undefined | (number | null)[] | string[];
 export type Row = Record<string, Cell>;
 
 const RELEASE_MILLISECONDS = 60_000;
@@ -13,6 +13,7 @@ export function download(name: string, content: Blob) {
 
 /** As in the API's tables: text that a spreadsheet would run as a formula gets an apostrophe. */
 function tsvCell(cell: Cell): string {
+  if (Array.isArray(cell) && typeof cell[0] === "string") return tsvCell(cell.join(", "));
   if (typeof cell !== "string") return String(cell ?? "NA");
   const text = /^\s*[=+\-@]/.test(cell) ? `'${cell}` : cell;
   return /[\t\r\n",;]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;

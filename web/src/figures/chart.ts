@@ -19,7 +19,8 @@ export interface Chart {
 }
 
 export interface KeyEntry {
-  mark: "dot" | "ring" | "diamond" | "cross" | "dagger" | "line" | "dash" | "band" | "outline";
+  mark:
+    "dot" | "ring" | "diamond" | "cross" | "dagger" | "line" | "dash" | "bar" | "band" | "outline";
   color: string;
   text: string;
 }

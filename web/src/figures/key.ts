@@ -14,6 +14,7 @@ const SHAPES: Record<KeyEntry["mark"], string> = {
   dagger: "M0,-.9V.9M-.45,-.35H.45",
   line: "M-1.4,0H1.4",
   dash: "M-1.4,0H-.3M.3,0H1.4",
+  bar: "M0,-1V1",
   band: "M-1.4,-.8H1.4V.8H-1.4Z",
   outline: "M-1.4,-.8H1.4V.8H-1.4Z",
 };

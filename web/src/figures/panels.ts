@@ -31,24 +31,28 @@ export function balancedColumns(panels: number, fitting: number): number {
 }
 
 interface Panels {
-  /** A panel for each `name`, in the order of `order`. */
+  /** A panel for each `name`, which may have several lines, in the order of `order`. */
   rows: (Row & { name: string; order: number })[];
   /** Their axes have no titles. */
   layers: Layers;
   xTitle: string;
   yTitle?: string;
+  ownX?: boolean;
   ownY?: boolean;
   height?: number;
   narrowest?: number;
 }
 
 export function smallMultiples(panels: Panels, width: number): TopLevelSpec {
-  const { rows, layers, xTitle, yTitle, ownY, height = 140, narrowest = NARROWEST } = panels;
+  const { rows, layers, xTitle, yTitle, ownX, ownY, height = 140, narrowest = NARROWEST } = panels;
   const names = new Set(rows.map(({ name }) => name));
   const inner = width - 40 - (ownY ? 0 : AXIS_WIDTH);
   const columns = balancedColumns(names.size, inner / narrowest);
   const cell = Math.min(WIDEST, Math.floor(inner / columns) - GAP);
-  const lines = [...names].map((name) => [name, wrapped(name, cell / LETTER_WIDTH)] as const);
+  const lines = [...names].map(
+    (name) =>
+      [name, name.split("\n").flatMap((line) => wrapped(line, cell / LETTER_WIDTH))] as const,
+  );
   // Headings of one height keep the panels of a row level.
   const tallest = Math.max(...lines.map(([, text]) => text.length));
   const headings = new Map(
@@ -70,7 +74,10 @@ export function smallMultiples(panels: Panels, width: number): TopLevelSpec {
     columns,
     spacing: GAP,
     align: "all",
-    resolve: { axis: { x: "independent" }, scale: { y: ownY ? "independent" : "shared" } },
+    resolve: {
+      axis: { x: "independent" },
+      scale: { x: ownX ? "independent" : "shared", y: ownY ? "independent" : "shared" },
+    },
     spec: { width: cell - (ownY ? AXIS_WIDTH : 0), height, layer: [...layers, HEADROOM] },
   };
   return withAxisTitles(grid, xTitle, yTitle);

@@ -21,7 +21,8 @@ export interface EditorProps<T extends JobType> {
 }
 
 interface Props<T extends JobType> {
-  type: T;
+  /** Several types may share a view, and its history. */
+  type: T | T[];
   /** The view's address. */
   parts: string[];
   dataset: string | null;
@@ -34,10 +35,14 @@ interface Props<T extends JobType> {
   result: (job: JobOf<T>) => ComponentChildren;
 }
 
-export function useJobsOfType<T extends JobType>(type: T, dataset: string | null) {
+/** The newest first. */
+export function useJobsOfType<T extends JobType>(type: T | T[], dataset: string | null) {
   const scope = dataset === null ? "" : route`&dataset=${dataset}`;
-  const query = useQuery<Api["JobList"]>({ path: route`/jobs?type=${type}` + scope });
-  return { ...query, data: query.data?.items as JobOf<T>[] | undefined };
+  const query = useQuery<Api["JobList"][]>(
+    [type].flat().map((one) => ({ path: route`/jobs?type=${one}` + scope })),
+  );
+  const jobs = query.data?.flatMap(({ items }) => items as JobOf<T>[]);
+  return { ...query, data: jobs?.sort((a, b) => b.created.localeCompare(a.created)) };
 }
 
 export function Analysis<T extends JobType>(props: Props<T>) {
@@ -74,7 +79,10 @@ export function Analysis<T extends JobType>(props: Props<T>) {
   }
 
   const show = (job: JobOf<T>) => {
-    if (job.type !== type || (dataset !== null && job.dataset !== dataset)) {
+    if (
+      ![type].flat().some((one) => one === job.type) ||
+      (dataset !== null && job.dataset !== dataset)
+    ) {
       return (
         <Callout tone="warning">
           That job belongs to <a href={href(["jobs", job.id])}>another view</a>.

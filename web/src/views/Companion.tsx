@@ -1,15 +1,16 @@
 // A job that goes with the one on the screen, such as the community's beside a selection.
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { type Query, useAction } from "../api/hooks";
-import { submitJob, useJob } from "../api/jobs";
+import { call, route } from "../api/client";
+import { type Query, useAction, useQuery } from "../api/hooks";
+import { finishJob, isActive, submitJob, useJob } from "../api/jobs";
 import { sameSpec } from "../api/specs";
-import type { Job, JobType, SpecOf } from "../api/types";
+import type { Api, Job, JobOf, JobType, SpecOf } from "../api/types";
 import { useMe } from "../app/session";
 import { Await, Loading, Problem } from "../ui/feedback";
 import { Form } from "../ui/Form";
 import { useJobsOfType } from "./Analysis";
-import { JobState } from "./jobs/JobState";
+import { JobState, resultPath } from "./jobs/JobState";
 
 export interface Companion {
   /** Null if nobody has run it. */
@@ -54,6 +55,41 @@ export function useCompanion<T extends JobType>(
   return { job, run } satisfies Companion;
 }
 
+/** A companion whose result is wanted too. */
+export interface Kind<T extends JobType> extends Pick<Options<T>, "essence"> {
+  spec: SpecOf<T> & { type: T; dataset: string };
+  /** Of the result's request. */
+  query: string;
+}
+
+export interface Run<R> {
+  companion: Companion;
+  result: Query<R>;
+  /** Whether a result is on its way. */
+  pending: boolean;
+}
+
+export function useRun<T extends JobType, R>(kind: Kind<T>, eager: boolean): Run<R> {
+  const companion = useCompanion(kind.spec, kind.spec.dataset, { eager, essence: kind.essence });
+  const { data: job, error } = companion.job;
+  const result = useQuery<R>(
+    job?.status === "succeeded" ? { path: resultPath(job) + kind.query } : null,
+  );
+  const pending =
+    !error && (job === undefined || (job !== null && isActive(job)) || result.loading);
+  return { companion, result, pending };
+}
+
+/** Its job and result, for a report. It is run if nobody has; a failure is thrown. */
+export async function obtain<T extends JobType, R>({ spec, essence, query }: Kind<T>) {
+  const path = route`/jobs?type=${spec.type}&dataset=${spec.dataset}`;
+  const known = ((await call<Api["JobList"]>({ path })).items as JobOf<T>[]).find(
+    (job) => job.status !== "cancelled" && sameSpec(essence(job.spec), essence(spec)),
+  );
+  const job = await finishJob((known ?? (await submitJob(spec))).id);
+  return { job, result: await call<R>({ path: resultPath(job) + query }) };
+}
+
 interface Props {
   companion: Companion;
   doing: string;
@@ -89,3 +125,18 @@ export function CompanionState({ companion, doing, action, offer, children }: Pr
     </Await>
   );
 }
+
+interface RunProps<R> extends Omit<Props, "companion" | "children"> {
+  run: Run<R>;
+  children: (job: Job, result: R) => ComponentChildren;
+}
+
+export const RunState = <R,>({ run, children, ...words }: RunProps<R>) => (
+  <CompanionState companion={run.companion} {...words}>
+    {(job) => (
+      <Await query={run.result} what="the result">
+        {(result) => children(job, result)}
+      </Await>
+    )}
+  </CompanionState>
+);

@@ -5,6 +5,7 @@ import type { Notice } from "../api/types";
 import { curlForJob } from "../export/curl";
 import { downloadTable, fileStem } from "../export/files";
 import { downloadReport, type Report } from "../export/report";
+import { sentencesOf } from "../export/sentences";
 import { isRoutine, toneOf } from "../text/notices";
 import { CurlButton, LinkButton } from "../ui/Copy";
 import { Callout, FaultText, Notices, Problem } from "../ui/feedback";
@@ -15,6 +16,25 @@ type Parameters = Record<string, string>;
 
 export const queryText = (query: Parameters) =>
   new URLSearchParams(query).toString().replace(/^./, "?$&");
+
+/** A summary whose first sentence is the finding. The others stand lighter. */
+export function Sentences({ text }: { text: string }) {
+  const [first, ...rest] = sentencesOf(text);
+  return (
+    <>
+      {first}
+      {rest.length > 0 && <span class="further">{rest.join("")}</span>}
+    </>
+  );
+}
+
+export const MethodsCard = ({ text }: { text: string | undefined }) =>
+  text ? (
+    <section class="card stack" aria-label="Methods">
+      <h3>Methods</h3>
+      <p class="prose">{text}</p>
+    </section>
+  ) : null;
 
 interface CaveatProps {
   notices: Notice[];
@@ -47,6 +67,8 @@ interface Props extends Pick<CaveatProps, "remedy"> {
   pending?: boolean;
   /** Stands under the finding. */
   detail?: string;
+  /** What the jobs that go with it found, after the caveats. */
+  also?: ComponentChildren;
   children?: ComponentChildren;
 }
 
@@ -61,10 +83,13 @@ export function Finding(props: Props) {
   return (
     <section class="card stack finding" aria-label="Finding" aria-busy={saving.busy}>
       <div>
-        <h2 aria-live="polite">{report.finding}</h2>
+        <h2 aria-live="polite">
+          <Sentences text={report.finding} />
+        </h2>
         {detail && <p class="muted">{detail}</p>}
       </div>
       <Caveats notices={report.notices} remedy={remedy} />
+      {props.also}
       <div class="row spread">
         {children}
         <div class="row">

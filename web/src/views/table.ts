@@ -4,6 +4,7 @@ import type { Job, JobType } from "../api/types";
 import { CheckView } from "./check/CheckView";
 import { ForecastView } from "./check/Forecasts";
 import { CommunityView } from "./community/Community";
+import { HostView } from "./host/Host";
 import { NetworkView } from "./network/NetworkView";
 import { SelectView } from "./select/SelectView";
 import { SensitivityView } from "./select/Sensitivity";
@@ -39,11 +40,12 @@ const untabbed = (name: string, path: string, View: FunctionComponent): Row => (
 /** The tabs come in this order. */
 const ROWS: Record<JobType, Row> = {
   select: { name: "Selection", view: RESULTS },
+  compare: { name: "All arms", view: RESULTS },
   counterfactual: tabbed("What if", "what-if", WhatIfView),
   network: tabbed("Network", "network", NetworkView),
   evaluate: tabbed("Model check", "check", CheckView),
   community: untabbed("Community", "community", CommunityView),
-  host: { name: "Host measurements" },
+  host: untabbed("Host measurements", "host", HostView),
   sensitivity: untabbed("Sensitivity", "sensitivity", SensitivityView),
   forecast: untabbed("Forecast", "forecast", ForecastView),
   power: { name: "Power", view: ["plan"] },

@@ -1,90 +1,35 @@
 // The community's part of the results page. It comes from a job of its own.
-import type { ComponentChildren } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { type Query, useQuery } from "../../api/hooks";
-import { isActive } from "../../api/jobs";
-import type { Job, Notice, SpecOf } from "../../api/types";
+import type { Job, Notice } from "../../api/types";
 import { setParams, useChoice } from "../../app/router";
-import { curlForJob } from "../../export/curl";
 import type { Row } from "../../export/files";
-import type { Report } from "../../export/report";
 import { Figure } from "../../figures/Figure";
-import { type Study, useStudy } from "../../study/context";
+import { useStudy } from "../../study/context";
 import { capitalised } from "../../text/format";
-import { isRoutine } from "../../text/notices";
-import { CurlButton } from "../../ui/Copy";
-import { Await, Notices } from "../../ui/feedback";
 import { optionsOf, Segments, SelectField } from "../../ui/fields";
-import { Table } from "../../ui/Table";
-import { type Companion, CompanionState, useCompanion } from "../Companion";
-import { Caveats } from "../Finding";
-import { resultPath } from "../jobs/JobState";
+import { TableCard } from "../../ui/Table";
+import { type Run, RunState } from "../Companion";
+import { MethodsCard } from "../Finding";
+import { JobResult } from "../jobs/JobState";
 import { LoneJob } from "../LoneJob";
+import { comparesHosts, sidesIn } from "../outcomes";
+import { newIn, Part, TextTable } from "../Part";
 import { PickedSample } from "../select/LeaveOut";
 import type { SelectSpec } from "../select/question";
-import { colouringsOf, compositionChart, ordinationChart, usualComposition } from "./composition";
-import { changeChart, diversityChart, outcomeTable } from "./outcomes";
-import type { Community } from "./types";
+import { compositionChart, usualComposition } from "./composition";
+import { colouringsOf, ordinationChart, separationTable, visitsChart } from "./ordination";
+import { diversityChangeChart, diversityChart, outcomeTable } from "./outcomes";
+import { COMMUNITY_QUERY } from "./report";
+import { type Community, type Distance, DISTANCES } from "./types";
 
-const VIEW = "?confidence=0.95";
 const DOING = "Testing the community";
 
-const questionOf = (spec: SelectSpec | SpecOf<"community">) => {
-  const {
-    dataset,
-    prepare,
-    treated,
-    control,
-    horizon,
-    times,
-    group,
-    moderator,
-    randomised,
-    shift,
-  } = spec;
-  const question = { treated, control, horizon, times, group, moderator, randomised, shift };
-  return { type: "community" as const, dataset, prepare, ...question };
-};
-
-const useResult = (job: Job | null | undefined) =>
-  useQuery<Community>(job?.status === "succeeded" ? { path: resultPath(job) + VIEW } : null);
-
-export interface CommunityRun {
-  companion: Companion;
-  result: Query<Community>;
-  /** Whether a result is on its way. */
-  pending: boolean;
+function useDistances(): [Distance, ...Distance[]] {
+  const treeless = ["bray_curtis", "jaccard", "aitchison"] as const;
+  return useStudy().dataset.tree ? [...treeless, "unifrac", "weighted_unifrac"] : [...treeless];
 }
 
-/** The community under a selection's question. If `eager`, it is run unasked. */
-export function useCommunity(spec: SelectSpec, eager: boolean): CommunityRun {
-  const companion = useCompanion(questionOf(spec), spec.dataset, { eager, essence: questionOf });
-  const { data: job, error } = companion.job;
-  const result = useResult(job);
-  const pending =
-    !error && (job === undefined || (job !== null && isActive(job)) || result.loading);
-  return { companion, result, pending };
-}
-
-export function communityPart(
-  study: Study,
-  result: Community,
-  ofHosts: boolean,
-): Report["preface"] {
-  const composition = usualComposition(result);
-  return {
-    finding: result.summary,
-    notices: result.notices,
-    methods: result.methods,
-    table: outcomeTable(result, ofHosts),
-    charts: () => [
-      diversityChart(study, result),
-      changeChart(study, result, ofHosts),
-      ordinationChart(result, colouringsOf(result)[0]),
-      ...(composition ? [compositionChart(result, composition)] : []),
-    ],
-  };
-}
+export const useDistance = () => useChoice("distance", useDistances());
 
 interface Props {
   job: Job;
@@ -94,84 +39,43 @@ interface Props {
   said?: Notice[];
 }
 
-export const comparesHosts = ({ spec }: Job) => "moderator" in spec && Boolean(spec.moderator);
-
-const newIn = ({ notices }: Community, said: Notice[]) =>
-  notices.filter(({ code }) => !said.some((one) => one.code === code));
-
-export function CommunitySummary({ job, result, spec, said = [] }: Props) {
-  const study = useStudy();
-  const chart = useMemo(() => diversityChart(study, result), [study, result]);
+/** A figure in which a click on a sample offers to leave it out. */
+function SampleFigure(props: Parameters<typeof Figure>[0] & Pick<Props, "spec">) {
+  const { spec, chart, controls } = props;
   const [picked, setPicked] = useState<Row>();
-  const notices = newIn(result, said);
-  const { title, note, rows } = outcomeTable(result, comparesHosts(job));
-  const columns = Object.keys(rows[0] ?? {}).map((name, index) => ({
-    title: name,
-    numeric: index > 0,
-    cell: (row: Record<string, string>) => row[name],
-  }));
-  return (
+  const offer = spec && picked && <PickedSample spec={spec} row={picked} />;
+  const all = (Boolean(controls) || offer) && (
     <>
-      <section class="card stack" aria-label={title}>
-        <div class="card-head">
-          <h3>{title}</h3>
-          <CurlButton command={curlForJob(job, VIEW)} />
-        </div>
-        <p class="lead">
-          {result.summary.split(/(\(p = [^)]*\))/).map((part, at) =>
-            at % 2 ? (
-              <span key={at} class="unbroken">
-                {part}
-              </span>
-            ) : (
-              part
-            ),
-          )}
-        </p>
-        <Caveats notices={notices} />
-        <Table label={title} rows={rows} columns={columns} />
-        <p class="caption">{note}</p>
-        <Notices notices={notices.filter(isRoutine)} />
-      </section>
-      <Figure
-        chart={chart}
-        controls={spec && picked && <PickedSample spec={spec} row={picked} />}
-        onSample={setPicked}
-      />
+      {controls}
+      {offer}
     </>
   );
+  return <Figure chart={chart} controls={all} onSample={setPicked} />;
 }
 
-export function CommunityFigures({ job, result, spec, said = [] }: Props) {
-  const study = useStudy();
+function Ordination({ result, spec }: Pick<Props, "result" | "spec">) {
   const colourings = colouringsOf(result);
   const colouring = useChoice("colour", colourings);
+  const chart = useMemo(() => ordinationChart(result, colouring), [result, colouring]);
+  const controls = colourings.length > 1 && (
+    <Segments
+      label="Colour by"
+      value={colouring}
+      options={optionsOf({ arm: "Arm", time: "Time" })}
+      onChange={(colour) => setParams({ colour })}
+    />
+  );
+  return <SampleFigure chart={chart} controls={controls} spec={spec} />;
+}
+
+function Composition({ result }: Pick<Props, "result">) {
   const levels = result.compositions.map(({ rank }) => rank ?? "");
   const level = useChoice("level", [usualComposition(result)?.rank ?? "", ...levels]);
-  const [picked, setPicked] = useState<Row>();
-  const change = useMemo(
-    () => changeChart(study, result, comparesHosts(job)),
-    [study, result, job],
-  );
-  const ordination = useMemo(() => ordinationChart(result, colouring), [result, colouring]);
-  const composition = useMemo(() => {
+  const chart = useMemo(() => {
     const chosen = result.compositions.find(({ rank }) => (rank ?? "") === level);
     return chosen && compositionChart(result, chosen);
   }, [result, level]);
-  const colourChoice = (
-    <>
-      {colourings.length > 1 && (
-        <Segments
-          label="Colour by"
-          value={colouring}
-          options={optionsOf({ arm: "Arm", time: "Time" })}
-          onChange={(colour) => setParams({ colour })}
-        />
-      )}
-      {spec && <PickedSample spec={spec} row={picked} />}
-    </>
-  );
-  const levelChoice = levels.length > 1 && (
+  const controls = levels.length > 1 && (
     <SelectField
       label="Stack by"
       value={level}
@@ -179,57 +83,77 @@ export function CommunityFigures({ job, result, spec, said = [] }: Props) {
       onChange={(next) => setParams({ level: next })}
     />
   );
+  return chart ? <Figure chart={chart} controls={controls} /> : null;
+}
+
+function Whole({ job, result, spec, said = [] }: Props) {
+  const study = useStudy();
+  const ofHosts = comparesHosts(job);
+  const { separation, visits, diversity, change } = useMemo(() => {
+    const sides = sidesIn(study, result);
+    return {
+      separation: separationTable(result, sides),
+      visits: visitsChart(result, sides),
+      diversity: diversityChart(study, result),
+      change: diversityChangeChart(study, result, ofHosts),
+    };
+  }, [study, result, ofHosts]);
   return (
     <>
-      <Caveats notices={newIn(result, said)} />
-      <Figure chart={change} />
+      <Part
+        title="The community"
+        job={job}
+        query={COMMUNITY_QUERY}
+        finding={result.summary}
+        notices={newIn(result.notices, said)}
+      >
+        <TextTable table={outcomeTable(study, result, ofHosts)} />
+      </Part>
+      {visits && <SampleFigure chart={visits} spec={spec} />}
       <div class="columns when-wide">
-        <Figure chart={ordination} controls={colourChoice} onSample={setPicked} />
-        {composition && <Figure chart={composition} controls={levelChoice} />}
+        {separation.rows.length > 0 && (
+          <TableCard title={separation.title} rows={result.separation ?? []}>
+            <TextTable table={separation} />
+          </TableCard>
+        )}
+        <Ordination result={result} spec={spec} />
       </div>
-      <section class="card stack" aria-label="Methods">
-        <h3>Methods</h3>
-        <p class="prose">{result.methods}</p>
-      </section>
+      <SampleFigure chart={diversity} spec={spec} />
+      <Figure chart={change} />
+      <Composition result={result} />
+      <MethodsCard text={result.methods} />
     </>
   );
 }
 
-interface StateProps {
-  run: CommunityRun;
-  children: (job: Job, result: Community) => ComponentChildren;
-}
-
-export const CommunityState = ({ run, children }: StateProps) => (
-  <CompanionState
-    companion={run.companion}
-    doing={DOING}
-    action="Test the community"
-    offer={<h3>Did the community as a whole respond, and did its diversity?</h3>}
-  >
-    {(job) => (
-      <Await query={run.result} what="the community">
-        {(result) => children(job, result)}
-      </Await>
-    )}
-  </CompanionState>
-);
-
-function Whole({ job }: { job: Job }) {
+export function CommunityPart(props: Pick<Props, "spec" | "said"> & { run: Run<Community> }) {
+  const { run, ...selection } = props;
   return (
-    <Await query={useResult(job)} what="the community">
-      {(result) => (
-        <>
-          <CommunitySummary job={job} result={result} />
-          <CommunityFigures job={job} result={result} said={result.notices} />
-        </>
-      )}
-    </Await>
+    <>
+      <Segments
+        label="Distance between samples"
+        value={useDistance()}
+        options={useDistances().map((one) => [one, DISTANCES[one]] as const)}
+        onChange={(distance) => setParams({ distance })}
+      />
+      <RunState
+        run={run}
+        doing={DOING}
+        action="Test the community"
+        offer={<h3>Did the community as a whole respond, and did its diversity?</h3>}
+      >
+        {(job, result) => <Whole job={job} result={result} {...selection} />}
+      </RunState>
+    </>
   );
 }
 
 export const CommunityView = () => (
   <LoneJob type="community" doing={DOING}>
-    {(job) => <Whole job={job} />}
+    {(job) => (
+      <JobResult<Community> job={job} query={COMMUNITY_QUERY}>
+        {(result) => <Whole job={job} result={result} />}
+      </JobResult>
+    )}
   </LoneJob>
 );

@@ -78,11 +78,13 @@ export const resultPath = (job: Pick<Job, "id">) => route`/jobs/${job.id}/result
 
 interface ResultProps<T> {
   job: Job;
+  /** Of the result's request. */
+  query?: string;
   children: (result: T) => ComponentChildren;
 }
 
-export function JobResult<T>({ job, children }: ResultProps<T>) {
-  const result = useQuery<T>({ path: resultPath(job) });
+export function JobResult<T>({ job, query = "", children }: ResultProps<T>) {
+  const result = useQuery<T>({ path: resultPath(job) + query });
   return (
     <Await query={result} what="the result">
       {children}

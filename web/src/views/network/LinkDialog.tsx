@@ -1,11 +1,11 @@
 import { useMemo } from "preact/hooks";
 import { useQuery } from "../../api/hooks";
 import type { Series, SpecOf } from "../../api/types";
-import { setParams, useChoice } from "../../app/router";
+import { closeOver, setParams, useChoice } from "../../app/router";
 import { linesChart, measureName, measuresOf } from "../../figures/abundance";
 import { Figure } from "../../figures/Figure";
 import { seriesRequest } from "../../study/context";
-import { percent, pValue } from "../../text/format";
+import { pValue } from "../../text/format";
 import { Dialog } from "../../ui/Dialog";
 import { Await } from "../../ui/feedback";
 import { Segments } from "../../ui/fields";
@@ -40,7 +40,7 @@ function Pair({ link, series }: { link: Link; series: Series }) {
 
 function verdict(link: Link, rate: number): string {
   if (link.p === null) return "This pair could not be tested.";
-  const certainty = `chance ${percent(link.chance)}, p ${pValue(link.p)}`;
+  const certainty = `p = ${pValue(link.p)}, q = ${pValue(link.q)}`;
   return link.selected
     ? `${linkInWords(link)} (${certainty}). Something unmeasured may move both.`
     : `Not selected at q = ${rate} (${certainty}), which does not show that there is no link.`;
@@ -64,7 +64,7 @@ export function LinkDialog({ spec, link, rate }: Props) {
     <Dialog
       wide
       title={`${link.from}, then ${link.to}`}
-      onClose={() => setParams({ source: null, target: null })}
+      onClose={() => closeOver("source", "target")}
     >
       <p>{verdict(link, rate)}</p>
       <Await query={series} what="the samples">

@@ -1,18 +1,18 @@
 import { useMemo, useState } from "preact/hooks";
 import { useQuery } from "../../api/hooks";
 import type { JobOf } from "../../api/types";
-import { setParams, useChoice, useParams } from "../../app/router";
+import { openOver, setParams, useChoice, useParams } from "../../app/router";
 import type { Row } from "../../export/files";
 import type { Report } from "../../export/report";
 import { Figure } from "../../figures/Figure";
 import { useStudy } from "../../study/context";
-import { estimate, MISSING, number, percent, pValue, signed } from "../../text/format";
+import { estimate, MISSING, number, pValue, signed } from "../../text/format";
 import { timeSpan } from "../../text/words";
 import { Await } from "../../ui/feedback";
 import { Segments, TextField } from "../../ui/fields";
 import { type Column, Table, TableCard } from "../../ui/Table";
 import { matches } from "../../ui/TaxonPicker";
-import { Finding, queryText } from "../Finding";
+import { Finding, MethodsCard, queryText } from "../Finding";
 import { resultPath } from "../jobs/JobState";
 import { useRate } from "../select/QuickSettings";
 import { networkChart } from "./chart";
@@ -20,7 +20,7 @@ import { LinkDialog } from "./LinkDialog";
 import { changeOf, type Link, namedLinks, type Network } from "./reading";
 
 const openLink = ({ source, target }: Row) => {
-  if (typeof source === "string" && typeof target === "string") setParams({ source, target });
+  if (typeof source === "string" && typeof target === "string") openOver({ source, target });
 };
 
 const WORDS = {
@@ -32,7 +32,6 @@ const WORDS = {
 const NUMBERS = {
   Effect: ({ effect, se }: Link) =>
     effect === null ? MISSING : `${signed(effect)} ± ${estimate(se)}`,
-  Chance: ({ chance }: Link) => percent(chance),
   p: ({ p }: Link) => pValue(p),
   q: ({ q }: Link) => pValue(q),
 };
@@ -46,7 +45,6 @@ const COLUMNS: Column<Link>[] = [
     ),
   })),
   { title: "Effect", numeric: true, cell: NUMBERS.Effect, key: ({ effect }) => effect },
-  { title: "Chance", numeric: true, cell: NUMBERS.Chance, key: ({ chance }) => chance },
   { title: "p", numeric: true, cell: NUMBERS.p, key: ({ p }) => p },
   { title: "q", numeric: true, cell: NUMBERS.q, key: ({ q }) => q },
   {
@@ -66,8 +64,8 @@ const COLUMNS: Column<Link>[] = [
 
 const tableNote = ({ time_unit }: Network) =>
   `An effect is the change in the second taxon's log abundance in ${timeSpan(1, time_unit)}, when ` +
-  "the first is higher by its mean abundance, with its standard error. The chance is the model's " +
-  "own, and only ranks the links; q is the least false discovery rate at which a link is selected.";
+  "the first is higher by its mean abundance, with its standard error. " +
+  "q is the least false discovery rate at which a link is selected.";
 
 function LinkTable({ result, links }: { result: Network; links: Link[] }) {
   const selected = links.filter((link) => link.selected);
@@ -138,10 +136,7 @@ function Loaded({ job, question, result }: Props & { result: Network }) {
         <Figure key={chart.title} chart={chart} onMark={openLink} />
       ))}
       <LinkTable result={result} links={links} />
-      <section class="card stack" aria-label="Methods">
-        <h3>Methods</h3>
-        <p class="prose">{result.methods}</p>
-      </section>
+      <MethodsCard text={result.methods} />
       {opened && <LinkDialog spec={job.spec} link={opened} rate={result.fdr} />}
     </>
   );

@@ -4,9 +4,12 @@ import { distinctNames } from "../../text/taxa";
 
 export type Network = Api["NetworkResult"];
 
+/** The surest first, by the test that selects them. */
 export function namedLinks({ taxa, links }: Network) {
   const nameOf = distinctNames(taxa);
-  return links.map((link) => ({ ...link, from: nameOf(link.source), to: nameOf(link.target) }));
+  return links
+    .map((link) => ({ ...link, from: nameOf(link.source), to: nameOf(link.target) }))
+    .sort((a, b) => (a.q ?? 2) - (b.q ?? 2) || (a.p ?? 2) - (b.p ?? 2));
 }
 
 export type Link = ReturnType<typeof namedLinks>[number];

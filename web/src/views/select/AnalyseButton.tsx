@@ -6,14 +6,23 @@ import { useMe } from "../../app/session";
 import { designRequest } from "../../study/context";
 import { Problem } from "../../ui/feedback";
 import { Icon } from "../../ui/Icon";
-import { asGiven, listSelections, openSelection, resultsAddress } from "./question";
+import {
+  asGiven,
+  hasSeveralArms,
+  listResults,
+  openSelection,
+  RESULT_TYPES,
+  resultsAddress,
+} from "./question";
 
 /** Runs the study's own question, unless it has results or needs an answer from the user first. */
 async function analyse(dataset: Dataset, readOnly: boolean) {
   const undecided = dataset.group === null && dataset.suspected_group !== null;
-  if (!readOnly && !undecided && (await listSelections(dataset.id)).length === 0) {
-    const { interventions } = await call<Api["Design"]>(designRequest(dataset.id, {}));
-    const first = interventions.find(({ selectable }) => selectable);
+  const earlier = await Promise.all(RESULT_TYPES.map((type) => listResults(type, dataset.id)));
+  if (!readOnly && !undecided && earlier.flat().length === 0) {
+    const design = await call<Api["Design"]>(designRequest(dataset.id, {}));
+    if (hasSeveralArms(design)) return openSelection({ type: "compare", dataset: dataset.id });
+    const first = design.interventions.find(({ selectable }) => selectable);
     if (first) {
       return openSelection({ type: "select", dataset: dataset.id, treated: asGiven(first.name) });
     }

@@ -19,12 +19,19 @@ import { Checkbox, NumberField } from "../../ui/fields";
 import { Form } from "../../ui/Form";
 import { TaxonPicker } from "../../ui/TaxonPicker";
 import type { EditorProps } from "../Analysis";
-import { asGiven, type Contrast, contrastInWords, contrastOf } from "./question";
-import { OutcomeField, QuestionField, useRate } from "./QuickSettings";
+import {
+  asGiven,
+  type Contrast,
+  contrastInWords,
+  contrastOf,
+  hasSeveralArms,
+  type ResultType,
+} from "./question";
+import { ALL_ARMS, OutcomeField, QuestionField, useRate } from "./QuickSettings";
 
 const MOST_PLANNED = 2000;
 
-export function ContrastEditor(props: EditorProps<"select"> & { first: Intervention }) {
+export function ContrastEditor(props: EditorProps<ResultType> & { first: Intervention }) {
   const { spec, onRun, aside, first } = props;
   const study = useStudy();
   const { dataset } = study;
@@ -47,6 +54,8 @@ export function ContrastEditor(props: EditorProps<"select"> & { first: Intervent
     randomised: spec?.randomised ?? dataset.randomised ?? false,
   });
   const design = useDesign(training.prepare);
+  const [wantsAll, setWantsAll] = useState(spec && spec.type === "compare");
+  const allArms = wantsAll ?? hasSeveralArms(design.data);
   const everyTaxon = usePreparedTaxa({ rank: training.prepare.rank, min_prevalence: 0 });
   const cages = useGroupQuestion(group);
   const contrasted = dataset.intervention_details.filter(
@@ -58,16 +67,19 @@ export function ContrastEditor(props: EditorProps<"select"> & { first: Intervent
     contrasted.some(({ name }) => coursesOf(contrast.control, name).length > 0);
   const confounded = design.data?.interventions.filter(
     (checked) =>
-      checked.confounded && !twoArms && contrasted.some(({ name }) => name === checked.name),
+      checked.confounded &&
+      !allArms &&
+      !twoArms &&
+      contrasted.some(({ name }) => name === checked.name),
   );
 
   const run = () =>
     onRun({
-      type: "select",
+      ...(allArms ? { type: "compare" } : { type: "select", treated: contrast.treated }),
       dataset: dataset.id,
       ...training,
       prepare: withCovariates(training.prepare, moderator ? [moderator.covariate] : []),
-      ...contrast,
+      control: contrast.control,
       times,
       taxa: planned.length > 0 ? planned : null,
       moderator,
@@ -76,12 +88,14 @@ export function ContrastEditor(props: EditorProps<"select"> & { first: Intervent
     });
   const groupField = <GroupField group={group} onChange={setGroup} />;
   return (
-    <div class="card">
+    <div class="card" aria-busy={!design.data && !design.error}>
       <Form
         action="Find the taxa"
         onSubmit={run}
         aside={aside}
-        blocked={contrasted.length === 0 ? "The two scenarios are the same." : cages.blocked}
+        blocked={
+          contrasted.length === 0 && !allArms ? "The two scenarios are the same." : cages.blocked
+        }
       >
         <div>
           <h2>Which taxa moved, and when?</h2>
@@ -90,9 +104,17 @@ export function ContrastEditor(props: EditorProps<"select"> & { first: Intervent
           </p>
         </div>
         <div class="fields">
-          <QuestionField contrast={contrast} onChange={setContrast} />
+          <QuestionField
+            question={allArms ? ALL_ARMS : contrast}
+            severalArms={hasSeveralArms(design.data)}
+            onChange={(to) => {
+              setWantsAll(to === ALL_ARMS);
+              setContrast(to === ALL_ARMS ? { ...contrast, control: {} } : to);
+            }}
+          />
           <TimesField times={times} onChange={setTimes} />
           <RankField
+            all
             rank={training.prepare.rank}
             onChange={(rank) => {
               setTraining({ ...training, prepare: { ...training.prepare, rank } });
@@ -116,19 +138,25 @@ export function ContrastEditor(props: EditorProps<"select"> & { first: Intervent
           )}
         </div>
         <div class="columns">
-          {(["treated", "control"] as const).map((side) => (
+          {(allArms ? (["control"] as const) : (["treated", "control"] as const)).map((side) => (
             <fieldset key={side} class={`scenario ${side}`}>
               <legend>{side === "treated" ? "Treated scenario" : "Control scenario"}</legend>
               <ScenarioEditor
                 scenario={contrast[side]}
                 design={design.data}
-                onChange={(scenario) => setContrast({ ...contrast, [side]: scenario })}
+                onChange={(scenario) => {
+                  setWantsAll(allArms);
+                  setContrast({ ...contrast, [side]: scenario });
+                }}
               />
             </fieldset>
           ))}
         </div>
         <p class="in-words" aria-live="polite">
-          {contrastInWords(study, contrast, { moderator, times })}
+          {contrastInWords(study, allArms ? { control: contrast.control } : contrast, {
+            moderator,
+            times,
+          })}
         </p>
         {confounded?.map(({ name, message }) => (
           <Callout key={name} tone="warning">
@@ -173,7 +201,7 @@ export function ContrastEditor(props: EditorProps<"select"> & { first: Intervent
             onChange={setPlanned}
           />
         </ExpertSettings>
-        <DesignHint design={design} type="select" />
+        <DesignHint design={design} type={allArms ? "compare" : "select"} />
       </Form>
     </div>
   );

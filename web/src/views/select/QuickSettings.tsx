@@ -5,15 +5,19 @@ import type { JobOf } from "../../api/types";
 import { setParams, useParams } from "../../app/router";
 import { useMe } from "../../app/session";
 import { RankField } from "../../editors/TrainingFields";
-import { useStudy } from "../../study/context";
+import { useDesign, useStudy } from "../../study/context";
 import { Problem } from "../../ui/feedback";
-import { optionsOf, Segments, SelectField } from "../../ui/fields";
+import { type Option, optionsOf, Segments, SelectField } from "../../ui/fields";
 import {
   asking,
+  askingAllArms,
   type Contrast,
   contrastOf,
   DEFAULT_RATE,
+  hasSeveralArms,
   openSelection,
+  type ResultSpec,
+  type ResultType,
   type SelectSpec,
 } from "./question";
 import { usualQuestions } from "./usualQuestions";
@@ -39,18 +43,28 @@ export function RateField({ spec }: { spec: { fdr?: number } }) {
   );
 }
 
-export function QuestionField(props: { contrast: Contrast; onChange: (to: Contrast) => void }) {
-  const questions = usualQuestions(useStudy()).map(
-    ({ contrast, text }) => [contrast, text] as const,
-  );
-  const chosen = questions.find(([contrast]) => sameSpec(contrast, props.contrast))?.[0];
+export const ALL_ARMS = "all";
+export type Asking = Contrast | typeof ALL_ARMS;
+
+interface QuestionProps {
+  question: Asking;
+  severalArms: boolean;
+  onChange: (to: Asking) => void;
+}
+
+export function QuestionField({ question, severalArms, onChange }: QuestionProps) {
+  const questions: Option<Asking>[] = [
+    ...(severalArms || question === ALL_ARMS ? [[ALL_ARMS, "All arms"] as const] : []),
+    ...usualQuestions(useStudy()).map(({ contrast, text }) => [contrast, text] as const),
+  ];
+  const chosen = questions.find(([one]) => sameSpec(one, question))?.[0];
   if (questions.length < 2) return null;
   return (
     <SelectField
       label="Question"
-      value={chosen ?? props.contrast}
-      options={chosen ? questions : [[props.contrast, "Your own"], ...questions]}
-      onChange={props.onChange}
+      value={chosen ?? question}
+      options={chosen ? questions : [[question, "Your own"], ...questions]}
+      onChange={onChange}
     />
   );
 }
@@ -72,21 +86,28 @@ export function OutcomeField(props: {
   );
 }
 
-export function QuickSettings({ job }: { job: JobOf<"select"> }) {
+export function QuickSettings({ job }: { job: JobOf<ResultType> }) {
   const study = useStudy();
   const params = useParams();
   const rate = useRate(job.spec);
   const running = useAction();
-  const change = (changes: Partial<SelectSpec>) =>
-    running.run(() => openSelection({ ...job.spec, fdr: rate, ...changes }, params.get("tab")));
+  const design = useDesign({});
+  const spec = { ...job.spec, fdr: rate };
+  const tab = params.get("tab");
+  const open = (next: ResultSpec, arm?: string | null) =>
+    running.run(() => openSelection(next, { tab, arm }));
+  const change = (changes: Pick<SelectSpec, "prepare" | "taxa" | "outcome">) =>
+    open({ ...spec, ...changes }, params.get("arm"));
   return (
-    <div class="fields" aria-busy={running.busy}>
+    <div class="fields" aria-busy={running.busy || design.loading}>
       <fieldset class="fields" disabled={useMe().read_only}>
         <QuestionField
-          contrast={contrastOf(study, job.spec)}
-          onChange={(contrast) => change(asking({ ...job.spec, fdr: rate }, contrast))}
+          question={spec.type === "compare" ? ALL_ARMS : contrastOf(study, spec)}
+          severalArms={hasSeveralArms(design.data)}
+          onChange={(to) => open(to === ALL_ARMS ? askingAllArms(spec) : asking(spec, to))}
         />
         <RankField
+          all
           rank={job.spec.prepare?.rank}
           onChange={(rank) => change({ prepare: { ...job.spec.prepare, rank }, taxa: null })}
         />

@@ -1,43 +1,35 @@
 import { useMemo } from "preact/hooks";
 import { useQuery } from "../../api/hooks";
-import type { JobOf, Selection } from "../../api/types";
-import { href, setParams, useChoice, useParams } from "../../app/router";
-import type { Chart } from "../../figures/chart";
-import { Figure } from "../../figures/Figure";
+import type { Job, JobOf, Selection } from "../../api/types";
+import { href, openOver, useParams } from "../../app/router";
+import type { Row } from "../../export/files";
+import { sentencesOf } from "../../export/sentences";
 import { useStudy } from "../../study/context";
-import { number } from "../../text/format";
-import { Await, Callout } from "../../ui/feedback";
-import { Segments } from "../../ui/fields";
+import { Await } from "../../ui/feedback";
 import { Tabs } from "../../ui/Tabs";
-import {
-  CommunityFigures,
-  communityPart,
-  comparesHosts,
-  CommunityState,
-  CommunitySummary,
-  useCommunity,
-} from "../community/Community";
-import { Finding, queryText } from "../Finding";
+import { CommunityPart, useDistance } from "../community/Community";
+import { communityOf } from "../community/report";
+import type { Community } from "../community/types";
+import { useRun } from "../Companion";
+import { Finding, MethodsCard, queryText } from "../Finding";
+import { HostPart } from "../host/Host";
+import { hostOf } from "../host/report";
+import type { Host } from "../host/types";
 import { resultPath } from "../jobs/JobState";
-import { effectHeatmap, trajectoryPanels } from "./charts";
+import { trajectoryPanels } from "./charts";
+import { effectHeatmap } from "./heatmap";
 import { HostFactors } from "./HostFactors";
-import { mirrorChart } from "./mirrors";
+import { LimitedFigure } from "./LimitedFigure";
+import { Mirrors } from "./MirrorStatistics";
 import { resultsAddress } from "./question";
 import { useRate } from "./QuickSettings";
 import { read, type Reading } from "./reading";
 import { Remedy } from "./Remedy";
-import { selectionReport } from "./report";
+import { companionsOf, selectionReport } from "./report";
 import { Sensitivity } from "./Sensitivity";
 import { TaxaTable } from "./TaxaTable";
 import { TaxonDialog } from "./TaxonDialog";
-
-const TABS = {
-  summary: "Summary",
-  community: "Community",
-  hosts: "Host factors",
-  sensitivity: "Sensitivity",
-  mirrors: "Mirror statistics",
-};
+import { sizeTree } from "./tree";
 
 const TABLES = { "Table of taxa": { table: "taxa" }, "Table by time": {} };
 
@@ -47,137 +39,107 @@ function viewAt({ spec }: JobOf<"select">, rate: number): Record<string, string>
   return asStored ? {} : { fdr: String(rate), confidence: "0.95" };
 }
 
-const openTaxon = (taxon: string) => setParams({ taxon });
+const openTaxon = ({ taxon }: Row) => typeof taxon === "string" && openOver({ taxon });
 
-interface LimitedProps {
-  reading: Reading;
-  draw: (reading: Reading, limit: number) => Chart | Chart[];
-  param: string;
-  limits: [string, ...string[]];
-}
-
-/** A figure of the strongest taxa, with a choice of how many. */
-function LimitedFigure({ reading, draw, param, limits }: LimitedProps) {
-  const limit = useChoice(param, limits);
-  const charts = useMemo(() => [draw(reading, Number(limit))].flat(), [draw, reading, limit]);
-  const total = reading.selected.length;
-  const useful = limits.filter((_, index) => Number(limits[index - 1] ?? 0) < total);
-  const controls = useful.length > 1 && (
-    <Segments
-      label="Taxa shown"
-      value={useful.includes(limit) ? limit : useful.at(-1)}
-      options={useful.map((size) => [size, Number(size) < total ? size : `All ${total}`] as const)}
-      onChange={(size) => setParams({ [param]: size })}
-    />
-  );
-  return (
-    <div class="stack">
-      {charts.map((chart, index) => (
-        <Figure key={index} chart={chart} controls={index === 0 && controls} onTaxon={openTaxon} />
-      ))}
-    </div>
-  );
-}
-
-function MirrorFigure({ job, result }: Pick<Reading, "job" | "result">) {
-  const study = useStudy();
-  const chart = useMemo(() => mirrorChart(read(study, job, result)), [study, job, result]);
-  const picked = result.effects.filter((effect) => effect.mirror_selected);
-  const confirmed = picked.filter((effect) => effect.selected);
+function Taxa({ reading }: { reading: Reading }) {
+  const common = { of: reading, total: reading.selected.length, onMark: openTaxon };
   return (
     <>
-      <Callout tone="note">
-        Mirror statistics alone, the published rule, do not keep the false discovery rate, so they
-        are a diagnostic here. They pick {number(picked.length)} pairs of a taxon and a time, of
-        which {number(confirmed.length)} are selected.
-      </Callout>
-      <Figure chart={chart} onTaxon={openTaxon} />
-    </>
-  );
-}
-
-function Mirrors({ reading: { job, result } }: { reading: Reading }) {
-  const query = useQuery<Selection>({ path: `${resultPath(job)}?fdr=${result.fdr}&mirrors=true` });
-  return (
-    <Await query={query} what="each split's statistics">
-      {(full) => <MirrorFigure job={job} result={full} />}
-    </Await>
-  );
-}
-
-function Summary({ reading }: { reading: Reading }) {
-  const { methods } = reading.result;
-  return (
-    <>
+      <LimitedFigure {...common} draw={sizeTree} param="clades" limits={["30", "100", "300"]} />
       <TaxaTable reading={reading} />
-      <div class="columns when-wide">
-        <LimitedFigure
-          reading={reading}
-          draw={trajectoryPanels}
-          param="panels"
-          limits={["8", "24", "60"]}
-        />
-        <LimitedFigure
-          reading={reading}
-          draw={effectHeatmap}
-          param="rows"
-          limits={["30", "100", "300"]}
-        />
-      </div>
-      {methods && (
-        <section class="card stack" aria-label="Methods">
-          <h3>Methods</h3>
-          <p class="prose">{methods}</p>
-        </section>
+      {reading.times.length > 1 && (
+        <div class="columns when-wide">
+          <LimitedFigure
+            {...common}
+            draw={trajectoryPanels}
+            param="panels"
+            limits={["8", "24", "60"]}
+          />
+          <LimitedFigure
+            {...common}
+            draw={effectHeatmap}
+            param="rows"
+            limits={["30", "100", "300"]}
+          />
+        </div>
       )}
+      <MethodsCard text={reading.result.methods} />
     </>
   );
 }
 
-function Loaded({ job, result }: Pick<Reading, "job" | "result">) {
+interface Props extends Pick<Reading, "job" | "result"> {
+  /** The comparison of all arms that this is one arm of, and its tables. */
+  whole?: { job: Job; tables: Record<string, Record<string, string>> };
+}
+
+/** One contrast: its finding, and a tab for each part of it. */
+export function OneContrast({ job, result, whole }: Props) {
   const study = useStudy();
   const params = useParams();
-  const tab = useChoice("tab", ["summary", "community", "hosts", "sensitivity", "mirrors"]);
+  const distance = useDistance();
   const reading = useMemo(() => read(study, job, result), [study, job, result]);
-  // A result of the first release is shown as it was stored, with nothing new beside it unasked.
-  const community = useCommunity(job.spec, result.times !== undefined);
-  const { data: whole } = community.result;
-  const report = useMemo(
-    () => ({
-      ...selectionReport(study, reading),
-      preface: whole && communityPart(study, whole, comparesHosts(reading.job)),
-    }),
-    [study, reading, whole],
+  const eager = companionsOf(study, reading);
+  const community = useRun<"community", Community>(
+    communityOf(job.spec, distance),
+    eager.community,
   );
-  const Part = tab === "community" ? CommunityFigures : CommunitySummary;
-  const taxon = reading.ranked.find((one) => one.taxon === params.get("taxon"));
-  const tabs = Object.entries(TABS).map(([name, text]) => ({
-    text,
-    href: href(resultsAddress(study.dataset.id), { tab: name }, params),
-    current: name === tab,
+  const host = useRun<"host", Host>(hostOf(job.spec, result.fdr), eager.host);
+  const report = useMemo(
+    () => selectionReport(study, reading, distance),
+    [study, reading, distance],
+  );
+  const said = result.notices;
+  const parts = [
+    { name: "taxa", text: "Taxa", body: <Taxa reading={reading} /> },
+    study.dataset.scale !== "transformed" && {
+      name: "community",
+      text: "Community",
+      body: <CommunityPart run={community} spec={reading.job.spec} said={said} />,
+      run: community,
+    },
+    Boolean(study.dataset.measurements) && {
+      name: "measurements",
+      text: "Host measurements",
+      body: <HostPart run={host} said={said} />,
+      run: host,
+    },
+    { name: "hosts", text: "Host factors", body: <HostFactors reading={reading} /> },
+    !whole && { name: "sensitivity", text: "Sensitivity", body: <Sensitivity reading={reading} /> },
+    !whole && { name: "mirrors", text: "Mirror statistics", body: <Mirrors reading={reading} /> },
+  ].filter((part) => part !== false);
+  const shown = parts.find(({ name }) => name === params.get("tab")) ?? parts[0];
+  const tabs = parts.map((part) => ({
+    text: part.text,
+    href: href(resultsAddress(study.dataset.id), { tab: part.name }, params),
+    current: part === shown,
   }));
+  const also = parts.map(
+    ({ name, text, run }) =>
+      run?.result.data && [
+        <dt key={name}>{text}</dt>,
+        <dd key={text}>{sentencesOf(run.result.data.summary)[0]}</dd>,
+      ],
+  );
+  const taxon = reading.ranked.find((one) => one.taxon === params.get("taxon"));
+  const pending = community.pending || host.pending;
   return (
     <>
       <Finding
-        report={report}
+        report={whole ? { ...report, job: whole.job } : report}
         detail={report.question}
-        pending={community.pending}
+        also={
+          <dl class="also" aria-busy={pending}>
+            {also}
+          </dl>
+        }
+        pending={pending}
         query={viewAt(job, result.fdr)}
-        tables={result.times ? TABLES : undefined}
+        tables={whole?.tables ?? (result.times ? TABLES : undefined)}
         remedy={(notice) => <Remedy reading={reading} notice={notice} />}
       />
       <Tabs label="Parts of the result" look="pills" tabs={tabs} />
-      {(tab === "summary" || tab === "community") && (
-        <CommunityState run={community}>
-          {(run, data) => (
-            <Part job={run} result={data} spec={reading.job.spec} said={result.notices} />
-          )}
-        </CommunityState>
-      )}
-      {tab === "summary" && <Summary reading={reading} />}
-      {tab === "mirrors" && <Mirrors reading={reading} />}
-      {tab === "hosts" && <HostFactors reading={reading} />}
-      {tab === "sensitivity" && <Sensitivity reading={reading} />}
+      {shown?.body}
       {taxon && <TaxonDialog reading={reading} taxon={taxon} />}
     </>
   );
@@ -189,7 +151,7 @@ export function SelectResult({ job }: { job: JobOf<"select"> }) {
   });
   return (
     <Await query={query} what="the result">
-      {(result) => <Loaded key={job.id} job={job} result={result} />}
+      {(result) => <OneContrast key={job.id} job={job} result={result} />}
     </Await>
   );
 }

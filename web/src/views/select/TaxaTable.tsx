@@ -1,14 +1,25 @@
 import { useMemo } from "preact/hooks";
 import type { SelectedTaxon } from "../../api/types";
-import { setParams, useChoice, useParams } from "../../app/router";
-import { capitalised, MISSING, number, percent, pValue, share, signed } from "../../text/format";
-import { inUnit, moment, scaleName } from "../../text/words";
+import { openOver, setParams, useChoice, useParams } from "../../app/router";
+import type { Row } from "../../export/files";
+import {
+  capitalised,
+  count,
+  MISSING,
+  number,
+  percent,
+  pValue,
+  share,
+  signed,
+} from "../../text/format";
+import { inUnit, scaleName } from "../../text/words";
 import { Segments, SelectField, TextField } from "../../ui/fields";
 import { Icon } from "../../ui/Icon";
 import { type Column, Table, TableCard } from "../../ui/Table";
 import { matches } from "../../ui/TaxonPicker";
-import { type Effect, type Reading, showsShares, timeAt } from "./reading";
-import { beyondReference, sizeNote, sizeOf, sizeTitle } from "./sizes";
+import { Lines } from "../Part";
+import { type Effect, peakOf, type Reading, showsShares, timeAt, waysOf } from "./reading";
+import { beyondReference, intervalNote, PEAK_NOTE, sizeNote, sizeOf, sizeTitle } from "./sizes";
 
 type Direction = SelectedTaxon["direction"];
 type Timed = Effect & { direction: Direction };
@@ -16,16 +27,33 @@ type Timed = Effect & { direction: Direction };
 /** A column that the report prints too. Its text may have a second line. */
 export type TextColumn<T> = Omit<Column<T>, "cell"> & { text: (row: T) => string };
 
+const NO_ONSET = "no one time";
+
+function timingNote({ times, clock, selected }: Reading): string {
+  if (times.length < 2) return "";
+  return (
+    ` ${clock.note} A taxon has recovered once it is shown to be back under half its peak; “not ` +
+    "shown” does not mean that it stayed." +
+    (selected.some(({ onset }) => onset === null)
+      ? ` “${capitalised(NO_ONSET)}” means that it is selected on all times together, and at none alone.`
+      : "")
+  );
+}
+
 export function tableNote(reading: Reading): string {
-  const { result, selected } = reading;
+  const { result, selected, times, clock } = reading;
+  const ways = waysOf(reading);
   const shares =
     showsShares(reading) && result.taxa.some(({ share_before }) => share_before != null)
       ? "Shares are medians, before and then, so 0 means absent from most samples. "
       : "";
   return (
-    `Each taxon at its peak. ${shares}${sizeNote(reading)} Times${inUnit(result.time_unit)} count from ` +
-    "the start. A taxon has recovered once it is shown to be back under half its peak; “not " +
-    "shown” does not mean that it stayed." +
+    `Each taxon ${times.length === 1 ? clock.when(times[0] ?? 0) : "at its peak"}. ` +
+    (ways ? `Up means ${ways.up}. ` : "") +
+    shares +
+    sizeNote(reading).trim() +
+    ` ${PEAK_NOTE}${intervalNote(reading)}` +
+    timingNote(reading) +
     (result.claim.causal && selected.some(({ causal }) => causal === false)
       ? " ‡\u00a0For this taxon the design cannot show a cause."
       : "") +
@@ -38,11 +66,28 @@ export function tableNote(reading: Reading): string {
 export const nameIn = ({ result }: Reading, { label, causal }: SelectedTaxon) =>
   result.claim.causal && causal === false ? `${label} ‡` : label;
 
+function fromColumn<T>(
+  reading: Reading,
+  taxonOf: (row: T) => SelectedTaxon | undefined,
+): TextColumn<T> {
+  return {
+    title: `From${inUnit(reading.result.time_unit)}`,
+    hint: "The first time at which it is selected in this direction; it may have begun earlier",
+    key: (row) => taxonOf(row)?.onset ?? null,
+    text: (row) => {
+      const { selected, onset = null, opposite_time } = taxonOf(row) ?? {};
+      if (selected && onset === null) return NO_ONSET;
+      return number(timeAt(reading, onset)) + (opposite_time != null ? "§" : "");
+    },
+  };
+}
+
 /** The columns after the name and the size. */
 export function overallColumns(reading: Reading): TextColumn<SelectedTaxon>[] {
-  const { taxa, time_unit } = reading.result;
-  const unit = inUnit(time_unit);
-  const peak = (taxon: SelectedTaxon) => taxon.peak_time ?? timeAt(reading, taxon.peak);
+  const { taxa } = reading.result;
+  const timed = reading.times.length > 1;
+  const peak = (taxon: SelectedTaxon) => peakOf(reading, taxon);
+  const other = reading.named ? reading.controlName : "controls";
   const has = (field: keyof SelectedTaxon) => taxa.some((taxon) => taxon[field] != null);
   const columns: (TextColumn<SelectedTaxon> | false)[] = [
     has("q")
@@ -62,25 +107,20 @@ export function overallColumns(reading: Reading): TextColumn<SelectedTaxon>[] {
           `${share(taxon.share_before)} → ${share(taxon.share_at_peak)}` +
           (taxon.control_share_at_peak == null
             ? ""
-            : `\ncontrols ${share(taxon.control_share_before)} → ${share(taxon.control_share_at_peak)}`),
+            : `\n${other} ${share(taxon.control_share_before)} → ${share(taxon.control_share_at_peak)}`),
       },
     showsShares(reading) &&
       has("prevalence_before") && {
         title: "Found in",
-        hint: "The exposed subjects' samples that hold it, before and at its peak",
+        hint: "The exposed subjects' samples that hold it, before and at its peak; and those subjects who ever have it",
         key: (taxon) => (taxon.prevalence_at_peak ?? 0) - (taxon.prevalence_before ?? 0),
         text: (taxon) =>
-          `${percent(taxon.prevalence_before)} → ${percent(taxon.prevalence_at_peak)}`,
+          `${percent(taxon.prevalence_before)} → ${percent(taxon.prevalence_at_peak)}` +
+          (taxon.carriers == null ? "" : `\n${count(taxon.carriers, "carrier")}`),
       },
-    {
-      title: `From${unit}`,
-      hint: "The first time at which it is selected in this direction; it may have begun earlier",
-      key: ({ onset }) => onset,
-      text: (taxon) =>
-        number(timeAt(reading, taxon.onset)) + (taxon.opposite_time != null ? "§" : ""),
-    },
-    { title: "Peak", key: peak, text: (taxon) => number(peak(taxon)) },
-    {
+    timed && fromColumn(reading, (taxon: SelectedTaxon) => taxon),
+    timed && { title: "Peak", key: peak, text: (taxon) => number(peak(taxon)) },
+    timed && {
       title: "Recovered",
       key: ({ selected, recovery }) => (selected ? (recovery ?? reading.times.length) : null),
       text: ({ selected, recovery }) =>
@@ -106,16 +146,6 @@ const timedColumns = ({ result, noun }: Reading): TextColumn<Timed>[] => [
   },
 ];
 
-function Lines({ text }: { text: string }) {
-  const [first, second] = text.split("\n");
-  return (
-    <>
-      {first}
-      {second && <small class="muted beneath"> {second}</small>}
-    </>
-  );
-}
-
 function columnsFor<T extends SelectedTaxon | Timed>(
   reading: Reading,
   name: (row: T) => string,
@@ -138,7 +168,7 @@ function columnsFor<T extends SelectedTaxon | Timed>(
             type="button"
             class="link"
             title={row.taxon}
-            onClick={() => setParams({ taxon: row.taxon })}
+            onClick={() => openOver({ taxon: row.taxon })}
           >
             {name(row)}
           </button>
@@ -176,6 +206,12 @@ function atTime(reading: Reading, lag: number): Timed[] {
     .sort((a, b) => Number(b.selected) - Number(a.selected) || (a.p ?? 1) - (b.p ?? 1));
 }
 
+/** Places in the list of times, which would pass for times in a spreadsheet. */
+const INDEXES = ["lag", "onset", "peak", "recovery"];
+
+const withoutIndexes = (row: SelectedTaxon | Timed): Row =>
+  Object.fromEntries(Object.entries(row).filter(([name]) => !INDEXES.includes(name)));
+
 interface ListProps<T> {
   reading: Reading;
   lag: number | null;
@@ -203,10 +239,15 @@ function List<T extends SelectedTaxon | Timed>({ reading, lag, all, columns, not
     () => lists[scope].filter((row) => matches(row, search)),
     [lists, scope, search],
   );
-  const { times, result } = reading;
-  const when = (at: number) => moment(times[at] ?? 0, result.time_unit);
+  const { times, clock } = reading;
+  const when = (at: number) => clock.when(times[at] ?? 0);
+  const saved = useMemo(() => rows.map(withoutIndexes), [rows]);
   return (
-    <TableCard title={lag === null ? "Taxa" : `Taxa at ${when(lag)}`} rows={rows} like={all[0]}>
+    <TableCard
+      title={lag === null ? "Taxa" : `Taxa ${when(lag)}`}
+      rows={saved}
+      like={all[0] && withoutIndexes(all[0])}
+    >
       <div class="fields">
         <TextField
           label="Search"
@@ -221,7 +262,7 @@ function List<T extends SelectedTaxon | Timed>({ reading, lag, all, columns, not
             value={lag}
             options={[
               [null, "At any time"],
-              ...times.map((_, at) => [at, `At ${when(at)}`] as const),
+              ...times.map((_, at) => [at, capitalised(when(at))] as const),
             ]}
             onChange={(at) => setParams({ at: at === null ? null : times[at] })}
           />
@@ -250,7 +291,11 @@ function List<T extends SelectedTaxon | Timed>({ reading, lag, all, columns, not
 
 function TimedList({ reading, lag }: { reading: Reading; lag: number }) {
   const all = useMemo(() => atTime(reading, lag), [reading, lag]);
-  const columns = columnsFor<Timed>(reading, ({ label }) => label, timedColumns(reading));
+  const overall = new Map(reading.selected.map((one) => [one.taxon, one]));
+  const columns = columnsFor<Timed>(reading, ({ label }) => label, [
+    ...timedColumns(reading),
+    fromColumn(reading, ({ taxon }: Timed) => overall.get(taxon)),
+  ]);
   const note =
     (all.every(({ p }) => p === null) ? "The study cannot test this time. " : "") +
     `${sizeNote(reading)} Only taxa on the overall list are selected at a time.`;

@@ -1,32 +1,32 @@
 import { useMemo, useState } from "preact/hooks";
 import { useQuery } from "../../api/hooks";
 import type { Api, SelectedTaxon, Series } from "../../api/types";
-import { setParams, useChoice } from "../../app/router";
+import { closeOver, setParams, useChoice } from "../../app/router";
 import type { Row } from "../../export/files";
 import { measureName, measuresOf } from "../../figures/abundance";
 import { Figure } from "../../figures/Figure";
 import { seriesRequest } from "../../study/context";
-import { capitalised, percent, pValue, share } from "../../text/format";
-import { moment, scaleName } from "../../text/words";
+import { capitalised, number, percent, pValue, share } from "../../text/format";
+import { scaleName } from "../../text/words";
 import { Dialog } from "../../ui/Dialog";
 import { Await } from "../../ui/feedback";
 import { Segments } from "../../ui/fields";
 import { Icon } from "../../ui/Icon";
+import { Lineage, whyUnlisted } from "./Clades";
 import { leavingOut, PickedSample, RerunButton } from "./LeaveOut";
-import { type Reading, showsShares, timeAt } from "./reading";
+import { peakOf, type Reading, showsShares, timeAt, waysOf } from "./reading";
 import { sizeOf, sizeTitle } from "./sizes";
 import { taxonCharts } from "./taxon";
 
 /** The samples of some taxa, prepared as the selection had them but at their real times. */
 export function samplesRequest(
-  { job, result, contrasted, continuous, hosts }: Reading,
+  { job, result, contrasted, continuous, hosts, clock }: Reading,
   taxa: string[],
 ) {
-  const { dataset, prepare, seed, taxa: planned, moderator } = job.spec;
+  const { dataset, prepare, seed, moderator } = job.spec;
   const changes: Api["Prepare"] = {
     step: null,
     ...(result.scale === "share_asinh" && { transform: result.scale }),
-    ...(planned && { min_prevalence: 0 }),
   };
   return seriesRequest(dataset, {
     taxa,
@@ -35,7 +35,7 @@ export function samplesRequest(
     subjects: hosts?.filter((one) => prepare?.subjects?.includes(one) ?? true) ?? prepare?.subjects,
     by: moderator?.covariate,
     within_arms: !continuous,
-    start_of: continuous ? [] : contrasted,
+    start_of: continuous || clock.shared ? [] : contrasted,
   });
 }
 
@@ -71,23 +71,36 @@ function Figures({ reading, series }: { reading: Reading; series: Series }) {
   );
 }
 
-function verdict(reading: Reading, taxon: SelectedTaxon): string {
-  const { direction, onset, recovery } = taxon;
-  const at = (lag: number) => moment(timeAt(reading, lag) ?? 0, reading.result.time_unit);
-  const rate = `at q = ${reading.result.fdr}`;
-  const same = reading.job.spec.moderator ? "the hosts are alike" : "it stayed the same";
-  if (!taxon.selected) return `Not selected ${rate}, which does not show that ${same}.`;
-  const from = onset === null ? "" : ` from ${at(onset)}`;
-  const opposite =
-    taxon.opposite_time == null
-      ? ""
-      : ` (but ${direction === "up" ? "down" : "up"} at ${moment(taxon.opposite_time, reading.result.time_unit)})`;
-  const of = reading.job.spec.moderator ? "the difference between the hosts is " : "";
-  const course = `${of}${direction}${from}${opposite}`;
+function courseOf(reading: Reading, taxon: SelectedTaxon): string {
+  const { direction, onset, recovery, opposite_time } = taxon;
+  const { clock, times } = reading;
+  const ways = waysOf(reading) ?? { up: "up", down: "down" };
+  const [way, other] = direction === "up" ? [ways.up, ways.down] : [ways.down, ways.up];
+  const name = (lag: number) => clock.name(timeAt(reading, lag) ?? 0);
+  if (times.length === 1) return `${way} ${clock.when(times[0] ?? 0)}`;
   return (
-    `Selected ${rate}: ${course}, and ` +
-    (recovery === null ? "not shown to have recovered." : `recovered by ${at(recovery)}.`) +
-    " Times count from the start." +
+    way +
+    (onset === null ? " over all times together, though at none alone" : ` from ${name(onset)}`) +
+    (opposite_time == null ? "" : ` (but ${other} ${clock.when(clock.at(opposite_time))})`) +
+    (recovery === null
+      ? ", and not shown to have recovered"
+      : `, and recovered by ${name(recovery)}`)
+  );
+}
+
+function verdict(reading: Reading, taxon: SelectedTaxon): string {
+  const rate = `at q = ${reading.result.fdr}`;
+  const { moderator } = reading.job.spec;
+  const same = moderator
+    ? "the hosts are alike"
+    : reading.named
+      ? "the arms are alike"
+      : "it stayed the same";
+  if (!taxon.selected) {
+    return whyUnlisted(reading, taxon) ?? `Not selected ${rate}, which does not show that ${same}.`;
+  }
+  return (
+    `Selected ${rate}: ${moderator ? "its response is " : ""}${courseOf(reading, taxon)}.` +
     (reading.result.claim.causal && taxon.causal === false
       ? " For this taxon the design cannot show a cause."
       : "")
@@ -96,8 +109,8 @@ function verdict(reading: Reading, taxon: SelectedTaxon): string {
 
 function Facts({ reading, taxon }: { reading: Reading; taxon: SelectedTaxon }) {
   const { value, detail } = sizeOf(reading, taxon);
-  const peak = taxon.peak_time ?? timeAt(reading, taxon.peak);
-  const when = peak === null ? "" : ` at ${moment(peak, reading.result.time_unit)}`;
+  const peak = peakOf(reading, taxon);
+  const when = peak === null ? "" : ` ${reading.clock.when(peak)}`;
   const plain = value.endsWith("†")
     ? `${capitalised(reading.noun)} (${scaleName(reading.result.scale)})`
     : sizeTitle(reading);
@@ -112,7 +125,7 @@ function Facts({ reading, taxon }: { reading: Reading; taxon: SelectedTaxon }) {
       ],
     plainShares &&
       taxon.control_share_at_peak != null && [
-        "The same in the controls",
+        `The same ${reading.named ? "under" : "in"} ${reading.controlName}`,
         `${share(taxon.control_share_before)} → ${share(taxon.control_share_at_peak)}`,
       ],
     plainShares &&
@@ -120,6 +133,8 @@ function Facts({ reading, taxon }: { reading: Reading; taxon: SelectedTaxon }) {
         "Found in",
         `${percent(taxon.prevalence_before)} → ${percent(taxon.prevalence_at_peak)}`,
       ],
+    plainShares &&
+      taxon.carriers != null && ["Treated subjects who carry it", number(taxon.carriers)],
   ].filter((fact) => fact !== false);
   return (
     <dl class="facts">
@@ -152,7 +167,7 @@ export function TaxonDialog({ reading, taxon }: { reading: Reading; taxon: Selec
     <Dialog
       wide
       title={taxon.label}
-      onClose={() => setParams({ taxon: null })}
+      onClose={() => closeOver("taxon")}
       actions={
         <>
           {neighbour("Previous taxon", -1)}
@@ -164,7 +179,7 @@ export function TaxonDialog({ reading, taxon }: { reading: Reading; taxon: Selec
         {!taxon.label.includes(taxon.taxon) && <p class="caption">{taxon.taxon}</p>}
         <div class="row spread">
           <p>{verdict(reading, taxon)}</p>
-          {!job.spec.taxa && (
+          {!job.spec.taxa && !taxon.rank && (
             <RerunButton spec={job.spec} changes={leavingOut(job.spec, "taxa", taxon.taxon)}>
               Run again without this taxon
             </RerunButton>
@@ -172,6 +187,7 @@ export function TaxonDialog({ reading, taxon }: { reading: Reading; taxon: Selec
         </div>
       </div>
       <Facts reading={reading} taxon={taxon} />
+      <Lineage reading={reading} taxon={taxon} />
       <Await query={series} what="the samples">
         {(data) => <Figures key={data.taxa[0]} reading={reading} series={data} />}
       </Await>

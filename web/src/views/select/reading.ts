@@ -1,17 +1,16 @@
 // A selection, arranged for its table and figures.
-import { sameSpec } from "../../api/specs";
 import type { JobOf, SelectedTaxon, Selection } from "../../api/types";
-import type { Period } from "../../figures/time";
 import type { Study } from "../../study/context";
 import { isDosed } from "../../study/exposure";
-import { coursesOf, periodsOf, stepTimes } from "../../study/scenario";
+import { stepTimes } from "../../study/scenario";
 import { distinctNames } from "../../text/taxa";
 import { effectNoun } from "../../text/words";
 import { type Contrast, contrastIn } from "./question";
+import { type Sides, sidesOf } from "./sides";
 
 export type Effect = Selection["effects"][number];
 
-export interface Reading {
+export interface Reading extends Sides {
   /** Its spec has the rate on the screen. */
   job: JobOf<"select">;
   result: Selection;
@@ -22,19 +21,20 @@ export interface Reading {
   nameOf: (taxon: string) => string;
   /** "effect", "change" and so on, as the claim allows. */
   noun: string;
-  /** Since the start; a lag is an index into them. */
+  /** On its clock; a lag is an index into them. */
   times: number[];
   contrast: Contrast;
-  /** The interventions in which the scenarios differ, and when those are given. */
-  contrasted: string[];
-  courses: Period[];
-  /** One of them that is a continuous input, and so has no start. */
+  /** One of those contrasted that is a continuous input, and so has no start. */
   continuous: string | undefined;
   /** The subjects at either level of a categorical host factor. */
   hosts: string[] | undefined;
   /** Whether total loads made amounts of the shares. */
   loaded: boolean;
 }
+
+/** Since the start. */
+export const timesOf = ({ times, shift, step }: Selection) =>
+  times ?? stepTimes(shift.length, step);
 
 export function read(study: Study, job: JobOf<"select">, result: Selection): Reading {
   const effects = new Map(result.taxa.map(({ taxon }): [string, Effect[]] => [taxon, []]));
@@ -44,10 +44,7 @@ export function read(study: Study, job: JobOf<"select">, result: Selection): Rea
     (a, b) => Number(b.selected) - Number(a.selected) || (a.p ?? 1) - (b.p ?? 1),
   );
   const contrast = contrastIn(study, job.spec, result);
-  const { treated, control } = contrast;
-  const contrasted = study.dataset.interventions.filter(
-    (name) => !sameSpec(coursesOf(treated, name), coursesOf(control, name)),
-  );
+  const sides = sidesOf(study, contrast.treated, contrast.control, result);
   const { covariate = "", values = [] } = job.spec.moderator ?? {};
   const hosts = study.timeline.series
     .filter(
@@ -56,6 +53,7 @@ export function read(study: Study, job: JobOf<"select">, result: Selection): Rea
     )
     .map(({ subject }) => subject);
   return {
+    ...sides,
     hosts: hosts.length > 0 ? hosts : undefined,
     loaded: study.dataset.has_loads,
     job: { ...job, spec: { ...job.spec, fdr: result.fdr } },
@@ -64,18 +62,16 @@ export function read(study: Study, job: JobOf<"select">, result: Selection): Rea
     selected: ranked.filter((taxon) => taxon.selected),
     effectsOf: (taxon) => effects.get(taxon) ?? [],
     nameOf: distinctNames(result.taxa),
-    noun: effectNoun(
-      { ...result.claim, relative: result.claim.relative && result.scale !== "presence" },
-      Boolean(job.spec.moderator),
-    ),
-    times: result.times ?? stepTimes(result.shift.length, result.step),
+    noun:
+      sides.named && !job.spec.moderator
+        ? "difference"
+        : effectNoun(
+            { ...result.claim, relative: result.claim.relative && result.scale !== "presence" },
+            Boolean(job.spec.moderator),
+          ),
+    times: timesOf(result).map(sides.clock.at),
     contrast,
-    contrasted,
-    continuous: contrasted.find((name) => !isDosed(study.timeline, name)),
-    courses: periodsOf(
-      [treated, control],
-      contrasted.filter((name) => isDosed(study.timeline, name)),
-    ),
+    continuous: sides.contrasted.find((name) => !isDosed(study.timeline, name)),
   };
 }
 
@@ -86,6 +82,16 @@ export const hasShift = ({ result }: Reading) => result.shift.some((value) => va
 
 export const timeAt = ({ times }: Reading, lag: number | null) =>
   lag === null ? null : (times[lag] ?? null);
+
+export const peakOf = (reading: Reading, { peak_time, peak }: SelectedTaxon) =>
+  peak_time == null ? timeAt(reading, peak) : reading.clock.at(peak_time);
+
+/** What up and down mean: a rise and a fall, unless two hosts or two treatments are compared. */
+export function waysOf({ job, named, treatedName }: Reading) {
+  const hosts = job.spec.moderator?.values;
+  const side = hosts ? `at ${hosts[1]}` : named && `under ${treatedName}`;
+  return side ? { up: `higher ${side}`, down: `lower ${side}` } : undefined;
+}
 
 /** The selected taxa with the smallest p-values, rises and falls alike; if none, the closest. */
 export function strongest({ selected, ranked }: Reading, limit: number): SelectedTaxon[] {

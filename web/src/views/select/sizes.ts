@@ -2,12 +2,12 @@
 import type { SelectedTaxon } from "../../api/types";
 import { capitalised, joined, MISSING, ratio, signed, signedWhole } from "../../text/format";
 import { confidenceOf, scaleName } from "../../text/words";
-import { type Effect, hasShift, type Reading } from "./reading";
+import { type Effect, hasShift, type Reading, waysOf } from "./reading";
 
 type Estimate = Effect | SelectedTaxon;
 
-const FATES = { up: "appears", down: "mostly lost" };
-const HOST_FATES = { up: "higher", down: "lower" };
+const FATES = { appears: "appears", lost: "mostly lost" };
+const WAYS = { up: "higher", down: "lower" };
 
 export interface Size {
   value: string;
@@ -44,25 +44,43 @@ export function sizeOf(reading: Reading, estimate: Estimate): Size {
   }
   const detail = lower == null ? `(SE ${ratio(se)})` : `(${signed(lower)} to ${signed(upper)})`;
   if (!inFolds(reading)) return { value: signed(effect), detail };
-  const way = "direction" in estimate && "q" in estimate ? estimate.direction : null;
-  const fates = reading.job.spec.moderator ? HOST_FATES : FATES;
-  return { value: `${way ? fates[way] : "too rare"}†`, detail: `${signed(effect)} ${detail}` };
+  return { value: `${fateOf(reading, estimate)}†`, detail: `${signed(effect)} ${detail}` };
+}
+
+function fateOf(reading: Reading, estimate: Estimate): string {
+  if (!("q" in estimate && estimate.direction)) return "too rare";
+  const { presence_change: change, direction } = estimate;
+  return change && !waysOf(reading) ? FATES[change] : WAYS[direction];
 }
 
 function netOf(reading: Reading): string {
   const others = [
-    reading.result.taxa.some((one) => one.control_share_at_peak != null) && "the controls",
+    reading.result.taxa.some((one) => one.control_share_at_peak != null) &&
+      (reading.named ? `the ${reading.controlName} arm` : "the controls"),
     hasShift(reading) && "the typical taxon",
   ].filter((other) => other !== false);
   const amounts = reading.loaded ? "It is of amounts, from the total loads. " : "";
   return others.length > 0
-    ? `${amounts}It is net of what ${joined(others)} did, so it can be far from the ratio of the shares. `
+    ? `${amounts}It is net of the change in ${joined(others)}, so it can be far from the ratio of the shares. `
     : amounts;
 }
 
+export const PEAK_NOTE =
+  "Sizes that were picked for being large are too large, so these are drawn in, and can be " +
+  "smaller than in a taxon's own figure.";
+
+/** The list rests on a test that draws on more than the size does. */
+export const intervalNote = ({ selected }: Reading) =>
+  selected.some(
+    ({ lower, upper, reference }) =>
+      ((lower ?? 0) - (reference ?? 0)) * ((upper ?? 0) - (reference ?? 0)) < 0,
+  )
+    ? " Selection rests on a separate test, so a selected taxon's interval can hold no change."
+    : "";
+
 export const sizeNote = (reading: Reading) =>
   inFolds(reading)
-    ? `A fold change of 2 is a doubling and 0.5 a halving. ${netOf(reading)}` +
+    ? `A fold change of 2 is a doubling and 0.5 a halving, among the subjects who carry the taxon. ${netOf(reading)}` +
       (reading.result.taxa.some(({ log2_fold_change: log2 }) => log2 == null)
         ? "†\u00a0A taxon that is mostly absent, before or at its peak, has no fold change. Beside it is its " +
           `${reading.noun} (${scaleName(reading.result.scale)}).`

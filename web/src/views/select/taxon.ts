@@ -4,7 +4,6 @@ import { type Measure, sampleLayers, sampleRows, scatterChart } from "../../figu
 import { type Chart, fitted } from "../../figures/chart";
 import { courseLayer, otherCourseKey, otherCourseLayer, timeScale } from "../../figures/time";
 import { otherSpans } from "../../study/exposure";
-import { sinceAxis } from "../../text/words";
 import { curveCaption, curveKey, curveLayers, curveRows, curveScale } from "./charts";
 import type { Reading } from "./reading";
 
@@ -29,8 +28,8 @@ export function taxonCharts(reading: Reading, samples: Samples): Chart[] {
   const scale = curveScale(reading, estimates, measure !== "model");
   const title = `${name}: ${reading.noun} over time`;
   const rows = continuous ? [] : sampleRows(observed);
-  const time = timeScale([0, ...reading.times, ...rows.map((row) => row.time)]);
-  const xTitle = sinceAxis(reading.result.time_unit) + time.note;
+  const time = timeScale([reading.clock.at(0), ...reading.times, ...rows.map((row) => row.time)]);
+  const xTitle = reading.clock.axis + time.note;
   const estimate = (below: string | null) => ({
     data: { values: scale.drawn },
     layer: curveLayers(
@@ -48,7 +47,14 @@ export function taxonCharts(reading: Reading, samples: Samples): Chart[] {
       ...estimate(xTitle),
     });
     return [
-      { title, about: name, caption: curveCaption(reading), rows: estimates, key, spec },
+      {
+        title,
+        about: name,
+        caption: curveCaption(reading) + scale.note,
+        rows: estimates,
+        key,
+        spec,
+      },
       scatterChart(observed, continuous),
     ];
   }
@@ -59,8 +65,10 @@ export function taxonCharts(reading: Reading, samples: Samples): Chart[] {
       title,
       about: name,
       caption:
-        `Above: ${curveCaption(reading)} Below: the samples, each timed from the start of its ` +
-        "subject's course, and any other subject's from the usual start.",
+        `Above: ${curveCaption(reading)}${scale.note} Below: the samples` +
+        (reading.clock.shared
+          ? "."
+          : ", each timed from the start of its subject's course, and any other subject's from the usual start."),
       rows: [...estimates, ...rows],
       key: [...key, ...otherCourseKey(others), ...drawn.key],
       spec: (width) => ({
