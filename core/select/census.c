@@ -223,9 +223,10 @@ double txs_census_to_log2(const txs_census *census, size_t time, size_t taxon)
     txs_occurrence before = census->before[taxon];
     txs_occurrence now = census->at[time * census->num_taxa + taxon];
     double without = prevalence_without(before, now);
-    double lacking = fmax(census->carried[taxon] - (without + now.prevalences[0]) / 2, 0);
-    double shown =
-        census->carried[taxon] - (isnan(census->smallest) ? 0 : lacking / MAX(census->smallest, 1));
+    /* Where each visit has other subjects, those sampled after a fall hide that they carried it. */
+    double carried = MAX(without, census->carried[taxon]);
+    double lacking = fmax(carried - (without + now.prevalences[0]) / 2, 0);
+    double shown = carried - (isnan(census->smallest) ? 0 : lacking / MAX(census->smallest, 1));
     return without == 0 || txs_presence_change(before, now) != 0 ? NAN : 1 / (G_LN2 * shown);
 }
 
