@@ -1,5 +1,6 @@
 #include "api/datasets/groups.h"
 
+#include "api/analysis/outcome_result.h"
 #include "api/analysis/scenario.h"
 #include "core/base/numeric.h"
 #include "core/design/arms.h"
@@ -57,7 +58,8 @@ static char **covariate_groups(const txs_covariate *item, size_t subjects)
             names[s] = g_strdup_printf("%s: %.15g", item->name, value);
         } else {
             names[s] =
-                g_strdup_printf("%s %s %g", item->name, value > median ? ">" : "\u2264", median);
+                g_strdup_printf("%s %s its median (%g)", item->name,
+                                value > median ? "above" : "up to", txs_three_digits(median));
         }
     }
     return names;

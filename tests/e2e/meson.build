@@ -21,6 +21,7 @@ foreach name, suites : {
   'operation': ['e2e'],
   'planning': ['release'],
   'protocol': ['e2e'],
+  'results': ['e2e'],
   'revisions': ['e2e'],
   'service': ['e2e', 'threads'],
   'sharing': ['e2e'],

@@ -22,6 +22,16 @@ async function shoot(visitor, name) {
 
 const STUDIES = ["antibiotics", "yogurt", "fermented", "inulin"];
 
+/** A study with several arms opens on all of them, so this goes on to the first. */
+async function openContrast(step, visitor) {
+  await visitor.press("Analyse the study");
+  if (await visitor.figure("Taxa by arm").count()) {
+    await step("arms");
+    await visitor.field("Question").selectOption({ index: 1 });
+    await visitor.settle();
+  }
+}
+
 /** Each starts from the study's own page. */
 const VIEWS = {
   study: async (step) => {
@@ -29,7 +39,8 @@ const VIEWS = {
   },
   results: async (step, visitor, study) => {
     const { page } = visitor;
-    await step("results", "Analyse the study");
+    await openContrast(step, visitor);
+    await step("results");
     await page.locator(".taxon button").first().click();
     await step("taxon");
     const { content } = await visitor.save("PNG", page.locator("dialog"));
@@ -46,8 +57,9 @@ const VIEWS = {
     await page.screenshot({ path: join(folder, `${study}-report.png`), fullPage: true });
     await page.close();
   },
-  robustness: async (step) => {
-    await step("mirrors", "Analyse the study", "Mirror statistics");
+  robustness: async (step, visitor) => {
+    await openContrast(step, visitor);
+    await step("mirrors", "Mirror statistics");
     await step("sensitivity", "Sensitivity", "Test the settings");
   },
   whatif: async (step) => {

@@ -96,7 +96,8 @@ function TaxaAcross({ comparison }: { comparison: Comparison }) {
         empty="There is no such taxon."
       />
       <p class="caption">
-        q is for a difference in any arm. Click an arm for the taxon's data in it.
+        q is for a difference in any arm, which may not be sure enough to place in one. Click an arm
+        for the taxon's data in it.
       </p>
     </TableCard>
   );

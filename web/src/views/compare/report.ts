@@ -22,6 +22,9 @@ export const armTable = ({ arms }: Comparison): ReportTable => ({
     const tested = taxa.filter(({ p }) => p !== null).length;
     return {
       Arm: arm.name,
+      ...(arms.some(({ reading }) => reading.named) && {
+        Compared: `${arm.reading.treatedName} against ${arm.reading.controlName}`,
+      }),
       Units: number(design.exposed_units),
       Tested: number(tested),
       Up: tested > 0 ? counted(arm, "up") : MISSING,

@@ -220,7 +220,7 @@ export function curveCaption({ job: { spec }, named, treatedName, controlName }:
   const difference = spec.moderator
     ? `The difference between hosts: ${covariate} ${values[1]} against ${covariate} ${values[0]}.`
     : named
-      ? `Under ${treatedName}, against under ${controlName}.`
+      ? `The change under ${treatedName} against that under ${controlName}.`
       : "The treated scenario against the control.";
   return `${difference} Intervals make no allowance for selection.`;
 }

@@ -88,8 +88,8 @@ export const peakOf = (reading: Reading, { peak_time, peak }: SelectedTaxon) =>
 
 /** What up and down mean: a rise and a fall, unless two hosts or two treatments are compared. */
 export function waysOf({ job, named, treatedName }: Reading) {
-  const hosts = job.spec.moderator?.values;
-  const side = hosts ? `at ${hosts[1]}` : named && `under ${treatedName}`;
+  const { covariate, values } = job.spec.moderator ?? {};
+  const side = values ? `where ${covariate} is ${values[1]}` : named && `under ${treatedName}`;
   return side ? { up: `higher ${side}`, down: `lower ${side}` } : undefined;
 }
 
