@@ -3,7 +3,7 @@ import { ApiError, route } from "../../api/client";
 import { useQuery } from "../../api/hooks";
 import { isActive, submitJob } from "../../api/jobs";
 import { remedied } from "../../api/specs";
-import type { Job, JobSpec } from "../../api/types";
+import type { Job } from "../../api/types";
 import { href, navigate } from "../../app/router";
 import { useMe } from "../../app/session";
 import { capitalised, percent } from "../../text/format";
@@ -45,7 +45,7 @@ interface Props {
 }
 
 const runAndOpen = async (spec: Job["spec"]) =>
-  navigate(href(["jobs", (await submitJob(spec as JobSpec)).id]));
+  navigate(href(["jobs", (await submitJob(spec)).id]));
 
 /** A job's progress, failure or result. A remedy shown within it runs the job again. */
 export function JobState({ onRun = runAndOpen, ...props }: Props) {
