@@ -62,7 +62,7 @@ function DesignFacts({ design }: { design: Api["Design"] }) {
   const refused = limits.some(({ severity }) => severity === "blocker")
     ? []
     : design.jobs.filter(
-        ({ type, supported }) => !supported && !["network", "host"].includes(type),
+        ({ type, supported }) => !supported && !["network", "host", "compare"].includes(type),
       );
   const refusals = group(refused, ({ message }) => message);
   return (
