@@ -171,12 +171,6 @@ static void set_estimate(json_t *row, const writing *work, size_t time, size_t t
     txs_json_set_number(row, "log2_fold_change", candidate->to_log2 * (given - own->reference));
     txs_json_set_number(row, "log2_lower", candidate->to_log2 * (given - own->reference - margin));
     txs_json_set_number(row, "log2_upper", candidate->to_log2 * (given - own->reference + margin));
-    /* A zero may hide any amount under the smallest, so the true fold change is at least this. */
-    double net = given - own->reference;
-    if (net * candidate->bounded > 0) {
-        txs_json_set_number(row, net > 0 ? "log2_lower" : "log2_upper",
-                            (net - candidate->bounded * margin) / G_LN2);
-    }
 }
 
 static double in_study_time(const txs_evidence *evidence, double time)
@@ -299,6 +293,9 @@ static json_t *taxon_json(const void *source, size_t taxon)
     set_last(row, evidence, taxon);
     txs_json_set_number(row, "unadjusted_effect", peak->unadjusted);
     txs_json_set_number(row, "unadjusted_q", facts->unadjusted_q);
+    /* A zero may hide any amount under the smallest, so the true fold change is at least this. */
+    double nearest = peak->size - peak->bounded * work->margin_factors[headline->peak] * peak->se;
+    txs_json_set_number(row, "log2_bound", nearest * peak->bounded > 0 ? nearest / G_LN2 : NAN);
     if (evidence->clades != NULL) {
         set_clade(row, work, taxon);
     }

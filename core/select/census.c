@@ -208,11 +208,24 @@ static double prevalence_without(txs_occurrence before, txs_occurrence now)
     return isnan(before.prevalences[0]) ? now.prevalences[1] : before.prevalences[0];
 }
 
+static int comes_or_goes(double from, double to)
+{
+    return (from < TXS_COMES_OR_GOES * to) - (to < TXS_COMES_OR_GOES * from);
+}
+
 int txs_presence_change(txs_occurrence before, txs_occurrence now)
 {
-    double without = prevalence_without(before, now);
-    return (without < TXS_COMES_OR_GOES * now.prevalences[0]) -
-           (now.prevalences[0] < TXS_COMES_OR_GOES * without);
+    return comes_or_goes(prevalence_without(before, now), now.prevalences[0]);
+}
+
+int txs_census_bounded(const txs_census *census, size_t time, size_t taxon)
+{
+    txs_occurrence before = census->before[taxon];
+    txs_occurrence now = census->at[time * census->num_taxa + taxon];
+    int own = txs_presence_change(before, now);
+    int apart = comes_or_goes(now.prevalences[1], now.prevalences[0]);
+    bool in_controls = comes_or_goes(before.prevalences[1], now.prevalences[1]) == -apart;
+    return own != 0 ? own : in_controls ? apart : 0;
 }
 
 /* A sample without the taxon shows no change, so an effect is the fold change times the prevalence.
@@ -227,7 +240,7 @@ double txs_census_to_log2(const txs_census *census, size_t time, size_t taxon)
     double carried = MAX(without, census->carried[taxon]);
     double lacking = fmax(carried - (without + now.prevalences[0]) / 2, 0);
     double shown = carried - (isnan(census->smallest) ? 0 : lacking / MAX(census->smallest, 1));
-    return without == 0 || txs_presence_change(before, now) != 0 ? NAN : 1 / (G_LN2 * shown);
+    return without == 0 || txs_census_bounded(census, time, taxon) != 0 ? NAN : 1 / (G_LN2 * shown);
 }
 
 bool txs_census_allows(const txs_census *census, size_t time, size_t taxon, double effect)

@@ -36,6 +36,9 @@ double *txs_observed_changes(const txs_curves *curves, const txs_sides *sides,
  * held against the controls. */
 int txs_presence_change(txs_occurrence before, txs_occurrence now);
 
+/* The same at a time, but also where it comes or goes in the controls alone: then the other way. */
+int txs_census_bounded(const txs_census *census, size_t time, size_t taxon);
+
 /* What turns an effect at a time into a log2 fold change. NaN if the taxon comes or goes then, or
  * is not there at all. */
 double txs_census_to_log2(const txs_census *census, size_t time, size_t taxon);

@@ -32,8 +32,9 @@ bool txs_shape_bears_out(txs_peak_source source, size_t shape, size_t taxon, dou
     size_t contrast = source.curves->design->num_reported + shape;
     double net = txs_effects_net(source.effects, contrast, taxon);
     double reference = txs_effects_reference(source.effects, contrast, taxon);
-    return height * net > 0 && txs_moved_by_itself(net + reference, reference) &&
-           !is_implausible(source, shape, taxon);
+    double p = source.effects->p_values[contrast * source.curves->num_taxa + taxon];
+    return height * net > 0 && p < TXS_NO_EVIDENCE &&
+           txs_moved_by_itself(net + reference, reference) && !is_implausible(source, shape, taxon);
 }
 
 void txs_withdraw_implausible(txs_peak_source source)
@@ -177,10 +178,9 @@ bool txs_peak_candidates(txs_peak_source source, size_t taxon, const double *wei
     for (size_t t = 0; t < census->sides.count; t++) {
         txs_peak_candidate *own = &candidates[t * stride];
         own->to_log2 = txs_census_to_log2(census, t, taxon);
-        own->bounded =
-            isnan(census->carried[taxon]) || source.curves->design->hosts != NULL
-                ? 0
-                : txs_presence_change(census->before[taxon], census->at[t * taxa + taxon]);
+        own->bounded = isnan(census->carried[taxon]) || source.curves->design->hosts != NULL
+                           ? 0
+                           : txs_census_bounded(census, t, taxon);
         own->unadjusted = NAN;
         own->occurrence = census->at[t * taxa + taxon];
         double reference = txs_effects_reference(source.effects, t, taxon);

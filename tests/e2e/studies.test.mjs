@@ -64,8 +64,8 @@ test("antibiotics: two blooms that pass, and the losses", async () => {
   }
   const comes = assertListed(result, "Enterococcus faecalis", "up");
   const goes = assertListed(result, "Bifidobacterium adolescentis", "down");
-  assert.deepEqual([comes.log2_fold_change, comes.log2_upper, goes.log2_lower], [null, null, null]);
-  assert.ok(comes.log2_lower > 0 && goes.log2_upper < -1);
+  assert.deepEqual([comes.log2_fold_change, goes.log2_fold_change], [null, null]);
+  assert.ok(comes.log2_bound > 0 && goes.log2_bound < -1);
   for (const species of ["adolescentis", "longum"]) {
     assertListed(result, `Bifidobacterium ${species}`, "down");
   }

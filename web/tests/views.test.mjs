@@ -120,7 +120,7 @@ describe("the results of a trial with three arms", () => {
     await visitor.field("Search").fill(RARE);
     await visitor.settle();
     const [, size, , , found] = await cellsOf("Taxa", "Lactobacillus");
-    assert.match(`${size} ${found}`, /^appears†.* to .* 7 carriers$/);
+    assert.match(`${size} ${found}`, /^appears†\s*\(×[\d,.]+ or more\).* 7 carriers$/);
     await visitor.press("Lactobacillus");
     const dots = (await visitor.marks("Lactobacillus: ", "symbol")).filter(({ row }) => row.value);
     assert.deepEqual(

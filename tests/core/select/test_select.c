@@ -197,7 +197,7 @@ START_TEST(onset_peak_and_recovery_follow_the_effect)
             double effect = courses[i].effects[t];
             double se = t < 4 ? 0.1 : courses[i].late_error;
             effects[t] = (txs_effect){effect, 0, se, txs_t_test(effect, se * se, 20), NAN};
-            candidates[t] = (txs_peak_candidate){effect, se, 1, 1, {{1, 1}, {1, 1}}, NAN};
+            candidates[t] = (txs_peak_candidate){effect, se, 1, 0, 1, {{1, 1}, {1, 1}}, NAN};
         }
         txs_evidence evidence = {.num_times = TIMES,
                                  .num_taxa = 1,

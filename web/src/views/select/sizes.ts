@@ -44,7 +44,14 @@ export function sizeOf(reading: Reading, estimate: Estimate): Size {
   }
   const detail = lower == null ? `(SE ${ratio(se)})` : `(${signed(lower)} to ${signed(upper)})`;
   if (!inFolds(reading)) return { value: signed(effect), detail };
-  return { value: `${fateOf(reading, estimate)}†`, detail: `${signed(effect)} ${detail}` };
+  const bound = "log2_bound" in estimate ? estimate.log2_bound : null;
+  return {
+    value: `${fateOf(reading, estimate)}†`,
+    detail:
+      bound == null
+        ? `${signed(effect)} ${detail}`
+        : `(×${ratio(2 ** bound)} or ${bound > 0 ? "more" : "less"})`,
+  };
 }
 
 function fateOf(reading: Reading, estimate: Estimate): string {
@@ -82,8 +89,8 @@ export const sizeNote = (reading: Reading) =>
   inFolds(reading)
     ? `A fold change of 2 is a doubling and 0.5 a halving, among the subjects who carry the taxon. ${netOf(reading)}` +
       (reading.result.taxa.some(({ log2_fold_change: log2 }) => log2 == null)
-        ? "†\u00a0A taxon that is mostly absent, before or at its peak, has no fold change. Beside it is its " +
-          `${reading.noun} (${scaleName(reading.result.scale)}).`
+        ? "†\u00a0A taxon that is mostly absent, before or at its peak, has no fold change. Beside it is the " +
+          `bound that its change is sure to pass or, without one, its ${reading.noun} (${scaleName(reading.result.scale)}).`
         : "")
     : reading.result.scale === "presence"
       ? "Points are percentage points in the chance of detecting it, at an even depth."
