@@ -4,6 +4,7 @@
 #include "core/base/random.h"
 #include "core/design/guards.h"
 #include "core/model/curves.h"
+#include "core/select/thresholds.h"
 #include "core/study/transform.h"
 
 #include <gsl/gsl_statistics_double.h>
@@ -14,6 +15,7 @@ enum {
     FEWEST_DEGREES = 4,
     NUM_PAIRS = 16384,
     NUM_DISTANCES = 32,
+    AMPLE_GAPS = 8,
 };
 
 /* The quantiles of pairs of normal scores, which are tabulated at several distances. A distance is
@@ -41,29 +43,39 @@ static score_pairs *draw_pairs(void)
     return pairs;
 }
 
-static double semivariance(const score_pairs *pairs, size_t distance, const double *quantiles)
+/* The square of the difference between two amounts as a share of their sum. Like a selection's test
+ * for sparse counts, it is bounded, and gives little weight to amounts below `noisy`. */
+static double squared_relative_change(double one, double other, double noisy)
+{
+    double change = (one - other) / (one + other + 2 * noisy);
+    return change * change;
+}
+
+static double simulated_change(const score_pairs *pairs, size_t distance, const double *amounts,
+                               double noisy)
 {
     double sum = 0;
     for (size_t i = 0; i < NUM_PAIRS; i++) {
-        double change = quantiles[pairs->first[i]] - quantiles[pairs->second[distance][i]];
-        sum += change * change;
+        sum += squared_relative_change(amounts[pairs->first[i]],
+                                       amounts[pairs->second[distance][i]], noisy);
     }
-    return sum / (2 * NUM_PAIRS);
+    return sum / NUM_PAIRS;
 }
 
-/* One less the correlation of the scores at which two values have this semivariance. */
-static double decorrelation_for(const score_pairs *pairs, const double *quantiles, double wanted)
+/* One less the correlation of the scores at which simulated_change is as wanted. */
+static double decorrelation_for(const score_pairs *pairs, const double *amounts, double noisy,
+                                double wanted)
 {
     size_t near = 0;
     size_t far = NUM_DISTANCES;
     double at_near = 0;
-    double at_far = semivariance(pairs, far, quantiles);
+    double at_far = simulated_change(pairs, far, amounts, noisy);
     if (wanted >= at_far) {
         return 1;
     }
     while (far - near > 1) {
         size_t middle = (near + far) / 2;
-        double found = semivariance(pairs, middle, quantiles);
+        double found = simulated_change(pairs, middle, amounts, noisy);
         *(found <= wanted ? &near : &far) = middle;
         *(found <= wanted ? &at_near : &at_far) = found;
     }
@@ -85,15 +97,43 @@ static double mean_decorrelation(const txs_design *design, txs_noise noise)
     return mean;
 }
 
-/* Writes a taxon's values in all rows, ascending. */
-static void sort_taxon(const txs_design *design, size_t taxon, double *values)
+/* Writes a taxon's values in all rows. */
+static void read_taxon(const txs_design *design, size_t taxon, double *values)
 {
     for (size_t m = 0, row = 0; m < design->num_members; m++) {
         for (size_t v = 0; v < design->members[m]->num_visits; v++) {
             values[row++] = design->members[m]->abundance[v * design->panel->num_taxa + taxon];
         }
     }
-    txs_sort(values, txs_design_num_rows(design));
+}
+
+/* The mean squared relative change between two samples of a subject. The pilot's responses, time
+ * and batches are taken to have the same share in it as on the analysis' scale, where the fit
+ * leaves the variance `within`. */
+static double observed_change(const txs_design *design, const double *values, double noisy,
+                              double within)
+{
+    size_t rows = txs_design_num_rows(design);
+    g_autofree double *amounts = g_memdup2(values, rows * sizeof(double));
+    txs_sinh_each(amounts, rows);
+    double relative = 0;
+    double semivariance = 0;
+    double count = 0;
+    for (size_t m = 0; m < design->num_members; m++) {
+        size_t first = design->first_rows[m];
+        size_t visits = design->members[m]->num_visits;
+        size_t stride = visits / AMPLE_GAPS + 1;
+        double weight = (double)stride / (double)visits;
+        for (size_t gap = (stride + 1) / 2; gap < visits; gap += stride) {
+            for (size_t row = first; row + gap < first + visits; row++) {
+                relative +=
+                    weight * squared_relative_change(amounts[row], amounts[row + gap], noisy);
+                semivariance += weight * pow(values[row] - values[row + gap], 2) / 2;
+                count += weight;
+            }
+        }
+    }
+    return semivariance > 0 ? relative / count * fmin(1, within * count / semivariance) : 0;
 }
 
 static double *find_prevalences(const txs_design *design)
@@ -126,15 +166,18 @@ static bool profile_taxon(void *data, size_t k, GError **error G_GNUC_UNUSED)
     const profiling *work = data;
     size_t rows = txs_design_num_rows(work->curves->design);
     g_autofree double *values = txs_zeros(rows);
-    sort_taxon(work->curves->design, work->order[k], values);
-    double quantiles[TXS_PROFILE_QUANTILES];
-    for (size_t q = 0; q < TXS_PROFILE_QUANTILES; q++) {
-        quantiles[q] = values[(2 * q + 1) * rows / (2 * TXS_PROFILE_QUANTILES)];
-        work->profile->log_amounts[k * TXS_PROFILE_QUANTILES + q] = log(sinh(quantiles[q]));
-    }
+    read_taxon(work->curves->design, work->order[k], values);
     double within = work->curves->variances[work->order[k]] * work->decorrelation;
+    double noisy = TXS_NOISY_READS * work->profile->smallest;
+    double wanted = observed_change(work->curves->design, values, noisy, within);
+    txs_sort(values, rows);
+    double amounts[TXS_PROFILE_QUANTILES];
+    for (size_t q = 0; q < TXS_PROFILE_QUANTILES; q++) {
+        amounts[q] = sinh(values[(2 * q + 1) * rows / (2 * TXS_PROFILE_QUANTILES)]);
+        work->profile->log_amounts[k * TXS_PROFILE_QUANTILES + q] = log(amounts[q]);
+    }
     work->profile->within[k] =
-        fmin(1, decorrelation_for(work->pairs, quantiles, within) / work->decorrelation);
+        fmin(1, decorrelation_for(work->pairs, amounts, noisy, wanted) / work->decorrelation);
     work->within_sds[k] = sqrt(within);
     work->between_sds[k] = sqrt(fmax(0, gsl_stats_variance(values, 1, rows) - within));
     return true;
@@ -167,7 +210,8 @@ static txs_pilot *pilot_of(const txs_curves *curves, size_t most_taxa, txs_contr
     g_autoptr(txs_pilot) pilot = g_new(txs_pilot, 1);
     *pilot = (txs_pilot){.taxa = taxa,
                          .profile = {txs_zeros(taxa), txs_zeros(taxa * TXS_PROFILE_QUANTILES),
-                                     txs_zeros(taxa), curves->covariance.noise.wander},
+                                     txs_zeros(taxa), curves->covariance.noise.wander,
+                                     fmax(curves->outcome->smallest, 0)},
                          .memory = curves->covariance.noise.memory};
     describe_samples(pilot, design);
     g_autofree double *prevalences = find_prevalences(design);

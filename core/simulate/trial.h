@@ -49,6 +49,7 @@ typedef struct {
     double *log_amounts; /* [taxon][quantile], ascending; -INFINITY where it is not detected */
     double *within;      /* [taxon]: the share of the score's variance that lies within subjects */
     double wander;       /* the share of that which is wander */
+    double smallest; /* the usual smallest amount in a sample, or 0 if no taxon is ever missed */
 } txs_profile;
 
 size_t txs_profile_quantile(double score);

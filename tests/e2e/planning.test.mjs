@@ -76,25 +76,25 @@ async function plant({ taxa, samples, candidates, whole }, plan, responders, ran
 
 const weeks = [-2, 0, 2, 4, 6, 8, 10, 12, 14];
 const plans = [
-  ["yogurt", { subjects: [110], fold_change: 5, times: [1, 2, 3, 4], course: { from: 2, to: 4 } }],
+  ["yogurt", { subjects: [110], fold_change: 2, times: [1, 2, 3, 4], course: { from: 2, to: 4 } }],
   [
     "yogurt",
     {
       design: "crossover",
       subjects: [60],
-      fold_change: 3,
+      fold_change: 1.7,
       responder_prevalence: 0.5,
       times: [1, 2, 3, 4],
       course: { from: 1, to: 2 },
       second_course: { from: 3, to: 4 },
     },
   ],
-  ["fermented", { subjects: [36], fold_change: 6, times: weeks, course: { from: 2, to: 10 } }],
+  ["fermented", { subjects: [36], fold_change: 3, times: weeks, course: { from: 2, to: 10 } }],
   [
     "fermented",
     {
       subjects: [30],
-      fold_change: 5,
+      fold_change: 2.5,
       responder_prevalence: 0.5,
       times: [-2, 0, 4, 8],
       course: { from: 0, to: 8 },
