@@ -119,7 +119,8 @@ txs_planned_study txs_power_spec_read(const json_t *spec)
                                  .missed = txs_json_get_number(spec, "missed"),
                                  .variation = {txs_json_get_number(spec, "noise_sd"),
                                                txs_json_get_number(spec, "subject_sd"),
-                                               txs_json_get_number(spec, "not_carried")},
+                                               txs_json_get_number(spec, "not_carried"),
+                                               txs_json_get_number(spec, "detection_limit")},
                                  .drift_sd = txs_json_get_number(spec, "drift_sd"),
                                  .model = txs_model_options_read(json_object_get(spec, "model")),
                                  .horizon = txs_json_get_size(spec, "horizon"),
@@ -158,9 +159,9 @@ bool txs_power_spec_choose_taxa(txs_planned_study *planned, const json_t *spec,
 static void refuse_clashes(const json_t *spec, GError **error)
 {
     static const char *const rivals[][2] = {
-        {"effect", "fold_change"}, {"persistence", "half_time"}, {"half_time", "effect"},
-        {"noise_sd", "pilot"},     {"subject_sd", "pilot"},      {"not_carried", "pilot"},
-        {"visits", "times"},       {"baseline_visits", "course"}};
+        {"effect", "fold_change"}, {"persistence", "half_time"},  {"half_time", "effect"},
+        {"noise_sd", "pilot"},     {"subject_sd", "pilot"},       {"not_carried", "pilot"},
+        {"visits", "times"},       {"baseline_visits", "course"}, {"detection_limit", "pilot"}};
     for (size_t k = 0; k < G_N_ELEMENTS(rivals); k++) {
         if (has(spec, rivals[k][0]) && has(spec, rivals[k][1])) {
             txs_add_fault(error, TXS_FIELD(rivals[k][0]), "conflict",
@@ -203,6 +204,7 @@ static void fill_in_defaults(json_t *spec)
         fill_in(spec, "noise_sd", json_real(txs_human_variation.noise_sd));
         fill_in(spec, "subject_sd", json_real(txs_human_variation.subject_sd));
         fill_in(spec, "not_carried", json_real(txs_human_variation.not_carried));
+        fill_in(spec, "detection_limit", json_real(txs_human_variation.detection_limit));
     }
 }
 

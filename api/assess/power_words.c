@@ -107,7 +107,8 @@ static void describe_response(json_t *sentences, const txs_planned_study *planne
     if (planned->pilot != NULL) {
         say(sentences,
             "Responders are drawn at random from the %zu taxa in at least %g%% of the "
-            "pilot's samples. Where a responder is not detected, it stays undetected.",
+            "pilot's samples. Where a responder is not detected, it stays undetected, and one "
+            "that falls to the limit of detection may be missed.",
             planned->candidates, 100 * txs_json_get_number(spec, "responder_prevalence"));
     } else {
         say(sentences, "Responders are drawn at random, rare or abundant, and change only in the "
@@ -143,14 +144,21 @@ static void describe_variation(json_t *sentences, const txs_planned_study *plann
     txs_variation own = planned->variation;
     bool human = own.noise_sd == txs_human_variation.noise_sd &&
                  own.subject_sd == txs_human_variation.subject_sd &&
-                 own.not_carried == txs_human_variation.not_carried;
+                 own.not_carried == txs_human_variation.not_carried &&
+                 own.detection_limit == txs_human_variation.detection_limit;
     say(sentences,
         "A typical taxon's natural log abundance has a standard deviation of %g within a subject "
         "and %g between subjects, and %g%% of the subjects lack it%s.",
         own.noise_sd, own.subject_sd, 100 * own.not_carried,
         human ? ", as in published studies of the human gut" : "");
-    say(sentences, "A sample has about %.0f reads.",
-        TXS_USUAL_READS_PER_TAXON * (double)planned->taxa);
+    say(sentences, "A taxon is steady in some subjects and erratic in others.");
+    g_autofree char *lost =
+        own.detection_limit > 0
+            ? g_strdup_printf(", and counts under about %g are mostly reported as zero",
+                              own.detection_limit)
+            : g_strdup("");
+    say(sentences, "A sample has about %.0f reads%s.",
+        TXS_USUAL_READS_PER_TAXON * (double)planned->taxa, lost);
 }
 
 static void describe_noise(json_t *sentences, const txs_planned_study *planned)

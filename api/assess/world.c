@@ -39,6 +39,7 @@ static const field fields[] = {
     {FIELD(max_depth), NUMBER, NULL},   {FIELD(treated_depth), NUMBER, NULL},
     {FIELD(min_size), NUMBER, NULL},    {FIELD(max_size), NUMBER, NULL},
     {FIELD(loads), FLAG, NULL},         {FIELD(doubling_gaps), FLAG, NULL},
+    {FIELD(not_carried), NUMBER, NULL}, {FIELD(detection_limit), NUMBER, NULL},
 };
 
 G_STATIC_ASSERT(sizeof(txs_dose) == sizeof(unsigned));

@@ -13,9 +13,10 @@
 enum {
     FEWEST_SUBJECTS = 3,
     FEWEST_DEGREES = 4,
-    NUM_PAIRS = 16384,
+    NUM_PAIRS = 8192,
     NUM_DISTANCES = 32,
     AMPLE_GAPS = 8,
+    CARRIAGE_HALVINGS = 4,
 };
 
 /* The quantiles of pairs of normal scores, which are tabulated at several distances. A distance is
@@ -62,16 +63,27 @@ static double simulated_change(const score_pairs *pairs, size_t distance, const 
     return sum / NUM_PAIRS;
 }
 
-/* One less the correlation of the scores at which simulated_change is as wanted. */
-static double decorrelation_for(const score_pairs *pairs, const double *amounts, double noisy,
-                                double wanted)
+static double simulated_semivariance(const score_pairs *pairs, size_t distance,
+                                     const double *values)
+{
+    double sum = 0;
+    for (size_t i = 0; i < NUM_PAIRS; i++) {
+        double change = values[pairs->first[i]] - values[pairs->second[distance][i]];
+        sum += change * change;
+    }
+    return sum / (2 * NUM_PAIRS);
+}
+
+/* The distance at which simulated_change is as wanted. */
+static double distance_for(const score_pairs *pairs, const double *amounts, double noisy,
+                           double wanted)
 {
     size_t near = 0;
     size_t far = NUM_DISTANCES;
     double at_near = 0;
     double at_far = simulated_change(pairs, far, amounts, noisy);
     if (wanted >= at_far) {
-        return 1;
+        return NUM_DISTANCES;
     }
     while (far - near > 1) {
         size_t middle = (near + far) / 2;
@@ -80,7 +92,7 @@ static double decorrelation_for(const score_pairs *pairs, const double *amounts,
         *(found <= wanted ? &at_near : &at_far) = found;
     }
     double part = (sqrt(wanted) - sqrt(at_near)) / (sqrt(at_far) - sqrt(at_near));
-    return pow(((double)near + part) / NUM_DISTANCES, 2);
+    return (double)near + part;
 }
 
 /* The share of the noise's variance by which two samples of a subject differ, on average. */
@@ -136,6 +148,16 @@ static double observed_change(const txs_design *design, const double *values, do
     return semivariance > 0 ? relative / count * fmin(1, within * count / semivariance) : 0;
 }
 
+static double share_never_seen(const txs_design *design, const double *values)
+{
+    double count = 0;
+    for (size_t m = 0; m < design->num_members; m++) {
+        size_t visits = design->members[m]->num_visits;
+        count += txs_sum(values + design->first_rows[m], visits) == 0 ? (double)visits : 0;
+    }
+    return count / (double)txs_design_num_rows(design);
+}
+
 static double *find_prevalences(const txs_design *design)
 {
     size_t taxa = design->panel->num_taxa;
@@ -161,23 +183,47 @@ typedef struct {
     double *between_sds;
 } profiling;
 
+/* Fits the profile of the carriers to the `wanted` relative change, given the share of the subjects
+ * that are none. Returns the semivariance that all subjects then have on the analysis' scale. */
+static double fit_carriers(const profiling *work, size_t k, const double *sorted, double wanted)
+{
+    txs_profile *profile = work->profile;
+    size_t rows = txs_design_num_rows(work->curves->design);
+    size_t skipped = (size_t)(profile->not_carried[k] * (double)rows);
+    double carried = 1 - profile->not_carried[k];
+    double values[TXS_PROFILE_QUANTILES];
+    double amounts[TXS_PROFILE_QUANTILES];
+    for (size_t q = 0; q < TXS_PROFILE_QUANTILES; q++) {
+        values[q] = sorted[skipped + (2 * q + 1) * (rows - skipped) / (2 * TXS_PROFILE_QUANTILES)];
+        amounts[q] = sinh(values[q]);
+        profile->log_amounts[k * TXS_PROFILE_QUANTILES + q] = log(amounts[q]);
+    }
+    double distance =
+        distance_for(work->pairs, amounts, TXS_NOISY_READS * profile->smallest, wanted / carried);
+    profile->within[k] = fmin(1, pow(distance / NUM_DISTANCES, 2) / work->decorrelation);
+    return carried * simulated_semivariance(work->pairs, (size_t)lround(distance), values);
+}
+
+/* Of the subjects in whom the pilot never saw a taxon, some lack it and some hold too little to be
+ * seen. The more of them lack it, the fewer jumps from zero there are, so as many are taken to lack
+ * it as give the pilot's variance. */
 static bool profile_taxon(void *data, size_t k, GError **error G_GNUC_UNUSED)
 {
     const profiling *work = data;
-    size_t rows = txs_design_num_rows(work->curves->design);
+    const txs_design *design = work->curves->design;
+    size_t rows = txs_design_num_rows(design);
     g_autofree double *values = txs_zeros(rows);
-    read_taxon(work->curves->design, work->order[k], values);
+    read_taxon(design, work->order[k], values);
     double within = work->curves->variances[work->order[k]] * work->decorrelation;
-    double noisy = TXS_NOISY_READS * work->profile->smallest;
-    double wanted = observed_change(work->curves->design, values, noisy, within);
+    double wanted =
+        observed_change(design, values, TXS_NOISY_READS * work->profile->smallest, within);
+    double never_seen = fmin(share_never_seen(design, values), 1 - 1 / (double)rows);
     txs_sort(values, rows);
-    double amounts[TXS_PROFILE_QUANTILES];
-    for (size_t q = 0; q < TXS_PROFILE_QUANTILES; q++) {
-        amounts[q] = sinh(values[(2 * q + 1) * rows / (2 * TXS_PROFILE_QUANTILES)]);
-        work->profile->log_amounts[k * TXS_PROFILE_QUANTILES + q] = log(amounts[q]);
+    double bounds[2] = {0, never_seen};
+    for (size_t step = 0; step < (never_seen > 0 ? CARRIAGE_HALVINGS : 1); step++) {
+        double middle = work->profile->not_carried[k] = (bounds[0] + bounds[1]) / 2;
+        bounds[fit_carriers(work, k, values, wanted) <= within] = middle;
     }
-    work->profile->within[k] =
-        fmin(1, decorrelation_for(work->pairs, amounts, noisy, wanted) / work->decorrelation);
     work->within_sds[k] = sqrt(within);
     work->between_sds[k] = sqrt(fmax(0, gsl_stats_variance(values, 1, rows) - within));
     return true;
@@ -208,11 +254,12 @@ static txs_pilot *pilot_of(const txs_curves *curves, size_t most_taxa, txs_contr
     const txs_design *design = curves->design;
     size_t taxa = MIN(most_taxa, curves->num_taxa);
     g_autoptr(txs_pilot) pilot = g_new(txs_pilot, 1);
-    *pilot = (txs_pilot){.taxa = taxa,
-                         .profile = {txs_zeros(taxa), txs_zeros(taxa * TXS_PROFILE_QUANTILES),
-                                     txs_zeros(taxa), curves->covariance.noise.wander,
-                                     fmax(curves->outcome->smallest, 0)},
-                         .memory = curves->covariance.noise.memory};
+    *pilot =
+        (txs_pilot){.taxa = taxa,
+                    .profile = {txs_zeros(taxa), txs_zeros(taxa * TXS_PROFILE_QUANTILES),
+                                txs_zeros(taxa), txs_zeros(taxa), curves->covariance.noise.wander,
+                                fmax(curves->outcome->smallest, 0)},
+                    .memory = curves->covariance.noise.memory};
     describe_samples(pilot, design);
     g_autofree double *prevalences = find_prevalences(design);
     g_autofree size_t *order = txs_rank_from_largest(prevalences, curves->num_taxa);
@@ -273,6 +320,7 @@ void txs_pilot_free(txs_pilot *pilot)
     g_free(pilot->profile.prevalences);
     g_free(pilot->profile.log_amounts);
     g_free(pilot->profile.within);
+    g_free(pilot->profile.not_carried);
     g_free(pilot->time_unit);
     g_free(pilot);
 }

@@ -8,10 +8,16 @@
 
 const char *const txs_trial_design_names[] = {"parallel", "crossover", "single", NULL};
 
-const txs_variation txs_human_variation = {.noise_sd = 1.8, .subject_sd = 1.5, .not_carried = 0.4};
+const txs_variation txs_human_variation = {
+    .noise_sd = 1, .subject_sd = 0.8, .not_carried = 0.35, .detection_limit = 6};
+
+/* These were set together with it. */
+static const double usual_volatility_sd = 0.6;
+static const double usual_level_sd = 2.6;
 
 /* The trial draws each taxon's deviations between its settings and twice those. */
 static const double mean_of_draws = 1.5;
+static const double most_not_carried = 0.8; /* a rarer taxon would not be tested */
 static const double no_time = 1e-100;
 
 txs_arm_sizes txs_planned_arms(const txs_planned_study *planned, size_t subjects)
@@ -36,6 +42,12 @@ static void set_variation(txs_trial_settings *settings, const txs_planned_study 
     settings->noise_sd = within * sqrt(1 - TXS_USUAL_WANDER);
     settings->memory = TXS_USUAL_MEMORY;
     settings->not_carried = planned->variation.not_carried;
+    settings->carriage_spread =
+        fmin(settings->not_carried, most_not_carried - settings->not_carried);
+    settings->volatility_sd = usual_volatility_sd;
+    settings->commoner_half = true;
+    settings->level_sd = usual_level_sd;
+    settings->detection_limit = planned->variation.detection_limit;
     settings->min_depth = 0.5 * depth;
     settings->max_depth = 1.5 * depth;
 }

@@ -20,6 +20,7 @@ typedef struct {
     double noise_sd;
     double subject_sd;
     double not_carried;
+    double detection_limit; /* in reads */
 } txs_variation;
 
 /* Under it, a simulated study measures as the median human study does: see docs/planning.md. */

@@ -3,6 +3,7 @@
 #include "core/base/numeric.h"
 #include "core/simulate/internal.h"
 
+#include <gsl/gsl_pow_int.h>
 #include <math.h>
 
 static double poisson_by_inversion(const gsl_rng *stream, double mean)
@@ -56,15 +57,31 @@ double txs_draw_count(const gsl_rng *stream, double mean, double size)
     return txs_draw_poisson(stream, gsl_ran_gamma(stream, size, mean / size));
 }
 
-void txs_draw_reads(const gsl_rng *stream, const double *abundances, size_t taxa, double depth,
-                    txs_abundance *table, size_t sample)
+double txs_detection_chance(double count, double limit)
 {
+    return limit > 0 ? 1 / (1 + gsl_pow_3(limit / count)) : 1;
+}
+
+double txs_denoise(const gsl_rng *stream, double count, double limit)
+{
+    bool lost =
+        limit > 0 && count > 0 && gsl_rng_uniform(stream) >= txs_detection_chance(count, limit);
+    return lost ? 0 : count;
+}
+
+void txs_draw_reads(const gsl_rng *stream, const double *abundances, size_t taxa,
+                    txs_sequencing sequencing, txs_abundance *table, size_t sample)
+{
+    double depth = sequencing.depth;
     double total = txs_sum(abundances, taxa);
     size_t entry = table->starts[sample];
     for (size_t j = 0; total > 0 && j < taxa; j++) {
         table->taxa[entry] = (uint32_t)j;
         table->values[entry] =
-            isnan(depth) ? abundances[j] : txs_draw_poisson(stream, depth * abundances[j] / total);
+            isnan(depth)
+                ? abundances[j]
+                : txs_denoise(stream, txs_draw_poisson(stream, depth * abundances[j] / total),
+                              sequencing.detection_limit);
         entry += table->values[entry] > 0;
     }
     table->starts[sample + 1] = entry;

@@ -155,7 +155,7 @@ static void add_sample(drawing *draw, const gsl_rng *stream, size_t subject, siz
         total += abundance[j];
     }
     double depth = dose > 0 ? settings->treated_depth : 1;
-    if (settings->max_depth > 0) {
+    if (settings->max_depth > 0 && total > 0) {
         depth *= gsl_ran_flat(stream, settings->min_depth, settings->max_depth) / total;
     }
     double load = total * exp(txs_draw_normal(stream, load_error));
@@ -164,6 +164,7 @@ static void add_sample(drawing *draw, const gsl_rng *stream, size_t subject, siz
     size_t entry = study->abundance.starts[sample];
     for (size_t j = 0; j < settings->taxa; j++) {
         double count = txs_draw_count(stream, depth * abundance[j], draw->world->sizes[j]);
+        count = txs_denoise(stream, count, settings->detection_limit);
         study->abundance.taxa[entry] = (uint32_t)j;
         study->abundance.values[entry] = count;
         entry += count > 0;
@@ -204,6 +205,11 @@ static bool sequence(drawing *draw, size_t subject, const double *theta, size_t 
                       txs_draw_normal(own, settings->subject_sd * sqrt(1 - shared)) +
                       txs_draw_normal(cage, settings->subject_sd * sqrt(shared));
     }
+    g_autoptr(gsl_rng) carriage = txs_random_new(world->seed, "carriage", subject);
+    g_autofree bool *carried = g_new(bool, taxa);
+    for (size_t j = 0; j < taxa; j++) {
+        carried[j] = gsl_rng_uniform(carriage) >= settings->not_carried;
+    }
     g_autoptr(gsl_rng) visits = txs_random_new(world->seed, "visits", subject);
     g_autoptr(gsl_rng) counts = txs_random_new(world->seed, "counts", subject);
     for (size_t t = 0; t < settings->steps; t++) {
@@ -216,7 +222,8 @@ static bool sequence(drawing *draw, size_t subject, const double *theta, size_t 
         const double *state = theta + (settings->burn_in + t) * stride;
         for (size_t j = 0; j < taxa; j++) {
             double level = baseline[j] + world->drift[t * taxa + j] + state[j];
-            draw->scratch[j] = exp(CLAMP(level, -max_log_abundance, max_log_abundance));
+            draw->scratch[j] =
+                carried[j] ? exp(CLAMP(level, -max_log_abundance, max_log_abundance)) : 0;
         }
         add_sample(draw, counts, subject, t, draw->scratch);
     }

@@ -205,7 +205,8 @@ static void measure(const community *world, const double *levels, const gsl_rng 
         total += amounts[j];
         amounts[j] *= exp(txs_draw_normal(stream, settings->sample_sd));
     }
-    txs_draw_reads(stream, amounts, settings->taxa, settings->reads, &study->abundance, sample);
+    txs_draw_reads(stream, amounts, settings->taxa, (txs_sequencing){settings->reads, 0},
+                   &study->abundance, sample);
     study->loads[sample] = cells_per_rest * total * exp(txs_draw_normal(stream, settings->load_sd));
 }
 

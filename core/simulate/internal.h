@@ -20,10 +20,20 @@ double txs_draw_poisson(const gsl_rng *stream, double rate);
 /* A negative binomial count. */
 double txs_draw_count(const gsl_rng *stream, double mean, double size);
 
-/* Appends a sample to a table with room: about `depth` reads in proportion to the abundances or, if
- * that is NaN, the abundances themselves. */
-void txs_draw_reads(const gsl_rng *stream, const double *abundances, size_t taxa, double depth,
-                    txs_abundance *table, size_t sample);
+/* The chance that a denoiser reports a count. It is a half at the limit, and 1 if that is 0. */
+double txs_detection_chance(double count, double limit);
+
+/* The count or, by that chance, 0. It leaves the stream alone if the limit is 0. */
+double txs_denoise(const gsl_rng *stream, double count, double limit);
+
+typedef struct {
+    double depth; /* the expected reads; NaN records the abundances as they are */
+    double detection_limit;
+} txs_sequencing;
+
+/* Appends a sample to a table with room, with reads in proportion to the abundances. */
+void txs_draw_reads(const gsl_rng *stream, const double *abundances, size_t taxa,
+                    txs_sequencing sequencing, txs_abundance *table, size_t sample);
 
 /* Adds to one step of `count` series what their earlier steps and the links give. `theta` points
  * to that step, in an array [step][series][taxon] that has `past` steps before it. */

@@ -85,12 +85,13 @@ typedef struct {
     size_t link_lags;     /* the number of matrices A */
     double link_strength; /* the spectral norm of each */
     double noise_sd;
-    double alpha;      /* noise correlates as (1 + tree distance)^-alpha; 0 for independence */
-    double noise_df;   /* above 2, noise is Student's t, of the same variance; 0 for normal */
-    double taxon_sd;   /* of the taxa's means */
-    double subject_sd; /* of the personal baselines */
-    double arm_sd;     /* of the offset of the treated arm, there from the start */
-    double drift_sd;   /* of a step of each taxon's random walk, which all subjects share */
+    double alpha;       /* noise correlates as (1 + tree distance)^-alpha; 0 for independence */
+    double noise_df;    /* above 2, noise is Student's t, of the same variance; 0 for normal */
+    double taxon_sd;    /* of the taxa's means */
+    double subject_sd;  /* of the personal baselines */
+    double not_carried; /* the chance that a subject lacks a taxon throughout */
+    double arm_sd;      /* of the offset of the treated arm, there from the start */
+    double drift_sd;    /* of a step of each taxon's random walk, which all subjects share */
 
     /* The sequencing. */
     double min_depth; /* a sample's expected total is uniform on min_depth to max_depth */
@@ -100,7 +101,8 @@ typedef struct {
     double treated_depth; /* multiplies the depth of exposed samples */
     double min_size;      /* a taxon's negative binomial size is uniform on min_size to max_size */
     double max_size;
-    bool loads; /* whether total loads are measured, with 10% error */
+    double detection_limit; /* the count that a denoiser reports half of the time; 0 keeps all */
+    bool loads;             /* whether total loads are measured, with 10% error */
 } txs_simulation;
 
 txs_simulation txs_simulation_preset(txs_preset preset);

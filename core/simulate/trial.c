@@ -101,6 +101,9 @@ txs_trial *txs_trial_new(const txs_trial_settings *settings, uint64_t seed)
                          .seed = seed,
                          .levels = draw_normals(stream, settings->taxa, settings->level_sd),
                          .participants = g_ptr_array_new_with_free_func(free_participant)};
+    for (size_t j = 0; settings->commoner_half && j < settings->taxa; j++) {
+        trial->levels[j] = fabs(trial->levels[j]);
+    }
     for (size_t k = 0; k < TXS_TRIAL_INTERVENTIONS; k++) {
         trial->effects[k] = draw_effects(trial, k);
     }
@@ -236,6 +239,7 @@ typedef struct {
     double personal_sd;
     double wander_sd;
     double noise_sd;
+    double not_carried;
 } taxon_noise;
 
 static taxon_noise noise_of(const txs_trial_settings *settings, size_t taxon, const gsl_rng *stream)
@@ -244,12 +248,15 @@ static taxon_noise noise_of(const txs_trial_settings *settings, size_t taxon, co
     if (profile != NULL) {
         double within = profile->within[taxon];
         return (taxon_noise){sqrt(1 - within), sqrt(within * profile->wander),
-                             sqrt(within * (1 - profile->wander))};
+                             sqrt(within * (1 - profile->wander)), 0};
     }
     taxon_noise noise;
     noise.personal_sd = settings->personal_sd * gsl_ran_flat(stream, 1, 2);
     noise.wander_sd = settings->wander_sd * gsl_ran_flat(stream, 1, 2);
     noise.noise_sd = settings->noise_sd * gsl_ran_flat(stream, 1, 2);
+    double spread = settings->carriage_spread;
+    noise.not_carried =
+        settings->not_carried + (spread > 0 ? gsl_ran_flat(stream, -spread, spread) : 0);
     return noise;
 }
 
@@ -262,22 +269,43 @@ static void add_variation(const txs_trial *trial, const GArray *visits, const ta
     size_t taxa = settings->taxa;
     g_autofree double *personal = draw_normals(stream, taxa, 1);
     g_autofree double *wander = g_new0(double, taxa);
+    g_autofree double *volatilities = draw_normals(stream, taxa, settings->volatility_sd);
+    for (size_t j = 0; j < taxa; j++) {
+        volatilities[j] = exp(volatilities[j] - settings->volatility_sd * settings->volatility_sd);
+    }
     double previous = -INFINITY;
     for (size_t v = 0; v < visits->len; v++) {
         double kept = exp((previous - g_array_index(visits, double, v)) / settings->memory);
         double fresh = sqrt(1 - kept * kept);
         g_autofree double *factors = draw_normals(stream, settings->factors, 1);
         for (size_t j = 0; j < taxa; j++) {
-            double push = txs_draw_normal(stream, noise[j].wander_sd);
+            double push = txs_draw_normal(stream, volatilities[j] * noise[j].wander_sd);
             for (size_t f = 0; f < settings->factors; f++) {
                 push += factors[f] * loadings[f * taxa + j];
             }
             wander[j] = kept * wander[j] + fresh * push;
-            scores[v * taxa + j] += weight * (personal[j] * noise[j].personal_sd + wander[j] +
-                                              txs_draw_normal(stream, noise[j].noise_sd));
+            scores[v * taxa + j] +=
+                weight * (personal[j] * noise[j].personal_sd + wander[j] +
+                          txs_draw_normal(stream, volatilities[j] * noise[j].noise_sd));
         }
         previous = g_array_index(visits, double, v);
     }
+}
+
+/* Which of a profile's taxa a participant carries, in a new array. Its cage decides a `shared`
+ * part of them. */
+static bool *draw_carriage(const txs_trial *trial, size_t index, double shared)
+{
+    const txs_trial_settings *settings = &trial->settings;
+    g_autoptr(gsl_rng) own = txs_random_new(trial->seed, "carriage", index);
+    g_autoptr(gsl_rng) cage =
+        txs_random_new(trial->seed, "cage carriage", index / MAX(settings->cage_size, 1));
+    bool *carried = g_new(bool, settings->taxa);
+    for (size_t j = 0; j < settings->taxa; j++) {
+        const gsl_rng *decider = gsl_rng_uniform(cage) < shared ? cage : own;
+        carried[j] = gsl_rng_uniform(decider) >= settings->profile->not_carried[j];
+    }
+    return carried;
 }
 
 /* Adds the log abundances that a participant would have without drift or courses to `logs`. */
@@ -294,27 +322,37 @@ static void add_background(const txs_trial *trial, size_t index, const taxon_noi
         g_autoptr(gsl_rng) cage = txs_random_new(trial->seed, "cage", index / settings->cage_size);
         add_variation(trial, visits, noise, loadings, cage, sqrt(shared), scores);
     }
+    const txs_profile *profile = settings->profile;
+    g_autofree bool *carried = profile != NULL ? draw_carriage(trial, index, shared) : NULL;
     for (size_t k = 0; k < visits->len * taxa; k++) {
         size_t j = k % taxa;
         logs[k] +=
-            settings->profile != NULL
-                ? settings->profile
-                      ->log_amounts[j * TXS_PROFILE_QUANTILES + txs_profile_quantile(scores[k])]
-                : trial->levels[j] + scores[k];
+            profile == NULL ? trial->levels[j] + scores[k]
+            : carried[j]
+                ? profile->log_amounts[j * TXS_PROFILE_QUANTILES + txs_profile_quantile(scores[k])]
+                : -INFINITY;
     }
+}
+
+/* Whether an amount that was detected goes undetected once it has fallen. */
+static bool is_lost(const gsl_rng *stream, double before, double after, double limit)
+{
+    return gsl_rng_uniform(stream) * txs_detection_chance(before, limit) >=
+           txs_detection_chance(after, limit);
 }
 
 /* Draws the reads of a participant, whose samples begin at `first`, from `logs` and its response.
  */
 static void add_samples(const txs_trial *trial, const txs_participant *participant,
-                        const double *logs, const gsl_rng *stream, txs_study *study, size_t first)
+                        const taxon_noise *noise, const double *logs, const gsl_rng *stream,
+                        txs_study *study, size_t first)
 {
     const txs_trial_settings *settings = &trial->settings;
     size_t taxa = settings->taxa;
     g_autofree double *abundances = g_new0(double, taxa);
     g_autofree bool *carried = g_new(bool, taxa);
     for (size_t j = 0; j < taxa; j++) {
-        carried[j] = gsl_rng_uniform(stream) >= settings->not_carried;
+        carried[j] = gsl_rng_uniform(stream) >= noise[j].not_carried;
     }
     for (size_t v = 0; v < participant->visits->len; v++) {
         double responses[TXS_TRIAL_INTERVENTIONS] = {0};
@@ -333,6 +371,11 @@ static void add_samples(const txs_trial *trial, const txs_participant *participa
             abundances[j] = carried[j] && gsl_rng_uniform(stream) >= settings->dropout
                                 ? exp(MIN(level, max_log_abundance))
                                 : 0;
+            if (settings->profile != NULL && level < logs[v * taxa + j] &&
+                is_lost(stream, exp(logs[v * taxa + j]), abundances[j],
+                        settings->profile->smallest)) {
+                abundances[j] = 0;
+            }
             total += abundances[j];
         }
         if (settings->probiotic) {
@@ -340,8 +383,10 @@ static void add_samples(const txs_trial *trial, const txs_participant *participa
             abundances[0] = responses[0] > 0.5 ? dose : 0;
         }
         double depth = gsl_ran_flat(stream, settings->min_depth, settings->max_depth);
-        txs_draw_reads(stream, abundances, taxa, settings->profile != NULL ? NAN : depth,
-                       &study->abundance, first + v);
+        txs_draw_reads(
+            stream, abundances, taxa,
+            (txs_sequencing){settings->profile != NULL ? NAN : depth, settings->detection_limit},
+            &study->abundance, first + v);
         if (v > 0 && settings->missed > 0 && gsl_ran_bernoulli(stream, settings->missed)) {
             study->abundance.starts[first + v + 1] = study->abundance.starts[first + v];
         }
@@ -380,7 +425,7 @@ txs_study *txs_trial_draw(const txs_trial *trial, txs_control control, GError **
         const txs_participant *participant = trial->participants->pdata[i];
         g_autoptr(gsl_rng) own = txs_random_new(trial->seed, "participant", i);
         add_background(trial, i, noise, loadings, own, logs + first * taxa);
-        add_samples(trial, participant, logs + first * taxa, own, study, first);
+        add_samples(trial, participant, noise, logs + first * taxa, own, study, first);
         first += participant->visits->len;
     }
     return g_steal_pointer(&study);

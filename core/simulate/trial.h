@@ -48,8 +48,12 @@ typedef struct {
     double *prevalences; /* [taxon] */
     double *log_amounts; /* [taxon][quantile], ascending; -INFINITY where it is not detected */
     double *within;      /* [taxon]: the share of the score's variance that lies within subjects */
+    double *not_carried; /* [taxon]: the share of the subjects that lack it; the rest have those
+                            amounts */
     double wander;       /* the share of that which is wander */
-    double smallest; /* the usual smallest amount in a sample, or 0 if no taxon is ever missed */
+    /* A sample's usual smallest amount, or 0 if no taxon is ever missed. An amount that falls to
+     * near it may be lost. */
+    double smallest;
 } txs_profile;
 
 size_t txs_profile_quantile(double score);
@@ -77,12 +81,16 @@ typedef struct {
     double personal_sd;
     double wander_sd;
     double noise_sd;
-    double level_sd;   /* between taxa */
-    double memory;     /* the time in which the wander's correlation falls to 1 / e */
-    size_t factors;    /* wanders that move many taxa at once */
-    double loading_sd; /* of a taxon's weight on each factor */
-    double drift_sd;   /* over the whole study, of a random walk that all participants share */
-    double day_sd;     /* of what the samples of one time share besides */
+    /* Each participant's taxon has its wander and noise multiplied by a log-normal number with this
+     * spread. Their variance stays the same, so most series are calmer and a few are erratic. */
+    double volatility_sd;
+    double level_sd;    /* between taxa */
+    bool commoner_half; /* whether the taxa are those above a community's median level */
+    double memory;      /* the time in which the wander's correlation falls to 1 / e */
+    size_t factors;     /* wanders that move many taxa at once */
+    double loading_sd;  /* of a taxon's weight on each factor */
+    double drift_sd;    /* over the whole study, of a random walk that all participants share */
+    double day_sd;      /* of what the samples of one time share besides */
 
     /* Participants share a cage in the order of their enrolment, and cage mates need the same
      * visits. A size of 0 or 1 means no cages. */
@@ -90,11 +98,13 @@ typedef struct {
     double cage_share; /* of the variance of personal levels, wander and noise */
 
     /* The sequencing. */
-    double missed;      /* the chance that a sample, other than the first, has no reads */
-    double not_carried; /* the chance that a participant lacks a taxon throughout */
-    double dropout;     /* the chance that a sample misses a taxon */
-    double min_depth;   /* a sample's expected total is uniform on min_depth to max_depth */
+    double missed;          /* the chance that a sample, other than the first, has no reads */
+    double not_carried;     /* the chance that a participant lacks a taxon throughout */
+    double carriage_spread; /* a taxon's own chance is uniform on not_carried ± this */
+    double dropout;         /* the chance that a sample misses a taxon */
+    double min_depth;       /* a sample's expected total is uniform on min_depth to max_depth */
     double max_depth;
+    double detection_limit; /* the count that a denoiser reports half of the time; 0 keeps all */
 
     /* Whether the study gives each sample's dose, in place of a schedule. */
     bool as_columns;

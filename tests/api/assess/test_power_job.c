@@ -8,7 +8,8 @@
 
 #include <string.h>
 
-#define QUIET "'noise_sd': 0.5, 'subject_sd': 0.7, 'not_carried': 0, 'taxa': 24, "
+#define QUIET                                                                                      \
+    "'noise_sd': 0.5, 'subject_sd': 0.7, 'not_carried': 0, 'detection_limit': 0, 'taxa': 24, "
 
 static txs_planned_study plan_of(const char *members)
 {

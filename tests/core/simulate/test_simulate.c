@@ -228,6 +228,20 @@ START_TEST(cages_share_their_share_of_noise_and_tails_are_heavy)
 }
 END_TEST
 
+START_TEST(absent_taxa_and_a_denoiser_each_leave_zeros)
+{
+    txs_simulation settings = transparent(TXS_PRESET_TRIAL);
+    settings.not_carried = _i == 0 ? 0.3 : 0;
+    settings.detection_limit = _i == 0 ? 0 : 1000;
+    settings.taxon_sd = settings.subject_sd = settings.noise_sd = 0;
+    settings.min_depth = settings.max_depth = 1000 * (double)settings.taxa;
+    g_autoptr(txs_study) study = simulate(&settings, 9);
+    double cells = (double)(study->num_samples * study->num_taxa);
+    ck_assert_double_eq_tol((double)study->abundance.starts[study->num_samples] / cells,
+                            _i == 0 ? 0.7 : 0.5, 0.03);
+}
+END_TEST
+
 START_TEST(contradictory_settings_are_all_named)
 {
     g_autoptr(GError) error = NULL;
@@ -251,5 +265,6 @@ void txs_test_cases(TCase *cases)
     tcase_add_test(cases, the_design_is_as_set_and_can_be_stored);
     tcase_add_test(cases, on_a_log_ratio_scale_the_scaled_truth_is_the_centred_one);
     tcase_add_test(cases, cages_share_their_share_of_noise_and_tails_are_heavy);
+    tcase_add_loop_test(cases, absent_taxa_and_a_denoiser_each_leave_zeros, 0, 2);
     tcase_add_test(cases, contradictory_settings_are_all_named);
 }

@@ -122,8 +122,84 @@ START_TEST(courses_become_a_schedule_or_a_column_and_can_be_stored)
 }
 END_TEST
 
+/* In a new [sample][taxon]. */
+static double *dense_counts(const txs_study *study)
+{
+    const txs_abundance *table = &study->abundance;
+    double *counts = g_new0(double, (study->num_samples * study->num_taxa));
+    for (size_t i = 0; i < study->num_samples; i++) {
+        for (size_t k = table->starts[i]; k < table->starts[i + 1]; k++) {
+            counts[i * study->num_taxa + table->taxa[k]] = table->values[k];
+        }
+    }
+    return counts;
+}
+
+START_TEST(a_denoiser_reports_half_of_the_counts_at_its_limit)
+{
+    static const double seen[][2] = {{200, 0.11}, {400, 0.5}, {4000, 1}};
+    txs_trial_settings settings = transparent(10);
+    settings.min_depth = settings.max_depth = 10 * seen[_i][0];
+    settings.detection_limit = 400;
+    g_autoptr(txs_trial) trial = enrol(&settings, 100);
+    g_autoptr(txs_study) study = txs_trial_study(trial);
+    ck_assert_double_eq_tol((double)study->abundance.starts[study->num_samples] / 4000, seen[_i][1],
+                            0.03);
+}
+END_TEST
+
+START_TEST(taxa_differ_in_how_many_subjects_never_carry_them)
+{
+    enum {
+        TAXA = 200,
+        SUBJECTS = 200
+    };
+    txs_trial_settings settings = transparent(TAXA);
+    settings.not_carried = settings.carriage_spread = 0.4;
+    g_autoptr(txs_trial) trial = enrol(&settings, SUBJECTS);
+    g_autoptr(txs_study) study = txs_trial_study(trial);
+    g_autofree double *counts = dense_counts(study);
+    double lacking[TAXA] = {0};
+    for (size_t s = 0; s < SUBJECTS; s++) {
+        const double *first = counts + s * VISITS * TAXA;
+        for (size_t j = 0; j < TAXA; j++) {
+            ck_assert((first[j] == 0) == (first[TAXA + j] == 0));
+            lacking[j] += (first[j] == 0) / (double)SUBJECTS;
+        }
+    }
+    ck_assert_double_eq_tol(gsl_stats_mean(lacking, 1, TAXA), 0.4, 0.05);
+    ck_assert_double_eq_tol(gsl_stats_sd(lacking, 1, TAXA), 0.4 / sqrt(3), 0.03);
+}
+END_TEST
+
+START_TEST(erratic_series_have_heavy_tails_and_the_same_variance)
+{
+    enum {
+        SUBJECTS = 8000
+    };
+    double variances[2];
+    for (size_t erratic = 0; erratic < 2; erratic++) {
+        txs_trial_settings settings = transparent(2);
+        settings.noise_sd = 0.2;
+        settings.volatility_sd = 0.5 * (double)erratic;
+        g_autoptr(txs_trial) trial = enrol(&settings, SUBJECTS);
+        g_autoptr(txs_study) study = txs_trial_study(trial);
+        g_autofree double *ratios = g_new(double, SUBJECTS);
+        for (size_t s = 0; s < SUBJECTS; s++) {
+            ratios[s] = log_ratio(study, s * VISITS, 0, 1);
+        }
+        variances[erratic] = gsl_stats_variance(ratios, 1, SUBJECTS);
+        ck_assert((gsl_stats_kurtosis(ratios, 1, SUBJECTS) > 1) == erratic);
+    }
+    ck_assert_double_eq_tol(variances[1] / variances[0], 1, 0.1);
+}
+END_TEST
+
 void txs_test_cases(TCase *cases)
 {
+    tcase_add_loop_test(cases, a_denoiser_reports_half_of_the_counts_at_its_limit, 0, 3);
+    tcase_add_test(cases, taxa_differ_in_how_many_subjects_never_carry_them);
+    tcase_add_test(cases, erratic_series_have_heavy_tails_and_the_same_variance);
     tcase_add_test(cases, responses_have_their_shapes);
     tcase_add_test(cases, the_truth_is_the_difference_from_a_control_under_drift);
     tcase_add_test(cases, the_wander_fades_with_the_gap);
