@@ -51,6 +51,9 @@ UPDATE jobs SET erratum = CASE
         'Version 0.2.0 made this result. Its headline fold changes were too large by about a'
         || ' third. With a crossover, doses, a factorial design, several arms, clusters or visits'
         || ' on each subject''s own days, it could also give false findings or miss true ones.'
+    WHEN type = 'network' THEN
+        'Version 0.2.0 made this network. The chances of its links are too high, most of all with'
+        || ' few subjects or many taxa. Its list of selected links still holds its error rate.'
 END
 WHERE status = 'succeeded';
 

@@ -7,12 +7,13 @@
 
 static json_t *link_json(const txs_recipe *recipe, const txs_link *link)
 {
-    return json_pack("{s:s, s:s, s:s, s:s, s:o, s:o, s:o, s:o, s:o}", "source",
+    return json_pack("{s:s, s:s, s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:s}", "source",
                      recipe->taxa[link->source], "target", recipe->taxa[link->target],
                      "source_label", recipe->labels[link->source], "target_label",
                      recipe->labels[link->target], "effect", txs_json_number(link->effect), "se",
                      txs_json_number(link->se), "chance", txs_json_number(link->chance), "p",
-                     txs_json_number(link->p), "q", txs_json_number(link->q));
+                     txs_json_number(link->p), "q", txs_json_number(link->q), "direction",
+                     link->direction > 0 ? "up" : "down");
 }
 
 static void add_notices(const GArray *links, GPtrArray *notices)
@@ -83,9 +84,17 @@ char *txs_network_methods(const txs_network *network)
         "per subject, the error of the total load and the noise that taxa shared, and the other "
         "taxa entered through a spike-and-slab prior. Each link was then tested with the source as "
         "it was foretold before the change, allowing also for the time of sampling%s and the "
-        "responses to the interventions, with errors widened by the spread between %s. ",
+        "responses to the interventions, with errors widened by the spread between %s. "
+        "%sA link's chance combined the model's evidence%s with that of the test, by weights "
+        "fitted to simulated communities. ",
         support->intervals.count, design->num_members, TXS_VERSION, prepared->str,
-        support->num_linked, support->taxa->len, adjusted->str, txs_units_noun(&design->units));
+        support->num_linked, support->taxa->len, adjusted->str, txs_units_noun(&design->units),
+        network->background.delayed
+            ? "Sources acted by their abundance at the earlier visit, which fitted better. "
+            : "",
+        txs_background_slowness(&network->background) > 0
+            ? ", and that of a second regression for slow change under errors of measurement,"
+            : "");
 }
 
 void txs_network_select(json_t *result, const char *methods, double fdr)
@@ -108,7 +117,7 @@ void txs_network_select(json_t *result, const char *methods, double fdr)
                                  "precede the other's change, at a false discovery rate of %g.",
                                  pairs, fdr);
     json_t *paragraph = json_sprintf(
-        "%sLinks with a posterior chance of at least %g were selected by a weighted "
+        "%sLinks with a chance of at least %g were selected by a weighted "
         "Benjamini-Hochberg procedure at a false discovery rate of %g. A link shows that one "
         "taxon's abundance precedes another's change, not that it causes it.",
         methods, TXS_LEAST_LINK_CHANCE, fdr);

@@ -26,6 +26,11 @@ double txs_early_share(double span)
     return span > 1e-4 ? kept * (span - lost) / (lost * lost) : 0.5;
 }
 
+double txs_background_early_share(const txs_background *background, size_t interval)
+{
+    return background->delayed ? 1 : txs_early_share(background->intervals->spans[interval]);
+}
+
 /* The share of a taxon's noise that a gap lets build up. Some comes with every sample. */
 static double built_up(double span)
 {
@@ -224,7 +229,7 @@ void txs_background_refine(txs_background *background, const double *surprises)
     for (size_t cell = 0; cell < cells; cell++) {
         background->expected[cell] = txs_felt_abundance(
             background->starts[cell], intervals->ends[cell] - background->surprises[cell],
-            txs_early_share(intervals->spans[cell % intervals->count]));
+            txs_background_early_share(background, cell % intervals->count));
     }
 }
 

@@ -24,6 +24,9 @@ typedef struct {
     double *correlations; /* [taxon][taxon], of the surprises less their mean */
     double *expected;     /* [taxon][interval]: the felt abundance that the start foretold */
     double density;       /* the share of pairs that seem linked */
+    /* Whether sources act by their abundance at an interval's start alone, as where the taxa grow
+     * in steps, or respond a visit late. */
+    bool delayed;
 } txs_background;
 
 /* A first guess, without links. */
@@ -43,6 +46,15 @@ double txs_background_bias(const txs_background *background, size_t one, size_t 
 
 /* The part that an interval's start has in what a target that forgets feels at its end. */
 double txs_early_share(double span);
+
+/* The same for one of the intervals, or 1 if sources are delayed. */
+double txs_background_early_share(const txs_background *background, size_t interval);
+
+/* The intervals' slowness, or 0 if sources are delayed: the regression of slow.h has no delay. */
+static inline double txs_background_slowness(const txs_background *background)
+{
+    return background->delayed ? 0 : background->intervals->slowness;
+}
 
 /* A source's mean abundance between two logs, as that target feels it. */
 static inline double txs_felt_abundance(double start, double end, double early_share)

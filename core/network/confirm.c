@@ -1,6 +1,7 @@
 #include "core/network/confirm.h"
 
 #include "core/base/numeric.h"
+#include "core/network/slow.h"
 #include "core/network/target.h"
 
 #include <math.h>
@@ -8,7 +9,7 @@
 
 enum {
     SWEEPS = 200,
-    LEAST_FREEDOM = 10,
+    LEAST_DF = 10,
 };
 
 static const double likely_from = 0.3;
@@ -37,8 +38,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(trial, trial_clear)
 
 /* The variance is the larger of the model's and that from single intervals. The latter takes the
  * change as it is without the link, so that a few extreme rows can never prove one. */
-static void test_source(const trial *work, const double *source, const double *change,
-                        double freedom, txs_link_evidence *evidence)
+static void test_source(const trial *work, const double *source, const double *change, double df,
+                        txs_link_evidence *evidence)
 {
     const txs_intervals *intervals = work->target.background->intervals;
     double squares = txs_dot(source, source, work->count);
@@ -57,13 +58,12 @@ static void test_source(const trial *work, const double *source, const double *c
     }
     double concentration = txs_dot(shares, shares, intervals->num_units);
     if (linked > 0 && concentration < 1 - least_left) {
-        double by_model =
-            (txs_dot(change, change, work->count) / squares - slope * slope) / freedom;
+        double by_model = (txs_dot(change, change, work->count) / squares - slope * slope) / df;
         evidence->slope = slope;
         evidence->variance = MAX(by_model, unlinked / (squares * squares));
         evidence->inflation =
             txs_dot(scores, scores, intervals->num_units) / (1 - concentration) / linked;
-        evidence->unit_freedom = 1 / concentration - 1;
+        evidence->unit_df = 1 / concentration - 1;
     }
 }
 
@@ -90,11 +90,11 @@ static void test_beside_likely(const trial *work, size_t tested, txs_link_eviden
     g_autofree double *change = g_memdup2(work->change, count * sizeof(double));
     txs_remove_axes(axes, rank, sources, number, count);
     txs_remove_axes(axes, rank, change, 1, count);
-    double freedom = work->target.freedom - (double)rank - 1;
-    for (size_t k = 0; k < number && freedom >= LEAST_FREEDOM; k++) {
+    double df = work->target.df - (double)rank - 1;
+    for (size_t k = 0; k < number && df >= LEAST_DF; k++) {
         const double *source = sources + k * count;
         if (txs_dot(source, source, count) > least_left * work->squares[first + k]) {
-            test_source(work, source, change, freedom, &evidence[first + k]);
+            test_source(work, source, change, df, &evidence[first + k]);
         }
     }
 }
@@ -125,12 +125,20 @@ bool txs_weigh_sources(const txs_background *background, size_t taxon, txs_link_
 
     g_autofree double *hints = txs_zeros(taxa);
     g_autofree double *strengths = txs_zeros(taxa);
+    g_autofree double *hinted_strengths = txs_zeros(taxa);
+    g_autofree double *slow = txs_zeros(taxa);
     txs_target_sample(&work.target, NULL, SWEEPS, work.chances, strengths);
-    txs_target_sample(&work.target, work.sources, SWEEPS, hints, strengths);
+    txs_target_sample(&work.target, work.sources, SWEEPS, hints, hinted_strengths);
+    if (txs_background_slowness(background) > 0) {
+        txs_slow_sample(background->intervals, taxon, SWEEPS, slow);
+    }
     for (size_t j = 0; j < taxa; j++) {
-        evidence[j] = (txs_link_evidence){.chance = MIN(work.chances[j], 1),
-                                          .hint = copysign(hints[j], strengths[j]),
-                                          .slope = NAN};
+        evidence[j] = (txs_link_evidence){
+            .inclusion = MIN(work.chances[j], 1),
+            .strength = work.chances[j] > 0 ? strengths[j] / work.chances[j] : 0,
+            .slow_inclusion = slow[j],
+            .hint = copysign(hints[j], hinted_strengths[j]),
+            .slope = NAN};
     }
     test_beside_likely(&work, taxa, evidence);
     for (size_t j = 0; j < taxa; j++) {

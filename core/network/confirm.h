@@ -9,13 +9,15 @@
 
 /* Doubles only, so that a task's output is an array of these. */
 typedef struct {
-    double chance;
-    double hint;  /* the chance by the rest alone, with the sign of the link */
-    double slope; /* NaN if the source cannot be told from the other terms */
+    double inclusion;      /* the posterior chance that the source is in the regression */
+    double strength;       /* its mean coefficient if it is */
+    double slow_inclusion; /* the same chance in that of slow.h, with the sign of the link */
+    double hint;           /* the inclusion by the rest alone, with the sign of the link */
+    double slope;          /* NaN if the source cannot be told from the other terms */
     double variance;
     /* What whole units make of that variance, as a ratio, and its degrees of freedom. */
     double inflation;
-    double unit_freedom;
+    double unit_df;
 } txs_link_evidence;
 
 /* Writes evidence[source]. Each source is judged beside the other likely ones. */

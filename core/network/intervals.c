@@ -158,6 +158,41 @@ static double learn_pace(const txs_intervals *intervals, const double *deviation
     return best;
 }
 
+/* The mean correlation of deviations so many visits apart. Each taxon's have a length of 1. */
+static double autocorrelation(const txs_intervals *intervals, const double *deviations, size_t lag)
+{
+    size_t visits = intervals->count + intervals->num_members;
+    double products = 0;
+    double pairs = 0;
+    for (size_t j = 0; j < intervals->num_taxa; j++) {
+        for (size_t m = 0; m < intervals->num_members; m++) {
+            const double *own = deviations + j * visits + intervals->firsts[m] + m;
+            size_t length = intervals->firsts[m + 1] - intervals->firsts[m] + 1;
+            size_t count = length - MIN(lag, length);
+            products += txs_dot(own, own + length - count, count);
+            pairs += (double)count;
+        }
+    }
+    return products / pairs * (double)visits;
+}
+
+static double ramp(double value, double from, double to)
+{
+    return fmin(fmax((value - from) / (to - from), 0), 1);
+}
+
+/* Errors of measurement lower both correlations alike, so their ratio is what truly lasts from one
+ * visit to the next. The nugget is the variogram, extended to a lag of 0, over its value at 1. */
+static double learn_slowness(const txs_intervals *intervals, const double *deviations)
+{
+    const double least_correlation = 0.15;
+    double near = autocorrelation(intervals, deviations, 1);
+    double far = autocorrelation(intervals, deviations, 2);
+    double lasting = far / fmax(near, least_correlation);
+    double nugget = 2 - (1 - far) / (1 - near);
+    return ramp(lasting, 0.5, 0.85) * ramp(nugget, 0.3, 0.85);
+}
+
 /* A single dose counts as if it lasted the whole interval. */
 static double mean_dose(txs_courses courses, double from, double to)
 {
@@ -224,6 +259,7 @@ txs_intervals txs_intervals_of(const txs_design *design, const txs_terms *all_te
     }
     txs_normalise_rows(logs, taxa->len, txs_design_num_rows(design));
     intervals.likeness = txs_products(logs, taxa->len, txs_design_num_rows(design));
+    intervals.slowness = learn_slowness(&intervals, logs);
     intervals.pace = learn_pace(&intervals, logs);
     for (size_t k = 0; k < count; k++) {
         intervals.spans[k] *= intervals.pace;

@@ -17,6 +17,9 @@ typedef struct {
     double pace;
     double *spans;
     double memory; /* the root of the sum of the squared shares that outlast each gap */
+    /* From 0 to 1: how far taxa change slowly, under errors of measurement. The pace is then too
+     * high, since it takes those errors for deviations that fade. */
+    double slowness;
 
     size_t num_taxa;
     double *starts;   /* the log of an abundance over the taxon's mean */

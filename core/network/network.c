@@ -1,7 +1,7 @@
 #include "core/network/network.h"
 
 #include "core/base/numeric.h"
-#include "core/network/confirm.h"
+#include "core/network/chance.h"
 #include "core/network/target.h"
 #include "core/select/multiplicity.h"
 
@@ -16,12 +16,10 @@ enum {
 
 static const double least_density = 0.005;
 static const double most_density = 0.3;
+static const double delay_margin = 1.2;
 /* A pair's inflation by whole units is pulled towards that of all pairs, by so many degrees of
  * freedom per unit. The test has these and the pair's own. */
-static const double pooled_freedom = 4;
-/* As a share of the pace. The model only approximates what happens between visits, and a very large
- * or quiet study would otherwise prove those errors to be links. */
-static const double least_error = 0.135;
+static const double pooled_df = 4;
 /* The share of the error rate that is spread over all pairs, whatever their hints. */
 static const double even_share = 0.05;
 /* The rule spends the whole rate where there is no link at all, and leaves no room there for what
@@ -46,31 +44,51 @@ static bool learn_target(void *data, size_t taxon, GError **error G_GNUC_UNUSED)
     return true;
 }
 
+/* Fits every target, and writes the share of the pairs that seem linked. */
+static bool fit_targets(learning *work, txs_control control, double *density, GError **error)
+{
+    size_t taxa = work->background->intervals->num_taxa;
+    bool done = txs_parallel_for(control, taxa, learn_target, work, error);
+    *density = CLAMP(txs_mean(work->chances, taxa * taxa), least_density, most_density);
+    return done;
+}
+
+/* Refines the background in rounds. Sources are then tried as delayed, and stay so if that shows
+ * clearly more links. */
+static bool learn_background(txs_background *background, txs_control control, GError **error)
+{
+    size_t taxa = background->intervals->num_taxa;
+    g_autofree double *chances = txs_zeros(taxa * taxa);
+    g_autofree double *surprises = txs_zeros(taxa * background->intervals->count);
+    learning work = {background, chances, surprises};
+    for (size_t round = 0; round <= ROUNDS; round++) {
+        double density = 0;
+        background->delayed = round == ROUNDS;
+        if (!fit_targets(&work, control, &density, error)) {
+            return false;
+        }
+        if (background->delayed && density < delay_margin * background->density) {
+            background->delayed = false;
+            break;
+        }
+        txs_background_refine(background, surprises);
+        background->density = density;
+    }
+    return true;
+}
+
 txs_network *txs_network_plan(txs_network_options options, txs_control control, GPtrArray *notices,
                               GError **error)
 {
-    txs_control part = txs_control_part(control, 1.0 / (1 + ROUNDS));
+    txs_control part = txs_control_part(control, 1.0 / (2 + ROUNDS));
     g_autoptr(txs_network) network = g_new0(txs_network, 1);
     network->support = txs_link_support_new(options, part, notices, error);
     if (network->support == NULL ||
         !txs_obey_findings(network->support->findings, TXS_BLOCKS_SELECTION, notices, error)) {
         return NULL;
     }
-    const txs_intervals *intervals = &network->support->intervals;
-    size_t taxa = intervals->num_taxa;
-    network->background = txs_background_of(intervals);
-    g_autofree double *chances = txs_zeros(taxa * taxa);
-    g_autofree double *surprises = txs_zeros(taxa * intervals->count);
-    learning work = {&network->background, chances, surprises};
-    for (size_t round = 0; round < ROUNDS; round++) {
-        if (!txs_parallel_for(part, taxa, learn_target, &work, error)) {
-            return NULL;
-        }
-        txs_background_refine(&network->background, surprises);
-        network->background.density =
-            CLAMP(txs_mean(chances, taxa * taxa), least_density, most_density);
-    }
-    return g_steal_pointer(&network);
+    network->background = txs_background_of(&network->support->intervals);
+    return learn_background(&network->background, part, error) ? g_steal_pointer(&network) : NULL;
 }
 
 void txs_network_free(txs_network *network)
@@ -139,46 +157,47 @@ static GArray *gather(const txs_network *network, GBytes *const *outputs, GError
 static double pooled_inflation(const GArray *evidence)
 {
     double sum = 0;
-    double freedom = 0;
+    double df = 0;
     for (size_t k = 0; k < evidence->len; k++) {
         const txs_link_evidence *own = &g_array_index(evidence, txs_link_evidence, k);
-        sum += own->unit_freedom * own->inflation;
-        freedom += own->unit_freedom;
+        sum += own->unit_df * own->inflation;
+        df += own->unit_df;
     }
-    return sum / freedom;
+    return sum / df;
 }
 
 static txs_link test_link(const txs_network *network, size_t source, size_t target,
-                          const txs_link_evidence *own, double pooled)
+                          const txs_pair *pair, double pooled)
 {
+    const txs_link_evidence *own = pair->evidence;
     const txs_link_support *support = network->support;
-    double borrowed = pooled_freedom * (double)support->intervals.num_units;
-    double freedom = borrowed + own->unit_freedom;
-    double inflation = (borrowed * pooled + own->unit_freedom * own->inflation) / freedom;
-    double bias = txs_background_bias(&network->background, source, target);
-    double se = MAX(sqrt(own->variance * MAX(inflation, 1) * (1 + bias * bias)), least_error);
+    double borrowed = pooled_df * (double)support->intervals.num_units;
+    double df = borrowed + own->unit_df;
+    double inflation = (borrowed * pooled + own->unit_df * own->inflation) / df;
+    double se = MAX(sqrt(own->variance * MAX(inflation, 1) * (1 + pair->bias * pair->bias)),
+                    TXS_LEAST_LINK_ERROR);
     bool tested = !isnan(own->slope);
     return (txs_link){.source = g_array_index(support->taxa, size_t, source),
                       .target = g_array_index(support->taxa, size_t, target),
                       .effect = own->slope * support->intervals.pace,
                       .se = tested ? se * support->intervals.pace : NAN,
-                      .chance = own->chance,
-                      .p = tested ? 2 * gsl_cdf_tdist_Q(fabs(own->slope) / se, freedom) : NAN};
+                      .p = tested ? 2 * gsl_cdf_tdist_Q(fabs(own->slope) / se, df) : NAN};
 }
 
 /* Benjamini and Hochberg's rule, with weights that average 1 where there is no link: a pair's hint
  * counts twice if its sign is the test's, and otherwise not at all. */
-static void add_q_values(GArray *links, const double *hints)
+static void add_q_values(GArray *links, const txs_pair *pairs)
 {
     double mean_hint = 0;
     for (size_t k = 0; k < links->len; k++) {
-        mean_hint += fabs(hints[k]) / links->len;
+        mean_hint += fabs(pairs[k].evidence->hint) / links->len;
     }
     g_autofree double *weighted = txs_zeros(links->len);
     for (size_t k = 0; k < links->len; k++) {
         const txs_link *link = &g_array_index(links, txs_link, k);
-        double hinted = hints[k] * link->effect > 0 ? 2 * fabs(hints[k]) / mean_hint : 0;
-        weighted[k] = link->chance >= TXS_LEAST_LINK_CHANCE && !isnan(link->p)
+        double hint = pairs[k].evidence->hint;
+        double hinted = hint * link->effect > 0 ? 2 * fabs(hint) / mean_hint : 0;
+        weighted[k] = link->chance >= TXS_LEAST_LINK_CHANCE && link->direction * link->effect > 0
                           ? link->p / (even_share + (1 - even_share) * hinted)
                           : 1;
     }
@@ -188,6 +207,17 @@ static void add_q_values(GArray *links, const double *hints)
     for (size_t k = 0; k < links->len; k++) {
         txs_link *link = &g_array_index(links, txs_link, k);
         link->q = isnan(link->p) ? NAN : MAX(q_values[k], opening);
+    }
+}
+
+static void add_chances(GArray *links, const txs_background *background, const txs_pair *pairs)
+{
+    g_autofree double *chances = txs_zeros(links->len);
+    txs_link_chances(background, pairs, links->len, chances);
+    for (size_t k = 0; k < links->len; k++) {
+        txs_link *link = &g_array_index(links, txs_link, k);
+        link->chance = fabs(chances[k]);
+        link->direction = chances[k] < 0 ? -1 : 1;
     }
 }
 
@@ -209,19 +239,23 @@ GArray *txs_network_merge(const txs_network *network, GBytes *const *outputs, GE
     size_t linked = network->support->num_linked;
     double pooled = pooled_inflation(evidence);
     GArray *links = g_array_new(FALSE, FALSE, sizeof(txs_link));
-    g_autofree double *hints = txs_zeros(linked * linked);
+    g_autofree txs_pair *pairs = g_new0(txs_pair, (linked * linked));
     for (size_t pair = 0; pair < linked * linked; pair++) {
         size_t target = pair / linked;
         size_t source = pair % linked;
         const txs_link_evidence *own = &g_array_index(
             evidence, txs_link_evidence, (target * network->support->taxa->len + source));
         if (source != target) {
-            txs_link link = test_link(network, source, target, own, pooled);
-            hints[links->len] = own->hint;
+            txs_pair *weighed = &pairs[links->len];
+            *weighed =
+                (txs_pair){own, txs_background_bias(&network->background, source, target), 0};
+            txs_link link = test_link(network, source, target, weighed, pooled);
+            weighed->z = isnan(link.p) ? 0 : link.effect / link.se;
             g_array_append_val(links, link);
         }
     }
-    add_q_values(links, hints);
+    add_chances(links, &network->background, pairs);
+    add_q_values(links, pairs);
     g_array_sort(links, likelier_first);
     return links;
 }

@@ -33,7 +33,8 @@ typedef struct {
      */
     double effect;
     double se;
-    double chance;
+    double chance; /* that the link is real, and has this direction: */
+    int direction; /* 1 if the source speeds the target's growth, and -1 if it slows it */
     double p;
     double q; /* the least false discovery rate at which the link is selected */
 } txs_link;

@@ -48,7 +48,7 @@ void txs_spike_sample(txs_spike_model model, size_t sweeps, const gsl_rng *strea
             double explained = slope * slope * squares;
             double without = last[model.width] + (in ? explained : 0);
             double against = sqrt(squares * model.slab) / prior_odds *
-                             exp(model.freedom / 2 * log1p(-MIN(explained / without, 1)));
+                             exp(model.df / 2 * log1p(-MIN(explained / without, 1)));
             double chance = 1 / (1 + against);
             chances[j] += weight * chance;
             means[j] += weight * chance * slope;

@@ -7,7 +7,7 @@
 typedef struct {
     const double *gram; /* of the terms and, last, the response */
     size_t width;       /* the number of terms */
-    double freedom;     /* the rows, less what was taken out of all columns beforehand */
+    double df;          /* the rows, less what was taken out of all columns beforehand */
     double slab;        /* a coefficient's variance if it is not 0, over that of the noise */
     double prior;       /* the chance of that */
 } txs_spike_model;

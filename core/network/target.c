@@ -52,7 +52,7 @@ static void add_axes(txs_target *target, double *terms, size_t width)
     target->axes = g_renew(double, target->axes, (target->rank + added) * count + 1);
     memcpy(target->axes + target->rank * count, axes, added * count * sizeof(double));
     target->rank += added;
-    target->freedom -= (double)added;
+    target->df -= (double)added;
 }
 
 /* Each term comes with two kernels, so that a taxon may keep another pace than the typical one. */
@@ -124,7 +124,7 @@ static void write_columns(txs_target *target)
     for (size_t k = 0; k < count; k++) {
         load_errors[k] = background->load_share * others_score(target, 0, k) /
                          (1 - background->weights[target->taxon]);
-        early[k] = txs_early_share(intervals->spans[k]);
+        early[k] = txs_background_early_share(background, k);
     }
     for (size_t j = 0; j < intervals->num_taxa; j++) {
         for (size_t k = 0, cell = j * count; k < count; k++, cell++) {
@@ -138,7 +138,7 @@ static void write_columns(txs_target *target)
     write_change(target, target->columns + intervals->num_taxa * count);
     txs_regressors_remove(regressors(target, target->rank), target->columns,
                           intervals->num_taxa + 1);
-    target->column_freedom = target->freedom;
+    target->column_df = target->df;
 }
 
 txs_target txs_target_of(const txs_background *background, size_t taxon)
@@ -151,7 +151,7 @@ txs_target txs_target_of(const txs_background *background, size_t taxon)
                          .felt = txs_zeros(count),
                          .levels = txs_zeros(count),
                          .axes = txs_zeros(0),
-                         .freedom = (double)(count - intervals->num_members),
+                         .df = (double)(count - intervals->num_members),
                          .columns = txs_zeros((intervals->num_taxa + 1) * count)};
     weigh(&target);
     add_own_terms(&target);
@@ -176,7 +176,7 @@ double *txs_target_guard(txs_target *target)
     size_t count = intervals->count;
     target->guard =
         txs_projection_of(&intervals->shared, target->weights, regressors(target, target->rank));
-    target->freedom -= (double)target->guard.rank;
+    target->df -= (double)target->guard.rank;
     double *change = txs_zeros(count);
     write_change(target, change);
     txs_projection_remove(&target->guard, change, 1);
@@ -193,7 +193,7 @@ void txs_target_sample(const txs_target *target, const double *withheld, size_t 
         txs_add_scaled(columns, -1, withheld, taxa * count);
     }
     g_autofree double *gram = txs_products(columns, taxa + 1, count);
-    txs_spike_model model = {gram, taxa, target->column_freedom, link_variance,
+    txs_spike_model model = {gram, taxa, target->column_df, link_variance,
                              target->background->density};
     g_autoptr(gsl_rng) stream = txs_random_new(1, "links", target->taxon);
     txs_spike_sample(model, sweeps, stream, chances, strengths);

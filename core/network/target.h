@@ -16,11 +16,11 @@ typedef struct {
     size_t rank;
     size_t num_own_axes; /* the first ones, which need nothing of an interval but its start */
     double *axes;        /* [axis][interval], orthonormal: they span the terms but the levels */
-    double freedom;
+    double df;
     /* Each source's felt abundance, with zeros for the target, and then the change. They are
      * weighted, and free of the terms but those of txs_target_guard. */
     double *columns;
-    double column_freedom;
+    double column_df;
     txs_projection guard; /* takes out all the terms, after txs_target_guard */
 } txs_target;
 

@@ -6,6 +6,7 @@
 #include "core/network/network.h"
 #include "core/simulate/simulate.h"
 #include "tests/calibration/link_worlds.h"
+#include "tests/calibration/ridge.h"
 #include "tests/support/host.h"
 
 #include <gsl/gsl_rstat.h>
@@ -21,7 +22,34 @@ enum {
     PRECISION,
     EFFECT_RATIO,
     SMALL_P,
+    ROC_AREA,
+    RIDGE_ROC_AREA,
+    MIDPOINT_RIDGE_ROC_AREA,
+    /* For each band of chances: the number of pairs, the sum of their chances, and the right ones.
+     */
+    SURE_PAIRS,
+    SURE_CHANCES,
+    SURE_RIGHT,
+    LIKELY_PAIRS,
+    LIKELY_CHANCES,
+    LIKELY_RIGHT,
+    /* These are checked, and not printed. */
+    LEAD_OVER_RIDGE,
+    LEAD_OVER_MIDPOINT_RIDGE,
+    SURE_EXCESS,
+    LIKELY_EXCESS,
     SCORES
+};
+
+/* A band's chances may exceed its share of right pairs by `slack`. Where no pair is linked, any
+ * chance is too high, so a few `stray` ones in each 100 pairs are granted too. */
+static const struct {
+    double from;
+    double slack;
+    double stray;
+} bands[] = {{0.9, 0.1, 0.02}, {0.5, 0.2, 0.2}};
+enum {
+    SCORES_PER_BAND = LIKELY_PAIRS - SURE_PAIRS
 };
 
 static const double rates[] = {[FALSE_SHARE_STRICT] = 0.05, [FALSE_SHARE] = 0.2};
@@ -78,6 +106,66 @@ static void score(const txs_ecosystem *drawn, const txs_recipe *recipe, const GA
     scores[SMALL_P] /= links->len - found;
 }
 
+static void score_chances(const txs_ecosystem *drawn, const txs_recipe *recipe, const GArray *links,
+                          double *scores)
+{
+    for (size_t b = 0, k = 0; b < G_N_ELEMENTS(bands); b++) {
+        double pairs = 0;
+        double chances = 0;
+        double right = 0;
+        for (; k < links->len && g_array_index(links, txs_link, k).chance > bands[b].from; k++) {
+            const txs_link *link = &g_array_index(links, txs_link, k);
+            pairs++;
+            chances += link->chance;
+            right += truth_of(drawn, recipe, link) * link->direction > 0;
+        }
+        scores[SURE_PAIRS + b * SCORES_PER_BAND] = pairs;
+        scores[SURE_CHANCES + b * SCORES_PER_BAND] = chances;
+        scores[SURE_RIGHT + b * SCORES_PER_BAND] = right;
+        scores[SURE_EXCESS + b] = 100 * (chances - right - bands[b].slack * pairs) / links->len;
+    }
+}
+
+/* The chance that a linked pair ranks above an unlinked one. */
+static double roc_area(const double *keys, const bool *linked, size_t count)
+{
+    g_autofree size_t *order = txs_rank_from_largest(keys, count);
+    double above = 0;
+    double ordered = 0;
+    for (size_t k = 0; k < count; k++) {
+        above += linked[order[k]];
+        ordered += linked[order[k]] ? 0 : above;
+    }
+    return ordered / (above * ((double)count - above));
+}
+
+static void score_ranking(const txs_ecosystem *drawn, const txs_link_support *support,
+                          const GArray *links, double *scores)
+{
+    size_t taxa = support->taxa->len;
+    g_autofree size_t *places = g_new0(size_t, support->design->recipe->num_taxa);
+    for (size_t j = 0; j < taxa; j++) {
+        places[g_array_index(support->taxa, size_t, j)] = j;
+    }
+    g_autofree double *keys = txs_zeros(links->len);
+    g_autofree bool *linked = g_new0(bool, links->len);
+    for (size_t k = 0; k < links->len; k++) {
+        keys[k] = -(double)k;
+        linked[k] =
+            truth_of(drawn, support->design->recipe, &g_array_index(links, txs_link, k)) != 0;
+    }
+    scores[ROC_AREA] = roc_area(keys, linked, links->len);
+    for (size_t form = 0; form < 2; form++) {
+        g_autofree double *slopes = ridge_coefficients(&support->intervals, form == 1);
+        for (size_t k = 0; k < links->len; k++) {
+            const txs_link *link = &g_array_index(links, txs_link, k);
+            keys[k] = fabs(slopes[places[link->target] * taxa + places[link->source]]);
+        }
+        scores[RIDGE_ROC_AREA + form] = roc_area(keys, linked, links->len);
+        scores[LEAD_OVER_RIDGE + form] = scores[ROC_AREA] - scores[RIDGE_ROC_AREA + form];
+    }
+}
+
 /* False if the study was refused. */
 static bool measure_study(const txs_ecosystem *drawn, double *scores)
 {
@@ -92,6 +180,8 @@ static bool measure_study(const txs_ecosystem *drawn, double *scores)
     }
     g_autoptr(GArray) links = find_links(network);
     score(drawn, network->support->design->recipe, links, scores);
+    score_chances(drawn, network->support->design->recipe, links, scores);
+    score_ranking(drawn, network->support, links, scores);
     return true;
 }
 
@@ -105,6 +195,27 @@ static bool keeps(const link_world *world, const char *what, gsl_rstat_workspace
         fprintf(stderr, "FAILED %s: %s is %.3f, against %g\n", world->name, what, mean, bound);
     }
     return kept;
+}
+
+static void print_row(const link_world *world, size_t repeats, gsl_rstat_workspace *const *tallies)
+{
+    printf("| %s | %zu |", world->name, repeats - gsl_rstat_n(tallies[FALSE_SHARE]));
+    for (size_t s = 0; s < SURE_PAIRS; s++) {
+        if (gsl_rstat_n(tallies[s]) > 0) {
+            printf(" %.*f", s == SMALL_P ? 3 : 2, gsl_rstat_mean(tallies[s]));
+        }
+        printf(" |");
+    }
+    for (size_t s = 0; s < G_N_ELEMENTS(bands) * SCORES_PER_BAND; s += SCORES_PER_BAND) {
+        double pairs = gsl_rstat_mean(tallies[SURE_PAIRS + s]);
+        if (pairs > 0) {
+            printf(" %.1f, %.2f, %.2f", pairs, gsl_rstat_mean(tallies[SURE_CHANCES + s]) / pairs,
+                   gsl_rstat_mean(tallies[SURE_RIGHT + s]) / pairs);
+        }
+        printf(" |");
+    }
+    printf("\n");
+    fflush(stdout);
 }
 
 static bool measure_world(const link_world *world, size_t repeats, uint64_t seed)
@@ -128,19 +239,17 @@ static bool measure_world(const link_world *world, size_t repeats, uint64_t seed
             }
         }
     }
-    printf("| %s | %zu |", world->name, repeats - gsl_rstat_n(tallies[FALSE_SHARE]));
-    for (size_t s = 0; s < SCORES; s++) {
-        if (gsl_rstat_n(tallies[s]) > 0) {
-            printf(" %.*f", s == SMALL_P ? 3 : 2, gsl_rstat_mean(tallies[s]));
-        }
-        printf(" |");
-    }
-    printf("\n");
-    fflush(stdout);
+    print_row(world, repeats, tallies);
     bool kept = keeps(world, "power", tallies[POWER], -1, world->least_power);
     kept &= keeps(world, "average precision", tallies[PRECISION], -1, world->least_precision);
     for (size_t r = 0; r < G_N_ELEMENTS(rates); r++) {
         kept &= keeps(world, "the false share", tallies[r], 1, rates[r]);
+    }
+    for (size_t s = LEAD_OVER_RIDGE; s <= LEAD_OVER_MIDPOINT_RIDGE; s++) {
+        kept &= keeps(world, "the lead over a ridge regression", tallies[s], -1, 0);
+    }
+    for (size_t b = 0; b < G_N_ELEMENTS(bands); b++) {
+        kept &= keeps(world, "the excess of chances", tallies[SURE_EXCESS + b], 1, bands[b].stray);
     }
     for (size_t s = 0; s < SCORES; s++) {
         gsl_rstat_free(tallies[s]);
@@ -158,7 +267,9 @@ int main(int count, char **arguments)
     txs_numeric_init();
     uint64_t seed = count > 3 ? g_ascii_strtoull(arguments[3], NULL, 10) : 1;
     puts("| World | Refused | False at 0.05 | False at 0.2 | Power | Average precision | Effect "
-         "over truth | Null p < 0.01 |\n| --- | --- | --- | --- | --- | --- | --- | --- |");
+         "over truth | Null p < 0.01 | ROC area | Of a ridge | Of a ridge on midpoints | "
+         "Chance over 0.9: pairs, their mean, the share right | 0.5 to 0.9 |\n| --- | --- | --- | "
+         "--- | --- | --- | --- | --- | --- | --- | --- | --- | --- |");
     bool kept = true;
     for (const link_world *world = link_worlds; world->name != NULL; world++) {
         if (count < 3 || g_regex_match_simple(arguments[2], world->name, 0, 0)) {

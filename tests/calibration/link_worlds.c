@@ -9,6 +9,17 @@
 #define LASTING FACTORS, .factor_memory = 3
 #define SHALLOW .noise_sd = 0.3, .reads = 1000, .load_sd = 0.4
 
+#define INVASION                                                                                   \
+    .taxa = 10, .subjects = 10, .days = 30, .density = 0.2, .strength = 0.8, .start_sd = 1.2,      \
+    .invasion_day = 10, .reads = 25000, .precision = 286, .load_sd = 0.1
+#define MICE                                                                                       \
+    .days = 60, .gap = 1, .strength = 0.4, .growth = 0.8, .capacity_sd = 1.5, .start_sd = 0.5,     \
+    .noise_sd = 0.15, .courses = true, .reads = 50000, .precision = 3000, .load_sd = 0.25
+#define NOISY                                                                                      \
+    .taxa = 15, .subjects = 8, .days = 30, .gap = 1, .density = 0.15, .strength = 0.3,             \
+    .capacity_sd = 1, .start_sd = 0.7, .noise_sd = 0.25, .reads = 20000, .precision = 2000,        \
+    .load_sd = 0.15
+
 // clang-format off
 const link_world link_worlds[] = {
     {"links", .least_power = 0.45, .least_precision = 0.78},
@@ -52,6 +63,20 @@ const link_world link_worlds[] = {
     {"5 taxa", {.taxa = 5, .density = 0.2}},
     {"5 taxa, no links", {.taxa = 5}, true},
     {"50 taxa", {.taxa = 50, .density = 0.04}},
+    {"foreign: invasion", .foreign = {INVASION, .gap = 1, .growth = 0.4, .capacity_sd = 0.5}},
+    {"foreign: invasion, slow", .foreign = {INVASION, .gap = 1, .growth = 0.15, .capacity_sd = 0.3}},
+    {"foreign: invasion, fast", .foreign = {INVASION, .gap = 1, .growth = 1, .capacity_sd = 1}},
+    {"foreign: 4 mice, 100 taxa", .foreign = {MICE, .subjects = 4, .taxa = 100, .density = 0.04}},
+    {"foreign: 5 mice, 30 taxa", .foreign = {MICE, .subjects = 5, .taxa = 30, .density = 0.1}},
+    {"foreign: 5 mice, no links", .foreign = {MICE, .subjects = 5, .taxa = 30}},
+    {"foreign: daily steps", .foreign = {NOISY, .growth = 0.8, .in_daily_steps = true}},
+    /* No constant of the method may be set by these. */
+    {"held out: invasion, slow, every other day", .foreign = {INVASION, .gap = 2, .growth = 0.2, .capacity_sd = 0.7}},
+    {"held out: daily steps, fast, with courses", .foreign = {NOISY, .growth = 1.1, .in_daily_steps = true, .courses = true}},
+    {"held out: daily steps, slow", .foreign = {NOISY, .growth = 0.35, .in_daily_steps = true}},
+    {"held out: links that saturate", .foreign = {NOISY, .growth = 0.8, .form = SATURATING, .courses = true}},
+    {"held out: links by the logarithm", .foreign = {NOISY, .growth = 0.5, .form = BY_LOGARITHM}},
+    {"held out: 8 mice, 60 taxa", .foreign = {MICE, .subjects = 8, .taxa = 60, .density = 0.08}},
     {"inulin, amounts shuffled", .real = "as_published/inulin with loads"},
     {"inulin, reads shuffled", .real = "as_published/inulin with loads", .keeps_loads = true},
     {"aquaculture, shuffled", .real = "aquaculture as amounts"},
@@ -142,6 +167,10 @@ void link_world_draw(const link_world *world, const txs_study *real, uint64_t se
     if (real != NULL) {
         g_autoptr(gsl_rng) stream = txs_random_new(seed, "shuffle", 0);
         *drawn = (txs_ecosystem){shuffled(real, world->keeps_loads, stream), NULL};
+        return;
+    }
+    if (world->foreign.taxa > 0) {
+        *drawn = draw_foreign_community(&world->foreign, seed);
         return;
     }
     g_autoptr(GError) error = NULL;

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "core/base/random.h"
-#include "core/simulate/ecosystem.h"
+#include "tests/calibration/foreign_links.h"
 
 typedef struct {
     const char *name;
     /* What differs from the simulator's defaults; 0 keeps a default. */
     txs_ecosystem_settings changes;
     bool unlinked;
+    foreign_settings foreign; /* or such a community, if it has taxa */
     /* Or a real study, whose taxa are each shuffled between subjects. */
     const char *real;
     bool keeps_loads; /* the reads are shuffled, and each sample's load stays with it */

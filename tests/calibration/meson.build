@@ -56,7 +56,9 @@ test('calibration_arms', calibrate_arms, args: '20', suite: 'release', timeout: 
 calibrate_links = executable(
   'calibrate_links',
   'calibrate_links.c',
+  'foreign_links.c',
   'link_worlds.c',
+  'ridge.c',
   c_args: '-Wno-missing-field-initializers',
   dependencies: test_host,
 )

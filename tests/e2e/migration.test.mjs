@@ -183,7 +183,7 @@ test("the stored results that are known to be wrong are marked, and no others", 
     ["community", {}, /0\.2\.0.*too large/],
     ["sensitivity", {}, /0\.2\.0.*too large/],
     ["evaluate", {}],
-    ["network", {}],
+    ["network", {}, /0\.2\.0.*chances of its links are too high/],
   ];
   // The results are a fit's, since only their jobs are judged.
   const copy = ([type, spec], i) =>

@@ -52,6 +52,11 @@ START_TEST(a_large_study_gives_its_links_with_their_direction_and_sign)
         right += json_is_true(json_object_get(link, "selected")) && ratio > 0.3 && ratio < 4;
         ck_assert_double_le(txs_json_get_number(link, "chance"), chance);
         chance = txs_json_get_number(link, "chance");
+        if (json_is_true(json_object_get(link, "selected"))) {
+            ck_assert_double_ge(chance, 0.5);
+            ck_assert_str_eq(txs_json_get_text(link, "direction"),
+                             txs_json_get_number(link, "effect") > 0 ? "up" : "down");
+        }
     }
     ck_assert_double_ge(right, 0.7 * (double)json_array_size(truth));
     ck_assert_double_ge(right, 0.8 * (double)count_selected(found.result));

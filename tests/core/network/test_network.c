@@ -3,6 +3,7 @@
 #include "core/base/span.h"
 #include "core/network/network.h"
 #include "core/network/projection.h"
+#include "core/network/slow.h"
 #include "core/network/spike.h"
 #include "core/simulate/ecosystem.h"
 #include "tests/support/support.h"
@@ -49,7 +50,7 @@ static double weigh_subset(txs_spike_model model, unsigned bits, double *slopes)
     for (size_t j = 0; j < TERMS; j++) {
         weight /= inner[j * TERMS + j];
     }
-    return weight * pow(1 - txs_dot(slopes, products, TERMS) / products[TERMS], -model.freedom / 2);
+    return weight * pow(1 - txs_dot(slopes, products, TERMS) / products[TERMS], -model.df / 2);
 }
 
 START_TEST(the_sampler_agrees_with_a_sum_over_all_subsets)
@@ -181,6 +182,31 @@ START_TEST(a_projection_takes_out_what_all_its_terms_would)
     }
 }
 
+/* Whitened series must have the cross-products that the full covariance gives. */
+START_TEST(changes_are_whitened_as_by_their_full_covariance)
+{
+    g_autofree double *series = draw_columns(1);
+    double own[ROWS];
+    double errors[ROWS + 1];
+    for (size_t k = 0; k <= ROWS; k++) {
+        own[k % ROWS] = 0.1 + (double)(k % 3);
+        errors[k] = 0.5 + (double)(k % 7);
+    }
+    double covariance[ROWS][ROWS] = {0};
+    for (size_t k = 0; k < ROWS; k++) {
+        covariance[k][k] = own[k] + errors[k] + errors[k + 1];
+        if (k > 0) {
+            covariance[k][k - 1] = covariance[k - 1][k] = -errors[k];
+        }
+    }
+    g_autofree double *solved = g_memdup2(series, ROWS * sizeof(double));
+    ck_assert(txs_cholesky(*covariance, ROWS));
+    txs_cholesky_solve(*covariance, ROWS, solved, 1);
+    double expected = txs_dot(solved, series + ROWS, ROWS);
+    txs_whiten_changes(own, errors, ROWS, series, 2, ROWS);
+    ck_assert_double_eq_tol(txs_dot(series, series + ROWS, ROWS), expected, 1e-9);
+}
+
 static double spread_of_mean(const double *logs, const txs_intervals *intervals)
 {
     double squares = 0;
@@ -217,6 +243,8 @@ START_TEST(the_plan_finds_the_pace_and_the_error_of_the_loads)
 
     const txs_intervals *intervals = &network->support->intervals;
     ck_assert_double_eq_tol(intervals->pace, 0.7, 0.2);
+    ck_assert(!network->background.delayed);
+    ck_assert_double_lt(intervals->slowness, 0.3);
     size_t cells = intervals->count * intervals->num_taxa;
     g_autofree double *before = g_memdup2(intervals->starts, cells * sizeof(double));
     g_autofree double *after = g_memdup2(network->background.starts, cells * sizeof(double));
@@ -243,6 +271,7 @@ void txs_test_cases(TCase *cases)
     tcase_add_test(cases, axes_take_out_what_terms_explain_one_by_one);
     tcase_add_test(cases, a_projection_takes_out_what_all_its_terms_would);
     tcase_add_loop_test(cases, a_felt_abundance_is_the_fading_mean_along_the_way, 0, 4);
+    tcase_add_test(cases, changes_are_whitened_as_by_their_full_covariance);
     tcase_add_test(cases, the_plan_finds_the_pace_and_the_error_of_the_loads);
     tcase_add_test(cases, damaged_outputs_are_refused);
 }
