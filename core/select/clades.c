@@ -83,7 +83,8 @@ bool *txs_clades_choose(const txs_clades *clades, const double *p_values)
     bool *chosen = g_new0(bool, count);
     g_autofree double *parts = txs_zeros(count); /* what the best set below each taxon says */
     for (size_t j = 0; j < count; j++) {
-        double own = fmax(log(TXS_TELLING_P / MAX(p_values[j], 1e-300)), 0);
+        double own =
+            p_values[j] < TXS_TELLING_P ? log(TXS_TELLING_P / fmax(p_values[j], 1e-300)) : 0;
         chosen[j] = own > parts[j];
         if (clades->parents[j] != TXS_NO_PARENT) {
             parts[clades->parents[j]] += MAX(own, parts[j]);

@@ -17,11 +17,13 @@ typedef struct {
     char *name;
     bool leftover;
     uint32_t column;
+    uint32_t first; /* of its taxa */
 } group;
 
 static char *lineage_to(char *const *names, size_t rank)
 {
-    GString *path = g_string_new(names[0]);
+    const size_t usual_length = 200;
+    GString *path = g_string_append(g_string_sized_new(usual_length), names[0]);
     for (size_t r = 1; r <= rank; r++) {
         g_string_append_c(path, ';');
         g_string_append(path, names[r]);
@@ -86,19 +88,26 @@ static void label_groups(txs_taxon_groups *groups, const GPtrArray *found)
     groups->labels = labels;
 }
 
-static void sum_to_rank(txs_taxon_groups *groups, const txs_study *study, size_t rank)
+/* `alike` may be NULL. Else it gives each taxon the first that is known to share its lineage, which
+ * spares spelling that out again, and is updated for this rank. */
+static void sum_to_rank(txs_taxon_groups *groups, const txs_study *study, size_t rank,
+                        uint32_t *alike)
 {
     g_autoptr(GHashTable) by_lineage = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
     g_autofree group **memberships = g_new(group *, study->num_taxa);
-    for (size_t j = 0; j < study->num_taxa; j++) {
+    for (uint32_t j = 0; j < study->num_taxa; j++) {
+        if (alike != NULL && alike[j] != j) {
+            memberships[j] = memberships[alike[j]];
+            continue;
+        }
         char *const *names = study->lineages + j * study->num_ranks;
         g_autofree char *lineage = lineage_to(names, rank);
         memberships[j] = g_hash_table_lookup(by_lineage, lineage);
         if (memberships[j] == NULL) {
             memberships[j] = g_new(group, 1);
             *memberships[j] = (group){g_steal_pointer(&lineage), name_at(names, rank),
-                                      is_leftover(study, names, rank), 0};
+                                      is_leftover(study, names, rank), 0, j};
             g_hash_table_insert(by_lineage, memberships[j]->lineage, memberships[j]);
             g_ptr_array_add(found, memberships[j]);
         }
@@ -126,6 +135,9 @@ static void sum_to_rank(txs_taxon_groups *groups, const txs_study *study, size_t
     label_groups(groups, found);
     for (size_t j = 0; j < study->num_taxa; j++) {
         groups->columns[j] = memberships[j]->column;
+        if (alike != NULL) {
+            alike[j] = memberships[j]->first;
+        }
     }
 }
 
@@ -134,7 +146,8 @@ static const double nearly_all = 0.9;
 typedef struct {
     txs_taxon_groups *groups;
     const txs_study *study;
-    uint32_t *tops; /* [taxon]: its highest group so far */
+    uint32_t *tops;  /* [taxon]: its highest group so far */
+    uint32_t *alike; /* [taxon]: the first in the same group at the last rank added */
 } nesting;
 
 static uint32_t add_clade(txs_taxon_groups *groups, const char *id, const char *label,
@@ -152,7 +165,7 @@ static void add_rank(nesting *work, size_t rank)
 {
     const txs_study *study = work->study;
     g_auto(txs_taxon_groups) own = {.columns = g_new(uint32_t, study->num_taxa)};
-    sum_to_rank(&own, study, rank);
+    sum_to_rank(&own, study, rank, work->alike);
     g_autofree size_t *sizes = g_new0(size_t, own.count);
     g_autofree uint32_t *firsts = g_new(uint32_t, own.count);
     g_autofree bool *branches = g_new0(bool, own.count);
@@ -190,7 +203,8 @@ static void add_clades(txs_taxon_groups *groups, const txs_study *study)
         groups->parents[g] = TXS_NO_PARENT;
     }
     g_autofree uint32_t *tops = g_memdup2(groups->columns, study->num_taxa * sizeof(uint32_t));
-    nesting work = {groups, study, tops};
+    g_autofree uint32_t *alike = g_memdup2(tops, study->num_taxa * sizeof(uint32_t));
+    nesting work = {groups, study, tops, alike};
     for (size_t rank = study->num_ranks; rank-- > 0;) {
         add_rank(&work, rank);
     }
@@ -210,7 +224,7 @@ bool txs_taxon_groups_init(txs_taxon_groups *groups, const txs_study *study, con
         keep_every_taxon(groups, study);
         add_clades(groups, study);
     } else if (index >= 0) {
-        sum_to_rank(groups, study, (size_t)index);
+        sum_to_rank(groups, study, (size_t)index, NULL);
     }
     return index >= 0;
 }

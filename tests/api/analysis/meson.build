@@ -1,4 +1,5 @@
 foreach name : [
+  'test_all_ranks.c',
   'test_analysis.c',
   'test_drawn_designs.c',
   'test_findings.c',
