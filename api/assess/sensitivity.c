@@ -103,7 +103,7 @@ static bool check(json_t *spec, const txs_host *host, txs_cost *cost, GError **e
                              "vary has %zu combinations, and the limit is %d.", count,
                              MOST_VARIANTS);
     }
-    /* The largest variant stands for all. */
+    /* Every variant is costed as the largest one. */
     for (size_t v = 0; v < count; v++) {
         const json_t *variant = json_array_get(variants, v);
         txs_lags *lags = &setup->model.lags;

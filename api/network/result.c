@@ -83,7 +83,7 @@ char *txs_network_methods(const txs_network *network)
         "of %u. Each taxon's change was regressed on its own abundance, the interventions, a level "
         "per subject, the error of the total load and the noise that taxa shared, and the other "
         "taxa entered through a spike-and-slab prior. Each link was then tested with the source as "
-        "it was foretold before the change, allowing also for the time of sampling%s and the "
+        "it was predicted before the change, allowing also for the time of sampling%s and the "
         "responses to the interventions, with errors widened by the spread between %s. "
         "%sA link's chance combined the model's evidence%s with that of the test, by weights "
         "fitted to simulated communities. ",

@@ -31,7 +31,7 @@ double txs_background_early_share(const txs_background *background, size_t inter
     return background->delayed ? 1 : txs_early_share(background->intervals->spans[interval]);
 }
 
-/* The share of a taxon's noise that a gap lets build up. Some comes with every sample. */
+/* The share of a taxon's long-run variance that accrues in a gap, with that of sampling. */
 static double built_up(double span)
 {
     const double per_sample = 0.3;
@@ -55,7 +55,7 @@ static void score(txs_background *background, size_t factors)
     size_t count = background->intervals->count;
     size_t taxa = background->intervals->num_taxa;
     txs_multiply(factors, count, taxa, TXS_PLAIN(background->weights, taxa),
-                 TXS_PLAIN(background->surprises, count), 0, background->scores, count);
+                 TXS_PLAIN(background->innovations, count), 0, background->scores, count);
 }
 
 /* Learns each taxon's noise, and weighs the mean by it. Returns the variance of the mean's error.
@@ -70,7 +70,7 @@ static double learn_noises(txs_background *background)
         double excess = 0;
         double room = 0;
         for (size_t k = 0; k < count; k++) {
-            double own = background->surprises[j * count + k] - background->scores[k];
+            double own = background->innovations[j * count + k] - background->scores[k];
             double weight = pow(txs_background_variance(background, j, k), -2);
             excess += weight * (own * own - counting_variance(intervals, j, k));
             room += weight * built_up(intervals->spans[k]);
@@ -87,7 +87,7 @@ static double learn_noises(txs_background *background)
 }
 
 /* A Kalman filter for the load's error, which looks at no later sample. */
-static void steady(txs_background *background, double mean_error)
+static void filter_load_error(txs_background *background, double mean_error)
 {
     const txs_intervals *intervals = background->intervals;
     size_t count = intervals->count;
@@ -96,28 +96,28 @@ static void steady(txs_background *background, double mean_error)
     background->load_share = load / (load + mean_error);
     g_autofree double *errors = txs_zeros(count);
     for (size_t m = 0; m < intervals->num_members; m++) {
-        double doubt = load;
+        double uncertainty = load;
         for (size_t k = intervals->firsts[m]; k + 1 < intervals->firsts[m + 1]; k++) {
             double kept = exp(-intervals->spans[k]);
             double earlier = intervals->starts[k] - background->starts[k];
-            double gain = load / (load + mean_error + kept * kept * doubt);
+            double gain = load / (load + mean_error + kept * kept * uncertainty);
             errors[k + 1] = gain * (common[k] + kept * (errors[k] - earlier));
-            doubt = load * (1 - gain);
+            uncertainty = load * (1 - gain);
         }
     }
     for (size_t j = 0; j < intervals->num_taxa; j++) {
         for (size_t k = 0; k < count; k++) {
             size_t cell = j * count + k;
             double start = intervals->starts[cell] - errors[k];
-            background->surprises[cell] +=
+            background->innovations[cell] +=
                 exp(-intervals->spans[k]) * (background->starts[cell] - start);
             background->starts[cell] = start;
         }
     }
 }
 
-/* Correlates the taxa's surprises, less their mean. Returns one over each taxon's spread, in a new
- * array. */
+/* Correlates the taxa's innovations, less their mean. Returns one over each taxon's spread, in a
+ * new array. */
 static double *correlate(txs_background *background)
 {
     size_t count = background->intervals->count;
@@ -130,7 +130,7 @@ static double *correlate(txs_background *background)
         for (size_t k = 0; k < count; k++) {
             double variance = txs_background_variance(background, j, k);
             own[k] =
-                (background->surprises[j * count + k] - background->scores[k]) / sqrt(variance);
+                (background->innovations[j * count + k] - background->scores[k]) / sqrt(variance);
             total += variance;
         }
         scales[j] = 1 / sqrt(total);
@@ -141,7 +141,7 @@ static double *correlate(txs_background *background)
     return scales;
 }
 
-/* The leading components of the surprises, as far as independent noise would not give them. */
+/* The principal components of the innovations that are larger than independent noise would give. */
 static void find_factors(txs_background *background)
 {
     size_t count = background->intervals->count;
@@ -165,7 +165,7 @@ static void find_factors(txs_background *background)
     background->num_factors = f;
 }
 
-/* By how many standard errors a factor's score foretells its next; 0 if that may be chance. */
+/* By how many standard errors a factor's score predicts its next; 0 if that may be chance. */
 static double persistence(const txs_background *background, size_t factor)
 {
     const txs_intervals *intervals = background->intervals;
@@ -196,7 +196,7 @@ double txs_background_bias(const txs_background *background, size_t one, size_t 
 
 /* No forecast may leave the range in which its taxon was seen. A wild one would enter the others'
  * forecasts through its exponential, and grow with every round. */
-static void take_surprises(txs_background *background, const double *surprises)
+static void take_innovations(txs_background *background, const double *innovations)
 {
     size_t count = background->intervals->count;
     for (size_t j = 0; j < background->intervals->num_taxa; j++) {
@@ -205,21 +205,21 @@ static void take_surprises(txs_background *background, const double *surprises)
         double most = 0;
         gsl_stats_minmax(&least, &most, ends, 1, count);
         for (size_t k = 0; k < count; k++) {
-            double foretold = ends[k] - surprises[j * count + k];
-            background->surprises[j * count + k] = ends[k] - CLAMP(foretold, least, most);
+            double predicted = ends[k] - innovations[j * count + k];
+            background->innovations[j * count + k] = ends[k] - CLAMP(predicted, least, most);
         }
     }
 }
 
-void txs_background_refine(txs_background *background, const double *surprises)
+void txs_background_refine(txs_background *background, const double *innovations)
 {
     const txs_intervals *intervals = background->intervals;
     size_t cells = intervals->num_taxa * intervals->count;
-    take_surprises(background, surprises);
+    take_innovations(background, innovations);
     score(background, 1);
     double mean_error = learn_noises(background);
     score(background, 1);
-    steady(background, mean_error);
+    filter_load_error(background, mean_error);
     score(background, 1);
     find_factors(background);
     score(background, background->num_factors);
@@ -228,7 +228,7 @@ void txs_background_refine(txs_background *background, const double *surprises)
     }
     for (size_t cell = 0; cell < cells; cell++) {
         background->expected[cell] = txs_felt_abundance(
-            background->starts[cell], intervals->ends[cell] - background->surprises[cell],
+            background->starts[cell], intervals->ends[cell] - background->innovations[cell],
             txs_background_early_share(background, cell % intervals->count));
     }
 }
@@ -240,7 +240,7 @@ txs_background txs_background_of(const txs_intervals *intervals)
     txs_background background = {.intervals = intervals,
                                  .starts =
                                      g_memdup2(intervals->starts, taxa * count * sizeof(double)),
-                                 .surprises = txs_zeros(taxa * count),
+                                 .innovations = txs_zeros(taxa * count),
                                  .noises = txs_zeros(taxa),
                                  .weights = txs_zeros((1 + MOST_FACTORS) * taxa),
                                  .loadings = txs_zeros((1 + MOST_FACTORS) * taxa),
@@ -248,26 +248,26 @@ txs_background txs_background_of(const txs_intervals *intervals)
                                  .persistences = txs_zeros(1 + MOST_FACTORS),
                                  .expected = txs_zeros(taxa * count),
                                  .density = first_density};
-    g_autofree double *surprises = txs_zeros(taxa * count);
+    g_autofree double *innovations = txs_zeros(taxa * count);
     for (size_t j = 0; j < taxa; j++) {
         double level = txs_mean(intervals->ends + j * count, count);
         for (size_t k = 0; k < count; k++) {
-            surprises[j * count + k] =
+            innovations[j * count + k] =
                 intervals->ends[j * count + k] - level -
                 exp(-intervals->spans[k]) * (intervals->starts[j * count + k] - level);
         }
         background.noises[j] = 1;
         background.weights[j] = 1 / (double)taxa;
     }
-    txs_background_refine(&background, surprises);
-    /* These surprises still hold the responses to the interventions, which are no noise. */
+    txs_background_refine(&background, innovations);
+    /* These innovations still hold the responses to the interventions, which are no noise. */
     background.num_factors = 1;
     return background;
 }
 
 void txs_background_clear(txs_background *background)
 {
-    double *arrays[] = {background->starts,       background->surprises,    background->noises,
+    double *arrays[] = {background->starts,       background->innovations,  background->noises,
                         background->weights,      background->scores,       background->loadings,
                         background->persistences, background->correlations, background->expected};
     for (size_t k = 0; k < G_N_ELEMENTS(arrays); k++) {

@@ -19,14 +19,14 @@ typedef struct {
     txs_target target;
     size_t count;
     size_t taxa;
-    double *sources;   /* [source][interval]: as foretold, and free of the target's terms */
+    double *sources;   /* [source][interval]: as predicted, and free of the target's terms */
     double *squares;   /* [source]: before those were taken out */
     double *change;    /* [interval] */
     double *leverages; /* [interval] */
     double *chances;   /* [source] */
-} trial;
+} source_tests;
 
-static void trial_clear(trial *work)
+static void source_tests_clear(source_tests *work)
 {
     txs_target_clear(&work->target);
     double *arrays[] = {work->sources, work->squares, work->change, work->leverages, work->chances};
@@ -34,12 +34,12 @@ static void trial_clear(trial *work)
         g_free(arrays[k]);
     }
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(trial, trial_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(source_tests, source_tests_clear)
 
-/* The variance is the larger of the model's and that from single intervals. The latter takes the
- * change as it is without the link, so that a few extreme rows can never prove one. */
-static void test_source(const trial *work, const double *source, const double *change, double df,
-                        txs_link_evidence *evidence)
+/* The variance is the larger of the model's and a sandwich estimate. The sandwich uses the
+ * residuals without the link, so that a few extreme rows cannot make one significant. */
+static void test_source(const source_tests *work, const double *source, const double *change,
+                        double df, txs_link_evidence *evidence)
 {
     const txs_intervals *intervals = work->target.background->intervals;
     double squares = txs_dot(source, source, work->count);
@@ -68,7 +68,7 @@ static void test_source(const trial *work, const double *source, const double *c
 }
 
 /* Tests one likely source beside the others, or with `tested` past the last, all unlikely ones. */
-static void test_beside_likely(const trial *work, size_t tested, txs_link_evidence *evidence)
+static void test_beside_likely(const source_tests *work, size_t tested, txs_link_evidence *evidence)
 {
     size_t count = work->count;
     g_autoptr(GArray) others = g_array_new(FALSE, FALSE, sizeof(double));
@@ -104,12 +104,12 @@ bool txs_weigh_sources(const txs_background *background, size_t taxon, txs_link_
 {
     size_t count = background->intervals->count;
     size_t taxa = background->intervals->num_taxa;
-    g_auto(trial) work = {.target = txs_target_of(background, taxon),
-                          .count = count,
-                          .taxa = taxa,
-                          .sources = txs_zeros(taxa * count),
-                          .squares = txs_zeros(taxa),
-                          .chances = txs_zeros(taxa)};
+    g_auto(source_tests) work = {.target = txs_target_of(background, taxon),
+                                 .count = count,
+                                 .taxa = taxa,
+                                 .sources = txs_zeros(taxa * count),
+                                 .squares = txs_zeros(taxa),
+                                 .chances = txs_zeros(taxa)};
     work.change = txs_target_guard(&work.target);
     if (!txs_control_check(control, error)) {
         return false;

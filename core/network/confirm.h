@@ -1,8 +1,8 @@
 /* The evidence for the links into one target.
  *
  * Taxa that share noise, or days, change together without one acting on the other. So the test uses
- * only what a source's start foretold, as far as that differs between the subjects of one day. The
- * rest of the source is independent of that test, and gives a hint of where to look. */
+ * only the part of a source that its start predicts, and that differs between the subjects of one
+ * day. The rest of the source is independent of the test, and gives it a prior weight: the hint. */
 #pragma once
 
 #include "core/network/background.h"

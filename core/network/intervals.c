@@ -96,9 +96,8 @@ static void remove_median(double *values, size_t count, size_t stride)
     }
 }
 
-/* Leaves of the logs what is a taxon's own: not the day's, the subject's or the sample's. Around a
- * subject's mean, one wild visit would make all the others look alike, so medians have the last
- * word. */
+/* Removes the effects of days, subjects and samples from the logs. The last two are removed by
+ * medians: one outlier would shift a subject's mean, and make its other visits look correlated. */
 static void keep_deviations(const txs_design *design, const txs_sparse *terms, double *logs,
                             size_t taxa)
 {
@@ -125,7 +124,7 @@ static void keep_deviations(const txs_design *design, const txs_sparse *terms, d
     }
 }
 
-/* The pace that best foretells each deviation from the one before, with the gaps in `spans`. */
+/* The pace that best predicts each deviation from the one before, with the gaps in `spans`. */
 static double learn_pace(const txs_intervals *intervals, const double *deviations)
 {
     size_t count = intervals->count;

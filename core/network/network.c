@@ -17,19 +17,19 @@ enum {
 static const double least_density = 0.005;
 static const double most_density = 0.3;
 static const double delay_margin = 1.2;
-/* A pair's inflation by whole units is pulled towards that of all pairs, by so many degrees of
- * freedom per unit. The test has these and the pair's own. */
+/* A pair's variance inflation by clustering is shrunk towards that of all pairs, by this many
+ * degrees of freedom per unit. The test has these and the pair's own. */
 static const double pooled_df = 4;
 /* The share of the error rate that is spread over all pairs, whatever their hints. */
 static const double even_share = 0.05;
-/* The rule spends the whole rate where there is no link at all, and leaves no room there for what
- * no test can see. So the list opens only at this many times its least rate. */
+/* Without any link, Benjamini and Hochberg's rule errs at exactly its rate, which leaves no margin
+ * for hidden confounders. So no q-value is under this multiple of the smallest one. */
 static const double opening_margin = 2;
 
 typedef struct {
     const txs_background *background;
-    double *chances;   /* [target][source] */
-    double *surprises; /* [target][interval] */
+    double *chances;     /* [target][source] */
+    double *innovations; /* [target][interval] */
 } learning;
 
 static bool learn_target(void *data, size_t taxon, GError **error G_GNUC_UNUSED)
@@ -40,7 +40,7 @@ static bool learn_target(void *data, size_t taxon, GError **error G_GNUC_UNUSED)
     g_autofree double *strengths = txs_zeros(intervals->num_taxa);
     txs_target_sample(&target, NULL, LEARNING_SWEEPS, work->chances + taxon * intervals->num_taxa,
                       strengths);
-    txs_target_surprises(&target, strengths, work->surprises + taxon * intervals->count);
+    txs_target_innovations(&target, strengths, work->innovations + taxon * intervals->count);
     return true;
 }
 
@@ -59,8 +59,8 @@ static bool learn_background(txs_background *background, txs_control control, GE
 {
     size_t taxa = background->intervals->num_taxa;
     g_autofree double *chances = txs_zeros(taxa * taxa);
-    g_autofree double *surprises = txs_zeros(taxa * background->intervals->count);
-    learning work = {background, chances, surprises};
+    g_autofree double *innovations = txs_zeros(taxa * background->intervals->count);
+    learning work = {background, chances, innovations};
     for (size_t round = 0; round <= ROUNDS; round++) {
         double density = 0;
         background->delayed = round == ROUNDS;
@@ -71,7 +71,7 @@ static bool learn_background(txs_background *background, txs_control control, GE
             background->delayed = false;
             break;
         }
-        txs_background_refine(background, surprises);
+        txs_background_refine(background, innovations);
         background->density = density;
     }
     return true;

@@ -126,7 +126,7 @@ static void review_gaps(txs_link_support *support)
     }
 }
 
-/* A selection gives up time terms that it cannot afford. Links never go without them. */
+/* A selection may drop its time terms. Links always need them, so they are built afresh. */
 static void find_intervals(txs_link_support *support, const char *const *adjust,
                            txs_control control, GError **error)
 {

@@ -37,7 +37,7 @@ static void weigh(txs_target *target)
     }
 }
 
-/* Adds axes for what is new in these weighted terms, which it spoils. */
+/* Adds axes for what is new in these weighted terms, and overwrites the terms. */
 static void add_axes(txs_target *target, double *terms, size_t width)
 {
     size_t count = target->background->intervals->count;
@@ -88,7 +88,7 @@ static double others_score(const txs_target *target, size_t factor, size_t inter
     size_t count = background->intervals->count;
     return background->scores[factor * count + interval] -
            background->weights[factor * background->intervals->num_taxa + target->taxon] *
-               background->surprises[target->taxon * count + interval];
+               background->innovations[target->taxon * count + interval];
 }
 
 static void add_factors(txs_target *target)
@@ -200,17 +200,17 @@ void txs_target_sample(const txs_target *target, const double *withheld, size_t 
     chances[target->taxon] = 0;
 }
 
-void txs_target_surprises(const txs_target *target, const double *strengths, double *surprises)
+void txs_target_innovations(const txs_target *target, const double *strengths, double *innovations)
 {
     const txs_background *background = target->background;
     size_t count = background->intervals->count;
-    write_change(target, surprises);
+    write_change(target, innovations);
     for (size_t j = 0; j < background->intervals->num_taxa; j++) {
-        txs_add_products(surprises, -strengths[j], background->expected + j * count, target->felt,
+        txs_add_products(innovations, -strengths[j], background->expected + j * count, target->felt,
                          count);
     }
-    txs_regressors_remove(regressors(target, target->num_own_axes), surprises, 1);
+    txs_regressors_remove(regressors(target, target->num_own_axes), innovations, 1);
     for (size_t k = 0; k < count; k++) {
-        surprises[k] /= target->weights[k];
+        innovations[k] /= target->weights[k];
     }
 }

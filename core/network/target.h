@@ -38,4 +38,4 @@ void txs_target_sample(const txs_target *target, const double *withheld, size_t 
                        double *chances, double *strengths);
 
 /* Writes the errors of a forecast from each interval's start, by sources of these strengths. */
-void txs_target_surprises(const txs_target *target, const double *strengths, double *surprises);
+void txs_target_innovations(const txs_target *target, const double *strengths, double *innovations);
