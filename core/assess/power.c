@@ -11,7 +11,7 @@ const char *const txs_trial_design_names[] = {"parallel", "crossover", "single",
 const txs_variation txs_human_variation = {
     .noise_sd = 1, .subject_sd = 0.8, .not_carried = 0.35, .detection_limit = 6};
 
-/* These were set together with it. */
+/* Fitted to the same studies as txs_human_variation. */
 static const double usual_volatility_sd = 0.6;
 static const double usual_level_sd = 2.6;
 
@@ -28,26 +28,21 @@ txs_arm_sizes txs_planned_arms(const txs_planned_study *planned, size_t subjects
     return (txs_arm_sizes){cages * planned->cage_size, second * planned->cage_size};
 }
 
-static void set_variation(txs_trial_settings *settings, const txs_planned_study *planned)
+void txs_variation_apply(txs_trial_settings *settings, txs_variation variation)
 {
-    if (planned->pilot != NULL) {
-        settings->profile = &planned->pilot->profile;
-        settings->memory = planned->pilot->memory;
-        return;
-    }
-    double within = planned->variation.noise_sd / mean_of_draws;
-    double depth = TXS_USUAL_READS_PER_TAXON * (double)planned->taxa;
-    settings->personal_sd = planned->variation.subject_sd / mean_of_draws;
+    double within = variation.noise_sd / mean_of_draws;
+    double depth = TXS_USUAL_READS_PER_TAXON * (double)settings->taxa;
+    settings->personal_sd = variation.subject_sd / mean_of_draws;
     settings->wander_sd = within * sqrt(TXS_USUAL_WANDER);
     settings->noise_sd = within * sqrt(1 - TXS_USUAL_WANDER);
     settings->memory = TXS_USUAL_MEMORY;
-    settings->not_carried = planned->variation.not_carried;
+    settings->not_carried = variation.not_carried;
     settings->carriage_spread =
         fmin(settings->not_carried, most_not_carried - settings->not_carried);
     settings->volatility_sd = usual_volatility_sd;
     settings->commoner_half = true;
     settings->level_sd = usual_level_sd;
-    settings->detection_limit = planned->variation.detection_limit;
+    settings->detection_limit = variation.detection_limit;
     settings->min_depth = 0.5 * depth;
     settings->max_depth = 1.5 * depth;
 }
@@ -72,7 +67,12 @@ static txs_trial_settings settings_of(const txs_planned_study *planned)
     settings.cage_size = planned->cage_size;
     settings.cage_share = planned->cage_share;
     settings.missed = planned->missed;
-    set_variation(&settings, planned);
+    if (planned->pilot != NULL) {
+        settings.profile = &planned->pilot->profile;
+        settings.memory = planned->pilot->memory;
+    } else {
+        txs_variation_apply(&settings, planned->variation);
+    }
     return settings;
 }
 

@@ -31,6 +31,9 @@ extern const txs_variation txs_human_variation;
 #define TXS_USUAL_MEMORY 10.0
 #define TXS_USUAL_READS_PER_TAXON 200.0
 
+/* Sets a trial's levels, noise and sequencing, for its number of taxa. */
+void txs_variation_apply(txs_trial_settings *settings, txs_variation variation);
+
 typedef struct {
     txs_trial_design layout;
     double control_share; /* in a crossover, the share that is treated in the second period */

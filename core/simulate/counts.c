@@ -57,16 +57,21 @@ double txs_draw_count(const gsl_rng *stream, double mean, double size)
     return txs_draw_poisson(stream, gsl_ran_gamma(stream, size, mean / size));
 }
 
-double txs_detection_chance(double count, double limit)
+static double detection_chance(double count, double limit)
 {
     return limit > 0 ? 1 / (1 + gsl_pow_3(limit / count)) : 1;
 }
 
 double txs_denoise(const gsl_rng *stream, double count, double limit)
 {
-    bool lost =
-        limit > 0 && count > 0 && gsl_rng_uniform(stream) >= txs_detection_chance(count, limit);
+    bool lost = limit > 0 && count > 0 && gsl_rng_uniform(stream) >= detection_chance(count, limit);
     return lost ? 0 : count;
+}
+
+bool txs_draw_loss(const gsl_rng *stream, double before, double after, double limit)
+{
+    return gsl_rng_uniform(stream) * detection_chance(before, limit) >=
+           detection_chance(after, limit);
 }
 
 void txs_draw_reads(const gsl_rng *stream, const double *abundances, size_t taxa,

@@ -20,11 +20,12 @@ double txs_draw_poisson(const gsl_rng *stream, double rate);
 /* A negative binomial count. */
 double txs_draw_count(const gsl_rng *stream, double mean, double size);
 
-/* The chance that a denoiser reports a count. It is a half at the limit, and 1 if that is 0. */
-double txs_detection_chance(double count, double limit);
-
-/* The count or, by that chance, 0. It leaves the stream alone if the limit is 0. */
+/* The count, or 0 if a denoiser loses it, as it does half of those at the limit. With a limit of 0
+ * it loses none, and leaves the stream alone. */
 double txs_denoise(const gsl_rng *stream, double count, double limit);
+
+/* Whether an amount that the denoiser kept is lost once it has fallen. */
+bool txs_draw_loss(const gsl_rng *stream, double before, double after, double limit);
 
 typedef struct {
     double depth; /* the expected reads; NaN records the abundances as they are */

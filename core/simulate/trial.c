@@ -334,13 +334,6 @@ static void add_background(const txs_trial *trial, size_t index, const taxon_noi
     }
 }
 
-/* Whether an amount that was detected goes undetected once it has fallen. */
-static bool is_lost(const gsl_rng *stream, double before, double after, double limit)
-{
-    return gsl_rng_uniform(stream) * txs_detection_chance(before, limit) >=
-           txs_detection_chance(after, limit);
-}
-
 /* Draws the reads of a participant, whose samples begin at `first`, from `logs` and its response.
  */
 static void add_samples(const txs_trial *trial, const txs_participant *participant,
@@ -372,8 +365,8 @@ static void add_samples(const txs_trial *trial, const txs_participant *participa
                                 ? exp(MIN(level, max_log_abundance))
                                 : 0;
             if (settings->profile != NULL && level < logs[v * taxa + j] &&
-                is_lost(stream, exp(logs[v * taxa + j]), abundances[j],
-                        settings->profile->smallest)) {
+                txs_draw_loss(stream, exp(logs[v * taxa + j]), abundances[j],
+                              settings->profile->smallest)) {
                 abundances[j] = 0;
             }
             total += abundances[j];

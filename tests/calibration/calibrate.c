@@ -1,5 +1,6 @@
 /* Measures the selection in every world, as a Markdown table per set. Each broken promise is a line
  * on standard error, and makes the exit status a failure. */
+#include "core/assess/power.h"
 #include "core/base/numeric.h"
 #include "tests/calibration/repeat.h"
 #include "tests/support/host.h"
@@ -15,12 +16,15 @@ typedef struct {
     bool by_lag;   /* whether a world's own list is that at its judged lag, or the overall one */
     double margin; /* the standard errors granted to overall power, bias and recovery */
     double least_mean_power;
+    const char *noisy_twin_of; /* the set whose worlds it runs under realistic noise, or NULL */
 } world_set;
 
 static const world_set sets[] = {
-    {"designs", 1, false, 0, 0.87}, {"strains", 1, false, 2, 0}, {"untried", 1, false, 2, 0},
-    {"permuted", 1, false, 2, 0},   {"method", 2, true, 2, 0},   {"stress", 2, true, 2, 0},
-    {"grid", 2, true, 2, 0},
+    {"designs", 1, false, 0, 0.87, NULL}, {"noisy", 1, false, 2, 0.3, "designs"},
+    {"strains", 1, false, 2, 0, NULL},    {"untried", 1, false, 2, 0, NULL},
+    {"permuted", 1, false, 2, 0, NULL},   {"planted", 1, false, 2, 0.36, NULL},
+    {"method", 2, true, 2, 0, NULL},      {"stress", 2, true, 2, 0, NULL},
+    {"grid", 2, true, 2, 0, NULL},
 };
 
 static const double nearly_all = 0.95;
@@ -248,6 +252,21 @@ static double measure_world(calibration *run)
     return power_of(run, OVERALL).mean;
 }
 
+/* The same design and effects, among taxa that vary as a plan without a pilot takes them to. On the
+ * analysis' scale, zeros then flatten the effects, and recovery can seldom be shown. */
+static calibration_world noisy_twin(calibration_world world)
+{
+    const double sparse_bias = 0.4;
+    txs_trial_settings usual = txs_trial_defaults();
+    world.community.taxa = world.community.end_rank = usual.taxa;
+    txs_variation_apply(&world.community, txs_human_variation);
+    world.community.memory = usual.memory;
+    world.least_power = world.least_noisy_power;
+    world.most_bias = sparse_bias;
+    world.least_recovered = 0;
+    return world;
+}
+
 static void measure_set(calibration *run)
 {
     const calibration_world *const tables[] = {trial_worlds, series_worlds, real_worlds};
@@ -255,9 +274,12 @@ static void measure_set(calibration *run)
     size_t chosen = 0;
     double power = 0;
     for (size_t k = 0; k < G_N_ELEMENTS(tables); k++) {
-        for (run->world = tables[k]; run->world->name != NULL; run->world++) {
-            g_autofree char *path = g_strconcat(run->world->set, "/", run->world->name, NULL);
-            bool member = strcmp(run->world->set, run->set->name) == 0;
+        for (const calibration_world *row = tables[k]; row->name != NULL; row++) {
+            const char *twins = run->set->noisy_twin_of;
+            calibration_world world = twins != NULL ? noisy_twin(*row) : *row;
+            run->world = &world;
+            g_autofree char *path = g_strconcat(run->set->name, "/", row->name, NULL);
+            bool member = strcmp(row->set, twins != NULL ? twins : run->set->name) == 0;
             worlds += member;
             if (member && g_regex_match_simple(run->only, path, 0, 0)) {
                 if (chosen++ == 0) {
@@ -265,9 +287,9 @@ static void measure_set(calibration *run)
                 }
                 power += measure_world(run);
             }
+            run->world = NULL;
         }
     }
-    run->world = NULL;
     if (chosen == worlds && run->set->least_mean_power > 0) {
         average mean = {power / (double)worlds, 0};
         printf("\nThe mean power is %.3f.\n", mean.mean);

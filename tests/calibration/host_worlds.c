@@ -15,7 +15,7 @@ enum {
 static const double effect = 2;
 static const double memory = 20;
 
-#define ARMS_OF(count, given)                                                                      \
+#define HOST_ARMS(count, given)                                                                    \
     .subjects = (count), .treated = (given), .visits = LIST(0, 7, 14, 28, 56), .starts = LIST(0),  \
     .lengths = LIST(56)
 #define PERIODS                                                                                    \
@@ -25,37 +25,37 @@ static const double memory = 20;
 
 // clang-format off
 const host_world host_worlds[] = {
-    {"15 against 15", {ARMS_OF(30, 15)}, .least_power = 0.8},
-    {"4 against 4", {ARMS_OF(8, 4)}},
-    {"6 against 30", {ARMS_OF(36, 6)}, .least_power = 0.6},
+    {"15 against 15", {HOST_ARMS(30, 15)}, .least_power = 0.8},
+    {"4 against 4", {HOST_ARMS(8, 4)}},
+    {"6 against 30", {HOST_ARMS(36, 6)}, .least_power = 0.6},
     {"before and after", {.subjects = 30, .treated = 15, .visits = LIST(0, 28), .starts = LIST(0), .lengths = LIST(28)}, .least_power = 0.6},
-    {"cages", {ARMS_OF(48, 24)}, {.cages = 0.5}, .least_power = 0.6},
-    {"six cages that share much", {ARMS_OF(24, 12)}, {.cages = 2}},
+    {"cages", {HOST_ARMS(48, 24)}, {.cages = 0.5}, .least_power = 0.6},
+    {"six cages that share much", {HOST_ARMS(24, 12)}, {.cages = 2}},
     {"six subjects, daily, slow wander", {.subjects = 6, .treated = 3, .visits = EVERY(1, -10, 50), .starts = LIST(0), .lengths = LIST(30)}, .slow = true},
-    {"blocks", {ARMS_OF(32, 16)}, .blocks = true, .least_power = 0.8},
+    {"blocks", {HOST_ARMS(32, 16)}, .blocks = true, .least_power = 0.8},
     {"crossover", {PERIODS}, .least_power = 0.8},
-    {"unequal depth", {ARMS_OF(30, 15)}, .depth_share = 0.3},
-    {"a batch", {ARMS_OF(30, 15)}, {.batch = 1}},
-    {"slipping and missed visits", {ARMS_OF(30, 15), .slip = 3, .missed = 0.2}, .vast = true, .least_power = 0.7},
-    {"responses of all sizes", {ARMS_OF(40, 20)}, .gain_spread = 0.7},
-    {"the same, large and in half of the taxa", {ARMS_OF(24, 12)}, .gain_spread = 0.7, .vast = true},
-    {"the same, 6 against 30", {ARMS_OF(36, 6)}, .gain_spread = 0.7, .vast = true},
-    {"the same, once", {ARMS_OF(36, 12)}, .measuring = ONCE, .gain_spread = 0.7, .vast = true},
-    {"three doses, pooled", {ARMS_OF(48, 36), .doses = LIST(0.3, 1, 2)}, .vast = true},
-    {"own doses, with a threshold", {ARMS_OF(45, 30), .doses = OWN_DOSES}, .least_dose = 0.8, .vast = true},
+    {"unequal depth", {HOST_ARMS(30, 15)}, .depth_share = 0.3},
+    {"a batch", {HOST_ARMS(30, 15)}, {.batch = 1}},
+    {"slipping and missed visits", {HOST_ARMS(30, 15), .slip = 3, .missed = 0.2}, .vast = true, .least_power = 0.7},
+    {"responses of all sizes", {HOST_ARMS(40, 20)}, .gain_spread = 0.7},
+    {"the same, large and in half of the taxa", {HOST_ARMS(24, 12)}, .gain_spread = 0.7, .vast = true},
+    {"the same, 6 against 30", {HOST_ARMS(36, 6)}, .gain_spread = 0.7, .vast = true},
+    {"the same, once", {HOST_ARMS(36, 12)}, .measuring = ONCE, .gain_spread = 0.7, .vast = true},
+    {"three doses, pooled", {HOST_ARMS(48, 36), .doses = LIST(0.3, 1, 2)}, .vast = true},
+    {"own doses, with a threshold", {HOST_ARMS(45, 30), .doses = OWN_DOSES}, .least_dose = 0.8, .vast = true},
     {"courses of three lengths", {.subjects = 40, .treated = 30, .visits = LIST(0, 7, 14, 28, 56), .starts = LIST(0), .lengths = LIST(14, 7, 28)}, .vast = true},
     {"cohort on own days", {COHORT, 40, .lengths = LIST(30)}, .vast = true},
     {"a continuous input", {CONTINUOUS, 12, .visits = EVERY(3, 0, 45)}, .vast = true},
-    {"measured on own days", {ARMS_OF(30, 15)}, .measuring = ON_OWN_DAYS, .least_power = 0.8},
-    {"once, 8 against 16", {ARMS_OF(24, 8)}, .measuring = ONCE, .least_power = 0.4},
-    {"once, in cages", {ARMS_OF(48, 24)}, {.cages = 0.5}, .measuring = ONCE},
-    {"once, three doses", {ARMS_OF(48, 36), .doses = LIST(0.3, 1, 2)}, .measuring = ONCE, .vast = true},
+    {"measured on own days", {HOST_ARMS(30, 15)}, .measuring = ON_OWN_DAYS, .least_power = 0.8},
+    {"once, 8 against 16", {HOST_ARMS(24, 8)}, .measuring = ONCE, .least_power = 0.4},
+    {"once, in cages", {HOST_ARMS(48, 24)}, {.cages = 0.5}, .measuring = ONCE},
+    {"once, three doses", {HOST_ARMS(48, 36), .doses = LIST(0.3, 1, 2)}, .measuring = ONCE, .vast = true},
 
-    {"links, 15 against 15", {ARMS_OF(30, 15)}, .link = 1, .least_link_power = 0.5},
+    {"links, 15 against 15", {HOST_ARMS(30, 15)}, .link = 1, .least_link_power = 0.5},
     {"links, crossover", {PERIODS}, .link = 1, .least_link_power = 0.25},
-    {"links, cages", {ARMS_OF(48, 24)}, {.cages = 0.5}, .link = 1, .least_link_power = 0.5},
-    {"links, one to a dominant taxon", {ARMS_OF(80, 40)}, .link = 1.5, .dominant = true, .least_link_power = 0.85},
-    {"links, once", {ARMS_OF(60, 30)}, .measuring = ONCE, .link = 1.5, .least_link_power = 0.15},
+    {"links, cages", {HOST_ARMS(48, 24)}, {.cages = 0.5}, .link = 1, .least_link_power = 0.5},
+    {"links, one to a dominant taxon", {HOST_ARMS(80, 40)}, .link = 1.5, .dominant = true, .least_link_power = 0.85},
+    {"links, once", {HOST_ARMS(60, 30)}, .measuring = ONCE, .link = 1.5, .least_link_power = 0.15},
 
     {"shuffled airway", .real = "airway"},
     {"shuffled crohns", .real = "crohns"},

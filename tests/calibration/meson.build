@@ -2,6 +2,7 @@
 calibration_library = static_library(
   'calibration',
   'plans.c',
+  'planted.c',
   'real_worlds.c',
   'repeat.c',
   'series_worlds.c',
@@ -28,7 +29,9 @@ foreach name, repeats : {
   'designs': '60',
   'strains': '20',
   'untried': '20',
+  'noisy': '10',
   'permuted': '30',
+  'planted': '10',
   'method': '50',
   'stress': '20',
   'grid': '10',
@@ -63,6 +66,14 @@ calibrate_links = executable(
   dependencies: test_host,
 )
 test('calibration_links', calibrate_links, args: '8', suite: 'release', timeout: 900)
+
+calibrate_ranks = executable(
+  'calibrate_ranks',
+  'calibrate_ranks.c',
+  c_args: '-Wno-missing-field-initializers',
+  dependencies: calibration,
+)
+test('calibration_ranks', calibrate_ranks, args: ['10', '^4|^no'], suite: 'release', timeout: 900)
 
 host_worlds = declare_dependency(
   link_with: static_library(

@@ -51,6 +51,12 @@ typedef struct {
     size_t staying;        /* ... but for so many */
 } trial_plan;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): an initialiser in braces takes none
+#define ARMS_OF(count, given, days, start, end)                                                    \
+    .subjects = (count), .treated = (given), .visits = days, .starts = LIST(start),                \
+    .lengths = LIST((end) - (start))
+// NOLINTEND(bugprone-macro-parentheses)
+
 typedef enum {
     NOBODY_LEAVES,
     TREATED_LEAVE_MORE,

@@ -1,4 +1,5 @@
-/* Real studies, with an exposure that is made up or dealt out again, so that it has no effect. */
+/* Real studies, with an exposure that is made up or dealt out again. It has no effect, or one that
+ * is planted. */
 #include "tests/calibration/worlds.h"
 
 /* Adds an intervention that lasts four steps from a random time in each subject. */
@@ -56,6 +57,8 @@ static void permute_arms(txs_study *study, gsl_rng *stream)
 }
 
 #define VERSUS(one, other) "'treated': {'" one "': 1}, 'control': {'" other "': 1}"
+/* Fivefold changes, give or take. */
+#define PLANTED(count) .community = {.responders = {(count)}, .effect = 1.61}
 #define HELD "'treated': {'treatment': 1}, 'horizon': 4"
 
 // clang-format off
@@ -69,6 +72,23 @@ const calibration_world real_worlds[] = {
     {"permuted", "fermented", .real = "fermented", permute_arms, .select = VERSUS("fermented", "fiber")},
     {"permuted", "diet", .real = "diet", permute_arms, .select = VERSUS("Animal", "Plant")},
     {"permuted", "yogurt", .real = "yogurt", permute_arms, .select = VERSUS("yogurt", "yogurt_oats")},
+
+    {"planted", "fermented, 2 visits", .real = "fermented", .plan = {ARMS_OF(36, 18, LIST(0, 4), 0, 4)},
+     .times = LIST(4), PLANTED(12), BARS(0.31, 0.55)},
+    {"planted", "fermented, 5 visits", .real = "fermented", .plan = {ARMS_OF(36, 18, LIST(-2, 0, 2, 6, 10), 0, 10)},
+     .times = LIST(2, 6, 10), PLANTED(12), BARS(0.63, 0.55)},
+    {"planted", "yogurt, 2 visits", .real = "yogurt", .plan = {ARMS_OF(60, 30, LIST(1, 2), 1, 2)},
+     .times = LIST(1), PLANTED(20), BARS(0.52, 0.55)},
+    {"planted", "yogurt, 4 visits", .real = "yogurt", .plan = {ARMS_OF(40, 20, LIST(1, 2, 3, 4), 1, 3)},
+     .times = LIST(1, 2, 3), PLANTED(20), BARS(0.59, 0.55)},
+    {"planted", "crohns", .real = "crohns", .plan = {ARMS_OF(80, 40, LIST(0, 1, 4, 8), 0, 8)},
+     .times = LIST(1, 4, 8), PLANTED(7), BARS(0.20, 0.55)},
+    {"planted", "pig-starch", .real = "pig-starch", .plan = {ARMS_OF(28, 14, LIST(0, 12, 15, 19, 21), 12, 21)},
+     .times = LIST(3, 7, 9), PLANTED(20), BARS(0.10, 0.55)},
+    {"planted", "eggs", .real = "eggs", .plan = {ARMS_OF(19, 10, LIST(0, 4, 8, 12), 4, 12)},
+     .times = LIST(4, 8), PLANTED(12), BARS(0.22, 0.55)},
+    {"planted", "gut-purge", .real = "gut-purge", .plan = {ARMS_OF(30, 15, LIST(1, 2, 3, 4, 5), 3, 5)},
+     .times = LIST(1, 2), PLANTED(12), BARS(0.41, 0.55)},
     {0},
 };
 // clang-format on

@@ -3,11 +3,6 @@
 
 #include <math.h>
 
-// NOLINTBEGIN(bugprone-macro-parentheses): an initialiser in braces takes none
-#define ARMS_OF(count, given, days, start, end)                                                    \
-    .subjects = (count), .treated = (given), .visits = days, .starts = LIST(start),                \
-    .lengths = LIST((end) - (start))
-// NOLINTEND(bugprone-macro-parentheses)
 #define FIVE LIST(0, 7, 14, 28, 56)
 #define FIVE_AND_LATE LIST(0, 7, 14, 28, 56, 180)
 #define WEEKLY EVERY(7, 0, 77)
@@ -75,30 +70,40 @@
 // clang-format off
 const calibration_world trial_worlds[] = {
     {"designs", "before and after", .plan = {ARMS_OF(40, 20, LIST(0, 28), 0, 28)},
-     .times = LIST(28), .community = {TWENTY}, BARS(0.70, 0.15)},
+     .times = LIST(28), .community = {TWENTY}, BARS(0.70, 0.15),
+     .least_noisy_power = 0.14},
     {"designs", "three visits that slip", .plan = {ARMS_OF(40, 20, LIST(0, 28, 84), 0, 90), .slip = 4},
-     .times = LIST(28, 84), .community = {TWENTY, RELAXING(10, 10), .drift_sd = 0.5}, BARS(0.73, 0.15)},
+     .times = LIST(28, 84), .community = {TWENTY, RELAXING(10, 10), .drift_sd = 0.5}, BARS(0.73, 0.15),
+     .least_noisy_power = 0.21},
     {"designs", "antibiotic, doubling gaps", .plan = {ARMS_OF(24, 12, DOUBLING, 0, 7), .missed = 0.1},
      .times = LIST(2, 4, 7, 14, 28, 56, 180),
      .community = {TWENTY, RELAXING(2, 10), .effect = 2.5, .drift_sd = 0.5}, BARS(0.93, 0.15),
-     .least_recovered = 0.5},
+     .least_recovered = 0.5,
+     .least_noisy_power = 0.45},
     {"designs", "antibiotic, no controls", .plan = {ARMS_OF(12, 12, LIST(0, 4, 8, 42, 180), 0, 4)},
      .times = LIST(4, 8, 42, 180), .community = {TWENTY, RELAXING(2, 10), .effect = 2.5},
-     .claim = CLAIMS_ANY, BARS(0.95, 0.15), .least_recovered = 0.5},
+     .claim = CLAIMS_ANY, BARS(0.95, 0.15), .least_recovered = 0.5,
+     .least_noisy_power = 0.41},
     {"designs", "one dose that lasts", .plan = {ARMS_OF(30, 15, LIST(0, 7, 30, 90), 0, 0)},
-     .times = LIST(7, 30, 90), .community = {TWENTY, .response = {TXS_RESPONSE_LASTING}}, BARS(0.73, 0.15)},
+     .times = LIST(7, 30, 90), .community = {TWENTY, .response = {TXS_RESPONSE_LASTING}}, BARS(0.73, 0.15),
+     .least_noisy_power = 0.11},
     {"designs", "crossover", .plan = {TWO_PERIODS}, .times = LIST(14, 28, 42),
-     .community = {TWENTY, RELAXING(5, 2), .drift_sd = 0.5}, BARS(0.95, 0.15)},
+     .community = {TWENTY, RELAXING(5, 2), .drift_sd = 0.5}, BARS(0.95, 0.15),
+     .least_noisy_power = 0.58},
     {"designs", "daily, slow", .plan = {ARMS_OF(20, 10, DAILY, 0, 30)}, .times = LIST(2, 5, 10, 20, 30),
-     .community = {TWENTY, .response = {TXS_RESPONSE_RELAXING, 5, 5, .delay = 10}}, BARS(0.80, 0.15)},
+     .community = {TWENTY, .response = {TXS_RESPONSE_RELAXING, 5, 5, .delay = 10}}, BARS(0.80, 0.15),
+     .least_noisy_power = 0.27},
     {"designs", "daily, fades under treatment", .plan = {ARMS_OF(20, 10, DAILY, 0, 30)},
      .times = LIST(1, 3, 6, 25, 30), .community = {TWENTY, .response = {TXS_RESPONSE_ADAPTING, 3}},
-     BARS(0.80, 0.15)},
+     BARS(0.80, 0.15),
+     .least_noisy_power = 0.18},
     {"designs", "daily, slow recovery", .plan = {ARMS_OF(20, 10, DAILY, 0, 5)},
-     .times = LIST(1, 5, 10, 20, 30), .community = {TWENTY, RELAXING(1, 20)}, BARS(0.80, 0.15)},
+     .times = LIST(1, 5, 10, 20, 30), .community = {TWENTY, RELAXING(1, 20)}, BARS(0.80, 0.15),
+     .least_noisy_power = 0.16},
     {"designs", "cohort, own days", .plan = {COHORT, 60, .lengths = LIST(10)},
      .times = LIST(5, 10, 20, 40, 150),
-     .community = {TWENTY, RELAXING(3, 20), .effect = 2.5, .drift_sd = 0.5}, BARS(0.95, 0.15)},
+     .community = {TWENTY, RELAXING(3, 20), .effect = 2.5, .drift_sd = 0.5}, BARS(0.95, 0.15),
+     .least_noisy_power = 0.57},
 
     {"strains", "plain null", TRIAL, .community = {SIXTY}},
     {"strains", "plain", TRIAL, .community = {SIXTY, EIGHT}, BARS(0.78, 0.15)},

@@ -2,6 +2,8 @@
 
 #include "api/assess/world.h"
 #include "api/base/schema.h"
+#include "core/base/numeric.h"
+#include "tests/calibration/planted.h"
 #include "tests/support/host.h"
 
 #include <math.h>
@@ -147,6 +149,30 @@ static known_study draw_trial(const calibration_world *world, uint64_t seed)
     return known;
 }
 
+/* Responders are drawn from the taxa in three samples of ten, or more. */
+static known_study draw_planted(const calibration_world *world, const txs_study *real,
+                                gsl_rng *stream)
+{
+    const double common_from = 0.3;
+    size_t taxa = real->num_taxa;
+    known_study known = {deal_real_study(real, &world->plan, stream), world->times.count,
+                         txs_zeros(world->times.count * taxa), NULL, txs_zeros(taxa)};
+    g_autofree double *lots = prevalences_of(known.study);
+    for (size_t j = 0; j < taxa; j++) {
+        lots[j] = lots[j] >= common_from ? gsl_rng_uniform_pos(stream) : 0;
+    }
+    g_autofree size_t *order = txs_rank_from_largest(lots, taxa);
+    for (size_t k = 0; k < world->community.responders[0]; k++) {
+        known.full[order[k]] = draw_planted_effect(world->community.effect, stream);
+    }
+    for (size_t t = 0; t < known.num_times; t++) {
+        bool during = number_at(world->times, t) <= number_at(world->plan.lengths, 0);
+        txs_add_scaled(known.effects + t * taxa, during, known.full, taxa);
+    }
+    plant_effects(known.study, known.full, stream);
+    return known;
+}
+
 known_study draw_known_study(const calibration_world *world, GBytes *real, uint64_t seed)
 {
     g_autoptr(gsl_rng) stream = txs_random_new(seed, "alter", 0);
@@ -157,10 +183,13 @@ known_study draw_known_study(const calibration_world *world, GBytes *real, uint6
         return known;
     }
     g_autoptr(GError) error = NULL;
-    txs_study *study = txs_study_decode(real, &error);
+    g_autoptr(txs_study) study = txs_study_decode(real, &error);
     g_assert_no_error(error);
+    if (world->make_null == NULL) {
+        return draw_planted(world, study, stream);
+    }
     world->make_null(study, stream);
-    return (known_study){.study = study, .num_times = MOST_TIMES};
+    return (known_study){.study = g_steal_pointer(&study), .num_times = MOST_TIMES};
 }
 
 void known_study_clear(known_study *known)

@@ -6,7 +6,8 @@
 typedef struct {
     txs_study *study;
     size_t num_times;
-    /* [time][taxon of the study], exactly 0 where there is no effect; NULL for a real study. */
+    /* [time][taxon of the study], exactly 0 where there is no effect; NULL for a real study that
+     * has none. */
     double *effects;       /* on the log abundance */
     double *share_effects; /* on the log share, in a compositional world */
     double *full;          /* [taxon] the effect at its fullest */

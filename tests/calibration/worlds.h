@@ -25,7 +25,8 @@ typedef struct {
     const char *settings; /* as members of a JSON object in single quotes */
     /* Changes that study in a way that the simulator has no setting for, or NULL. */
     void (*alter)(txs_study *study, const txs_world *world, gsl_rng *stream);
-    /* ... a reference study, with an exposure made up so that it has no effect; ... */
+    /* ... a reference study, with an exposure made up so that it has no effect or, without
+     * `make_null`, with the plan's arms and the community's responders planted in it; ... */
     const char *real;
     void (*make_null)(txs_study *study, gsl_rng *stream);
     /* ... or else a trial. */
@@ -42,10 +43,11 @@ typedef struct {
     bool may_refuse;    /* as rarely as it may fail to claim a cause */
     bool compositional; /* so many taxa move that a claim about shares, or a relative one, is due */
     size_t judged_lag;
-    double least_lag_power; /* at the judged lag */
-    double least_power;     /* of the overall list */
-    double most_bias;       /* at any time, as a share of the full effect */
-    double least_recovered; /* the share of the responders found that are shown to be back */
+    double least_lag_power;   /* at the judged lag */
+    double least_power;       /* of the overall list */
+    double least_noisy_power; /* of the overall list, in a design's twin with realistic noise */
+    double most_bias;         /* at any time, as a share of the full effect */
+    double least_recovered;   /* the share of the responders found that are shown to be back */
 } calibration_world;
 
 #define BARS(power, bias) .least_power = (power), .most_bias = (bias)

@@ -116,6 +116,9 @@ json_t *txs_test_members(const char *members)
 
 #define TIDY "'abundance': 'counts.csv', 'samples': 'samples.csv', "
 #define WITH_SUBJECTS TIDY "'subjects': 'subjects.csv', "
+#define UNTREATED                                                                                  \
+    "'abundance': 'counts.csv.gz', 'samples': 'samples.csv', 'taxonomy': 'taxonomy.csv.gz', "      \
+    "'interventions': []"
 #define INULIN                                                                                     \
     "'abundance': 'otu_table_97.txt', 'samples': 'meta_data.csv', "                                \
     "'interventions': [{'name': 'inulin', 'column': 'Diet', 'level': 'Inulin', 'after': 0}]"
@@ -131,6 +134,11 @@ static const struct {
     {"simulated", WITH_SUBJECTS "'interventions': ['P1']"},
     {"yogurt", TIDY "'interventions': ['yogurt', 'yogurt_oats']"},
     {"fermented", TIDY "'interventions': ['fiber', 'fermented']"},
+    {"fermented with taxonomy", TIDY "'taxonomy': 'taxonomy.csv', 'interventions': []"},
+    {"crohns", UNTREATED},
+    {"eggs", UNTREATED},
+    {"gut-purge", UNTREATED},
+    {"pig-starch", UNTREATED},
     {"antibiotics", TIDY "'schedule': 'schedule.csv'"},
     {"probiotic",
      TIDY "'interventions': [{'name': 'lgg', 'column': 'arm', 'level': 'LGG', 'after': 0}]"},
@@ -152,7 +160,7 @@ txs_study *txs_reference_study(const char *name)
             json_object_update_new(spec, txs_test_members(reference_studies[i].import));
         }
     }
-    const char *roles[] = {"abundance", "samples", "subjects", "schedule", "loads"};
+    const char *roles[] = {"abundance", "samples", "subjects", "schedule", "loads", "taxonomy"};
     for (size_t i = 0; i < G_N_ELEMENTS(roles); i++) {
         const char *file = txs_json_get_text(spec, roles[i]);
         if (file != NULL) {
