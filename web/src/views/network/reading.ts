@@ -14,7 +14,8 @@ export function namedLinks({ taxa, links }: Network) {
 
 export type Link = ReturnType<typeof namedLinks>[number];
 
-export const rises = ({ effect }: Link) => (effect ?? 0) > 0;
+export const rises = ({ direction, effect }: Link) =>
+  direction == null ? (effect ?? 0) > 0 : direction === "up";
 
 export const changeOf = (link: Link) => (rises(link) ? "a rise" : "a fall");
 
