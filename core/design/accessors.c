@@ -54,6 +54,22 @@ gssize txs_design_lead(const txs_design *design, size_t scenario)
     return -1;
 }
 
+gssize txs_design_untried_dose(const txs_design *design, size_t scenario, double time)
+{
+    for (size_t d = 0; d < design->study->num_interventions; d++) {
+        const txs_transfer *transfer = &design->terms.transfers[d];
+        txs_courses own = txs_design_courses(design, scenario)[d];
+        for (size_t c = 0; !transfer->continuous && c < own.count; c++) {
+            const txs_course *course = &own.items[c];
+            if (course->end == course->start && course->start < time &&
+                txs_transfer_curve(transfer, course->dose)->lengths.least > 0) {
+                return (gssize)d;
+            }
+        }
+    }
+    return -1;
+}
+
 txs_standing txs_design_standing(const txs_design *design, size_t scenario, size_t reported)
 {
     return design->form.standings[scenario * design->times.count + design->reported[reported]];

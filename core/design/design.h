@@ -169,6 +169,10 @@ size_t txs_design_against(const txs_design *design, size_t scenario);
 /* The first asked intervention that the scenario gives, or -1. */
 gssize txs_design_lead(const txs_design *design, size_t scenario);
 
+/* An intervention of which the scenario gives a single dose before this time, although the study
+ * gave it only in courses that last; or -1. Nothing says how much of a course such a dose does. */
+gssize txs_design_untried_dose(const txs_design *design, size_t scenario, double time);
+
 /* At one of the reported times. */
 txs_standing txs_design_standing(const txs_design *design, size_t scenario, size_t reported);
 double txs_design_time(const txs_design *design, size_t reported);

@@ -209,7 +209,12 @@ static void find_seen(choosing *work)
             double *row = work->precision.contrasts + k * design->terms.width;
             bool compared = s != txs_design_against(design, s);
             bool seen = !compared || txs_design_add_contrast(design, s, design->times.at[t], row);
-            bool differs = txs_dot(row, row, design->terms.first_level) > 1e-20;
+            bool untried =
+                compared && (txs_design_untried_dose(design, s, design->times.at[t]) >= 0 ||
+                             txs_design_untried_dose(design, txs_design_against(design, s),
+                                                     design->times.at[t]) >= 0);
+            bool differs = !untried && txs_dot(row, row, design->terms.first_level) > 1e-20;
+            seen &= !untried;
             standings[k] =
                 differs ? (seen ? TXS_SEEN : TXS_EXTRAPOLATED) : (seen ? TXS_AGREED : TXS_UNKNOWN);
             kinds[t] = !differs ? 0 : !seen ? 1 : takes_carry_over(work, k) ? 2 : 3;

@@ -185,7 +185,7 @@ static void report_exposed(txs_review *review, size_t least, size_t most, const 
 CHECK(check_quorum)
 {
     report_exposed(review, 1, TXS_FEWEST_EXPOSED_UNITS - 1,
-                   "Selecting taxa takes three; forecasts and counterfactuals still work.");
+                   "Selecting taxa takes three; forecasts and what-ifs still work.");
 }
 
 CHECK(check_few)
@@ -536,7 +536,17 @@ CHECK(check_lone_times)
 
 CHECK(check_unknown_times)
 {
-    if (!review->design->form.batch_repeats) {
+    const txs_design *design = review->design;
+    gssize untried = -1;
+    for (size_t s = 0; untried < 0 && s < design->num_scenarios; s++) {
+        untried = txs_design_untried_dose(design, s, INFINITY);
+    }
+    if (untried >= 0) {
+        txs_review_report(review,
+                          "The study gave %s only in courses that last, so it cannot say what a "
+                          "single dose does. There is no estimate after one.",
+                          name_of(design, (size_t)untried));
+    } else if (!design->form.batch_repeats) {
         report_times(review, TXS_UNKNOWN,
                      "the effect cannot be told from time or another intervention, as when no "
                      "control was sampled then. It has no estimate.");

@@ -85,7 +85,7 @@ void txs_review_sampling(const txs_panel *panel, double step, GPtrArray *finding
     if (interpolated > TXS_MOSTLY_INTERPOLATED) {
         txs_diagnose(findings, TXS_NOTE, TXS_NOWHERE, "mostly_interpolated",
                      "With a step of %g, %.0f%% of the steps have no sample. Selections and "
-                     "counterfactuals use the real times, but not with the boosted learners.",
+                     "what-ifs use the real times, but not with the boosted learners.",
                      step, 100 * interpolated);
     }
 }

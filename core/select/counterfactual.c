@@ -100,6 +100,8 @@ static void trace_scenario(const tracing *work, moment *now, size_t s)
         memset(now->terms + s * width + used, 0, (width - used) * sizeof(double));
         express(work, now, false, s, now->terms + s * width);
     }
+    work->known[false][now->reported * design->num_scenarios + s] &=
+        txs_design_untried_dose(design, s, time) < 0;
     txs_multiply(subjects, taxa, used, TXS_PLAIN(rows, width), TXS_PLAIN(work->coefficients, taxa),
                  1, values, taxa);
     for (size_t k = 0; k < asked->len * subjects; k++) {
@@ -146,6 +148,30 @@ static double t_factor(const tracing *work, double freedom)
     return gsl_cdf_tdist_Pinv((1 + work->request->confidence) / 2, freedom);
 }
 
+static bool is_outside(txs_range seen, double value)
+{
+    return value < seen.least || value > seen.most;
+}
+
+/* Whether the scenario has a dose or a covariate outside those seen. */
+static bool lies_beyond(const txs_design *design, size_t s)
+{
+    const txs_study *study = design->study;
+    const double *hosts = txs_question_scenario(design->question, s)->covariates;
+    bool beyond = false;
+    for (size_t d = 0; design->beyond_doses && d < study->num_interventions; d++) {
+        txs_courses own = txs_design_courses(design, s)[d];
+        for (size_t c = 0; c < own.count; c++) {
+            beyond |= is_outside(txs_design_doses(design, d), own.items[c].dose);
+        }
+    }
+    for (size_t c = 0; hosts != NULL && c < study->num_covariates; c++) {
+        beyond |= study->covariates[c].levels == NULL &&
+                  is_outside(txs_design_values(design, &study->covariates[c]), hosts[c]);
+    }
+    return beyond;
+}
+
 static void summarise_subjects(const tracing *work, const moment *now, bool difference, size_t s)
 {
     const txs_design *design = work->design;
@@ -155,6 +181,7 @@ static void summarise_subjects(const tracing *work, const moment *now, bool diff
     size_t row = now->reported * design->num_scenarios + s;
     double factor = t_factor(work, (double)MAX(subjects, 2) - 1);
     txs_summary *out = summaries_of(work, difference, row);
+    bool beyond = lies_beyond(design, s) || (difference && lies_beyond(design, against));
     g_autofree double *values = txs_zeros(subjects);
     for (size_t k = 0; k < asked->len; k++) {
         memcpy(values, now->values + (s * asked->len + k) * subjects, subjects * sizeof(double));
@@ -163,8 +190,7 @@ static void summarise_subjects(const tracing *work, const moment *now, bool diff
         out[k] = summarise(values, subjects, factor,
                            difference ? work->spreads[g_array_index(asked, size_t, k)] : 0);
         out[k].extrapolated = !work->known[difference][row] || !now->seen[s] ||
-                              (difference ? !now->seen[against] : now->driftless[s]) ||
-                              design->beyond_doses;
+                              (difference ? !now->seen[against] : now->driftless[s]) || beyond;
     }
 }
 
