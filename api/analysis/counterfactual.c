@@ -73,8 +73,10 @@ static double *read_overrides(const txs_setup *setup, json_t *given, const char 
             values[index] = txs_covariate_value_read(
                 json_object_iter_value(i), &setup->study->covariates[index], field, error);
         } else if (index >= 0) {
-            txs_add_fault(error, TXS_FIELD(field), "covariate_not_modelled",
-                          "The fit does not use %s. Add it to the fit's prepare.covariates.", name);
+            txs_add_fault(
+                error, TXS_FIELD(field), "covariate_not_modelled",
+                "The fit does not use %s. Add it to the covariates that may change the response.",
+                name);
         }
     }
     return values;

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-static const char *const transform_words[] = {
+const char *const txs_transform_words[] = {
     [TXS_TRANSFORM_SIZE_FACTOR_ASINH] =
         "divided by DESeq2's poscounts size factors and asinh-transformed",
     [TXS_TRANSFORM_SIZE_FACTOR] = "divided by DESeq2's poscounts size factors",
@@ -82,7 +82,7 @@ void txs_methods_add_data(GString *text, const txs_analysis *analysis, size_t pl
     g_string_append_printf(text, "Abundances were %s%s. ",
                            design->study->loads != NULL ? "scaled to total loads and " : "",
                            outcome->kind->binary ? "reduced to whether the taxon was detected"
-                                                 : transform_words[recipe.transform]);
+                                                 : txs_transform_words[recipe.transform]);
 }
 
 static void describe_data(GString *text, const txs_analysis *analysis, size_t planned)
@@ -196,9 +196,9 @@ static void describe_model(GString *text, const txs_analysis *analysis)
     if (analysis->remainder != NULL) {
         g_string_append_printf(
             text,
-            "The learner %s was trained on the residuals' lags in both halves "
+            "The %s were trained on the residuals' lags in both halves "
             "of %zu splits, and added its mean effect and the halves' variance. ",
-            analysis->options.model->learner->name, analysis->splits.count);
+            analysis->options.model->learner->title, analysis->splits.count);
     }
     g_string_append_printf(
         text,

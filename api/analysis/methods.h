@@ -3,6 +3,9 @@
 
 #include "core/select/evidence.h"
 
+/* What each txs_transform did to the abundances, such as "asinh-transformed". */
+extern const char *const txs_transform_words[];
+
 /* Appends what was left out, thinned or summed. */
 void txs_methods_add_preparation(GString *text, const txs_recipe *recipe);
 

@@ -303,9 +303,9 @@ static void refuse_undecided_group(const txs_study *study, GError **error)
     txs_add_fault(
         error, TXS_FIELD("group"), "group_undecided",
         "The column %s seems to put the subjects in groups, as cages, litters or matched pairs do. "
-        "Such subjects are not independent, and would give false findings. %s to \"%s\", or set "
-        "group to null if the subjects are independent.",
-        name, stored ? "Set group" : "Import the study again with columns.group set", name);
+        "Such subjects are not independent, and would give false findings. Say whether they are "
+        "grouped by it.%s",
+        name, stored ? "" : " If they are, import the study again with it as the group.");
     txs_recommend_groups(txs_last_fault(*error), study, "group");
 }
 

@@ -21,7 +21,7 @@ static void read_moderator(txs_select_spec *select, const json_t *moderator, GEr
     }
     if (question->moderator_values[0] == question->moderator_values[1]) {
         txs_add_fault(error, TXS_FIELD("moderator.values"), "repeated",
-                      "moderator.values must be two different values.");
+                      "The hosts to compare must have two different values.");
     }
 }
 
@@ -110,11 +110,10 @@ static void fill_in_treated(json_t *spec, const txs_study *study, GError **error
                       "The dataset has no intervention. Import it with one to ask about effects.");
         return;
     }
-    txs_add_fault(
-        error, TXS_FIELD("treated"), "required",
-        "The study has several interventions: %s. Name one in treated, as in {\"%s\": 1}, and "
-        "to compare two arms, the other in control.",
-        list, names[0]);
+    txs_add_fault(error, TXS_FIELD("treated"), "required",
+                  "The study has several interventions: %s. Say which is the treated one and, to "
+                  "compare two arms, which is the control.",
+                  list);
     txs_error_offer(*error, (const char *const *)names);
 }
 

@@ -267,7 +267,7 @@ static void compare_methods(json_t *result, const GPtrArray *folds, char *const 
         txs_json_set_number(row, "ratio_upper", method != naive ? ratio.upper : NAN);
         json_array_append_new(rows, row);
         if (method == 0 || (method < num_models && overall_error(folds, method) < best.error)) {
-            best.model = names[method];
+            best.model = evaluation->models[method].learner->title;
             best.error = overall_error(folds, method);
             best.ratio = ratio;
         }
@@ -297,7 +297,7 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control, 
     if (total(folds, 0, ALL, ALL).count == 0) {
         return txs_add_fault(error, TXS_FIELD("horizon"), "nothing_to_score",
                              "No held-out sample lies within %zu steps of %g after its forecast "
-                             "starts. Take a longer horizon or a larger prepare.step.",
+                             "starts. Look further ahead, or take a larger time step.",
                              evaluation->horizon, evaluation->prepare->step);
     }
     /* Only for its notices, which then speak of the whole study and not of one fold. */

@@ -1,5 +1,7 @@
 #include "api/assess/evaluate_words.h"
 
+#include "api/analysis/methods.h"
+
 #include <math.h>
 
 char *txs_evaluation_summary(const txs_evaluation *evaluation, const txs_comparison *comparison)
@@ -13,7 +15,7 @@ char *txs_evaluation_summary(const txs_evaluation *evaluation, const txs_compari
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%s ", verdicts[txs_verdict_of(ratio)]);
     if (evaluation->num_models > 1) {
-        g_string_append_printf(text, "The best is the learner %s. ", comparison->model);
+        g_string_append_printf(text, "The %s do best. ", comparison->model);
     }
     g_string_append_printf(text, "The model's mean absolute error is %.3g.", comparison->error);
     const char *naive =
@@ -40,7 +42,7 @@ static void describe_models(GString *text, const txs_evaluation *evaluation)
 {
     for (size_t m = 0; m < evaluation->num_models; m++) {
         const txs_model_options *model = &evaluation->models[m];
-        g_string_append_printf(text, " The learner %s ", model->learner->name);
+        g_string_append_printf(text, " The %s ", model->learner->title);
         if (txs_learner_needs_grid(model->learner)) {
             g_string_append_printf(
                 text,
@@ -74,12 +76,13 @@ char *txs_evaluation_methods(const txs_evaluation *evaluation, const txs_compari
     g_string_append_printf(
         text,
         " Samples up to %zu steps of %g%s ahead were scored%s. The filter (a prevalence of at "
-        "least %g%%), the transform (%s), the models and their bounds were learned from each "
+        "least %g%%), the transform (abundances were %s), the models and their bounds were learned "
+        "from each "
         "fold's training samples alone.",
         evaluation->horizon, recipe->step, unit,
         txs_evaluation_needs_grid(evaluation) ? ", with a subject's samples averaged within a step"
                                               : ", at their real times",
-        100 * evaluation->prepare->min_prevalence, txs_transform_names[recipe->transform]);
+        100 * evaluation->prepare->min_prevalence, txs_transform_words[recipe->transform]);
     describe_models(text, evaluation);
     g_string_append(text, " Mean absolute errors were compared with those of the subject's last "
                           "value, its mean so far and a Lotka-Volterra regression.");

@@ -13,7 +13,9 @@
 enum {
     MOST_SIZES = 20,
     REPEATS_PER_QUICK_TASK = 10,
+    MOST_SUBJECTS = 2000, /* as in the schema */
 };
+
 static const char record_kind[] = "repeats";
 static const double longest_extrapolation = 2;
 
@@ -235,6 +237,25 @@ static void warn(const txs_planned_study *planned, GPtrArray *notices)
     }
 }
 
+static void offer_larger_sizes(const json_t *curve, double target, GPtrArray *notices)
+{
+    static const double factors[] = {1.5, 2, 3, 4, 8};
+    const json_t *largest = json_array_get(curve, json_array_size(curve) - 1);
+    double size = txs_json_get_number(largest, "subjects");
+    if (txs_json_get_number(largest, "power") >= target || size >= MOST_SUBJECTS) {
+        return;
+    }
+    GVariantBuilder sizes = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("ad"));
+    double last = size;
+    for (size_t k = 0; k < G_N_ELEMENTS(factors) && last < MOST_SUBJECTS; k++) {
+        last = MIN(round(factors[k] * size), MOST_SUBJECTS);
+        g_variant_builder_add(&sizes, "d", last);
+    }
+    txs_recommend(txs_diagnose(notices, TXS_WARNING, TXS_FIELD("subjects"), "sizes_too_small",
+                               "Even the largest size tried falls short of the target power."),
+                  "subjects", g_variant_builder_end(&sizes));
+}
+
 static json_t *pilot_json(const txs_pilot *pilot)
 {
     return json_pack("{s:o, s:o, s:o, s:f, s:f, s:f, s:o}", "subjects",
@@ -273,6 +294,7 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control G
     }
     warn(&plan->planned, notices);
     double target = txs_json_get_number(plan->spec, "target_power");
+    offer_larger_sizes(curve, target, notices);
     output->result = json_pack(
         "{s:s, s:o, s:f, s:f, s:O}", "scale", "log", "notices", txs_json_diagnostics(notices),
         "fdr", txs_json_get_number(plan->spec, "fdr"), "target_power", target, "curve", curve);

@@ -225,7 +225,7 @@ static bool check_course(const txs_planned_study *planned, size_t period, GError
     return visits_until(planned, course.end) > before || planned->recovery_half_time > 0 ||
            txs_add_fault(error, place, "course_unseen",
                          "No visit falls in the course from %g to %g, and the change is taken to "
-                         "end with it. Add a visit, or say in recovery_half_time how it fades.",
+                         "end with it. Add a visit, or give the half-time of the recovery.",
                          course.start, course.end);
 }
 
@@ -238,8 +238,9 @@ static bool check_design(const txs_planned_study *planned, const json_t *spec, G
                              txs_json_get_size(spec, "baseline_visits"), planned->num_visits);
     }
     if ((planned->layout == TXS_SINGLE_ARM) != (planned->control_share == 0)) {
-        return txs_add_fault(error, TXS_FIELD("control_share"), "conflict",
-                             "control_share must be 0 for a single arm, and above 0 otherwise.");
+        return txs_add_fault(
+            error, TXS_FIELD("control_share"), "conflict",
+            "The share of controls must be 0 for a single arm, and above 0 otherwise.");
     }
     if (planned->layout != TXS_CROSSOVER && has(spec, "second_course")) {
         return txs_add_fault(error, TXS_FIELD("second_course"), "conflict",

@@ -183,11 +183,10 @@ static void describe_analysis(json_t *sentences, const txs_planned_study *planne
                                   ? g_strdup_printf("at most the first %zu", planned->horizon)
                                   : g_strdup("all");
     say(sentences,
-        "Taxa are selected with the learner %s at a false discovery rate of %g, over %s visits "
-        "after "
-        "the start%s. Power is the mean share of the responders that are selected in the right "
+        "Taxa are selected with the %s at a false discovery rate of %g, over %s visits after the "
+        "start%s. Power is the mean share of the responders that are selected in the right "
         "direction.",
-        planned->model.learner->name, planned->fdr, visits,
+        planned->model.learner->title, planned->fdr, visits,
         planned->randomised ? ", using the randomisation" : "");
 }
 

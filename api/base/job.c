@@ -65,8 +65,8 @@ bool txs_job_fits(const json_t *spec, txs_cost cost, size_t memory_limit, GError
             error, TXS_ERROR_LIMIT,
             "This job needs about %s of memory, and the limit (--max-memory) is %s. Ask for fewer "
             "taxa%s, subjects or times%s.",
-            needed, limit, filters ? " (a higher prepare.min_prevalence, or a prepare.rank)" : "",
-            is_boosted(training) ? ", or take the learner \"linear\"" : "");
+            needed, limit, filters ? " (a higher least prevalence, or a broader rank)" : "",
+            is_boosted(training) ? ", or take the response curves" : "");
     }
     return true;
 }

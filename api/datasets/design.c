@@ -56,6 +56,26 @@ static void print_sampling(review *work, const txs_design *design, const GPtrArr
     txs_review_sampling(panel, design->recipe->step, work->findings);
 }
 
+/* A subject counts as exposed only if it was sampled after it got the intervention. */
+static char *exposure_words(const txs_design *design, size_t d, size_t exposed)
+{
+    const char *name = design->study->interventions[d].name;
+    if (design->dosings[d].continuous) {
+        return g_strdup_printf("%s changes in %zu of %zu subjects.", name, exposed,
+                               design->num_members);
+    }
+    size_t given = 0;
+    for (size_t m = 0; m < design->num_members; m++) {
+        given += design->dosings[d].of_subject[design->members[m]->subject].count > 0;
+    }
+    g_autofree char *unseen =
+        given > exposed
+            ? g_strdup_printf(", but %zu of them had no sample after it began", given - exposed)
+            : g_strdup("");
+    return g_strdup_printf("%s was given to %zu of the %zu subjects in its comparison%s.", name,
+                           given, design->num_members, unseen);
+}
+
 static json_t *print_intervention(review *work, const txs_analysis *analysis, size_t d)
 {
     const txs_design *design = analysis->design;
@@ -84,6 +104,7 @@ static json_t *print_intervention(review *work, const txs_analysis *analysis, si
     } else if (work->obstacle == NULL) {
         work->obstacle = g_strdup(obstacle->message);
     }
+    g_autofree char *exposure = exposure_words(design, d, exposed);
     const char *verdict = !learnable   ? "Its own effect cannot be learned."
                           : confounded ? "It cannot be told from time."
                                        : "Its effect can be told from time.";
@@ -95,8 +116,7 @@ static json_t *print_intervention(review *work, const txs_analysis *analysis, si
         "confounded", confounded, "rest", design->recipe->inputs[d].rest, "courses",
         txs_courses_json(txs_design_courses(design, TXS_TREATED)[d]), "times",
         txs_times_json(design), "selectable", obstacle == NULL, "message",
-        json_sprintf("%s changes in %zu of %zu subjects. %s", name, exposed, design->num_members,
-                     verdict));
+        json_sprintf("%s %s", exposure, verdict));
 }
 
 /* A study without interventions is reviewed once, for no question. */
@@ -254,10 +274,12 @@ json_t *txs_dataset_design(const txs_study *study, json_t *request, txs_control 
     }
     bool undecided = txs_group_is_undecided(request, study);
     if (undecided) {
-        txs_diagnose(work.findings, TXS_WARNING, TXS_NOWHERE, "group_undecided",
-                     "The column %s seems to say which subjects live together, and those are not "
-                     "independent. A selection needs `group` set to it, or to null.",
-                     study->suspected_group);
+        txs_diagnostic *finding = txs_diagnose(
+            work.findings, TXS_WARNING, TXS_FIELD("group"), "group_undecided",
+            "The column %s seems to say which subjects live together, and those are not "
+            "independent. Say whether it does before the analysis.",
+            study->suspected_group);
+        txs_recommend_groups(finding, study, "group");
     }
     json_object_set_new(work.reply, "findings", txs_json_diagnostics(work.findings));
     json_object_set_new(work.reply, "jobs", print_jobs(&work, undecided));

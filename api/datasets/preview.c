@@ -3,6 +3,7 @@
 #include "api/datasets/datasets.h"
 #include "core/base/diagnostic.h"
 #include "core/import/file.h"
+#include "core/import/strays.h"
 #include "core/import/text/dates.h"
 #include "core/import/text/lineage.h"
 #include "core/import/text/roles.h"
@@ -54,6 +55,28 @@ static bool holds_measurements(const txs_layout *layout, size_t others)
            layout->width <= MAX_COLUMNS && count_named(layout, txs_looks_like_lineage) == 0;
 }
 
+static bool is_numbered(const char *name)
+{
+    return *name != '\0' && g_ascii_isdigit(name[strlen(name) - 1]);
+}
+
+/* A sample's id beside a few columns that say nothing of the design. They are too few to be a
+ * community, so unless they are named or numbered like taxa, they were measured. */
+static bool describes_samples_only(const txs_layout *layout, size_t numeric)
+{
+    size_t of_design =
+        count_named(layout, txs_names_subject) + count_named(layout, txs_names_time) +
+        count_named(layout, txs_names_occasion) + count_named(layout, txs_names_treatment) +
+        count_named(layout, txs_names_setting) + count_named(layout, txs_names_period) +
+        count_named(layout, txs_names_age) + count_named(layout, txs_names_batch);
+    size_t of_taxa = count_named(layout, txs_looks_like_taxon) +
+                     count_named(layout, txs_looks_like_lineage) +
+                     count_named(layout, names_lineage_or_rank);
+    return txs_names_sample(layout->names[0]) && !txs_names_taxon(layout->names[0]) &&
+           of_design + of_taxa == 0 && count_named(layout, is_numbered) < numeric &&
+           numeric < LEAST_TAXA && 2 * numeric + 1 >= layout->width && numeric > 0;
+}
+
 static const char *guess_role(const txs_layout *layout)
 {
     size_t numeric = 0;
@@ -80,6 +103,9 @@ static const char *guess_role(const txs_layout *layout)
     if (!subject && !time && numeric <= 3 && others <= 1 &&
         count_named(layout, txs_names_load) > 0) {
         return "loads";
+    }
+    if (describes_samples_only(layout, numeric)) {
+        return "measurements";
     }
     if (numeric >= LEAST_TAXA && 2 * count_named(layout, txs_looks_like_taxon) > numeric) {
         return "abundance"; /* perhaps with the metadata beside it */
@@ -125,17 +151,31 @@ static json_t *matrix_head(const txs_matrix *matrix)
     return head;
 }
 
-/* The column of that kind with the most distinct values, such as mouse_id beside mouse. */
-static const txs_column *finest_column(const txs_sheet *sheet, bool (*usual)(const char *name))
+static bool reads_as_times(const txs_column *column, const GPtrArray *levels)
+{
+    size_t read = 0;
+    for (guint k = 0; k < levels->len; k++) {
+        read += txs_is_date(levels->pdata[k]) ||
+                !isnan(txs_parse_number(levels->pdata[k], column->mark));
+    }
+    return read == levels->len;
+}
+
+/* The column of that kind with the most distinct values, such as mouse_id beside mouse. Among
+ * `times`, one that can be read as such comes first. */
+static const txs_column *finest_column(const txs_sheet *sheet, bool (*usual)(const char *name),
+                                       bool times)
 {
     g_autoptr(GPtrArray) columns = txs_sheet_select(sheet, usual);
     const txs_column *finest = NULL;
-    guint most = 0;
+    size_t best = 0;
     for (guint c = 0; c < columns->len; c++) {
         g_autoptr(GPtrArray) levels = txs_column_levels(columns->pdata[c], NULL, 0);
-        if (levels->len > most) {
+        bool readable = times && levels->len > 1 && reads_as_times(columns->pdata[c], levels);
+        size_t merit = levels->len + (readable ? sheet->num_rows : 0);
+        if (merit > best) {
             finest = columns->pdata[c];
-            most = levels->len;
+            best = merit;
         }
     }
     return finest;
@@ -169,10 +209,10 @@ typedef struct {
 static sheet_roles find_roles(const txs_sheet *sheet, const char *role)
 {
     bool taxonomy = strcmp(role, "taxonomy") == 0;
-    sheet_roles roles = {role, finest_column(sheet, taxonomy ? txs_names_taxon : txs_names_sample),
-                         finest_column(sheet, txs_names_subject),
-                         finest_column(sheet, txs_names_time)};
-    roles.time = roles.time != NULL ? roles.time : finest_column(sheet, txs_names_occasion);
+    sheet_roles roles = {
+        role, finest_column(sheet, taxonomy ? txs_names_taxon : txs_names_sample, false),
+        finest_column(sheet, txs_names_subject, false), finest_column(sheet, txs_names_time, true)};
+    roles.time = roles.time != NULL ? roles.time : finest_column(sheet, txs_names_occasion, true);
     if (roles.id == NULL && !txs_is_one_of(role, "subjects schedule measurements")) {
         roles.id = &sheet->columns[0];
     }
@@ -231,7 +271,11 @@ static json_t *describe_column(const txs_column *column, const sheet_roles *role
     for (size_t row = 0; row < column->cells->len; row++) {
         missing += txs_is_missing(txs_cell(column, row));
     }
-    bool constant = roles->subject != NULL && is_constant_within(column, roles->subject);
+    bool constant =
+        roles->subject != NULL &&
+        (is_constant_within(column, roles->subject) ||
+         txs_column_has_strays(column, NULL, (const char *const *)roles->subject->cells->pdata,
+                               column->cells->len));
     const char *type = levels->len == 0 ? "empty" : dates ? "date" : numbers ? "number" : "text";
     return json_pack("{s:s, s:s, s:s?, s:o, s:o, s:o, s:o*, s:o*, s:o*}", "name", column->name,
                      "type", type, "role", guess_column_role(column, roles, levels, constant),
@@ -334,6 +378,22 @@ static json_t *preview_file(const txs_file *file, txs_control control, GPtrArray
                                           : preview_sheet(file, role, control, notices, error);
 }
 
+/* A sheet that cannot be read, such as one of notes, must not hide the others. */
+static void offer_sheets(const txs_upload *upload, const txs_read_options *options,
+                         txs_control control, GError **error)
+{
+    if (!g_error_matches(*error, TXS_ERROR, TXS_ERROR_INVALID)) {
+        return;
+    }
+    g_autoptr(GError) unopened = NULL;
+    g_autoptr(txs_source) source =
+        txs_source_open(upload, options, txs_control_part(control, 0), &unopened);
+    if (source != NULL && source->workbook != NULL && source->workbook->sheets->len > 1) {
+        txs_ask_for_sheet(upload, "other_sheets", "has other sheets", source->workbook->sheets,
+                          error);
+    }
+}
+
 json_t *txs_file_preview(GBytes *file, const char *name, json_t *request, size_t memory_limit,
                          txs_control control, GError **error)
 {
@@ -350,6 +410,7 @@ json_t *txs_file_preview(GBytes *file, const char *name, json_t *request, size_t
     g_autoptr(txs_file) opened = txs_file_open(&upload, &options, control, error);
     json_t *preview = opened != NULL ? preview_file(opened, control, notices, error) : NULL;
     if (preview == NULL) {
+        offer_sheets(&upload, &options, control, error);
         return NULL;
     }
     const txs_source *source = opened->source;

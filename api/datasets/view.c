@@ -49,8 +49,8 @@ bool txs_view_check_size(const txs_view *view, double limit, GError **error)
     size_t samples = txs_view_shape(view).rows;
     return (double)samples * (double)view->recipe->num_taxa <= limit ||
            txs_fail(error, TXS_ERROR_LIMIT,
-                    "%zu samples of %zu taxa are more than the limit of %.0f values. Raise "
-                    "prepare.min_prevalence, or set prepare.rank or prepare.subjects.",
+                    "%zu samples of %zu taxa are more than the limit of %.0f values. Raise the "
+                    "least prevalence, or choose a broader rank or fewer subjects.",
                     samples, view->recipe->num_taxa, limit);
 }
 

@@ -43,11 +43,11 @@ static bool estimate_cost(const txs_select_spec *select, size_t count, txs_cost 
     double measurements = (double)count;
     double pairs = measurements * (double)shape.taxa;
     if (pairs > MOST_PAIRS) {
-        return txs_fail(error, TXS_ERROR_LIMIT,
-                        "%zu measurements and up to %zu taxa make %.0f pairs, and the limit is %d. "
-                        "Name fewer measurements, or take a higher prepare.min_prevalence or a "
-                        "prepare.rank.",
-                        count, shape.taxa, pairs, MOST_PAIRS);
+        return txs_fail(
+            error, TXS_ERROR_LIMIT,
+            "%zu measurements and up to %zu taxa make %.0f pairs, and the limit is %d. "
+            "Name fewer measurements, or take a higher least prevalence or a broader rank.",
+            count, shape.taxa, pairs, MOST_PAIRS);
     }
     *cost = txs_analysis_cost(&select->setup, shape, 0, 0);
     txs_shape related = shape;

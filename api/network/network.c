@@ -87,9 +87,9 @@ static bool check(json_t *spec, const txs_host *host, txs_cost *cost, GError **e
         return txs_obey_findings(findings, TXS_BLOCKS_SELECTION, NULL, error);
     }
     if (plan->setup.prepare.transform != TXS_TRANSFORM_ASINH) {
-        txs_add_fault(error, TXS_FIELD("prepare.transform"), "invalid_value",
-                      "Links are found in the logs of absolute amounts. Leave prepare.transform "
-                      "out.");
+        txs_add_fault(
+            error, TXS_FIELD("prepare.transform"), "invalid_value",
+            "Links are found in the logs of absolute amounts. Choose no other transform.");
     }
     txs_group_check(spec, plan->setup.study, error);
     double listed = 0;

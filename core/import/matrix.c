@@ -283,7 +283,7 @@ static void offer_zeros(const txs_matrix *matrix, txs_place place, const char *t
     txs_add_fault(
         error, place, *text == '\0' ? "empty_cell" : "not_a_number",
         "%s, row %zu, column %s: the cell is %s, and an abundance must be a number. If such "
-        "cells (%zu) mean that the taxon was not seen, set empty_as_zero to true. Otherwise fill "
+        "cells (%zu) mean that the taxon was not seen, read them as zero. Otherwise fill "
         "them in, or leave their samples out.",
         place.file, place.row, txs_excerpt_of(place.column).text,
         *text == '\0' ? "empty" : txs_excerpt_of(text).text, count);
@@ -383,8 +383,9 @@ bool txs_matrix_refuse_level(const txs_matrix *matrix, const char *level, GError
     g_autofree char *levels = txs_name_examples(matrix->levels);
     txs_add_fault(error, (txs_place){.field = "level", .file = matrix->name}, "unknown_level",
                   "%s has no level %s. %s%s.", matrix->name, txs_excerpt_of(level).text,
-                  *levels != '\0' ? "It has: "
-                                  : "It stacks no levels; to sum taxa, set prepare.rank",
+                  *levels != '\0'
+                      ? "It has: "
+                      : "It stacks no levels; to sum taxa, choose a rank in the analysis",
                   levels);
     txs_offer_names(*error, matrix->levels);
     return false;

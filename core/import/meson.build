@@ -8,6 +8,7 @@ import_sources = files(
   'phylogeny.c',
   'sandbox.c',
   'sheet.c',
+  'strays.c',
   'source.c',
   'unpack.c',
   'upload.c',

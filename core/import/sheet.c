@@ -286,9 +286,9 @@ bool txs_sheet_ask(const txs_sheet *sheet, const GPtrArray *candidates, const ch
                              "%s needs exactly one column named %s. It has: %s.", sheet->name, what,
                              examples);
     }
-    txs_add_fault(error, place, code, "In %s, %s the %s. Set %s to one of: %s.", sheet->name,
+    txs_add_fault(error, place, code, "In %s, %s the %s. Choose one of: %s.", sheet->name,
                   several ? "it is not clear which column holds" : "no column has a usual name for",
-                  what, field, examples);
+                  what, examples);
     txs_offer_names(*error, names);
     return false;
 }

@@ -42,9 +42,9 @@ bool txs_ask_for_encoding(const txs_upload *upload, const char *encoding, GError
 {
     g_autofree char *field = g_strjoin(".", "encoding", upload->field, NULL);
     txs_add_fault(error, (txs_place){.field = field, .file = upload->name}, "encoding",
-                  "%s is not text in the encoding %s. Set %s to the one that it was saved in, or "
+                  "%s is not text in the encoding %s. Choose the one that it was saved in, or "
                   "save it as UTF-8.",
-                  upload->name, encoding, field);
+                  upload->name, encoding);
     txs_error_offer(*error, (const char *const[]){"UTF-8", "windows-1252", "UTF-16", NULL});
     return false;
 }
@@ -56,7 +56,7 @@ bool txs_ask_for_sheet(const txs_upload *upload, const char *code, const char *p
         upload->field != NULL ? g_strconcat("sheets.", upload->field, NULL) : g_strdup("sheet");
     g_autofree char *names = txs_name_examples(choices);
     txs_add_fault(error, (txs_place){.field = field, .file = upload->name}, code,
-                  "%s %s. Set %s to one of: %s.", upload->name, problem, field, names);
+                  "%s %s. Choose one of: %s.", upload->name, problem, names);
     txs_offer_names(*error, choices);
     return false;
 }

@@ -61,6 +61,7 @@ typedef struct {
 
 struct txs_learner {
     const char *name;
+    const char *title; /* for sentences */
     /* Whether its effects add to the response curves what it learns from their residuals. */
     bool adds_to_curves;
     txs_cost (*estimate)(const txs_model_options *options, txs_shape shape);

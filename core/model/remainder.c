@@ -52,8 +52,8 @@ txs_panel *txs_remainder_panel(const txs_curves *curves, txs_control control, GE
         txs_add_fault(
             error, TXS_FIELD("model.learner"), "mostly_interpolated",
             "A boosted learner learns from the steps before each sample, and with a step of "
-            "%g, %.0f%% of those have no sample. Take the learner linear, which uses the "
-            "real times.",
+            "%g, %.0f%% of those have no sample. Take the response curves, which use the real "
+            "times.",
             step, 100 * interpolated);
         txs_error_offer(*error, (const char *[]){"linear", NULL});
         return NULL;
@@ -168,5 +168,5 @@ bool txs_remainder_learn(const txs_design *design, const txs_panel *residuals,
             txs_add_fault(
                 error, TXS_FIELD("model.learner"), "diverged",
                 "The learner's forecasts grow without bound. Try earlier times, a transform "
-                "with a logarithm, or the learner linear."));
+                "with a logarithm, or the response curves."));
 }

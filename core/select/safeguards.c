@@ -223,7 +223,7 @@ static void check_floor(txs_review *review, const void *evidence)
         review,
         "The arms differed in %.0f of %zu taxa from the start, and %.0f taxa are often near "
         "zero, where a drift that all share moves the arms unequally. For those the result "
-        "does not claim a cause; each taxon's `causal` says which.",
+        "does not claim a cause; the table of taxa marks them.",
         differing, taxa, near_zero);
 }
 

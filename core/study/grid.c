@@ -352,7 +352,7 @@ bool txs_timeline_place(const txs_timeline *timeline, size_t subject, const bool
         if (!(fabs(nearest) < 1e15) || last - nearest >= TXS_MAX_STEPS_PER_SUBJECT) {
             return txs_add_fault(error, TXS_FIELD("prepare.step"), "too_many_steps",
                                  "With a step of %g, the subject %s spans more than %d steps. "
-                                 "Give a larger prepare.step.",
+                                 "Give a larger time step.",
                                  step, study->subjects[subject], TXS_MAX_STEPS_PER_SUBJECT);
         }
         long placed = (long)nearest;

@@ -432,11 +432,14 @@ static bool keep_prevalent(learning *work, GError **error)
     if (num_prevalent == 0 && width > 0) {
         double best = gsl_stats_max(seen, 1, width) / total;
         double digit = best > 0 ? pow(10, floor(log10(best)) - 1) : 1;
-        return txs_add_fault(error, TXS_FIELD("prepare.min_prevalence"), "no_taxa_left",
-                             "No taxon is seen in %g%% of the samples, so min_prevalence %g leaves "
-                             "none. A value of %g or less would keep some.",
-                             100 * work->options->min_prevalence, work->options->min_prevalence,
-                             floor(best / digit) * digit);
+        double enough = floor(best / digit) * digit;
+        txs_add_fault(error, TXS_FIELD("prepare.min_prevalence"), "no_taxa_left",
+                      "No taxon is seen in %g%% of the samples, so none is left. Asking for %g%% "
+                      "or less would keep some.",
+                      100 * work->options->min_prevalence, 100 * enough);
+        txs_recommend(txs_last_fault(*error), "prepare.min_prevalence",
+                      g_variant_new_double(enough));
+        return false;
     }
     report_filter(work, num_prevalent, num_included);
     return true;
@@ -501,9 +504,9 @@ txs_recipe *txs_recipe_learn(const txs_study *study, const txs_prepare_options *
         }
     }
     if (work.num_samples == 0) {
-        txs_add_fault(
-            error, TXS_FIELD("prepare"), "no_samples_left",
-            "prepare.subjects, until, exclude and min_reads leave no sample to train on.");
+        txs_add_fault(error, TXS_FIELD("prepare"), "no_samples_left",
+                      "The choice of subjects, times and fewest reads, and what was left out, "
+                      "leave no sample to train on.");
         return NULL;
     }
     if (!txs_transform_resolve(study, &recipe->transform, error) ||

@@ -247,7 +247,7 @@ static void report_samples(const application *work, GPtrArray *notices)
                        "Samples that hold none of the kept taxa were dropped");
     txs_diagnose_names(notices, TXS_WARNING, "samples_crowded", crowded,
                        "Samples were dropped because an intervention switches more often than "
-                       "the step allows; a smaller prepare.step would keep them");
+                       "the step allows; a smaller time step would keep them");
     txs_diagnose_names(
         notices, TXS_NOTE, "samples_averaged", merged,
         work->window.on_grid
@@ -313,11 +313,10 @@ GArray *txs_recipe_find_taxa(const txs_recipe *recipe, const char *const *names,
     for (; names != NULL && *names != NULL; names++) {
         char **entry = g_hash_table_lookup(places, *names);
         if (entry == NULL) {
-            txs_add_fault(
-                error, TXS_FIELD("taxa"), "unknown_taxon",
-                "The model has no taxon \"%s\". Either the dataset lacks it, or `prepare` "
-                "left it out.",
-                *names);
+            txs_add_fault(error, TXS_FIELD("taxa"), "unknown_taxon",
+                          "The model has no taxon \"%s\". Either the dataset lacks it, or the "
+                          "settings left it out.",
+                          *names);
             continue;
         }
         size_t j = (size_t)(entry - recipe->taxa);

@@ -7,8 +7,7 @@ bool txs_upload_file(txs_request *request, GError **error)
 {
     if (request->body_size == 0) {
         return txs_add_fault(error, (txs_place){.file = txs_json_get_text(request->query, "name")},
-                             "empty_file",
-                             "The file is empty. Send its bytes as the body of the request.");
+                             "empty_file", "The file is empty.");
     }
     request->id = txs_file_add(request->service->store, &request->creator,
                                txs_json_get_text(request->query, "name"), request->raw_body,

@@ -141,7 +141,7 @@ static bool reserve(void *context, double bytes, GError **error)
         return txs_fail(error, TXS_ERROR_LIMIT,
                         "This request needs at least %s of memory, and the limit that --max-memory "
                         "sets for one is %s. Ask for less, "
-                        "such as fewer taxa (a higher prepare.min_prevalence, or a prepare.rank).",
+                        "such as fewer taxa (a higher least prevalence, or a broader rank).",
                         needed, allowed);
     }
     request->reserved = (size_t)total;

@@ -151,6 +151,11 @@ static void bequeath(txs_db *writer, const char *id, const char *heir, GError **
     txs_db_run(writer, TXS_SQL("UPDATE files SET owner = ? WHERE owner = ?", to, from), error);
     txs_db_run(writer, TXS_SQL("UPDATE datasets SET owner = ? WHERE owner = ?", to, from), error);
     txs_db_run(writer, TXS_SQL("UPDATE jobs SET owner = ? WHERE owner = ?", to, from), error);
+    txs_db_run(writer,
+               TXS_SQL("DELETE FROM shares WHERE user = ?1 AND dataset IN (SELECT id FROM datasets "
+                       "WHERE owner = ?1)",
+                       to),
+               error);
 }
 
 bool txs_user_remove(txs_store *store, const char *name, const char *heir_name, GError **error)

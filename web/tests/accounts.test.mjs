@@ -47,6 +47,10 @@ describe("accounts", () => {
     await visitor.press("Set a password");
     assert.ok(await visitor.page.getByText("Tokens keep working").isVisible());
     await elsewhere.get("/me");
+    const borders = await visitor.page
+      .locator("input[type=password]")
+      .evaluateAll((inputs) => inputs.map((input) => getComputedStyle(input).borderColor));
+    assert.equal(new Set(borders).size, 1, "the emptied fields look like the untouched one");
   });
 
   it("deletes an upload that no study uses", async () => {
@@ -60,14 +64,22 @@ describe("accounts", () => {
 
   it("says what a user owns before removing them", async () => {
     const { visitor, daemon } = site;
-    const { id } = await importTrial(await daemon.addUser("leaver"));
+    const leaver = await daemon.addUser("leaver");
+    const { id } = await importTrial(leaver);
+    await leaver.expect(200, "PUT", `/datasets/${id}/sharing`, { users: ["admin"] });
     await visitor.open("/users");
+    await visitor.press("Set password", visitor.page.getByRole("row", { name: "leaver" }));
+    await visitor.field("New password").fill(PASSWORD);
+    await visitor.press("Set the password");
+    assert.match(await dialog(visitor).innerText(), /The password of leaver is set/);
+    await visitor.press("Close");
     await visitor.press("Remove", visitor.page.getByRole("row", { name: "leaver" }));
     assert.match(await dialog(visitor).innerText(), /leaver owns 1 study and 2 uploads/);
     assert.ok(await button("Remove", dialog(visitor)).isDisabled());
     await visitor.field("Who takes over").selectOption({ label: "admin" });
     await visitor.press("Remove", dialog(visitor));
-    assert.equal((await daemon.get(`/datasets/${id}`)).owner, "admin");
+    const { owner, sharing } = await daemon.get(`/datasets/${id}`);
+    assert.deepEqual([owner, sharing.users], ["admin", []]);
     visitor.assertQuiet();
   });
 

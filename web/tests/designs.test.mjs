@@ -139,10 +139,7 @@ describe("other designs", () => {
     assert.deepEqual([courses[1], curve[0].subjects, pilot.subjects], [{ from: 6, to: 9 }, 35, 10]);
     const listed = visitor.page.getByRole("region", { name: "Assumptions" }).getByRole("listitem");
     await listed.first().waitFor();
-    assert.deepEqual(
-      await listed.allTextContents(),
-      assumptions.map((text) => text.replace("learner linear", "learner “Response curves”")),
-    );
+    assert.deepEqual(await listed.allTextContents(), assumptions);
     const [power] = /[\d.]+%/.exec(summary);
     assert.ok(Math.abs(parseFloat(power) - 100 * curve[0].power) < 0.051, power);
     await visitor.page

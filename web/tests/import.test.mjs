@@ -6,6 +6,7 @@ import { beforeEach, describe, it } from "node:test";
 import { temporaryFolder, until } from "../../tests/e2e/harness.mjs";
 import { useSite } from "./browser.mjs";
 import { asFiles, MARKUP, trialRows } from "./trial.mjs";
+import { writeWorkbook } from "./workbook.mjs";
 
 describe("importing", () => {
   const site = useSite({ args: ["--max-upload", "1M"] });
@@ -66,7 +67,7 @@ describe("importing", () => {
     for (const row of counts.slice(1)) row[0] = row[0].replace("_", ".");
     await visitor.upload(...asFiles({ counts, samples }));
     await visitor.press("Import");
-    assert.match(await refusal(), /Set “Match sample ids” to “As R changed them”/);
+    assert.match(await refusal(), /would join 144 more .* Are they the same/);
     await visitor.press("As R changed them");
     assert.equal((await newest()).spec.match_ids, "r_names");
     visitor.assertQuiet();
@@ -84,7 +85,7 @@ describe("importing", () => {
     await choose("Treated means", "Inulin");
     await visitor.field("Began at time").fill("3");
     await visitor.press("Import");
-    assert.match(await refusal(), /baseline. Give the number .* in “Time of each visit”/);
+    assert.match(await refusal(), /baseline. Give the number that each stands for/);
     assert.equal(await visitor.page.getByRole("alert").getByRole("button").count(), 0);
     await visitor.field("baseline").fill("0");
     await visitor.field("Ended at time").fill("6");
@@ -117,7 +118,9 @@ describe("importing", () => {
     await visitor.settle();
     await visitor.page.reload();
     await visitor.settle();
+    assert.match(await visitor.page.locator("main").innerText(), /draft was restored/);
     await visitor.upload(sheet(2)[1]);
+    await visitor.press("Replace it");
     await visitor.press("Remove samples.csv");
     await visitor.upload({ ...sheet(2)[1], name: "mended.csv" });
     await visitor.assertAccessible();
@@ -190,7 +193,10 @@ describe("importing", () => {
       [12, 11, true, 24],
     );
     assert.deepEqual([study.measurements.by, study.measurements.num_rows], ["subject", 4]);
-    assert.match(await visitor.page.locator("main").innerText(), /Host measurements\s+butyrate/);
+    assert.match(
+      await card("Design").innerText(),
+      /By lot\s+Yes[^]*Sites\s+Several, by prep[^]*Host measurements\s+butyrate/,
+    );
     visitor.assertQuiet();
   });
 
@@ -355,7 +361,12 @@ describe("importing", () => {
     );
     assert.equal((await daemon.get(`/datasets/${first.id}`)).files.length, 3);
     await visitor.press("Open the study");
-    await visitor.field("Version").selectOption(first.id);
+    await visitor.press("Version 2 of 2");
+    assert.match(
+      await visitor.page.locator("dialog").innerText(),
+      /Version 2.*\s+Host measurements: removed · Taxa to leave out: Akkermansia\s+Version 1/,
+    );
+    await visitor.press("Version 1");
     await visitor.press("Open the latest");
     assert.ok(visitor.page.url().includes(second.id));
     visitor.assertQuiet();
@@ -405,11 +416,102 @@ describe("importing", () => {
     const { visitor } = site;
     const content = Buffer.from("sample,subject,day\nS1,Zoë,0\nS2,Zoë,1\n", "latin1");
     await visitor.upload({ name: "samples.csv", content });
-    assert.match(await card("samples.csv").getByRole("alert").innerText(), /“Text encoding”/);
+    assert.match(
+      await card("samples.csv").getByRole("alert").innerText(),
+      /not text in the encoding UTF-8/,
+    );
     await visitor.field("Text encoding").selectOption({ label: "windows-1252" });
     await visitor.settle();
     assert.match(await card("samples.csv").innerText(), /Zoë/);
-    visitor.assertQuiet(422);
+    for (const [name, encoding] of [
+      ["Chloë", "latin1"],
+      ["Noël", "utf8"],
+    ]) {
+      const mended = Buffer.from(content.toString("latin1").replaceAll("Zoë", name), encoding);
+      await visitor.upload({ name: "samples.csv", content: mended });
+      await visitor.press("Replace it");
+      assert.ok((await card("samples.csv").innerText()).includes(name));
+    }
+    visitor.assertQuiet(422, 422);
+  });
+
+  it("asks before a file of the same name takes another's place", async () => {
+    const { visitor } = site;
+    const [counts, samples] = asFiles(trialRows()).map((file) => ({ ...file, name: "data.csv" }));
+    await visitor.upload(counts);
+    await visitor.upload(samples);
+    await visitor.press("Keep both");
+    await visitor.press("Import");
+    assert.equal((await newest()).num_samples, 144);
+    visitor.assertQuiet();
+  });
+
+  it("names the one row that strays from its subject's arm", async () => {
+    const { visitor } = site;
+    const diet = (mouse, day) => (mouse > 6 && !(mouse === 8 && day === 5) ? "Fibre" : "Chow");
+    await visitor.upload(
+      ...trialWith(["subject", "day", "diet"], (mouse, day) => [mouse, day, diet(mouse, day)]),
+    );
+    await choose("Treated means", "Fibre");
+    await visitor.field("Began at time").fill("3");
+    await visitor.press("Import");
+    const named = /row 91, column diet: the subject 8 has Chow here, but Fibre/;
+    assert.match(await refusal(), named);
+    await choose("It holds", "Each sample's state");
+    await visitor.press("Import");
+    assert.match(await refusal(), named);
+    visitor.assertQuiet();
+  });
+
+  it("takes a crossover of two active treatments", async () => {
+    const { visitor } = site;
+    await visitor.upload(
+      ...trialWith(["subject", "day", "period", "order"], (mouse, day) => [
+        mouse,
+        day,
+        day < 6 ? 1 : 2,
+        mouse > 6 ? "oats-kefir" : "kefir-oats",
+      ]),
+    );
+    await visitor.press("Add an intervention");
+    await choose("Column", "order");
+    await choose("It holds", "Crossover sequence");
+    await visitor.press("Import");
+    await visitor.press("None: only the baselines are untreated");
+    while (await visitor.page.getByRole("alert").isVisible()) {
+      await visitor.press("Before its treatment");
+    }
+    assert.match(
+      await card("Design").innerText(),
+      /2 arms: kefir, then oats \(6 subjects\); oats, then kefir \(6 subjects\)/,
+    );
+    visitor.assertQuiet();
+  });
+
+  it("offers every sheet of a workbook that opens with notes", async () => {
+    const { visitor } = site;
+    const notes = [
+      ["Trial", "of a drug"],
+      ["Run by", "the lab"],
+    ];
+    await visitor.upload(writeWorkbook({ notes, ...trialRows() }));
+    await choose("Sheet", "counts");
+    await visitor.settle();
+    await visitor.press("Read the sheet samples too");
+    await visitor.press("Import");
+    assert.equal((await newest()).num_samples, 144);
+    visitor.assertQuiet();
+  });
+
+  it("warns, and not in green, of a sample that was lost", async () => {
+    const { visitor } = site;
+    const { counts, samples } = trialRows();
+    samples[3][2] = "";
+    await visitor.upload(...asFiles({ counts, samples }));
+    await visitor.press("Import");
+    assert.match(await visitor.page.locator(".warning").innerText(), /Left out: .*1 sample/);
+    assert.equal(await visitor.page.locator(".good").count(), 0);
+    visitor.assertQuiet();
   });
 
   it("refuses a file past the limit before sending it", async () => {

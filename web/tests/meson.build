@@ -4,7 +4,7 @@ browser_options = {
   'timeout': 900,
 }
 
-foreach name : ['access', 'accounts', 'analysis', 'designs', 'import', 'messages', 'network', 'questions', 'real', 'views']
+foreach name : ['access', 'accounts', 'analysis', 'designs', 'import', 'messages', 'network', 'questions', 'real', 'study', 'views']
   test(
     'web_' + name,
     find_program('node'),

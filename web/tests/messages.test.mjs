@@ -1,4 +1,5 @@
-// Reads the sentences in the server's sources as the screen would show them. It needs no browser.
+// Holds the server's sentences, and the screen's names for settings, to plain words. It needs no
+// browser.
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -7,18 +8,18 @@ import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
-const { outputFiles } = buildSync({
-  entryPoints: [join(root, "web/src/text/messages.ts")],
-  bundle: true,
-  format: "esm",
-  write: false,
-});
-const { distinctTitles, inScreenWords } = await import(
-  `data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`
-);
+
+function load(name) {
+  const entryPoints = [join(root, "web/src/text", name)];
+  const { outputFiles } = buildSync({ entryPoints, bundle: true, format: "esm", write: false });
+  return import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
+}
+const { statementOf } = await load("notices.ts");
+const { distinctTitles } = await load("titles.ts");
 
 const TOKEN = /\/\*[^]*?\*\/|#include.*|'(?:\\.|[^'])'|((?:"(?:\\.|[^"\\])*"\s*)+)/g;
-const API_NAME = /[a-z]_[a-z]|`|\{"|\bnull\b|\b(prepare|columns|exclude|align|model)\.[a-z]/;
+const API_NAME =
+  /[a-z]_[a-z]|`|\{"|\bnull\b|\b(prepare|columns|exclude|align|model)\.[a-z]|learner "?linear|\b[Ss]et 7 to/;
 /** Settings that no screen can send, and a field of a BIOM file. */
 const NO_SCREEN = /last_start|min_length|noise_df|baseline_visits|matrix_type/;
 
@@ -35,10 +36,9 @@ it("leaves no name of the API in any message", () => {
       .filter((file) => file.endsWith(".c"))
       .flatMap((file) => sentencesIn(join(root, folder, file))),
   );
-  assert.ok(sentences.filter((text) => API_NAME.test(text)).length > 50);
-  const shown = sentences.map((text) => inScreenWords(text));
+  assert.ok(sentences.length > 500);
   assert.deepEqual(
-    shown.filter((text) => API_NAME.test(text) && !NO_SCREEN.test(text)),
+    sentences.filter((text) => API_NAME.test(text) && !NO_SCREEN.test(text)),
     [],
   );
 });
@@ -50,7 +50,10 @@ it("names the control whose value is refused", () => {
     ["interventions[0].after", "Began at time"],
     ["times[1]", "Times 2"],
   ]) {
-    assert.equal(inScreenWords(`${field} must be a number.`, field), `“${name}” must be a number.`);
+    assert.equal(
+      statementOf({ field, message: `${field} must be a number.` }),
+      `“${name}” must be a number.`,
+    );
   }
 });
 
@@ -64,5 +67,13 @@ it("tells runs of one title apart by the settings in which they differ", () => {
   assert.deepEqual(
     distinctTitles(specs, ({ fdr }) => `q = ${fdr}`),
     ["q = 0.1 · Least prevalence (%): 50", "q = 0.1", "q = 0.1 · Eta: 0.3", "q = 0.2"],
+  );
+});
+
+it("tells a look ahead in the study's time, not in steps", () => {
+  const specs = [6, 2].map((horizon) => ({ horizon, prepare: { step: 7 } }));
+  assert.deepEqual(
+    distinctTitles(specs, () => "", "day"),
+    ["Look ahead: 42 days", "Look ahead: 14 days"],
   );
 });

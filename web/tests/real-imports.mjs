@@ -1,4 +1,5 @@
 // The real studies under TAXASHIFT_REFERENCE, imported through the screens as their users would.
+import assert from "node:assert/strict";
 import { join } from "node:path";
 import { reference } from "../../tests/e2e/harness.mjs";
 
@@ -17,7 +18,40 @@ async function addArm(visitor, { column, level, name, after, until }) {
   await visitor.field("Ended at time", row).fill(String(until));
 }
 
+/** A study whose folder has its counts, samples, taxonomy and tree under the usual names. */
+const tidy = (name, others, fill) => ({
+  folder: `studies/${name}`,
+  files: ["counts.csv.gz", "samples.csv", "taxonomy.csv.gz", ...others],
+  fill,
+});
+
+async function startArm(visitor, level, after) {
+  await choose(visitor.field("Treated means"), level);
+  await visitor.field("Began at time").fill(String(after));
+}
+
+async function startArms(visitor, untreated, after) {
+  for (const label of untreated) await visitor.field(label).first().check();
+  await visitor.field("Began at time").fill(String(after));
+}
+
 const IMPORTS = {
+  "bile-acid": tidy("bile-acid", ["tree.nwk.gz"], (visitor) => startArm(visitor, "UDCA", 0)),
+  "fish-worms": tidy("fish-worms", ["tree.nwk.gz", "host.csv"], async (visitor) => {
+    await choose(visitor.field("Cage or household"), "tank");
+    await startArm(visitor, "exposed", 0);
+    await visitor.field("Name").fill("worms");
+  }),
+  coral: tidy("coral", ["tree.nwk.gz"], async (visitor) => {
+    await choose(visitor.field("Cage or household"), "tank");
+    await startArms(visitor, ["blank"], 0);
+  }),
+  eggs: tidy("eggs", ["tree.nwk.gz", "host.csv"], (visitor) =>
+    choose(visitor.field("Treated means"), "egg"),
+  ),
+  "mouse-tumours": tidy("mouse-tumours", ["host.csv"], (visitor) =>
+    startArms(visitor, ["NoAbs", "DSSonly"], -7),
+  ),
   yogurt: { folder: "studies/yogurt", files: ["counts.csv", "samples.csv"] },
   antibiotics: {
     folder: "studies/antibiotics",
@@ -28,6 +62,9 @@ const IMPORTS = {
     folder: "formats/phyloseq",
     files: ["fermented_study.rds"],
     async fill(visitor) {
+      const samples = visitor.page.getByRole("group", { name: "the samples in" });
+      assert.match(await samples.innerText(), /Group[^]*Fermented, Fiber/);
+      assert.match(await visitor.field("Time").innerText(), /likely Timepoint/);
       await choose(visitor.field("Time"), "Timepoint");
       await visitor.field("Its unit").fill("week");
       await visitor.page.getByLabel("numbers of visits").check();

@@ -127,8 +127,23 @@ describe("real studies", { skip: !reference && "TAXASHIFT_REFERENCE is not set" 
     await visitor.field("Its ids repeat across", cages).selectOption({ label: "vendor" });
     await visitor.field("And across", cages).selectOption({ label: "experiment" });
     await visitor.press("Make the new version");
-    assert.match(await visitor.page.locator(".facts").innerText(), /24 groups/);
+    assert.match(await visitor.page.locator(".design").innerText(), /24 groups/);
   });
+
+  const DESIGNS = {
+    "bile-acid":
+      /2 arms: UDCA from day 0 on \(196 subjects\); Not exposed \(201[^]*Holds 773 of 773/,
+    "fish-worms": /12 groups .* by tank[^]*No subject was sampled twice[^]*pathology, worms and/,
+    coral: /9 arms: [^]*30 groups of 4, by tank[^]*hours 0, 12, 24, 48 and 96/,
+    eggs: /2 arms: egg from week 0 to 4 \(9 subjects\); egg from week 8 on[^]*Choline/,
+    "mouse-tumours": /8 arms: AllAbs from day −7 on \(9[^]*Not exposed \(16[^]*n_tumors/,
+  };
+  for (const [study, words] of Object.entries(DESIGNS)) {
+    it(`${study} imports as it was designed`, async () => {
+      await importThroughScreens(site.visitor, study);
+      assert.match(await site.visitor.page.locator(".design").innerText(), words);
+    });
+  }
 
   it("inulin", async () => {
     const { visitor } = site;
@@ -148,5 +163,11 @@ describe("real studies", { skip: !reference && "TAXASHIFT_REFERENCE is not set" 
     const table = await visitor.page.getByRole("table", { name: "Taxa" }).innerText();
     assert.match(table, /lower†/);
     assert.doesNotMatch(table, /mostly lost|appears/);
+    await visitor.press("Model check");
+    await visitor.field("Later times").check();
+    await visitor.settle();
+    await visitor.press("Check the model");
+    await visitor.press("Forecasts");
+    assert.ok(await visitor.figure("Forecasts for").isVisible());
   });
 });

@@ -358,10 +358,11 @@ static void keep_level(txs_matrix *matrix, tree *stack, int level, const char *n
         keep[k] = kept;
         k += placed[i];
     }
-    txs_note_file(notices, matrix->name, "level_chosen",
-                  "The file stacks several ranks. The level %s was read (%u of %u "
-                  "clades); set level for another.",
-                  name, at_level, count);
+    txs_diagnose(notices, TXS_NOTE, (txs_place){.field = "level", .file = matrix->name},
+                 "level_chosen",
+                 "The file stacks several ranks. The level %s was read (%u of %u "
+                 "clades); another can be chosen.",
+                 name, at_level, count);
     if (above > 0) {
         txs_note_file(
             notices, matrix->name, "unresolved_kept",
@@ -381,9 +382,8 @@ static bool keep_named_level(txs_matrix *matrix, const tree *stack, const char *
     if (asked == NULL) {
         g_ptr_array_add(matrix->levels, TXS_ALL_LEVELS);
         txs_add_fault(error, (txs_place){.field = "level", .file = matrix->name}, "stacked_ranks",
-                      "%s lists taxa of several ranks, which seem to count the same reads. Set "
-                      "level to the rank "
-                      "to read, or to all if no taxon includes another.",
+                      "%s lists taxa of several ranks, which seem to count the same reads. Choose "
+                      "the rank to read, or all if no taxon includes another.",
                       matrix->name);
         txs_offer_names(*error, matrix->levels);
         return false;

@@ -467,8 +467,7 @@ bool txs_read_plain_profile(txs_matrix *matrix, const txs_file *file, size_t col
         txs_add_fault(error, (txs_place){.field = "columns.abundance", .file = matrix->name},
                       "missing_column",
                       "%s should be one sample's profile, but it is not clear which column holds "
-                      "the abundances. Set "
-                      "columns.abundance, or take the file out of the archive.",
+                      "the abundances. Choose it, or take the file out of the archive.",
                       file->source->name);
         txs_offer_names(*error, names);
         return false;

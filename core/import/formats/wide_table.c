@@ -422,17 +422,17 @@ static void note_choices(const table_reader *reader, GPtrArray *notices)
             g_ptr_array_add(names, (char *)matrix->samples->columns[c].name);
         }
         g_autofree char *lead = g_strdup_printf(
-            "The taxa are the columns from %s to %s; if that is wrong, list the metadata in "
-            "columns.metadata. These are metadata",
+            "The taxa are the columns from %s to %s; if that is wrong, list the columns that are "
+            "no taxa. These are metadata",
             txs_excerpt_of(taxa->pdata[0]).text, txs_excerpt_of(taxa->pdata[taxa->len - 1]).text);
         txs_note_names(notices, matrix->name, "metadata_in_abundances", names, lead);
     }
     if (matrix->levels->len > 1) {
         g_autofree char *levels = txs_name_examples(matrix->levels);
-        txs_note_file(notices, matrix->name, "level_chosen",
-                      "The file stacks the levels %s. Only %s was read; set level for "
-                      "another.",
-                      levels, reader->level);
+        txs_diagnose(notices, TXS_NOTE, (txs_place){.field = "level", .file = matrix->name},
+                     "level_chosen",
+                     "The file stacks the levels %s. Only %s was read; another can be chosen.",
+                     levels, reader->level);
     }
 }
 

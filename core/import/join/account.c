@@ -35,6 +35,7 @@ void txs_join_give_account(txs_join *join)
     const char *lead = ". Left out: ";
     txs_loss unexplained = matrix->read;
     double magnitude = kept;
+    bool lost_unasked = false;
     for (guint i = 0; i < matrix->ledger->len; i++) {
         const txs_loss *loss = &g_array_index(matrix->ledger, txs_loss, i);
         g_string_append_printf(text, "%s%s (", lead, loss->reason);
@@ -46,12 +47,15 @@ void txs_join_give_account(txs_join *join)
         }
         g_string_append_printf(text, "total %.12g)", loss->total);
         lead = "; ";
+        lost_unasked |=
+            loss->counts[samples] > 0 && !g_str_equal(loss->reason, TXS_SAMPLES_UNWANTED);
         unexplained.counts[taxa] -= loss->counts[taxa];
         unexplained.counts[samples] -= loss->counts[samples];
         unexplained.total -= loss->total;
         magnitude += fabs(loss->total);
     }
-    txs_note_file(join->notices, matrix->name, "accounted", "%s.", text->str);
+    txs_diagnose(join->notices, lost_unasked ? TXS_WARNING : TXS_NOTE,
+                 (txs_place){.file = matrix->name}, "accounted", "%s.", text->str);
     /* Transformed values may add up to nothing, which leaves no measure for the rounding. */
     bool balanced = study->scale == TXS_SCALE_TRANSFORMED ||
                     !(fabs(unexplained.total - kept) > TOLERANCE * magnitude);

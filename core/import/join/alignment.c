@@ -51,9 +51,10 @@ static bool zero_at_samples(txs_join *join, const txs_column *column, const char
 
 static bool zero_at_events(txs_join *join, const txs_column *column)
 {
-    g_autofree size_t *rows = txs_join_subject_rows(
-        join, column, "align.column",
-        "A subject has one event; to align to a label's first sample, set align.level.");
+    g_autofree size_t *rows =
+        txs_join_subject_rows(join, column, "align.column",
+                              "A subject has one event; to count from the first sample with some "
+                              "label, say which label.");
     txs_time_cells cells = txs_join_open_times(join, column);
     for (size_t s = 0; rows != NULL && s < join->study->num_subjects; s++) {
         if (rows[s] == TXS_NO_MATCH) {
@@ -110,7 +111,7 @@ static bool align_to_events(txs_join *join)
         g_autofree char *examples = txs_name_examples(eventless);
         return txs_add_fault(join->error, TXS_FIELD("align.column"), "no_event",
                              "Some subjects have no event in the column %s: %s. Give each a time "
-                             "to count from, or list it in exclude.subjects.",
+                             "to count from, or leave it out.",
                              join->request->align_column, examples);
     }
     txs_note(join->notices, "times_aligned",
@@ -152,10 +153,12 @@ static void count_from_first_day(txs_join *join)
         join->clock.zeros[s] = first;
     }
     g_autofree char *day = txs_format_day(first);
-    txs_note_file(join->notices, join->samples->name, "dates_counted",
-                  "Dates were counted in %ss from the first in the samples table, %s. If subjects "
-                  "began on different dates, set align.",
-                  join->study->time_unit != NULL ? join->study->time_unit : "day", day);
+    txs_diagnostic *note = txs_note_file(
+        join->notices, join->samples->name, "dates_counted",
+        "Dates were counted in %ss from the first in the samples table, %s. If subjects "
+        "began on different dates, count from each one's own start.",
+        join->study->time_unit != NULL ? join->study->time_unit : "day", day);
+    txs_recommend(note, "align", g_variant_new("a{sv}", NULL));
 }
 
 void txs_join_align_times(txs_join *join)

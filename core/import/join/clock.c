@@ -179,8 +179,7 @@ static double read_date(txs_join *join, const char *text, txs_date_order order, 
         join->clock.asked_order = true;
         place.field = "date_order";
         txs_add_fault(join->error, place, "ambiguous_date",
-                      "%s: %s reads both as day/month and as month/day. Set date_order.", where,
-                      text);
+                      "%s: %s reads both as day/month and as month/day. Which is it?", where, text);
         txs_error_offer(*join->error, (const char *const[]){"day_month", "month_day", NULL});
     }
     return NAN;
@@ -250,7 +249,7 @@ static txs_instant read_instant(txs_join *join, const char *text, txs_mark mark,
         g_autofree char *where = describe_place(place);
         txs_add_fault(join->error, place, "not_a_time",
                       "%s: \"%s\" is not a time. The samples' times are numbers, so give a number, "
-                      "or a word of time_map.",
+                      "or one of the words that were given a time.",
                       where, txs_excerpt_of(text).text);
     }
     return number_instant(join, number, personal);

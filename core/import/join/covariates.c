@@ -98,14 +98,22 @@ static bool keep_as_numbers(collector *work, axis along, const txs_column *colum
         const char *cell = txs_cell(column, rows[s]);
         if (wanted) {
             txs_add_number_fault(join->error, txs_cell_place(column, rows[s]), cell,
-                                 "a covariate that is not listed in `categorical`");
+                                 "a covariate that is not taken as labels");
         } else if (along.kept != work->spare) {
-            txs_note_file(join->notices, column->sheet->name, "covariate_unreadable",
-                          "The column %s was left out: it holds numbers, but %s has \"%s\". "
-                          "Correct that, or %s.",
-                          column->name, along.names[s], txs_excerpt_of(cell).text,
-                          txs_is_ambiguous_number(cell) ? "set decimal_mark"
-                                                        : "list it in `categorical`");
+            bool ambiguous = txs_is_ambiguous_number(cell);
+            txs_diagnostic *note =
+                txs_note_file(join->notices, column->sheet->name, "covariate_unreadable",
+                              "The column %s was left out: it holds numbers, but %s has \"%s\". "
+                              "Correct that, or %s.",
+                              column->name, along.names[s], txs_excerpt_of(cell).text,
+                              ambiguous ? "choose the decimal mark" : "take the column as labels");
+            if (ambiguous) {
+                txs_recommend(note, "decimal_mark", g_variant_new_string("."));
+                txs_recommend(note, "decimal_mark", g_variant_new_string(","));
+            } else {
+                txs_recommend(note, "categorical",
+                              txs_list_value_with(join->request->categorical, column->name));
+            }
         }
         return false;
     }
@@ -206,7 +214,7 @@ static void consider(collector *work, const txs_column *column, const char *fiel
     g_autofree size_t *rows =
         txs_join_subject_rows(join, column, labels ? NULL : field,
                               "A covariate holds one value per subject. Leave this column out of "
-                              "`covariates`; it is kept by sample.");
+                              "the covariates; it is kept by sample.");
     if (rows == NULL) {
         keep_by_sample(work, column, labels);
         return;
@@ -444,12 +452,12 @@ static void note_covariates(const collector *work)
         if (missing > 0) {
             g_ptr_array_add(incomplete, g_strdup_printf("%s for %zu", item->name, missing));
         }
-        if (g_strcmp0(item->name, study->group) == 0 &&
+        if (g_strcmp0(item->name, study->group) == 0 && study->num_subjects < study->num_samples &&
             item->num_levels * USUAL_GROUP_SIZE < study->num_subjects) {
-            txs_note(join->notices, "groups_large",
-                     "%s puts %zu subjects in only %zu groups. If its numbers start again in "
-                     "each experiment or room, give columns.group as a list with that column.",
-                     item->name, study->num_subjects, item->num_levels);
+            txs_diagnose(join->notices, TXS_WARNING, TXS_FIELD("columns.group"), "groups_large",
+                         "%s puts %zu subjects in only %zu groups. If its numbers start again in "
+                         "each experiment or room, the two columns together make the group.",
+                         item->name, study->num_subjects, item->num_levels);
         }
     }
     txs_note_names(join->notices, NULL, "covariates_categorical", categorical,

@@ -2,6 +2,7 @@
 #include "core/import/join/periods.h"
 #include "core/import/join/stages.h"
 #include "core/import/join/treatment.h"
+#include "core/import/strays.h"
 
 #include <math.h>
 #include <string.h>
@@ -53,10 +54,46 @@ static bool is_arm(const txs_treatment *item, const GPtrArray *levels)
                (txs_parse_switch(levels->pdata[0]) == 0 ||
                 txs_parse_number(levels->pdata[0], item->column->mark) == 0);
     if (off) {
-        txs_note_file(item->join->notices, item->column->sheet->name, "never_given",
-                      "The intervention %s is off in every sample.", item->column->name);
+        txs_diagnose(item->join->notices, TXS_WARNING,
+                     (txs_place){.file = item->column->sheet->name}, "never_given",
+                     "The intervention %s is off in every sample.", item->column->name);
     }
     return !off && !txs_join_ever_changes(item->join, item->column);
+}
+
+static bool ask_for_start(const txs_treatment *item)
+{
+    const txs_join *join = item->join;
+    txs_treatment_field field = txs_field_of(item->index, "after");
+    txs_add_fault(join->error, txs_treatment_place(item, &field), "arm_without_start",
+                  "The column %s never changes within a subject, so it is an arm. When did the "
+                  "treatment begin? A sample taken at that time is a baseline. Or is it the "
+                  "sequence of a crossover?",
+                  item->column->name);
+    double first = INFINITY;
+    for (size_t i = 0; i < item->count; i++) {
+        first = fmin(first, join->study->sample_times[i]);
+    }
+    txs_diagnostic *fault = txs_last_fault(*join->error);
+    txs_recommend(fault, field.text, g_variant_new_double(isfinite(first) ? first : 0));
+    txs_recommend(fault, txs_field_of(item->index, "sequences").text, g_variant_new("a{sv}", NULL));
+    return false;
+}
+
+/* One slip must not turn an arm into a state that changes. */
+static bool check_strays(const txs_treatment *item)
+{
+    g_autofree const char **subjects = g_new(const char *, item->count + 1);
+    for (size_t i = 0; i < item->count; i++) {
+        subjects[i] = txs_join_pick(item->join, i)->subject;
+    }
+    if (!txs_column_has_strays(item->column, item->present, subjects, item->count)) {
+        return true;
+    }
+    g_free(txs_join_subject_rows(item->join, item->column, txs_field_of(item->index, "").text,
+                                 "The other subjects keep one label, as in an arm. Correct the "
+                                 "row or, if the treatment did change, give a schedule."));
+    return false;
 }
 
 static bool check_cells(const txs_treatment *item, const GPtrArray *levels)
@@ -77,7 +114,7 @@ static bool check_cells(const txs_treatment *item, const GPtrArray *levels)
     if (levels->len == 0 || (item->stints != NULL && gaps->len > 0)) {
         return txs_add_fault(join->error, txs_treatment_place(item, &field), "empty_cell",
                              "The column %s says nothing of %s. Fill in whether they were treated, "
-                             "or list them in exclude.subjects.",
+                             "or leave them out.",
                              name, examples);
     }
     if (item->stints == NULL && gaps->len > 0 && levels->len == 1) {
@@ -86,15 +123,11 @@ static bool check_cells(const txs_treatment *item, const GPtrArray *levels)
                              "Write 0, no or a label in the untreated samples: %s.",
                              name, txs_excerpt_of(levels->pdata[0]).text, examples);
     }
+    if (item->stints == NULL && !check_strays(item)) {
+        return false;
+    }
     if (item->stints == NULL && is_arm(item, levels)) {
-        field = txs_field_of(item->index, "after");
-        return txs_add_fault(
-            join->error, txs_treatment_place(item, &field), "arm_without_start",
-            "The column %s never changes within a subject, so it is an arm. When did the treatment "
-            "begin? Give it as {\"column\": \"%s\", \"level\": \"%s\", \"after\": TIME}; a sample "
-            "taken at that time is a baseline. If it is the sequence of a crossover, add "
-            "\"sequences\": {}.",
-            name, name, txs_excerpt_of(levels->pdata[levels->len - 1]).text);
+        return ask_for_start(item);
     }
     g_autofree char *lead =
         g_strdup_printf("Samples that lack %s take it from the subject's other samples", name);
@@ -188,7 +221,7 @@ static bool list_periods(const txs_treatment *item, const txs_instant *starts,
             return txs_cell_fault(join->error, item->column, pick->row,
                                   txs_field_of(item->index, "after").text, "changes_within_subject",
                                   "the treatment changes within a period. To take the column as it "
-                                  "is, leave out `after`.");
+                                  "is, give it no start.");
         }
         txs_stint *last = &g_array_index(stints, txs_stint, stints->len - 1);
         double end = item->request->until.given ? ends[s].value + pick->period_start
@@ -217,8 +250,8 @@ static void read_arm(txs_treatment *item)
         item->column == NULL || by_period
             ? NULL
             : txs_join_subject_rows(join, item->column, txs_field_of(item->index, "after").text,
-                                    "An arm never changes; to take the column as it is, leave out "
-                                    "`after`.");
+                                    "An arm never changes. Correct the row or, to take the column "
+                                    "as it is, give it no start.");
     if (item->column != NULL && constant == NULL) {
         if (!by_period || !list_periods(item, starts, ends, stints, rows)) {
             return;
@@ -248,7 +281,7 @@ static bool open_entry(txs_join *join, size_t index, txs_treatment *item)
     bool bare = !request->after.given && request->levels == NULL && request->references == NULL;
     if (request->until.given && !request->after.given) {
         return txs_add_fault(join->error, TXS_FIELD(txs_field_of(index, "after").text),
-                             "missing_field", "%s has `until`, and so needs `after`.",
+                             "missing_field", "%s has an end, and so needs a start.",
                              txs_field_of(index, "").text);
     }
     if (name == NULL) {

@@ -13,6 +13,9 @@ typedef enum {
     TXS_UNWANTED, /* the request leaves it out */
 } txs_absence;
 
+/* The ledger's reason for those. */
+#define TXS_SAMPLES_UNWANTED "samples left out on request"
+
 /* A sample on its way into the study. */
 typedef struct {
     const char *id;

@@ -27,10 +27,11 @@ static void ask_for_reference(const txs_treatment *item, GPtrArray *levels)
     txs_treatment_field field = txs_field_of(item->index, "reference");
     g_autofree char *examples = txs_name_examples(levels);
     txs_add_fault(item->join->error, txs_treatment_place(item, &field), "ambiguous_reference",
-                  "It is not clear which label of the column %s means untreated. Set %s to one, or "
-                  "a list, of: %s.",
-                  item->column->name, field.text, examples);
+                  "It is not clear which label of the column %s means untreated. Choose among %s, "
+                  "or say that none does.",
+                  item->column->name, examples);
     txs_offer_names(*item->join->error, levels);
+    txs_recommend(txs_last_fault(*item->join->error), field.text, g_variant_new_strv(NULL, 0));
 }
 
 bool txs_check_labels(const txs_treatment *item, const char *const *labels, const char *member)
@@ -60,8 +61,8 @@ void txs_add_labels(const txs_treatment *item, GPtrArray *levels)
     if (levels->len > TXS_MAX_INTERVENTIONS + 1) {
         txs_add_fault(join->error, txs_treatment_place(item, &field), "too_many_interventions",
                       "The column %s has %u labels, and a dataset holds at most %zu interventions. "
-                      "Set %s to the one that matters.",
-                      item->column->name, levels->len, TXS_MAX_INTERVENTIONS, field.text);
+                      "Choose the one that means treated.",
+                      item->column->name, levels->len, TXS_MAX_INTERVENTIONS);
         return;
     }
     const char *earliest[] = {item->stints == NULL ? earliest_level(item) : NULL, NULL};
@@ -73,7 +74,7 @@ void txs_add_labels(const txs_treatment *item, GPtrArray *levels)
         !g_ptr_array_find_with_equal_func(levels, reference, g_str_equal, NULL)) {
         g_ptr_array_add(levels, (char *)g_steal_pointer(&reference));
     }
-    if (reference == NULL) {
+    if (reference == NULL && references == earliest) {
         if (item->stints != NULL || join->clock.known) {
             ask_for_reference(item, levels);
         }
@@ -103,7 +104,8 @@ void txs_add_labels(const txs_treatment *item, GPtrArray *levels)
     txs_note_file(join->notices, item->column->sheet->name, "labels_encoded",
                   "The column %s became on/off interventions, against the reference %s: "
                   "%s.",
-                  item->column->name, reference, examples);
+                  item->column->name, reference != NULL ? reference : "of their baselines",
+                  examples);
 }
 
 /* Whether a label is given in place of the entry's level, as another arm or another period of a

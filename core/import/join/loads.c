@@ -119,8 +119,8 @@ static void check_amounts(txs_join *join, const txs_column *column, double large
         txs_add_fault(join->error, place, "loads_small",
                       "No load in the column %s is above %g, so they may be cycle thresholds or "
                       "logarithms. Give "
-                      "the amounts or, if these are amounts, set columns.load to %s.",
-                      column->name, largest, column->name);
+                      "the amounts or, if these are amounts, choose that column.",
+                      column->name, largest);
         txs_error_offer(*join->error, (const char *const[]){column->name, NULL});
     } else {
         txs_note_file(

@@ -35,17 +35,16 @@ void txs_join_add_period_starts(txs_join *join)
     if (join->clock.dates) {
         join->clock.known = txs_add_fault(
             join->error, TXS_FIELD("period_starts"), "invalid_value",
-            "The times are dates, which do not start again. Leave out period_starts.");
+            "The times are dates, which do not start again. Give the periods no starts.");
     }
     for (size_t i = 0; i < join->picks->len && join->clock.known; i++) {
         txs_pick *pick = txs_join_pick(join, i);
         const char *period = txs_cell(column, pick->row);
         const double *start = g_hash_table_lookup(join->request->period_starts, period);
         if (start == NULL) {
-            join->clock.known =
-                txs_cell_fault(join->error, column, pick->row, "period_starts", "unknown_level",
-                               "period_starts does not say when the period \"%s\" began.",
-                               txs_excerpt_of(period).text);
+            join->clock.known = txs_cell_fault(
+                join->error, column, pick->row, "period_starts", "unknown_level",
+                "The period \"%s\" has no start. Say when it began.", txs_excerpt_of(period).text);
             g_autoptr(GPtrArray) periods = txs_column_levels(column, NULL, 0);
             txs_offer_names(*join->error, periods);
             return;
@@ -151,14 +150,12 @@ void txs_join_clear_baselines(txs_join *join, const txs_column *column, double *
                         10 * runs->len >= 8 * subjects && runs->len <= subjects;
     if (stated == TXS_FIRST_UNSTATED && !evident) {
         if (crosses_over || 2 * marked >= runs->len) {
-            txs_add_fault(
-                join->error, (txs_place){field, column->sheet->name, 0, column->name},
-                "baseline_or_treated",
-                "The column %s calls %zu subjects treated at their very first sample, as "
-                "when a period's treatment is also written on its baseline row. Set %s to "
-                "\"baseline\" if each period's first sample was taken before its "
-                "treatment began, or else to \"treated\".",
-                column->name, opening, field);
+            txs_add_fault(join->error, (txs_place){field, column->sheet->name, 0, column->name},
+                          "baseline_or_treated",
+                          "The column %s calls %zu subjects treated at their very first sample, as "
+                          "when a period's treatment is also written on its baseline row. Was each "
+                          "period's first sample taken before its treatment began?",
+                          column->name, opening);
             txs_error_offer(*join->error, (const char *const[]){"baseline", "treated", NULL});
         }
         return;
@@ -245,9 +242,8 @@ txs_column txs_join_unfold_sequences(txs_join *join, const txs_column *column,
             txs_add_fault(join->error, (txs_place){field, column->sheet->name, 0, column->name},
                           "unknown_sequence",
                           "The sequence \"%s\" of the subject %s does not tell each period's "
-                          "treatment. List them in %s, as in {\"%s\": [\"fibre\", \"placebo\"]}.",
-                          txs_excerpt_of(label).text, txs_join_pick(join, i)->subject, field,
-                          txs_excerpt_of(label).text);
+                          "treatment. List the treatments of each sequence in their order.",
+                          txs_excerpt_of(label).text, txs_join_pick(join, i)->subject);
             txs_offer_names(*join->error, labels);
             return treatments;
         }

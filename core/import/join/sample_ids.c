@@ -118,7 +118,7 @@ static bool ask_for_samples(txs_join *join)
     return txs_add_fault(
         join->error, (txs_place){.field = "samples", .file = join->matrix->name}, "missing_field",
         "%s does not say which subject and time each sample is from. Give a samples table or, if "
-        "the ids tell, an id_pattern such as {subject}_D{day}.",
+        "the ids tell, their pattern, such as {subject}_D{day}.",
         join->matrix->name);
 }
 
@@ -162,17 +162,17 @@ static bool add_parts(txs_join *join, size_t id_column, const char *pattern, con
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GRegex) regex = compile(pattern, names);
     if (regex == NULL) {
-        return txs_add_fault(join->error, TXS_FIELD("id_pattern"), "invalid_value",
-                             "id_pattern needs from 1 to %d parts, as in {subject}_D{day}.",
-                             MAX_PARTS);
+        return txs_add_fault(
+            join->error, TXS_FIELD("id_pattern"), "invalid_value",
+            "The pattern of the ids needs from 1 to %d parts, as in {subject}_D{day}.", MAX_PARTS);
     }
     GPtrArray *parts[MAX_PARTS] = {0};
     for (guint k = 0; k < names->len; k++) {
         if (wanted == NULL && txs_sheet_find(sheet, names->pdata[k]) != NULL) {
             return txs_add_fault(
                 join->error, TXS_FIELD("id_pattern"), "repeated_column",
-                "%s has a column %s already. In id_pattern, write another name or *.", sheet->name,
-                (char *)names->pdata[k]);
+                "%s has a column %s already. In the pattern of the ids, write another name or *.",
+                sheet->name, (char *)names->pdata[k]);
         }
         parts[k] = wanted == NULL || wanted[k]
                        ? txs_sheet_add_column(sheet, names->pdata[k], TXS_NO_COLUMN)->cells
@@ -194,8 +194,9 @@ static bool add_parts(txs_join *join, size_t id_column, const char *pattern, con
     return 2 * matches > sheet->num_rows ||
            txs_add_fault(
                join->error, (txs_place){.field = "id_pattern", .file = sheet->name},
-               "invalid_value", "Only %zu of the %zu ids in %s follow id_pattern. The first is %s.",
-               matches, sheet->num_rows, sheet->name,
+               "invalid_value",
+               "Only %zu of the %zu ids in %s follow the pattern. The first is %s.", matches,
+               sheet->num_rows, sheet->name,
                txs_excerpt_of(sheet->num_rows > 0 ? txs_cell(&sheet->columns[id_column], 0) : "")
                    .text);
 }
@@ -213,21 +214,21 @@ bool txs_join_split_ids(txs_join *join, size_t id_column)
     g_autofree char *pattern =
         lacks[0] || lacks[1] ? guess_pattern(sheet->columns[id_column].cells) : NULL;
     if (pattern != NULL && !g_str_has_suffix(pattern, "{time}")) {
-        txs_note_file(join->notices, sheet->name, "ids_split",
-                      "The sample ids were read as %s, for each one's %s. If that is "
-                      "wrong, set id_pattern or columns.",
-                      pattern,
-                      !lacks[1]   ? "subject"
-                      : !lacks[0] ? "time"
-                                  : "subject and time");
+        txs_diagnose(join->notices, TXS_NOTE,
+                     (txs_place){.field = "id_pattern", .file = sheet->name}, "ids_split",
+                     "The sample ids were read as %s, for each one's %s. If that is "
+                     "wrong, give their pattern, or choose the columns.",
+                     pattern,
+                     !lacks[1]   ? "subject"
+                     : !lacks[0] ? "time"
+                                 : "subject and time");
         return add_parts(join, id_column, pattern, lacks);
     }
     if (pattern != NULL && lacks[0] && lacks[1]) {
         txs_add_fault(join->error, (txs_place){.field = "id_pattern", .file = sheet->name},
                       "missing_column",
                       "No column of %s has a usual name for the subject or the time. If the ids "
-                      "hold them, set id_pattern to %s; else "
-                      "name them in columns.subject and columns.time.",
+                      "hold them, read them as %s; else choose the two columns.",
                       sheet->name, pattern);
         txs_error_offer(*join->error, (const char *const[]){pattern, NULL});
         return false;

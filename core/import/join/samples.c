@@ -153,8 +153,8 @@ static bool settle_side(txs_join *join, key found)
     if (rows_fit && columns_fit) {
         txs_add_fault(join->error, (txs_place){.field = "orientation", .file = matrix->name},
                       "ambiguous_orientation",
-                      "Both the rows (%zu) and the columns (%zu) of %s match ids in %s. Set "
-                      "orientation.",
+                      "Both the rows (%zu) and the columns (%zu) of %s match ids in %s. Which are "
+                      "the samples?",
                       rows, columns, matrix->name, join->samples->name);
         txs_error_offer(*join->error,
                         (const char *const[]){"samples_in_rows", "samples_in_columns", NULL});

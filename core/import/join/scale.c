@@ -112,14 +112,15 @@ static txs_scale guess_scale(txs_join *join, const survey *seen)
     if (seen->largest < LARGEST_LOGARITHM && negatives == 0) {
         g_autofree char *message = g_strdup_printf(
             "The values of %s are at most %g, and do not add up to 1 or 100. They could be "
-            "logarithms, shares or amounts. Set scale.",
+            "logarithms, shares or amounts. Which are they?",
             matrix->name, seen->largest);
         ask_for_scale(join, (txs_place){.file = matrix->name}, "ambiguous_scale", message);
     }
     return conclude(
         join, TXS_SCALE_RELATIVE,
         "neither whole numbers nor shares. They were taken as relative, since a sample's total "
-        "mostly follows its sequencing depth. If they are measured amounts, set scale to absolute");
+        "mostly follows its sequencing depth. If they are measured amounts, say that they are "
+        "absolute");
 }
 
 static void settle_scale(txs_join *join, const survey *seen)
@@ -130,10 +131,10 @@ static void settle_scale(txs_join *join, const survey *seen)
     if (seen->huge != NULL) {
         refuse_value(join, seen->huge, "");
     } else if (seen->negative != NULL && scale != TXS_SCALE_TRANSFORMED) {
-        refuse_value(join, seen->negative, ", or set scale to transformed");
+        refuse_value(join, seen->negative, ", or say that the values are transformed");
     } else if (scale == TXS_SCALE_COUNTS && !seen->whole && seen->greatest_total <= 101) {
         ask_for_scale(join, place, "wrong_scale",
-                      "The values are fractions or percentages, not read counts. Set scale to "
+                      "The values are fractions or percentages, not read counts. Say that they are "
                       "relative.");
     }
     if (scale == TXS_SCALE_TRANSFORMED &&

@@ -37,8 +37,7 @@ static void apply_filter(txs_join *join, txs_row_filter filter)
     }
     g_autofree char *lead =
         g_strdup_printf("Samples with another %s than asked for were left out", column->name);
-    txs_join_drop(join, drop, join->samples->name, "samples_not_kept", lead,
-                  "samples left out on request");
+    txs_join_drop(join, drop, join->samples->name, "samples_not_kept", lead, TXS_SAMPLES_UNWANTED);
 }
 
 static void exclude(txs_join *join, txs_exclusion names, const char *code, const char *lead)
@@ -63,7 +62,7 @@ static void exclude(txs_join *join, txs_exclusion names, const char *code, const
     for (size_t i = 0; i < count; i++) {
         txs_join_pick(join, i)->absence = drop[i] ? TXS_UNWANTED : TXS_PRESENT;
     }
-    txs_join_drop(join, drop, join->samples->name, code, lead, "samples left out on request");
+    txs_join_drop(join, drop, join->samples->name, code, lead, TXS_SAMPLES_UNWANTED);
 }
 
 void txs_join_select_samples(txs_join *join)

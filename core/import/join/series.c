@@ -129,7 +129,7 @@ static bool ask_for_period_starts(txs_join *join, const txs_column *period)
     g_autofree char *examples = txs_name_examples(periods);
     txs_add_fault(join->error, (txs_place){"period_starts", join->samples->name, 0, period->name},
                   "time_restarts",
-                  "The column %s starts again in each %s. In period_starts, give the %s of the "
+                  "The column %s starts again in each %s. Give the %s of the "
                   "study at which each began, washouts included: %s.",
                   join->time_column->name, period->name, join->time_column->name, examples);
     txs_offer_names(*join->error, periods);
@@ -159,11 +159,11 @@ static bool ask_for_subjects(txs_join *join, const GPtrArray *subject, const txs
 {
     txs_add_fault(join->error,
                   (txs_place){"columns.subject", join->samples->name, 0, divider->name},
-                  "ambiguous_column",
+                  treatment ? "subjects_or_periods" : "ambiguous_column",
                   "Samples of one %s and time differ in %s. Are they from different subjects, %s",
                   ((const txs_column *)subject->pdata[subject->len - 1])->name, divider->name,
                   treatment ? "or does the time start again in each period of a crossover? If it "
-                              "does, set columns.period and period_starts."
+                              "does, choose the column of periods, and give each one's start."
                             : "or are they replicates, to be averaged?");
     offer_other_subjects(join, subject, divider);
     if (!treatment) {

@@ -28,9 +28,9 @@ static const txs_column *guess_subject_column(txs_join *join)
                 join->error, (txs_place){"columns.subject", join->samples->name, 0, column->name},
                 "ambiguous_column",
                 "If %s is the subject, %zu samples repeat a subject and a time, or lack a "
-                "subject. Set columns.subject to %s if that is so, or else to the list of "
-                "columns that identify a subject together.",
-                column->name, clashes, column->name);
+                "subject. Choose it if that is so, or else the columns that identify a subject "
+                "together.",
+                column->name, clashes);
             txs_error_offer(*join->error, (const char *const[]){column->name, NULL});
             return NULL;
         }

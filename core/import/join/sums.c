@@ -244,7 +244,7 @@ void txs_join_check_sums(txs_join *join)
                       "In %s, some taxa are sums or copies of others%s%s, so reads would count "
                       "more than once. Keep the "
                       "rows of one rank, or add a column of lineages. If all are separate taxa, "
-                      "set level to all.",
+                      "read all levels.",
                       matrix->name, subtotals->len > 0 ? ": " : "", examples);
         txs_error_offer(*join->error, (const char *const[]){TXS_ALL_LEVELS, NULL});
     }

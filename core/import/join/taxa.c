@@ -124,9 +124,10 @@ static void leave_out_taxa(txs_join *join)
         g_autofree bool *marked =
             txs_excluded_taxa(join->study, (txs_exclusion){.taxa = organelles}, "", &absent);
         leave_out(join, marked, "organelles_dropped",
-                  "Chloroplasts and mitochondria come from food or the host, and were left out; "
-                  "keep_organelles keeps them",
+                  "Chloroplasts and mitochondria come from food or the host, and were left out",
                   "chloroplasts and mitochondria");
+        txs_recommend((txs_diagnostic *)txs_diagnostics_find(join->notices, "organelles_dropped"),
+                      "keep_organelles", g_variant_new_boolean(true));
     }
 }
 

@@ -74,7 +74,7 @@ static void ask_for_map(txs_join *join, const GArray *rows)
     g_autofree char *examples = txs_name_examples(words);
     txs_cell_fault(join->error, column, first, "time_map", "time_words",
                    "some times are neither numbers nor dates: %s. Give the number that each stands "
-                   "for in time_map, or set columns.time to another column.",
+                   "for, or choose another column for the time.",
                    examples);
     txs_offer_names(*join->error, words);
 }
@@ -150,6 +150,40 @@ static void read_absent_times(txs_join *join, const txs_time_cells *cells, GArra
     join->clock.asked_order = asked_order;
 }
 
+/* A map that renumbers visits must not meet real times: of those, it would change only some. */
+static void check_map(txs_join *join)
+{
+    const txs_column *column = join->time_column;
+    GHashTable *map = join->request->time_map;
+    if (map == NULL) {
+        return;
+    }
+    g_autoptr(GPtrArray) levels = txs_column_levels(column, NULL, 0);
+    g_autoptr(GPtrArray) mapped = g_ptr_array_new();
+    g_autoptr(GPtrArray) unmapped = g_ptr_array_new();
+    for (guint k = 0; k < levels->len; k++) {
+        if (!isnan(txs_parse_number(levels->pdata[k], column->mark))) {
+            g_ptr_array_add(g_hash_table_contains(map, levels->pdata[k]) ? mapped : unmapped,
+                            levels->pdata[k]);
+        }
+    }
+    size_t numbers = 0;
+    g_autofree const char **keys = (const char **)g_hash_table_get_keys_as_array(map, NULL);
+    for (const char **key = keys; *key != NULL; key++) {
+        numbers += isnan(txs_parse_number(*key, column->mark)) == 0;
+    }
+    if (mapped->len > 0 && mapped->len < numbers && unmapped->len > 0) {
+        g_autofree char *changed = txs_name_examples(mapped);
+        g_autofree char *kept = txs_name_examples(unmapped);
+        txs_add_fault(join->error, (txs_place){"time_map", column->sheet->name, 0, column->name},
+                      "map_of_another_sheet",
+                      "The times given for visits seem to be meant for another sheet. In the "
+                      "column %s they would change %s, but not %s.",
+                      column->name, changed, kept);
+        txs_recommend(txs_last_fault(*join->error), "time_map", g_variant_new("a{sv}", NULL));
+    }
+}
+
 void txs_join_read_times(txs_join *join)
 {
     const txs_column *column = join->time_column;
@@ -161,6 +195,7 @@ void txs_join_read_times(txs_join *join)
     clock->first_date = INFINITY;
     find_kind(join, rows);
     set_unit(join);
+    check_map(join);
     txs_time_cells cells = txs_join_open_times(join, column);
     g_autoptr(GArray) unread = g_array_new(FALSE, FALSE, sizeof(size_t));
     for (size_t i = 0; i < join->picks->len && !(clock->dates && unread->len == MAX_CELL_FAULTS);

@@ -86,7 +86,7 @@ void txs_join_add_courses(txs_join *join, const char *name, GArray *courses, con
                  count - item.num_courses);
     }
     if (!reaches_a_sample(join->study, &item)) {
-        txs_note(join->notices, "never_given",
+        txs_warn(join->notices, "never_given",
                  "No sample was taken after %s began. Are its times in the samples' unit?", name);
     }
     txs_join_add_intervention(join, item, field);

@@ -217,11 +217,10 @@ size_t *txs_match_ids(txs_id_list ours, txs_id_list theirs, txs_match_rule rule,
     g_autoptr(GArray) missed = rule != TXS_MATCH_EXACT ? best_pairs(&match, &better) : NULL;
     if (missed != NULL && missed->len > 0) {
         g_autofree char *examples = describe_pairs(&match, missed);
-        txs_add_fault(error, (txs_place){.field = "match_ids", .file = ours.file}, "ids_changed",
-                      "Between %s and %s, %s. Set match_ids to \"%s\" to join %u more (%s), or to "
-                      "\"exact\" if they are not the same.",
-                      ours.file, theirs.file, causes[better], txs_match_rule_names[better],
-                      missed->len, examples);
+        txs_add_fault(
+            error, (txs_place){.field = "match_ids", .file = ours.file}, "ids_changed",
+            "Between %s and %s, %s. Allowing for that would join %u more (%s). Are they the same?",
+            ours.file, theirs.file, causes[better], missed->len, examples);
         txs_error_offer(*error, (const char *const[]){txs_match_rule_names[better], "exact", NULL});
         return NULL;
     }

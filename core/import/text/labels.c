@@ -80,11 +80,9 @@ void txs_unify_labels(txs_speller speller, const char **labels, size_t count, tx
     if (doubtful->len > 0) {
         g_autofree char *examples = txs_name_examples(doubtful);
         place.field = "letter_case";
-        txs_add_fault(
-            speller.error, place, "differ_in_case",
-            "In %s, some labels differ only in case or a full stop. Is it so that %s? Set "
-            "letter_case to \"merge\" if it is, or else to \"keep\".",
-            place.column, examples);
+        txs_add_fault(speller.error, place, "differ_in_case",
+                      "In %s, some labels differ only in case or a full stop. Is it so that %s?",
+                      place.column, examples);
         txs_error_offer(*speller.error, (const char *const[]){"merge", "keep", NULL});
     }
 }

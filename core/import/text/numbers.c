@@ -156,8 +156,8 @@ bool txs_add_number_fault(GError **error, txs_place place, const char *text, con
     if (txs_is_ambiguous_number(text)) {
         place.field = "decimal_mark";
         txs_add_fault(error, place, "ambiguous_number",
-                      "%s: %s reads as %g with a decimal point and as %g with a decimal comma. Set "
-                      "decimal_mark, or in a workbook store it as a number.",
+                      "%s: %s reads as %g with a decimal point and as %g with a decimal comma. "
+                      "Choose the decimal mark, or in a workbook store it as a number.",
                       where, text, txs_parse_number(text, TXS_MARK_POINT),
                       txs_parse_number(text, TXS_MARK_COMMA));
         txs_error_offer(*error, (const char *const[]){".", ",", NULL});

@@ -214,6 +214,7 @@ static txs_cost estimate(const txs_model_options *options, txs_shape shape)
 
 const txs_learner txs_learner_boosted_linear = {
     .name = "boosted_linear",
+    .title = "boosted linear models",
     .adds_to_curves = true,
     .estimate = estimate,
     .fit = fit,

@@ -144,6 +144,7 @@ static txs_cost estimate(const txs_model_options *options, txs_shape shape)
 
 const txs_learner txs_learner_boosted_trees = {
     .name = "boosted_trees",
+    .title = "boosted trees",
     .adds_to_curves = true,
     .estimate = estimate,
     .fit = fit,

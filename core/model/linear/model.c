@@ -169,6 +169,7 @@ static txs_model *decode(GBytes *bytes, GError **error)
 
 const txs_learner txs_learner_linear = {
     .name = "linear",
+    .title = "response curves",
     .estimate = estimate,
     .fit = fit,
     .forecast = forecast,

@@ -53,6 +53,10 @@ static const char *const previews[][2] = {
     {"subject,age,weight\nm1,3,20\nm2,4,21\n", "{'role': 'subjects'}"},
     {"OTU\tSize\tTaxonomy\no1\t5\tA;B\n",
      "{'role': 'taxonomy', 'columns': [{'role': 'taxon'}, {'role': null}, {'role': 'taxonomy'}]}"},
+    {"sample,worms,lesions,grade\na,0,1,mild\nb,4,2,severe\n", "{'role': 'measurements'}"},
+    {"sample,worms,lesions\na,0,1\nb,4,2\n", "{'role': 'measurements'}"},
+    {"sample,subject,date,visit\na,m1,0,1\nb,m1,1-_12,2\nc,m2,1/4/2017,1\n",
+     "{'columns': [{}, {}, {'role': null}, {'role': 'time'}]}"},
     {"name,subject,start,end\nabx,m1,0,3\n", "{'role': 'schedule'}"},
     {"SampleID,Value\na,1e9\nb,2e9\n", "{'role': 'loads', 'columns': [{}, {'role': 'load'}]}"},
 };
@@ -220,7 +224,9 @@ START_TEST(a_filter_that_leaves_nothing_names_a_value_that_works)
     ck_assert_ptr_null(txs_dataset_design(study, request, (txs_control){0}, &error));
     const txs_diagnostic *fault = txs_assert_fault(error, "no_taxa_left");
     ck_assert_str_eq(fault->field, "prepare.min_prevalence");
-    ck_assert_ptr_nonnull(strstr(fault->message, "0.75"));
+    ck_assert_ptr_nonnull(strstr(fault->message, "75% or less"));
+    ck_assert_double_eq_tol(
+        g_variant_get_double(g_array_index(fault->remedies, txs_remedy, 0).value), 0.75, 1e-12);
     json_decref(check_design(study, "'min_prevalence': 0.75"));
 }
 END_TEST

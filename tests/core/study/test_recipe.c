@@ -181,7 +181,7 @@ START_TEST(a_filter_that_leaves_nothing_names_a_value_that_works)
     options.min_prevalence = 0.9;
     g_autoptr(GError) error = NULL;
     ck_assert_ptr_null(txs_recipe_learn(study, &options, (txs_control){0}, NULL, &error));
-    ck_assert_ptr_nonnull(strstr(txs_assert_fault(error, "no_taxa_left")->message, "0.66 or less"));
+    ck_assert_ptr_nonnull(strstr(txs_assert_fault(error, "no_taxa_left")->message, "66% or less"));
 }
 END_TEST
 

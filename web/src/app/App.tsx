@@ -45,7 +45,7 @@ function view([section, id, path]: string[]): ComponentChildren {
 
 /** Keeps the menu working if a view breaks. */
 function Guarded({ children }: { children: ComponentChildren }) {
-  const [thrown, retry] = useErrorBoundary(reportError) as [unknown, () => void];
+  const [thrown, retry] = useErrorBoundary((error) => reportError(error)) as [unknown, () => void];
   if (!thrown) return <>{children}</>;
   return (
     <div class="page stack">

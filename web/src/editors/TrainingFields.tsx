@@ -4,7 +4,6 @@ import type { Api, Training } from "../api/types";
 import { type Study, useStudy } from "../study/context";
 import { subjectsInOrder } from "../study/exposure";
 import { capitalised, count, joined, number, percent, taxaCount } from "../text/format";
-import { inScreenWords } from "../text/messages";
 import { JOB_LABELS, TRANSFORM_NAMES } from "../text/settings";
 import { LEARNERS, scaleName } from "../text/words";
 import { Callout, Problem } from "../ui/feedback";
@@ -255,9 +254,7 @@ export function DesignHint({ design, type }: { design: Query<Api["Design"]>; typ
       <p class="muted">
         {taxaCount(num_taxa)} in {count(num_subjects, "subject")}, {scaleName(scale)}.
       </p>
-      {verdict?.supported === false && (
-        <Callout tone="blocker">{inScreenWords(verdict.message)}</Callout>
-      )}
+      {verdict?.supported === false && <Callout tone="blocker">{verdict.message}</Callout>}
     </>
   );
 }

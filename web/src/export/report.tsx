@@ -4,7 +4,7 @@ import type { Job, Notice } from "../api/types";
 import type { Chart } from "../figures/chart";
 import { toSvg } from "../figures/render";
 import { dateTime } from "../text/format";
-import { isRoutine, noticeText } from "../text/notices";
+import { isRoutine } from "../text/notices";
 import { download, fileStem } from "./files";
 import { sentencesOf } from "./sentences";
 
@@ -117,7 +117,7 @@ function Results({ sections, images }: { sections: Section[]; images: Map<Chart,
           .filter((notice) => !isRoutine(notice))
           .map((notice) => (
             <p key={notice.message} class="caveat">
-              {noticeText(notice)}
+              {notice.message}
             </p>
           ))}
         {section.charts.map((chart, place) => (
@@ -205,7 +205,7 @@ function Page(props: { report: Report; sections: Section[]; images: Map<Chart, s
         {notices.length === 0 && <p>None.</p>}
         <ul>
           {notices.map((notice, index) => (
-            <li key={index}>{(notice.file ? `${notice.file}: ` : "") + noticeText(notice)}</li>
+            <li key={index}>{(notice.file ? `${notice.file}: ` : "") + notice.message}</li>
           ))}
         </ul>
         <h2>To repeat it</h2>

@@ -27,6 +27,9 @@ export const seriesRequest = (id: string, body: Api["SeriesRequest"]): ApiReques
   body,
 });
 
+export const timelineRequest = (id: string) =>
+  seriesRequest(id, { prepare: { min_prevalence: 0 } });
+
 export const designRequest = (id: string, prepare: Api["Prepare"]): ApiRequest => ({
   method: "POST",
   path: route`/datasets/${id}/design`,

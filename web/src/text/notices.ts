@@ -1,5 +1,5 @@
 import type { Notice } from "../api/types";
-import { inScreenWords } from "./messages";
+import { settingName } from "./settings";
 
 /** Bookkeeping, which may be folded away. Any other notice stands beside the finding. */
 const ROUTINE = [
@@ -14,17 +14,13 @@ const ROUTINE = [
   "depth_unknown",
 ];
 
-/** These say what was done, and warn of nothing. */
-const DONE = [
-  "adjusted",
-  "taxa_excluded",
-  "samples_excluded",
-  "subjects_left_out",
-  "distance_untested",
-];
-
 export const isRoutine = ({ code }: Notice) => ROUTINE.includes(code);
 
-export const toneOf = ({ code }: Notice) => (DONE.includes(code) ? "note" : "warning");
+/** Those stored by version 0.2.0 have no severity. */
+export const toneOf = ({ severity = "warning" }: Notice) => severity;
 
-export const noticeText = ({ message }: Notice) => inScreenWords(message);
+/** A message about a field's value opens with that field, for which the screen has a name. */
+export const statementOf = ({ field, message }: Pick<Notice, "field" | "message">) =>
+  field && message.startsWith(`${field} `)
+    ? `“${settingName(field)}”${message.slice(field.length)}`
+    : message;

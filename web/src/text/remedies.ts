@@ -1,7 +1,9 @@
 // The words on the button that sets a field to a value.
 import type { Remedy } from "../api/types";
 import { joined, number } from "./format";
-import { choiceName, choicesAt, lookUp, settingAt, settingInWords } from "./settings";
+import { choiceName, choicesAt, labelAt, lookUp, settingAt, settingInWords } from "./settings";
+
+export const NONE_UNTREATED = "None: only the baselines are untreated";
 
 const namesIn = (value: unknown) => [value].flat().map(String);
 
@@ -21,7 +23,15 @@ const groupName = (value: unknown) =>
 /** By setting. `column` is the diagnostic's. */
 const WORDS: Record<string, (value: unknown, column?: string) => string> = {
   keep: (value) => `Keep only “${String(value)}”`,
-  "interventions[].reference": (value) => `“${String(value)}” is untreated`,
+  "interventions[].reference": (value) =>
+    namesIn(value).length > 0 ? `“${String(value)}” is untreated` : NONE_UNTREATED,
+  "interventions[].after": () => "It is an arm",
+  "interventions[].sequences": () => "It is a sequence",
+  time_map: () => "Take the column's own times",
+  categorical: () => "Take it as labels",
+  revises: () => "Revise the latest version instead",
+  discard_later: () => "Revise this version anyway",
+  subjects: (value) => `Try ${joined(namesIn(value))} subjects`,
   "interventions[].level": (value) => `“${String(value)}” is treated`,
   empty_as_zero: () => "Read them as zero",
   keep_organelles: () => "Keep them",
@@ -49,8 +59,12 @@ const WORDS: Record<string, (value: unknown, column?: string) => string> = {
       : "Show the result without adjusting",
 };
 
+/** A name from the user's own files needs no label. */
+const valueName = (field: string, value: unknown) =>
+  labelAt(field) ? `Use “${joined(namesIn(value))}”` : settingInWords(field, value);
+
 export function remedyName({ field, value }: Remedy, column?: string): string {
   const words = lookUp(WORDS, settingAt(field));
   if (words) return words(value, column);
-  return choicesAt(field) ? choiceName(field, String(value)) : settingInWords(field, value);
+  return choicesAt(field) ? choiceName(field, String(value)) : valueName(field, value);
 }

@@ -28,6 +28,7 @@ export const LABELS = {
   "interventions[].until": "Ended at time",
   "interventions[].first_sample": "First sample of a period",
   "interventions[].sequences": "Treatments by period",
+  name: "Name of the study",
   align: "Count time from",
   randomised: "The arms were assigned by lot",
   empty_subject: "A course without a subject",

@@ -1,4 +1,5 @@
 import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
 import { useAction } from "../api/hooks";
 import { useReadOnly } from "../app/session";
 import { Problem } from "./feedback";
@@ -27,16 +28,22 @@ export function Form(props: Props) {
   const { action, onSubmit, danger, inline, aside, children } = props;
   const blocked = useReadOnly() ?? props.blocked;
   const sending = useAction();
+  const [refused, setRefused] = useState(false);
+  const onInvalid = (event: Event) => {
+    unfold(event);
+    setRefused(true);
+  };
   const submit = (event: Event) => {
     event.preventDefault();
+    setRefused(false);
     if (!sending.busy && !blocked) sending.run(onSubmit);
   };
   return (
     <form
-      class={inline ? "stack inline" : "stack"}
+      class={`stack${inline ? " inline" : ""}${refused ? " refused" : ""}`}
       aria-busy={sending.busy}
       onSubmit={submit}
-      onInvalidCapture={unfold}
+      onInvalidCapture={onInvalid}
     >
       {children}
       <Problem error={sending.error} />

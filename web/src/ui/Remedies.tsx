@@ -7,7 +7,7 @@ import { useMe } from "../app/session";
 import { remedyName } from "../text/remedies";
 
 /** Gives the work of setting the field and running again, or null if the request lacks it. */
-export type Remedying = (remedy: Remedy) => (() => Promise<unknown>) | null;
+export type Remedying = (remedy: Remedy, diagnostic: Notice) => (() => Promise<unknown>) | null;
 
 export const RemedyContext = createContext<Remedying | null>(null);
 
@@ -15,14 +15,14 @@ function Buttons({ diagnostic, remedying }: { diagnostic: Notice; remedying: Rem
   const running = useAction();
   if (useMe().read_only) return null;
   const offers = (diagnostic.remedies ?? []).flatMap((remedy) => {
-    const work = remedying(remedy);
+    const work = remedying(remedy, diagnostic);
     return work ? { name: remedyName(remedy, diagnostic.column), work } : [];
   });
   if (offers.length === 0) return null;
   return (
     <span class="row remedies" aria-busy={running.busy}>
       {offers.map(({ name, work }) => (
-        <button key={name} type="button" class="link" onClick={() => running.run(work)}>
+        <button key={name} type="button" class="button" onClick={() => running.run(work)}>
           {name}
         </button>
       ))}

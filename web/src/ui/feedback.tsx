@@ -3,7 +3,7 @@ import { ApiError } from "../api/client";
 import type { Query } from "../api/hooks";
 import type { Fault, Notice } from "../api/types";
 import { count } from "../text/format";
-import { inScreenWords } from "../text/messages";
+import { statementOf } from "../text/notices";
 import { Icon, type IconName } from "./Icon";
 import { Remedies } from "./Remedies";
 
@@ -27,7 +27,7 @@ export function Callout({ tone, children }: { tone: Tone; children: ComponentChi
 
 /** Starts with those parts of the place that the message does not give itself. */
 export function FaultText({ fault }: { fault: Fault }) {
-  const { file, row, column, field, message } = fault;
+  const { file, row, column, message } = fault;
   const lacks = (part: string | undefined): part is string =>
     part !== undefined && !message.includes(part);
   const place = [
@@ -38,7 +38,7 @@ export function FaultText({ fault }: { fault: Fault }) {
   return (
     <>
       {place.length > 0 && <strong>{place.join(", ")}: </strong>}
-      {inScreenWords(message, field)} <Remedies diagnostic={fault} />
+      {statementOf(fault)} <Remedies diagnostic={fault} />
     </>
   );
 }
@@ -49,7 +49,7 @@ export function Problem({ error, retry }: { error: Error | undefined; retry?: ()
   return (
     <div role="alert">
       <Callout tone="blocker">
-        {faults.length === 0 && <p>{inScreenWords(error.message)}</p>}
+        {faults.length === 0 && <p>{error.message}</p>}
         {faults.map((fault, index) => (
           <p key={index}>
             <FaultText fault={fault} />

@@ -1,14 +1,15 @@
 // The frame of every view that edits a spec, runs it, and shows its result.
 import type { ComponentChildren } from "preact";
-import { useEffect } from "preact/hooks";
+import { useContext, useEffect } from "preact/hooks";
 import { route } from "../api/client";
 import { useQuery } from "../api/hooks";
 import { submitJob, useJob } from "../api/jobs";
 import type { Api, JobOf, JobType, SpecOf } from "../api/types";
 import { href, navigate, setParams, useParams } from "../app/router";
 import { useMe } from "../app/session";
+import { StudyContext } from "../study/context";
 import { dateTime } from "../text/format";
-import { distinctTitles } from "../text/messages";
+import { distinctTitles } from "../text/titles";
 import { Await, Callout, Loading } from "../ui/feedback";
 import { JobState } from "./jobs/JobState";
 
@@ -48,7 +49,8 @@ export function useJobsOfType<T extends JobType>(type: T | T[], dataset: string 
 export function Analysis<T extends JobType>(props: Props<T>) {
   const { type, parts, dataset, doing, describe, controls, editor, result } = props;
   const params = useParams();
-  const readOnly = useMe().read_only;
+  const { name: me, read_only: readOnly } = useMe();
+  const unit = useContext(StudyContext)?.dataset.time.unit;
   const id = params.get("job");
   const editing = params.has("edit");
   const history = useJobsOfType(type, dataset);
@@ -56,7 +58,10 @@ export function Analysis<T extends JobType>(props: Props<T>) {
   const { reload } = history;
   useEffect(reload, [id, reload]);
 
-  const kept = history.data?.filter(({ status }) => status !== "cancelled" && status !== "failed");
+  // A study's analyses are common to all who see it, whereas a plan is its author's.
+  const kept = history.data
+    ?.filter(({ status }) => status !== "cancelled" && status !== "failed")
+    .filter(({ author }) => dataset !== null || author === me);
   const latest = id === null && !editing ? kept?.[0]?.id : undefined;
   useEffect(() => {
     if (latest) setParams({ job: latest });
@@ -101,6 +106,7 @@ export function Analysis<T extends JobType>(props: Props<T>) {
     const titles = distinctTitles(
       runs.map(({ spec }) => spec),
       describe,
+      unit,
     );
     const others = runs
       .map((run, index) => ({ ...run, title: titles[index] }))

@@ -39,7 +39,8 @@ test_that("a result prints its finding and notices, and warnings are messages", 
   printed <- capture.output(print(result))
   expect_identical(printed[1], result$summary)
   expect_match(printed, "^Warning: x cannot be told", all = FALSE)
-  expect_match(printed, "^Note: .*The file holds 30 taxa and 48 samples", all = FALSE)
+  expect_match(printed, "^Note: .*The column day was taken as the time", all = FALSE)
+  expect_match(printed, "^Warning: .*The file holds 30 taxa and 48 samples", all = FALSE)
   expect_silent(ask(quiet = TRUE))
 })
 

@@ -6,7 +6,7 @@ import { useTitle } from "../../app/router";
 import { useMe } from "../../app/session";
 import { count, dateTime, joined } from "../../text/format";
 import { ConfirmButton, DialogButton } from "../../ui/Dialog";
-import { Await, Empty } from "../../ui/feedback";
+import { Await, Callout, Empty } from "../../ui/feedback";
 import { Checkbox, plainOptions, SelectField, TextField } from "../../ui/fields";
 import { Form } from "../../ui/Form";
 import { type Column, Table } from "../../ui/Table";
@@ -52,10 +52,20 @@ function NewUser({ onAdded }: { onAdded: () => void }) {
   );
 }
 
-function ResetPassword({ name, onDone }: { name: string; onDone: () => void }) {
+function ResetPassword({ name }: { name: string }) {
+  const [done, setDone] = useState(false);
   const [password, setPassword] = useState("");
   const reset = () =>
-    call({ method: "PUT", path: route`/users/${name}/password`, body: { password } }).then(onDone);
+    call({ method: "PUT", path: route`/users/${name}/password`, body: { password } }).then(() =>
+      setDone(true),
+    );
+  if (done) {
+    return (
+      <div role="status">
+        <Callout tone="good">The password of {name} is set.</Callout>
+      </div>
+    );
+  }
   return (
     <Form action="Set the password" onSubmit={reset}>
       <p class="muted">This ends their sign-ins by password. Their tokens keep working.</p>
@@ -94,7 +104,7 @@ function Actions({ user, users, onTried }: ActionsProps) {
     <span class="row">
       {!me.read_only && (
         <DialogButton label="Set password" look="link" title={`A new password for ${name}`}>
-          {(close) => <ResetPassword name={name} onDone={close} />}
+          {() => <ResetPassword name={name} />}
         </DialogButton>
       )}
       <DialogButton label="Tokens" look="link" title={`Tokens of ${name}`}>

@@ -13,7 +13,6 @@ import { Figure } from "../../figures/Figure";
 import { type Study, useDesign, useStudy } from "../../study/context";
 import { stepOf } from "../../study/scenario";
 import { count, estimate, number, percent } from "../../text/format";
-import { inScreenWords } from "../../text/messages";
 import { JOB_LABELS } from "../../text/settings";
 import { LEARNERS, scaleName, timeSpan, unitName } from "../../text/words";
 import { Checkbox, NumberField, optionsOf, Segments } from "../../ui/fields";
@@ -177,7 +176,7 @@ function CheckResult({ job, result }: { job: JobOf<"evaluate">; result: Evaluati
   const report: Report = {
     title: `${dataset.name}: model check`,
     question: checkInWords(study, job.spec),
-    finding: inScreenWords(result.summary),
+    finding: result.summary,
     charts: () => [errors, agreement].filter(({ rows }) => rows.length > 0),
     table: {
       title: "Scores",

@@ -20,18 +20,25 @@ const candidates = ({ timeline }: Study, { prepare = {} }: Check) =>
       !prepare.exclude?.subjects?.includes(subject),
   );
 
-/** The last sample before the first course, or else the middle one. A later sample follows it. */
-function originOf(subject: SubjectSeries): number {
+const middleOf = (times: number[]) => times[Math.floor(times.length / 2)];
+
+/** A sample that a later one follows. For a subject that is held out, it is the last before the
+ * first course. Where times are, it is well into that course, or nothing could be learned of it. */
+function originOf(subject: SubjectSeries, { holdout }: Check): number {
   const earlier = [...new Set(subject.times)].slice(0, -1);
-  const [first] = spansOf(subject);
-  const baseline = first && earlier.findLast((time) => time <= first.from);
-  return baseline ?? earlier[Math.floor(earlier.length / 2)] ?? 0;
+  const start = spansOf(subject)[0]?.from;
+  if (start === undefined) return middleOf(earlier) ?? 0;
+  const origin =
+    holdout === "times"
+      ? middleOf(earlier.filter((time) => time > start))
+      : earlier.findLast((time) => time <= start);
+  return origin ?? middleOf(earlier) ?? 0;
 }
 
 /** Holds out what the check does: the subject, or everything after the origin. */
 function forecastSpec(study: Study, check: Check, held: SubjectSeries): ForecastSpec {
   const training = trainingOf(check);
-  const origin = originOf(held);
+  const origin = originOf(held, check);
   const others = candidates(study, check).flatMap(({ subject }) =>
     subject === held.subject ? [] : [subject],
   );

@@ -50,6 +50,7 @@ const FORMATS: Record<Preview["format"], string> = {
   taxpasta: "taxpasta table",
 };
 const SHOWN_ROWS = 4;
+const SHOWN_VALUES = 3;
 
 export function DropZone({ onFile, compact }: { onFile: (file: File) => void; compact: boolean }) {
   const [over, setOver] = useState(false);
@@ -113,6 +114,13 @@ function Corner({ name, head }: { name: string; head: string[][] }) {
   );
 }
 
+/** The columns of the samples that a file holds beside its abundances, with some of their values. */
+const sampleHead = ({ columns }: Preview) => [
+  ["The samples' columns", ...columns.map(({ name }) => name)],
+  ["Distinct values", ...columns.map(({ distinct }) => String(distinct))],
+  ["Such as", ...columns.map(({ levels }) => levels.slice(0, SHOWN_VALUES).join(", "))],
+];
+
 function stateInWords({ id, preview, error, progress }: Upload): string {
   if (preview) {
     const shape =
@@ -147,7 +155,8 @@ export function FileCard({ upload, files, faults, column, onColumn, onChange }: 
   const settled = columns?.includes(column ?? "");
   const sheetOf = (one: Upload) => one.preview?.sheet ?? one.sheet;
   const read = files.uploads.filter(({ id }) => id === upload.id).map(sheetOf);
-  const spare = preview?.sheets?.find((sheet) => !read.includes(sheet));
+  const first = files.uploads.find(({ id }) => id === upload.id) === upload;
+  const spare = (first && preview?.sheets?.filter((sheet) => !read.includes(sheet))) || [];
   const reread = (reading: Reading) => {
     onChange();
     files.reread(upload, reading);
@@ -170,8 +179,11 @@ export function FileCard({ upload, files, faults, column, onColumn, onChange }: 
             <SelectField
               label={LABELS.sheet}
               value={sheetOf(upload) ?? ""}
-              options={plainOptions(sheets)}
-              onChange={(sheet) => reread({ sheet, role: undefined })}
+              options={[
+                ...(sheetOf(upload) ? [] : [["", "Choose…"] as const]),
+                ...plainOptions(sheets),
+              ]}
+              onChange={(sheet) => sheet && reread({ sheet, role: undefined })}
             />
           )}
           {(faultIn("encoding") || encoding !== "UTF-8") && (
@@ -206,12 +218,22 @@ export function FileCard({ upload, files, faults, column, onColumn, onChange }: 
       {waiting && !upload.id && <progress value={upload.progress} aria-label="Upload" />}
       {!settled && <Problem error={error} />}
       {preview && <Corner name={name} head={preview.head} />}
-      {spare !== undefined && (
-        <p>
-          <button type="button" class="link" onClick={() => files.addSheet(upload, spare)}>
-            Read the sheet {spare} too
-          </button>
-        </p>
+      {preview?.role === "abundance" && preview.columns.length > 0 && (
+        <Corner name={`the samples in ${name}`} head={sampleHead(preview)} />
+      )}
+      {spare.length > 0 && (
+        <div class="row">
+          {spare.map((sheet) => (
+            <button
+              key={sheet}
+              type="button"
+              class="link"
+              onClick={() => files.addSheet(upload, sheet)}
+            >
+              Read the sheet {sheet} too
+            </button>
+          ))}
+        </div>
       )}
       <Faults faults={faults} />
       <Notices notices={preview?.notices ?? []} />

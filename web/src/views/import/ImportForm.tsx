@@ -1,14 +1,16 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { ApiError } from "../../api/client";
-import { sameSpec } from "../../api/specs";
+import { sameSpec, withValueAt } from "../../api/specs";
 import type { Dataset, Fault } from "../../api/types";
 import { href, navigate } from "../../app/router";
 import { useMe } from "../../app/session";
 import { joined } from "../../text/format";
-import { labelAt, LABELS, settingAt } from "../../text/settings";
-import { ConfirmButton } from "../../ui/Dialog";
+import { labelAt, LABELS, lookUp, settingAt } from "../../text/settings";
+import { ConfirmButton, Dialog } from "../../ui/Dialog";
+import { Callout } from "../../ui/feedback";
 import { Checkbox, TextField } from "../../ui/fields";
 import { Form } from "../../ui/Form";
+import { RemedyContext, type Remedying } from "../../ui/Remedies";
 import { JobProgress } from "../jobs/JobState";
 import { Answers } from "./Answers";
 import { ColumnFields } from "./ColumnFields";
@@ -16,7 +18,7 @@ import { type Draft, draftStore } from "./draft";
 import { Faults } from "./Faults";
 import { DropZone, FileCard } from "./FileCard";
 import { InterventionFields } from "./InterventionFields";
-import { type Mend, mendsFor } from "./mends";
+import { BLANKS, isKey } from "./mends";
 import { LeaveOutFields, ReadingFields } from "./ReadingFields";
 import { useSending } from "./sending";
 import { datasetRequest, defaultName, type Settings, whyNotReady, withGuesses } from "./settings";
@@ -39,7 +41,8 @@ const liesInFile = ({ field = "" }: Fault, uploads: Upload[]) =>
 
 export function ImportForm({ blank, revised, onDiscard }: Props) {
   const store = draftStore(useMe().name, revised);
-  const [start] = useState(() => store.get() ?? blank);
+  const [restored] = useState(store.get);
+  const start = restored ?? blank;
   const files = useUploads(start.files);
   const { attempt, job, send } = useSending(start.attempt);
   const [chosen, setChosen] = useState(start.settings);
@@ -85,16 +88,37 @@ export function ImportForm({ blank, revised, onDiscard }: Props) {
       setFaults(error.faults);
     }
   };
-  const mend = (fault: Fault, { settings: mended, asks }: Mend) => {
-    const left = faults.filter((other) => other !== fault);
-    setChosen(mended);
-    setFaults(left);
-    due.current = left.length === 0 && !asks;
+  const remedying: Remedying = (remedy, fault) => {
+    const { field, value } = remedy;
+    if (isKey(remedy)) return null;
+    return () => {
+      // The form holds this version's settings, which would undo those of the latest.
+      if (field === "revises") return Promise.resolve(navigate(href(["revise", String(value)])));
+      const blank = lookUp(BLANKS, settingAt(field));
+      const left = faults.filter((other) => other !== fault);
+      setChosen(withValueAt(settings, field, blank ?? value));
+      setFaults(left);
+      due.current = left.length === 0 && blank === undefined;
+      return Promise.resolve();
+    };
   };
   const forget = (name: string) => setFaults((all) => all.filter(({ file }) => file !== name));
-  const add = (file: File) => {
+  const [namesakes, setNamesakes] = useState<File[]>([]);
+  const replace = (file: File) => {
     forget(file.name);
-    files.add(file);
+    files.add(file, { replacing: true });
+  };
+  /** A file that has a fault gives way to its mended copy unasked. */
+  const add = (file: File) => {
+    const own = uploads.filter(({ name }) => name === file.name);
+    const faulty = own.some(({ error }) => error) || faults.some((one) => one.file === file.name);
+    if (own.length === 0 || faulty) replace(file);
+    else setNamesakes((waiting) => [...waiting, file]);
+  };
+  const [namesake] = namesakes;
+  const settle = (take?: (file: File) => void) => {
+    if (namesake) take?.(namesake);
+    setNamesakes(namesakes.slice(1));
   };
   const discard = () => {
     close();
@@ -133,7 +157,29 @@ export function ImportForm({ blank, revised, onDiscard }: Props) {
           <a href={href(["studies", revised.id])}>the present one</a> and its results stay.
         </p>
       )}
+      {restored && changed && (
+        <Callout tone="note">
+          Your unfinished draft was restored. “Start again” discards it.
+        </Callout>
+      )}
       <DropZone onFile={add} compact={uploads.length > 0} />
+      {namesake && (
+        <Dialog
+          key={namesake.name}
+          title={`${namesake.name} is here already`}
+          onClose={() => settle()}
+        >
+          <p>Is the new file a copy that takes its place, or another file of the same name?</p>
+          <div class="row">
+            <button type="button" class="button primary" onClick={() => settle(replace)}>
+              Replace it
+            </button>
+            <button type="button" class="button" onClick={() => settle(files.add)}>
+              Keep both
+            </button>
+          </div>
+        </Dialog>
+      )}
       {uploads.map((upload) => (
         <FileCard
           key={upload.key}
@@ -174,11 +220,9 @@ export function ImportForm({ blank, revised, onDiscard }: Props) {
               Nothing was imported.
               {faulty.length > 0 && ` See what to mend beside ${joined(faulty)}.`}
             </h3>
-            <Faults
-              faults={faults.filter((fault) => !besideFile(fault))}
-              mends={(fault) => mendsFor(fault, settings)}
-              onMend={mend}
-            />
+            <RemedyContext.Provider value={remedying}>
+              <Faults faults={faults.filter((fault) => !besideFile(fault))} />
+            </RemedyContext.Provider>
           </div>
           {job && <JobProgress job={job} doing="Importing" />}
         </Form>

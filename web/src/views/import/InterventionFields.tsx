@@ -1,6 +1,8 @@
 import { count } from "../../text/format";
+import { NONE_UNTREATED } from "../../text/remedies";
 import { LABELS } from "../../text/settings";
 import {
+  Checkbox,
   CheckList,
   type Option,
   optionsOf,
@@ -82,6 +84,9 @@ function Untreated(props: LabelProps) {
   const label = LABELS["interventions[].reference"];
   const value = [draft.reference ?? []].flat().map(String);
   const onChange = (names: string[]) => set({ reference: names.length > 0 ? names : undefined });
+  if (draft.reference !== undefined && value.length === 0) {
+    return <Checkbox label={NONE_UNTREATED} checked onChange={() => onChange([])} />;
+  }
   if (labels.length === 0) return <LinesField label={label} value={value} onChange={onChange} />;
   const plain =
     draft.level === undefined

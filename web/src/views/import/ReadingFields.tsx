@@ -20,6 +20,8 @@ import {
 } from "./settings";
 
 const EXCLUDED = ["taxa", "samples", "subjects"] as const;
+/** Faults that leaving some subjects out would mend. */
+const LEFT_OUT = ["no_event", "empty_cell"];
 const PICKED = [
   "scale",
   "orientation",
@@ -54,7 +56,7 @@ export function LeaveOutFields({ uploads, settings, faults, onChange }: Settings
   const needed =
     Object.keys(keep).length > 0 ||
     EXCLUDED.some((kind) => exclude[kind]?.length) ||
-    faults.some(({ field, message }) => `${field} ${message}`.includes("exclude"));
+    faults.some(({ field, code }) => field?.startsWith("exclude") || LEFT_OUT.includes(code));
   return (
     <Fold title="What to leave out" needed={needed}>
       <div class="fields">

@@ -1,4 +1,5 @@
 import { LABELS, CHOICES } from "../../text/settings";
+import { Callout } from "../../ui/feedback";
 import {
   Checkbox,
   type Option,
@@ -21,6 +22,9 @@ type Name = string | null | undefined;
 
 /** A column with more values holds times or readings, not visits or phases. */
 const MOST_LABELS = 12;
+
+/** With more words than this, a column is hardly one of visits. */
+const MOST_WORDS = 24;
 
 const isPhase = (column: Column) =>
   !column.constant_within_subject && column.distinct <= MOST_LABELS;
@@ -81,6 +85,7 @@ export function TimeFields(props: SettingsProps) {
   const renumbered = time?.type === "number" && Object.keys(map).length > 0;
   const words =
     time?.type === "text" ? levels.filter((level) => !/^[-+\d.,:\s]+$/.test(level)) : [];
+  const wordy = (time?.distinct ?? 0) > MOST_WORDS && words.length > MOST_WORDS;
   return (
     <>
       <div class="fields">
@@ -115,9 +120,15 @@ export function TimeFields(props: SettingsProps) {
           }
         />
       )}
+      {wordy && (
+        <Callout tone="note">
+          The column {time?.name} holds {time?.distinct} different texts, which are not all numbers
+          or dates. Another column may suit better.
+        </Callout>
+      )}
       <NumbersByKey
         label={LABELS.time_map}
-        keys={[...(renumbered ? levels : words), ...askedKeys(faults, "time_map")]}
+        keys={[...(renumbered ? levels : wordy ? [] : words), ...askedKeys(faults, "time_map")]}
         value={map}
         onChange={(time_map) => onChange({ time_map })}
       />
@@ -132,7 +143,10 @@ export function CrossoverFields({ uploads, settings, faults, onChange }: Setting
   const needed =
     Object.keys(starts).length > 0 ||
     interventions.some((one) => one.first_sample) ||
-    faults.some(({ message }) => /period_starts|columns\.period/.test(message));
+    faults.some(
+      ({ field = "", code }) =>
+        ["period_starts", "columns.period"].includes(field) || code === "subjects_or_periods",
+    );
   return (
     <Fold title="A crossover" needed={needed}>
       <div class="fields">

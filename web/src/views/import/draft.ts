@@ -20,9 +20,20 @@ export const EMPTY_DRAFT: Draft = { files: [], settings: {} };
 
 export function draftStore(user: string, revised: Dataset | undefined) {
   const key = `taxashift.import ${user} ${revised?.id ?? ""}`;
+  // A name that the draft did not change follows the study's, which may be renamed meanwhile.
+  const named = (draft: Draft, name: string | undefined) => ({
+    ...draft,
+    settings: { ...draft.settings, name },
+  });
   return {
-    get: () => JSON.parse(sessionStorage.getItem(key) ?? "null") as Draft | null,
-    set: (draft: Draft) => sessionStorage.setItem(key, JSON.stringify(draft)),
+    get: () => {
+      const draft = JSON.parse(sessionStorage.getItem(key) ?? "null") as Draft | null;
+      return draft && named(draft, draft.settings.name ?? revised?.name);
+    },
+    set: (draft: Draft) => {
+      const kept = draft.settings.name === revised?.name ? named(draft, undefined) : draft;
+      sessionStorage.setItem(key, JSON.stringify(kept));
+    },
     clear: () => sessionStorage.removeItem(key),
   };
 }

@@ -42,6 +42,8 @@ export interface Upload extends Omit<StoredFile, "id"> {
   id?: string;
   preview?: Preview;
   error?: Error;
+  /** The encoding of the file that it replaced, which is tried if it is no UTF-8. */
+  likely?: string;
 }
 
 /** What a draft keeps of the uploads. */
@@ -71,7 +73,9 @@ export function useUploads(restored: StoredFile[]) {
   const change = (key: number, changes: (before: Upload) => Partial<Upload>) =>
     setUploads((all) => all.map((one) => (one.key === key ? { ...one, ...changes(one) } : one)));
 
-  const inspect = ({ key, id = "", sheet, encoding = "UTF-8", stop: { signal } }: Upload) => {
+  const inspect = (item: Upload) => {
+    const { key, id = "", sheet, encoding = "UTF-8", likely, stop } = item;
+    const { signal } = stop;
     const path =
       route`/files/${id}/preview?encoding=${encoding}` + (sheet ? route`&sheet=${sheet}` : "");
     callPatiently<Preview>({ path }, signal).then(
@@ -79,6 +83,12 @@ export function useUploads(restored: StoredFile[]) {
       (thrown) => {
         const error = asError(thrown);
         if (signal.aborted) return;
+        if (likely && error instanceof ApiError && error.faults[0]?.code === "encoding") {
+          const retried = { encoding: likely, likely: undefined };
+          change(key, () => retried);
+          inspect({ ...item, ...retried });
+          return;
+        }
         change(key, ({ role }) => ({ error, role: valueColumns(error) ? "abundance" : role }));
       },
     );
@@ -116,12 +126,12 @@ export function useUploads(restored: StoredFile[]) {
     }
   };
 
-  /** A file takes the place of those with its name, and is read for the same things. */
-  const add = (file: File) => {
+  /** If it replaces those with its name, it is read for the same things. */
+  const add = (file: File, { replacing = false } = {}) => {
     const { name } = file;
-    const replaced = uploads.filter((one) => one.name === name);
-    const [first = entry({ name }), ...rest] = replaced.map(({ role, sheet }) =>
-      entry({ name, role, sheet }),
+    const replaced = uploads.filter((one) => replacing && one.name === name);
+    const [first = entry({ name }), ...rest] = replaced.map(({ role, sheet, encoding }) =>
+      entry({ name, role, sheet, likely: encoding }),
     );
     remove(replaced);
     setUploads((all) => [...all, first, ...rest]);
@@ -131,7 +141,13 @@ export function useUploads(restored: StoredFile[]) {
   };
 
   const reread = (item: Upload, reading: Reading) => {
-    const fresh = { ...reading, preview: undefined, error: undefined, stop: new AbortController() };
+    const fresh = {
+      ...reading,
+      likely: undefined,
+      preview: undefined,
+      error: undefined,
+      stop: new AbortController(),
+    };
     item.stop.abort();
     change(item.key, () => fresh);
     inspect({ ...item, ...fresh });

@@ -3,11 +3,12 @@ import { useEffect, useMemo, useState } from "preact/hooks";
 import { call, route } from "../../api/client";
 import { useAllPages, useQuery, useReloadOnReturn } from "../../api/hooks";
 import { isActive } from "../../api/jobs";
-import type { Api, Job, SpecOf } from "../../api/types";
+import type { Api, Dataset, Job, SpecOf } from "../../api/types";
 import { href, useTitle } from "../../app/router";
 import { useMe } from "../../app/session";
 import { count, dateTime, duration, MISSING } from "../../text/format";
-import { distinctTitles, inScreenWords } from "../../text/messages";
+import { statementOf } from "../../text/notices";
+import { isTimeSpan, tellingSettings, titleWith } from "../../text/titles";
 import { LEARNERS } from "../../text/words";
 import { ConfirmButton } from "../../ui/Dialog";
 import { Await } from "../../ui/feedback";
@@ -41,19 +42,30 @@ function topic(job: Job): string {
 }
 
 /** Jobs of one kind on one study are told apart. An import's settings are on its study. */
-function topicsOf(jobs: Job[]): Map<string, string> {
+function tellingOf(jobs: Job[]): Map<string, string[]> {
   const kinds = group(jobs, ({ type, dataset, id }) =>
     type === "import" ? id : `${type} ${dataset}`,
   );
   return new Map(
     [...kinds.values()].flatMap((kind) => {
-      const plain = kind.map(topic);
-      const titles = distinctTitles(
+      const paths = tellingSettings(
         kind.map(({ spec }) => spec),
-        (_, index) => plain[index] ?? "",
+        kind.map(topic),
       );
-      return kind.map(({ id }, index) => [id, titles[index] ?? ""] as const);
+      return kind.map(({ id }, index) => [id, paths[index] ?? []] as const);
     }),
+  );
+}
+
+function Topic({ job, paths = [] }: { job: Job; paths?: string[] }) {
+  const { dataset } = job;
+  const study = useQuery<Dataset>(
+    dataset !== null && paths.some(isTimeSpan) ? { path: route`/datasets/${dataset}` } : null,
+  );
+  return (
+    <span class="muted" aria-busy={study.loading}>
+      {titleWith(topic(job), job.spec, paths, study.data?.time.unit)}
+    </span>
   );
 }
 
@@ -68,7 +80,7 @@ function Status({ job }: { job: Job }) {
         {job.status === "running" && <progress value={job.progress} aria-label="Progress" />}
       </span>
       {job.error && (
-        <p class="caption">{inScreenWords(job.error.detail, job.error.errors?.[0]?.field)}</p>
+        <p class="caption">{statementOf(job.error.errors?.[0] ?? { message: job.error.detail })}</p>
       )}
       {job.waiting && <p class="caption">{job.waiting}</p>}
     </>
@@ -110,7 +122,7 @@ export function JobList({ dataset }: { dataset: string | null }) {
     return () => clearTimeout(timer);
   }, [data, reload]);
 
-  const topics = useMemo(() => topicsOf(data?.items ?? []), [data]);
+  const telling = useMemo(() => tellingOf(data?.items ?? []), [data]);
   const studyColumn: Column<Job> = {
     title: "Study",
     cell: ({ dataset: study }) =>
@@ -128,7 +140,7 @@ export function JobList({ dataset }: { dataset: string | null }) {
       cell: (job) => (
         <>
           <a href={href(["jobs", job.id])}>{jobName(job)}</a>{" "}
-          <span class="muted">{topics.get(job.id)}</span>
+          <Topic job={job} paths={telling.get(job.id)} />
         </>
       ),
     },

@@ -72,7 +72,10 @@ function inTimes({ visits = 0, baseline_visits, ...spec }: Plan): Plan {
   const times = spec.times ? numbers(spec.times) : [...Array(Math.min(visits, 200)).keys()];
   const from = baseline_visits === undefined ? undefined : times[baseline_visits - 1];
   const course = spec.course ?? (from === undefined ? undefined : { from });
-  return { ...spec, times, course, effect: undefined, persistence: undefined };
+  // The server writes out “a tenth”, which must go on following the number of taxa.
+  const tenth = Math.max(1, Math.floor((spec.taxa ?? 0) / 10));
+  const responders = !spec.pilot && spec.responders === tenth ? undefined : spec.responders;
+  return { ...spec, times, course, responders, effect: undefined, persistence: undefined };
 }
 
 interface CourseProps {
@@ -103,14 +106,23 @@ const CourseFields = ({ labels, placeholders, value, onChange }: CourseProps) =>
   </>
 );
 
+/** Undefined if there is none, or if it is not the user's to see. */
+export function usePilot({ pilot }: Plan): Dataset | undefined {
+  const { data } = useQuery<Dataset>(pilot ? { path: route`/datasets/${pilot}` } : null);
+  return data?.id === pilot ? data : undefined;
+}
+
+export const pilotName = (pilot: Dataset | undefined) =>
+  pilot
+    ? pilot.name + (pilot.revised_by === null ? "" : " (an earlier version)")
+    : "A pilot that you cannot see";
+
 export function PlanEditor({ spec, onRun, aside }: EditorProps<"power">) {
   const [plan, setPlan] = useState<Plan>(() => (spec ? inTimes(spec) : USUAL));
   const change = (changes: Partial<Plan>) => setPlan({ ...plan, ...changes });
   const studies = useAllPages<Api["DatasetListItem"]>("/datasets").data ?? [];
   const known = studies.some(({ id }) => id === plan.pilot);
-  const pilot = useQuery<Dataset>(
-    known ? { path: route`/datasets/${plan.pilot ?? ""}` } : null,
-  ).data;
+  const pilot = usePilot(plan);
   const unit = plan.pilot ? `${unitName(pilot?.time.unit)}, as in the pilot` : "days";
   const design = plan.design ?? (plan.control_share === 0 ? "single" : "parallel");
   const crossover = design === "crossover";
@@ -242,11 +254,11 @@ export function PlanEditor({ spec, onRun, aside }: EditorProps<"power">) {
             options={[
               [null, "None: a typical human gut"],
               ...studies.map(({ id, name }) => [id, name] as const),
-              ...(plan.pilot && !known ? [[plan.pilot, "One that you cannot see"] as const] : []),
+              ...(plan.pilot && !known ? [[plan.pilot, pilotName(pilot)] as const] : []),
             ]}
             onChange={choosePilot}
           />
-          {known && pilot && pilot.ranks.length > 0 && (
+          {pilot && pilot.ranks.length > 0 && (
             <SelectField
               label={JOB_LABELS["prepare.rank"]}
               value={plan.prepare?.rank ?? null}

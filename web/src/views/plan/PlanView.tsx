@@ -2,26 +2,25 @@ import { useEffect, useMemo } from "preact/hooks";
 import { ApiError, route } from "../../api/client";
 import { useQuery } from "../../api/hooks";
 import { submitJob } from "../../api/jobs";
-import type { Api, JobOf } from "../../api/types";
+import type { Api, Dataset, JobOf } from "../../api/types";
 import { href, navigate, setParams, useParams, useTitle } from "../../app/router";
 import type { Report } from "../../export/report";
 import { type Chart, fitted, GREY, TEAL, tip, UP } from "../../figures/chart";
 import { Figure } from "../../figures/Figure";
 import { count, number, percent } from "../../text/format";
-import { inScreenWords } from "../../text/messages";
 import { Callout } from "../../ui/feedback";
 import { Table, TableCard } from "../../ui/Table";
 import { Analysis } from "../Analysis";
 import { Finding } from "../Finding";
 import { JobResult } from "../jobs/JobState";
-import { DESIGNS, type Plan, PlanEditor } from "./PlanEditor";
+import { DESIGNS, pilotName, type Plan, PlanEditor, usePilot } from "./PlanEditor";
 
 type Power = Api["PowerResult"];
 type Size = Power["curve"][number];
 
 const MEASURES = ["Power", "False discovery rate"];
 
-const planInWords = (plan: Plan) =>
+const planInWords = (plan: Plan, pilot?: Dataset) =>
   [
     DESIGNS[plan.design ?? "parallel"],
     count(plan.times?.length ?? plan.visits ?? 0, "visit"),
@@ -29,7 +28,7 @@ const planInWords = (plan: Plan) =>
       ? `a log effect of ${number(plan.effect)} per step`
       : `a ${[plan.fold_change].flat().map(number).join("- to ")}-fold change`,
     ...((plan.cage_size ?? 1) > 1 ? [`cages of ${plan.cage_size}`] : []),
-    ...(plan.pilot ? ["noise from a pilot"] : []),
+    ...(plan.pilot ? [`noise from ${pilot ? `the pilot ${pilotName(pilot)}` : "a pilot"}`] : []),
   ].join(", ") + ".";
 
 function powerChart({ curve, target_power, fdr }: Power): Chart {
@@ -117,10 +116,11 @@ const COLUMNS: [title: string, text: (size: Size) => string][] = [
 const NOTE = "Means ± standard errors. A refused design counts as finding nothing.";
 
 function PlanResult({ job, result }: { job: JobOf<"power">; result: Power }) {
+  const pilot = usePilot(job.spec);
   const chart = useMemo(() => powerChart(result), [result]);
   const report: Report = {
     title: "Power of a planned study",
-    question: planInWords(job.spec),
+    question: planInWords(job.spec, pilot),
     finding: result.summary,
     charts: () => [chart],
     table: {
@@ -154,7 +154,7 @@ function PlanResult({ job, result }: { job: JobOf<"power">; result: Power }) {
           <h2>What this assumes</h2>
           <ul>
             {result.assumptions.map((sentence) => (
-              <li key={sentence}>{inScreenWords(sentence)}</li>
+              <li key={sentence}>{sentence}</li>
             ))}
           </ul>
         </section>
@@ -167,10 +167,11 @@ function PlanResult({ job, result }: { job: JobOf<"power">; result: Power }) {
 function Question({ job }: { job: JobOf<"power"> }) {
   const settings = JSON.stringify(job.spec);
   const shown = useParams().get("plan");
+  const pilot = usePilot(job.spec);
   useEffect(() => {
     if (shown !== settings) setParams({ plan: settings });
   }, [shown, settings]);
-  return <p>{planInWords(job.spec)}</p>;
+  return <p>{planInWords(job.spec, pilot)}</p>;
 }
 
 function planIn(text: string | null): Plan | undefined {
@@ -215,7 +216,7 @@ export function PlanView() {
           parts={["plan"]}
           dataset={null}
           doing="Simulating trials"
-          describe={planInWords}
+          describe={(plan) => planInWords(plan)}
           controls={(job) => <Question job={job} />}
           editor={(props) => <PlanEditor {...props} />}
           result={(job) => (

@@ -5,7 +5,6 @@ import { curlForJob } from "../../export/curl";
 import { type Chart, DOWN, fitted, nameAxis, tip, UP } from "../../figures/chart";
 import { Figure } from "../../figures/Figure";
 import { number, percent, taxaCount } from "../../text/format";
-import { inScreenWords } from "../../text/messages";
 import { distinctNames } from "../../text/taxa";
 import { CurlButton } from "../../ui/Copy";
 import { Notices } from "../../ui/feedback";
@@ -135,7 +134,7 @@ function SensitivityResult({ job, result }: { job: Job; result: Result }) {
           />
           {[...new Set(variants.flatMap(({ error }) => error ?? []))].map((reason) => (
             <p key={reason} class="caption">
-              Not run: {inScreenWords(reason)}
+              Not run: {reason}
             </p>
           ))}
         </TableCard>

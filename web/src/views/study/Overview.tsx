@@ -24,16 +24,15 @@ import {
 } from "../../study/context";
 import { isDosed } from "../../study/exposure";
 import { joined, number } from "../../text/format";
-import { noticeText, toneOf } from "../../text/notices";
-import { inScreenWords } from "../../text/messages";
+import { toneOf } from "../../text/notices";
 import { type NamedTaxon, distinctNames } from "../../text/taxa";
-import { timeSpan } from "../../text/words";
 import { CurlButton } from "../../ui/Copy";
 import { Await, Callout, Notices } from "../../ui/feedback";
 import { optionsOf, plainOptions, Segments, SelectField } from "../../ui/fields";
 import { TaxonPicker } from "../../ui/TaxonPicker";
 import { AnalyseButton } from "../select/AnalyseButton";
 import { jobName } from "../table";
+import { DesignWords } from "./DesignWords";
 import { DropSample } from "./DropSample";
 
 type Prepare = Api["Prepare"];
@@ -50,15 +49,8 @@ const isLimit = (
   !(code === "no_control_arm" && findings.some((other) => other.code === "confounded_with_time"));
 
 function DesignFacts({ design }: { design: Api["Design"] }) {
-  const { dataset } = useStudy();
-  const facts = {
-    "Taxa that pass the filter": number(design.num_taxa),
-    "Subjects with two visits or more": number(design.num_subjects),
-    "Visits per subject (median)": number(design.median_visits),
-    "Times sampled": `${number(dataset.time.min)} to ${timeSpan(dataset.time.max, design.time_unit)}`,
-  };
   const limits = design.findings.filter((finding) => isLimit(design, finding));
-  // A blocker says why jobs are refused. Few studies can show links, and many measure no hosts.
+  // A blocker says why jobs are refused. Many sound studies lack links, hosts or a third arm.
   const refused = limits.some(({ severity }) => severity === "blocker")
     ? []
     : design.jobs.filter(
@@ -67,31 +59,25 @@ function DesignFacts({ design }: { design: Api["Design"] }) {
   const refusals = group(refused, ({ message }) => message);
   return (
     <>
-      <dl class="facts">
-        {Object.entries(facts).map(([name, value]) => (
-          <div key={name}>
-            <dt>{name}</dt>
-            <dd>{value}</dd>
-          </div>
-        ))}
-      </dl>
-      <p>{design.interventions.map(({ message }) => message).join(" ")}</p>
+      <DesignWords
+        more={{
+          Taxa: `${number(design.num_taxa)} pass the filter.`,
+          Exposure: design.interventions.map(({ message }) => message).join(" ") || "None.",
+        }}
+      />
       <div class="stack tight">
         {limits.length + refusals.size === 0 && (
           <Callout tone="good">The check found nothing that limits the analysis.</Callout>
         )}
         {limits.map((finding) => (
-          <Callout
-            key={finding.message}
-            tone={finding.severity === "blocker" ? "blocker" : toneOf(finding)}
-          >
-            {noticeText(finding)}
+          <Callout key={finding.message} tone={toneOf(finding)}>
+            {finding.message}
           </Callout>
         ))}
         {[...refusals].map(([message, jobs]) => (
           <Callout key={message} tone="blocker">
             <strong>{joined(jobs.map(jobName))}: </strong>
-            {inScreenWords(message)}
+            {message}
           </Callout>
         ))}
       </div>

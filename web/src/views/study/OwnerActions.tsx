@@ -3,7 +3,7 @@ import { call, route } from "../../api/client";
 import type { Dataset } from "../../api/types";
 import { href, navigate } from "../../app/router";
 import { ConfirmButton, DialogButton } from "../../ui/Dialog";
-import { TextField } from "../../ui/fields";
+import { Checkbox, TextField } from "../../ui/fields";
 import { Form } from "../../ui/Form";
 import { SharingForm } from "./Sharing";
 
@@ -19,9 +19,15 @@ function RenameForm({ dataset, onSaved }: { dataset: Dataset; onSaved: () => voi
 }
 
 export function OwnerActions({ dataset, onChange }: { dataset: Dataset; onChange: () => void }) {
-  const other = dataset.versions.find(({ id }) => id !== dataset.id);
+  const { versions } = dataset;
+  const [whole, setWhole] = useState(false);
+  const other = whole ? undefined : versions.find(({ id }) => id !== dataset.id);
   const remove = async () => {
-    await call({ method: "DELETE", path: route`/datasets/${dataset.id}` });
+    // This one goes last, so that the page is still there to report a failure.
+    const others = whole ? versions.filter(({ id }) => id !== dataset.id) : [];
+    for (const { id } of [...others, dataset]) {
+      await call({ method: "DELETE", path: route`/datasets/${id}` });
+    }
     navigate(href(other ? ["studies", other.id] : []));
   };
   const saved = (close: () => void) => () => {
@@ -52,6 +58,13 @@ export function OwnerActions({ dataset, onChange }: { dataset: Dataset; onChange
           {other ? "The other versions stay, with the files that they use." : "So do its files."}{" "}
           This cannot be undone.
         </p>
+        {versions.length > 1 && (
+          <Checkbox
+            label={`Delete all ${versions.length} versions`}
+            checked={whole}
+            onChange={setWhole}
+          />
+        )}
       </ConfirmButton>
     </>
   );

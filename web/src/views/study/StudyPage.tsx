@@ -5,7 +5,7 @@ import { useQuery, useReloadOnReturn } from "../../api/hooks";
 import type { Dataset, Series } from "../../api/types";
 import { href, useTitle } from "../../app/router";
 import { useMe } from "../../app/session";
-import { seriesRequest, StudyContext, useStudy } from "../../study/context";
+import { StudyContext, timelineRequest, useStudy } from "../../study/context";
 import { count, taxaCount } from "../../text/format";
 import { Await, Empty } from "../../ui/feedback";
 import { Tabs } from "../../ui/Tabs";
@@ -14,7 +14,7 @@ import { STUDY_VIEWS, type StudyView } from "../table";
 import { Overview } from "./Overview";
 import { OwnerActions } from "./OwnerActions";
 import { studySharingInWords } from "./Sharing";
-import { Superseded, Versions } from "./Versions";
+import { EarlierResults, Superseded, Versions } from "./Versions";
 
 const StudyJobs = () => <JobList dataset={useStudy().dataset.id} />;
 
@@ -68,9 +68,7 @@ function useDataset(id: string, view: string) {
 export function StudyPage({ id, path = "" }: { id: string; path: string | undefined }) {
   const me = useMe();
   const query = useDataset(id, path);
-  const timeline = useQuery<Series>(
-    query.data ? seriesRequest(id, { prepare: { min_prevalence: 0 } }) : null,
-  );
+  const timeline = useQuery<Series>(query.data ? timelineRequest(id) : null);
   const view = VIEWS.find((one) => one.path === path) ?? OVERVIEW;
   useTitle(`${view.title} · ${query.data?.name ?? "Study"}`);
   const dataset = query.data;
@@ -118,6 +116,7 @@ export function StudyPage({ id, path = "" }: { id: string; path: string | undefi
       </div>
       <div class="page stack">
         <Superseded dataset={dataset} />
+        {view !== OVERVIEW && <EarlierResults dataset={dataset} />}
         <Await query={timeline} what="the samples">
           {(series) => <Body dataset={dataset} timeline={series} View={view.View} />}
         </Await>

@@ -17,7 +17,7 @@ import { NoInterventions } from "../NoInterventions";
 import { asGiven, type Contrast, contrastOf } from "../select/question";
 import { WithTraining } from "../WithTraining";
 import { type Band, differenceCharts, doseChart, trajectoriesChart } from "./charts";
-import { scenariosOf, whatIfInWords, type WhatIfSpec } from "./scenarios";
+import { limitsInWords, scenariosOf, whatIfInWords, type WhatIfSpec } from "./scenarios";
 import { MOST_TAXA, type Start, USUAL_TAXA, WhatIfEditor } from "./WhatIfEditor";
 
 type Result = Api["CounterfactualResult"];
@@ -100,7 +100,7 @@ function WhatIfResult({ job, result }: ResultProps) {
     () =>
       [differenceCharts, trajectoriesChart, doseChart]
         .flatMap((draw) => draw({ spec, result, band }) ?? [])
-        .filter(({ rows }) => rows.length > 0),
+        .filter(({ rows }) => rows.some(({ mean }) => mean !== null)),
     [spec, result, band],
   );
   const computed = result.scenarios?.map(({ name, interventions }, index) => ({
@@ -108,7 +108,8 @@ function WhatIfResult({ job, result }: ResultProps) {
     name,
     interventions: activeIn(interventions, result.notices),
   }));
-  const question = whatIfInWords(study, computed ?? scenariosOf(study, spec));
+  const asked = whatIfInWords(study, computed ?? scenariosOf(study, spec));
+  const question = [asked, ...limitsInWords(result)].join(" ");
   const subjects = count(result.subjects.length, "subject");
   const taxa = taxaCount(new Set(result.trajectories.map(({ taxon }) => taxon)).size);
 

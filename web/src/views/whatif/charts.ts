@@ -48,8 +48,15 @@ export const scenarioColours = (scenarios: number) =>
     index === 0 ? "#4d5b60" : (CATEGORIES[(index - 1) % CATEGORIES.length] ?? TEAL),
   );
 
-function bandSentence({ band, result }: WhatIf): string {
+function bandSentence({ band, result }: WhatIf, ofResponses = false): string {
   const subjects = count(result.subjects.length, "subject");
+  if (band === "subjects" && ofResponses) {
+    return (
+      `Lines are medians over ${subjects}. Bands estimate where the true responses of the middle half lie, ` +
+      "with the noise of sampling taken out, so single samples scatter more widely. " +
+      "Where there is no band, the subjects differed no more than that noise would make them."
+    );
+  }
   return band === "mean"
     ? `Lines are means over ${subjects}, and bands are ${confidenceOf(result)} confidence intervals for the mean.`
     : `Lines are medians over ${subjects}, and bands hold the middle half of the subjects: ` +
@@ -195,7 +202,7 @@ function timePanels(whatIf: WhatIf, panels: Panels): Chart {
   };
   return {
     title,
-    caption: `${caption} ${bandSentence(whatIf)}${ends ? " Only the ends of the sweep have bands." : ""}${scope}`,
+    caption: `${caption} ${bandSentence(whatIf, shifted)}${ends ? " Only the ends of the sweep have bands." : ""}${scope}`,
     rows,
     key: [
       ...bandKey(whatIf, GREY),

@@ -1,8 +1,10 @@
+import { group } from "d3-array";
 import { sameSpec } from "../../api/specs";
-import type { Scenario, SpecOf } from "../../api/types";
+import type { Api, Scenario, SpecOf } from "../../api/types";
 import type { Study } from "../../study/context";
 import { inRealTime, scenarioInWords, stepOf } from "../../study/scenario";
 import { count, joined, number } from "../../text/format";
+import { timesInWords } from "../../text/words";
 
 export type WhatIfSpec = SpecOf<"counterfactual">;
 export type Named = WhatIfSpec["scenarios"][number];
@@ -80,4 +82,26 @@ export function whatIfInWords(study: Study, scenarios: Named[]): string {
   return spelt === scenarios
     ? `${phrases.join("; ")}.`
     : `${count(scenarios.length, "scenario")}: ${phrases.join("; … ")}.`;
+}
+
+/** Names the scenarios, and their times, that have no estimate or go beyond the study. */
+export function limitsInWords(result: Api["CounterfactualResult"]): string[] {
+  const { trajectories, differences, times = [], time_unit: unit } = result;
+  const say = (lead: string, rows: Api["Trajectories"]) => {
+    const parts = [...group(rows, ({ scenario }) => scenario)].map(([name, own]) => {
+      const at = [...new Set(own.flatMap(({ lag }) => times[lag] ?? []))].sort((a, b) => a - b);
+      return `“${name}”${at.length < times.length ? ` at ${timesInWords(at, unit)}` : ""}`;
+    });
+    return parts.length > 0 ? [`${lead}: ${parts.join("; ")}.`] : [];
+  };
+  return [
+    ...say(
+      "No estimate",
+      differences.filter(({ mean }) => mean === null),
+    ),
+    ...say(
+      "Beyond what the study shows",
+      trajectories.filter(({ mean, extrapolated }) => mean !== null && extrapolated),
+    ),
+  ];
 }
