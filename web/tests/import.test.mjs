@@ -195,7 +195,7 @@ describe("importing", () => {
     assert.deepEqual([study.measurements.by, study.measurements.num_rows], ["subject", 4]);
     assert.match(
       await card("Design").innerText(),
-      /By lot\s+Yes[^]*Sites\s+Several, by prep[^]*Host measurements\s+butyrate/,
+      /6 groups of 2, by mouse[^]*By lot\s+Yes[^]*Sites\s+Several, by prep[^]*Host measurements\s+butyrate/,
     );
     visitor.assertQuiet();
   });

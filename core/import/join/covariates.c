@@ -402,6 +402,36 @@ static void read_group(collector *work)
     }
 }
 
+/* The sites of one subject are several series, but not independent ones. A wider group, such as a
+ * cage, holds them together already. */
+static void group_sites(collector *work)
+{
+    const txs_join *join = work->join;
+    txs_study *study = join->study;
+    const GPtrArray *ids = join->hosts.ids;
+    if (study->group != NULL || study->suspected_group != NULL || ids->len == study->num_subjects) {
+        return;
+    }
+    study->group = g_strdup(join->subject_name);
+    study->ungrouped = false;
+    for (guint k = 0; k < work->by_subject->len; k++) {
+        if (g_str_equal(g_array_index(work->by_subject, txs_covariate, k).name, study->group)) {
+            return;
+        }
+    }
+    txs_covariate item = {.name = g_strdup(study->group),
+                          .levels = g_new0(char *, ids->len + 1),
+                          .num_levels = ids->len,
+                          .values = g_new(double, study->num_subjects)};
+    for (guint h = 0; h < ids->len; h++) {
+        item.levels[h] = g_strdup(ids->pdata[h]);
+        for (size_t s = join->hosts.first[h]; s != TXS_NO_MATCH; s = join->hosts.next[s]) {
+            item.values[s] = h;
+        }
+    }
+    g_array_append_val(work->by_subject, item);
+}
+
 static bool any_name(const char *name G_GNUC_UNUSED)
 {
     return true;
@@ -507,6 +537,9 @@ void txs_join_read_covariates(txs_join *join)
     consider_all(&work, join->samples, any_name);
     if (request->group_columns == NULL && *join->error == NULL) {
         suspect_groups(&work);
+    }
+    if (*join->error == NULL) {
+        group_sites(&work);
     }
     g_array_sort(work.by_subject, txs_compare_columns);
     g_array_sort(work.by_sample, txs_compare_columns);

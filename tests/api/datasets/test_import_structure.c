@@ -70,6 +70,7 @@ static const txs_case inputs[] = {
      .answer = "'columns.site', 'prep'", .schedule = "name,mouse,start,end\nabx,m1,0,1\n",
      .subjects = "mouse,sex\nm1,f\nm2,m\n",
      .lines = "subjects m1:DNA|m1:RNA|m2:DNA|m2:RNA\nsite prep\ncovariate sex: [f] [f] [m] [m]\n"
+              "group mouse\ncovariate mouse: [m1] [m1] [m2] [m2]\n"
               "course abx m1:DNA: 0 to 1 x1\ncourse abx m1:RNA: 0 to 1 x1\n!course abx m2"},
     {"DNA and RNA, averaged", TWO_KINDS("prep"), .fault = "several_sites",
      .answer = "'columns.replicate', ['prep']", .lines = "subjects m1|m2\n!site"},

@@ -35,7 +35,7 @@ export function armsOf({ series, time_unit: unit }: Series): Arm[] {
     .flatMap(([name, subjects]) => {
       const timed = [...group(subjects, (one) => courseInWords(one, unit))];
       const few = timed.length <= MOST_TIMINGS && timed.every(([, { length }]) => length > 1);
-      return (few ? timed : [["", subjects] as const])
+      return (few ? timed : [[timed.length > 1 ? " at various times" : "", subjects] as const])
         .map(([when, own]) => ({ name: armName(name) + when, subjects: own }))
         .sort((a, b) => naturalOrder(a.name, b.name));
     });

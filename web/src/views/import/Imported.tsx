@@ -26,7 +26,9 @@ function contents({ scale, has_loads, tree, measurements, num_taxa }: Dataset) {
 }
 
 /** The column that looks like a group, and none. */
-function otherGroups({ group, suspected_group: suspect }: Dataset): Remedy[] {
+function otherGroups({ group, suspected_group: suspect, site }: Dataset): Remedy[] {
+  // One subject's sites are never independent.
+  if (group !== null && site?.kept === null) return [];
   const choices = group !== null ? [null] : suspect !== null ? [suspect, null] : [];
   return choices.map((value) => ({ field: "columns.group", value }));
 }
