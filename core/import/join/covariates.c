@@ -98,14 +98,22 @@ static bool keep_as_numbers(collector *work, axis along, const txs_column *colum
         const char *cell = txs_cell(column, rows[s]);
         if (wanted) {
             txs_add_number_fault(join->error, txs_cell_place(column, rows[s]), cell,
-                                 "a covariate that is not listed in `categorical`");
+                                 "a covariate that is not taken as labels");
         } else if (along.kept != work->spare) {
-            txs_note_file(join->notices, column->sheet->name, "covariate_unreadable",
-                          "The column %s was left out: it holds numbers, but %s has \"%s\". "
-                          "Correct that, or %s.",
-                          column->name, along.names[s], txs_excerpt_of(cell).text,
-                          txs_is_ambiguous_number(cell) ? "set decimal_mark"
-                                                        : "list it in `categorical`");
+            bool ambiguous = txs_is_ambiguous_number(cell);
+            txs_diagnostic *note =
+                txs_note_file(join->notices, column->sheet->name, "covariate_unreadable",
+                              "The column %s was left out: it holds numbers, but %s has \"%s\". "
+                              "Correct that, or %s.",
+                              column->name, along.names[s], txs_excerpt_of(cell).text,
+                              ambiguous ? "choose the decimal mark" : "take the column as labels");
+            if (ambiguous) {
+                txs_recommend(note, "decimal_mark", g_variant_new_string("."));
+                txs_recommend(note, "decimal_mark", g_variant_new_string(","));
+            } else {
+                txs_recommend(note, "categorical",
+                              txs_list_value_with(join->request->categorical, column->name));
+            }
         }
         return false;
     }
@@ -206,7 +214,7 @@ static void consider(collector *work, const txs_column *column, const char *fiel
     g_autofree size_t *rows =
         txs_join_subject_rows(join, column, labels ? NULL : field,
                               "A covariate holds one value per subject. Leave this column out of "
-                              "`covariates`; it is kept by sample.");
+                              "the covariates; it is kept by sample.");
     if (rows == NULL) {
         keep_by_sample(work, column, labels);
         return;
@@ -394,6 +402,36 @@ static void read_group(collector *work)
     }
 }
 
+/* The sites of one subject are several series, but not independent ones. A wider group, such as a
+ * cage, holds them together already. */
+static void group_sites(collector *work)
+{
+    const txs_join *join = work->join;
+    txs_study *study = join->study;
+    const GPtrArray *ids = join->hosts.ids;
+    if (study->group != NULL || study->suspected_group != NULL || ids->len == study->num_subjects) {
+        return;
+    }
+    study->group = g_strdup(join->subject_name);
+    study->ungrouped = false;
+    for (guint k = 0; k < work->by_subject->len; k++) {
+        if (g_str_equal(g_array_index(work->by_subject, txs_covariate, k).name, study->group)) {
+            return;
+        }
+    }
+    txs_covariate item = {.name = g_strdup(study->group),
+                          .levels = g_new0(char *, ids->len + 1),
+                          .num_levels = ids->len,
+                          .values = g_new(double, study->num_subjects)};
+    for (guint h = 0; h < ids->len; h++) {
+        item.levels[h] = g_strdup(ids->pdata[h]);
+        for (size_t s = join->hosts.first[h]; s != TXS_NO_MATCH; s = join->hosts.next[s]) {
+            item.values[s] = h;
+        }
+    }
+    g_array_append_val(work->by_subject, item);
+}
+
 static bool any_name(const char *name G_GNUC_UNUSED)
 {
     return true;
@@ -444,12 +482,12 @@ static void note_covariates(const collector *work)
         if (missing > 0) {
             g_ptr_array_add(incomplete, g_strdup_printf("%s for %zu", item->name, missing));
         }
-        if (g_strcmp0(item->name, study->group) == 0 &&
+        if (g_strcmp0(item->name, study->group) == 0 && study->num_subjects < study->num_samples &&
             item->num_levels * USUAL_GROUP_SIZE < study->num_subjects) {
-            txs_note(join->notices, "groups_large",
-                     "%s puts %zu subjects in only %zu groups. If its numbers start again in "
-                     "each experiment or room, give columns.group as a list with that column.",
-                     item->name, study->num_subjects, item->num_levels);
+            txs_diagnose(join->notices, TXS_WARNING, TXS_FIELD("columns.group"), "groups_large",
+                         "%s puts %zu subjects in only %zu groups. If its numbers start again in "
+                         "each experiment or room, the two columns together make the group.",
+                         item->name, study->num_subjects, item->num_levels);
         }
     }
     txs_note_names(join->notices, NULL, "covariates_categorical", categorical,
@@ -499,6 +537,9 @@ void txs_join_read_covariates(txs_join *join)
     consider_all(&work, join->samples, any_name);
     if (request->group_columns == NULL && *join->error == NULL) {
         suspect_groups(&work);
+    }
+    if (*join->error == NULL) {
+        group_sites(&work);
     }
     g_array_sort(work.by_subject, txs_compare_columns);
     g_array_sort(work.by_sample, txs_compare_columns);
