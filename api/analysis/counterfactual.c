@@ -390,6 +390,15 @@ static void table(const txs_output *output, const json_t *query G_GNUC_UNUSED, t
     txs_output_write_items(output, "differences", write_row, writer);
 }
 
+static txs_support support(const txs_design_facts *facts, GError **error G_GNUC_UNUSED)
+{
+    return !facts->learnable ? txs_unsupported(facts->obstacle)
+                             : txs_supported(facts->selectable != NULL
+                                                 ? "Scenarios can be compared."
+                                                 : "Scenarios can be compared, but too few "
+                                                   "subjects were exposed to trust bounds.");
+}
+
 const txs_job_type txs_job_counterfactual = {
     .name = "counterfactual",
     .schema = "CounterfactualSpec",
@@ -400,4 +409,5 @@ const txs_job_type txs_job_counterfactual = {
     .free_plan = free_plan,
     .table = table,
     .long_lists = {"trajectories", "differences"},
+    .support = support,
 };

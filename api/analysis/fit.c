@@ -165,6 +165,14 @@ static void table(const txs_output *output, const json_t *query G_GNUC_UNUSED, t
     }
 }
 
+static txs_support support(const txs_design_facts *facts, GError **error G_GNUC_UNUSED)
+{
+    return facts->rows == 0
+               ? txs_unsupported(TXS_TAKES_REPEATED_SAMPLES)
+               : (txs_support){
+                     true, g_strdup_printf("A model can be trained on %zu visits.", facts->rows)};
+}
+
 const txs_job_type txs_job_fit = {
     .name = "fit",
     .schema = "FitSpec",
@@ -174,6 +182,7 @@ const txs_job_type txs_job_fit = {
     .merge = merge,
     .free_plan = free_plan,
     .table = table,
+    .support = support,
 };
 
 bool txs_fitted_decode(txs_fitted *fitted, GBytes *state, GError **error)

@@ -349,6 +349,15 @@ static void table(const txs_output *output, const json_t *query G_GNUC_UNUSED, t
     txs_output_write_items(output, "series", write_series, writer);
 }
 
+static txs_support support(const txs_design_facts *facts, GError **error G_GNUC_UNUSED)
+{
+    return facts->rows == 0
+               ? txs_unsupported(TXS_TAKES_REPEATED_SAMPLES)
+               : txs_supported(facts->num_units < 2
+                                   ? "Forecasts are possible, but no second subject can check them."
+                                   : "Forecasts are possible, with bounds from held-out subjects.");
+}
+
 const txs_job_type txs_job_forecast = {
     .name = "forecast",
     .schema = "ForecastSpec",
@@ -359,4 +368,5 @@ const txs_job_type txs_job_forecast = {
     .free_plan = free_plan,
     .table = table,
     .long_lists = {"series"},
+    .support = support,
 };

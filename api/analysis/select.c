@@ -99,6 +99,17 @@ static bool revise(txs_output *output, const json_t *query, txs_control control,
            txs_select_result_write(output, &state, view, txs_control_part(control, 0), error);
 }
 
+static txs_support support(const txs_design_facts *facts, GError **error G_GNUC_UNUSED)
+{
+    if (facts->selectable == NULL) {
+        return txs_unsupported(facts->obstacle);
+    }
+    return (txs_support){true, g_strdup_printf("Taxa can be selected for %s.%s", facts->selectable,
+                                               facts->group_undecided
+                                                   ? " First say whether subjects live together."
+                                                   : "")};
+}
+
 const txs_job_type txs_job_select = {
     .name = "select",
     .schema = "SelectSpec",
@@ -111,4 +122,5 @@ const txs_job_type txs_job_select = {
     .tables = (const char *const[]){"effects", "taxa", NULL},
     .long_lists = {"taxa", "effects"},
     .revise = revise,
+    .support = support,
 };

@@ -323,6 +323,16 @@ static void table(const txs_output *output, const json_t *query G_GNUC_UNUSED, t
     txs_write_rows(writer, json_object_get(output->result, "errors"));
 }
 
+static txs_support support(const txs_design_facts *facts, GError **error G_GNUC_UNUSED)
+{
+    const size_t fewest_visits = 3;
+    return facts->rows == 0        ? txs_unsupported(TXS_TAKES_REPEATED_SAMPLES)
+           : facts->num_units >= 2 ? txs_supported("Forecasts can be tested on held-out subjects.")
+           : facts->most_visits >= fewest_visits
+               ? txs_supported("No subject can be held out; hold out later times.")
+               : txs_unsupported("This takes two subjects, or three visits.");
+}
+
 const txs_job_type txs_job_evaluate = {
     .name = "evaluate",
     .schema = "EvaluateSpec",
@@ -332,4 +342,5 @@ const txs_job_type txs_job_evaluate = {
     .merge = merge,
     .free_plan = plan_free,
     .table = table,
+    .support = support,
 };

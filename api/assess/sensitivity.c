@@ -328,6 +328,13 @@ static void table(const txs_output *output, const json_t *query G_GNUC_UNUSED, t
     }
 }
 
+static txs_support support(const txs_design_facts *facts, GError **error G_GNUC_UNUSED)
+{
+    return facts->selectable == NULL
+               ? txs_unsupported(facts->obstacle)
+               : txs_supported("A selection can be repeated under other settings.");
+}
+
 const txs_job_type txs_job_sensitivity = {
     .name = "sensitivity",
     .schema = "SensitivitySpec",
@@ -337,4 +344,5 @@ const txs_job_type txs_job_sensitivity = {
     .merge = merge,
     .free_plan = free_plan,
     .table = table,
+    .support = support,
 };

@@ -23,6 +23,21 @@ const txs_job_type *txs_job_type_find(const char *name)
     return row >= 0 ? job_types[row] : NULL;
 }
 
+json_t *txs_jobs_supported(const txs_design_facts *facts, GError **error)
+{
+    g_autoptr(json_t) lines = json_array();
+    for (const txs_job_type *const *type = job_types; *type != NULL && *error == NULL; type++) {
+        if ((*type)->support != NULL) {
+            txs_support own = (*type)->support(facts, error);
+            json_array_append_new(lines,
+                                  json_pack("{s:s, s:b, s:s?}", "type", (*type)->name, "supported",
+                                            own.supported, "message", own.message));
+            g_free(own.message);
+        }
+    }
+    return *error == NULL ? g_steal_pointer(&lines) : NULL;
+}
+
 static const txs_job_type *type_of(const json_t *spec, GError **error)
 {
     const txs_job_type *type = txs_job_type_find(txs_json_get_text(spec, "type"));

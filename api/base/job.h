@@ -6,6 +6,7 @@
 #pragma once
 
 #include "api/base/output.h"
+#include "api/base/support.h"
 #include "core/base/control.h"
 #include "core/model/learner.h"
 #include "core/study/study.h"
@@ -47,9 +48,14 @@ typedef struct {
     bool narrows; /* whether a query may also name a `measurement` and a `taxon` */
     /* A new list of the ids of the uploads that a spec names; NULL if the type reads none. */
     json_t *(*files)(const json_t *spec);
+    /* Its line in the design check; NULL if it has none. */
+    txs_support (*support)(const txs_design_facts *facts, GError **error);
     bool makes_study;
     const char *other_dataset; /* a field that names one, besides `dataset` and `fit.dataset` */
 } txs_job_type;
+
+/* A new list of the design check's lines, one for each type that has one. */
+json_t *txs_jobs_supported(const txs_design_facts *facts, GError **error);
 
 /* NULL if there is none of that name. */
 const txs_job_type *txs_job_type_find(const char *name);

@@ -165,6 +165,23 @@ static bool revise(txs_output *output, const json_t *query, txs_control control 
     return true;
 }
 
+static txs_support support(const txs_design_facts *facts, GError **error G_GNUC_UNUSED)
+{
+    if (facts->study->scale == TXS_SCALE_TRANSFORMED) {
+        return txs_unsupported("Transformed values show no diversity.");
+    }
+    if (facts->selectable == NULL) {
+        return txs_unsupported(facts->obstacle);
+    }
+    return (txs_support){true,
+                         g_strconcat("The community's response, its diversity and its separation "
+                                     "at each visit can be tested",
+                                     facts->study->tree != NULL
+                                         ? ", with UniFrac and Faith's diversity too."
+                                         : ". UniFrac and Faith's diversity would take a tree.",
+                                     NULL)};
+}
+
 const txs_job_type txs_job_community = {
     .name = "community",
     .schema = "CommunitySpec",
@@ -176,4 +193,5 @@ const txs_job_type txs_job_community = {
     .table = table,
     .tables = (const char *const[]){"effects", "samples", "separation", NULL},
     .revise = revise,
+    .support = support,
 };

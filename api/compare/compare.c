@@ -144,6 +144,26 @@ static void table(const txs_output *output, const json_t *query, txs_writer *wri
     }
 }
 
+static txs_support support(const txs_design_facts *facts, GError **error G_GNUC_UNUSED)
+{
+    if (facts->selectable == NULL) {
+        return txs_unsupported(facts->obstacle);
+    }
+    g_autofree bool *used = txs_training_samples(facts->study, facts->options);
+    g_auto(txs_study_arms) arms = txs_study_arms_of(facts->study, facts->group, used, 0);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (size_t k = 0; k < arms.list->len; k++) {
+        const txs_study_arm *arm = &g_array_index(arms.list, txs_study_arm, k);
+        if (arm->given != 0) {
+            g_ptr_array_add(names, txs_study_arm_name(facts->study, arm));
+        }
+    }
+    g_autofree char *list = txs_list_examples((const char *const *)names->pdata, names->len);
+    return names->len < 2 ? txs_unsupported("This takes several arms beside the control.")
+                          : (txs_support){true, g_strdup_printf("One table can hold %u arms: %s.",
+                                                                names->len, list)};
+}
+
 const txs_job_type txs_job_compare = {
     .name = "compare",
     .schema = "CompareSpec",
@@ -156,4 +176,5 @@ const txs_job_type txs_job_compare = {
     .tables = (const char *const[]){"contrasts", "effects", "taxa", "trends", "interactions", NULL},
     .long_lists = {"taxa", "contrasts"},
     .revise = revise,
+    .support = support,
 };

@@ -4,14 +4,12 @@
 #include "api/datasets/datasets.h"
 #include "api/datasets/view.h"
 #include "core/design/sampling.h"
-#include "core/network/support.h"
 #include "core/select/analysis.h"
 
 #include <math.h>
 
 enum {
     MAX_PANEL_VALUES = 250000000,
-    FEWEST_VISITS_TO_HOLD_OUT = 3,
 };
 
 typedef struct {
@@ -145,104 +143,23 @@ static bool review_question(review *work, size_t d, txs_control control, GError 
     return true;
 }
 
-static void add_job(json_t *jobs, const char *type, bool supported, const char *message)
+static json_t *print_jobs(const review *work, bool undecided, txs_control control, GError **error)
 {
-    json_array_append_new(jobs, json_pack("{s:s, s:b, s:s}", "type", type, "supported", supported,
-                                          "message", message));
-}
-
-static void add_comparison(json_t *jobs, const review *work, bool selects, const char *obstacle)
-{
-    const txs_study *study = work->view->study;
-    g_autofree bool *used = txs_training_samples(study, &work->view->options);
-    g_auto(txs_study_arms) arms = txs_study_arms_of(study, work->group, used, 0);
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    for (size_t k = 0; k < arms.list->len; k++) {
-        const txs_study_arm *arm = &g_array_index(arms.list, txs_study_arm, k);
-        if (arm->given != 0) {
-            g_ptr_array_add(names, txs_study_arm_name(study, arm));
-        }
-    }
-    g_autofree char *list = txs_list_examples((const char *const *)names->pdata, names->len);
-    g_autofree char *message = g_strdup_printf("One table can hold %u arms: %s.", names->len, list);
-    add_job(jobs, "compare", selects && names->len > 1,
-            !selects         ? obstacle
-            : names->len > 1 ? message
-                             : "This takes several arms beside the control.");
-}
-
-static json_t *print_jobs(const review *work, bool undecided)
-{
-    static const char no_rows[] = "This takes repeated samples of the same subjects.";
-    const char *obstacle = work->obstacle != NULL ? work->obstacle : "This takes an intervention.";
-    bool trains = work->rows > 0;
-    bool holds_out_times = work->most_visits >= FEWEST_VISITS_TO_HOLD_OUT;
-    bool selects = work->selectable->len > 0;
-    json_t *jobs = json_array();
-    g_autofree char *fit = g_strdup_printf("A model can be trained on %zu visits.", work->rows);
-    add_job(jobs, "fit", trains, trains ? fit : no_rows);
-    add_job(jobs, "forecast", trains,
-            !trains               ? no_rows
-            : work->num_units < 2 ? "Forecasts are possible, but no second subject can check them."
-                                  : "Forecasts are possible, with bounds from held-out subjects.");
-    add_job(jobs, "evaluate", trains && (work->num_units >= 2 || holds_out_times),
-            !trains                ? no_rows
-            : work->num_units >= 2 ? "Forecasts can be tested on held-out subjects."
-            : holds_out_times      ? "No subject can be held out; hold out later times."
-                                   : "This takes two subjects, or three visits.");
-    add_job(jobs, "counterfactual", work->learnable,
-            !work->learnable ? obstacle
-            : selects
-                ? "Scenarios can be compared."
-                : "Scenarios can be compared, but too few subjects were exposed to trust bounds.");
     g_autofree char *names =
         txs_list_examples((const char *const *)work->selectable->pdata, work->selectable->len);
-    g_autofree char *select =
-        g_strdup_printf("Taxa can be selected for %s.%s", names,
-                        undecided ? " First say whether subjects live together." : "");
-    add_job(jobs, "select", selects, selects ? select : obstacle);
-    add_comparison(jobs, work, selects, obstacle);
-    bool transformed = work->view->study->scale == TXS_SCALE_TRANSFORMED;
-    add_job(jobs, "community", selects && !transformed,
-            transformed ? "Transformed values show no diversity."
-            : !selects  ? obstacle
-            : work->view->study->tree != NULL
-                ? "The community's response, its diversity and its separation at each visit can be "
-                  "tested, with UniFrac and Faith's diversity too."
-                : "The community's response, its diversity and its separation at each visit can be "
-                  "tested. UniFrac and Faith's diversity would take a tree.");
-    const txs_measurements *measured = work->view->study->measurements;
-    g_autofree char *host =
-        g_strdup_printf("%zu host measurement%s can be tested, and related to the taxa.",
-                        measured != NULL ? measured->num_columns : 0,
-                        measured != NULL && measured->num_columns == 1 ? "" : "s");
-    add_job(jobs, "host", selects && measured != NULL,
-            measured == NULL ? "This takes a table of host measurements."
-            : selects        ? host
-                             : obstacle);
-    add_job(jobs, "sensitivity", selects,
-            selects ? "A selection can be repeated under other settings." : obstacle);
-    return jobs;
-}
-
-/* Its findings stay out of the list, which is about the interventions. */
-static bool add_network(const review *work, txs_control control, GError **error)
-{
-    txs_network_options options = {work->view->study, &work->view->options, work->group,
-                                   TXS_USUAL_LINKED_TAXA};
-    g_autoptr(txs_link_support) support = txs_link_support_new(options, control, NULL, error);
-    if (support == NULL) {
-        return false;
-    }
-    const txs_diagnostic *obstacle = txs_diagnostics_worst(support->findings, TXS_BLOCKS_SELECTION);
-    const txs_diagnostic *doubt = txs_diagnostics_worst(support->findings, TXS_WARNING);
-    g_autofree char *ample = g_strdup_printf(
-        "Links between taxa can be looked for, in %zu close pairs of visits.", support->num_close);
-    add_job(json_object_get(work->reply, "jobs"), "network", obstacle == NULL,
-            obstacle != NULL ? obstacle->message
-            : doubt != NULL  ? doubt->message
-                             : ample);
-    return true;
+    txs_design_facts facts = {work->view->study,
+                              &work->view->options,
+                              work->group,
+                              undecided,
+                              work->rows,
+                              work->num_units,
+                              work->most_visits,
+                              work->learnable,
+                              work->selectable->len > 0 ? names : NULL,
+                              work->obstacle != NULL ? work->obstacle
+                                                     : "This takes an intervention.",
+                              control};
+    return txs_jobs_supported(&facts, error);
 }
 
 json_t *txs_dataset_design(const txs_study *study, json_t *request, txs_control control,
@@ -282,6 +199,6 @@ json_t *txs_dataset_design(const txs_study *study, json_t *request, txs_control 
         txs_recommend_groups(finding, study, "group");
     }
     json_object_set_new(work.reply, "findings", txs_json_diagnostics(work.findings));
-    json_object_set_new(work.reply, "jobs", print_jobs(&work, undecided));
-    return add_network(&work, part, error) ? json_incref(work.reply) : NULL;
+    json_object_set_new(work.reply, "jobs", print_jobs(&work, undecided, part, error));
+    return *error == NULL ? json_incref(work.reply) : NULL;
 }

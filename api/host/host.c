@@ -316,6 +316,18 @@ static bool revise(txs_output *output, const json_t *query, txs_control control 
     return state != NULL && txs_host_result_write(output, state, view, error);
 }
 
+static txs_support support(const txs_design_facts *facts, GError **error G_GNUC_UNUSED)
+{
+    const txs_measurements *measured = facts->study->measurements;
+    if (measured == NULL || facts->selectable == NULL) {
+        return txs_unsupported(measured == NULL ? "This takes a table of host measurements."
+                                                : facts->obstacle);
+    }
+    return (txs_support){
+        true, g_strdup_printf("%zu host measurement%s can be tested, and related to the taxa.",
+                              measured->num_columns, measured->num_columns == 1 ? "" : "s")};
+}
+
 const txs_job_type txs_job_host = {
     .name = "host",
     .schema = "HostSpec",
@@ -329,4 +341,5 @@ const txs_job_type txs_job_host = {
     .long_lists = {"outcomes", "associations"},
     .revise = revise,
     .narrows = true,
+    .support = support,
 };

@@ -2,6 +2,7 @@
 #include "api/analysis/scenario.h"
 #include "api/network/result.h"
 #include "core/base/record.h"
+#include "core/network/support.h"
 #include "core/study/taxon_groups.h"
 
 #include <math.h>
@@ -162,6 +163,26 @@ static bool revise(txs_output *output, const json_t *query, txs_control control 
     return true;
 }
 
+static txs_support support(const txs_design_facts *facts, GError **error)
+{
+    txs_network_options options = {facts->study, facts->options, facts->group,
+                                   TXS_USUAL_LINKED_TAXA};
+    g_autoptr(txs_link_support) links = txs_link_support_new(options, facts->control, NULL, error);
+    if (links == NULL) {
+        return (txs_support){0};
+    }
+    const txs_diagnostic *obstacle = txs_diagnostics_worst(links->findings, TXS_BLOCKS_SELECTION);
+    const txs_diagnostic *doubt = txs_diagnostics_worst(links->findings, TXS_WARNING);
+    return obstacle != NULL ? txs_unsupported(obstacle->message)
+           : doubt != NULL
+               ? txs_supported(doubt->message)
+               : (txs_support){
+                     true,
+                     g_strdup_printf(
+                         "Links between taxa can be looked for, in %zu close pairs of visits.",
+                         links->num_close)};
+}
+
 const txs_job_type txs_job_network = {
     .name = "network",
     .schema = "NetworkSpec",
@@ -172,4 +193,5 @@ const txs_job_type txs_job_network = {
     .free_plan = free_plan,
     .table = table,
     .revise = revise,
+    .support = support,
 };
