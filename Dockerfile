@@ -1,4 +1,4 @@
-# Any Debian 12 or 13 image will do. docs/deployment.md says how to run the result.
+# Any Debian 12 or 13 image will do. docs/server/deployment.md says how to run the result.
 ARG BASE=docker.io/library/debian:12-slim
 
 FROM ${BASE} AS build

@@ -1,4 +1,4 @@
--- docs/storage.md explains this layout. Times are UTC text, as in 2030-01-31T23:59:59.999Z.
+-- docs/server/storage.md explains this layout. Times are UTC text, as in 2030-01-31T23:59:59.999Z.
 -- Ids sort by the time at which they were made.
 
 CREATE TABLE users (

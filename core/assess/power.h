@@ -23,7 +23,8 @@ typedef struct {
     double detection_limit; /* in reads */
 } txs_variation;
 
-/* Under it, a simulated study measures as the median human study does: see docs/planning.md. */
+/* Under it, a simulated study measures as the median human study does: see docs/guide/planning.md.
+ */
 extern const txs_variation txs_human_variation;
 
 /* How the variation within a subject is made up, and how deeply taxa are read, without a pilot. */

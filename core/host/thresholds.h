@@ -1,4 +1,4 @@
-/* Every threshold of the analysis of host measurements. docs/host.md gives the reasons. */
+/* Every threshold of the analysis of host measurements. docs/guide/host.md gives the reasons. */
 #pragma once
 
 /* Whole numbers up to this are a score, and stay as they are. */

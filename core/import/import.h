@@ -1,4 +1,4 @@
-/* Import: from a user's files to a study. docs/inputs.md says what is accepted.
+/* Import: from a user's files to a study. docs/guide/inputs.md says what is accepted.
  *
  * An ordinary file gives the same study as its clean twin. An ambiguous or wrong one gives every
  * fault that can be found. Whatever is dropped, merged or guessed gets a notice. */

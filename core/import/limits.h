@@ -1,4 +1,4 @@
-/* The limits of an import, as docs/inputs.md states them. */
+/* The limits of an import, as docs/guide/inputs.md states them. */
 #pragma once
 
 #include <stddef.h>

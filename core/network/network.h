@@ -1,4 +1,5 @@
-/* Links between taxa: whose abundance precedes whose change. docs/network.md gives the method.
+/* Links between taxa: whose abundance precedes whose change. docs/guide/network.md gives the
+ * method.
  *
  * The plan learns what the community shares, a task weighs the sources of some targets, and the
  * merge turns their evidence into p-values and a list. */

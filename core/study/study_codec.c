@@ -3,7 +3,7 @@
 #include "core/study/study.h"
 
 enum {
-    STUDY_VERSION = 3, /* docs/storage.md says what the earlier ones lack */
+    STUDY_VERSION = 3, /* docs/server/storage.md says what the earlier ones lack */
     COURSE_FIELDS = 4  /* subject, start, end, dose */
 };
 

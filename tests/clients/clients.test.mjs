@@ -54,7 +54,7 @@ test(
   "the manual's example finds what is known of the diet study",
   { skip: !reference },
   async () => {
-    const page = readFileSync(source("docs/clients.md"), "utf8");
+    const page = readFileSync(source("docs/reference/clients.md"), "utf8");
     const [, code] = new RegExp("```" + name + "\\n([^]*?)```").exec(page);
     assert.ok(code.trim().split("\n").length < 10);
     const outputs = [];

@@ -31,7 +31,7 @@ test("--help lists the commands, and each has help of its own", async () => {
 
 test("the manual lists every setting with its default", async () => {
   const { stdout } = await runProgram(["serve", "--help"]);
-  const manual = readFileSync(new URL("../../docs/operations.md", import.meta.url), "utf8");
+  const manual = readFileSync(new URL("../../docs/server/operations.md", import.meta.url), "utf8");
   const settings = [...stdout.matchAll(/^ +(--[a-z-]+).*\((?:default (\S+); )?TAXASHIFT_\w+\)$/gm)];
   assert.ok(settings.length > 20);
   for (const [, flag, fallback = ""] of settings) {

@@ -81,6 +81,7 @@ export const JOB_LABELS = {
   noise_sd: "Noise (SD of log)",
   subject_sd: "Baselines (SD of log)",
   not_carried: "Share that lack a taxon",
+  detection_limit: "Reads at the limit of detection",
   half_time: "Half-time of the response",
   recovery_half_time: "Half-time of the recovery",
   response_sd: "Response (SD ÷ mean)",

@@ -52,6 +52,7 @@ const WITHOUT_PILOT = [
   amount("noise_sd", JOB_LABELS.noise_sd, "human", 5),
   amount("subject_sd", JOB_LABELS.subject_sd, "human", 5),
   amount("not_carried", JOB_LABELS.not_carried, "human", 0.8),
+  amount("detection_limit", JOB_LABELS.detection_limit, "human", 100),
 ];
 const EXPERT = [
   amount("half_time", JOB_LABELS.half_time, "at once", 1e6),
