@@ -11,6 +11,10 @@
 #define TXS_VECTORISED
 #endif
 
+/* An estimate or a variance below these is what rounding left of zero. */
+#define TXS_ROUNDED_ZERO 1e-11
+#define TXS_ROUNDED_ZERO_VARIANCE 1e-20
+
 /* Call once, before any thread starts: keeps BLAS on one thread and stops GSL from aborting. */
 void txs_numeric_init(void);
 

@@ -87,7 +87,7 @@ static double measure_loss(search *work, const txs_covariance *tried)
     size_t varying = 0;
     for (size_t j = 0; j < count; j++) {
         logs[varying] = work->squares[j];
-        varying += work->squares[j] > 1e-20;
+        varying += work->squares[j] > TXS_ROUNDED_ZERO_VARIANCE;
     }
     txs_log_each(logs, varying);
     return varying > 0 ? loss + work->freedom * txs_mean(logs, varying) : 0;
@@ -161,7 +161,8 @@ static void tally_cells(search *work, const size_t *places, cell *cells)
     double scales[MOST_COLUMNS];
     double varying = 0;
     for (size_t j = 0; j < work->count; j++) {
-        scales[j] = work->squares[j] > 1e-20 ? work->freedom / work->squares[j] : 0;
+        scales[j] =
+            work->squares[j] > TXS_ROUNDED_ZERO_VARIANCE ? work->freedom / work->squares[j] : 0;
         varying += scales[j] > 0;
     }
     for (size_t u = 0; u < design->units.count; u += work->every) {

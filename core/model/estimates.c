@@ -102,7 +102,7 @@ static double model_freedom(const double *robust, const double *model, double sc
     size_t count = 0;
     for (size_t j = 0; j < taxa; j++) {
         logs[count] = MAX(robust[j] / (scale * model[j]), 1e-6);
-        count += model[j] > 0;
+        count += model[j] > TXS_ROUNDED_ZERO_VARIANCE;
     }
     if (count < TXS_FEWEST_COLUMNS_TO_POOL) {
         return 0;
@@ -256,9 +256,8 @@ void txs_estimates_clear(txs_estimates *estimates)
 
 double txs_t_test(double value, double variance, double freedom)
 {
-    const double rounding = 1e-11;
-    if (fabs(value) < rounding || isnan(variance)) {
+    if (fabs(value) < TXS_ROUNDED_ZERO || isnan(variance)) {
         return 1;
     }
-    return 2 * gsl_cdf_tdist_Q(fabs(value) / MAX(sqrt(variance), rounding), freedom);
+    return 2 * gsl_cdf_tdist_Q(fabs(value) / MAX(sqrt(variance), TXS_ROUNDED_ZERO), freedom);
 }

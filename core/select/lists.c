@@ -79,9 +79,10 @@ static size_t find_peak(const txs_evidence *evidence, const txs_lists *lists, si
         const txs_peak_candidate *best = txs_evidence_candidate(evidence, peak, taxon);
         int selected = lists->listings[t * evidence->num_taxa + taxon].selected -
                        lists->listings[peak * evidence->num_taxa + taxon].selected;
-        bool better = selected != 0                     ? selected > 0
-                      : own->priority != best->priority ? own->priority > best->priority
-                                                        : fabs(own->size) > fabs(best->size);
+        bool better = selected != 0 ? selected > 0
+                      : own->priority != best->priority
+                          ? own->priority > best->priority
+                          : fabs(own->size) > fabs(best->size) + TXS_ROUNDED_ZERO;
         peak = better ? t : peak;
     }
     return peak;

@@ -7,8 +7,8 @@
 
 double txs_mirror_statistic(double first, double second)
 {
-    double sign = (first * second > 0) - (first * second < 0);
-    return sign == 0 ? 0 : sign * (fabs(first) + fabs(second));
+    bool signed_both = fabs(first) > TXS_ROUNDED_ZERO && fabs(second) > TXS_ROUNDED_ZERO;
+    return signed_both ? copysign(fabs(first) + fabs(second), first * second) : 0;
 }
 
 double txs_mirror_threshold(const double *mirrors, size_t count, double q)

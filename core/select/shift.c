@@ -107,7 +107,7 @@ txs_shift txs_shift_mode(const double *effects, const double *variances, const d
     voters taxa = {0, scratch, scratch + count, scratch + 2 * count, scratch + 4 * count};
     double *own_weights = scratch + 3 * count;
     for (size_t j = 0; j < count; j++) {
-        if (slopes[j] > 0 && variances[j] > 1e-20) {
+        if (slopes[j] > 0 && variances[j] > TXS_ROUNDED_ZERO_VARIANCE) {
             size_t k = taxa.count++;
             places[k] = j;
             taxa.says[k] = pow(MIN(slopes[j], 1), 4);
