@@ -183,6 +183,16 @@ void txs_normalise_rows(double *matrix, size_t rows, size_t columns)
     }
 }
 
+TXS_VECTORISED void txs_scale_columns(double *restrict matrix, size_t rows, size_t columns,
+                                      const double *factors)
+{
+    for (size_t i = 0; i < rows; i++) {
+        for (size_t k = 0; k < columns; k++) {
+            matrix[i * columns + k] *= factors[k];
+        }
+    }
+}
+
 double *txs_zeros(size_t count)
 {
     return txs_with_huge_pages(g_new0(double, MAX(count, 1)), count * sizeof(double));
@@ -351,6 +361,15 @@ TXS_VECTORISED void txs_sinh_each(double *values, size_t count)
     for (size_t i = 0; i < count; i++) {
         values[i] = sinh(values[i]);
     }
+}
+
+TXS_VECTORISED void txs_rescale_asinh(const double *values, double factor, const double *scales,
+                                      size_t count, double *restrict out)
+{
+    for (size_t i = 0; i < count; i++) {
+        out[i] = sinh(values[i]) * (factor * scales[i]);
+    }
+    txs_asinh_each(out, count);
 }
 
 /* Quicksort on that partition. GSL's heapsort takes over after unlucky pivots, as NaN is. */

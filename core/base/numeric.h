@@ -70,6 +70,9 @@ void txs_quadratic_forms(const double *matrix, size_t size, const double *rows, 
 /* Scales each row to a length of 1, unless it is all zeros. */
 void txs_normalise_rows(double *matrix, size_t rows, size_t columns);
 
+/* Multiplies each column by its factor. */
+void txs_scale_columns(double *restrict matrix, size_t rows, size_t columns, const double *factors);
+
 double txs_dot(const double *left, const double *right, size_t count);
 
 /* Writes values[places[k]] for each k. */
@@ -109,6 +112,10 @@ double txs_known_quantile(const double *values, size_t count, double probability
 void txs_log_each(double *values, size_t count);
 void txs_asinh_each(double *values, size_t count);
 void txs_sinh_each(double *values, size_t count);
+
+/* Writes asinh(factor * scales * sinh(values)), value by value. */
+void txs_rescale_asinh(const double *values, double factor, const double *scales, size_t count,
+                       double *restrict out);
 
 void txs_sort(double *values, size_t count);
 

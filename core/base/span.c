@@ -9,7 +9,8 @@ static const double estimable_within = 1e-5;
 
 txs_span txs_span_of(const double *gram, const double *squares, size_t width)
 {
-    txs_span span = {.width = width, .scales = txs_zeros(width)};
+    txs_span span = {
+        .width = width, .scales = txs_zeros(width), .independent = g_new0(bool, width)};
     double largest = 0;
     for (size_t k = 0; k < width; k++) {
         span.scales[k] = squares[k] > 0 ? 1 / sqrt(squares[k]) : 1;
@@ -43,6 +44,7 @@ txs_span txs_span_of(const double *gram, const double *squares, size_t width)
     LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N', rank, factor, size);
     for (size_t k = 0; k < span.rank; k++) {
         size_t term = (size_t)order[k] - 1;
+        span.independent[term] = true;
         for (size_t axis = k; axis < span.rank; axis++) {
             span.basis[term * span.rank + axis] = factor[axis * width + k] * span.scales[term];
         }
@@ -55,6 +57,7 @@ void txs_span_clear(txs_span *span)
     g_clear_pointer(&span->basis, g_free);
     g_clear_pointer(&span->reach, g_free);
     g_clear_pointer(&span->scales, g_free);
+    g_clear_pointer(&span->independent, g_free);
 }
 
 bool txs_span_express(const txs_span *span, const double *contrast, double *on_axes)

@@ -10,9 +10,10 @@
 typedef struct {
     size_t width;
     size_t rank;
-    double *basis;  /* [term][axis] */
-    double *reach;  /* [axis][term]: each term on those axes */
-    double *scales; /* [term]: one over its size */
+    double *basis;     /* [term][axis] */
+    double *reach;     /* [axis][term]: each term on those axes */
+    double *scales;    /* [term]: one over its size */
+    bool *independent; /* [term]: whether the axes are made of it; the rest repeat those */
 } txs_span;
 
 /* `gram` holds the terms' cross-products. A term counts as repeated once next to nothing is left of

@@ -30,7 +30,30 @@ static inline const txs_sparse_cell *txs_sparse_row(const txs_sparse *matrix, si
            g_array_index(matrix->starts, size_t, row);
 }
 
+/* A loop over a row's cells, by ascending column. */
+#define TXS_EACH_CELL(cell, matrix, row)                                                           \
+    for (const txs_sparse_cell *cell = txs_sparse_row(matrix, row),                                \
+                               *cell##_end = txs_sparse_row(matrix, (row) + 1);                    \
+         (cell) < cell##_end; (cell)++)
+
 /* Adds the transpose of the rows from `first` on, times `count` dense rows of `length` values, to
  * sums[column][length]. */
 void txs_sparse_add_transposed(const txs_sparse *matrix, size_t first, const double *rows,
                                size_t count, size_t length, double *sums);
+
+/* Adds `factor` times `count` rows from `first` on, times `right`, to out[row][length]. `right` has
+ * a row for each column, `stride` apart. */
+void txs_sparse_add_product(const txs_sparse *matrix, size_t first, size_t count, double factor,
+                            const double *right, size_t stride, size_t length, double *out);
+
+/* Adds `factor` times `count` rows from `first` on to dense ones. */
+void txs_sparse_add_rows(const txs_sparse *matrix, size_t first, size_t count, double factor,
+                         double *rows);
+
+double txs_sparse_at(const txs_sparse *matrix, size_t row, size_t column);
+
+/* A new [column] of sums of squares. */
+double *txs_sparse_squares(const txs_sparse *matrix);
+
+/* A new matrix of these columns, which ascend. */
+txs_sparse txs_sparse_columns(const txs_sparse *matrix, const size_t *columns, size_t count);

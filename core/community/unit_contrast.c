@@ -153,10 +153,10 @@ static void find_nuisance(txs_unit_contrast *contrast, const txs_design *design,
         g_array_set_size(columns, (guint)((width + 1) * count));
         for (size_t w = 0; w < contrast->weights->len; w++) {
             txs_sample_weight own = g_array_index(contrast->weights, txs_sample_weight, w);
-            double value = own.weight *
-                           (k < blocks ? parts[own.part].block == k
-                                       : design->matrix[own.row * design->terms.width +
-                                                        g_array_index(terms, size_t, k - blocks)]);
+            double value =
+                own.weight * (k < blocks ? parts[own.part].block == k
+                                         : txs_sparse_at(&design->matrix, own.row,
+                                                         g_array_index(terms, size_t, k - blocks)));
             g_array_index(columns, double, width *count + own.part) += value;
             squares[width] += value * value;
         }

@@ -28,6 +28,15 @@ size_t txs_unit_num_rows(const txs_design *design, size_t unit)
     return txs_unit_first_row(design, unit + 1) - txs_unit_first_row(design, unit);
 }
 
+size_t txs_most_unit_rows(const txs_design *design)
+{
+    size_t most = 0;
+    for (size_t u = 0; u < design->units.count; u++) {
+        most = MAX(most, txs_unit_num_rows(design, u));
+    }
+    return most;
+}
+
 size_t txs_row_unit(const txs_design *design, size_t row)
 {
     return design->units.of_subject[design->members[design->rows[row].member]->subject];
@@ -127,6 +136,20 @@ bool txs_design_add_contrast(const txs_design *design, size_t scenario, double t
         seen = add_difference(design, scenario, moderated, time, side == 1 ? 1 : -1, row);
     }
     return seen;
+}
+
+bool txs_term_is_course_in_question(const txs_design *design, size_t term)
+{
+    const txs_terms *terms = &design->terms;
+    if (!design->in_question[term] || design->form.dropped[term]) {
+        return false;
+    }
+    size_t d = terms->num_interventions - 1;
+    while (term < terms->first_responses[d]) {
+        d--;
+    }
+    return !design->dosings[d].continuous &&
+           term - terms->first_responses[d] < terms->transfers[d].width;
 }
 
 bool txs_design_exposes(const txs_design *design, size_t intervention, const txs_series *series)

@@ -371,10 +371,11 @@ static bool write_matrix(txs_design *design, txs_control control, GError **error
     if (width > TXS_MOST_TERMS || design->num_members == 0) {
         return true;
     }
-    design->matrix = txs_zeros(txs_design_num_rows(design) * width);
+    design->matrix = txs_sparse_new(width);
     for (size_t m = 0; m < design->num_members && txs_control_check(control, error); m++) {
-        txs_terms_write(&design->terms, design->dosings, design->members[m],
-                        design->matrix + design->first_rows[m] * width, width);
+        g_autofree double *rows = txs_zeros(design->members[m]->num_visits * width);
+        txs_terms_write(&design->terms, design->dosings, design->members[m], rows, width);
+        txs_sparse_append(&design->matrix, rows, design->members[m]->num_visits);
     }
     return *error == NULL;
 }
@@ -501,7 +502,7 @@ txs_design *txs_design_for_forecasts(const txs_study *study, const txs_prepare_o
         !complete(&work, adjusted, third, error)) {
         return NULL;
     }
-    g_clear_pointer(&design->matrix, g_free);
+    txs_sparse_clear(&design->matrix);
     if (!design->form.timed) {
         txs_terms_drop_drift(&design->terms);
     }
@@ -532,6 +533,7 @@ static void design_clear(void *data)
     txs_scope_clear(&design->scope);
     txs_units_clear(&design->units);
     txs_terms_clear(&design->terms);
+    txs_sparse_clear(&design->matrix);
     txs_form_clear(&design->form);
     txs_knots_clear(&design->times);
     txs_knots_clear(&design->drift_steps);
@@ -542,11 +544,10 @@ static void design_clear(void *data)
         g_clear_pointer(&design->panel, txs_panel_free);
     }
     g_clear_pointer(&design->course_lists, g_ptr_array_unref);
-    void *arrays[] = {design->members,     design->first_rows, design->first_members,
-                      design->rows,        design->matrix,     design->courses,
-                      design->covariates,  design->hosts,      design->asked,
-                      design->in_question, design->exposed,    design->usual_host,
-                      design->reported};
+    void *arrays[] = {design->members, design->first_rows, design->first_members,
+                      design->rows,    design->courses,    design->covariates,
+                      design->hosts,   design->asked,      design->in_question,
+                      design->exposed, design->usual_host, design->reported};
     for (size_t k = 0; k < G_N_ELEMENTS(arrays); k++) {
         g_free(arrays[k]);
     }

@@ -3,6 +3,7 @@
  * constant once made, and every job and the design check read it, so they cannot disagree. */
 #pragma once
 
+#include "core/base/sparse.h"
 #include "core/design/terms.h"
 #include "core/study/outcome.h"
 
@@ -97,7 +98,7 @@ struct txs_design {
     txs_design_row *rows;
     size_t num_occasions;
     txs_terms terms;
-    double *matrix; /* [row][term]; NULL for a forecast, or if there are too many terms */
+    txs_sparse matrix; /* [row][term]; zeroed for a forecast, or if there are too many terms */
 
     size_t num_scenarios;
     GPtrArray *course_lists;
@@ -158,6 +159,7 @@ size_t txs_design_num_rows(const txs_design *design);
 /* A unit's first row, and the number of its rows. */
 size_t txs_unit_first_row(const txs_design *design, size_t unit);
 size_t txs_unit_num_rows(const txs_design *design, size_t unit);
+size_t txs_most_unit_rows(const txs_design *design);
 size_t txs_row_unit(const txs_design *design, size_t row);
 
 /* One list per intervention. */
@@ -186,6 +188,10 @@ void txs_design_moderated(const txs_design *design, size_t side, const double *o
 /* Adds the contrast of the terms that compares a scenario with its reference at a time, in the
  * usual host. Returns whether the samples show both. */
 bool txs_design_add_contrast(const txs_design *design, size_t scenario, double time, double *row);
+
+/* Whether a term is part of a curve in question, for courses, in the average host, and not dropped.
+ */
+bool txs_term_is_course_in_question(const txs_design *design, size_t term);
 
 /* Whether the intervention has begun by the series' last visit. */
 bool txs_design_exposes(const txs_design *design, size_t intervention, const txs_series *series);

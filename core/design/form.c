@@ -566,7 +566,7 @@ bool txs_form_init(txs_form *form, const txs_design *design, double period, txs_
                        .standings =
                            g_new0(txs_standing, design->num_scenarios * design->times.count + 1)};
     g_array_set_clear_func(form->random, random_effect_clear);
-    if (design->matrix == NULL) {
+    if (design->matrix.cells == NULL) {
         return true;
     }
     g_auto(choosing) work = {design, form, txs_precision_of(design, control), .error = error};

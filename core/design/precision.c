@@ -4,7 +4,6 @@
 #include "core/base/span.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
     CELLS_AT_A_TIME = 64
@@ -14,33 +13,48 @@ txs_precision txs_precision_of(const txs_design *design, txs_control control)
 {
     size_t width = design->terms.width;
     size_t cells = design->num_scenarios * design->times.count;
-    txs_precision precision = {design, control, cells, txs_zeros(cells * width),
-                               .squares = txs_zeros(width)};
-    for (size_t i = 0; i < txs_design_num_rows(design); i++) {
-        const double *row = design->matrix + i * width;
-        txs_add_products(precision.squares, 1, row, row, width);
-    }
-    return precision;
+    return (txs_precision){design, control, cells, txs_zeros(cells * width),
+                           .squares = txs_sparse_squares(&design->matrix)};
 }
 
 void txs_precision_clear(txs_precision *precision)
 {
     g_free(precision->contrasts);
-    g_free(precision->rows);
     g_free(precision->gram);
     g_free(precision->squares);
 }
 
-/* A random level is taken to vary as much as the noise. */
-static void remove_level(double *rows, size_t count, size_t width, bool random, double *sums)
+/* The end of the rows that share a level with this one, which is their first. */
+static size_t end_of_level(const txs_precision *work, size_t row)
 {
-    double removed = random ? 1 - 1 / sqrt(1 + (double)count) : 1;
-    memset(sums, 0, width * sizeof(double));
-    for (size_t i = 0; i < count; i++) {
-        txs_add_scaled(sums, 1, rows + i * width, width);
+    const txs_design *design = work->design;
+    return work->levels == TXS_LEVELS_OF_UNITS
+               ? txs_unit_first_row(design, txs_row_unit(design, row) + 1)
+               : design->first_rows[design->rows[row].member + 1];
+}
+
+/* The share of the rows' mean that stays. A random level is taken to vary as much as the noise. */
+static double mean_kept(const txs_precision *work, size_t count)
+{
+    return work->levels == TXS_LEVELS_RANDOM ? 1 / sqrt(1 + (double)count) : 0;
+}
+
+static void add_to_gram(txs_precision *work, size_t first, size_t end)
+{
+    const txs_sparse *matrix = &work->design->matrix;
+    size_t width = matrix->width;
+    g_autofree double *sums = txs_zeros(width);
+    for (size_t row = first; row < end; row++) {
+        TXS_EACH_CELL (cell, matrix, row) {
+            sums[cell->column] += cell->value;
+            txs_sparse_add_rows(matrix, row, 1, cell->value, work->gram + cell->column * width);
+        }
     }
-    for (size_t i = 0; i < count; i++) {
-        txs_add_scaled(rows + i * width, -removed / (double)count, sums, width);
+    double factor = (pow(mean_kept(work, end - first), 2) - 1) / (double)(end - first);
+    for (size_t term = 0; term < width; term++) {
+        if (sums[term] != 0) {
+            txs_add_scaled(work->gram + term * width, factor * sums[term], sums, width);
+        }
     }
 }
 
@@ -49,42 +63,56 @@ static bool take_levels(txs_precision *work, txs_levels levels, GError **error)
     if (work->gram != NULL && work->levels == levels) {
         return true;
     }
-    const txs_design *design = work->design;
-    size_t width = design->terms.width;
-    size_t rows = txs_design_num_rows(design);
-    g_free(work->rows);
+    size_t width = work->design->terms.width;
     g_free(work->gram);
     work->levels = levels;
-    work->rows = g_memdup2(design->matrix, rows * width * sizeof(double));
-    g_autofree double *sums = txs_zeros(width);
-    bool of_units = levels == TXS_LEVELS_OF_UNITS;
-    for (size_t k = 0; k < (of_units ? design->units.count : design->num_members); k++) {
-        size_t first = of_units ? txs_unit_first_row(design, k) : design->first_rows[k];
-        size_t end = of_units ? txs_unit_first_row(design, k + 1) : design->first_rows[k + 1];
-        remove_level(work->rows + first * width, end - first, width, levels == TXS_LEVELS_RANDOM,
-                     sums);
+    work->gram = txs_zeros(width * width);
+    for (size_t row = 0;
+         row < txs_design_num_rows(work->design) && txs_control_check(work->control, error);
+         row = end_of_level(work, row)) {
+        add_to_gram(work, row, end_of_level(work, row));
     }
-    work->gram = txs_gram_long(work->rows, rows, width, work->control, error);
-    return work->gram != NULL;
+    return *error == NULL;
 }
 
-/* `solved` is [cell][term]: the coefficients by which the rows' terms give their weights. */
+/* Adds the squares of the weights that the rows of one level have in each cell's estimate. */
+static void add_squared_weights(const txs_precision *work, size_t first, size_t end,
+                                const double *solved, size_t count, double *squares)
+{
+    size_t rows = end - first;
+    g_autofree double *weights = txs_zeros(rows * count);
+    double sums[CELLS_AT_A_TIME] = {0};
+    txs_sparse_add_product(&work->design->matrix, first, rows, 1, solved, CELLS_AT_A_TIME, count,
+                           weights);
+    for (size_t i = 0; i < rows; i++) {
+        txs_add_scaled(sums, 1, weights + i * count, count);
+    }
+    double factor = (mean_kept(work, rows) - 1) / (double)rows;
+    for (double *row = weights; row < weights + rows * count; row += count) {
+        txs_add_scaled(row, factor, sums, count);
+        txs_add_products(squares, 1, row, row, count);
+    }
+}
+
+/* `solved` is [term][CELLS_AT_A_TIME]: the coefficients by which the rows' terms give their
+ * weights. */
 static void find_dominance(const txs_precision *work, const double *solved, size_t count,
                            const double *variances, double *dominance)
 {
     const txs_design *design = work->design;
-    size_t width = design->terms.width;
-    size_t rows = txs_design_num_rows(design);
-    g_autofree double *weights = txs_zeros(count * rows);
-    txs_multiply(count, rows, width, TXS_PLAIN(solved, width), TXS_TRANSPOSED(work->rows, width), 0,
-                 weights, rows);
-    for (size_t c = 0; c < count; c++) {
-        double largest = 0;
-        for (size_t u = 0; u < design->units.count; u++) {
-            const double *own = weights + c * rows + txs_unit_first_row(design, u);
-            largest = MAX(largest, txs_dot(own, own, txs_unit_num_rows(design, u)));
+    double largest[CELLS_AT_A_TIME] = {0};
+    for (size_t u = 0; u < design->units.count; u++) {
+        double squares[CELLS_AT_A_TIME] = {0};
+        for (size_t row = txs_unit_first_row(design, u); row < txs_unit_first_row(design, u + 1);
+             row = end_of_level(work, row)) {
+            add_squared_weights(work, row, end_of_level(work, row), solved, count, squares);
         }
-        dominance[c] = largest / variances[c];
+        for (size_t c = 0; c < count; c++) {
+            largest[c] = MAX(largest[c], squares[c]);
+        }
+    }
+    for (size_t c = 0; c < count; c++) {
+        dominance[c] = largest[c] / variances[c];
     }
 }
 
@@ -124,7 +152,7 @@ double *txs_precision_variances(txs_precision *precision, txs_levels levels, con
         }
         size_t slot = c % CELLS_AT_A_TIME;
         for (size_t a = 0; dominance != NULL && a < count; a++) {
-            solved[slot * width + places[a]] =
+            solved[places[a] * CELLS_AT_A_TIME + slot] =
                 empty ? 0 : txs_dot(span.basis + a * span.rank, on_axes, span.rank);
         }
         if (dominance != NULL && (slot + 1 == CELLS_AT_A_TIME || c + 1 == precision->num_cells)) {

@@ -8,9 +8,8 @@ typedef struct {
     txs_control control;
     size_t num_cells;  /* scenarios times times */
     double *contrasts; /* [cell][term] */
-    /* For the levels last asked about: the terms without them, and their cross-products. */
+    /* For the levels last asked about: the cross-products of the terms without them. */
     txs_levels levels;
-    double *rows;
     double *gram;
     double *squares; /* of the terms as they are */
 } txs_precision;

@@ -64,23 +64,22 @@ static void find_untreated(siding *work, const txs_outcome *outcome)
 {
     const txs_design *design = work->design;
     const txs_terms *terms = &design->terms;
-    g_autoptr(GArray) responses = rows_new();
+    g_autofree bool *is_response = g_new0(bool, terms->width);
     for (size_t k = 0, d = 0;
          k < design->form.fixed->len && row_at(design->form.fixed, k) < terms->first_level; k++) {
         size_t term = row_at(design->form.fixed, k);
         while (d + 1 < terms->num_interventions && term >= terms->first_responses[d + 1]) {
             d++;
         }
-        g_array_append_vals(responses, &term,
-                            !design->dosings[d].continuous &&
-                                term - terms->first_responses[d] < terms->transfers[d].width &&
-                                (design->scope.background & TXS_INTERVENTION(d)) == 0);
+        is_response[term] = !design->dosings[d].continuous &&
+                            term - terms->first_responses[d] < terms->transfers[d].width &&
+                            (design->scope.background & TXS_INTERVENTION(d)) == 0;
     }
     for (size_t i = 0; i < txs_design_num_rows(design); i++) {
         bool measured = outcome->values[design->rows[i].sample] != NULL;
         bool untreated = measured;
-        for (size_t k = 0; k < responses->len && untreated; k++) {
-            untreated = design->matrix[i * terms->width + row_at(responses, k)] == 0;
+        TXS_EACH_CELL (cell, &design->matrix, i) {
+            untreated &= !is_response[cell->column];
         }
         work->untreated[i] = untreated;
         work->rows[design->rows[i].sample] = measured ? i : SIZE_MAX;
@@ -103,22 +102,26 @@ static double *scenario_terms(const txs_design *design, size_t scenario, double 
     return row;
 }
 
+/* Of a row's response terms with the wanted ones. */
+static double product_with(const txs_design *design, size_t row, const double *wanted)
+{
+    double product = 0;
+    TXS_EACH_CELL (cell, &design->matrix, row) {
+        product +=
+            cell->column < design->terms.first_level ? cell->value * wanted[cell->column] : 0;
+    }
+    return product;
+}
+
 /* How many times a row has the wanted terms; 0 if its own are unlike those. */
 static double likeness(const txs_design *design, size_t row, const double *wanted, double size)
 {
-    const txs_terms *terms = &design->terms;
-    const double *own = design->matrix + row * terms->width;
     double squares = 0;
-    for (size_t d = 0; d < terms->num_interventions; d++) {
-        size_t end = terms->first_responses[d] +
-                     (design->dosings[d].continuous ? 0 : terms->transfers[d].width);
-        for (size_t term = terms->first_responses[d]; term < end; term++) {
-            squares += design->in_question[term] && !design->form.dropped[term]
-                           ? own[term] * own[term]
-                           : 0;
-        }
+    TXS_EACH_CELL (cell, &design->matrix, row) {
+        squares +=
+            txs_term_is_course_in_question(design, cell->column) ? cell->value * cell->value : 0;
     }
-    double product = txs_dot(own, wanted, terms->first_level);
+    double product = product_with(design, row, wanted);
     return product >= least_likeness * sqrt(squares * size) ? product / size : 0;
 }
 
@@ -371,15 +374,16 @@ static void compare_readings(const siding *work, size_t d, double time, int host
     const txs_design *design = work->design;
     size_t first = design->terms.first_responses[d];
     size_t width = design->terms.transfers[d].width;
-    g_autofree double *wanted = scenario_terms(design, work->scenarios[0], time);
-    g_autofree double *other = scenario_terms(design, work->scenarios[1], time);
-    txs_add_scaled(wanted + first, -1, other + first, width);
+    g_autofree double *wanted = txs_zeros(design->terms.first_level);
+    for (size_t side = 0; side < 2; side++) {
+        g_autofree double *own = scenario_terms(design, work->scenarios[side], time);
+        txs_add_scaled(wanted + first, side == 0 ? 1 : -1, own + first, width);
+    }
     double size = txs_dot(wanted + first, wanted + first, width);
     size_t rows = txs_design_num_rows(design);
     g_autofree double *along = txs_zeros(rows);
     for (size_t i = 0; size > 0 && i < rows; i++) {
-        along[i] =
-            txs_dot(design->matrix + i * design->terms.width + first, wanted + first, width) / size;
+        along[i] = product_with(design, i, wanted) / size;
     }
     bool within = design->form.levels == TXS_LEVELS_OF_SUBJECTS;
     double squares = 0;

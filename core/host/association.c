@@ -197,7 +197,7 @@ static double weigh_units(relating *work, size_t *num_varying)
             own[axis] *= sqrt(work->raises[u]);
         }
     }
-    return txs_units_freedom(squares, fitted, taxa->num_units, rank);
+    return txs_units_freedom(squares, fitted, NULL, taxa->num_units, rank);
 }
 
 /* Writes each taxon's sum of squares over the measurement's rows, and returns their degrees of

@@ -188,7 +188,7 @@ static void add_design_terms(listing *work, size_t first, size_t end, bool expos
         double *own = add_terms(work, 1);
         for (size_t i = 0; i < work->count; i++) {
             bool counts = !exposed_only || design->exposed[design->rows[work->rows[i]].member];
-            own[i] = counts ? design->matrix[work->rows[i] * design->terms.width + term] : 0;
+            own[i] = counts ? txs_sparse_at(&design->matrix, work->rows[i], term) : 0;
         }
     }
 }

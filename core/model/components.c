@@ -30,8 +30,8 @@ typedef struct {
     double freedom;
 } search;
 
-static bool find_residuals(search *work, const txs_outcome *outcome, const double *matrix,
-                           size_t width, txs_control control, GError **error)
+static bool find_residuals(search *work, const txs_outcome *outcome, const txs_sparse *terms,
+                           txs_control control, GError **error)
 {
     const txs_design *design = work->design;
     size_t rows = txs_design_num_rows(design);
@@ -43,24 +43,24 @@ static bool find_residuals(search *work, const txs_outcome *outcome, const doubl
             work->residuals[i * count + j] = values[j * outcome->num_columns / count];
         }
     }
-    g_autofree double *terms = g_memdup2(matrix, (rows * width + 1) * sizeof(double));
     g_auto(txs_span) span = {0};
-    if (!txs_whitened_span(&span, work->best, design, terms, width, control, error)) {
+    if (!txs_whitened_span(&span, work->best, design, terms, control, error)) {
         return false;
     }
-    memcpy(work->white, work->residuals, rows * count * sizeof(double));
-    txs_whiten_all(work->best, design, work->white, count);
+    size_t width = terms->width;
     g_autofree double *products = txs_zeros(width * count);
     g_autofree double *scores = txs_zeros(span.rank * count);
-    txs_multiply(width, count, rows, TXS_TRANSPOSED(terms, width), TXS_PLAIN(work->white, count), 0,
-                 products, count);
+    for (size_t u = 0; u < design->units.count; u++) {
+        memcpy(work->white, work->residuals + txs_unit_first_row(design, u) * count,
+               txs_unit_num_rows(design, u) * count * sizeof(double));
+        txs_whiten_unit(work->best, design, u, work->white, count);
+        txs_add_term_products(work->best, design, u, terms, work->white, count, products);
+    }
     txs_multiply(span.rank, count, width, TXS_TRANSPOSED(span.basis, span.rank),
                  TXS_PLAIN(products, count), 0, scores, count);
     txs_multiply(width, count, span.rank, TXS_PLAIN(span.basis, span.rank),
                  TXS_PLAIN(scores, count), 0, products, count);
-    /* Fitted less observed, since the sign is of no account. */
-    txs_multiply(rows, count, width, TXS_PLAIN(matrix, width), TXS_PLAIN(products, count), -1,
-                 work->residuals, count);
+    txs_sparse_add_product(terms, 0, rows, -1, products, count, count, work->residuals);
     return true;
 }
 
@@ -130,19 +130,13 @@ static void choose_wander(search *work)
 static size_t cell_of(const txs_design *design, size_t row)
 {
     const txs_terms *terms = &design->terms;
-    const double *own = design->matrix + row * terms->width;
     size_t cell =
         terms->first_level + (terms->calendar.middles.count > 0 ? design->rows[row].occasion : 0);
     double largest = 0;
-    for (size_t d = 0; d < terms->num_interventions; d++) {
-        size_t first = terms->first_responses[d];
-        for (size_t term = first;
-             !design->dosings[d].continuous && term < first + terms->transfers[d].width; term++) {
-            double size =
-                design->in_question[term] && !design->form.dropped[term] ? fabs(own[term]) : 0;
-            cell = size > largest ? term : cell;
-            largest = MAX(largest, size);
-        }
+    TXS_EACH_CELL (own, &design->matrix, row) {
+        double size = txs_term_is_course_in_question(design, own->column) ? fabs(own->value) : 0;
+        cell = size > largest ? own->column : cell;
+        largest = MAX(largest, size);
     }
     return cell;
 }
@@ -227,8 +221,8 @@ static void weigh_cells(search *work)
 }
 
 bool txs_covariance_learn(txs_covariance *covariance, const txs_design *design,
-                          const txs_outcome *outcome, const double *matrix, size_t width,
-                          txs_control control, GError **error)
+                          const txs_outcome *outcome, const txs_sparse *terms, txs_control control,
+                          GError **error)
 {
     size_t rows = txs_design_num_rows(design);
     size_t count = MIN(outcome->num_columns, MOST_COLUMNS);
@@ -242,7 +236,7 @@ bool txs_covariance_learn(txs_covariance *covariance, const txs_design *design,
     /* An odd step, so that arms that alternate both have a say. */
     size_t every = MIN(rows / AMPLE_ROWS, design->units.count / TXS_FEWEST_COLUMNS_TO_POOL) | 1;
     search work = {design, covariance, INFINITY, count, every, residuals, white, {0}, 0};
-    if (!find_residuals(&work, outcome, matrix, width, control, error)) {
+    if (!find_residuals(&work, outcome, terms, control, error)) {
         return false;
     }
     try_covariance(&work, *covariance);

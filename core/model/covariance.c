@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     size_t occasion;
@@ -64,12 +65,12 @@ static double whiten_members(const txs_covariance *covariance, const txs_design 
            (covariance->shared > 0 ? part_members(covariance, design, unit, rows, width) : 0);
 }
 
-double txs_whiten_unit(const txs_covariance *covariance, const txs_design *design, size_t unit,
-                       double *rows, size_t width)
+/* Returns what the group's level adds to the log determinant. */
+static double part_level(const txs_covariance *covariance, const txs_design *design, size_t unit,
+                         double *rows, size_t width)
 {
-    double log_determinant = whiten_members(covariance, design, unit, rows, width);
     if (covariance->group_level == 0) {
-        return log_determinant;
+        return 0;
     }
     size_t count = txs_unit_num_rows(design, unit);
     g_autofree double *constant = txs_zeros(count);
@@ -77,8 +78,32 @@ double txs_whiten_unit(const txs_covariance *covariance, const txs_design *desig
         constant[i] = 1;
     }
     whiten_members(covariance, design, unit, constant, 1);
-    return log_determinant +
-           txs_remove_shared(covariance->group_level, constant, count, rows, width);
+    return txs_remove_shared(covariance->group_level, constant, count, rows, width);
+}
+
+double txs_whiten_unit(const txs_covariance *covariance, const txs_design *design, size_t unit,
+                       double *rows, size_t width)
+{
+    double log_determinant = whiten_members(covariance, design, unit, rows, width);
+    return log_determinant + part_level(covariance, design, unit, rows, width);
+}
+
+/* The transpose of whitening takes its steps in reverse. Those for the group are symmetric. */
+void txs_add_term_products(const txs_covariance *covariance, const txs_design *design, size_t unit,
+                           const txs_sparse *terms, double *rows, size_t width, double *sums)
+{
+    part_level(covariance, design, unit, rows, width);
+    if (covariance->shared > 0) {
+        part_members(covariance, design, unit, rows, width);
+    }
+    size_t first = txs_unit_first_row(design, unit);
+    for (size_t m = design->first_members[unit]; m < design->first_members[unit + 1]; m++) {
+        txs_noise_whiten_transposed(covariance->noise, design->members[m]->times,
+                                    covariance->weights + design->first_rows[m],
+                                    design->members[m]->num_visits,
+                                    rows + (design->first_rows[m] - first) * width, width);
+    }
+    txs_sparse_add_transposed(terms, first, rows, txs_unit_num_rows(design, unit), width, sums);
 }
 
 void txs_whiten_all(const txs_covariance *covariance, const txs_design *design, double *rows,
@@ -103,21 +128,22 @@ double txs_free_rows(const txs_covariance *covariance, const txs_design *design,
 }
 
 bool txs_whitened_span(txs_span *span, const txs_covariance *covariance, const txs_design *design,
-                       double *matrix, size_t width, txs_control control, GError **error)
+                       const txs_sparse *terms, txs_control control, GError **error)
 {
-    size_t rows = txs_design_num_rows(design);
-    g_autofree double *squares = txs_zeros(width);
-    for (size_t i = 0; i < rows; i++) {
-        txs_add_products(squares, 1, matrix + i * width, matrix + i * width, width);
+    size_t width = terms->width;
+    g_autofree double *gram = txs_zeros(width * width);
+    g_autofree double *rows = txs_zeros(txs_most_unit_rows(design) * width);
+    for (size_t u = 0; u < design->units.count; u++) {
+        if (!txs_control_check(control, error)) {
+            return false;
+        }
+        size_t count = txs_unit_num_rows(design, u);
+        memset(rows, 0, count * width * sizeof(double));
+        txs_sparse_add_rows(terms, txs_unit_first_row(design, u), count, 1, rows);
+        txs_whiten_unit(covariance, design, u, rows, width);
+        txs_add_term_products(covariance, design, u, terms, rows, width, gram);
     }
-    if (!txs_control_check(control, error)) {
-        return false;
-    }
-    txs_whiten_all(covariance, design, matrix, width);
-    g_autofree double *gram = txs_gram_long(matrix, rows, width, control, error);
-    if (gram == NULL) {
-        return false;
-    }
+    g_autofree double *squares = txs_sparse_squares(terms);
     *span = txs_span_of(gram, squares, width);
     return true;
 }

@@ -27,6 +27,11 @@ void txs_whiten_all(const txs_covariance *covariance, const txs_design *design, 
 /* A unit's rows that are left once the levels are taken out. */
 double txs_free_rows(const txs_covariance *covariance, const txs_design *design, size_t unit);
 
-/* What the terms span once they are whitened, which they are in place. */
+/* Adds the products of the whitened terms with a unit's whitened rows, which are used up, to
+ * sums[term][width]. The terms stay sparse, since the rows are whitened a second time instead. */
+void txs_add_term_products(const txs_covariance *covariance, const txs_design *design, size_t unit,
+                           const txs_sparse *terms, double *rows, size_t width, double *sums);
+
+/* What the terms span once they are whitened. */
 bool txs_whitened_span(txs_span *span, const txs_covariance *covariance, const txs_design *design,
-                       double *matrix, size_t width, txs_control control, GError **error);
+                       const txs_sparse *terms, txs_control control, GError **error);

@@ -1,6 +1,7 @@
 #include "core/model/estimates.h"
 
 #include "core/base/numeric.h"
+#include "core/model/residuals.h"
 
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_sf_psi.h>
@@ -9,7 +10,7 @@
 #include <string.h>
 
 enum {
-    TAXA_PER_BLOCK = 256
+    CONTRASTS_AT_A_TIME = 8
 };
 /* What the model's variance counts for: the least, unless the taxa agree that it is a good guide.
  */
@@ -24,72 +25,98 @@ typedef struct {
     const txs_curves *curves;
     const double *contrasts;
     txs_estimates *estimates;
-    double
-        *weights; /* [contrast][row], each unit's raised for what the fit took from its residuals */
-    double *lone; /* [unit][contrast]: the variance along directions that leave no residual */
+    /* [pattern]: [contrast][row], raised for what the fit took from the units' residuals. */
+    GPtrArray *weights;
+    double *lone;   /* [pattern][contrast]: the variance along directions that leave no residual */
     double *random; /* [contrast][taxon]: the variance that the random effects add; or NULL */
 } estimating;
 
-static bool adjust_unit(void *data, size_t unit, GError **error G_GNUC_UNUSED)
+static const double *weights_of(const estimating *work, size_t unit)
+{
+    return work->weights->pdata[work->curves->leverages.of_unit[unit]];
+}
+
+static txs_operand axes_of(const txs_curves *curves, size_t unit, bool transposed)
+{
+    size_t rank = curves->span.rank;
+    return (txs_operand){curves->axes + txs_unit_first_row(curves->design, unit) * rank, rank,
+                         transposed};
+}
+
+static bool weigh_rows(void *data, size_t pattern, GError **error G_GNUC_UNUSED)
 {
     estimating *work = data;
-    const txs_design *design = work->curves->design;
-    const txs_leverage *own = &work->curves->units[unit];
+    const txs_curves *curves = work->curves;
+    const txs_unit_pattern *own = &curves->leverages.patterns[pattern];
     size_t count = work->estimates->count;
-    size_t stride = txs_design_num_rows(design);
-    size_t rows = txs_unit_num_rows(design, unit);
-    double *weights = work->weights + txs_unit_first_row(design, unit);
+    size_t rank = curves->span.rank;
+    size_t rows = txs_unit_num_rows(curves->design, own->unit);
+    double *weights = work->weights->pdata[pattern] = txs_zeros(count * rows);
+    txs_multiply(count, rows, rank, TXS_PLAIN(work->contrasts, rank),
+                 axes_of(curves, own->unit, true), 0, weights, rows);
     g_autofree double *along = txs_zeros(count * own->count);
-    txs_multiply(count, own->count, rows, TXS_PLAIN(weights, stride),
+    txs_multiply(count, own->count, rows, TXS_PLAIN(weights, rows),
                  TXS_TRANSPOSED(own->directions, rows), 0, along, own->count);
     for (size_t k = 0; k < own->count; k++) {
         double left = 1 - own->leverages[k];
         double raise = left > no_residual ? 1 / sqrt(left) - 1 : -1;
         for (size_t c = 0; c < count; c++) {
             double *value = &along[c * own->count + k];
-            work->lone[unit * count + c] += left > no_residual ? 0 : *value * *value;
+            work->lone[pattern * count + c] += left > no_residual ? 0 : *value * *value;
             *value *= raise;
         }
     }
     txs_multiply(count, rows, own->count, TXS_PLAIN(along, own->count),
-                 TXS_PLAIN(own->directions, rows), 1, weights, stride);
+                 TXS_PLAIN(own->directions, rows), 1, weights, rows);
     return true;
 }
 
-double txs_units_freedom(const double *squares, const double *fitted, size_t units, size_t rank)
+double txs_units_freedom(const double *squares, double *fitted, const double *copies, size_t units,
+                         size_t rank)
 {
     double trace = 0;
     double spread = 0;
     for (size_t u = 0; u < units; u++) {
-        double taken = txs_dot(fitted + u * rank, fitted + u * rank, rank);
-        trace += squares[u] - taken;
-        spread += squares[u] * (squares[u] - 2 * taken);
+        double times = copies != NULL ? copies[u] : 1;
+        double *own = fitted + u * rank;
+        double taken = txs_dot(own, own, rank);
+        trace += times * (squares[u] - taken);
+        spread += times * squares[u] * (squares[u] - 2 * taken);
+        for (size_t a = 0; times > 1 && a < rank; a++) {
+            own[a] *= sqrt(times);
+        }
     }
     size_t size = MIN(units, rank);
-    g_autofree double *gram = units > rank ? txs_gram(fitted, units, rank) : txs_zeros(size * size);
-    txs_multiply(units > rank ? 0 : size, size, rank, TXS_PLAIN(fitted, rank),
-                 TXS_TRANSPOSED(fitted, rank), 0, gram, size);
+    g_autofree double *gram =
+        units > rank ? txs_gram(fitted, units, rank) : txs_products(fitted, units, rank);
     spread += txs_dot(gram, gram, size * size);
     return spread > 0 ? MAX(trace * trace / spread, 1) : 1;
 }
 
-static double units_freedom(const estimating *work, size_t c)
+/* Writes the units' degrees of freedom for a few contrasts from `first` on. */
+static void find_freedoms(const estimating *work, size_t first, size_t count, double *freedoms)
 {
     const txs_curves *curves = work->curves;
-    const txs_design *design = curves->design;
     size_t rank = curves->span.rank;
-    size_t units = design->units.count;
-    const double *weights = work->weights + c * txs_design_num_rows(design);
-    g_autofree double *fitted = txs_zeros(units * rank);
-    g_autofree double *squares = txs_zeros(units);
-    for (size_t u = 0; u < units; u++) {
-        for (size_t row = txs_unit_first_row(design, u); row < txs_unit_first_row(design, u + 1);
-             row++) {
-            txs_add_scaled(fitted + u * rank, weights[row], curves->axes + row * rank, rank);
-            squares[u] += weights[row] * weights[row];
+    size_t patterns = curves->leverages.num_patterns;
+    g_autofree double *fitted = txs_zeros(count * patterns * rank);
+    g_autofree double *squares = txs_zeros(count * patterns);
+    g_autofree double *copies = txs_zeros(patterns);
+    for (size_t k = 0; k < patterns; k++) {
+        size_t unit = curves->leverages.patterns[k].unit;
+        size_t rows = txs_unit_num_rows(curves->design, unit);
+        const double *weights = weights_of(work, unit) + first * rows;
+        txs_multiply(count, rank, rows, TXS_PLAIN(weights, rows), axes_of(curves, unit, false), 0,
+                     fitted + k * rank, patterns * rank);
+        for (size_t c = 0; c < count; c++) {
+            squares[c * patterns + k] = txs_dot(weights + c * rows, weights + c * rows, rows);
         }
+        copies[k] = (double)curves->leverages.patterns[k].num_units;
     }
-    return txs_units_freedom(squares, fitted, units, rank);
+    for (size_t c = 0; c < count; c++) {
+        freedoms[c] = txs_units_freedom(squares + c * patterns, fitted + c * patterns * rank,
+                                        copies, patterns, rank);
+    }
 }
 
 /* How well the model's variances foretell the units', from the spread of their ratio across taxa
@@ -116,20 +143,20 @@ static double model_freedom(const double *robust, const double *model, double sc
     return earned;
 }
 
-static bool weigh_variances(void *data, size_t c, GError **error G_GNUC_UNUSED)
+/* `own` are the units' degrees of freedom. */
+static void weigh_variances(const estimating *work, size_t c, double own)
 {
-    estimating *work = data;
     const txs_curves *curves = work->curves;
     size_t taxa = curves->num_taxa;
     const double *contrast = work->contrasts + c * curves->span.rank;
     double *variances = work->estimates->variances + c * taxa;
     double scale = txs_dot(contrast, contrast, curves->span.rank);
     double lone = 0;
-    for (size_t u = 0; u < curves->design->units.count; u++) {
-        lone += work->lone[u * work->estimates->count + c];
+    for (size_t k = 0; k < curves->leverages.num_patterns; k++) {
+        lone += (double)curves->leverages.patterns[k].num_units *
+                work->lone[k * work->estimates->count + c];
     }
     txs_add_scaled(variances, lone, curves->variances, taxa);
-    double own = units_freedom(work, c);
     double ratio = 1;
     double borrowed = 0;
     if (scale > 0) {
@@ -156,28 +183,42 @@ static bool weigh_variances(void *data, size_t c, GError **error G_GNUC_UNUSED)
     if (work->random != NULL) {
         txs_add_scaled(variances, 1, work->random + c * taxa, taxa);
     }
+}
+
+static bool weigh_contrasts(void *data, size_t index, GError **error G_GNUC_UNUSED)
+{
+    const estimating *work = data;
+    size_t first = index * CONTRASTS_AT_A_TIME;
+    size_t count = MIN(CONTRASTS_AT_A_TIME, work->estimates->count - first);
+    double freedoms[CONTRASTS_AT_A_TIME];
+    find_freedoms(work, first, count, freedoms);
+    for (size_t c = 0; c < count; c++) {
+        weigh_variances(work, first + c, freedoms[c]);
+    }
     return true;
 }
 
-static bool estimate_block(void *data, size_t block, GError **error G_GNUC_UNUSED)
+static bool estimate_block(void *data, size_t index, GError **error G_GNUC_UNUSED)
 {
     estimating *work = data;
     const txs_curves *curves = work->curves;
     const txs_design *design = curves->design;
     size_t count = work->estimates->count;
     size_t taxa = curves->num_taxa;
-    size_t first = block * TAXA_PER_BLOCK;
-    size_t width = MIN(TAXA_PER_BLOCK, taxa - first);
+    txs_taxon_block block = txs_taxon_block_at(curves, index);
+    size_t first = block.first;
+    size_t width = block.count;
     txs_multiply(count, width, curves->span.rank, TXS_PLAIN(work->contrasts, curves->span.rank),
                  TXS_PLAIN(curves->scores + first, taxa), 0, work->estimates->effects + first,
                  taxa);
     g_autofree double *own = txs_zeros(count * width);
     g_autofree double *squares = txs_zeros(count * width);
+    g_autofree double *residuals = txs_unit_rows_new(design, width);
     for (size_t u = 0; u < design->units.count; u++) {
-        size_t row = txs_unit_first_row(design, u);
-        txs_multiply(count, width, txs_unit_num_rows(design, u),
-                     TXS_PLAIN(work->weights + row, txs_design_num_rows(design)),
-                     TXS_PLAIN(curves->residuals + row * taxa + first, taxa), 0, own, width);
+        size_t rows = txs_unit_num_rows(design, u);
+        txs_unit_residuals(curves, u, block, residuals);
+        txs_multiply(count, width, rows, TXS_PLAIN(weights_of(work, u), rows),
+                     TXS_PLAIN(residuals, width), 0, own, width);
         txs_add_products(squares, 1, own, own, count * width);
     }
     for (size_t c = 0; c < count; c++) {
@@ -200,8 +241,8 @@ static void add_random_doubts(estimating *work, const txs_random_fit *fit)
     g_autofree double *squares = txs_zeros(size);
     for (size_t u = 0; u < design->units.count; u++) {
         size_t row = txs_unit_first_row(design, u);
-        txs_multiply(count, fit->count, txs_unit_num_rows(design, u),
-                     TXS_PLAIN(work->weights + row, txs_design_num_rows(design)),
+        size_t rows = txs_unit_num_rows(design, u);
+        txs_multiply(count, fit->count, rows, TXS_PLAIN(weights_of(work, u), rows),
                      TXS_PLAIN(fit->rest + row * fit->count, fit->count), 0, along, fit->count);
         txs_add_products(squares, 1, along, along, size);
     }
@@ -219,31 +260,28 @@ bool txs_estimates_init(txs_estimates *estimates, const txs_curves *curves, cons
                         size_t count, txs_control control, GError **error)
 {
     size_t taxa = curves->num_taxa;
-    size_t rows = txs_design_num_rows(curves->design);
-    size_t units = curves->design->units.count;
-    size_t rank = curves->span.rank;
+    size_t patterns = curves->leverages.num_patterns;
     *estimates = (txs_estimates){count,
                                  taxa,
                                  txs_zeros(count * taxa),
                                  txs_zeros(count * taxa),
                                  txs_zeros(count),
                                  g_memdup2(curves->unit_shares, taxa * sizeof(double))};
-    g_autofree double *weights = txs_zeros(count * rows);
-    g_autofree double *lone = txs_zeros(units * count);
+    g_autoptr(GPtrArray) weights = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_set_size(weights, (int)patterns);
+    g_autofree double *lone = txs_zeros(patterns * count);
     g_autofree double *random = curves->random->len > 0 ? txs_zeros(count * taxa) : NULL;
     estimating work = {curves, contrasts, estimates, weights, lone, random};
-    txs_multiply(count, rows, rank, TXS_PLAIN(contrasts, rank), TXS_TRANSPOSED(curves->axes, rank),
-                 0, weights, rows);
     txs_control third = txs_control_part(control, 1.0 / 3);
-    if (!txs_parallel_for(third, units, adjust_unit, &work, error) ||
-        !txs_parallel_for(third, (taxa + TAXA_PER_BLOCK - 1) / TAXA_PER_BLOCK, estimate_block,
-                          &work, error)) {
+    if (!txs_parallel_for(third, patterns, weigh_rows, &work, error) ||
+        !txs_parallel_for(third, txs_num_taxon_blocks(curves), estimate_block, &work, error)) {
         return false;
     }
     for (size_t k = 0; k < curves->random->len; k++) {
         add_random_doubts(&work, &g_array_index(curves->random, txs_random_fit, k));
     }
-    return txs_parallel_for(third, count, weigh_variances, &work, error);
+    return txs_parallel_for(third, (count + CONTRASTS_AT_A_TIME - 1) / CONTRASTS_AT_A_TIME,
+                            weigh_contrasts, &work, error);
 }
 
 void txs_estimates_clear(txs_estimates *estimates)

@@ -29,8 +29,10 @@ static inline double txs_estimates_freedom(const txs_estimates *estimates, size_
 
 /* Satterthwaite's degrees of freedom, under the model, for a variance that sums the squares of the
  * units' weighted residuals. `squares` is each unit's sum of squared weights, and `fitted` is
- * [unit][axis]: its weights on the fit's orthonormal axes. */
-double txs_units_freedom(const double *squares, const double *fitted, size_t units, size_t rank);
+ * [unit][axis]: its weights on the fit's orthonormal axes. It is used up. Each unit stands
+ * for so many `copies` of itself, unless that is NULL. */
+double txs_units_freedom(const double *squares, double *fitted, const double *copies, size_t units,
+                         size_t rank);
 
 /* The two-sided p-value of Student's t; 1 for a value that is mere rounding. */
 double txs_t_test(double value, double variance, double freedom);

@@ -3,14 +3,15 @@
 #include "core/model/halves.h"
 
 #include "core/base/numeric.h"
+#include "core/model/residuals.h"
 
 #include <math.h>
 #include <string.h>
 
 enum {
-    TAXA_PER_BLOCK = 32,
-    UNITS_PER_CHUNK = 64,
-    ROWS_PER_CHUNK = 512,
+    TAXA_PER_BLOCK = 64,
+    AXES_PER_BLOCK = 32,
+    PARTS_PER_CHUNK = 32,
 };
 /* It leaves a direction that a half lacks with a huge weight, by which that is noticed. */
 static const double slight_ridge = 1e-9;
@@ -18,89 +19,114 @@ static const double estimable_below = 1e6;
 
 typedef struct {
     const txs_curves *curves;
-    const bool *first_halves;
     size_t num_splits;
+    const double *in_first;       /* [split][unit]: 1 or 0 */
+    const double *pattern_counts; /* [split][pattern]: its units in the first half */
     const double *contrasts;
     size_t count;
-    double *solved; /* [split][half][contrast][axis] */
+    double *grams;  /* [split]: the first half's lower triangle, row after row */
+    double *solved; /* [split][half][contrast][term of the axes] */
     double *effects;
 } halving;
 
-static void solve_half(const halving *work, double *gram, double *solved)
+static size_t triangle(size_t size)
 {
-    size_t rank = work->curves->span.rank;
-    for (size_t a = 0; a < rank; a++) {
-        gram[a * rank + a] += slight_ridge;
+    return size * (size + 1) / 2;
+}
+
+/* Writes the part of a sum that comes from one unit, or from each of those with one pattern. */
+typedef void (*part_writer)(const txs_curves *curves, size_t part, const void *data,
+                            double *values);
+
+/* Adds up parts of `size` values each, in sums[split][size]. `shares` is [split][part]. */
+static void sum_parts(const halving *work, const double *shares, size_t parts, part_writer write,
+                      const void *data, size_t size, double *sums)
+{
+    g_autofree double *values = g_new(double, MIN(parts, PARTS_PER_CHUNK) * size + 1);
+    for (size_t start = 0; start < parts; start += PARTS_PER_CHUNK) {
+        size_t count = MIN(PARTS_PER_CHUNK, parts - start);
+        for (size_t k = 0; k < count; k++) {
+            write(work->curves, start + k, data, values + k * size);
+        }
+        txs_multiply(work->num_splits, size, count, TXS_PLAIN(shares + start, parts),
+                     TXS_PLAIN(values, size), 1, sums, size);
     }
-    memcpy(solved, work->contrasts, work->count * rank * sizeof(double));
+}
+
+/* Rows of a Gram matrix, as far as its diagonal. */
+typedef struct {
+    size_t first;
+    size_t end;
+} axis_block;
+
+static void write_gram(const txs_curves *curves, size_t pattern, const void *data, double *values)
+{
+    const axis_block *block = data;
+    size_t rank = curves->span.rank;
+    size_t unit = curves->leverages.patterns[pattern].unit;
+    const double *axes = curves->axes + txs_unit_first_row(curves->design, unit) * rank;
+    txs_multiply(block->end - block->first, block->end, txs_unit_num_rows(curves->design, unit),
+                 TXS_TRANSPOSED(axes + block->first, rank), TXS_PLAIN(axes, rank), 0, values,
+                 block->end);
+}
+
+static bool sum_grams(void *data, size_t index, GError **error G_GNUC_UNUSED)
+{
+    const halving *work = data;
+    size_t rank = work->curves->span.rank;
+    axis_block block = {index * AXES_PER_BLOCK, MIN((index + 1) * AXES_PER_BLOCK, rank)};
+    size_t rows = block.end - block.first;
+    g_autofree double *sums = txs_zeros(work->num_splits * rows * block.end);
+    sum_parts(work, work->pattern_counts, work->curves->leverages.num_patterns, write_gram, &block,
+              rows * block.end, sums);
+    for (size_t k = 0; k < work->num_splits * rows; k++) {
+        for (size_t axis = block.first + k % rows, other = 0; other <= axis; other++) {
+            work->grams[k / rows * triangle(rank) + triangle(axis) + other] =
+                sums[k * block.end + other];
+        }
+    }
+    return true;
+}
+
+static bool solve_half(void *data, size_t half, GError **error G_GNUC_UNUSED)
+{
+    const halving *work = data;
+    size_t rank = work->curves->span.rank;
+    bool second = half % 2 == 1;
+    g_autofree double *gram = txs_zeros(rank * rank);
+    for (size_t a = 0; a < rank; a++) {
+        txs_add_scaled(gram + a * rank, second ? -1 : 1,
+                       work->grams + half / 2 * triangle(rank) + triangle(a), a + 1);
+        gram[a * rank + a] += second + slight_ridge;
+    }
+    g_autofree double *solved = g_memdup2(work->contrasts, work->count * rank * sizeof(double));
     bool factored = txs_cholesky(gram, rank);
     txs_cholesky_solve(gram, rank, solved, factored ? work->count : 0);
+    double *on_terms = work->solved + half * work->count * rank;
+    txs_multiply(work->count, rank, rank, TXS_PLAIN(solved, rank),
+                 TXS_TRANSPOSED(work->curves->basis, rank), 0, on_terms, rank);
     for (size_t c = 0; c < work->count && rank > 0; c++) {
         const double *contrast = work->contrasts + c * rank;
         if (!factored || txs_dot(contrast, solved + c * rank, rank) >
                              estimable_below * txs_dot(contrast, contrast, rank)) {
-            solved[c * rank] = NAN;
+            on_terms[c * rank] = NAN;
         }
     }
-}
-
-static bool solve_split(void *data, size_t split, GError **error G_GNUC_UNUSED)
-{
-    halving *work = data;
-    const txs_design *design = work->curves->design;
-    size_t rank = work->curves->span.rank;
-    g_autofree double *rows = g_new(double, ROWS_PER_CHUNK *rank + 1);
-    g_autofree double *first = txs_zeros(rank * rank);
-    txs_operand left = TXS_TRANSPOSED(rows, rank);
-    size_t count = 0;
-    for (size_t u = 0; u < design->units.count; u++) {
-        size_t own =
-            work->first_halves[split * design->units.count + u] ? txs_unit_num_rows(design, u) : 0;
-        const double *axes = work->curves->axes + txs_unit_first_row(design, u) * rank;
-        for (size_t row = 0; row < own; row++) {
-            memcpy(rows + count * rank, axes + row * rank, rank * sizeof(double));
-            if (++count == ROWS_PER_CHUNK) {
-                txs_multiply(rank, rank, count, left, TXS_PLAIN(rows, rank), 1, first, rank);
-                count = 0;
-            }
-        }
-    }
-    txs_multiply(rank, rank, count, left, TXS_PLAIN(rows, rank), 1, first, rank);
-    g_autofree double *second = txs_zeros(rank * rank);
-    for (size_t k = 0; k < rank * rank; k++) {
-        second[k] = (k % (rank + 1) == 0) - first[k];
-    }
-    solve_half(work, first, work->solved + 2 * split * work->count * rank);
-    solve_half(work, second, work->solved + (2 * split + 1) * work->count * rank);
     return true;
 }
 
-/* Writes each first half's products, [split][axis][taxon]. */
-static void sum_first_halves(const halving *work, size_t first, size_t width, double *sums)
+typedef struct {
+    txs_taxon_block block;
+    double *residuals; /* room for a unit's */
+} taxon_scratch;
+
+static void write_products(const txs_curves *curves, size_t unit, const void *data, double *values)
 {
-    const txs_curves *curves = work->curves;
-    const txs_design *design = curves->design;
-    size_t rank = curves->span.rank;
-    g_autofree double *products =
-        g_new(double, MIN(design->units.count, UNITS_PER_CHUNK) * rank * width + 1);
-    g_autofree double *membership = txs_zeros(work->num_splits * UNITS_PER_CHUNK);
-    for (size_t start = 0; start < design->units.count; start += UNITS_PER_CHUNK) {
-        size_t units = MIN(UNITS_PER_CHUNK, design->units.count - start);
-        for (size_t u = 0; u < units; u++) {
-            size_t row = txs_unit_first_row(design, start + u);
-            txs_multiply(
-                rank, width, txs_unit_num_rows(design, start + u),
-                TXS_TRANSPOSED(curves->axes + row * rank, rank),
-                TXS_PLAIN(curves->residuals + row * curves->num_taxa + first, curves->num_taxa), 0,
-                products + u * rank * width, width);
-            for (size_t split = 0; split < work->num_splits; split++) {
-                membership[split * units + u] =
-                    work->first_halves[split * design->units.count + start + u];
-            }
-        }
-        txs_multiply(work->num_splits, rank * width, units, TXS_PLAIN(membership, units),
-                     TXS_PLAIN(products, rank * width), 1, sums, rank * width);
-    }
+    const taxon_scratch *own = data;
+    memset(values, 0, curves->span.rank * own->block.count * sizeof(double));
+    txs_unit_residuals(curves, unit, own->block, own->residuals);
+    txs_add_term_products(&curves->covariance, curves->design, unit, &curves->terms, own->residuals,
+                          own->block.count, values);
 }
 
 static bool fit_block(void *data, size_t block, GError **error G_GNUC_UNUSED)
@@ -114,7 +140,9 @@ static bool fit_block(void *data, size_t block, GError **error G_GNUC_UNUSED)
     g_autofree double *sums = txs_zeros(work->num_splits * rank * width);
     g_autofree double *whole = txs_zeros(count * width);
     g_autofree double *own = txs_zeros(2 * count * width);
-    sum_first_halves(work, first, width, sums);
+    g_autofree double *residuals = txs_unit_rows_new(work->curves->design, width);
+    sum_parts(work, work->in_first, work->curves->design->units.count, write_products,
+              &(taxon_scratch){{first, width}, residuals}, rank * width, sums);
     txs_multiply(count, width, rank, TXS_PLAIN(work->contrasts, rank),
                  TXS_PLAIN(work->curves->scores + first, taxa), 0, whole, width);
     for (size_t split = 0; split < work->num_splits; split++) {
@@ -134,10 +162,24 @@ bool txs_curves_in_halves(const txs_curves *curves, const bool *first_halves, si
                           const double *contrasts, size_t count, txs_control control,
                           double *effects, GError **error)
 {
-    g_autofree double *solved = txs_zeros(2 * num_splits * count * curves->span.rank);
-    halving work = {curves, first_halves, num_splits, contrasts, count, solved, effects};
+    size_t rank = curves->span.rank;
+    size_t units = curves->design->units.count;
+    size_t patterns = curves->leverages.num_patterns;
+    g_autofree double *in_first = txs_zeros(num_splits * units);
+    g_autofree double *pattern_counts = txs_zeros(num_splits * patterns);
+    for (size_t k = 0; k < num_splits * units; k++) {
+        in_first[k] = first_halves[k];
+        pattern_counts[k / units * patterns + curves->leverages.of_unit[k % units]] +=
+            first_halves[k];
+    }
+    g_autofree double *grams = txs_zeros(num_splits * triangle(rank));
+    g_autofree double *solved = txs_zeros(2 * num_splits * count * rank);
+    halving work = {curves, num_splits, in_first, pattern_counts, contrasts,
+                    count,  grams,      solved,   effects};
     size_t blocks = (curves->num_taxa + TAXA_PER_BLOCK - 1) / TAXA_PER_BLOCK;
-    txs_control half = txs_control_part(control, 0.5);
-    return txs_parallel_for(half, num_splits, solve_split, &work, error) &&
-           txs_parallel_for(half, blocks, fit_block, &work, error);
+    txs_control third = txs_control_part(control, 1.0 / 3);
+    return txs_parallel_for(third, (rank + AXES_PER_BLOCK - 1) / AXES_PER_BLOCK, sum_grams, &work,
+                            error) &&
+           txs_parallel_for(third, 2 * num_splits, solve_half, &work, error) &&
+           txs_parallel_for(third, blocks, fit_block, &work, error);
 }

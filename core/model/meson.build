@@ -1,5 +1,6 @@
 core_sources += files('bounds.c', 'forecast.c', 'history.c', 'learner.c', 'outlook.c', 'prospect.c', 'rehearsal.c')
-core_sources += files('components.c', 'covariance.c', 'curves.c', 'estimates.c', 'halves.c', 'noise.c')
+core_sources += files('components.c', 'covariance.c', 'curves.c', 'estimates.c', 'halves.c', 'leverage.c')
+core_sources += files('noise.c', 'residuals.c')
 core_sources += files('origin.c', 'random_effects.c', 'remainder.c', 'rescaling.c', 'reweighing.c')
 
 core_sources += files('linear/blend.c', 'linear/model.c', 'linear/population.c')

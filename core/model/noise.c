@@ -5,19 +5,88 @@
 #include <math.h>
 #include <string.h>
 
-/* One step of Kalman's filter for every column: the row becomes its innovation. */
-TXS_VECTORISED static void filter(double *restrict row, double *restrict expected, double weight,
-                                  double kept, double gain, double scale, size_t width)
+/* The constants of Kalman's filter at one visit. */
+typedef struct {
+    double weight; /* 0 for a visit that is left out, which the filter passes over */
+    double kept;
+    double gain;
+    double scale;
+} filter_step;
+
+/* Writes the steps, and in `constant` what the filter makes of a level of 1. Returns the log
+ * determinant of the covariance without the level. */
+static double plan_filter(txs_noise noise, const double *times, const double *weights, size_t count,
+                          filter_step *steps, double *constant)
 {
-    for (size_t j = 0; j < width; j++) {
-        double surprise = weight * row[j] - kept * expected[j];
-        expected[j] = kept * expected[j] + gain * surprise;
-        row[j] = scale * surprise;
+    const double far_from_one = 1e100;
+    double expected = 0;
+    double doubt = noise.wander;
+    double determinant = 1;
+    double log_determinant = 0;
+    double previous = -INFINITY;
+    double gap = INFINITY;
+    double kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        double weight = weights != NULL ? weights[i] : 1;
+        if (weight == 0) {
+            steps[i] = (filter_step){.kept = 1};
+            constant[i] = 0;
+            continue;
+        }
+        if (noise.wander > 0 && times[i] - previous != gap) {
+            gap = times[i] - previous;
+            kept = exp(-gap / noise.memory);
+        }
+        previous = times[i];
+        doubt = kept * kept * doubt + noise.wander * (1 - kept * kept);
+        double variance = doubt + 1 - noise.wander;
+        steps[i] = (filter_step){weight, kept, doubt / variance, 1 / sqrt(variance)};
+        double surprise = weight - kept * expected;
+        expected = kept * expected + steps[i].gain * surprise;
+        constant[i] = surprise * steps[i].scale;
+        doubt *= 1 - steps[i].gain;
+        determinant *= variance / (weight * weight);
+        if (determinant > far_from_one || determinant < 1 / far_from_one) {
+            log_determinant += log(determinant);
+            determinant = 1;
+        }
+    }
+    return log_determinant + log(determinant);
+}
+
+/* Each row becomes its innovation. `expected` starts at zero. */
+TXS_VECTORISED static void filter(const filter_step *steps, size_t count, double *restrict rows,
+                                  double *restrict expected, size_t width)
+{
+    for (size_t i = 0; i < count; i++) {
+        filter_step step = steps[i];
+        double *row = rows + i * width;
+        for (size_t j = 0; j < width; j++) {
+            double surprise = step.weight * row[j] - step.kept * expected[j];
+            expected[j] = step.kept * expected[j] + step.gain * surprise;
+            row[j] = step.scale * surprise;
+        }
     }
 }
 
-double txs_remove_shared(double variance, const double *loadings, size_t count, double *rows,
-                         size_t width)
+/* The transpose of that map, which runs from the last visit back. */
+TXS_VECTORISED static void filter_transposed(const filter_step *steps, size_t count,
+                                             double *restrict rows, double *restrict later,
+                                             size_t width)
+{
+    for (size_t i = count; i-- > 0;) {
+        filter_step step = steps[i];
+        double *row = rows + i * width;
+        for (size_t j = 0; j < width; j++) {
+            double part = step.scale * row[j] + step.gain * later[j];
+            later[j] = step.kept * (later[j] - part);
+            row[j] = step.weight * part;
+        }
+    }
+}
+
+TXS_VECTORISED double txs_remove_shared(double variance, const double *loadings, size_t count,
+                                        double *rows, size_t width)
 {
     double precision = txs_dot(loadings, loadings, count);
     if (precision == 0 || variance == 0) {
@@ -25,11 +94,16 @@ double txs_remove_shared(double variance, const double *loadings, size_t count, 
     }
     g_autofree double *along = txs_zeros(width);
     for (size_t i = 0; i < count; i++) {
-        txs_add_scaled(along, loadings[i], rows + i * width, width);
+        for (size_t j = 0; j < width; j++) {
+            along[j] += loadings[i] * rows[i * width + j];
+        }
     }
-    double removed = 1 - 1 / sqrt(1 + variance * precision);
+    double removed = (1 - 1 / sqrt(1 + variance * precision)) / precision;
     for (size_t i = 0; i < count; i++) {
-        txs_add_scaled(rows + i * width, -removed * loadings[i] / precision, along, width);
+        double share = removed * loadings[i];
+        for (size_t j = 0; j < width; j++) {
+            rows[i * width + j] -= share * along[j];
+        }
     }
     return isinf(variance) ? log(precision) : log1p(variance * precision);
 }
@@ -37,31 +111,23 @@ double txs_remove_shared(double variance, const double *loadings, size_t count, 
 double txs_noise_whiten_weighted(txs_noise noise, const double *times, const double *weights,
                                  size_t count, double *rows, size_t width)
 {
-    g_autofree double *expected = txs_zeros(width + count);
-    double *constant = expected + width; /* what the filter makes of a level of 1 */
-    double expected_constant = 0;
-    double doubt = noise.wander;
-    double log_determinant = 0;
-    double previous = -INFINITY;
-    for (size_t i = 0; i < count; i++) {
-        double weight = weights != NULL ? weights[i] : 1;
-        if (weight == 0) {
-            memset(rows + i * width, 0, width * sizeof(double));
-            continue;
-        }
-        double kept = noise.wander > 0 ? exp((previous - times[i]) / noise.memory) : 0;
-        previous = times[i];
-        doubt = kept * kept * doubt + noise.wander * (1 - kept * kept);
-        double variance = doubt + 1 - noise.wander;
-        double gain = doubt / variance;
-        double surprise = weight - kept * expected_constant;
-        expected_constant = kept * expected_constant + gain * surprise;
-        constant[i] = surprise / sqrt(variance);
-        filter(rows + i * width, expected, weight, kept, gain, 1 / sqrt(variance), width);
-        doubt *= 1 - gain;
-        log_determinant += log(variance / (weight * weight));
-    }
+    g_autofree filter_step *steps = g_new(filter_step, count);
+    g_autofree double *state = txs_zeros(width + count);
+    double *constant = state + width;
+    double log_determinant = plan_filter(noise, times, weights, count, steps, constant);
+    filter(steps, count, rows, state, width);
     return log_determinant + txs_remove_shared(noise.level, constant, count, rows, width);
+}
+
+void txs_noise_whiten_transposed(txs_noise noise, const double *times, const double *weights,
+                                 size_t count, double *rows, size_t width)
+{
+    g_autofree filter_step *steps = g_new(filter_step, count);
+    g_autofree double *state = txs_zeros(width + count);
+    double *constant = state + width;
+    plan_filter(noise, times, weights, count, steps, constant);
+    txs_remove_shared(noise.level, constant, count, rows, width);
+    filter_transposed(steps, count, rows, state, width);
 }
 
 double txs_noise_whiten(txs_noise noise, const double *times, size_t count, double *rows,
@@ -71,17 +137,12 @@ double txs_noise_whiten(txs_noise noise, const double *times, size_t count, doub
 }
 
 /* Writes the inverse covariance times `values`. */
-static void apply_precision(txs_noise noise, const double *times, size_t count, double *values,
-                            double *out)
+static void apply_precision(txs_noise noise, const double *times, size_t count,
+                            const double *values, double *out)
 {
-    g_autofree double *whitener = txs_zeros(count * count);
-    for (size_t i = 0; i < count; i++) {
-        whitener[i * count + i] = 1;
-    }
-    txs_noise_whiten(noise, times, count, whitener, count);
-    txs_noise_whiten(noise, times, count, values, 1);
-    txs_multiply(1, count, count, TXS_PLAIN(values, count), TXS_PLAIN(whitener, count), 0, out,
-                 count);
+    memcpy(out, values, count * sizeof(double));
+    txs_noise_whiten(noise, times, count, out, 1);
+    txs_noise_whiten_transposed(noise, times, NULL, count, out, 1);
 }
 
 void txs_noise_weigh(txs_noise noise, const double *times, size_t count, double *level,

@@ -20,6 +20,11 @@ double txs_noise_whiten(txs_noise noise, const double *times, size_t count, doub
 double txs_noise_whiten_weighted(txs_noise noise, const double *times, const double *weights,
                                  size_t count, double *rows, size_t width);
 
+/* Multiplies rows by the transpose of that map. The two together multiply by
+ * the inverse covariance. */
+void txs_noise_whiten_transposed(txs_noise noise, const double *times, const double *weights,
+                                 size_t count, double *rows, size_t width);
+
 /* Whitens rows that are uncorrelated but for a part of this variance, which each holds times its
  * `loading`. An infinite one is projected out. Returns what it adds to the log determinant. */
 double txs_remove_shared(double variance, const double *loadings, size_t count, double *rows,

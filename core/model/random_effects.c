@@ -4,6 +4,7 @@
 #include "core/model/random_effects.h"
 
 #include "core/base/numeric.h"
+#include "core/model/residuals.h"
 
 #include <gsl/gsl_cdf.h>
 #include <math.h>
@@ -19,49 +20,44 @@ static const double source_p = 0.1;
 typedef struct {
     txs_curves *curves;
     txs_random_fit fit;
-    double *lengths;  /* [direction], squared */
     double *products; /* [direction][taxon]: with the residuals */
 } fitting;
+
+static void borrowing_fit_clear(void *data)
+{
+    txs_random_fit *fit = data;
+    g_free(fit->coefficients);
+    g_free(fit->doubts);
+}
 
 static void fit_clear(void *data)
 {
     txs_random_fit *fit = data;
+    txs_sparse_clear(&fit->terms);
     g_free(fit->directions);
+    g_free(fit->lengths);
     g_free(fit->on_axes);
     g_free(fit->rest);
-    g_free(fit->means);
-    g_free(fit->doubts);
+    borrowing_fit_clear(fit);
 }
 
-static void fitting_clear(fitting *work)
-{
-    fit_clear(&work->fit);
-    g_free(work->lengths);
-    g_free(work->products);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fitting, fitting_clear)
-
-GArray *txs_random_fits_new(void)
+GArray *txs_random_fits_new(bool borrows)
 {
     GArray *fits = g_array_new(FALSE, FALSE, sizeof(txs_random_fit));
-    g_array_set_clear_func(fits, fit_clear);
+    g_array_set_clear_func(fits, borrows ? borrowing_fit_clear : fit_clear);
     return fits;
 }
 
 /* Leaves the lengths at 0 if the fixed terms repeat all of the effect's. */
-static bool find_directions(fitting *work, txs_control control, GError **error)
+static bool find_directions(const txs_curves *curves, txs_random_fit *fit, txs_control control,
+                            GError **error)
 {
-    const txs_curves *curves = work->curves;
     const txs_design *design = curves->design;
-    txs_random_fit *fit = &work->fit;
     size_t count = fit->count;
     size_t rows = txs_design_num_rows(design);
     size_t rank = curves->span.rank;
     g_autofree double *terms = txs_zeros(rows * count);
-    for (size_t i = 0; i < rows; i++) {
-        txs_gather(design->matrix + i * design->terms.width,
-                   (const size_t *)fit->effect->terms->data, count, terms + i * count);
-    }
+    txs_sparse_add_rows(&fit->terms, 0, rows, 1, terms);
     double whole = txs_dot(terms, terms, rows * count);
     txs_whiten_all(&curves->covariance, design, terms, count);
     g_autofree double *on_axes = txs_zeros(rank * count);
@@ -74,13 +70,13 @@ static bool find_directions(fitting *work, txs_control control, GError **error)
     if (fit->directions == NULL) {
         return false;
     }
-    if (!txs_eigen_symmetric(fit->directions, count, work->lengths)) {
+    if (!txs_eigen_symmetric(fit->directions, count, fit->lengths)) {
         return txs_fail(error, TXS_ERROR_INVALID, "The covariates are too large to compute with.");
     }
     g_autofree double *negated = txs_zeros(count * count);
     for (size_t k = 0; k < count; k++) {
-        work->lengths[k] = work->lengths[k] > TXS_REPEATED_BELOW * whole ? work->lengths[k] : 0;
-        txs_add_scaled(negated + k * count, work->lengths[k] > 0 ? -1 : 0,
+        fit->lengths[k] = fit->lengths[k] > TXS_REPEATED_BELOW * whole ? fit->lengths[k] : 0;
+        txs_add_scaled(negated + k * count, fit->lengths[k] > 0 ? -1 : 0,
                        fit->directions + k * count, count);
     }
     fit->on_axes = txs_zeros(rank * count);
@@ -103,9 +99,9 @@ static double *weigh_sizes(const fitting *work)
         txs_add_scaled(own, curves->freedom, curves->variances, taxa);
         for (size_t k = 0; k < work->fit.count; k++) {
             const double *products = work->products + k * taxa;
-            txs_add_products(own, -sizes[s] / (1 + sizes[s] * work->lengths[k]), products, products,
-                             taxa);
-            log_determinant += log1p(sizes[s] * work->lengths[k]);
+            txs_add_products(own, -sizes[s] / (1 + sizes[s] * work->fit.lengths[k]), products,
+                             products, taxa);
+            log_determinant += log1p(sizes[s] * work->fit.lengths[k]);
         }
         for (size_t j = 0; j < taxa; j++) {
             own[j] = -(log_determinant + curves->freedom * log(MAX(own[j], 1e-20))) / 2;
@@ -195,47 +191,48 @@ static void take_out(fitting *work, const double *own_sizes)
     txs_random_fit *fit = &work->fit;
     size_t taxa = curves->num_taxa;
     size_t count = fit->count;
-    fit->means = txs_zeros(count * taxa);
+    g_autofree double *means = txs_zeros(count * taxa);
     fit->doubts = txs_zeros(count * taxa);
     for (size_t k = 0; k < count; k++) {
         for (size_t j = 0, cell = k * taxa; j < taxa; j++, cell++) {
-            fit->doubts[cell] = own_sizes[j] / (1 + own_sizes[j] * work->lengths[k]);
-            fit->means[cell] = fit->doubts[cell] * work->products[cell];
-            curves->variances[j] -= fit->means[cell] * work->products[cell] / curves->freedom;
-            work->products[cell] = -fit->means[cell];
+            fit->doubts[cell] = own_sizes[j] / (1 + own_sizes[j] * fit->lengths[k]);
+            means[cell] = fit->doubts[cell] * work->products[cell];
+            curves->variances[j] -= means[cell] * work->products[cell] / curves->freedom;
+            work->products[cell] = -means[cell];
         }
     }
-    for (size_t cell = 0; cell < count * taxa; cell++) {
-        double *variance = &curves->variances[cell % taxa];
-        *variance = MAX(*variance, 0);
-        fit->doubts[cell] *= *variance;
+    for (size_t j = 0; j < taxa; j++) {
+        curves->variances[j] = MAX(curves->variances[j], 0);
     }
+    txs_scale_columns(fit->doubts, count, taxa, curves->variances);
+    fit->coefficients = txs_zeros(count * taxa);
+    txs_multiply(count, taxa, count, TXS_TRANSPOSED(fit->directions, count), TXS_PLAIN(means, taxa),
+                 0, fit->coefficients, taxa);
     txs_multiply(curves->span.rank, taxa, count, TXS_PLAIN(fit->on_axes, count),
                  TXS_PLAIN(work->products, taxa), 1, curves->scores, taxa);
-    txs_multiply(txs_design_num_rows(curves->design), taxa, count, TXS_PLAIN(fit->rest, count),
-                 TXS_PLAIN(work->products, taxa), 1, curves->residuals, taxa);
+    txs_residuals_follow_scores(curves);
 }
 
-static bool fit_effect(txs_curves *curves, const txs_random_effect *effect, txs_control control,
-                       GError **error)
+/* Fits the values along an effect's directions, and adds the fit to the curves' list. The residuals
+ * have no part on the axes, so their products with the terms are those with the rest. */
+static bool fit_effect(txs_curves *curves, txs_random_fit fit, txs_control control, GError **error)
 {
     size_t taxa = curves->num_taxa;
-    size_t count = effect->terms->len;
-    g_auto(fitting) work = {
-        curves, {.effect = effect, .count = count}, txs_zeros(count), txs_zeros(count * taxa)};
-    if (!find_directions(&work, control, error) ||
-        !txs_multiply_long(count, taxa, txs_design_num_rows(curves->design),
-                           TXS_TRANSPOSED(work.fit.rest, count), TXS_PLAIN(curves->residuals, taxa),
-                           work.products, taxa, control, error)) {
+    g_autofree double *with_terms = txs_residuals_project(curves, &fit.terms, control, error);
+    g_autofree double *products = txs_zeros(fit.count * taxa);
+    if (with_terms == NULL ||
+        !txs_multiply_long(fit.count, taxa, fit.count, TXS_PLAIN(fit.directions, fit.count),
+                           TXS_PLAIN(with_terms, taxa), products, taxa, control, error)) {
         return false;
     }
-    if (work.lengths[count - 1] > 0 || effect->source != NULL) {
-        g_autofree double *own_sizes = txs_zeros(taxa);
-        (effect->source != NULL ? take_sizes_from_source : learn_sizes)(&work, own_sizes);
-        take_out(&work, own_sizes);
-        g_array_append_val(curves->random, work.fit);
-        work.fit = (txs_random_fit){0};
+    for (size_t k = 0; k < fit.count && fit.lengths[k] == 0; k++) {
+        memset(products + k * taxa, 0, taxa * sizeof(double));
     }
+    fitting work = {curves, fit, products};
+    g_autofree double *own_sizes = txs_zeros(taxa);
+    (fit.effect->source != NULL ? take_sizes_from_source : learn_sizes)(&work, own_sizes);
+    take_out(&work, own_sizes);
+    g_array_append_val(curves->random, work.fit);
     return true;
 }
 
@@ -243,7 +240,28 @@ bool txs_random_effects_fit(txs_curves *curves, txs_control control, GError **er
 {
     const GArray *effects = curves->design->form.random;
     for (size_t k = 0; curves->freedom >= 1 && k < effects->len && *error == NULL; k++) {
-        fit_effect(curves, &g_array_index(effects, txs_random_effect, k), control, error);
+        const txs_random_effect *effect = &g_array_index(effects, txs_random_effect, k);
+        size_t count = effect->terms->len;
+        txs_random_fit fit = {
+            effect, count,
+            txs_sparse_columns(&curves->design->matrix, (const size_t *)effect->terms->data, count),
+            .lengths = txs_zeros(count)};
+        bool kept = find_directions(curves, &fit, control, error) &&
+                    (fit.lengths[count - 1] > 0 || effect->source != NULL) &&
+                    fit_effect(curves, fit, control, error);
+        if (!kept) {
+            fit_clear(&fit);
+        }
     }
     return *error == NULL;
+}
+
+bool txs_random_effects_refit(txs_curves *curves, const txs_curves *fitted, txs_control control,
+                              GError **error)
+{
+    bool done = fitted->random->len == 0 || txs_residuals_measure(curves, control, error);
+    for (size_t k = 0; done && k < fitted->random->len; k++) {
+        done = fit_effect(curves, g_array_index(fitted->random, txs_random_fit, k), control, error);
+    }
+    return done;
 }

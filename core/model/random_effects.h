@@ -5,8 +5,12 @@
 
 #include "core/model/curves.h"
 
-/* A list of txs_random_fit. */
-GArray *txs_random_fits_new(void);
+/* A list of txs_random_fit. One that `borrows` owns only what depends on the values. */
+GArray *txs_random_fits_new(bool borrows);
 
 /* Fits them one after another to the curves' residuals, and corrects the curves for them. */
 bool txs_random_effects_fit(txs_curves *curves, txs_control control, GError **error);
+
+/* The same along the directions of another fit with the same axes. */
+bool txs_random_effects_refit(txs_curves *curves, const txs_curves *fitted, txs_control control,
+                              GError **error);

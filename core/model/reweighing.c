@@ -3,9 +3,9 @@
 #include "core/model/reweighing.h"
 
 #include "core/base/numeric.h"
+#include "core/model/residuals.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
     STEPS = 2
@@ -92,54 +92,15 @@ static double *scale_weights(txs_curves *curves, double *weights)
     return factors;
 }
 
-static void weigh_rows(const txs_curves *curves, size_t unit, const double *weights, double *out)
+bool txs_curves_reweigh(txs_curves *curves, double *weights, txs_control control, GError **error)
 {
-    size_t taxa = curves->num_taxa;
-    const double *rows = curves->residuals + txs_unit_first_row(curves->design, unit) * taxa;
-    for (size_t i = 0; i < txs_unit_num_rows(curves->design, unit); i++) {
-        for (size_t j = 0; j < taxa; j++) {
-            out[i * taxa + j] = weights[unit * taxa + j] * rows[i * taxa + j];
-        }
+    txs_control part = txs_control_part(control, 1.0 / (STEPS + 1));
+    curves->unit_shares = txs_zeros(curves->num_taxa);
+    double *factors = scale_weights(curves, weights);
+    curves->unit_factors = weights;
+    for (int step = 0; step < STEPS && *error == NULL; step++) {
+        txs_residuals_fit(curves, part, error);
     }
-}
-
-static void take_step(txs_curves *curves, const double *weights)
-{
-    const txs_design *design = curves->design;
-    size_t taxa = curves->num_taxa;
-    size_t rank = curves->span.rank;
-    g_autofree double *step = txs_zeros(rank * taxa);
-    for (size_t u = 0; u < design->units.count; u++) {
-        size_t rows = txs_unit_num_rows(design, u);
-        g_autofree double *weighted = g_new(double, rows *taxa + 1);
-        weigh_rows(curves, u, weights, weighted);
-        txs_multiply(rank, taxa, rows,
-                     TXS_TRANSPOSED(curves->axes + txs_unit_first_row(design, u) * rank, rank),
-                     TXS_PLAIN(weighted, taxa), 1, step, taxa);
-    }
-    txs_add_scaled(curves->scores, 1, step, rank * taxa);
-    for (size_t k = 0; k < rank * taxa; k++) {
-        step[k] = -step[k];
-    }
-    txs_multiply(txs_design_num_rows(design), taxa, rank, TXS_PLAIN(curves->axes, rank),
-                 TXS_PLAIN(step, taxa), 1, curves->residuals, taxa);
-}
-
-void txs_curves_reweigh(txs_curves *curves, double *weights)
-{
-    const txs_design *design = curves->design;
-    size_t taxa = curves->num_taxa;
-    curves->unit_shares = txs_zeros(taxa);
-    g_autofree double *factors = scale_weights(curves, weights);
-    for (int step = 0; step < STEPS; step++) {
-        take_step(curves, weights);
-    }
-    for (size_t u = 0; u < design->units.count; u++) {
-        weigh_rows(curves, u, factors, curves->residuals + txs_unit_first_row(design, u) * taxa);
-    }
-    memset(curves->variances, 0, taxa * sizeof(double));
-    for (size_t i = 0; i < txs_design_num_rows(design); i++) {
-        txs_add_products(curves->variances, 1 / curves->freedom, curves->residuals + i * taxa,
-                         curves->residuals + i * taxa, taxa);
-    }
+    curves->unit_factors = factors;
+    return *error == NULL && txs_residuals_measure(curves, part, error);
 }

@@ -141,65 +141,66 @@ void txs_census_clear(txs_census *census)
     g_free(census->carried);
 }
 
-/* Adds `weight` times a row's values, and takes that much of its terms from `terms`. */
-static void add_row(const txs_curves *curves, size_t row, double weight, double *values,
-                    double *terms)
-{
-    const txs_design *design = curves->design;
-    txs_add_scaled(values, weight, curves->outcome->values[design->rows[row].sample],
-                   curves->num_taxa);
-    txs_add_scaled(terms, -weight, design->matrix + row * design->terms.width, design->terms.width);
-}
-
-/* Takes out the level of a subject who is compared without a baseline, as in a crossover. */
-static void remove_level(const txs_curves *curves, size_t member, double weight, double *values,
-                         double *terms)
-{
-    const txs_design *design = curves->design;
-    double count = 0;
-    for (size_t i = design->first_rows[member]; i < design->first_rows[member + 1]; i++) {
-        count += curves->covariance.weights[i] > 0;
-    }
-    for (size_t i = design->first_rows[member]; i < design->first_rows[member + 1]; i++) {
-        if (curves->covariance.weights[i] > 0) {
-            add_row(curves, i, -weight / count, values, terms);
-        }
-    }
-}
-
-double *txs_observed_changes(const txs_curves *curves, const txs_sides *sides,
-                             const double *coefficients)
+/* Writes one time's weights of the rows, `stride` apart, and what they take of the terms that are
+ * not in question. */
+static void weigh_rows(const txs_curves *curves, const GArray *given, double *weights,
+                       size_t stride, double *terms)
 {
     const double rounding = 1e-12;
     const txs_design *design = curves->design;
-    size_t taxa = curves->num_taxa;
-    size_t width = design->terms.width;
-    double *observed = txs_zeros(sides->count * taxa);
-    g_autofree double *others = txs_zeros(sides->count * width);
-    for (size_t t = 0; t < sides->count; t++) {
-        const GArray *weights = sides->at[t].weights;
-        double *terms = others + t * width;
-        g_autofree double *levels = txs_zeros(design->num_members);
-        for (size_t k = 0; k < weights->len; k++) {
-            txs_weight own = g_array_index(weights, txs_weight, k);
-            add_row(curves, own.row, own.weight, observed + t * taxa, terms);
-            levels[design->rows[own.row].member] += own.weight;
+    g_autofree double *levels = txs_zeros(design->num_members);
+    for (size_t k = 0; k < given->len; k++) {
+        txs_weight own = g_array_index(given, txs_weight, k);
+        weights[own.row * stride] += own.weight;
+        txs_sparse_add_rows(&design->matrix, own.row, 1, -own.weight, terms);
+        levels[design->rows[own.row].member] += own.weight;
+    }
+    for (size_t term = 0; term < design->terms.width; term++) {
+        terms[term] *= !design->in_question[term] && fabs(terms[term]) > rounding;
+    }
+    /* Takes out the level of a subject who is compared without a baseline, as in a crossover. */
+    for (size_t m = 0; design->form.levels == TXS_LEVELS_OF_SUBJECTS && m < design->num_members;
+         m++) {
+        size_t end = fabs(levels[m]) > rounding ? design->first_rows[m + 1] : 0;
+        double count = 0;
+        for (size_t i = design->first_rows[m]; i < end; i++) {
+            count += curves->covariance.weights[i] > 0;
         }
-        for (size_t term = 0; term < width; term++) {
-            terms[term] *= !design->in_question[term] && fabs(terms[term]) > rounding;
-        }
-        for (size_t m = 0; design->form.levels == TXS_LEVELS_OF_SUBJECTS && m < design->num_members;
-             m++) {
-            if (fabs(levels[m]) > rounding) {
-                remove_level(curves, m, levels[m], observed + t * taxa, terms);
-            }
-        }
-        for (size_t j = 0; weights->len == 0 && j < taxa; j++) {
-            observed[t * taxa + j] = NAN;
+        for (size_t i = design->first_rows[m]; i < end; i++) {
+            double weight = curves->covariance.weights[i] > 0 ? levels[m] / count : 0;
+            weights[i * stride] -= weight;
+            txs_sparse_add_rows(&design->matrix, i, 1, weight, terms);
         }
     }
-    txs_multiply(sides->count, taxa, width, TXS_PLAIN(others, width), TXS_PLAIN(coefficients, taxa),
-                 1, observed, taxa);
+}
+
+/* A baseline counts at every time, so each row is read once for all of them. */
+double *txs_observed_changes(const txs_curves *curves, const txs_sides *sides,
+                             const double *coefficients)
+{
+    const txs_design *design = curves->design;
+    size_t taxa = curves->num_taxa;
+    size_t width = design->terms.width;
+    size_t times = sides->count;
+    g_autofree double *weights = txs_zeros(txs_design_num_rows(design) * times);
+    g_autofree double *others = txs_zeros(times * width);
+    for (size_t t = 0; t < times; t++) {
+        weigh_rows(curves, sides->at[t].weights, weights + t, times, others + t * width);
+    }
+    double *observed = txs_zeros(times * taxa);
+    txs_multiply(times, taxa, width, TXS_PLAIN(others, width), TXS_PLAIN(coefficients, taxa), 0,
+                 observed, taxa);
+    for (size_t row = 0; row < txs_design_num_rows(design); row++) {
+        for (size_t t = 0; t < times; t++) {
+            if (weights[row * times + t] != 0) {
+                txs_add_scaled(observed + t * taxa, weights[row * times + t],
+                               curves->outcome->values[design->rows[row].sample], taxa);
+            }
+        }
+    }
+    for (size_t k = 0; k < times * taxa; k++) {
+        observed[k] = sides->at[k / taxa].weights->len > 0 ? observed[k] : NAN;
+    }
     return observed;
 }
 

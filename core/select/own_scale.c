@@ -16,7 +16,11 @@ typedef struct {
     const txs_curves *curves;
     bool *shared; /* [row]: whether it has a say in the scale */
     bool renormalised;
-    double *slopes; /* [unit][taxon]: how far its values move with the log of its amounts */
+    double *factors; /* [row]: by which its amounts are multiplied */
+    double *scales;  /* [member][taxon]: likewise */
+    double *weights; /* [unit][taxon] */
+    double
+        *slopes; /* [unit][taxon]: how far its values move with the log of its amounts, weighted */
 } scaling;
 
 bool txs_own_scale_suits(const txs_curves *curves, const txs_sides *sides)
@@ -106,70 +110,74 @@ static void find_own_factors(const scaling *work, size_t member, double *factors
     }
 }
 
-static void write_member(const scaling *work, size_t member, double share, double *rows,
-                         double *weights, double *slopes)
+/* Sets a member's factors and scales, and adds its part to its unit's weights and slopes. */
+static void scale_member(const scaling *work, size_t member, size_t unit)
 {
     const txs_design *design = work->curves->design;
     size_t taxa = work->curves->num_taxa;
     size_t first = design->first_rows[member];
-    size_t visits = design->members[member]->num_visits;
-    g_autofree double *factors = txs_zeros(visits);
-    g_autofree double *means = txs_zeros(taxa);
     if (work->renormalised) {
-        find_own_factors(work, member, factors);
+        find_own_factors(work, member, work->factors + first);
     }
-    double noisy = TXS_NOISY_READS * work->curves->outcome->smallest;
+    g_autofree double *amounts = txs_zeros(taxa);
+    double *sums = work->scales + member * taxa;
     double count = 0;
-    for (size_t v = 0; v < visits; v++) {
-        txs_sinh_each(memcpy(rows + v * taxa, values_at(work, first + v), taxa * sizeof(double)),
-                      taxa);
-        factors[v] = exp(-factors[v]);
-        txs_add_scaled(means, work->shared[first + v] * factors[v], rows + v * taxa, taxa);
-        count += work->shared[first + v];
-    }
-    for (size_t j = 0; j < taxa; j++) {
-        double mean = means[j] / MAX(count, 1);
-        double scale = TXS_OWN_SCALE_MEAN * mean + noisy;
-        double weight = share * mean / (mean + noisy);
-        weights[j] += weight;
-        slopes[j] += weight * mean / sqrt(mean * mean + scale * scale);
-        means[j] = 1 / scale;
-    }
-    for (size_t v = 0; v < visits; v++) {
-        for (size_t j = 0; j < taxa; j++) {
-            rows[v * taxa + j] *= factors[v] * means[j];
+    for (size_t row = first; row < design->first_rows[member + 1]; row++) {
+        work->factors[row] = exp(-work->factors[row]);
+        if (work->shared[row]) {
+            txs_sinh_each(memcpy(amounts, values_at(work, row), taxa * sizeof(double)), taxa);
+            txs_add_scaled(sums, work->factors[row], amounts, taxa);
+            count++;
         }
     }
-    txs_asinh_each(rows, visits * taxa);
+    double share = 1 / (double)(design->first_members[unit + 1] - design->first_members[unit]);
+    double noisy = TXS_NOISY_READS * work->curves->outcome->smallest;
+    for (size_t j = 0; j < taxa; j++) {
+        double mean = sums[j] / MAX(count, 1);
+        double scale = TXS_OWN_SCALE_MEAN * mean + noisy;
+        double weight = share * mean / (mean + noisy);
+        work->weights[unit * taxa + j] += weight;
+        work->slopes[unit * taxa + j] += weight * mean / sqrt(mean * mean + scale * scale);
+        sums[j] = 1 / scale;
+    }
 }
 
-static void write_unit(const void *data, size_t unit, double *rows, double *weights)
+static bool scale_unit(void *data, size_t unit, GError **error G_GNUC_UNUSED)
+{
+    const scaling *work = data;
+    const size_t *firsts = work->curves->design->first_members;
+    for (size_t m = firsts[unit]; m < firsts[unit + 1]; m++) {
+        scale_member(work, m, unit);
+    }
+    return true;
+}
+
+static void write_unit(const void *data, size_t unit, txs_taxon_block block, double *rows)
 {
     const scaling *work = data;
     const txs_design *design = work->curves->design;
-    size_t taxa = work->curves->num_taxa;
-    size_t first = design->first_members[unit];
-    size_t end = design->first_members[unit + 1];
-    double *slopes = work->slopes + 2 * unit * taxa;
-    for (size_t m = first; m < end; m++) {
-        write_member(work, m, 1 / (double)(end - first),
-                     rows + (design->first_rows[m] - design->first_rows[first]) * taxa, weights,
-                     slopes);
+    size_t first = txs_unit_first_row(design, unit);
+    for (size_t i = 0; i < txs_unit_num_rows(design, unit); i++) {
+        const double *scales =
+            work->scales + design->rows[first + i].member * work->curves->num_taxa;
+        txs_rescale_asinh(values_at(work, first + i) + block.first, work->factors[first + i],
+                          scales + block.first, block.count, rows + i * block.count);
     }
-    memcpy(slopes + taxa, weights, taxa * sizeof(double));
 }
 
 static double *mean_slopes(const scaling *work)
 {
     size_t taxa = work->curves->num_taxa;
-    double *sums = txs_zeros(2 * taxa);
+    double *slopes = txs_zeros(taxa);
+    g_autofree double *weights = txs_zeros(taxa);
     for (size_t u = 0; u < work->curves->design->units.count; u++) {
-        txs_add_scaled(sums, 1, work->slopes + 2 * u * taxa, 2 * taxa);
+        txs_add_scaled(slopes, 1, work->slopes + u * taxa, taxa);
+        txs_add_scaled(weights, 1, work->weights + u * taxa, taxa);
     }
     for (size_t j = 0; j < taxa; j++) {
-        sums[j] = sums[taxa + j] > 0 ? sums[j] / sums[taxa + j] : 0;
+        slopes[j] = weights[j] > 0 ? slopes[j] / weights[j] : 0;
     }
-    return sums;
+    return slopes;
 }
 
 /* Values on this scale crowd at its two ends, so a few subjects often agree by chance. A variance
@@ -209,11 +217,18 @@ bool txs_own_scale_test(txs_effects *effects, const txs_curves *curves, const tx
 {
     const txs_design *design = curves->design;
     g_autofree bool *shared = find_shared_rows(design);
-    g_autofree double *slopes = txs_zeros(2 * design->units.count * curves->num_taxa);
+    size_t taxa = curves->num_taxa;
+    g_autofree double *factors = txs_zeros(txs_design_num_rows(design));
+    g_autofree double *scales = txs_zeros(design->num_members * taxa);
+    g_autofree double *weights = txs_zeros(design->units.count * taxa);
+    g_autofree double *slopes = txs_zeros(design->units.count * taxa);
     bool shifted = common->reference == TXS_REFERENCE_TYPICAL_TAXON;
-    scaling work = {curves, shared, shifted, slopes};
+    scaling work = {curves, shared, shifted, factors, scales, weights, slopes};
     txs_control third = txs_control_part(control, 1.0 / 3);
-    g_autoptr(txs_curves) own = txs_curves_refit(curves, write_unit, &work, third, error);
+    if (!txs_parallel_for(txs_control_part(control, 0), design->units.count, scale_unit, &work,
+                          error)) {
+        return false;
+    }
     g_autofree txs_contrast_kind *kinds = g_new(txs_contrast_kind, shapes->count + 1);
     for (size_t s = 0; s < shapes->count; s++) {
         kinds[s] = TXS_OVER_TIME;
@@ -222,6 +237,7 @@ bool txs_own_scale_test(txs_effects *effects, const txs_curves *curves, const tx
                              .voters = common->shift_weights +
                                        (common->estimates.count - shapes->count) * curves->num_taxa,
                              .slopes = mean_slopes(&work)};
+    g_autoptr(txs_curves) own = txs_curves_refit(curves, write_unit, &work, weights, third, error);
     if (own == NULL || !txs_estimates_init(&effects->estimates, own, shapes->contrasts,
                                            shapes->count, third, error)) {
         return false;

@@ -2,6 +2,7 @@
 
 #include "core/base/numeric.h"
 #include "core/model/estimates.h"
+#include "core/model/residuals.h"
 #include "core/select/multiplicity.h"
 #include "core/select/shift.h"
 #include "core/select/thresholds.h"
@@ -57,22 +58,25 @@ static double test_along(const txs_curves *curves, const double *axis)
     size_t taxa = curves->num_taxa;
     g_autofree double *scores = txs_zeros(taxa);
     g_autofree double *variances = txs_zeros(taxa);
-    g_autofree double *own = txs_zeros(taxa);
-    txs_multiply(1, taxa, txs_design_num_rows(design), TXS_PLAIN(axis, txs_design_num_rows(design)),
-                 TXS_PLAIN(curves->residuals, taxa), 0, scores, taxa);
-    double concentration = 0;
+    g_autofree double *parts = txs_zeros(design->units.count * taxa);
+    g_autofree double *residuals = txs_unit_rows_new(design, taxa);
+    g_autofree double *shares = txs_zeros(design->units.count);
     for (size_t u = 0; u < design->units.count; u++) {
-        size_t first = txs_unit_first_row(design, u);
+        const double *along = axis + txs_unit_first_row(design, u);
         size_t rows = txs_unit_num_rows(design, u);
-        double share = txs_dot(axis + first, axis + first, rows);
-        if (share > 0) {
-            txs_multiply(1, taxa, rows, TXS_PLAIN(axis + first, rows),
-                         TXS_PLAIN(curves->residuals + first * taxa, taxa), 0, own, taxa);
-            txs_add_scaled(own, -share, scores, taxa);
-            txs_add_products(variances, 1 / (1 - share), own, own, taxa);
-            concentration += share * share;
+        shares[u] = txs_dot(along, along, rows);
+        txs_unit_residuals(curves, u, (txs_taxon_block){0, taxa}, residuals);
+        for (size_t i = 0; i < rows; i++) {
+            txs_add_scaled(parts + u * taxa, along[i], residuals + i * taxa, taxa);
         }
+        txs_add_scaled(scores, 1, parts + u * taxa, taxa);
     }
+    for (size_t u = 0; u < design->units.count; u++) {
+        txs_add_scaled(parts + u * taxa, -shares[u], scores, taxa);
+        txs_add_products(variances, 1 / (1 - shares[u]), parts + u * taxa, parts + u * taxa, taxa);
+    }
+    double concentration = txs_dot(shares, shares, design->units.count);
+    g_autofree double *own = txs_zeros(taxa);
     for (size_t j = 0; j < taxa; j++) {
         double model = (curves->variances[j] * curves->freedom - scores[j] * scores[j]) /
                        (curves->freedom - 1);

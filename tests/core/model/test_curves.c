@@ -225,8 +225,10 @@ static regression regress(const fitted *fit, size_t taxon, const bool *included,
         if (own == NULL || (included != NULL && !included[txs_row_unit(design, a)])) {
             continue;
         }
-        txs_gather(design->matrix + a * design->terms.width, (size_t *)design->form.fixed->data,
-                   fixed, terms + a * width);
+        for (size_t k = 0; k < fixed; k++) {
+            terms[a * width + k] =
+                txs_sparse_at(&design->matrix, a, g_array_index(design->form.fixed, size_t, k));
+        }
         terms[a * width + fixed + design->rows[a].member] =
             isinf(fit->curves->covariance.noise.level) ? 1 : 0;
         values[a] = own[taxon];
