@@ -6,6 +6,9 @@
 #include <math.h>
 
 static const double estimable_within = 1e-5;
+/* Of terms that would serve equally well the first is taken, and not the one that rounding favours.
+ */
+static const double precedence = 1e-10;
 
 txs_span txs_span_of(const double *gram, const double *squares, size_t width)
 {
@@ -13,7 +16,7 @@ txs_span txs_span_of(const double *gram, const double *squares, size_t width)
         .width = width, .scales = txs_zeros(width), .independent = g_new0(bool, width)};
     double largest = 0;
     for (size_t k = 0; k < width; k++) {
-        span.scales[k] = squares[k] > 0 ? 1 / sqrt(squares[k]) : 1;
+        span.scales[k] = squares[k] > 0 ? (1 - precedence * (double)k) / sqrt(squares[k]) : 1;
         largest = MAX(largest, gram[k * width + k] * span.scales[k] * span.scales[k]);
     }
     g_autofree double *factor = txs_zeros(width * width);
