@@ -312,8 +312,11 @@ static txs_long_list list_of(const counterfactual_plan *plan, txs_summary **summ
         g_array_append_val(rows->times, design->times.at[design->reported[lag]]);
     }
     return (txs_long_list){differences ? "differences" : "trajectories",
-                           design->num_reported * plan->taxa->len * rows->scenarios->len, row_json,
-                           rows, rows_free};
+                           design->num_reported * plan->taxa->len * rows->scenarios->len,
+                           row_json,
+                           rows,
+                           rows_free,
+                           NULL};
 }
 
 static bool merge(void *data, GBytes *const *task_outputs, txs_control control, txs_output *output,

@@ -314,7 +314,7 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control, 
                     json_object_get(fit.result, "notices"));
     size_t count = made->found->len;
     txs_output_set_list(output, (txs_long_list){"series", count, series_json,
-                                                g_steal_pointer(&made), forecasts_free});
+                                                g_steal_pointer(&made), forecasts_free, NULL});
     return true;
 }
 

@@ -138,7 +138,7 @@ static void writing_release(void *work)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(writing, writing_release)
 
-static void set_mirrors(json_t *row, const txs_evidence *evidence, size_t time, size_t taxon)
+static void set_mirrors(txs_members *row, const txs_evidence *evidence, size_t time, size_t taxon)
 {
     size_t splits = evidence->num_splits;
     g_autofree double *mirrors = txs_zeros(splits);
@@ -150,27 +150,27 @@ static void set_mirrors(json_t *row, const txs_evidence *evidence, size_t time, 
         json_array_append_new(quantiles,
                               txs_json_number(txs_known_quantile(mirrors, splits, quarter / 4.0)));
     }
-    json_object_set_new(row, "mirrors", txs_json_numbers(mirrors, splits));
-    json_object_set_new(row, "mirror_quantiles", quantiles);
+    txs_put_json(row, "mirrors", txs_json_numbers(mirrors, splits));
+    txs_put_json(row, "mirror_quantiles", quantiles);
 }
 
-static void set_estimate(json_t *row, const writing *work, size_t time, size_t taxon, double given,
-                         double se)
+static void set_estimate(txs_members *row, const writing *work, size_t time, size_t taxon,
+                         double given, double se)
 {
     const txs_effect *own = txs_evidence_effect(work->evidence, time, taxon);
     const txs_peak_candidate *candidate = txs_evidence_candidate(work->evidence, time, taxon);
     double margin = work->margin_factors[time] * se;
     double most = work->evidence->largest_effect;
     double effect = CLAMP(given, -most, most);
-    txs_json_set_number(row, "effect", effect);
-    txs_json_set_number(row, "se", se);
-    txs_json_set_number(row, "lower", CLAMP(effect - margin, -most, most));
-    txs_json_set_number(row, "upper", CLAMP(effect + margin, -most, most));
-    txs_json_set_number(row, "reference", own->reference);
-    txs_json_set_number(row, "observed", own->observed);
-    txs_json_set_number(row, "log2_fold_change", candidate->to_log2 * (given - own->reference));
-    txs_json_set_number(row, "log2_lower", candidate->to_log2 * (given - own->reference - margin));
-    txs_json_set_number(row, "log2_upper", candidate->to_log2 * (given - own->reference + margin));
+    txs_put_number(row, "effect", effect);
+    txs_put_number(row, "se", se);
+    txs_put_number(row, "lower", CLAMP(effect - margin, -most, most));
+    txs_put_number(row, "upper", CLAMP(effect + margin, -most, most));
+    txs_put_number(row, "reference", own->reference);
+    txs_put_number(row, "observed", own->observed);
+    txs_put_number(row, "log2_fold_change", candidate->to_log2 * (given - own->reference));
+    txs_put_number(row, "log2_lower", candidate->to_log2 * (given - own->reference - margin));
+    txs_put_number(row, "log2_upper", candidate->to_log2 * (given - own->reference + margin));
 }
 
 static double in_study_time(const txs_evidence *evidence, double time)
@@ -178,31 +178,38 @@ static double in_study_time(const txs_evidence *evidence, double time)
     return txs_elapsed(-evidence->start, time);
 }
 
-static json_t *effect_json(const void *source, size_t index)
+static void put_effect(const void *source, size_t index, txs_members *row)
 {
     const writing *work = source;
     const txs_evidence *evidence = work->evidence;
     size_t time = index % evidence->num_times;
     size_t taxon = index / evidence->num_times;
     const txs_listing *listed = &work->lists.listings[time * evidence->num_taxa + taxon];
-    json_t *row = json_pack("{s:s, s:s, s:I, s:f}", "taxon", evidence->taxa[taxon], "label",
-                            evidence->labels[taxon], "lag", (json_int_t)time, "time",
-                            evidence->times[time].time);
+    txs_put_text(row, "taxon", evidence->taxa[taxon]);
+    txs_put_text(row, "label", evidence->labels[taxon]);
+    txs_put_json(row, "lag", txs_json_size(time));
+    txs_put_number(row, "time", evidence->times[time].time);
     const txs_effect *own = txs_evidence_effect(evidence, time, taxon);
     set_estimate(row, work, time, taxon, own->effect, own->se);
-    txs_json_set_number(row, "p", own->p);
-    txs_json_set_number(row, "mirror", listed->mirror);
-    txs_json_set_number(row, "inclusion", listed->inclusion);
-    json_object_set_new(row, "mirror_selected", json_boolean(listed->mirror_selected));
-    json_object_set_new(row, "selected", json_boolean(listed->selected));
-    json_object_set_new(row, "extrapolated", json_boolean(evidence->times[time].extrapolated != 0));
-    txs_json_set_number(row, "study_time", in_study_time(evidence, evidence->times[time].time));
-    txs_json_set_number(row, "unadjusted_effect",
-                        txs_evidence_candidate(evidence, time, taxon)->unadjusted);
+    txs_put_number(row, "p", own->p);
+    txs_put_number(row, "mirror", listed->mirror);
+    txs_put_number(row, "inclusion", listed->inclusion);
+    txs_put_json(row, "mirror_selected", json_boolean(listed->mirror_selected));
+    txs_put_json(row, "selected", json_boolean(listed->selected));
+    txs_put_json(row, "extrapolated", json_boolean(evidence->times[time].extrapolated != 0));
+    txs_put_number(row, "study_time", in_study_time(evidence, evidence->times[time].time));
+    txs_put_number(row, "unadjusted_effect",
+                   txs_evidence_candidate(evidence, time, taxon)->unadjusted);
     if (work->with_mirrors) {
         set_mirrors(row, evidence, time, taxon);
     }
-    return row;
+}
+
+static json_t *effect_json(const void *source, size_t index)
+{
+    txs_members row = {.object = json_object()};
+    put_effect(source, index, &row);
+    return row.object;
 }
 
 static json_t *lag_json(long time)
@@ -258,7 +265,7 @@ static json_t *taxon_json(const void *source, size_t taxon)
                             evidence->labels[taxon], "selected", headline->direction != 0,
                             "direction", directions[1 + headline->direction]);
     double reference = txs_evidence_effect(evidence, headline->peak, taxon)->reference;
-    set_estimate(row, work, headline->peak, taxon, peak->size + reference,
+    set_estimate(&(txs_members){.object = row}, work, headline->peak, taxon, peak->size + reference,
                  isnan(reference) ? NAN : peak->se);
     txs_json_set_number(row, "p", facts->p);
     txs_json_set_number(row, "q", headline->q);
@@ -337,10 +344,10 @@ bool txs_select_result_write(txs_output *output, txs_select_state *state, txs_se
         work->margin_factors[t] = txs_margin_factor(evidence, t, view.confidence);
     }
     txs_output_set_list(output, (txs_long_list){"taxa", evidence->num_taxa, taxon_json,
-                                                g_rc_box_acquire(work), writing_release});
-    txs_output_set_list(output,
-                        (txs_long_list){"effects", evidence->num_taxa * evidence->num_times,
-                                        effect_json, g_rc_box_acquire(work), writing_release});
+                                                g_rc_box_acquire(work), writing_release, NULL});
+    txs_output_set_list(output, (txs_long_list){"effects", evidence->num_taxa * evidence->num_times,
+                                                effect_json, g_rc_box_acquire(work),
+                                                writing_release, put_effect});
     g_autofree char *methods = txs_methods_finish(state->methods, view.fdr, view.confidence);
     json_object_update_new(output->result,
                            json_pack("{s:o, s:s, s:f, s:f}", "summary",

@@ -1,5 +1,7 @@
 #include "api/base/decimal.h"
 
+#include "core/base/numeric.h"
+
 #include <float.h>
 #include <glib.h>
 #include <math.h>
@@ -11,27 +13,40 @@ enum {
     EXACT_IN_DOUBLE = 22, /* the highest power of ten that is */
 };
 
-static const long double powers[] = {1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,
-                                     1e7L,  1e8L,  1e9L,  1e10L, 1e11L, 1e12L, 1e13L,
-                                     1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L, 1e20L,
-                                     1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L};
+static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
-/* Finds the leading digits as a whole number, and the power of ten of the first. With 64 bits, the
- * one rounded product is off by less than a thousandth of the last digit. */
-static bool round_to_digits(double size, uint64_t *digits, int *exponent)
+/* Finds the leading digits as a whole number, and the power of ten of the first. The power is
+ * exact, so a fused product gives all that the plain one rounded off. */
+TXS_VECTORISED static bool round_to_digits(double size, uint64_t *digits, int *exponent)
 {
-    if (LDBL_MANT_DIG < 64 || !(size >= 1e-12 && size < 1e14)) {
+    if (!(size >= 2e-8 && size < 1e14)) {
         return false;
     }
-    *exponent = (int)floor(ilogb(size) * (G_LN2 / G_LN10));
-    long double scaled = size * powers[DIGITS - 1 - *exponent];
-    if (scaled >= powers[DIGITS]) {
-        scaled = size * powers[DIGITS - 1 - ++*exponent];
+    uint64_t bits = 0;
+    memcpy(&bits, &size, sizeof bits);
+    *exponent =
+        (int)floor(((double)(bits >> (DBL_MANT_DIG - 1)) - (DBL_MAX_EXP - 1)) * (G_LN2 / G_LN10));
+    *exponent += size * powers[DIGITS - 1 - *exponent] >= powers[DIGITS];
+    double power = powers[DIGITS - 1 - *exponent];
+    double below = floor(size * power);
+    double rest = fma(size, power, -below);
+    *digits = (uint64_t)((int64_t)below + (rest > 0.5));
+    return fabs(rest - 0.5) > 1e-9 && below + rest >= 1e14 && *digits < (uint64_t)1e15;
+}
+
+/* In groups of five, whose divisions do not wait for each other. */
+static void write_digits(uint64_t whole, char digits[DIGITS])
+{
+    uint32_t groups[] = {(uint32_t)(whole / 10000000000), (uint32_t)(whole / 100000 % 100000),
+                         (uint32_t)(whole % 100000)};
+    for (int place = 5; place-- > 0;) {
+        for (int k = 0; k < 3; k++) {
+            digits[5 * k + place] = (char)('0' + groups[k] % 10);
+            groups[k] /= 10;
+        }
     }
-    int64_t below = (int64_t)(double)scaled;
-    double rest = (double)(scaled - (long double)below);
-    *digits = (uint64_t)(below + (rest > 0.5));
-    return fabs(rest - 0.5) > 1e-3 && *digits >= (uint64_t)1e14 && *digits < (uint64_t)1e15;
 }
 
 size_t txs_decimal_write(double value, char text[TXS_DECIMAL_BYTES])
@@ -44,23 +59,26 @@ size_t txs_decimal_write(double value, char text[TXS_DECIMAL_BYTES])
     if (!round_to_digits(fabs(value), &whole, &exponent)) {
         return strlen(g_ascii_formatd(text, TXS_DECIMAL_BYTES, "%.15g", value));
     }
-    char digits[DIGITS];
-    for (int i = DIGITS; i-- > 0; whole /= 10) {
-        digits[i] = (char)('0' + whole % 10);
-    }
+    char digits[2 * DIGITS] = {0};
+    write_digits(whole, digits);
     int count = DIGITS;
     while (count > 1 && digits[count - 1] == '0') {
         count--;
     }
-    char *out = g_stpcpy(text, value < 0 ? "-" : "");
+    *text = '-';
+    char *out = text + (value < 0);
     bool scientific = exponent < -4;
-    int units =
-        scientific ? 0 : exponent; /* the place among the digits of the one before the point */
-    for (int place = MIN(units, 0); place < MAX(count, units + 1); place++) {
-        if (place == units + 1) {
-            *out++ = '.';
-        }
-        *out++ = (char)(place < 0 ? '0' : digits[place]);
+    int whole_places = scientific ? 1 : exponent + 1;
+    /* Copies of a fixed length are quicker, and there is room for what they write beyond. */
+    if (whole_places > 0) {
+        memcpy(out, digits, DIGITS);
+        out[whole_places] = '.';
+        memcpy(out + whole_places + 1, digits + whole_places, DIGITS);
+        out += count > whole_places ? count + 1 : whole_places;
+    } else {
+        out = (char *)mempcpy(out, "0.000", 5) - 3 - whole_places;
+        memcpy(out, digits, DIGITS);
+        out += count;
     }
     if (scientific) {
         out = g_stpcpy(out, "e-");
@@ -90,6 +108,6 @@ double txs_decimal_read(const char *text, const char **end)
         return g_ascii_strtod(text, (char **)end);
     }
     *end = at;
-    double size = (double)whole / (double)powers[at - point - 1];
+    double size = (double)whole / powers[at - point - 1];
     return *text == '-' ? -size : size;
 }

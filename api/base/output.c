@@ -73,6 +73,18 @@ json_t *txs_output_json(const txs_output *output)
     return g_steal_pointer(&whole);
 }
 
+static void write_item(const txs_long_list *list, size_t index, txs_writer *writer)
+{
+    if (list->members != NULL) {
+        txs_write(writer, "{");
+        list->members(list->source, index, &(txs_members){.writer = writer});
+        txs_write(writer, "}");
+        return;
+    }
+    g_autoptr(json_t) item = make_item(list, index, writer);
+    txs_write_json(writer, item != NULL ? item : json_null());
+}
+
 void txs_output_write(const txs_output *output, txs_writer *writer)
 {
     if (output->elsewhere.write != NULL) {
@@ -89,9 +101,8 @@ void txs_output_write(const txs_output *output, txs_writer *writer)
         g_autofree char *start = k > 0 ? g_strdup_printf(",\"%s\":[", list->name) : g_strdup("[");
         txs_write(writer, start);
         for (size_t i = 0; i < list->length && txs_writer_ok(writer); i++) {
-            g_autoptr(json_t) item = make_item(list, i, writer);
             txs_write(writer, i > 0 ? "," : "");
-            txs_write_json(writer, item != NULL ? item : json_null());
+            write_item(list, i, writer);
         }
         txs_write(writer, "]");
     }

@@ -14,6 +14,8 @@ typedef struct {
     json_t *(*item)(const void *source, size_t index);
     void *source;
     GDestroyNotify free_source;
+    /* Gives the members of the same item, which is quicker to write; or NULL. */
+    void (*members)(const void *source, size_t index, txs_members *members);
 } txs_long_list;
 
 /* Stands for a result that another process holds. */

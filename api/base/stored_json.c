@@ -184,8 +184,8 @@ static bool index_list(reader *in, GBytes *text, const char *name, txs_output *o
         most = MAX(most, in->at - start);
     }
     *bytes += tree_bytes(longest, longest + most) + 2.0 * sizeof(void *) * list->starts->len;
-    txs_output_set_list(output,
-                        (txs_long_list){name, list->starts->len, stored_item, list, free_list});
+    txs_output_set_list(
+        output, (txs_long_list){name, list->starts->len, stored_item, list, free_list, NULL});
     return sound;
 }
 

@@ -118,12 +118,34 @@ static void write_string(txs_writer *writer, const char *text, size_t length)
     }
 }
 
+/* Room for a few bytes, of which the caller adds those that it fills to `used`. */
+static char *room_for(txs_writer *writer, size_t size)
+{
+    if (size > BUFFER_BYTES - writer->used) {
+        txs_control_check(writer->control, &writer->error);
+        flush(writer);
+    }
+    return writer->buffer + writer->used;
+}
+
 /* Fifteen digits print 0.1 as it was typed. The point keeps it a real when it is read back. */
 static void write_real(txs_writer *writer, double value)
 {
-    char text[TXS_DECIMAL_BYTES];
-    append(text, txs_decimal_write(value, text), writer);
-    txs_write(writer, strpbrk(text, ".e") == NULL ? ".0" : "");
+    char *text = room_for(writer, TXS_DECIMAL_BYTES);
+    writer->used += txs_decimal_write(value, text);
+    bool plainly_real = fabs(value - rint(value)) > 1e-13 * fabs(value);
+    if (!plainly_real && strpbrk(text, ".e") == NULL) {
+        txs_write(writer, ".0");
+    }
+}
+
+static void write_integer(txs_writer *writer, json_int_t value)
+{
+    const json_int_t exact = 100000000000000; /* in fifteen digits */
+    char *text = room_for(writer, TXS_DECIMAL_BYTES);
+    writer->used += value > -exact && value < exact
+                        ? txs_decimal_write((double)value, text)
+                        : (size_t)snprintf(text, TXS_DECIMAL_BYTES, "%" JSON_INTEGER_FORMAT, value);
 }
 
 static void write_members(txs_writer *writer, json_t *object)
@@ -161,14 +183,9 @@ void txs_write_json(txs_writer *writer, const json_t *value)
     case JSON_REAL:
         write_real(writer, json_real_value(value));
         break;
-    case JSON_INTEGER: {
-        char text[TXS_DECIMAL_BYTES];
-        append(
-            text,
-            (size_t)snprintf(text, sizeof text, "%" JSON_INTEGER_FORMAT, json_integer_value(value)),
-            writer);
+    case JSON_INTEGER:
+        write_integer(writer, json_integer_value(value));
         break;
-    }
     default:
         txs_write(writer, json_is_null(value) ? "null" : json_is_true(value) ? "true" : "false");
     }
@@ -196,6 +213,49 @@ void txs_write_object_start(txs_writer *writer, const json_t *members, const cha
     txs_write(writer, json_object_size(members) > 0 ? "," : "");
     write_string(writer, last_key, strlen(last_key));
     txs_write(writer, ":");
+}
+
+static void write_key(txs_members *members, const char *key)
+{
+    size_t length = strlen(key);
+    char *start = room_for(members->writer, length + 4);
+    char *at = mempcpy(start, ",", 1);
+    at -= !members->begun;
+    *at++ = '"';
+    at = mempcpy(mempcpy(at, key, length), "\":", 2);
+    members->writer->used += (size_t)(at - start);
+    members->begun = true;
+}
+
+void txs_put_json(txs_members *members, const char *key, json_t *value)
+{
+    if (members->object != NULL) {
+        json_object_set_new_nocheck(members->object, key, value);
+        return;
+    }
+    write_key(members, key);
+    txs_write_json(members->writer, value);
+    json_decref(value);
+}
+
+void txs_put_number(txs_members *members, const char *key, double value)
+{
+    if (members->object != NULL || !isfinite(value)) {
+        txs_put_json(members, key, txs_json_number(value));
+        return;
+    }
+    write_key(members, key);
+    write_real(members->writer, value);
+}
+
+void txs_put_text(txs_members *members, const char *key, const char *text)
+{
+    if (members->object != NULL) {
+        txs_put_json(members, key, json_string(text));
+        return;
+    }
+    write_key(members, key);
+    write_string(members->writer, text, strlen(text));
 }
 
 static void begin_cell(txs_writer *writer)

@@ -49,6 +49,20 @@ char *txs_json_text(const json_t *value);
  * and closes the object. */
 void txs_write_object_start(txs_writer *writer, const json_t *members, const char *last_key);
 
+/* Takes a JSON object's members, into the `object` or else straight to the `writer`, which spares
+ * building a tree for each of many rows. Keys must need no escapes. */
+typedef struct {
+    json_t *object;
+    txs_writer *writer;
+    bool begun;
+} txs_members;
+
+/* What is not finite becomes null. */
+void txs_put_number(txs_members *members, const char *key, double value);
+void txs_put_text(txs_members *members, const char *key, const char *text);
+/* Takes the value's reference. */
+void txs_put_json(txs_members *members, const char *key, json_t *value);
+
 /* Ends each row of the coming table with the same text. Borrows both. */
 void txs_writer_add_column(txs_writer *writer, const char *name, const char *text);
 

@@ -274,9 +274,9 @@ bool txs_compare_result_write(txs_output *output, GPtrArray *columns, txs_select
         return txs_fail(error, TXS_ERROR_CORRUPT, "The stored comparison has no arm.");
     }
     txs_output_set_list(output, (txs_long_list){"taxa", own->taxa->len, taxon_json,
-                                                g_rc_box_acquire(own), table_release});
+                                                g_rc_box_acquire(own), table_release, NULL});
     txs_output_set_list(output, (txs_long_list){"contrasts", own->arms->len, contrast_json,
-                                                g_rc_box_acquire(own), table_release});
+                                                g_rc_box_acquire(own), table_release, NULL});
     json_object_update_new(output->result,
                            json_pack("{s:o, s:f, s:f, s:o, s:o}", "summary", summary_json(own),
                                      "fdr", view.fdr, "confidence", view.confidence, "trends",

@@ -320,10 +320,10 @@ bool txs_host_result_write(txs_output *output, txs_host_state *state, txs_host_v
     if (view.measurement != NULL && !narrow(output->result, work, view, error)) {
         return false;
     }
-    txs_output_set_list(output,
-                        (txs_long_list){"outcomes", view.measurement != NULL ? 1 : count,
-                                        outcome_json, g_rc_box_acquire(work), writing_release});
+    txs_output_set_list(output, (txs_long_list){"outcomes", view.measurement != NULL ? 1 : count,
+                                                outcome_json, g_rc_box_acquire(work),
+                                                writing_release, NULL});
     txs_output_set_list(output, (txs_long_list){"associations", work->pairs->len, association_json,
-                                                g_rc_box_acquire(work), writing_release});
+                                                g_rc_box_acquire(work), writing_release, NULL});
     return true;
 }
