@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <glib.h>
 #include <gsl/gsl_errno.h>
-#include <gsl/gsl_sort_double.h>
 #include <lapacke.h>
 #include <math.h>
 #include <semaphore.h>
@@ -251,90 +250,6 @@ double txs_mean(const double *values, size_t count)
     return txs_sum(values, count) / (double)count;
 }
 
-/* Moves the values below `bound` to the front and returns their number. It has no branch on the
- * data, which makes a median several times faster than GSL's (the benchmark `median`). */
-static size_t partition(double *values, size_t count, double bound)
-{
-    size_t below = 0;
-    for (size_t i = 0; i < count; i++) {
-        double value = values[i];
-        values[i] = values[below];
-        values[below] = value;
-        below += value < bound;
-    }
-    return below;
-}
-
-static double pivot_of(const double *values, size_t count)
-{
-    double a = values[count / 4];
-    double b = values[count / 2];
-    double c = values[3 * count / 4];
-    return MAX(MIN(a, b), MIN(MAX(a, b), c));
-}
-
-/* Puts the value of the given rank in its place, with none smaller after it. */
-static void select_rank(double *values, size_t count, size_t rank)
-{
-    const int most_rounds = 64; /* against unlucky pivots */
-    for (int round = 0; count > 2 && round < most_rounds; round++) {
-        double pivot = pivot_of(values, count);
-        size_t cut = partition(values, count, pivot);
-        if (cut == 0) {
-            cut = partition(values, count, nextafter(pivot, INFINITY));
-            if (rank < cut) {
-                return;
-            }
-        }
-        if (rank < cut) {
-            count = cut;
-        } else {
-            values += cut;
-            count -= cut;
-            rank -= cut;
-        }
-    }
-    txs_sort(values, count);
-}
-
-double txs_quantile(double *values, size_t count, double probability)
-{
-    if (count == 0) {
-        return NAN;
-    }
-    double position = probability * (double)(count - 1);
-    size_t below = (size_t)position;
-    select_rank(values, count, below);
-    if (position == (double)below) {
-        return values[below];
-    }
-    double upper = INFINITY;
-    for (size_t i = below + 1; i < count; i++) {
-        upper = MIN(upper, values[i]);
-    }
-    return values[below] + (position - (double)below) * (upper - values[below]);
-}
-
-double txs_sparse_median(double *values, size_t given, size_t count)
-{
-    if (2 * given < count) {
-        return 0;
-    }
-    memset(values + given, 0, (count - given) * sizeof(double));
-    return txs_quantile(values, count, 0.5);
-}
-
-double txs_known_quantile(const double *values, size_t count, double probability)
-{
-    g_autofree double *known = txs_zeros(count);
-    size_t length = 0;
-    for (size_t i = 0; i < count; i++) {
-        known[length] = values[i];
-        length += isnan(values[i]) ? 0 : 1;
-    }
-    return txs_quantile(known, length, probability);
-}
-
 /* The C library announces libmvec's versions only under -ffast-math, which would break NaN. */
 #if defined(__x86_64__) && !defined(__clang__) && defined(__GLIBC__) && __GLIBC_MINOR__ >= 35
 __attribute__((simd("notinbranch"))) double log(double);
@@ -370,53 +285,4 @@ TXS_VECTORISED void txs_rescale_asinh(const double *values, double factor, const
         out[i] = sinh(values[i]) * (factor * scales[i]);
     }
     txs_asinh_each(out, count);
-}
-
-/* Quicksort on that partition. GSL's heapsort takes over after unlucky pivots, as NaN is. */
-static void sort_within(double *values, size_t count, int rounds)
-{
-    while (count > 1 && rounds-- > 0) {
-        double pivot = pivot_of(values, count);
-        size_t cut = partition(values, count, pivot);
-        sort_within(values, cut, rounds);
-        cut = cut > 0 ? cut : partition(values, count, nextafter(pivot, INFINITY));
-        values += cut;
-        count -= cut;
-    }
-    if (count > 1) {
-        gsl_sort(values, 1, count);
-    }
-}
-
-void txs_sort(double *values, size_t count)
-{
-    sort_within(values, count, 4 * (int)g_bit_storage(count));
-}
-
-void txs_put_in_order(GArray *list, GCompareFunc compare)
-{
-    size_t size = g_array_get_element_size(list);
-    for (size_t i = 1; i < list->len; i++) {
-        if (compare(list->data + (i - 1) * size, list->data + i * size) > 0) {
-            g_array_sort(list, compare);
-            return;
-        }
-    }
-}
-
-static int by_falling_value(const void *left, const void *right, void *values)
-{
-    double first = ((const double *)values)[*(const size_t *)left];
-    double second = ((const double *)values)[*(const size_t *)right];
-    return (first < second) - (first > second);
-}
-
-size_t *txs_rank_from_largest(const double *values, size_t count)
-{
-    GArray *order = g_array_sized_new(FALSE, FALSE, sizeof(size_t), (guint)count);
-    for (size_t i = count; i-- > 0;) {
-        g_array_append_val(order, i);
-    }
-    g_array_sort_with_data(order, by_falling_value, (void *)values);
-    return (size_t *)g_array_free(order, FALSE);
 }

@@ -98,6 +98,9 @@ bool txs_eigen_symmetric(double *matrix, size_t size, double *eigenvalues)
 double txs_sum(const double *values, size_t count);
 double txs_mean(const double *values, size_t count);
 
+/* The value with `rank` others below it. Reorders them, so that none after it is smaller. */
+double txs_order_statistic(double *values, size_t count, size_t rank);
+
 /* The interpolated quantile (R's type 7); NaN if there are no values. Reorders them. */
 double txs_quantile(double *values, size_t count, double probability);
 

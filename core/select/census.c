@@ -7,19 +7,26 @@
 #include <math.h>
 #include <string.h>
 
+enum {
+    LANES = 4
+};
+
 typedef struct {
     txs_census *census;
     const txs_curves *curves;
     txs_recipe recipe;
     const uint32_t *columns; /* NULL if the outcome has no taxa, or the values no zero */
+    txs_control control;
 } counting;
 
-static void count_side(const counting *work, const GArray *rows, size_t side, txs_occurrence *found)
+/* `shares` is room for [taxon][row]: those above 0. */
+static void count_side(const counting *work, const GArray *rows, size_t side, double *shares,
+                       txs_occurrence *found)
 {
     const txs_design *design = work->curves->design;
     size_t taxa = work->census->num_taxa;
     size_t count = work->columns != NULL ? rows->len : 0;
-    g_autofree double *shares = g_new(double, (taxa * count + 1)); /* [taxon]: those above 0 */
+    double least_share = work->curves->outcome->detection.least_share;
     g_autofree size_t *sizes = g_new0(size_t, taxa);
     g_autofree size_t *detected = g_new0(size_t, taxa);
     g_auto(txs_sample_reader) reader;
@@ -29,7 +36,7 @@ static void count_side(const counting *work, const GArray *rows, size_t side, tx
         for (size_t k = 0; k < reader.count; k++) {
             size_t j = reader.present[k];
             double share = shares[j * count + sizes[j]++] = reader.amounts[j] / reader.total;
-            detected[j] += share > work->curves->outcome->detection.least_share;
+            detected[j] += share > least_share;
         }
     }
     for (size_t j = 0; j < taxa; j++) {
@@ -38,16 +45,28 @@ static void count_side(const counting *work, const GArray *rows, size_t side, tx
     }
 }
 
-static bool count_pair(void *data, size_t index, GError **error G_GNUC_UNUSED)
+/* A lane takes every few times, so that its room is fresh memory only once. */
+static bool count_lane(void *data, size_t lane, GError **error)
 {
     const counting *work = data;
     txs_census *census = work->census;
-    bool before = index == census->sides.count;
-    const txs_side_pair *pair = before ? &census->sides.before : &census->sides.at[index];
-    txs_occurrence *found = before ? census->before : census->at + index * census->num_taxa;
-    count_side(work, pair->treated, 0, found);
-    count_side(work, pair->controls, 1, found);
-    return true;
+    size_t room = 0;
+    g_autofree double *shares = NULL;
+    for (size_t t = lane; t <= census->sides.count && txs_control_check(work->control, error);
+         t += LANES) {
+        bool before = t == census->sides.count;
+        const txs_side_pair *pair = before ? &census->sides.before : &census->sides.at[t];
+        txs_occurrence *found = before ? census->before : census->at + t * census->num_taxa;
+        size_t needed = MAX(pair->treated->len, pair->controls->len) * census->num_taxa + 1;
+        if (needed > room) {
+            room = needed;
+            g_free(shares);
+            shares = txs_zeros(room);
+        }
+        count_side(work, pair->treated, 0, shares, found);
+        count_side(work, pair->controls, 1, shares, found);
+    }
+    return *error == NULL;
 }
 
 /* Adds 1 for each taxon that the series has in some sample. */
@@ -120,12 +139,12 @@ bool txs_census_init(txs_census *census, const txs_curves *curves, size_t scenar
     bool countable = curves->outcome->ids != NULL && design->study->scale != TXS_SCALE_TRANSFORMED;
     g_autofree uint32_t *columns =
         countable ? txs_recipe_columns(design->recipe, design->study, error) : NULL;
-    counting work = {census, curves, txs_detecting_recipe(curves->outcome, design->recipe),
-                     columns};
+    counting work = {census, curves, txs_detecting_recipe(curves->outcome, design->recipe), columns,
+                     control};
     txs_control half = txs_control_part(control, 0.5);
     if (*error != NULL ||
         !txs_sides_init(&census->sides, design, curves->outcome, scenario, half, error) ||
-        !txs_parallel_for(half, design->num_reported + 1, count_pair, &work, error)) {
+        !txs_parallel_for(half, LANES, count_lane, &work, error)) {
         return false;
     }
     count_carriers(&work);

@@ -11,39 +11,45 @@ double txs_mirror_statistic(double first, double second)
     return signed_both ? copysign(fabs(first) + fabs(second), first * second) : 0;
 }
 
+/* Keeps the values beyond the threshold, and returns their number. */
+static size_t keep_beyond(double threshold, double sign, const double *values, size_t count,
+                          double *kept)
+{
+    size_t length = 0;
+    for (size_t j = 0; j < count; j++) {
+        double size = sign * values[j];
+        kept[length] = size;
+        length += size > threshold;
+    }
+    return length;
+}
+
+/* The positives that are left allow so many negatives, so the threshold must rise past the others.
+ * That leaves fewer positives in turn, and a few such rounds spare a sort. */
 double txs_mirror_threshold(const double *mirrors, size_t count, double q)
 {
-    g_autofree double *sizes = g_new(double, count);
-    size_t num_negative = 0;
-    size_t num_others = 0;
-    for (size_t j = 0; j < count; j++) {
-        sizes[mirrors[j] < 0 ? num_negative++ : count - ++num_others] = fabs(mirrors[j]);
-    }
-    txs_sort(sizes, num_negative);
-    txs_sort(sizes + num_negative, num_others);
-
-    /* The first of each sign that lies beyond the threshold. */
-    size_t negative = 0;
-    size_t other = num_negative;
     double threshold = INFINITY;
-    while (negative < num_negative || other < count) {
-        threshold = MIN(negative < num_negative ? sizes[negative] : INFINITY,
-                        other < count ? sizes[other] : INFINITY);
-        while (negative < num_negative && !(sizes[negative] > threshold)) {
-            negative++;
-        }
-        while (other < count && !(sizes[other] > threshold)) {
-            other++;
-        }
-        if ((double)(num_negative - negative) / (double)MAX(count - other, 1) <= q) {
-            break;
-        }
+    for (size_t j = 0; j < count; j++) {
+        threshold = MIN(threshold, fabs(mirrors[j]));
+    }
+    g_autofree double *negatives = g_new(double, 2 * count + 1);
+    double *positives = negatives + count;
+    size_t num_negative = keep_beyond(threshold, -1, mirrors, count, negatives);
+    size_t num_positive = keep_beyond(threshold, 1, mirrors, count, positives);
+    while ((double)num_negative / (double)MAX(num_positive, 1) > q) {
+        double found = (double)MAX(num_positive, 1);
+        size_t allowed = (size_t)(q * found);
+        allowed += (double)(allowed + 1) / found <= q;
+        threshold = txs_order_statistic(negatives, num_negative,
+                                        num_negative - 1 - MIN(allowed, num_negative - 1));
+        num_negative = keep_beyond(threshold, 1, negatives, num_negative, negatives);
+        num_positive = keep_beyond(threshold, 1, positives, num_positive, positives);
     }
     return threshold;
 }
 
-void txs_mirror_select(const double *mirrors, size_t num_splits, size_t num_taxa, double q,
-                       double *inclusion, bool *selected)
+TXS_VECTORISED void txs_mirror_select(const double *mirrors, size_t num_splits, size_t num_taxa,
+                                      double q, double *inclusion, bool *selected)
 {
     for (size_t j = 0; j < num_taxa; j++) {
         inclusion[j] = 0;
@@ -55,8 +61,9 @@ void txs_mirror_select(const double *mirrors, size_t num_splits, size_t num_taxa
         for (size_t j = 0; j < num_taxa; j++) {
             picked += row[j] > threshold;
         }
+        double share = 1.0 / (double)(picked * num_splits);
         for (size_t j = 0; j < num_taxa; j++) {
-            inclusion[j] += row[j] > threshold ? 1.0 / (double)(picked * num_splits) : 0;
+            inclusion[j] += row[j] > threshold ? share : 0;
         }
     }
 

@@ -123,8 +123,14 @@ void txs_sample_reader_load(txs_sample_reader *reader, size_t sample)
 {
     const txs_study *study = reader->study;
     const txs_recipe *recipe = reader->recipe;
-    for (size_t i = 0; i < reader->count; i++) {
-        reader->amounts[reader->present[i]] = 0;
+    double *restrict amounts = reader->amounts;
+    uint32_t *restrict present = reader->present;
+    if (reader->count > reader->num_columns / 8) {
+        memset(amounts, 0, reader->num_columns * sizeof(double));
+    } else {
+        for (size_t i = 0; i < reader->count; i++) {
+            amounts[present[i]] = 0;
+        }
     }
 
     double depth = recipe->thinned_depth > 0 ? txs_sample_reads(study, reader->columns, sample) : 0;
@@ -161,19 +167,19 @@ void txs_sample_reader_load(txs_sample_reader *reader, size_t sample)
         uint32_t column = reader->columns[taxa[i]];
         total += column != TXS_EXCLUDED ? values[i] : 0;
         if (column < TXS_EXCLUDED && values[i] != 0) {
-            if (reader->amounts[column] == 0) {
-                reader->present[count++] = column;
+            if (amounts[column] == 0) {
+                present[count++] = column;
             }
-            reader->amounts[column] += values[i] * factor;
+            amounts[column] += values[i] * factor;
         }
     }
     for (size_t c = 0; recipe->parents != NULL && c < reader->num_columns; c++) {
         uint32_t parent = recipe->parents[c];
-        if (reader->amounts[c] != 0 && parent != TXS_NO_PARENT) {
-            if (reader->amounts[parent] == 0) {
-                reader->present[count++] = parent;
+        if (amounts[c] != 0 && parent != TXS_NO_PARENT) {
+            if (amounts[parent] == 0) {
+                present[count++] = parent;
             }
-            reader->amounts[parent] += reader->amounts[c];
+            amounts[parent] += amounts[c];
         }
     }
     reader->count = count;
