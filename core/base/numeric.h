@@ -104,10 +104,6 @@ double txs_order_statistic(double *values, size_t count, size_t rank);
 /* The interpolated quantile (R's type 7); NaN if there are no values. Reorders them. */
 double txs_quantile(double *values, size_t count, double probability);
 
-/* The median of `count` values, of which all but the `given` positive ones are 0. Reorders them,
- * and needs room for all. */
-double txs_sparse_median(double *values, size_t given, size_t count);
-
 /* The quantile of the values that are not NaN, which keep their order. */
 double txs_known_quantile(const double *values, size_t count, double probability);
 

@@ -8,46 +8,33 @@
 #ifdef __x86_64__
 #include <immintrin.h>
 
-#define WIDE __attribute__((target("avx512f,popcnt")))
+enum {
+    FEWEST_FOR_WIDE = 16,
+    MOST_FOR_WIDE = 4096,
+};
 
-/* Stores the `valid` lanes at the two ends of the free places. */
-WIDE static inline void part_lanes(__m512d lanes, __mmask8 valid, double bound, double **below,
-                                   double **above)
+/* The partition below, eight values at a time. The lower ones overwrite only what has been read,
+ * and the others wait on the stack. */
+__attribute__((target("avx512f,popcnt"))) static size_t partition_wide(double *values, size_t count,
+                                                                       double bound)
 {
-    __mmask8 low = _mm512_mask_cmp_pd_mask(valid, lanes, _mm512_set1_pd(bound), _CMP_LT_OQ);
-    __mmask8 high = valid ^ low;
-    int num_low = __builtin_popcount(low);
-    int num_high = __builtin_popcount(high);
-    *above -= num_high;
-    _mm512_mask_storeu_pd(*below, (__mmask8)((1 << num_low) - 1),
-                          _mm512_maskz_compress_pd(low, lanes));
-    _mm512_mask_storeu_pd(*above, (__mmask8)((1 << num_high) - 1),
-                          _mm512_maskz_compress_pd(high, lanes));
-    *below += num_low;
-}
-
-/* The partition below, eight values at a time, for 16 or more. Holding back the first and last
- * values frees places at both ends, and reading from the end with fewer keeps enough at each. */
-WIDE static size_t partition_wide(double *values, size_t count, double bound)
-{
-    double *below = values;
-    double *above = values + count;
-    double *left = values + 8;
-    double *right = above - count % 8 - 8;
-    __mmask8 rest = (__mmask8)((1 << count % 8) - 1);
-    __m512d held[] = {_mm512_loadu_pd(values), _mm512_loadu_pd(right),
-                      _mm512_maskz_loadu_pd(rest, right + 8)};
-    while (left < right) {
-        bool from_left = left - below <= above - right;
-        const double *next = from_left ? left : right - 8;
-        left += from_left ? 8 : 0;
-        right -= from_left ? 0 : 8;
-        part_lanes(_mm512_loadu_pd(next), 0xff, bound, &below, &above);
+    double others[MOST_FOR_WIDE + 8];
+    size_t below = 0;
+    size_t i = 0;
+    for (; i + 8 <= count; i += 8) {
+        __m512d lanes = _mm512_loadu_pd(values + i);
+        __mmask8 low = _mm512_cmp_pd_mask(lanes, _mm512_set1_pd(bound), _CMP_LT_OQ);
+        _mm512_storeu_pd(values + below, _mm512_maskz_compress_pd(low, lanes));
+        _mm512_storeu_pd(others + i - below, _mm512_maskz_compress_pd((__mmask8)~low, lanes));
+        below += (size_t)__builtin_popcount(low);
     }
-    for (size_t k = 0; k < G_N_ELEMENTS(held); k++) {
-        part_lanes(held[k], k < 2 ? 0xff : rest, bound, &below, &above);
+    for (; i < count; i++) {
+        double value = others[i - below] = values[i];
+        values[below] = value;
+        below += value < bound;
     }
-    return (size_t)(below - values);
+    memcpy(values + below, others, (count - below) * sizeof(double));
+    return below;
 }
 #endif
 
@@ -56,7 +43,7 @@ WIDE static size_t partition_wide(double *values, size_t count, double bound)
 static size_t partition(double *values, size_t count, double bound)
 {
 #ifdef __x86_64__
-    if (count >= 32 && __builtin_cpu_supports("avx512f")) {
+    if (count >= FEWEST_FOR_WIDE && count <= MOST_FOR_WIDE && __builtin_cpu_supports("avx512f")) {
         return partition_wide(values, count, bound);
     }
 #endif
@@ -136,15 +123,6 @@ double txs_quantile(double *values, size_t count, double probability)
     }
     double upper = least_of(values + below + 1, count - below - 1);
     return values[below] + (position - (double)below) * (upper - values[below]);
-}
-
-double txs_sparse_median(double *values, size_t given, size_t count)
-{
-    if (2 * given < count) {
-        return 0;
-    }
-    memset(values + given, 0, (count - given) * sizeof(double));
-    return txs_quantile(values, count, 0.5);
 }
 
 double txs_known_quantile(const double *values, size_t count, double probability)

@@ -20,8 +20,8 @@ txs_span txs_span_of(const double *gram, const double *squares, size_t width)
         largest = MAX(largest, gram[k * width + k] * span.scales[k] * span.scales[k]);
     }
     g_autofree double *factor = txs_zeros(width * width);
-    for (size_t k = 0; k < width * width; k++) {
-        factor[k] = gram[k] * span.scales[k / width] * span.scales[k % width];
+    for (size_t k = 0; k < width; k++) {
+        txs_add_products(factor + k * width, span.scales[k], gram + k * width, span.scales, k + 1);
     }
     /* Cholesky with pivots, which stops at the rank, but always takes a first term. Row k of
      * `factor` then holds the term order[k] on the axes. */

@@ -17,10 +17,23 @@ txs_precision txs_precision_of(const txs_design *design, txs_control control)
                            .squares = txs_sparse_squares(&design->matrix)};
 }
 
+static void forget(txs_kept_span *kept)
+{
+    g_clear_pointer(&kept->places, g_bytes_unref);
+    txs_span_clear(&kept->span);
+}
+
+static void forget_levels(txs_precision *precision)
+{
+    g_clear_pointer(&precision->gram, g_free);
+    forget(&precision->recent[0]);
+    forget(&precision->recent[1]);
+}
+
 void txs_precision_clear(txs_precision *precision)
 {
     g_free(precision->contrasts);
-    g_free(precision->gram);
+    forget_levels(precision);
     g_free(precision->squares);
 }
 
@@ -64,7 +77,7 @@ static bool take_levels(txs_precision *work, txs_levels levels, GError **error)
         return true;
     }
     size_t width = work->design->terms.width;
-    g_free(work->gram);
+    forget_levels(work);
     work->levels = levels;
     work->gram = txs_zeros(width * width);
     for (size_t row = 0;
@@ -116,6 +129,28 @@ static void find_dominance(const txs_precision *work, const double *solved, size
     }
 }
 
+/* Borrowed until the next call. */
+static txs_span span_of(txs_precision *work, const size_t *places, size_t count)
+{
+    g_autoptr(GBytes) key = g_bytes_new(places, count * sizeof *places);
+    for (size_t k = 0; k < G_N_ELEMENTS(work->recent); k++) {
+        if (work->recent[k].places != NULL && g_bytes_equal(work->recent[k].places, key)) {
+            return work->recent[k].span;
+        }
+    }
+    forget(&work->recent[1]);
+    g_autofree double *gram = txs_zeros(count * count);
+    g_autofree double *squares = txs_zeros(count);
+    txs_gather(work->squares, places, count, squares);
+    for (size_t a = 0; a < count; a++) {
+        txs_gather(work->gram + places[a] * work->design->terms.width, places, count,
+                   gram + a * count);
+    }
+    work->recent[1] = work->recent[0];
+    work->recent[0] = (txs_kept_span){g_steal_pointer(&key), txs_span_of(gram, squares, count)};
+    return work->recent[0].span;
+}
+
 double *txs_precision_variances(txs_precision *precision, txs_levels levels, const bool *kept,
                                 double *dominance, GError **error)
 {
@@ -133,13 +168,7 @@ double *txs_precision_variances(txs_precision *precision, txs_levels levels, con
         places[count] = term;
         count += kept[term];
     }
-    g_autofree double *gram = txs_zeros(count * count);
-    g_autofree double *squares = txs_zeros(count);
-    for (size_t a = 0; a < count; a++) {
-        squares[a] = precision->squares[places[a]];
-        txs_gather(precision->gram + places[a] * width, places, count, gram + a * count);
-    }
-    g_auto(txs_span) span = txs_span_of(gram, squares, count);
+    txs_span span = span_of(precision, places, count);
     g_autofree double *contrast = txs_zeros(count);
     g_autofree double *on_axes = txs_zeros(span.rank);
     g_autofree double *solved = txs_zeros(CELLS_AT_A_TIME * width);

@@ -1,7 +1,14 @@
 /* How precisely some of a design's terms would estimate its comparisons, under plain noise. */
 #pragma once
 
+#include "core/base/span.h"
 #include "core/design/design.h"
+
+/* What some of the terms span. */
+typedef struct {
+    GBytes *places; /* size_t: which they are; NULL for none yet */
+    txs_span span;
+} txs_kept_span;
 
 typedef struct {
     const txs_design *design;
@@ -11,7 +18,8 @@ typedef struct {
     /* For the levels last asked about: the cross-products of the terms without them. */
     txs_levels levels;
     double *gram;
-    double *squares; /* of the terms as they are */
+    txs_kept_span recent[2]; /* the latest first; a form is mostly settled on these two */
+    double *squares;         /* of the terms as they are */
 } txs_precision;
 
 txs_precision txs_precision_of(const txs_design *design, txs_control control);

@@ -3,6 +3,7 @@
 #include "core/base/numeric.h"
 
 #include <math.h>
+#include <string.h>
 
 static const double least_leverage = 1e-10;
 
@@ -22,12 +23,14 @@ static const double *axes_of(const searching *work, size_t unit)
 static guint hash_values(const void *bytes)
 {
     size_t size = 0;
-    const double *values = g_bytes_get_data((GBytes *)bytes, &size);
-    double hash = 0;
-    for (size_t k = 0; k < size / sizeof(double); k++) {
-        hash += (double)(k + 1) * values[k];
+    const char *values = g_bytes_get_data((GBytes *)bytes, &size);
+    uint64_t hash = 0;
+    for (size_t k = 0; k < size; k += sizeof hash) {
+        uint64_t bits = 0;
+        memcpy(&bits, values + k, sizeof bits);
+        hash += (k + 1) * (bits ^ bits >> 32);
     }
-    return g_double_hash(&hash);
+    return (guint)(hash ^ hash >> 32);
 }
 
 static void find_patterns(const searching *work)

@@ -8,7 +8,8 @@
 #include <string.h>
 
 enum {
-    LANES = 4
+    LANES = 4,
+    ROWS_PER_TILE = 16,
 };
 
 typedef struct {
@@ -19,29 +20,52 @@ typedef struct {
     txs_control control;
 } counting;
 
-/* `shares` is room for [taxon][row]: those above 0. */
-static void count_side(const counting *work, const GArray *rows, size_t side, double *shares,
-                       txs_occurrence *found)
+/* Writes the rows' shares, [taxon][row]. A few rows are gathered first, so that each taxon's fill
+ * whole lines of the cache. */
+TXS_VECTORISED static void write_shares(const counting *work, const GArray *rows, double *shares)
 {
     const txs_design *design = work->curves->design;
     size_t taxa = work->census->num_taxa;
-    size_t count = work->columns != NULL ? rows->len : 0;
-    double least_share = work->curves->outcome->detection.least_share;
-    g_autofree size_t *sizes = g_new0(size_t, taxa);
-    g_autofree size_t *detected = g_new0(size_t, taxa);
+    g_autofree double *tile = g_new(double, (MIN(ROWS_PER_TILE, rows->len) * taxa));
     g_auto(txs_sample_reader) reader;
     txs_sample_reader_init(&reader, design->study, &work->recipe, work->columns, taxa);
-    for (size_t i = 0; i < count; i++) {
-        txs_sample_reader_load(&reader, design->rows[g_array_index(rows, size_t, i)].sample);
-        for (size_t k = 0; k < reader.count; k++) {
-            size_t j = reader.present[k];
-            double share = shares[j * count + sizes[j]++] = reader.amounts[j] / reader.total;
-            detected[j] += share > least_share;
+    for (size_t first = 0; first < rows->len; first += ROWS_PER_TILE) {
+        size_t count = MIN(ROWS_PER_TILE, rows->len - first);
+        for (size_t i = 0; i < count; i++) {
+            txs_sample_reader_load(&reader,
+                                   design->rows[g_array_index(rows, size_t, first + i)].sample);
+            double total = reader.count > 0 ? reader.total : 1;
+            for (size_t j = 0; j < taxa; j++) {
+                tile[i * taxa + j] = reader.amounts[j] / total;
+            }
+        }
+        for (size_t j = 0; j < taxa; j++) {
+            for (size_t i = 0; i < count; i++) {
+                shares[j * rows->len + first + i] = tile[i * taxa + j];
+            }
         }
     }
-    for (size_t j = 0; j < taxa; j++) {
-        found[j].prevalences[side] = count > 0 ? (double)detected[j] / (double)count : NAN;
-        found[j].shares[side] = txs_sparse_median(shares + j * count, sizes[j], count);
+}
+
+/* `shares` is room for [taxon][row]. */
+TXS_VECTORISED static void count_side(const counting *work, const GArray *rows, size_t side,
+                                      double *shares, txs_occurrence *found)
+{
+    size_t count = work->columns != NULL ? rows->len : 0;
+    double least_share = work->curves->outcome->detection.least_share;
+    if (count > 0) {
+        write_shares(work, rows, shares);
+    }
+    for (size_t j = 0; j < work->census->num_taxa; j++) {
+        double *own = shares + j * count;
+        size_t present = 0;
+        size_t detected = 0;
+        for (size_t i = 0; i < count; i++) {
+            present += own[i] > 0;
+            detected += own[i] > least_share;
+        }
+        found[j].prevalences[side] = count > 0 ? (double)detected / (double)count : NAN;
+        found[j].shares[side] = 2 * present < count ? 0 : txs_quantile(own, count, 0.5);
     }
 }
 
