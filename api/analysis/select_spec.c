@@ -162,6 +162,10 @@ txs_cost txs_select_cost(const txs_select_spec *select, double *cells)
     double times = (double)txs_times_estimate(&select->question, &select->setup);
     *cells = times * (double)shape.taxa;
     txs_cost cost = txs_analysis_cost(&select->setup, shape, *cells, select->splits);
+    /* Any other outcome is a table beside the panel, and its fit without adjustment has another. */
+    if (select->outcome != &txs_outcome_abundance) {
+        cost.bytes += 2 * sizeof(double) * (double)shape.rows * (double)shape.taxa;
+    }
     cost.bytes += txs_names_bytes(select->setup.study, (double)shape.taxa, times + 1);
     return cost;
 }

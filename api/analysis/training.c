@@ -318,11 +318,11 @@ txs_cost txs_analysis_cost(const txs_setup *setup, txs_shape shape, double cells
     double rows = (double)shape.rows;
     double terms = txs_shape_terms(shape);
     double halves = 2 * (double)splits;
+    /* The design counts the panel a second time. That and its spare copy hold the census' shares,
+     * and later the own scale's four numbers for each subject, who then has two rows or more. */
     cost.bytes +=
         txs_design_bytes(shape) + sizeof(double) * (rows * boosted * (double)shape.taxa +
                                                     cells * (10 + (2 + 2 * boosted) * halves));
-    /* Both of those count the panel. */
-    cost.bytes -= sizeof(double) * rows * (double)shape.taxa;
     cost.operations += rows * terms * (12 * (double)shape.taxa + 40 * terms) +
                        cells * (operations_per_cell + 3000 * halves);
     return cost;

@@ -312,6 +312,7 @@ for (const [what, shape, jobs] of [
     "select presence compare community sensitivity fit forecast counterfactual evaluate power",
   ],
   ["measurements", { subjects: 40, visits: 5, taxa: 2000, measurements: 1000 }, "host"],
+  ["subjects", { subjects: 6000, visits: 2, taxa: 1000, batches: 10 }, "select presence"],
   ["visits", { subjects: 30, visits: 400, taxa: 8 }, "select"],
   ["batches", { subjects: 400, visits: 20, taxa: 8, batches: 400 }, "select network"],
   ["courses", { subjects: 10, visits: 9, taxa: 8, courses: 100_000 }, "network power"],
