@@ -101,6 +101,39 @@ START_TEST(json_is_written_and_read_as_jansson_does)
 }
 END_TEST
 
+START_TEST(members_are_written_as_their_object_is)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    g_autoptr(json_t) object = json_object();
+    g_autoptr(GString) text = g_string_new("{");
+    g_auto(txs_writer) writer = txs_writer_to_string(text);
+    txs_members both[] = {{.object = object}, {.writer = &writer}};
+    /* Enough to fill the writer's buffer several times. */
+    for (int i = 0; i < 10000; i++) {
+        g_autofree char *key = g_strdup_printf("key%d", i);
+        double value = i % 50 == 0 ? NAN : draw_number(random);
+        for (txs_members *members = both; members < both + 2; members++) {
+            if (i % 7 == 1) {
+                txs_put_text(members, key, i % 2 ? "plain" : "a\"b\n");
+            } else if (i % 7 == 2) {
+                txs_put_json(
+                    members, key,
+                    json_integer((json_int_t)(i % 2 ? -1 : 1) * ((json_int_t)1 << i % 63)));
+            } else {
+                txs_put_number(members, key, value);
+            }
+        }
+    }
+    txs_write(&writer, "}");
+    ck_assert(txs_writer_finish(&writer, NULL));
+    char *dumped = json_dumps(object, JSON_REAL_PRECISION(15));
+    g_autoptr(json_t) expected = json_loads(dumped, 0, NULL);
+    free(dumped);
+    g_autoptr(json_t) written = json_loads(text->str, 0, NULL);
+    ck_assert(json_equal(written, expected));
+}
+END_TEST
+
 START_TEST(a_damaged_row_fails_the_reply)
 {
     const char stored[] = "{\"first\":[{\"p\":1},{\"p\":?}]}";
@@ -120,5 +153,6 @@ void txs_test_cases(TCase *cases)
 {
     tcase_add_test(cases, numbers_are_written_and_read_as_the_library_does);
     tcase_add_test(cases, json_is_written_and_read_as_jansson_does);
+    tcase_add_test(cases, members_are_written_as_their_object_is);
     tcase_add_test(cases, a_damaged_row_fails_the_reply);
 }

@@ -27,7 +27,7 @@ static int compare(const void *left, const void *right)
 START_TEST(order_statistics_match_a_plain_sort)
 {
     g_autoptr(gsl_rng) stream = txs_random_new(1, "quantile", 0);
-    for (size_t count = 1; count < 400; count += 1 + count / 8) {
+    for (size_t count = 1; count < 6000; count += 1 + count / 8) {
         g_autofree double *values = g_new(double, count);
         for (size_t i = 0; i < count; i++) {
             values[i] =
@@ -47,7 +47,7 @@ START_TEST(order_statistics_match_a_plain_sort)
         for (size_t i = 0; i < count; i++) {
             sum += values[i];
         }
-        ck_assert_double_eq_tol(txs_sum(values, count), sum, 1e-12);
+        ck_assert_double_eq_tol(txs_sum(values, count), sum, 1e-12 * MAX((double)count / 400, 1));
         txs_sort(values, count);
         ck_assert_mem_eq(values, sorted, count * sizeof(double));
     }

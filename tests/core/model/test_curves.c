@@ -2,8 +2,10 @@
  * a regression of its own for each half. */
 #include "core/base/numeric.h"
 #include "core/base/random.h"
+#include "core/design/precision.h"
 #include "core/model/estimates.h"
 #include "core/model/halves.h"
+#include "core/model/residuals.h"
 #include "tests/support/plain.h"
 #include "tests/support/studies.h"
 #include "tests/support/support.h"
@@ -401,34 +403,217 @@ START_TEST(two_visits_give_welchs_test_of_the_changes)
 }
 END_TEST
 
-/* It has more units and taxa than the halves take at once. */
+/* Each arm's weights have a mean of 1 if three of its units have any, and else all are 1. */
+static double *scaled_weights(const fitted *fit, const double *given, size_t taxon, double *sizes)
+{
+    const txs_design *design = fit->design;
+    size_t taxa = fit->curves->num_taxa;
+    double sums[2] = {0};
+    size_t carriers[2] = {0};
+    for (size_t u = 0; u < design->units.count; u++) {
+        bool arm = design->exposed[design->first_members[u]];
+        sizes[arm]++;
+        sums[arm] += given[u * taxa + taxon];
+        carriers[arm] += given[u * taxa + taxon] > 0;
+    }
+    double *weights = txs_zeros(txs_design_num_rows(design));
+    for (size_t i = 0; i < txs_design_num_rows(design); i++) {
+        bool arm = design->exposed[design->rows[i].member];
+        weights[i] = MIN(carriers[0], carriers[1]) < 3
+                         ? 1
+                         : given[txs_row_unit(design, i) * taxa + taxon] * sizes[arm] / sums[arm];
+    }
+    return weights;
+}
+
+static void assert_reweighed(const fitted *fit, const txs_curves *weighted, const double *given,
+                             size_t taxon)
+{
+    g_auto(regression) plain = regress(fit, taxon, NULL, 0);
+    size_t rows = plain.rows;
+    double sizes[2] = {0};
+    g_autofree double *weights = scaled_weights(fit, given, taxon, sizes);
+    g_autofree double *solver = txs_plain_solver(plain.terms, rows, plain.width);
+    g_autofree double *hat = txs_plain_product(plain.terms, solver, rows, plain.width, rows);
+    double *residuals = plain.values;
+    double effect = 0;
+    for (int step = 0; step < 3; step++) {
+        g_autofree double *pulls = txs_zeros(rows);
+        for (size_t i = 0; i < rows; i++) {
+            pulls[i] = (step > 0 ? weights[i] : 1) * residuals[i];
+        }
+        effect += txs_dot(plain.weights, pulls, rows);
+        g_autofree double *moves = txs_plain_product(hat, pulls, rows, rows, 1);
+        txs_add_scaled(residuals, -1, moves, rows);
+    }
+    double found = 0;
+    for (size_t a = 0; a < weighted->span.rank; a++) {
+        found += fit->on_axes[a] * weighted->scores[a * weighted->num_taxa + taxon];
+    }
+    ck_assert_double_eq_tol(found, effect, 1e-8);
+    double squares = 0;
+    for (size_t i = 0; i < rows; i++) {
+        double size = sizes[fit->design->exposed[fit->design->rows[i].member]];
+        squares += pow(weights[i] * residuals[i], 2) * (size - 1) / (size - weights[i]);
+    }
+    ck_assert_double_eq_tol(weighted->variances[taxon], squares / weighted->freedom, 1e-8);
+}
+
+START_TEST(reweighing_takes_two_of_newtons_steps)
+{
+    static const txs_arm arms[] = {{4, "0 7 14 28", {{0, 14, 1, 0}}},
+                                   {2, "0 7 28", {{0, 14, 1, 0}}},
+                                   {4, "0 7 14 28", TXS_UNTREATED},
+                                   {2, "0 28", TXS_UNTREATED},
+                                   {0}};
+    g_auto(fitted) fit = {0};
+    fit_arms(&fit, (fit_case){.arms = arms, .taxa = 260, .randomised = _i == 1});
+    size_t taxa = fit.curves->num_taxa;
+    size_t cells = fit.design->units.count * taxa;
+    g_autoptr(gsl_rng) stream = txs_random_new(1, "weights", 0);
+    g_autofree double *given = txs_zeros(cells);
+    for (size_t k = 0; k < cells; k++) {
+        /* The first taxon is missing from one unit, and the second from all but two. */
+        given[k] = k == 0 || (k % taxa == 1 && k / taxa > 1) ? 0 : gsl_rng_uniform_pos(stream);
+    }
+    g_autofree double *weights = g_memdup2(given, cells * sizeof(double));
+    g_autoptr(GError) error = NULL;
+    g_autoptr(txs_curves) weighted = txs_curves_refit(
+        fit.curves, fit.curves->write, fit.curves->data, weights, (txs_control){0}, &error);
+    txs_assert_ok(weighted != NULL, error);
+    assert_reweighed(&fit, weighted, given, 0);
+    assert_reweighed(&fit, weighted, given, 1);
+    assert_reweighed(&fit, weighted, given, taxa - 1);
+    ck_assert_double_lt(weighted->unit_shares[0], 1);
+    ck_assert_double_eq(weighted->unit_shares[1], 1);
+}
+END_TEST
+
+START_TEST(a_refit_with_even_weights_finds_the_same_batches)
+{
+    g_auto(fitted) fit = {0};
+    fit_arms(&fit, (fit_case){.arms = ragged, .taxa = 40, .batched = true});
+    g_autofree double *none = txs_zeros(fit.design->units.count * 40);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(txs_curves) again = txs_curves_refit(fit.curves, fit.curves->write, fit.curves->data,
+                                                   none, (txs_control){0}, &error);
+    txs_assert_ok(again != NULL, error);
+    g_autofree double *expected = txs_curves_coefficients(fit.curves);
+    g_autofree double *found = txs_curves_coefficients(again);
+    for (size_t k = 0; k < fit.design->terms.width * 40; k++) {
+        ck_assert_double_eq_tol(found[k], expected[k], 1e-9);
+    }
+}
+END_TEST
+
+START_TEST(a_taxon_that_never_varies_has_no_say_in_the_others_errors)
+{
+    const double constants[] = {0, 0.7};
+    double variances[2];
+    for (size_t k = 0; k < 2; k++) {
+        g_auto(fitted) fit = {0};
+        fit_arms(&fit, (fit_case){.arms = ragged, .taxa = 40});
+        for (size_t i = 0; i < txs_design_num_rows(fit.design); i++) {
+            for (size_t j = 0; j < 10; j++) {
+                ((double *)fit.outcome->values[fit.design->rows[i].sample])[j] = constants[k];
+            }
+        }
+        g_autoptr(GError) error = NULL;
+        txs_assert_ok(txs_residuals_fit(fit.curves, (txs_control){0}, &error) &&
+                          txs_residuals_measure(fit.curves, (txs_control){0}, &error),
+                      error);
+        g_auto(txs_estimates) estimates = {0};
+        txs_assert_ok(
+            txs_estimates_init(&estimates, fit.curves, fit.on_axes, 1, (txs_control){0}, &error),
+            error);
+        variances[k] = estimates.variances[39];
+    }
+    ck_assert_double_eq_tol(variances[0], variances[1], 1e-12);
+}
+END_TEST
+
+/* The noise is white, and a random level has its variance. Any other level is a term. */
+START_TEST(a_forms_precision_is_that_of_a_dense_regression)
+{
+    g_auto(fitted) fit = {0};
+    fit_arms(&fit, (fit_case){.arms = ragged, .taxa = FEW_TAXA, .caged = true});
+    const txs_design *design = fit.design;
+    txs_levels levels = (txs_levels)_i;
+    size_t rows = txs_design_num_rows(design);
+    size_t width = design->terms.width + design->num_members;
+    g_autofree double *terms = txs_zeros(rows * width);
+    g_autofree double *covariance = txs_zeros(rows * rows);
+    for (size_t a = 0; a < rows; a++) {
+        size_t member = design->rows[a].member;
+        txs_sparse_add_rows(&design->matrix, a, 1, 1, terms + a * width);
+        terms[a * width + design->terms.width +
+              (levels == TXS_LEVELS_OF_UNITS ? txs_row_unit(design, a) : member)] =
+            levels != TXS_LEVELS_RANDOM;
+        for (size_t b = 0; b < rows; b++) {
+            covariance[a * rows + b] =
+                (a == b) + (levels == TXS_LEVELS_RANDOM && design->rows[b].member == member);
+        }
+    }
+    g_autofree double *whitener = txs_plain_power(covariance, rows, -0.5);
+    g_autofree double *white = txs_plain_product(whitener, terms, rows, rows, width);
+    g_autofree double *solver = txs_plain_solver(white, rows, width);
+    g_autofree double *contrast = txs_zeros(width);
+    txs_design_add_contrast(design, TXS_TREATED, design->times.at[0], contrast);
+    g_autofree double *weights = txs_plain_product(contrast, solver, 1, width, rows);
+    double largest = 0;
+    for (size_t u = 0; u < design->units.count; u++) {
+        const double *own = weights + txs_unit_first_row(design, u);
+        largest = MAX(largest, txs_dot(own, own, txs_unit_num_rows(design, u)));
+    }
+
+    g_auto(txs_precision) precision = txs_precision_of(design, (txs_control){0});
+    memcpy(precision.contrasts, contrast, design->terms.width * sizeof(double));
+    g_autofree bool *kept = memset(g_new(bool, width), true, width);
+    g_autofree double *dominance = txs_zeros(precision.num_cells);
+    g_autoptr(GError) error = NULL;
+    g_free(txs_precision_variances(&precision, (txs_levels)((_i + 1) % 3), kept, NULL, &error));
+    g_autofree double *variances =
+        txs_precision_variances(&precision, levels, kept, dominance, &error);
+    ck_assert_double_eq_tol(variances[0], txs_dot(weights, weights, rows), 1e-9);
+    ck_assert_double_eq_tol(dominance[0], largest / variances[0], 1e-9);
+}
+END_TEST
+
+/* The first has more units and taxa than the halves take at once, and the second more axes. */
+static const txs_arm halved[][4] = {
+    {{20, "0 7 14", {{0, 7, 1, 0}}},
+     {20, "0 14", {{0, 7, 1, 0}}},
+     {30, "0 14", TXS_UNTREATED},
+     {0}},
+    {{5, "0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17", {{0, 9, 1, 0}}},
+     {5, "0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17", TXS_UNTREATED},
+     {0}}};
+
 START_TEST(each_half_is_a_fit_of_its_own)
 {
     enum {
-        UNITS = 70,
-        TAXA = 35,
+        TAXA = 70,
         SPLITS = 2
     };
     g_auto(fitted) fit = {0};
-    fit_arms(&fit, (fit_case){.arms = (txs_arm[]){{20, "0 7 14", {{0, 7, 1, 0}}},
-                                                  {20, "0 14", {{0, 7, 1, 0}}},
-                                                  {30, "0 14", TXS_UNTREATED},
-                                                  {0}},
-                              .taxa = TAXA});
+    fit_arms(&fit, (fit_case){.arms = halved[_i], .taxa = TAXA});
+    ck_assert(_i == 0 || fit.curves->span.rank > 32);
+    size_t units = fit.design->units.count;
     g_autoptr(gsl_rng) stream = txs_random_new(1, "halves", 0);
-    bool first[SPLITS][UNITS];
-    for (size_t k = 0; k < (size_t)SPLITS * UNITS; k++) {
-        first[k / UNITS][k % UNITS] = gsl_rng_uniform(stream) < 0.5;
+    g_autofree bool *first = g_new(bool, (SPLITS * units));
+    for (size_t k = 0; k < SPLITS * units; k++) {
+        /* Each half has some of both arms. */
+        first[k] = k % 5 < 2 ? k % 5 == 0 : gsl_rng_uniform(stream) < 0.5;
     }
     double effects[SPLITS][2][TAXA];
     g_autoptr(GError) error = NULL;
-    txs_assert_ok(txs_curves_in_halves(fit.curves, first[0], SPLITS, fit.on_axes, 1,
-                                       (txs_control){0}, effects[0][0], &error),
+    txs_assert_ok(txs_curves_in_halves(fit.curves, first, SPLITS, fit.on_axes, 1, (txs_control){0},
+                                       effects[0][0], &error),
                   error);
     for (size_t half = 0; half < (size_t)2 * SPLITS; half++) {
-        bool included[UNITS];
-        for (size_t u = 0; u < UNITS; u++) {
-            included[u] = first[half / 2][u] == (half % 2 == 0);
+        g_autofree bool *included = g_new(bool, units);
+        for (size_t u = 0; u < units; u++) {
+            included[u] = first[half / 2 * units + u] == (half % 2 == 0);
         }
         size_t taxon = half * (TAXA - 1) / 3;
         g_auto(regression) plain = regress(&fit, taxon, included, 0);
@@ -461,6 +646,10 @@ void txs_test_cases(TCase *cases)
     tcase_add_loop_test(cases, errors_are_bell_and_mccaffreys, 0, G_N_ELEMENTS(fit_cases));
     tcase_add_test(cases, a_batch_is_a_random_effect_with_a_variance_for_each_taxon);
     tcase_add_test(cases, two_visits_give_welchs_test_of_the_changes);
-    tcase_add_test(cases, each_half_is_a_fit_of_its_own);
+    tcase_add_loop_test(cases, reweighing_takes_two_of_newtons_steps, 0, 2);
+    tcase_add_test(cases, a_refit_with_even_weights_finds_the_same_batches);
+    tcase_add_test(cases, a_taxon_that_never_varies_has_no_say_in_the_others_errors);
+    tcase_add_loop_test(cases, a_forms_precision_is_that_of_a_dense_regression, 0, 3);
+    tcase_add_loop_test(cases, each_half_is_a_fit_of_its_own, 0, G_N_ELEMENTS(halved));
     tcase_add_test(cases, a_half_without_a_control_has_no_estimate);
 }
