@@ -2,7 +2,7 @@
 #include "api/analysis/fit.h"
 
 #include "core/base/record.h"
-#include "core/model/rehearsal.h"
+#include "core/model/cross_validation.h"
 
 #include <math.h>
 

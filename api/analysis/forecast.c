@@ -4,7 +4,7 @@
 #include "api/analysis/scenario.h"
 #include "core/base/numeric.h"
 #include "core/design/guards.h"
-#include "core/model/prospect.h"
+#include "core/model/subject_forecast.h"
 
 #include <math.h>
 
@@ -193,26 +193,26 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(forecasts, forecasts_free)
 static json_t *series_json(const void *source, size_t index)
 {
     const forecasts *made = source;
-    const txs_prospect *prospect = &g_array_index(made->found, txs_prospect, index);
+    const txs_subject_forecast *forecast = &g_array_index(made->found, txs_subject_forecast, index);
     const GArray *taxa = made->taxa;
     size_t width = made->panel->num_taxa;
     g_autofree double *lower = g_new(double, width);
     g_autofree double *upper = g_new(double, width);
     json_t *series =
         json_pack("{s:s, s:f, s:o, s:[], s:[], s:[], s:o*}", "subject",
-                  made->study->subjects[prospect->series->subject], "origin",
-                  prospect->series->times[prospect->series->num_visits - 1], "times",
-                  txs_json_numbers(prospect->times, made->times->len), "mean", "lower", "upper",
-                  "extrapolated", prospect->extrapolated != NULL ? json_array() : NULL);
+                  made->study->subjects[forecast->series->subject], "origin",
+                  forecast->series->times[forecast->series->num_visits - 1], "times",
+                  txs_json_numbers(forecast->times, made->times->len), "mean", "lower", "upper",
+                  "extrapolated", forecast->extrapolated != NULL ? json_array() : NULL);
     for (size_t t = 0; t < made->times->len; t++) {
-        const double *values = prospect->values + t * width;
-        txs_bounds_apply(made->fitted.bounds, prospect->lags[t], values, lower, upper);
+        const double *values = forecast->values + t * width;
+        txs_bounds_apply(made->fitted.bounds, forecast->lags[t], values, lower, upper);
         json_array_append_new(json_object_get(series, "mean"), picked_numbers(values, taxa));
         json_array_append_new(json_object_get(series, "lower"), picked_numbers(lower, taxa));
         json_array_append_new(json_object_get(series, "upper"), picked_numbers(upper, taxa));
-        if (prospect->extrapolated != NULL) {
+        if (forecast->extrapolated != NULL) {
             json_array_append_new(json_object_get(series, "extrapolated"),
-                                  json_boolean(prospect->extrapolated[t]));
+                                  json_boolean(forecast->extrapolated[t]));
         }
     }
     return series;
@@ -225,7 +225,8 @@ static void report_reach(const GArray *found, size_t num_times, const txs_fitted
     bool held = false;
     bool extrapolated = false;
     for (size_t k = 0; k < found->len * num_times; k++) {
-        const txs_prospect *own = &g_array_index(found, txs_prospect, k / num_times);
+        const txs_subject_forecast *own =
+            &g_array_index(found, txs_subject_forecast, k / num_times);
         held |= reach > 0 && own->lags[k % num_times] >= reach;
         extrapolated |= own->extrapolated != NULL && own->extrapolated[k % num_times];
     }
@@ -258,14 +259,14 @@ static json_t *forecast(const forecast_plan *plan, forecasts *made, txs_control 
                       : txs_origins_panel(plan->spec, plan->study, recipe,
                                           txs_learner_needs_grid(fitted->model->learner),
                                           txs_control_part(control, 0.3), &origins, notices, error);
-    txs_prospects prospects = {fitted->model,   plan->setup.model.lags,
-                               recipe,          plan->study,
-                               made->panel,     origins,
-                               scenario,        (const double *)made->times->data,
-                               made->times->len};
+    txs_study_forecast asked = {fitted->model,   plan->setup.model.lags,
+                                recipe,          plan->study,
+                                made->panel,     origins,
+                                scenario,        (const double *)made->times->data,
+                                made->times->len};
     made->found =
         made->panel != NULL
-            ? txs_prospects_find(&prospects, txs_control_part(control, 0.7), notices, error)
+            ? txs_forecast_subjects(&asked, txs_control_part(control, 0.7), notices, error)
             : NULL;
     if (made->found == NULL) {
         return NULL;

@@ -17,7 +17,7 @@ static json_t *effects_json(const txs_evidence *evidence)
                       evidence->times[t].time, "effect", txs_json_number(own->effect), "se",
                       txs_json_number(own->se), "lower", "upper", "p", txs_json_number(own->p),
                       "observed", txs_json_number(own->observed), "degrees_of_freedom",
-                      txs_json_number(evidence->times[t].freedom), "extrapolated",
+                      txs_json_number(evidence->times[t].df), "extrapolated",
                       evidence->times[t].extrapolated != 0, "study_time",
                       txs_json_number(txs_elapsed(-evidence->start, evidence->times[t].time))));
     }

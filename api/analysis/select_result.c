@@ -46,9 +46,9 @@ bool txs_select_state_decode(txs_select_state *state, GBytes *bytes, GError **er
 static json_t *design_json(const txs_design *design, const txs_evidence *evidence)
 {
     size_t exposed = txs_design_count_units(design, design->exposed);
-    g_autoptr(GArray) freedoms = g_array_new(FALSE, FALSE, sizeof(double));
+    g_autoptr(GArray) dfs = g_array_new(FALSE, FALSE, sizeof(double));
     for (size_t t = 0; t < evidence->num_times; t++) {
-        g_array_append_vals(freedoms, &evidence->times[t].freedom,
+        g_array_append_vals(dfs, &evidence->times[t].df,
                             isnan(evidence->effects[t * evidence->num_taxa].p) ? 0U : 1U);
     }
     json_t *adjusted = json_array();
@@ -61,7 +61,7 @@ static json_t *design_json(const txs_design *design, const txs_evidence *evidenc
     return json_pack(
         "{s:o, s:o, s:f, s:o, s:o}", "exposed_units", txs_json_size(exposed), "unexposed_units",
         txs_json_size(txs_design_count_units(design, NULL) - exposed), "degrees_of_freedom",
-        freedoms->len > 0 ? txs_middle_value(freedoms) : 0, "time_terms",
+        dfs->len > 0 ? txs_middle_value(dfs) : 0, "time_terms",
         txs_json_size(design->form.timed ? design->terms.drift.count : 0), "adjusted", adjusted);
 }
 

@@ -108,7 +108,7 @@ static size_t list_pairs(const txs_host_plan *plan, size_t place, const txs_asso
 {
     size_t taxa = plan->tested->len;
     double limit = txs_listed_p((double)taxa * plan->asked->len);
-    double least_t = limit < 1 ? gsl_cdf_tdist_Qinv(limit / 2, found->freedom) : 0;
+    double least_t = limit < 1 ? gsl_cdf_tdist_Qinv(limit / 2, found->df) : 0;
     g_autoptr(GArray) own = g_array_new(FALSE, FALSE, sizeof(txs_host_pair));
     size_t tested = 0;
     for (size_t k = 0; k < taxa; k++) {
@@ -145,7 +145,7 @@ static bool relate(txs_host_entry *entry, const txs_host_plan *plan,
     if (!txs_associations_init(&found, taxa, paired, control, error)) {
         return false;
     }
-    if (isnan(found.freedom)) {
+    if (isnan(found.df)) {
         txs_warn(test->findings, "associations_untested",
                  "No taxon could be related to it. That takes %d %s whose values lie near a sample "
                  "in time, and vary beyond what arm and visit explain.",
@@ -155,7 +155,7 @@ static bool relate(txs_host_entry *entry, const txs_host_plan *plan,
     entry->num_pairs = list_pairs(plan, asked->place, &found, pairs);
     entry->num_points = found.num_points;
     entry->num_units = found.num_units;
-    entry->freedom = found.freedom;
+    entry->df = found.df;
     entry->shift = found.shift;
     entry->num_adjusted = taxa->num_rows;
     entry->adjusted = g_steal_pointer(&found.adjusted);

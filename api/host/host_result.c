@@ -78,7 +78,7 @@ static json_t *outcome_json(const void *source, size_t index)
         entry->num_pairs > 0
             ? json_pack("{s:s, s:o, s:o, s:f}", "way", txs_relation_names[entry->relation],
                         "num_points", txs_json_size(entry->num_points), "num_units",
-                        txs_json_size(entry->num_units), "degrees_of_freedom", entry->freedom)
+                        txs_json_size(entry->num_units), "degrees_of_freedom", entry->df)
             : NULL;
     bool described = selected && entry->sentences[0] != '\0';
     json_object_update_new(outcome,
@@ -312,8 +312,7 @@ bool txs_host_result_write(txs_output *output, txs_host_state *state, txs_host_v
         const txs_host_entry *entry = entry_at(work, k);
         p_values[k] = entry->p;
         work->margin_factors[k] =
-            entry->num_pairs > 0 ? gsl_cdf_tdist_Qinv((1 - view.confidence) / 2, entry->freedom)
-                                 : 0;
+            entry->num_pairs > 0 ? gsl_cdf_tdist_Qinv((1 - view.confidence) / 2, entry->df) : 0;
     }
     txs_q_values(p_values, count, work->q_values);
     set_headlines(output->result, work);

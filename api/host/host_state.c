@@ -45,7 +45,7 @@ static GBytes *encode_entry(const txs_host_entry *entry)
     txs_record_put_size(record, "num_pairs", entry->num_pairs);
     txs_record_put_size(record, "num_points", entry->num_points);
     txs_record_put_size(record, "num_units", entry->num_units);
-    txs_record_put_number(record, "freedom", entry->freedom);
+    txs_record_put_number(record, "freedom", entry->df);
     txs_record_put_number(record, "shift", entry->shift);
     txs_record_put_size(record, "num_adjusted", entry->num_adjusted);
     txs_record_put_numbers(record, "adjusted", entry->adjusted, entry->num_adjusted);
@@ -76,7 +76,7 @@ static txs_host_entry *decode_entry(GBytes *bytes, GError **error)
     entry->num_pairs = txs_reader_size(&reader, "num_pairs");
     entry->num_points = txs_reader_size(&reader, "num_points");
     entry->num_units = txs_reader_size(&reader, "num_units");
-    entry->freedom = txs_reader_number(&reader, "freedom");
+    entry->df = txs_reader_number(&reader, "freedom");
     entry->shift = txs_reader_number(&reader, "shift");
     entry->num_adjusted = txs_reader_size(&reader, "num_adjusted");
     entry->adjusted = txs_reader_numbers(&reader, "adjusted", entry->num_adjusted);

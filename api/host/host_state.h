@@ -23,7 +23,7 @@ typedef struct {
     size_t num_pairs; /* that were tested; the rest is zero without any */
     size_t num_points;
     size_t num_units;
-    double freedom;
+    double df;
     double shift;
     size_t num_adjusted;
     double *adjusted; /* [row of the adjusted taxa] */

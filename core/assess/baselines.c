@@ -9,15 +9,15 @@ typedef struct {
     bool averages;
 } naive_model;
 
-static void forecast(const txs_model *base, const txs_panel *panel, const txs_outlook *outlook,
-                     double *values)
+static void forecast(const txs_model *base, const txs_panel *panel,
+                     const txs_forecast_request *request, double *values)
 {
     size_t taxa = panel->num_taxa;
     g_autofree double *means = g_new(double, taxa);
-    txs_mean_values(&outlook->path, taxa, means);
+    txs_mean_values(&request->path, taxa, means);
     const double *held =
-        ((const naive_model *)base)->averages ? means : txs_last_values(&outlook->path, taxa);
-    for (size_t t = 0; t < outlook->num_times; t++) {
+        ((const naive_model *)base)->averages ? means : txs_last_values(&request->path, taxa);
+    for (size_t t = 0; t < request->num_times; t++) {
         memcpy(values + t * taxa, held, taxa * sizeof(double));
     }
 }

@@ -2,7 +2,7 @@
  * `forecast` and `free`. */
 #pragma once
 
-#include "core/model/outlook.h"
+#include "core/model/forecast_request.h"
 
 typedef enum {
     TXS_BASELINE_LAST_VALUE,

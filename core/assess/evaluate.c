@@ -20,7 +20,7 @@ typedef struct {
     txs_design *training;
     txs_panel *held_out;
     txs_dosing *dosings; /* of the whole study, since a forecast is told the courses to come */
-    GArray *outlooks;    /* txs_outlook, which own their courses */
+    GArray *requests;    /* txs_forecast_request, which own their courses */
     GArray *targets;     /* target */
     size_t *quartiles;   /* [taxon] */
     size_t *picks;       /* [point]: its place in [target][taxon] */
@@ -31,10 +31,10 @@ static void fold_work_clear(fold_work *work)
 {
     g_clear_pointer(&work->training, txs_design_free);
     g_clear_pointer(&work->held_out, txs_panel_free);
-    for (size_t i = 0; i < work->outlooks->len; i++) {
-        g_free((void *)g_array_index(work->outlooks, txs_outlook, i).courses);
+    for (size_t i = 0; i < work->requests->len; i++) {
+        g_free((void *)g_array_index(work->requests, txs_forecast_request, i).courses);
     }
-    g_array_unref(work->outlooks);
+    g_array_unref(work->requests);
     txs_dosings_free(work->dosings, work->evaluation->study->num_interventions);
     g_array_unref(work->targets);
     g_free(work->quartiles);
@@ -114,11 +114,11 @@ static void find_targets(fold_work *work)
             g_array_append_val(work->targets, visit);
         }
         if (count > 0) {
-            txs_outlook outlook = {{.series = series, .origin = origin},
-                                   g_steal_pointer(&courses),
-                                   series->times + origin + 1,
-                                   count};
-            g_array_append_val(work->outlooks, outlook);
+            txs_forecast_request request = {{.series = series, .origin = origin},
+                                            g_steal_pointer(&courses),
+                                            series->times + origin + 1,
+                                            count};
+            g_array_append_val(work->requests, request);
         }
     }
 }
@@ -173,14 +173,15 @@ static bool score(fold_work *work, size_t method, const txs_model *model, txs_la
     txs_scores *scores = work->scores;
     size_t taxa = work->held_out->num_taxa;
     g_autofree double *values = g_new(double, (work->targets->len * taxa));
-    for (size_t i = 0, first = 0; i < work->outlooks->len; i++) {
-        const txs_outlook *outlook = &g_array_index(work->outlooks, txs_outlook, i);
-        if (!txs_outlook_forecast(outlook, model, work->held_out, lags, control,
-                                  values + first * taxa, error)) {
+    for (size_t i = 0, first = 0; i < work->requests->len; i++) {
+        const txs_forecast_request *request =
+            &g_array_index(work->requests, txs_forecast_request, i);
+        if (!txs_forecast_at_times(request, model, work->held_out, lags, control,
+                                   values + first * taxa, error)) {
             return false;
         }
-        first += outlook->num_times;
-        scores->subject_errors[method * scores->num_subjects + outlook->path.series->subject] = 0;
+        first += request->num_times;
+        scores->subject_errors[method * scores->num_subjects + request->path.series->subject] = 0;
     }
     g_autofree double *lower = g_new(double, taxa);
     g_autofree double *upper = g_new(double, taxa);
@@ -228,7 +229,7 @@ txs_scores *txs_evaluate_fold(const txs_evaluation *evaluation, size_t fold, txs
 {
     g_auto(fold_work) work = {.evaluation = evaluation,
                               .dosings = txs_dosings_recorded(evaluation->study),
-                              .outlooks = g_array_new(false, false, sizeof(txs_outlook)),
+                              .requests = g_array_new(false, false, sizeof(txs_forecast_request)),
                               .targets = g_array_new(false, false, sizeof(target))};
     txs_control silent = txs_control_part(control, 0);
     if (!prepare_fold(&work, fold, silent, error)) {

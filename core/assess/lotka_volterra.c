@@ -60,16 +60,16 @@ static void write_terms(const lotka_volterra *model, const txs_panel *panel, con
     *terms = 1;
 }
 
-static void forecast(const txs_model *base, const txs_panel *panel, const txs_outlook *outlook,
-                     double *values)
+static void forecast(const txs_model *base, const txs_panel *panel,
+                     const txs_forecast_request *request, double *values)
 {
     const lotka_volterra *model = (const lotka_volterra *)base;
     g_autofree double *terms = g_new(double, model->terms);
-    const double *last = txs_last_values(&outlook->path, model->taxa);
-    double from = outlook->path.series->times[outlook->path.origin];
-    for (size_t t = 0; t < outlook->num_times; t++) {
+    const double *last = txs_last_values(&request->path, model->taxa);
+    double from = request->path.series->times[request->path.origin];
+    for (size_t t = 0; t < request->num_times; t++) {
         double *out = values + t * model->taxa;
-        write_terms(model, panel, last, outlook->courses, from, outlook->times[t], terms);
+        write_terms(model, panel, last, request->courses, from, request->times[t], terms);
         txs_multiply(1, model->taxa, model->terms, TXS_PLAIN(terms, model->terms),
                      TXS_PLAIN(model->slopes, model->taxa), 0, out, model->taxa);
         for (size_t j = 0; j < model->taxa; j++) {
@@ -80,7 +80,7 @@ static void forecast(const txs_model *base, const txs_panel *panel, const txs_ou
             out[j] = model->unit > 0 ? model->unit * sinh(next) : next;
         }
         last = out;
-        from = outlook->times[t];
+        from = request->times[t];
     }
 }
 

@@ -311,8 +311,8 @@ txs_pilot *txs_pilot_measure(const txs_study *study, const char *rank, size_t mo
     if (curves == NULL) {
         return NULL;
     }
-    return curves->freedom >= FEWEST_DEGREES ? pilot_of(curves, most_taxa, quarter, error)
-                                             : refuse_small_pilot(error);
+    return curves->df >= FEWEST_DEGREES ? pilot_of(curves, most_taxa, quarter, error)
+                                        : refuse_small_pilot(error);
 }
 
 void txs_pilot_free(txs_pilot *pilot)

@@ -32,8 +32,9 @@ static bool take_logs(void *data, size_t sample, GError **error G_GNUC_UNUSED)
 }
 
 /* A size factor takes out what all taxa share when an abundant one moves. The scale is that of
- * asinh(reads / 2), on which a taxon's last read weighs little. A taxon counts by its prevalence: near
- * zero it cannot follow a drift that all share, so arms that began apart would seem to part. */
+ * asinh(reads / 2), on which a taxon's last read weighs little. A taxon counts by its prevalence:
+ * near zero it cannot follow a drift that all share, so arms that began apart would seem to part.
+ */
 static bool rescale(void *data, size_t sample, GError **error G_GNUC_UNUSED)
 {
     const scaling *work = data;
@@ -178,7 +179,7 @@ bool txs_change_test_init(txs_change_test *test, const txs_design *design, const
     g_array_set_clear_func(list, (GDestroyNotify)txs_unit_contrast_clear);
     *test = (txs_change_test){.contrasts = list};
     for (size_t t = 0; t < sides->count && txs_control_check(control, error); t++) {
-        if (txs_design_standing(design, TXS_TREATED, t) == TXS_SEEN) {
+        if (txs_design_estimability(design, TXS_TREATED, t) == TXS_SEEN) {
             const txs_visit *visit =
                 visits->len > 0 ? &g_array_index(visits, txs_visit, visits->len - sides->count + t)
                                 : NULL;

@@ -78,7 +78,7 @@ void txs_describe_distance(txs_evidence *evidence, const txs_design *design, con
         double mean = count > 0 ? txs_mean(values, count) : NAN;
         double se = count > 1 ? gsl_stats_sd(values, 1, count) / sqrt((double)count) : NAN;
         evidence->effects[t] = (txs_effect){.effect = mean, .se = se, .p = NAN, .observed = mean};
-        evidence->times[t].freedom = count > 1 ? (double)count - 1 : NAN;
+        evidence->times[t].df = count > 1 ? (double)count - 1 : NAN;
         evidence->times[t].extrapolated = 0;
     }
 }

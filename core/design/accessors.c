@@ -79,9 +79,9 @@ gssize txs_design_untried_dose(const txs_design *design, size_t scenario, double
     return -1;
 }
 
-txs_standing txs_design_standing(const txs_design *design, size_t scenario, size_t reported)
+txs_estimability txs_design_estimability(const txs_design *design, size_t scenario, size_t reported)
 {
-    return design->form.standings[scenario * design->times.count + design->reported[reported]];
+    return design->form.estimabilities[scenario * design->times.count + design->reported[reported]];
 }
 
 double txs_design_time(const txs_design *design, size_t reported)

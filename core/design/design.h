@@ -14,7 +14,7 @@ typedef enum {
     TXS_EXTRAPOLATED, /* it rests on the model's form */
     TXS_UNKNOWN,      /* it cannot be told from time, a batch or another intervention */
     TXS_AGREED,       /* the scenarios do not differ yet */
-} txs_standing;
+} txs_estimability;
 
 typedef enum {
     TXS_LEVELS_OF_SUBJECTS, /* are differenced out */
@@ -53,11 +53,11 @@ typedef struct {
     bool batch_repeats;
     bool age_repeats;
     bool hosts_repeat;
-    GArray *fixed;           /* size_t: the terms with free coefficients */
-    GArray *lingering;       /* size_t: those of them that are carry-over */
-    GArray *random;          /* txs_random_effect */
-    bool *dropped;           /* [term] */
-    txs_standing *standings; /* [scenario][time], against the scenario's own reference */
+    GArray *fixed;                    /* size_t: the terms with free coefficients */
+    GArray *lingering;                /* size_t: those of them that are carry-over */
+    GArray *random;                   /* txs_random_effect */
+    bool *dropped;                    /* [term] */
+    txs_estimability *estimabilities; /* [scenario][time], against the scenario's own reference */
 } txs_form;
 
 /* One visit of one subject. */
@@ -176,7 +176,8 @@ gssize txs_design_lead(const txs_design *design, size_t scenario);
 gssize txs_design_untried_dose(const txs_design *design, size_t scenario, double time);
 
 /* At one of the reported times. */
-txs_standing txs_design_standing(const txs_design *design, size_t scenario, size_t reported);
+txs_estimability txs_design_estimability(const txs_design *design, size_t scenario,
+                                         size_t reported);
 double txs_design_time(const txs_design *design, size_t reported);
 
 /* Writes `own` with the scenario's covariates in place of the subject's. */

@@ -200,7 +200,7 @@ static void find_seen(choosing *work)
 {
     const txs_design *design = work->design;
     size_t times = design->times.count;
-    txs_standing *standings = work->form->standings;
+    txs_estimability *estimabilities = work->form->estimabilities;
     work->judged = g_new0(bool, work->precision.num_cells + 1);
     g_autofree int *kinds = g_new0(int, times + 1);
     for (size_t s = 0; s < design->num_scenarios; s++) {
@@ -215,7 +215,7 @@ static void find_seen(choosing *work)
                                                      design->times.at[t]) >= 0);
             bool differs = !untried && txs_dot(row, row, design->terms.first_level) > 1e-20;
             seen &= !untried;
-            standings[k] =
+            estimabilities[k] =
                 differs ? (seen ? TXS_SEEN : TXS_EXTRAPOLATED) : (seen ? TXS_AGREED : TXS_UNKNOWN);
             kinds[t] = !differs ? 0 : !seen ? 1 : takes_carry_over(work, k) ? 2 : 3;
             best = MAX(best, kinds[t]);
@@ -257,7 +257,7 @@ static void find_controlled(choosing *work)
         for (size_t k = 0; k < cells; k++) {
             double start =
                 txs_courses_first_start(txs_design_courses(design, k / design->times.count)[d]);
-            work->controlled[k] &= work->form->standings[k] != TXS_SEEN ||
+            work->controlled[k] &= work->form->estimabilities[k] != TXS_SEEN ||
                                    !(design->times.at[k % design->times.count] - start > reach);
         }
     }
@@ -328,7 +328,7 @@ static bool asks_for_carry_over(const choosing *work)
         size_t time =
             txs_knots_nearest(&design->times, g_array_index(given, double, k % given->len));
         size_t cell = k / given->len * design->times.count + time;
-        asks |= work->form->standings[cell] == TXS_SEEN && takes_carry_over(work, cell);
+        asks |= work->form->estimabilities[cell] == TXS_SEEN && takes_carry_over(work, cell);
     }
     return asks;
 }
@@ -449,23 +449,24 @@ static roles choose_factors(choosing *work)
 static void mark_lone(choosing *work, const double *dominance)
 {
     size_t times = work->design->times.count;
-    txs_standing *standings = work->form->standings;
+    txs_estimability *estimabilities = work->form->estimabilities;
     for (size_t s = 0; s < work->design->num_scenarios; s++) {
         size_t seen = 0;
         size_t lone = 0;
         for (size_t k = s * times; k < (s + 1) * times; k++) {
-            seen += standings[k] == TXS_SEEN && work->judged[k];
-            lone += standings[k] == TXS_SEEN && work->judged[k] && dominance[k] > lone_share;
+            seen += estimabilities[k] == TXS_SEEN && work->judged[k];
+            lone += estimabilities[k] == TXS_SEEN && work->judged[k] && dominance[k] > lone_share;
         }
         work->form->lone |= lone > 0 && lone == seen;
         for (size_t k = s * times; lone < seen && k < (s + 1) * times; k++) {
-            standings[k] =
-                standings[k] == TXS_SEEN && dominance[k] > lone_share ? TXS_LONE : standings[k];
+            estimabilities[k] = estimabilities[k] == TXS_SEEN && dominance[k] > lone_share
+                                    ? TXS_LONE
+                                    : estimabilities[k];
         }
     }
 }
 
-static void set_standings(choosing *work, roles fixed)
+static void set_estimabilities(choosing *work, roles fixed)
 {
     txs_form *form = work->form;
     g_autofree double *dominance = txs_zeros(work->precision.num_cells);
@@ -473,8 +474,8 @@ static void set_standings(choosing *work, roles fixed)
     g_autofree double *final = variances_with(work, form->levels, fixed, dominance);
     for (size_t k = 0; k < work->precision.num_cells; k++) {
         bool known = !form->batch_repeats && plain[k] / final[k] > least_share(work->design);
-        form->standings[k] =
-            known || form->standings[k] == TXS_AGREED ? form->standings[k] : TXS_UNKNOWN;
+        form->estimabilities[k] =
+            known || form->estimabilities[k] == TXS_AGREED ? form->estimabilities[k] : TXS_UNKNOWN;
     }
     mark_lone(work, dominance);
 }
@@ -563,8 +564,8 @@ bool txs_form_init(txs_form *form, const txs_design *design, double period, txs_
                        .random = g_array_new(FALSE, FALSE, sizeof(txs_random_effect)),
                        .dropped = g_new0(bool, design->terms.width),
                        .comparable = g_new0(bool, design->times.count + 1),
-                       .standings =
-                           g_new0(txs_standing, design->num_scenarios * design->times.count + 1)};
+                       .estimabilities = g_new0(txs_estimability,
+                                                design->num_scenarios * design->times.count + 1)};
     g_array_set_clear_func(form->random, random_effect_clear);
     if (design->matrix.cells == NULL) {
         return true;
@@ -577,7 +578,7 @@ bool txs_form_init(txs_form *form, const txs_design *design, double period, txs_
     form->estimable = choose_levels_and_time(&work) || !compares;
     form->timed |= !compares && design->num_members > 1;
     roles fixed = choose_factors(&work);
-    set_standings(&work, fixed);
+    set_estimabilities(&work, fixed);
     assign_terms(&work, fixed);
     return *error == NULL;
 }
@@ -589,5 +590,5 @@ void txs_form_clear(txs_form *form)
     g_clear_pointer(&form->random, g_array_unref);
     g_free(form->dropped);
     g_free(form->comparable);
-    g_free(form->standings);
+    g_free(form->estimabilities);
 }

@@ -503,14 +503,14 @@ CHECK(check_collapse)
     }
 }
 
-static void report_times(txs_review *review, txs_standing standing, const char *why)
+static void report_times(txs_review *review, txs_estimability estimability, const char *why)
 {
     const txs_design *design = review->design;
     g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(double));
     for (size_t k = 0; k < design->num_reported; k++) {
         bool stands = false;
         for (size_t s = 0; s < design->num_scenarios; s++) {
-            stands |= txs_design_standing(design, s, k) == standing;
+            stands |= txs_design_estimability(design, s, k) == estimability;
         }
         g_array_append_vals(times, &design->times.at[design->reported[k]], stands);
     }

@@ -466,7 +466,7 @@ static bool find_pair(void *data, size_t reported, GError **error G_GNUC_UNUSED)
     if (work->hosts != NULL) {
         weigh_hosts(work, time, pair);
     }
-    if (txs_design_standing(design, work->scenarios[0], reported) == TXS_EXTRAPOLATED) {
+    if (txs_design_estimability(design, work->scenarios[0], reported) == TXS_EXTRAPOLATED) {
         g_array_set_size(pair->weights, 0);
     }
     pair->well_sampled = pair->weights->len > 0 && has_quorum(design, pair->treated) &&

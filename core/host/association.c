@@ -116,8 +116,8 @@ typedef struct {
     double *raises; /* [unit]: what makes up for the part of its noise that the fit takes */
     double *slopes; /* [taxon], like the rest */
     double *variances;
-    double *misfits;    /* the sum of the squared residuals */
-    double row_freedom; /* of those */
+    double *misfits; /* the sum of the squared residuals */
+    double row_df;   /* of those */
 } relating;
 
 static void relating_clear(relating *work)
@@ -197,7 +197,7 @@ static double weigh_units(relating *work, size_t *num_varying)
             own[axis] *= sqrt(work->raises[u]);
         }
     }
-    return txs_units_freedom(squares, fitted, NULL, taxa->num_units, rank);
+    return txs_units_df(squares, fitted, NULL, taxa->num_units, rank);
 }
 
 /* Writes each taxon's sum of squares over the measurement's rows, and returns their degrees of
@@ -208,7 +208,7 @@ static double sum_squares(const relating *work, double *squares)
     const bool *known = work->nuisance->known;
     size_t count = taxa->num_taxa;
     memcpy(squares, taxa->squares, count * sizeof(double));
-    double freedom = taxa->nuisance.freedom;
+    double df = taxa->nuisance.df;
     g_autofree double *sums = txs_zeros(count);
     for (size_t first = 0, end = 0; known != NULL && first < taxa->num_rows; first = end) {
         double gaps = 0;
@@ -217,7 +217,7 @@ static double sum_squares(const relating *work, double *squares)
             if (!known[end]) {
                 txs_add_products(squares, -1, values, values, count);
                 txs_add_scaled(sums, 1, values, count);
-                freedom -= 1 - taxa->leverages[end];
+                df -= 1 - taxa->leverages[end];
                 gaps++;
             }
         }
@@ -225,11 +225,11 @@ static double sum_squares(const relating *work, double *squares)
         double rest = (double)(end - first) - gaps;
         if (taxa->nuisance.within && gaps > 0) {
             txs_add_products(squares, rest > 0 ? -1 / rest : 0, sums, sums, count);
-            freedom += rest == 0;
+            df += rest == 0;
             memset(sums, 0, count * sizeof(double));
         }
     }
-    return freedom;
+    return df;
 }
 
 /* Writes the slopes, and their variances from whole units. */
@@ -251,7 +251,7 @@ static void regress(relating *work)
         txs_add_scaled(crossed, work->raises[u] * work->shares[u], scores, count);
         shares += work->raises[u] * work->shares[u] * work->shares[u];
     }
-    work->row_freedom = MAX(sum_squares(work, work->misfits) - 1, 1);
+    work->row_df = MAX(sum_squares(work, work->misfits) - 1, 1);
     for (size_t j = 0; j < count; j++) {
         double slope = work->slopes[j];
         bool varies = work->misfits[j] > negligible * taxa->squares[j];
@@ -267,7 +267,7 @@ static void regress(relating *work)
 static double moderate(relating *work, double own)
 {
     size_t count = work->taxa->num_taxa;
-    double rows = work->row_freedom;
+    double rows = work->row_df;
     double sum = 1;
     double taxa = 1;
     for (size_t j = 0; j < count; j++) {
@@ -283,18 +283,18 @@ static double moderate(relating *work, double own)
                                              : MAX(work->variances[j], foretold) +
                                                    work->slopes[j] * work->slopes[j] / (own * rows);
     }
-    return MAX(own, MIN(own + (own + TXS_EARNED_FREEDOM) / ratio, work->nuisance->freedom - 1));
+    return MAX(own, MIN(own + (own + TXS_EARNED_DF) / ratio, work->nuisance->df - 1));
 }
 
 /* If one taxon that goes with the measurement takes many reads, all others seem to go against it.
  */
-static txs_shift find_shift(const relating *work, double freedom)
+static txs_shift find_shift(const relating *work, double df)
 {
     const txs_adjusted_taxa *taxa = work->taxa;
     txs_shift shift =
         txs_shift_mode(work->slopes, work->variances, taxa->slopes, taxa->num_taxa, NULL);
     return txs_shift_has_rival(work->slopes, work->variances, taxa->slopes, taxa->num_taxa,
-                               shift.value, freedom)
+                               shift.value, df)
                ? (txs_shift){0}
                : shift;
 }
@@ -303,7 +303,7 @@ bool txs_associations_init(txs_associations *found, const txs_adjusted_taxa *tax
                            const double *paired, txs_control control, GError **error)
 {
     size_t count = taxa->num_taxa;
-    *found = (txs_associations){.freedom = NAN,
+    *found = (txs_associations){.df = NAN,
                                 .adjusted = txs_zeros(taxa->num_rows),
                                 .effects = unknowns(count),
                                 .errors = unknowns(count),
@@ -319,14 +319,14 @@ bool txs_associations_init(txs_associations *found, const txs_adjusted_taxa *tax
     if (!adjust_measurement(&work, found, control, error)) {
         return false;
     }
-    double freedom = weigh_units(&work, &found->num_units);
+    double df = weigh_units(&work, &found->num_units);
     if (found->num_units < TXS_FEWEST_RELATED_UNITS ||
-        work.nuisance->freedom < TXS_FEWEST_RELATED_UNITS - 1) {
+        work.nuisance->df < TXS_FEWEST_RELATED_UNITS - 1) {
         return true;
     }
     regress(&work);
-    found->freedom = moderate(&work, freedom);
-    txs_shift shift = find_shift(&work, found->freedom);
+    found->df = moderate(&work, df);
+    txs_shift shift = find_shift(&work, found->df);
     found->shift = shift.value;
     for (size_t j = 0; j < count; j++) {
         double felt = taxa->slopes[j];
@@ -350,7 +350,7 @@ void txs_associations_clear(txs_associations *found)
 double txs_association_p(const txs_associations *found, size_t taxon)
 {
     double error = found->errors[taxon];
-    double p = txs_t_test(found->effects[taxon], error * error, found->freedom);
+    double p = txs_t_test(found->effects[taxon], error * error, found->df);
     return found->doubtful[taxon] ? MAX(p, TXS_NO_EVIDENCE) : p;
 }
 

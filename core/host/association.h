@@ -16,7 +16,7 @@ double *txs_paired_values(const txs_measured_table *measured, const txs_adjusted
 typedef struct {
     size_t num_points;
     size_t num_units; /* in which the adjusted measurement varies */
-    double freedom;   /* NaN if those are too few for a test */
+    double df;        /* NaN if those are too few for a test */
     double shift;     /* the slope of the typical taxon, which is taken out */
     double *adjusted; /* [row]: the measurement; NaN where it has no point */
     /* [taxon]: the correlation of the adjusted values and its error; NaN without a test. */

@@ -58,7 +58,7 @@ bool txs_nuisance_span(txs_nuisance *nuisance, double *terms, size_t width, txs_
         txs_nuisance_centre(nuisance, terms + k * rows);
     }
     nuisance->axes = txs_axes_of(terms, squares, width, rows, &nuisance->rank, control, error);
-    nuisance->freedom = count_free_rows(nuisance) - (double)nuisance->rank;
+    nuisance->df = count_free_rows(nuisance) - (double)nuisance->rank;
     return *error == NULL;
 }
 

@@ -24,8 +24,8 @@ typedef struct {
     bool within;
     bool *known; /* [row]: whether it takes part; NULL for all */
     size_t rank;
-    double *axes;   /* [axis][row]: orthonormal, and free of the levels if those are taken out */
-    double freedom; /* what the levels and the axes leave */
+    double *axes; /* [axis][row]: orthonormal, and free of the levels if those are taken out */
+    double df;    /* what the levels and the axes leave */
 } txs_nuisance;
 
 /* Makes the axes from [term][row], which it overwrites. The first four members are set. */

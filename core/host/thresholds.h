@@ -29,7 +29,7 @@
 
 /* Where units vary no more than independent rows would, an association's degrees of freedom are
  * twice the units' own, and so many more. */
-#define TXS_EARNED_FREEDOM 4
+#define TXS_EARNED_DF 4
 
 /* A taxon counts as no less than half of this quantile of its amounts above zero. */
 #define TXS_FLOOR_QUANTILE 0.1

@@ -8,7 +8,7 @@
 
 #include "core/base/numeric.h"
 #include "core/base/record.h"
-#include "core/model/rehearsal.h"
+#include "core/model/cross_validation.h"
 
 #include <math.h>
 #include <string.h>
@@ -18,7 +18,7 @@ enum {
     NUM_BANDS = 16,
     NUM_LEVELS = 8,
     SCORED_LAGS = 5,
-    RECURSIVE_LAGS = 12, /* that a learner from lags is rehearsed for */
+    RECURSIVE_LAGS = 12, /* that a learner from lags is cross-validated for */
     AMPLE_ERRORS = 400000,
     MOST_POINTS = 50000, /* that the tails and stretches are learned from */
     FEWEST_ERRORS = 40,  /* for a band or a level to get a value of its own */
@@ -65,11 +65,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(evidence, evidence_clear)
 static void add_trial(evidence *found, const txs_trial_forecast *trial, const double *forecasts)
 {
     size_t taxa = found->panel->num_taxa;
-    const txs_path *path = &trial->outlook.path;
+    const txs_path *path = &trial->request.path;
     const double *last = txs_last_values(path, taxa);
     g_autofree double *means = g_new(double, taxa);
     txs_mean_values(path, taxa, means);
-    for (size_t t = 0; t < trial->outlook.num_times; t++) {
+    for (size_t t = 0; t < trial->request.num_times; t++) {
         double *truth = path->series->abundance + trial->visits[t] * taxa;
         g_array_append_val(found->lags, trial->lags[t]);
         g_ptr_array_add(found->truths, truth);
@@ -82,7 +82,7 @@ static void add_trial(evidence *found, const txs_trial_forecast *trial, const do
     }
 }
 
-static bool rehearse_fold(void *data, const txs_training *training, const GArray *trials,
+static bool validate_fold(void *data, const txs_training *training, const GArray *trials,
                           txs_control control, GError **error)
 {
     evidence *found = data;
@@ -91,10 +91,10 @@ static bool rehearse_fold(void *data, const txs_training *training, const GArray
         const txs_trial_forecast *trial = &g_array_index(trials, txs_trial_forecast, k);
         size_t first = found->forecasts->len;
         g_array_set_size(found->forecasts,
-                         (guint)(first + trial->outlook.num_times * found->panel->num_taxa));
+                         (guint)(first + trial->request.num_times * found->panel->num_taxa));
         double *forecasts = &g_array_index(found->forecasts, double, first);
-        if (txs_outlook_forecast(&trial->outlook, model, found->panel, training->options->lags,
-                                 control, forecasts, error)) {
+        if (txs_forecast_at_times(&trial->request, model, found->panel, training->options->lags,
+                                  control, forecasts, error)) {
             add_trial(found, trial, forecasts);
         }
     }
@@ -215,8 +215,8 @@ txs_bounds *txs_bounds_learn(const txs_training *training, txs_control control,
                               .truths = g_ptr_array_new(),
                               .forecasts = g_array_new(FALSE, FALSE, sizeof(double))};
     size_t reach = txs_learner_needs_grid(training->options->learner) ? RECURSIVE_LAGS : SIZE_MAX;
-    if (!txs_rehearse(training, AMPLE_ERRORS / panel->num_taxa, reach, rehearse_fold, &found,
-                      control, error)) {
+    if (!txs_cross_validate(training, AMPLE_ERRORS / panel->num_taxa, reach, validate_fold, &found,
+                            control, error)) {
         return NULL;
     }
     double scored = found.num_scored > 0 ? found.num_scored : NAN;

@@ -12,7 +12,7 @@ typedef struct {
     double subject_mean;
 } txs_held_out_errors;
 
-/* Refits the model once per fold of a rehearsal. */
+/* Refits the model once per fold of a cross-validation. */
 txs_bounds *txs_bounds_learn(const txs_training *training, txs_control control,
                              txs_held_out_errors *errors, GError **error);
 void txs_bounds_free(txs_bounds *bounds);

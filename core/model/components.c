@@ -27,7 +27,7 @@ typedef struct {
     double *residuals; /* [row][column] */
     double *white;     /* likewise, under the covariance last tried */
     double squares[MOST_COLUMNS];
-    double freedom;
+    double df;
 } search;
 
 static bool find_residuals(search *work, const txs_outcome *outcome, const txs_sparse *terms,
@@ -70,7 +70,7 @@ static double measure_loss(search *work, const txs_covariance *tried)
     const txs_design *design = work->design;
     size_t count = work->count;
     double loss = 0;
-    work->freedom = 0;
+    work->df = 0;
     memset(work->squares, 0, sizeof work->squares);
     for (size_t u = 0; u < design->units.count; u += work->every) {
         size_t first = txs_unit_first_row(design, u) * count;
@@ -78,7 +78,7 @@ static double measure_loss(search *work, const txs_covariance *tried)
         double *white =
             memcpy(work->white + first, work->residuals + first, rows * count * sizeof(double));
         loss += txs_whiten_unit(tried, design, u, white, count);
-        work->freedom += txs_free_rows(tried, design, u);
+        work->df += txs_free_rows(tried, design, u);
         for (size_t i = 0; i < rows; i++) {
             txs_add_products(work->squares, 1, white + i * count, white + i * count, count);
         }
@@ -90,7 +90,7 @@ static double measure_loss(search *work, const txs_covariance *tried)
         varying += work->squares[j] > TXS_ROUNDED_ZERO_VARIANCE;
     }
     txs_log_each(logs, varying);
-    return varying > 0 ? loss + work->freedom * txs_mean(logs, varying) : 0;
+    return varying > 0 ? loss + work->df * txs_mean(logs, varying) : 0;
 }
 
 /* Ties go to the one tried first. */
@@ -155,8 +155,7 @@ static void tally_cells(search *work, const size_t *places, cell *cells)
     double scales[MOST_COLUMNS];
     double varying = 0;
     for (size_t j = 0; j < work->count; j++) {
-        scales[j] =
-            work->squares[j] > TXS_ROUNDED_ZERO_VARIANCE ? work->freedom / work->squares[j] : 0;
+        scales[j] = work->squares[j] > TXS_ROUNDED_ZERO_VARIANCE ? work->df / work->squares[j] : 0;
         varying += scales[j] > 0;
     }
     for (size_t u = 0; u < design->units.count; u += work->every) {
@@ -179,20 +178,20 @@ static void tally_cells(search *work, const size_t *places, cell *cells)
 static void update_cells(cell *cells, size_t count)
 {
     double sum = 0;
-    double freedom = 0;
+    double df = 0;
     double scatter = 0;
     for (cell *own = cells; own < cells + count; own++) {
         if (own->count > 1) {
             sum += own->sum;
-            freedom += own->count - 1;
+            df += own->count - 1;
             scatter += own->squares * pow(own->count / own->sum, 2) - own->count;
         }
     }
     for (cell *own = cells; own < cells + count; own++) {
         double known = own->log_variance;
         if (own->count > 1) {
-            double seen = known + log(own->sum / (own->count - 1) * freedom / sum);
-            double doubt = scatter / freedom / (own->count - 1);
+            double seen = known + log(own->sum / (own->count - 1) * df / sum);
+            double doubt = scatter / df / (own->count - 1);
             known = seen * cell_spread * cell_spread / (cell_spread * cell_spread + doubt);
         }
         *own = (cell){.log_variance =

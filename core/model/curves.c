@@ -73,14 +73,14 @@ static bool find_axes(txs_curves *curves, txs_control control, GError **error)
     }
     keep_needed_terms(curves, &terms);
     size_t rank = curves->span.rank;
-    curves->freedom = -(double)rank;
+    curves->df = -(double)rank;
     curves->axes = txs_zeros(txs_design_num_rows(design) * rank);
     for (size_t u = 0; u < design->units.count && txs_control_check(control, error); u++) {
         size_t first = txs_unit_first_row(design, u);
         txs_sparse_add_product(&curves->terms, first, txs_unit_num_rows(design, u), 1,
                                curves->basis, rank, rank, curves->axes + first * rank);
         txs_whiten_unit(&curves->covariance, design, u, curves->axes + first * rank, rank);
-        curves->freedom += txs_free_rows(&curves->covariance, design, u);
+        curves->df += txs_free_rows(&curves->covariance, design, u);
     }
     return *error == NULL;
 }
@@ -220,9 +220,9 @@ double *txs_curves_response_spreads(const txs_curves *curves, const double *coef
         count += design->exposed[m];
     }
     double *spreads = txs_zeros(taxa);
-    double others = curves->freedom - (count - 1);
+    double others = curves->df - (count - 1);
     for (size_t j = 0; count > 1 && others > 0 && j < taxa; j++) {
-        double noise = (curves->variances[j] * curves->freedom - along[j]) / others;
+        double noise = (curves->variances[j] * curves->df - along[j]) / others;
         double excess = along[j] / (count - 1) - noise;
         spreads[j] = excess > 0 && sizes[j] > 0 ? sqrt(excess * count / sizes[j]) : 0;
     }

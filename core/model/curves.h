@@ -39,7 +39,7 @@ typedef struct {
     double *basis;    /* [such term][axis] */
     double *axes;     /* [row][axis] */
     txs_leverages leverages;
-    double freedom;
+    double df;
     bool borrows; /* whether all of that is another fit's */
 
     size_t num_taxa; /* the outcome's columns */

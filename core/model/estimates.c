@@ -14,8 +14,8 @@ enum {
 };
 /* What the model's variance counts for: the least, unless the taxa agree that it is a good guide.
  */
-static const double least_model_freedom = 4;
-static const double most_model_freedom = 20;
+static const double least_model_df = 4;
+static const double most_model_df = 20;
 /* Taxa that move together agree on a variance that is low by chance, so it is trusted no further.
  */
 static const double least_ratio = 0.85;
@@ -71,8 +71,8 @@ static bool weigh_rows(void *data, size_t pattern, GError **error G_GNUC_UNUSED)
     return true;
 }
 
-double txs_units_freedom(const double *squares, double *fitted, const double *copies, size_t units,
-                         size_t rank)
+double txs_units_df(const double *squares, double *fitted, const double *copies, size_t units,
+                    size_t rank)
 {
     double trace = 0;
     double spread = 0;
@@ -94,7 +94,7 @@ double txs_units_freedom(const double *squares, double *fitted, const double *co
 }
 
 /* Writes the units' degrees of freedom for a few contrasts from `first` on. */
-static void find_freedoms(const estimating *work, size_t first, size_t count, double *freedoms)
+static void find_dfs(const estimating *work, size_t first, size_t count, double *dfs)
 {
     const txs_curves *curves = work->curves;
     size_t rank = curves->span.rank;
@@ -114,16 +114,16 @@ static void find_freedoms(const estimating *work, size_t first, size_t count, do
         copies[k] = (double)curves->leverages.patterns[k].num_units;
     }
     for (size_t c = 0; c < count; c++) {
-        freedoms[c] = txs_units_freedom(squares + c * patterns, fitted + c * patterns * rank,
-                                        copies, patterns, rank);
+        dfs[c] = txs_units_df(squares + c * patterns, fitted + c * patterns * rank, copies,
+                              patterns, rank);
     }
 }
 
 /* How well the model's variances foretell the units', from the spread of their ratio across taxa
  * beyond chance (Smyth 2004). Returns degrees of freedom, and sets the ratio. A few taxa without
  * any variance pull that down, so it falls below 1 only where they agree well. */
-static double model_freedom(const double *robust, const double *model, double scale, size_t taxa,
-                            double freedom, double *ratio)
+static double model_df(const double *robust, const double *model, double scale, size_t taxa,
+                       double df, double *ratio)
 {
     g_autofree double *logs = txs_zeros(taxa);
     size_t count = 0;
@@ -136,10 +136,10 @@ static double model_freedom(const double *robust, const double *model, double sc
     }
     txs_log_each(logs, count);
     double spread = gsl_stats_variance(logs, 1, count) * (1 + sqrt(3 / (double)count));
-    double excess = spread - gsl_sf_psi_1(freedom / 2);
-    double earned = excess > 2 / most_model_freedom ? 2 / excess : most_model_freedom;
-    *ratio = exp(txs_mean(logs, count) - gsl_sf_psi(freedom / 2) + log(freedom / 2));
-    *ratio = MAX(*ratio, earned > least_model_freedom ? least_ratio : 1);
+    double excess = spread - gsl_sf_psi_1(df / 2);
+    double earned = excess > 2 / most_model_df ? 2 / excess : most_model_df;
+    *ratio = exp(txs_mean(logs, count) - gsl_sf_psi(df / 2) + log(df / 2));
+    *ratio = MAX(*ratio, earned > least_model_df ? least_ratio : 1);
     return earned;
 }
 
@@ -164,14 +164,14 @@ static void weigh_variances(const estimating *work, size_t c, double own)
          * is known. */
         double most = MIN(MAX(own * (1 - lone / scale) * (double)curves->design->num_members /
                                   (double)curves->design->units.count,
-                              least_model_freedom),
-                          MAX(curves->freedom - own, 0));
+                              least_model_df),
+                          MAX(curves->df - own, 0));
         /* How much a group's members share may differ from taxon to taxon. */
-        double least = curves->design->units.grouped ? 0 : least_model_freedom;
-        double earned = model_freedom(variances, curves->variances, scale, taxa, own, &ratio);
+        double least = curves->design->units.grouped ? 0 : least_model_df;
+        double earned = model_df(variances, curves->variances, scale, taxa, own, &ratio);
         borrowed = MIN(MAX(earned, least), most);
     }
-    work->estimates->freedoms[c] = own + borrowed;
+    work->estimates->dfs[c] = own + borrowed;
     for (size_t j = 0; j < taxa; j++) {
         variances[j] = (own * variances[j] + borrowed * ratio * scale * curves->variances[j]) /
                        (own + borrowed);
@@ -190,10 +190,10 @@ static bool weigh_contrasts(void *data, size_t index, GError **error G_GNUC_UNUS
     const estimating *work = data;
     size_t first = index * CONTRASTS_AT_A_TIME;
     size_t count = MIN(CONTRASTS_AT_A_TIME, work->estimates->count - first);
-    double freedoms[CONTRASTS_AT_A_TIME];
-    find_freedoms(work, first, count, freedoms);
+    double dfs[CONTRASTS_AT_A_TIME];
+    find_dfs(work, first, count, dfs);
     for (size_t c = 0; c < count; c++) {
-        weigh_variances(work, first + c, freedoms[c]);
+        weigh_variances(work, first + c, dfs[c]);
     }
     return true;
 }
@@ -288,14 +288,14 @@ void txs_estimates_clear(txs_estimates *estimates)
 {
     g_clear_pointer(&estimates->effects, g_free);
     g_clear_pointer(&estimates->variances, g_free);
-    g_clear_pointer(&estimates->freedoms, g_free);
-    g_clear_pointer(&estimates->freedom_shares, g_free);
+    g_clear_pointer(&estimates->dfs, g_free);
+    g_clear_pointer(&estimates->df_shares, g_free);
 }
 
-double txs_t_test(double value, double variance, double freedom)
+double txs_t_test(double value, double variance, double df)
 {
     if (fabs(value) < TXS_ROUNDED_ZERO || isnan(variance)) {
         return 1;
     }
-    return 2 * gsl_cdf_tdist_Q(fabs(value) / MAX(sqrt(variance), TXS_ROUNDED_ZERO), freedom);
+    return 2 * gsl_cdf_tdist_Q(fabs(value) / MAX(sqrt(variance), TXS_ROUNDED_ZERO), df);
 }

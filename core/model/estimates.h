@@ -8,10 +8,10 @@
 typedef struct {
     size_t count;
     size_t num_taxa;
-    double *effects;        /* [contrast][taxon] */
-    double *variances;      /* likewise */
-    double *freedoms;       /* [contrast] */
-    double *freedom_shares; /* [taxon]: of those that it has; NULL for all */
+    double *effects;   /* [contrast][taxon] */
+    double *variances; /* likewise */
+    double *dfs;       /* [contrast] */
+    double *df_shares; /* [taxon]: of those that it has; NULL for all */
 } txs_estimates;
 
 /* `contrasts` is [contrast][axis]. Clearing is safe after a failure. */
@@ -20,19 +20,18 @@ bool txs_estimates_init(txs_estimates *estimates, const txs_curves *curves, cons
 void txs_estimates_clear(txs_estimates *estimates);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(txs_estimates, txs_estimates_clear)
 
-static inline double txs_estimates_freedom(const txs_estimates *estimates, size_t contrast,
-                                           size_t taxon)
+static inline double txs_estimates_df(const txs_estimates *estimates, size_t contrast, size_t taxon)
 {
-    return estimates->freedoms[contrast] *
-           (estimates->freedom_shares != NULL ? estimates->freedom_shares[taxon] : 1);
+    return estimates->dfs[contrast] *
+           (estimates->df_shares != NULL ? estimates->df_shares[taxon] : 1);
 }
 
 /* Satterthwaite's degrees of freedom, under the model, for a variance that sums the squares of the
  * units' weighted residuals. `squares` is each unit's sum of squared weights, and `fitted` is
  * [unit][axis]: its weights on the fit's orthonormal axes. It is used up. Each unit stands
  * for so many `copies` of itself, unless that is NULL. */
-double txs_units_freedom(const double *squares, double *fitted, const double *copies, size_t units,
-                         size_t rank);
+double txs_units_df(const double *squares, double *fitted, const double *copies, size_t units,
+                    size_t rank);
 
 /* The two-sided p-value of Student's t; 1 for a value that is mere rounding. */
-double txs_t_test(double value, double variance, double freedom);
+double txs_t_test(double value, double variance, double df);

@@ -6,7 +6,7 @@
 #include "core/model/history.h"
 
 typedef struct txs_learner txs_learner;
-typedef struct txs_outlook txs_outlook;
+typedef struct txs_forecast_request txs_forecast_request;
 
 /* A learner's own setting, such as "rounds". Its default and range are in the API's schema. */
 typedef struct {
@@ -73,10 +73,10 @@ struct txs_learner {
     bool (*predict)(const txs_model *model, txs_history *const *histories, size_t count,
                     double *predictions, GError **error);
     /* Writes [time][taxon]. Thread-safe. */
-    void (*forecast)(const txs_model *model, const txs_panel *panel, const txs_outlook *outlook,
-                     double *values);
+    void (*forecast)(const txs_model *model, const txs_panel *panel,
+                     const txs_forecast_request *request, double *values);
     /* Whether the training samples show such courses at such a time. */
-    bool (*shows)(const txs_model *model, const txs_outlook *outlook, double time);
+    bool (*shows)(const txs_model *model, const txs_forecast_request *request, double time);
     GBytes *(*encode)(const txs_model *model, GError **error);
     txs_model *(*decode)(GBytes *bytes, GError **error);
     void (*free)(txs_model *model);

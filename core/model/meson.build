@@ -1,4 +1,5 @@
-core_sources += files('bounds.c', 'forecast.c', 'history.c', 'learner.c', 'outlook.c', 'prospect.c', 'rehearsal.c')
+core_sources += files('bounds.c', 'cross_validation.c', 'forecast.c', 'forecast_request.c')
+core_sources += files('history.c', 'learner.c', 'subject_forecast.c')
 core_sources += files('components.c', 'covariance.c', 'curves.c', 'estimates.c', 'halves.c', 'leverage.c')
 core_sources += files('noise.c', 'residuals.c')
 core_sources += files('origin.c', 'random_effects.c', 'remainder.c', 'rescaling.c', 'reweighing.c')

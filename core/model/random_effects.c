@@ -96,7 +96,7 @@ static double *weigh_sizes(const fitting *work)
     for (size_t s = 0; s < NUM_SIZES; s++) {
         double *own = logs + s * taxa;
         double log_determinant = 0;
-        txs_add_scaled(own, curves->freedom, curves->variances, taxa);
+        txs_add_scaled(own, curves->df, curves->variances, taxa);
         for (size_t k = 0; k < work->fit.count; k++) {
             const double *products = work->products + k * taxa;
             txs_add_products(own, -sizes[s] / (1 + sizes[s] * work->fit.lengths[k]), products,
@@ -104,7 +104,7 @@ static double *weigh_sizes(const fitting *work)
             log_determinant += log1p(sizes[s] * work->fit.lengths[k]);
         }
         for (size_t j = 0; j < taxa; j++) {
-            own[j] = -(log_determinant + curves->freedom * log(MAX(own[j], 1e-20))) / 2;
+            own[j] = -(log_determinant + curves->df * log(MAX(own[j], 1e-20))) / 2;
         }
     }
     for (size_t j = 0; j < taxa; j++) {
@@ -175,8 +175,8 @@ static void take_sizes_from_source(const fitting *work, double *expected)
         return;
     }
     assume_no_carry_over(curves, contrast);
-    double least = pow(gsl_cdf_tdist_Qinv(source_p / 2, curves->freedom), 2) *
-                   txs_dot(contrast, contrast, rank);
+    double least =
+        pow(gsl_cdf_tdist_Qinv(source_p / 2, curves->df), 2) * txs_dot(contrast, contrast, rank);
     txs_multiply(1, taxa, rank, TXS_PLAIN(contrast, rank), TXS_PLAIN(curves->scores, taxa), 0,
                  expected, taxa);
     for (size_t j = 0; j < taxa; j++) {
@@ -197,7 +197,7 @@ static void take_out(fitting *work, const double *own_sizes)
         for (size_t j = 0, cell = k * taxa; j < taxa; j++, cell++) {
             fit->doubts[cell] = own_sizes[j] / (1 + own_sizes[j] * fit->lengths[k]);
             means[cell] = fit->doubts[cell] * work->products[cell];
-            curves->variances[j] -= means[cell] * work->products[cell] / curves->freedom;
+            curves->variances[j] -= means[cell] * work->products[cell] / curves->df;
             work->products[cell] = -means[cell];
         }
     }
@@ -239,7 +239,7 @@ static bool fit_effect(txs_curves *curves, txs_random_fit fit, txs_control contr
 bool txs_random_effects_fit(txs_curves *curves, txs_control control, GError **error)
 {
     const GArray *effects = curves->design->form.random;
-    for (size_t k = 0; curves->freedom >= 1 && k < effects->len && *error == NULL; k++) {
+    for (size_t k = 0; curves->df >= 1 && k < effects->len && *error == NULL; k++) {
         const txs_random_effect *effect = &g_array_index(effects, txs_random_effect, k);
         size_t count = effect->terms->len;
         txs_random_fit fit = {

@@ -112,7 +112,7 @@ static bool measure_block(void *data, size_t index, GError **error G_GNUC_UNUSED
     txs_taxon_block block = txs_taxon_block_at(curves, index);
     g_autofree double *rows = txs_unit_rows_new(curves->design, block.count);
     double *variances = memset(curves->variances + block.first, 0, block.count * sizeof(double));
-    double share = curves->freedom > 0 ? 1 / curves->freedom : NAN;
+    double share = curves->df > 0 ? 1 / curves->df : NAN;
     for (size_t u = 0; u < curves->design->units.count; u++) {
         txs_unit_residuals(curves, u, block, rows);
         for (size_t i = 0; i < txs_unit_num_rows(curves->design, u); i++) {

@@ -97,18 +97,18 @@ void txs_analysis_free(txs_analysis *analysis)
     g_free(analysis);
 }
 
-double *txs_analysis_contrasts(const txs_analysis *analysis, txs_standing *standings)
+double *txs_analysis_contrasts(const txs_analysis *analysis, txs_estimability *estimabilities)
 {
     const txs_design *design = analysis->design;
     size_t rank = analysis->curves->span.rank;
     double *contrasts = txs_zeros(design->times.count * rank);
     for (size_t t = 0; t < design->times.count; t++) {
         g_autofree double *row = txs_zeros(design->terms.width);
-        standings[t] = design->form.standings[TXS_TREATED * design->times.count + t];
-        if (standings[t] <= TXS_EXTRAPOLATED) {
+        estimabilities[t] = design->form.estimabilities[TXS_TREATED * design->times.count + t];
+        if (estimabilities[t] <= TXS_EXTRAPOLATED) {
             txs_design_add_contrast(design, TXS_TREATED, design->times.at[t], row);
             bool known = txs_curves_express(analysis->curves, row, contrasts + t * rank);
-            standings[t] = known ? standings[t] : TXS_UNKNOWN;
+            estimabilities[t] = known ? estimabilities[t] : TXS_UNKNOWN;
             memset(contrasts + t * rank, 0, known ? 0 : rank * sizeof(double));
         }
     }
@@ -157,8 +157,8 @@ static bool fit_halves(const txs_analysis *analysis, const bool *first_halves, s
 {
     const txs_design *design = analysis->design;
     size_t rank = analysis->curves->span.rank;
-    g_autofree txs_standing *standings = g_new(txs_standing, design->times.count);
-    g_autofree double *contrasts = txs_analysis_contrasts(analysis, standings);
+    g_autofree txs_estimability *estimabilities = g_new(txs_estimability, design->times.count);
+    g_autofree double *contrasts = txs_analysis_contrasts(analysis, estimabilities);
     for (size_t k = 0; k < design->num_reported; k++) {
         memmove(contrasts + k * rank, contrasts + design->reported[k] * rank,
                 rank * sizeof(double));

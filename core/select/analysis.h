@@ -48,8 +48,8 @@ void txs_analysis_free(txs_analysis *analysis);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(txs_analysis, txs_analysis_free)
 
 /* A selection's contrasts at the design's times, in a new [time][axis]; zero where there is none.
- * Writes their standings, which an outcome with missing values may lower. */
-double *txs_analysis_contrasts(const txs_analysis *analysis, txs_standing *standings);
+ * Writes their estimability, which an outcome with missing values may lower. */
+double *txs_analysis_contrasts(const txs_analysis *analysis, txs_estimability *estimabilities);
 
 size_t txs_analysis_num_tasks(const txs_analysis *analysis);
 GBytes *txs_analysis_run_task(const txs_analysis *analysis, size_t task, txs_control control,

@@ -120,7 +120,7 @@ static void compare_scenario(const tracing *work, const moment *now, size_t s)
                    design->terms.first_level);
     express(work, now, true, s, row);
     work->known[true][now->reported * design->num_scenarios + s] &=
-        txs_design_standing(design, s, now->reported) != TXS_UNKNOWN;
+        txs_design_estimability(design, s, now->reported) != TXS_UNKNOWN;
 }
 
 /* `values` has one per subject, and is reordered. `strength` is how much real subjects differ. The
@@ -143,9 +143,9 @@ static txs_summary *summaries_of(const tracing *work, bool difference, size_t ro
     return (difference ? work->out->differences : work->out->levels) + row * work->out->num_taxa;
 }
 
-static double t_factor(const tracing *work, double freedom)
+static double t_factor(const tracing *work, double df)
 {
-    return gsl_cdf_tdist_Pinv((1 + work->request->confidence) / 2, freedom);
+    return gsl_cdf_tdist_Pinv((1 + work->request->confidence) / 2, df);
 }
 
 static bool is_outside(txs_range seen, double value)
@@ -250,7 +250,7 @@ static bool bound(const tracing *work, bool difference, txs_estimates *estimates
             g_memdup2(estimates->effects + row * taxa, taxa * sizeof(double));
         txs_estimates_add_remainder(estimates, row, work->request->analysis, work->request->outputs,
                                     weights);
-        double factor = work->bounded ? t_factor(work, estimates->freedoms[row]) : NAN;
+        double factor = work->bounded ? t_factor(work, estimates->dfs[row]) : NAN;
         for (size_t k = 0; k < asked->len; k++) {
             size_t j = g_array_index(asked, size_t, k);
             finish(summaries_of(work, difference, row) + k,

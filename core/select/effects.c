@@ -47,7 +47,7 @@ static bool find_shift(void *data, size_t c, GError **error G_GNUC_UNUSED)
     work->shift_variances[c] = shift.variance;
     work->rivalled[c] = work->kinds[c] == TXS_AT_A_TIME &&
                         txs_shift_has_rival(effects, variances, all->slopes, taxa, shift.value,
-                                            all->estimates.freedoms[c]);
+                                            all->estimates.dfs[c]);
     return true;
 }
 
@@ -64,7 +64,7 @@ static bool test_contrast(void *data, size_t c, GError **error G_GNUC_UNUSED)
                           ? NAN
                           : txs_shift_test(all->estimates.effects[c * taxa + j],
                                            txs_effects_reference(all, c, j), variances[j],
-                                           txs_estimates_freedom(&all->estimates, c, j));
+                                           txs_estimates_df(&all->estimates, c, j));
     }
     work->crowded[c] = work->kinds[c] == TXS_AT_A_TIME && txs_is_crowded(p_values, taxa);
     return true;

@@ -14,7 +14,7 @@ typedef struct {
     const txs_analysis *analysis;
     const txs_design *design;
     GBytes *const *outputs;
-    txs_standing *standings; /* [time of the design] */
+    txs_estimability *estimabilities; /* [time of the design] */
     double *coefficients;
     txs_shapes shapes;
     txs_effects effects;
@@ -29,7 +29,7 @@ typedef struct {
 
 static void testing_clear(testing *work)
 {
-    g_free(work->standings);
+    g_free(work->estimabilities);
     g_free(work->coefficients);
     txs_shapes_clear(&work->shapes);
     txs_effects_clear(&work->effects);
@@ -61,9 +61,9 @@ txs_analysis *txs_selection_plan(txs_analysis_options options, txs_control contr
     return *error == NULL ? g_steal_pointer(&analysis) : NULL;
 }
 
-static txs_standing standing_of(const testing *work, size_t row)
+static txs_estimability estimability_of(const testing *work, size_t row)
 {
-    return work->standings[work->design->reported[row]];
+    return work->estimabilities[work->design->reported[row]];
 }
 
 static void rescale_courses(testing *work, size_t row)
@@ -102,10 +102,10 @@ static bool estimate(testing *work, txs_control control, GError **error)
     const txs_curves *curves = work->analysis->curves;
     size_t rank = curves->span.rank;
     size_t reported = design->num_reported;
-    g_autofree double *by_time = txs_analysis_contrasts(work->analysis, work->standings);
+    g_autofree double *by_time = txs_analysis_contrasts(work->analysis, work->estimabilities);
     g_autofree bool *seen = g_new(bool, design->times.count);
     for (size_t t = 0; t < design->times.count; t++) {
-        seen[t] = work->standings[t] == TXS_SEEN;
+        seen[t] = work->estimabilities[t] == TXS_SEEN;
     }
     work->shapes = txs_shapes_of(curves, by_time, seen);
     size_t rows = reported + work->shapes.count;
@@ -126,7 +126,7 @@ static bool estimate(testing *work, txs_control control, GError **error)
     }
     for (size_t row = 0; row < rows; row++) {
         add_remainder(work, row);
-        if (row < reported && standing_of(work, row) == TXS_EXTRAPOLATED) {
+        if (row < reported && estimability_of(work, row) == TXS_EXTRAPOLATED) {
             rescale_courses(work, row);
         }
     }
@@ -161,23 +161,24 @@ static bool write_time(void *data, size_t row, GError **error G_GNUC_UNUSED)
 {
     const testing *work = data;
     const txs_estimates *estimates = &work->effects.estimates;
-    txs_standing standing = standing_of(work, row);
+    txs_estimability estimability = estimability_of(work, row);
     txs_evidence *evidence = work->evidence;
     evidence->times[row] = (txs_time_facts){
-        txs_design_time(work->design, row), estimates->freedoms[row], work->effects.shifts[row],
-        standing == TXS_EXTRAPOLATED || standing == TXS_UNKNOWN || work->design->beyond_doses};
+        txs_design_time(work->design, row), estimates->dfs[row], work->effects.shifts[row],
+        estimability == TXS_EXTRAPOLATED || estimability == TXS_UNKNOWN ||
+            work->design->beyond_doses};
     for (size_t k = 0; k < evidence->num_taxa; k++) {
         size_t j = g_array_index(work->tested, size_t, k);
         size_t cell = row * estimates->num_taxa + j;
         evidence->effects[row * evidence->num_taxa + k] =
-            standing == TXS_UNKNOWN
+            estimability == TXS_UNKNOWN
                 ? (txs_effect){NAN, NAN, NAN, NAN, work->observed[cell]}
                 : (txs_effect){estimates->effects[cell],
                                txs_effects_reference(&work->effects, row, j),
                                sqrt(estimates->variances[cell]), work->effects.p_values[cell],
                                work->observed[cell]};
     }
-    if (standing == TXS_SEEN) {
+    if (estimability == TXS_SEEN) {
         write_mirrors(work, row);
     }
     return true;
@@ -241,7 +242,7 @@ static void write_taxa(testing *work)
     txs_evidence *evidence = work->evidence;
     bool tested = false;
     for (size_t t = 0; t < evidence->num_times; t++) {
-        tested |= standing_of(work, t) == TXS_SEEN;
+        tested |= estimability_of(work, t) == TXS_SEEN;
     }
     for (size_t k = 0; k < evidence->num_taxa; k++) {
         size_t j = g_array_index(work->tested, size_t, k);
@@ -318,7 +319,7 @@ txs_evidence *txs_evidence_new(const txs_analysis *analysis, GBytes *const *outp
     g_auto(testing) work = {.analysis = analysis,
                             .design = design,
                             .outputs = outputs,
-                            .standings = g_new(txs_standing, design->times.count),
+                            .estimabilities = g_new(txs_estimability, design->times.count),
                             .coefficients = txs_curves_coefficients(curves),
                             .effects = txs_effects_for(curves),
                             .combined = txs_zeros(curves->num_taxa),

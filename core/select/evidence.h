@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     double time;
-    double freedom;
+    double df;
     double shift;
     double extrapolated; /* 1 or 0 */
 } txs_time_facts;

@@ -168,7 +168,7 @@ void txs_lists_clear(txs_lists *lists)
 
 double txs_margin_factor(const txs_evidence *evidence, size_t time, double confidence)
 {
-    return gsl_cdf_tdist_Qinv((1 - confidence) / 2, evidence->times[time].freedom);
+    return gsl_cdf_tdist_Qinv((1 - confidence) / 2, evidence->times[time].df);
 }
 
 long txs_last_tested_time(const txs_evidence *evidence)

@@ -30,7 +30,7 @@ bool txs_own_scale_suits(const txs_curves *curves, const txs_sides *sides)
                          (design->question->randomised && sides->before.treated->len > 0 &&
                           2 * design->num_members <= txs_design_num_rows(design));
     return !isnan(curves->outcome->smallest) && design->form.timed && has_baselines &&
-           design->hosts == NULL && curves->freedom >= 1;
+           design->hosts == NULL && curves->df >= 1;
 }
 
 static double start_of(const txs_design *design, size_t member)
@@ -190,7 +190,7 @@ static void moderate(txs_estimates *estimates, size_t shape, const double *slope
     g_autofree double *known = txs_zeros(taxa);
     size_t count = 0;
     for (size_t j = 0; j < taxa; j++) {
-        logs[count] = variances[j] * estimates->freedom_shares[j];
+        logs[count] = variances[j] * estimates->df_shares[j];
         known[count] = slopes[j];
         count += logs[count] > 1e-12 && slopes[j] > 0;
     }
@@ -203,12 +203,12 @@ static void moderate(txs_estimates *estimates, size_t shape, const double *slope
                       (gsl_stats_variance(known, 1, count) + 1e-3);
     double intercept = txs_mean(logs, count) - gradient * txs_mean(known, count);
     for (size_t j = 0; j < taxa; j++) {
-        double usual = slopes[j] > 0 ? exp(intercept + gradient * log(slopes[j])) /
-                                           estimates->freedom_shares[j]
-                                     : 0;
-        double freedom = txs_estimates_freedom(estimates, shape, j);
-        variances[j] = MAX(variances[j], (freedom * variances[j] + TXS_OWN_SCALE_PULL * usual) /
-                                             (freedom + TXS_OWN_SCALE_PULL));
+        double usual = slopes[j] > 0
+                           ? exp(intercept + gradient * log(slopes[j])) / estimates->df_shares[j]
+                           : 0;
+        double df = txs_estimates_df(estimates, shape, j);
+        variances[j] = MAX(variances[j], (df * variances[j] + TXS_OWN_SCALE_PULL * usual) /
+                                             (df + TXS_OWN_SCALE_PULL));
     }
 }
 

@@ -18,12 +18,13 @@ static double *contrasts_by_time(const txs_analysis *analysis, const double *wei
         bool shown = false;
         seen[t] = true;
         for (size_t s = TXS_TREATED; s < design->num_scenarios; s++) {
-            txs_standing standing = design->form.standings[s * design->times.count + t];
+            txs_estimability estimability =
+                design->form.estimabilities[s * design->times.count + t];
             g_autofree double *row = txs_zeros(width);
             txs_design_add_contrast(design, s, design->times.at[t], row);
             txs_add_scaled(sum, weights[s], row, width);
-            shown |= standing == TXS_SEEN;
-            seen[t] &= standing == TXS_SEEN || standing == TXS_AGREED;
+            shown |= estimability == TXS_SEEN;
+            seen[t] &= estimability == TXS_SEEN || estimability == TXS_AGREED;
         }
         double *own = contrasts + t * rank;
         seen[t] = seen[t] && shown && txs_curves_express(analysis->curves, sum, own) &&

@@ -78,10 +78,10 @@ static double test_along(const txs_curves *curves, const double *axis)
     double concentration = txs_dot(shares, shares, design->units.count);
     g_autofree double *own = txs_zeros(taxa);
     for (size_t j = 0; j < taxa; j++) {
-        double model = (curves->variances[j] * curves->freedom - scores[j] * scores[j]) /
-                       (curves->freedom - 1);
+        double model =
+            (curves->variances[j] * curves->df - scores[j] * scores[j]) / (curves->df - 1);
         own[j] = txs_t_test(scores[j], fmax(variances[j], model),
-                            MIN(2 / concentration, curves->freedom - 1));
+                            MIN(2 / concentration, curves->df - 1));
     }
     return txs_simes(own, taxa);
 }
@@ -92,7 +92,7 @@ static void check_indication(txs_review *review, const void *evidence)
 {
     const txs_curves *curves = ((const abundances *)evidence)->curves;
     g_autofree double *marks = txs_zeros(txs_design_num_rows(review->design));
-    bool testable = review->inference == TXS_SHOWS_CAUSE && curves->freedom >= 2 &&
+    bool testable = review->inference == TXS_SHOWS_CAUSE && curves->df >= 2 &&
                     mark_last_baselines(review->design, marks) >= TXS_FEWEST_EXPOSED_UNITS &&
                     make_axis(curves, marks);
     double p = testable ? test_along(curves, marks) : NAN;
@@ -175,10 +175,9 @@ static double *compare_baselines(const txs_curves *curves)
         }
         /* The smaller arm's degrees of freedom are safe where one arm lacks the taxon altogether.
          */
-        double freedom = MIN(counts[0], counts[1]) - 1;
-        p_values[j] = freedom > 0
-                          ? txs_t_test(means[1] - means[0], variances[0] + variances[1], freedom)
-                          : NAN;
+        double df = MIN(counts[0], counts[1]) - 1;
+        p_values[j] =
+            df > 0 ? txs_t_test(means[1] - means[0], variances[0] + variances[1], df) : NAN;
     }
     return p_values;
 }

@@ -136,9 +136,9 @@ bool txs_moved_by_itself(double effect, double reference)
 }
 
 bool txs_shift_has_rival(const double *effects, const double *variances, const double *slopes,
-                         size_t count, double shift, double freedom)
+                         size_t count, double shift, double df)
 {
-    double critical = gsl_cdf_tdist_Qinv(TXS_CROWDED_P / 2, freedom);
+    double critical = gsl_cdf_tdist_Qinv(TXS_CROWDED_P / 2, df);
     double rivals = 0;
     for (size_t j = 0; j < count; j++) {
         double distance = fabs(effects[j] - shift * slopes[j]);
@@ -148,9 +148,9 @@ bool txs_shift_has_rival(const double *effects, const double *variances, const d
     return rivals >= TXS_RIVAL_SHARE * (double)count;
 }
 
-double txs_shift_test(double effect, double reference, double variance, double freedom)
+double txs_shift_test(double effect, double reference, double variance, double df)
 {
-    double p = txs_t_test(effect - reference, variance, freedom);
+    double p = txs_t_test(effect - reference, variance, df);
     return txs_moved_by_itself(effect, reference) ? p : MAX(p, TXS_NO_EVIDENCE);
 }
 

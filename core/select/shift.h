@@ -22,13 +22,13 @@ txs_shift txs_shift_mode(const double *effects, const double *variances, const d
 /* Whether many taxa differ from the shift only by having stayed where they were. The mode may then
  * just as well be the responders, and these the unmoved ones. */
 bool txs_shift_has_rival(const double *effects, const double *variances, const double *slopes,
-                         size_t count, double shift, double freedom);
+                         size_t count, double shift, double df);
 
 /* False for an effect that differs from its reference only by being near zero. */
 bool txs_moved_by_itself(double effect, double reference);
 
 /* Tests an effect against its reference. One that did not move by itself is no evidence. */
-double txs_shift_test(double effect, double reference, double variance, double freedom);
+double txs_shift_test(double effect, double reference, double variance, double df);
 
 /* Whether so many of the p-values are small that the typical taxon may have moved too. */
 bool txs_is_crowded(const double *p_values, size_t count);

@@ -3,7 +3,7 @@
  * table, and fails if one is broken. */
 #include "api/analysis/training.h"
 #include "core/base/numeric.h"
-#include "core/model/rehearsal.h"
+#include "core/model/cross_validation.h"
 #include "tests/calibration/truth.h"
 #include "tests/support/host.h"
 
@@ -146,10 +146,10 @@ static bool add_errors(void *data, const txs_training *training, const GArray *t
     g_autofree double *values = txs_zeros(TXS_MOST_TARGETS * taxa);
     for (size_t k = 0; k < trials->len && *error == NULL; k++) {
         const txs_trial_forecast *trial = &g_array_index(trials, txs_trial_forecast, k);
-        const double *truths = trial->outlook.path.series->abundance;
-        txs_outlook_forecast(&trial->outlook, model, training->panel, training->options->lags,
-                             control, values, error);
-        for (size_t i = 0; i < trial->outlook.num_times * taxa; i++) {
+        const double *truths = trial->request.path.series->abundance;
+        txs_forecast_at_times(&trial->request, model, training->panel, training->options->lags,
+                              control, values, error);
+        for (size_t i = 0; i < trial->request.num_times * taxa; i++) {
             errors->hits += fabs(values[i] - truths[trial->visits[i / taxa] * taxa + i % taxa]);
             errors->total++;
         }
@@ -174,8 +174,8 @@ static double error_prepared_once(const txs_study *study, const char *members)
     g_assert_no_error(error);
     txs_training training = txs_training_of(design, &setup.model, 0);
     tally errors = {0};
-    txs_rehearse(&training, 0, txs_json_get_size(spec, "horizon"), add_errors, &errors,
-                 (txs_control){0}, &error);
+    txs_cross_validate(&training, 0, txs_json_get_size(spec, "horizon"), add_errors, &errors,
+                       (txs_control){0}, &error);
     g_assert_no_error(error);
     return errors.hits / errors.total;
 }

@@ -1,7 +1,7 @@
 #include "core/model/linear/blend.h"
 
 #include "core/base/numeric.h"
-#include "core/model/rehearsal.h"
+#include "core/model/cross_validation.h"
 
 #include <math.h>
 #include <string.h>
@@ -49,7 +49,7 @@ static void thin(evidence *found)
 static void add_points(void *data, size_t time, const double *expected, const double *signals)
 {
     evidence *found = data;
-    const double *truth = found->trial->outlook.path.series->abundance +
+    const double *truth = found->trial->request.path.series->abundance +
                           found->trial->visits[time] * found->panel->num_taxa;
     /* Each visit starts at another taxon, so that thinning favours none. */
     size_t stride = found->stride;
@@ -69,7 +69,7 @@ static void add_points(void *data, size_t time, const double *expected, const do
     }
 }
 
-static bool rehearse_fold(void *data, const txs_training *training, const GArray *trials,
+static bool validate_fold(void *data, const txs_training *training, const GArray *trials,
                           txs_control control, GError **error)
 {
     evidence *found = data;
@@ -80,7 +80,7 @@ static bool rehearse_fold(void *data, const txs_training *training, const GArray
     for (size_t k = 0; k < trials->len && txs_control_check(control, error); k++) {
         found->trial = &g_array_index(trials, txs_trial_forecast, k);
         txs_signals_find(&population, &training->design->terms, found->panel,
-                         &found->trial->outlook, add_points, found);
+                         &found->trial->request, add_points, found);
     }
     return *error == NULL;
 }
@@ -170,8 +170,8 @@ bool txs_blend_learn(const txs_training *training, txs_control control, double *
     double *points = g_aligned_alloc(POINT_SIZE, ROOM * sizeof(double), sizeof(lanes));
     evidence found = {panel,          every, (panel->num_taxa + every - 1) / every, 1, 0, 0,
                       (void *)points, NULL};
-    bool rehearsed = txs_rehearse(training, WANTED_VALUES / found.taxa, SIZE_MAX, rehearse_fold,
-                                  &found, control, error);
+    bool validated = txs_cross_validate(training, WANTED_VALUES / found.taxa, SIZE_MAX,
+                                        validate_fold, &found, control, error);
     double typical = 0;
     for (size_t k = 0; k < found.count; k++) {
         typical += fabs(found.points[MISS][k]) / (double)found.count;
@@ -180,10 +180,10 @@ bool txs_blend_learn(const txs_training *training, txs_control control, double *
         memset(found.points[s] + found.count, 0, POINTS_PER_BLOCK * sizeof(double));
     }
     memset(weights, 0, TXS_NUM_SIGNALS * sizeof(double));
-    for (int round = 0; rehearsed && round < ROUNDS && typical > 0; round++) {
+    for (int round = 0; validated && round < ROUNDS && typical > 0; round++) {
         improve(points, found.count, typical * fmax(pow(narrowing, round), narrowest),
                 typical * POINTS_OF_PULL, weights);
     }
     g_aligned_free(points);
-    return rehearsed;
+    return validated;
 }

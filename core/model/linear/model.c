@@ -89,15 +89,15 @@ static void write_time(void *data, size_t time, const double *expected, const do
     }
 }
 
-static void forecast(const txs_model *base, const txs_panel *panel, const txs_outlook *outlook,
-                     double *values)
+static void forecast(const txs_model *base, const txs_panel *panel,
+                     const txs_forecast_request *request, double *values)
 {
     const linear_model *model = (const linear_model *)base;
     size_t taxa = panel->num_taxa;
     g_autofree double *lowest = g_memdup2(model->population.lowest, taxa * sizeof(double));
     g_autofree double *highest = g_memdup2(model->population.highest, taxa * sizeof(double));
-    for (size_t v = 0; v <= outlook->path.origin; v++) {
-        const double *own = outlook->path.series->abundance + v * taxa;
+    for (size_t v = 0; v <= request->path.origin; v++) {
+        const double *own = request->path.series->abundance + v * taxa;
         for (size_t j = 0; j < taxa; j++) {
             lowest[j] = MIN(lowest[j], own[j]);
             highest[j] = MAX(highest[j], own[j]);
@@ -105,16 +105,16 @@ static void forecast(const txs_model *base, const txs_panel *panel, const txs_ou
     }
     forecasting work = {model, lowest, highest, NULL};
     work.values = values;
-    txs_signals_find(&model->population, &model->terms, panel, outlook, write_time, &work);
+    txs_signals_find(&model->population, &model->terms, panel, request, write_time, &work);
 }
 
-static bool shows(const txs_model *base, const txs_outlook *outlook, double time)
+static bool shows(const txs_model *base, const txs_forecast_request *request, double time)
 {
     const txs_terms *terms = &((const linear_model *)base)->terms;
     g_autofree double *row = txs_zeros(terms->width);
     bool seen = true;
     for (size_t d = 0; d < terms->num_interventions; d++) {
-        seen &= txs_terms_add_response(terms, d, outlook->courses, outlook->path.series->covariates,
+        seen &= txs_terms_add_response(terms, d, request->courses, request->path.series->covariates,
                                        time, 0, row);
     }
     return seen;

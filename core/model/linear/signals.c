@@ -14,7 +14,7 @@ enum {
 typedef struct {
     const txs_population *population;
     const txs_terms *terms;
-    const txs_outlook *outlook;
+    const txs_forecast_request *request;
     double floor;
     double *mean;     /* of the values */
     double *response; /* the population's response at those visits, on average */
@@ -28,8 +28,8 @@ typedef struct {
 static void add_time(const history *past, double time, double weight, double *row, double *response)
 {
     const txs_terms *terms = past->terms;
-    const txs_courses *courses = past->outlook->courses;
-    const double *host = past->outlook->path.series->covariates;
+    const txs_courses *courses = past->request->courses;
+    const double *host = past->request->path.series->covariates;
     g_autofree double *own = txs_zeros(terms->width);
     for (size_t d = 0; d < terms->num_interventions; d++) {
         txs_terms_add_response(terms, d, courses, host, time, 1, own);
@@ -97,7 +97,7 @@ TXS_VECTORISED static void sort_visits(double *rows, size_t count, size_t taxa)
 static void read_history(history *past, const txs_panel *panel)
 {
     const txs_population *population = past->population;
-    const txs_path *path = &past->outlook->path;
+    const txs_path *path = &past->request->path;
     size_t taxa = population->num_taxa;
     size_t width = past->terms->width;
     size_t count = MIN(path->origin + 1, MOST_VISITS);
@@ -204,15 +204,15 @@ TXS_VECTORISED static void write_signals(const history *past, const double *resp
 }
 
 void txs_signals_find(const txs_population *population, const txs_terms *terms,
-                      const txs_panel *panel, const txs_outlook *outlook, txs_signal_sink sink,
-                      void *data)
+                      const txs_panel *panel, const txs_forecast_request *request,
+                      txs_signal_sink sink, void *data)
 {
     size_t taxa = population->num_taxa;
     size_t columns = 2 * taxa;
     g_autofree double *store = txs_zeros(6 * columns);
     history past = {population,
                     terms,
-                    outlook,
+                    request,
                     panel->floor,
                     store,
                     store + columns,
@@ -221,15 +221,15 @@ void txs_signals_find(const txs_population *population, const txs_terms *terms,
                     store + 4 * columns,
                     store + 5 * columns};
     read_history(&past, panel);
-    double origin = outlook->path.series->times[outlook->path.origin];
+    double origin = request->path.series->times[request->path.origin];
     g_autofree double *found = g_new(double, ((1 + TXS_NUM_SIGNALS) * taxa));
-    for (size_t t = 0; t < outlook->num_times; t++) {
+    for (size_t t = 0; t < request->num_times; t++) {
         g_autofree double *row = txs_zeros(terms->width);
         g_autofree double *response = txs_zeros(2 * columns);
-        add_time(&past, outlook->times[t], 1, row, response);
+        add_time(&past, request->times[t], 1, row, response);
         evaluate(&past, row, response, response + columns);
         write_signals(&past, response, response + columns,
-                      exp(-fabs(outlook->times[t] - origin) / population->noise.memory), found);
+                      exp(-fabs(request->times[t] - origin) / population->noise.memory), found);
         sink(data, t, found, found + taxa);
     }
 }

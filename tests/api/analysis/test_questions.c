@@ -201,7 +201,7 @@ START_TEST(another_confidence_moves_only_the_bounds)
     g_autoptr(json_t) query = txs_test_json("{'confidence': 0.99}");
     g_autoptr(GError) error = NULL;
     txs_assert_ok(txs_test_revise(&output, query, &error), error);
-    double freedom = txs_json_get_number(json_object_get(before, "design"), "degrees_of_freedom");
+    double df = txs_json_get_number(json_object_get(before, "design"), "degrees_of_freedom");
     const char *lists[] = {"taxa", "effects"};
     for (size_t k = 0; k < 2 * study->num_taxa; k++) {
         const json_t *old = txs_test_row(before, lists[k % 2], k / 2);
@@ -209,9 +209,9 @@ START_TEST(another_confidence_moves_only_the_bounds)
         double effect = txs_json_get_number(old, "effect");
         double se = txs_json_get_number(old, "se");
         ck_assert_double_eq_tol(txs_json_get_number(old, "upper"),
-                                effect + gsl_cdf_tdist_Pinv(0.95, freedom) * se, 1e-9);
+                                effect + gsl_cdf_tdist_Pinv(0.95, df) * se, 1e-9);
         ck_assert_double_eq_tol(txs_json_get_number(row, "lower"),
-                                effect - gsl_cdf_tdist_Pinv(0.995, freedom) * se, 1e-9);
+                                effect - gsl_cdf_tdist_Pinv(0.995, df) * se, 1e-9);
         ck_assert(json_equal(json_object_get(old, "selected"), json_object_get(row, "selected")));
     }
     txs_assert_member(output.result, "confidence", "0.99");

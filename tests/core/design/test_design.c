@@ -31,7 +31,7 @@ static void assert_times(const txs_design *design, const char *expected)
         size_t time = design->reported[k];
         g_string_append_printf(
             text, "%s%g%s", k > 0 ? " " : "", design->times.at[time],
-            marks[design->form.standings[TXS_TREATED * design->times.count + time]]);
+            marks[design->form.estimabilities[TXS_TREATED * design->times.count + time]]);
     }
     ck_assert_str_eq(text->str, expected);
 }

@@ -108,11 +108,10 @@ static void compare_with_twin(const txs_adjusted_taxa *taxa, const txs_associati
     txs_normalise_rows(axis, 1, rows);
     g_autofree double *weights = score_weights(taxa, axis);
     double own = satterthwaite(weights, taxa->num_units, rows);
-    double freedom = -1;
+    double df = -1;
     for (size_t i = 0, levelled = SIZE_MAX; i < rows; i++) {
         if (!isnan(found->adjusted[i])) {
-            freedom +=
-                (!taxa->nuisance.within || taxa->subjects[i] == levelled) - taxa->leverages[i];
+            df += (!taxa->nuisance.within || taxa->subjects[i] == levelled) - taxa->leverages[i];
             levelled = taxa->subjects[i];
         }
     }
@@ -131,18 +130,17 @@ static void compare_with_twin(const txs_adjusted_taxa *taxa, const txs_associati
             }
             variances[j] += pow(score / length, 2);
         }
-        ratios += variances[j] * freedom / (1 - effects[j] * effects[j]);
+        ratios += variances[j] * df / (1 - effects[j] * effects[j]);
     }
     double ratio = MAX(ratios / (double)(count + 1), 1);
     for (size_t j = 0; j < count; j++) {
         double square = effects[j] * effects[j];
-        double variance =
-            MAX(variances[j], ratio * (1 - square) / freedom) + square / (own * freedom);
+        double variance = MAX(variances[j], ratio * (1 - square) / df) + square / (own * df);
         ck_assert_double_eq_tol(found->effects[j], effects[j], 1e-7);
         ck_assert_double_eq_tol(found->errors[j], sqrt(variance), 1e-7);
     }
-    ck_assert_double_ge(found->freedom, own);
-    ck_assert_double_le(found->freedom, own + (own + TXS_EARNED_FREEDOM) / ratio + 1e-7);
+    ck_assert_double_ge(found->df, own);
+    ck_assert_double_le(found->df, own + (own + TXS_EARNED_DF) / ratio + 1e-7);
 }
 
 /* Each arm at each visit, and within subjects each of them, has nothing left. */

@@ -254,19 +254,19 @@ static regression regress(const fitted *fit, size_t taxon, const bool *included,
 /* The units' variance and its degrees of freedom, pulled towards the model's: by up to four with
  * few taxa. Many may earn more, and raise the model's variance by a common ratio, which is
  * returned. */
-static double assert_pulled(const fitted *fit, size_t taxon, double robust, double freedom,
-                            double model, double model_freedom)
+static double assert_pulled(const fitted *fit, size_t taxon, double robust, double df, double model,
+                            double model_df)
 {
-    double least = fit->design->units.grouped ? 0 : CLAMP(model_freedom - freedom, 0, 4);
-    double borrowed = fit->estimates.freedoms[0] - freedom;
+    double least = fit->design->units.grouped ? 0 : CLAMP(model_df - df, 0, 4);
+    double borrowed = fit->estimates.dfs[0] - df;
     if (fit->curves->num_taxa > FEW_TAXA) {
-        ck_assert(borrowed > least - 1e-6 && borrowed < MAX(freedom, 4) + 1e-6);
-        return (fit->estimates.variances[taxon] * (freedom + borrowed) - freedom * robust) /
+        ck_assert(borrowed > least - 1e-6 && borrowed < MAX(df, 4) + 1e-6);
+        return (fit->estimates.variances[taxon] * (df + borrowed) - df * robust) /
                (borrowed * model);
     }
     ck_assert_double_eq_tol(borrowed, least, 1e-6);
     ck_assert_double_eq_tol(fit->estimates.variances[taxon],
-                            (freedom * robust + least * model) / (freedom + least), 1e-9);
+                            (df * robust + least * model) / (df + least), 1e-9);
     return 1;
 }
 
@@ -396,10 +396,10 @@ START_TEST(two_visits_give_welchs_test_of_the_changes)
                    gsl_stats_variance(changes + TREATED, 1, CONTROLS) / CONTROLS;
     double pooled = gsl_stats_pvariance(changes, 1, TREATED, changes + TREATED, 1, CONTROLS);
     double both = 1.0 / TREATED + 1.0 / CONTROLS;
-    double freedom =
+    double df =
         both * both /
         (1.0 / (TREATED * TREATED * (TREATED - 1)) + 1.0 / (CONTROLS * CONTROLS * (CONTROLS - 1)));
-    assert_pulled(&fit, 0, welch, freedom, pooled * both, TREATED + CONTROLS - 2);
+    assert_pulled(&fit, 0, welch, df, pooled * both, TREATED + CONTROLS - 2);
 }
 END_TEST
 
@@ -456,7 +456,7 @@ static void assert_reweighed(const fitted *fit, const txs_curves *weighted, cons
         double size = sizes[fit->design->exposed[fit->design->rows[i].member]];
         squares += pow(weights[i] * residuals[i], 2) * (size - 1) / (size - weights[i]);
     }
-    ck_assert_double_eq_tol(weighted->variances[taxon], squares / weighted->freedom, 1e-8);
+    ck_assert_double_eq_tol(weighted->variances[taxon], squares / weighted->df, 1e-8);
 }
 
 START_TEST(reweighing_takes_two_of_newtons_steps)

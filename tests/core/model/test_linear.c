@@ -1,8 +1,8 @@
 #include "core/base/numeric.h"
 #include "core/model/bounds.h"
+#include "core/model/forecast_request.h"
 #include "core/model/linear/noise_inverse.h"
 #include "core/model/linear/population.h"
-#include "core/model/outlook.h"
 #include "tests/support/studies.h"
 #include "tests/support/support.h"
 
@@ -48,8 +48,9 @@ static void forecast(const txs_design *design, const txs_model *model, double va
 {
     const txs_series *series = &design->panel->series[SUBJECTS - 1];
     g_autofree txs_courses *courses = txs_subject_courses(design->dosings, 1, series->subject);
-    txs_outlook outlook = {{.series = series, .origin = 2}, courses, (double[]){7.5, 11}, 2};
-    model->learner->forecast(model, design->panel, &outlook, values);
+    txs_forecast_request request = {
+        {.series = series, .origin = 2}, courses, (double[]){7.5, 11}, 2};
+    model->learner->forecast(model, design->panel, &request, values);
 }
 
 static double *terms_of(const txs_design *design)

@@ -89,8 +89,8 @@ START_TEST(two_visits_give_the_difference_of_weighted_changes)
     txs_assert_ok(analysis != NULL, error);
     const txs_curves *curves = analysis->curves;
     ck_assert_uint_eq(curves->design->times.count, 1);
-    txs_standing standing;
-    g_autofree double *contrast = txs_analysis_contrasts(analysis, &standing);
+    txs_estimability estimability;
+    g_autofree double *contrast = txs_analysis_contrasts(analysis, &estimability);
     g_auto(txs_shapes) shapes = txs_shapes_of(curves, contrast, (bool[]){true});
     g_auto(txs_effects) common = txs_effects_for(curves);
     g_auto(txs_effects) own = {0};

@@ -1,7 +1,7 @@
 /* What comes next for the subjects of a study, under their recorded courses or a scenario's. */
 #pragma once
 
-#include "core/model/outlook.h"
+#include "core/model/forecast_request.h"
 
 /* Pointers are borrowed. */
 typedef struct {
@@ -14,7 +14,7 @@ typedef struct {
     const GPtrArray *scenario; /* a list of courses per intervention of the recipe, or NULL */
     const double *times;       /* ascending; they and the scenario count from the origin */
     size_t num_times;
-} txs_prospects;
+} txs_study_forecast;
 
 typedef struct {
     const txs_series *series;
@@ -22,8 +22,8 @@ typedef struct {
     size_t *lags;       /* [time]: the whole steps since the last sample, less one */
     double *values;     /* [time][taxon] */
     bool *extrapolated; /* [time], or NULL if the learner cannot say */
-} txs_prospect;
+} txs_subject_forecast;
 
-/* A new list with a txs_prospect per series. */
-GArray *txs_prospects_find(const txs_prospects *prospects, txs_control control, GPtrArray *notices,
-                           GError **error);
+/* A new list with a txs_subject_forecast per series. */
+GArray *txs_forecast_subjects(const txs_study_forecast *asked, txs_control control,
+                              GPtrArray *notices, GError **error);

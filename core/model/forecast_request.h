@@ -4,7 +4,7 @@
 #include "core/model/forecast.h"
 
 /* Pointers are borrowed. */
-struct txs_outlook {
+struct txs_forecast_request {
     txs_path path;              /* off the grid, only the series and the origin count */
     const txs_courses *courses; /* [intervention], past and future, in the study's time */
     const double *times;        /* in the study's time, after the origin */
@@ -12,9 +12,9 @@ struct txs_outlook {
 };
 
 /* Writes [time][taxon]. A learner from lags gives each time the value of its nearest step. */
-bool txs_outlook_forecast(const txs_outlook *outlook, const txs_model *model,
-                          const txs_panel *panel, txs_lags lags, txs_control control,
-                          double *values, GError **error);
+bool txs_forecast_at_times(const txs_forecast_request *request, const txs_model *model,
+                           const txs_panel *panel, txs_lags lags, txs_control control,
+                           double *values, GError **error);
 
 /* The last visit before an intervention that can be off first changes; the middle one if none does.
  */

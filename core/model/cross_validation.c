@@ -1,4 +1,4 @@
-#include "core/model/rehearsal.h"
+#include "core/model/cross_validation.h"
 
 #include <math.h>
 
@@ -12,15 +12,15 @@ typedef struct {
     const txs_training *training;
     size_t num_origins; /* beside the baseline */
     size_t reach;
-    txs_rehearsal_fold fold;
+    txs_validation_fold fold;
     void *data;
-} rehearsal;
+} validation;
 
 static void trial_clear(void *data)
 {
     txs_trial_forecast *trial = data;
-    g_free((void *)trial->outlook.courses);
-    g_free((void *)trial->outlook.times);
+    g_free((void *)trial->request.courses);
+    g_free((void *)trial->request.times);
 }
 
 static GArray *trials_new(void)
@@ -30,18 +30,18 @@ static GArray *trials_new(void)
     return trials;
 }
 
-static txs_courses *courses_of(const rehearsal *work, const txs_series *series)
+static txs_courses *courses_of(const validation *work, const txs_series *series)
 {
     return txs_subject_courses(work->training->design->dosings,
                                work->training->panel->num_interventions, series->subject);
 }
 
-static void add_trial(const rehearsal *work, txs_path path, bool from_baseline, GArray *trials)
+static void add_trial(const validation *work, txs_path path, bool from_baseline, GArray *trials)
 {
     double *times = g_new(double, TXS_MOST_TARGETS);
-    txs_trial_forecast trial = {.outlook = {path, courses_of(work, path.series), times, 0},
+    txs_trial_forecast trial = {.request = {path, courses_of(work, path.series), times, 0},
                                 .from_baseline = from_baseline};
-    size_t *count = &trial.outlook.num_times;
+    size_t *count = &trial.request.num_times;
     for (size_t ahead = 1;
          path.origin + ahead < path.series->num_visits && *count < TXS_MOST_TARGETS;
          ahead += ahead < NEAR_TARGETS ? 1 : ahead / 2) {
@@ -61,7 +61,7 @@ static void add_trial(const rehearsal *work, txs_path path, bool from_baseline, 
     }
 }
 
-static void add_trials(const rehearsal *work, const txs_series *series, size_t earliest,
+static void add_trials(const validation *work, const txs_series *series, size_t earliest,
                        GArray *trials)
 {
     g_autofree txs_courses *courses = courses_of(work, series);
@@ -102,7 +102,7 @@ static size_t number_series(const txs_training *training, size_t *numbers)
     return count;
 }
 
-static bool leave_out_units(const rehearsal *work, const size_t *numbers, size_t folds,
+static bool leave_out_units(const validation *work, const size_t *numbers, size_t folds,
                             txs_control control, GError **error)
 {
     const txs_panel *panel = work->training->panel;
@@ -126,7 +126,7 @@ static bool leave_out_units(const rehearsal *work, const size_t *numbers, size_t
     return true;
 }
 
-static bool leave_out_times(const rehearsal *work, const txs_series *series, txs_control control,
+static bool leave_out_times(const validation *work, const txs_series *series, txs_control control,
                             GError **error)
 {
     txs_series early = *series;
@@ -145,8 +145,8 @@ static bool leave_out_times(const rehearsal *work, const txs_series *series, txs
     return work->fold(work->data, &rest, trials, control, error);
 }
 
-bool txs_rehearse(const txs_training *training, size_t wanted, size_t reach,
-                  txs_rehearsal_fold fold, void *data, txs_control control, GError **error)
+bool txs_cross_validate(const txs_training *training, size_t wanted, size_t reach,
+                        txs_validation_fold fold, void *data, txs_control control, GError **error)
 {
     const txs_panel *panel = training->panel;
     const txs_series *last = NULL;
@@ -160,8 +160,8 @@ bool txs_rehearse(const txs_training *training, size_t wanted, size_t reach,
     if (per_origin == 0) {
         return true;
     }
-    rehearsal work = {training, CLAMP(wanted / per_origin, 1, MOST_ORIGINS + 1) - 1, reach, fold,
-                      data};
+    validation work = {training, CLAMP(wanted / per_origin, 1, MOST_ORIGINS + 1) - 1, reach, fold,
+                       data};
     g_autofree size_t *numbers = g_new0(size_t, panel->num_series);
     size_t count = number_series(training, numbers);
     return count > 1 ? leave_out_units(&work, numbers, MIN(count, NUM_FOLDS), control, error)

@@ -1,4 +1,4 @@
-#include "core/model/prospect.h"
+#include "core/model/subject_forecast.h"
 
 #include "core/base/diagnostic.h"
 #include "core/base/numeric.h"
@@ -6,20 +6,20 @@
 #include <math.h>
 
 typedef struct {
-    const txs_prospects *asked;
+    const txs_study_forecast *asked;
     txs_control control;
     txs_dosing *dosings; /* by the study's interventions */
     double *exposure;    /* the scenario on the grid, or NULL */
     GArray *found;
 } forecasting;
 
-static void prospect_clear(void *data)
+static void subject_forecast_clear(void *data)
 {
-    txs_prospect *prospect = data;
-    g_free(prospect->times);
-    g_free(prospect->lags);
-    g_free(prospect->values);
-    g_free(prospect->extrapolated);
+    txs_subject_forecast *forecast = data;
+    g_free(forecast->times);
+    g_free(forecast->lags);
+    g_free(forecast->values);
+    g_free(forecast->extrapolated);
 }
 
 static double last_time(const txs_series *series)
@@ -28,7 +28,7 @@ static double last_time(const txs_series *series)
 }
 
 /* The steps from the last sample to the origin. */
-static double steps_unseen(const txs_prospects *asked, const txs_series *series)
+static double steps_unseen(const txs_study_forecast *asked, const txs_series *series)
 {
     double origin = asked->origins[series->subject];
     double step = asked->recipe->step;
@@ -39,7 +39,7 @@ static double steps_unseen(const txs_prospects *asked, const txs_series *series)
                                    : txs_elapsed(last_time(series), origin) / step;
 }
 
-static double *scenario_on_grid(const txs_prospects *asked)
+static double *scenario_on_grid(const txs_study_forecast *asked)
 {
     const txs_recipe *recipe = asked->recipe;
     size_t inputs = recipe->num_interventions;
@@ -57,7 +57,7 @@ static double *scenario_on_grid(const txs_prospects *asked)
 /* A new list per intervention of the recipe. A continuous input stays at its last reading. */
 static GPtrArray *course_lists(const forecasting *work, size_t subject, double start)
 {
-    const txs_prospects *asked = work->asked;
+    const txs_study_forecast *asked = work->asked;
     GPtrArray *lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     for (size_t d = 0; d < asked->recipe->num_interventions; d++) {
         const txs_dosing *dosing = &work->dosings[txs_study_find_intervention(
@@ -78,7 +78,7 @@ static GPtrArray *course_lists(const forecasting *work, size_t subject, double s
 }
 
 /* Whether the scenario has, by this time, given a dose outside those of the training samples. */
-static bool overdoses(const txs_prospects *asked, double time)
+static bool overdoses(const txs_study_forecast *asked, double time)
 {
     bool outside = false;
     for (size_t d = 0; asked->scenario != NULL && d < asked->scenario->len; d++) {
@@ -94,7 +94,7 @@ static bool overdoses(const txs_prospects *asked, double time)
 static bool forecast_series(void *data, size_t index, GError **error)
 {
     const forecasting *work = data;
-    const txs_prospects *asked = work->asked;
+    const txs_study_forecast *asked = work->asked;
     const txs_learner *learner = asked->model->learner;
     const txs_series *series = &asked->panel->series[index];
     size_t count = asked->num_times;
@@ -108,26 +108,26 @@ static bool forecast_series(void *data, size_t index, GError **error)
         path.gap = (size_t)unseen;
         start = txs_step_time(txs_path_first_step(&path) - 1, step);
     }
-    txs_prospect *prospect = &g_array_index(work->found, txs_prospect, index);
-    *prospect = (txs_prospect){series, txs_zeros(count), g_new(size_t, count),
-                               txs_zeros(count * asked->panel->num_taxa),
-                               learner->shows != NULL ? g_new(bool, count) : NULL};
+    txs_subject_forecast *forecast = &g_array_index(work->found, txs_subject_forecast, index);
+    *forecast = (txs_subject_forecast){series, txs_zeros(count), g_new(size_t, count),
+                                       txs_zeros(count * asked->panel->num_taxa),
+                                       learner->shows != NULL ? g_new(bool, count) : NULL};
     g_autoptr(GPtrArray) lists = course_lists(work, series->subject, start);
     g_autofree txs_courses *courses = txs_courses_in_each(lists);
-    txs_outlook outlook = {path, courses, prospect->times, count};
+    txs_forecast_request request = {path, courses, forecast->times, count};
     for (size_t t = 0; t < count; t++) {
-        prospect->times[t] = txs_elapsed(-start, asked->times[t]);
-        prospect->lags[t] = txs_lag_of(unseen * step + asked->times[t], step);
+        forecast->times[t] = txs_elapsed(-start, asked->times[t]);
+        forecast->lags[t] = txs_lag_of(unseen * step + asked->times[t], step);
         if (learner->shows != NULL) {
-            prospect->extrapolated[t] = overdoses(asked, asked->times[t]) ||
-                                        !learner->shows(asked->model, &outlook, prospect->times[t]);
+            forecast->extrapolated[t] = overdoses(asked, asked->times[t]) ||
+                                        !learner->shows(asked->model, &request, forecast->times[t]);
         }
     }
-    return txs_outlook_forecast(&outlook, asked->model, asked->panel, asked->lags, work->control,
-                                prospect->values, error);
+    return txs_forecast_at_times(&request, asked->model, asked->panel, asked->lags, work->control,
+                                 forecast->values, error);
 }
 
-static bool review_origins(const txs_prospects *asked, GPtrArray *notices, GError **error)
+static bool review_origins(const txs_study_forecast *asked, GPtrArray *notices, GError **error)
 {
     g_autoptr(GPtrArray) early = g_ptr_array_new();
     for (size_t i = 0; i < asked->panel->num_series; i++) {
@@ -148,21 +148,19 @@ static bool review_origins(const txs_prospects *asked, GPtrArray *notices, GErro
     return true;
 }
 
-GArray *txs_prospects_find(const txs_prospects *prospects, txs_control control, GPtrArray *notices,
-                           GError **error)
+GArray *txs_forecast_subjects(const txs_study_forecast *asked, txs_control control,
+                              GPtrArray *notices, GError **error)
 {
-    if (!review_origins(prospects, notices, error)) {
+    if (!review_origins(asked, notices, error)) {
         return NULL;
     }
-    size_t count = prospects->panel->num_series;
-    g_autoptr(GArray) found = g_array_new(FALSE, TRUE, sizeof(txs_prospect));
-    g_array_set_clear_func(g_array_set_size(found, (guint)count), prospect_clear);
-    g_autofree double *exposure = prospects->scenario != NULL && prospects->panel->step > 0
-                                      ? scenario_on_grid(prospects)
-                                      : NULL;
-    forecasting work = {prospects, control, txs_dosings_recorded(prospects->study), exposure,
-                        found};
+    size_t count = asked->panel->num_series;
+    g_autoptr(GArray) found = g_array_new(FALSE, TRUE, sizeof(txs_subject_forecast));
+    g_array_set_clear_func(g_array_set_size(found, (guint)count), subject_forecast_clear);
+    g_autofree double *exposure =
+        asked->scenario != NULL && asked->panel->step > 0 ? scenario_on_grid(asked) : NULL;
+    forecasting work = {asked, control, txs_dosings_recorded(asked->study), exposure, found};
     bool done = txs_parallel_for(control, count, forecast_series, &work, error);
-    txs_dosings_free(work.dosings, prospects->study->num_interventions);
+    txs_dosings_free(work.dosings, asked->study->num_interventions);
     return done ? g_steal_pointer(&found) : NULL;
 }

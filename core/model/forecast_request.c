@@ -1,4 +1,4 @@
-#include "core/model/outlook.h"
+#include "core/model/forecast_request.h"
 
 #include "core/base/numeric.h"
 
@@ -15,27 +15,27 @@ static size_t lag_at(const txs_path *path, double time, double step)
     return (size_t)fmax(place - (double)txs_path_first_step(path), 0);
 }
 
-bool txs_outlook_forecast(const txs_outlook *outlook, const txs_model *model,
-                          const txs_panel *panel, txs_lags lags, txs_control control,
-                          double *values, GError **error)
+bool txs_forecast_at_times(const txs_forecast_request *request, const txs_model *model,
+                           const txs_panel *panel, txs_lags lags, txs_control control,
+                           double *values, GError **error)
 {
     if (!txs_learner_needs_grid(model->learner)) {
-        model->learner->forecast(model, panel, outlook, values);
+        model->learner->forecast(model, panel, request, values);
         return txs_control_check(control, error);
     }
     size_t taxa = panel->num_taxa;
     txs_forecaster forecaster = {model, panel, lags, 0, true};
-    for (size_t t = 0; t < outlook->num_times; t++) {
+    for (size_t t = 0; t < request->num_times; t++) {
         forecaster.horizon =
-            MAX(forecaster.horizon, lag_at(&outlook->path, outlook->times[t], panel->step) + 1);
+            MAX(forecaster.horizon, lag_at(&request->path, request->times[t], panel->step) + 1);
     }
     g_autofree double *steps = txs_zeros(forecaster.horizon * taxa);
-    if (!txs_forecast(&forecaster, &outlook->path, 1, txs_control_part(control, 0), steps, error)) {
+    if (!txs_forecast(&forecaster, &request->path, 1, txs_control_part(control, 0), steps, error)) {
         return false;
     }
-    for (size_t t = 0; t < outlook->num_times; t++) {
+    for (size_t t = 0; t < request->num_times; t++) {
         memcpy(values + t * taxa,
-               steps + lag_at(&outlook->path, outlook->times[t], panel->step) * taxa,
+               steps + lag_at(&request->path, request->times[t], panel->step) * taxa,
                taxa * sizeof(double));
     }
     return true;
