@@ -1,6 +1,6 @@
 // The cost of every job and of every route that computes, at a usual and a tenfold size.
-// Usage: node jobs.mjs PRINT_UNIT [PART...], where the parts are usual, tenfold, growth, large,
-// community and boosted. growth=fit,network measures only those.
+// Usage: node jobs.mjs PRINT_UNIT [PART...], where the parts are usual, tenfold, growth, ragged,
+// large, community and boosted. growth=fit,network measures only those.
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
@@ -207,10 +207,11 @@ const costOf = (work) =>
     return { mebibytes, units: await unitsOf(timeOf(daemon), () => work(daemon)) };
   });
 
-async function growth(only) {
+async function growth(only, missed = 0) {
   const most = 15;
-  const base = { taxa: 100, subjects: 40, visits: 20, interventions: 3 };
-  const sides = Object.keys(base);
+  const sizes = { taxa: 100, subjects: 40, visits: 20, interventions: 3 };
+  const sides = Object.keys(sizes);
+  const base = { ...sizes, missed };
   const small = await importTrial(base);
   const large = [];
   for (const side of sides) large.push(await importTrial({ ...base, [side]: 10 * base[side] }));
@@ -234,6 +235,9 @@ async function growth(only) {
 
 const parts = {
   growth,
+
+  // Subjects who came to the same visits share some of the work, and here hardly any do.
+  ragged: (only = "design,select,community,sensitivity") => growth(only, 0.1),
 
   usual: () =>
     everything("usual", world(50, 20, 500), {

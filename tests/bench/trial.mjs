@@ -5,8 +5,9 @@ import { range } from "../e2e/heavy.mjs";
 /**
  * Each intervention goes to a random half of the subjects, for a quarter of the visits, and moves a
  * tenth of the taxa. A taxon's log keeps most of its last value, so that links can be looked for.
+ * The share `missed` of the samples is lost.
  */
-export function trial({ subjects, visits, taxa, interventions }) {
+export function trial({ subjects, visits, taxa, interventions, missed = 0 }) {
   const random = randomStream(3);
   const noise = range(10_007, () => random() + random() + random() - 1.5);
   const names = range(interventions, (d) => `drug${d + 1}`);
@@ -30,6 +31,7 @@ export function trial({ subjects, visits, taxa, interventions }) {
           (j % 10 === 0 ? 0.4 * doses[(j / 10) % interventions] : 0);
         return Math.round(Math.exp(level + wander[j]));
       });
+      if (missed > 0 && random() < missed) continue;
       counts.push(`s${subject}v${visit},${row}`);
       samples.push(`s${subject}v${visit},host${subject},${visit},${doses}`);
     }

@@ -39,6 +39,6 @@ int main(void)
             count++;
         }
     }
-    printf("| mean of %d, at most 1 | %.2f |\n", count, sum / count);
-    return sum > count;
+    printf("| mean of %d, at most 0.5 | %.2f |\n", count, sum / count);
+    return sum > 0.5 * count;
 }
