@@ -62,6 +62,8 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control, 
     if (output->result == NULL) {
         return false;
     }
+    /* Encoding copies the evidence, so the prepared study makes room first. */
+    g_clear_pointer(&plan->analysis, txs_analysis_free);
     output->state = txs_select_state_encode(&state);
     txs_select_view view = {plan->select.fdr, TXS_DEFAULT_CONFIDENCE, false};
     return txs_select_result_write(output, &state, view, half, error);
