@@ -32,7 +32,7 @@ static inline const txs_sparse_cell *txs_sparse_row(const txs_sparse *matrix, si
 
 /* A loop over a row's cells, by ascending column. */
 #define TXS_EACH_CELL(cell, matrix, row)                                                           \
-    for (const txs_sparse_cell *cell = txs_sparse_row(matrix, row),                                \
+    for (const txs_sparse_cell *(cell) = txs_sparse_row(matrix, row),                              \
                                *cell##_end = txs_sparse_row(matrix, (row) + 1);                    \
          (cell) < cell##_end; (cell)++)
 

@@ -5,7 +5,6 @@
 #include "core/design/precision.h"
 #include "core/model/estimates.h"
 #include "core/model/halves.h"
-#include "core/model/residuals.h"
 #include "tests/support/plain.h"
 #include "tests/support/studies.h"
 #include "tests/support/support.h"
@@ -506,25 +505,29 @@ START_TEST(a_refit_with_even_weights_finds_the_same_batches)
 }
 END_TEST
 
-START_TEST(a_taxon_that_never_varies_has_no_say_in_the_others_errors)
+START_TEST(a_taxon_that_never_changes_has_no_say_in_the_others_errors)
 {
     const double constants[] = {0, 0.7};
     double variances[2];
     for (size_t k = 0; k < 2; k++) {
         g_auto(fitted) fit = {0};
-        fit_arms(&fit, (fit_case){.arms = ragged, .taxa = 40});
+        fit_arms(&fit, (fit_case){.arms = (txs_arm[]){{12, "0 7 14", {{0, 14, 1, 0}}},
+                                                      {12, "0 7 14", TXS_UNTREATED},
+                                                      {0}},
+                                  .taxa = 40});
         for (size_t i = 0; i < txs_design_num_rows(fit.design); i++) {
             for (size_t j = 0; j < 10; j++) {
-                ((double *)fit.outcome->values[fit.design->rows[i].sample])[j] = constants[k];
+                ((double *)fit.outcome->values[fit.design->rows[i].sample])[j] =
+                    constants[k] * (double)(1 + fit.design->rows[i].member);
             }
         }
         g_autoptr(GError) error = NULL;
-        txs_assert_ok(txs_residuals_fit(fit.curves, (txs_control){0}, &error) &&
-                          txs_residuals_measure(fit.curves, (txs_control){0}, &error),
-                      error);
+        g_autoptr(txs_curves) curves =
+            txs_curves_fit(fit.design, fit.outcome, (txs_control){0}, &error);
+        txs_assert_ok(curves != NULL, error);
         g_auto(txs_estimates) estimates = {0};
         txs_assert_ok(
-            txs_estimates_init(&estimates, fit.curves, fit.on_axes, 1, (txs_control){0}, &error),
+            txs_estimates_init(&estimates, curves, fit.on_axes, 1, (txs_control){0}, &error),
             error);
         variances[k] = estimates.variances[39];
     }
@@ -648,7 +651,7 @@ void txs_test_cases(TCase *cases)
     tcase_add_test(cases, two_visits_give_welchs_test_of_the_changes);
     tcase_add_loop_test(cases, reweighing_takes_two_of_newtons_steps, 0, 2);
     tcase_add_test(cases, a_refit_with_even_weights_finds_the_same_batches);
-    tcase_add_test(cases, a_taxon_that_never_varies_has_no_say_in_the_others_errors);
+    tcase_add_test(cases, a_taxon_that_never_changes_has_no_say_in_the_others_errors);
     tcase_add_loop_test(cases, a_forms_precision_is_that_of_a_dense_regression, 0, 3);
     tcase_add_loop_test(cases, each_half_is_a_fit_of_its_own, 0, G_N_ELEMENTS(halved));
     tcase_add_test(cases, a_half_without_a_control_has_no_estimate);
