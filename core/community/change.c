@@ -97,9 +97,9 @@ static void balance_arms(const txs_design *design, const txs_side_pair *pair, GA
     };
     g_autofree uint8_t *kinds = g_new0(uint8_t, design->num_members);
     const GArray *sides[] = {[ONLY_TREATED] = pair->treated, [ONLY_CONTROL] = pair->controls};
-    for (uint8_t side = ONLY_TREATED; side <= ONLY_CONTROL; side++) {
+    for (size_t side = ONLY_TREATED; side <= ONLY_CONTROL; side++) {
         for (size_t k = 0; k < sides[side]->len; k++) {
-            kinds[design->rows[g_array_index(sides[side], size_t, k)].member] |= side;
+            kinds[design->rows[g_array_index(sides[side], size_t, k)].member] |= (uint8_t)side;
         }
     }
     txs_weight *all = (txs_weight *)(void *)weights->data;
