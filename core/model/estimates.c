@@ -171,10 +171,16 @@ static void weigh_variances(const estimating *work, size_t c, double own)
         double earned = model_df(variances, curves->variances, scale, taxa, own, &ratio);
         borrowed = MIN(MAX(earned, least), most);
     }
-    work->estimates->dfs[c] = own + borrowed;
+    /* A few columns cannot show whether a small arm is noisier than the model has it, or quiet by
+     * chance. So the more unequal the arms, the more the larger variance counts. */
+    double doubt = taxa < TXS_FEWEST_COLUMNS_TO_POOL
+                       ? 1 - MIN(own / MAX((double)curves->design->units.count - 2, 1), 1)
+                       : 0;
+    work->estimates->dfs[c] = own + (1 - doubt) * borrowed;
     for (size_t j = 0; j < taxa; j++) {
-        variances[j] = (own * variances[j] + borrowed * ratio * scale * curves->variances[j]) /
-                       (own + borrowed);
+        double model = ratio * scale * curves->variances[j];
+        double pooled = (own * variances[j] + borrowed * model) / (own + borrowed);
+        variances[j] = pooled + doubt * (MAX(variances[j], model) - pooled);
     }
     /* A taxon that is missed a few times by chance seems to vary less just then. */
     for (size_t j = 0; curves->outcome->kind->binary && j < taxa; j++) {
