@@ -41,7 +41,8 @@ def decode(value: Any, schema: Schema) -> Any:
         return value
     rows = schema.items
     if rows.fields and all(isinstance(row, dict) for row in value):
-        names = dict.fromkeys(chain.from_iterable(dict.fromkeys(map(tuple, value)))) or rows.fields
+        layouts: dict[tuple[str, ...], None] = dict.fromkeys(tuple(row) for row in value)
+        names = dict.fromkeys(chain.from_iterable(layouts)) or rows.fields
         return pd.DataFrame(
             {name: _column([row.get(name) for row in value], rows.member(name)) for name in names}
         )
