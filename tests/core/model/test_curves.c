@@ -251,8 +251,8 @@ static regression regress(const fitted *fit, size_t taxon, const bool *included,
 }
 
 /* The units' variance and its degrees of freedom, pulled towards the model's: by up to four with
- * few taxa. Many may earn more, and raise the model's variance by a common ratio, which is
- * returned. */
+ * few taxa, and then towards the larger of the two where the arms are unequal. Many may earn more,
+ * and raise the model's variance by a common ratio, which is returned. */
 static double assert_pulled(const fitted *fit, size_t taxon, double robust, double df, double model,
                             double model_df)
 {
@@ -263,9 +263,12 @@ static double assert_pulled(const fitted *fit, size_t taxon, double robust, doub
         return (fit->estimates.variances[taxon] * (df + borrowed) - df * robust) /
                (borrowed * model);
     }
-    ck_assert_double_eq_tol(borrowed, least, 1e-6);
+    double balance = MIN(df / MAX((double)fit->design->units.count - 2, 1), 1);
+    ck_assert_double_eq_tol(borrowed, balance * least, 1e-6);
     ck_assert_double_eq_tol(fit->estimates.variances[taxon],
-                            (df * robust + least * model) / (df + least), 1e-9);
+                            balance * (df * robust + least * model) / (df + least) +
+                                (1 - balance) * MAX(robust, model),
+                            1e-9);
     return 1;
 }
 
