@@ -296,8 +296,9 @@ test("a refusal suggests only what the job has", () =>
     const { network, fit } = analyses({ dataset, amounts });
     const advice = async (spec) => (await daemon.expect(413, "POST", "/jobs", spec)).detail;
     const boosted = { dataset, model: { learner: "boosted_trees" } };
-    for (const spec of [network, fit]) assert.match(await advice(spec), /min_prevalence.*times\.$/);
-    assert.match(await advice({ type: "forecast", fit: boosted }), /learner "linear"/);
+    for (const spec of [network, fit])
+      assert.match(await advice(spec), /least prevalence.*times\.$/);
+    assert.match(await advice({ type: "forecast", fit: boosted }), /take the response curves/);
     assert.match(
       await advice({ type: "simulate", taxa: 5000 }),
       /fewer taxa, subjects or times\.$/,

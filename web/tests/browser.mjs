@@ -182,9 +182,8 @@ export async function assertRow({ page }, taxon) {
   const row = page.getByRole("row").filter({ has: page.getByTitle(taxon.taxon, { exact: true }) });
   const [, size, q, share, , ...times] = await row.getByRole("cell").allTextContents();
   const { effect, lower, upper, log2_fold_change: log2, log2_lower, log2_upper } = taxon;
-  const sizes =
-    log2 === null ? [effect, lower, upper] : [log2, log2_lower, log2_upper].map((one) => 2 ** one);
-  assertPrinted(size, sizes);
+  const logs = [log2, log2_lower, log2_upper, taxon.log2_bound].filter((one) => one != null);
+  assertPrinted(size, logs.length > 0 ? logs.map((one) => 2 ** one) : [effect, lower, upper]);
   assertPrinted(q, [taxon.q]);
   const shares = ["share_before", "share_at_peak", "control_share_before", "control_share_at_peak"];
   assertPrinted(

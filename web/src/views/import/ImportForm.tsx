@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { ApiError } from "../../api/client";
 import { sameSpec, withValueAt } from "../../api/specs";
 import type { Dataset, Fault } from "../../api/types";
@@ -55,7 +55,8 @@ export function ImportForm({ blank, revised, onDiscard }: Props) {
 
   const closed = useRef(false);
   useEffect(() => () => void (closed.current = true), []);
-  useEffect(() => {
+  // Before the next frame, or leaving at once would lose the last key.
+  useLayoutEffect(() => {
     if (closed.current) return;
     if (changed) store.set(draft);
     else store.clear();
