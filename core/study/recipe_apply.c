@@ -238,10 +238,9 @@ static void report_samples(const application *work, GPtrArray *notices)
     if (failed->len > 0) {
         g_ptr_array_add(failed, NULL);
         g_autofree char *names = g_strjoinv(", ", (char **)failed->pdata);
-        txs_warn(notices, "samples_shallow",
-                 "Libraries with fewer than %.0f reads were dropped (%u): %s. "
-                 "prepare.min_reads sets that limit.",
-                 least_reads, failed->len - 1, names);
+        txs_diagnose(notices, TXS_WARNING, TXS_FIELD("prepare.min_reads"), "samples_shallow",
+                     "Libraries with fewer than %.0f reads were dropped (%u): %s.", least_reads,
+                     failed->len - 1, names);
     }
     txs_diagnose_names(notices, TXS_NOTE, "samples_empty", empty,
                        "Samples that hold none of the kept taxa were dropped");

@@ -1,6 +1,6 @@
 // The cost of every job and of every route that computes, at a usual and a tenfold size.
 // Usage: node jobs.mjs PRINT_UNIT [PART...], where the parts are usual, tenfold, growth, ragged,
-// large, community and boosted. growth=fit,network measures only those.
+// large, arms, community and boosted. growth=fit,network measures only those.
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
@@ -267,6 +267,23 @@ const parts = {
       one.units / (await measure(await selectOn(20, 50, 2000))).units,
       12,
     );
+  },
+
+  async arms() {
+    console.log("\n| `compare` on eight arms | Result | Target |\n| --- | --- | --- |");
+    const shape = { subjects: 108, visits: 8, taxa: 400, interventions: 8, arms: true };
+    const { abundance, samples, interventions } = trial(shape);
+    const { id: dataset } = await serve(1, async (daemon) =>
+      daemon.expect(201, "POST", "/datasets", {
+        abundance: await daemon.upload("counts.csv", abundance),
+        samples: await daemon.upload("samples.csv", samples),
+        interventions,
+      }),
+    );
+    const one = await measure({ type: "select", dataset, treated: { drug1: 1 } });
+    const all = await measure({ type: "compare", dataset });
+    report("units", all.units);
+    report("against a selection of one arm", all.units / one.units, 3);
   },
 
   async community() {

@@ -5,9 +5,9 @@ import { range } from "../e2e/heavy.mjs";
 /**
  * Each intervention goes to a random half of the subjects, for a quarter of the visits, and moves a
  * tenth of the taxa. A taxon's log keeps most of its last value, so that links can be looked for.
- * The share `missed` of the samples is lost.
+ * The share `missed` of the samples is lost. With `arms`, each subject gets one intervention or none.
  */
-export function trial({ subjects, visits, taxa, interventions, missed = 0 }) {
+export function trial({ subjects, visits, taxa, interventions, missed = 0, arms = false }) {
   const random = randomStream(3);
   const noise = range(10_007, () => random() + random() + random() - 1.5);
   const names = range(interventions, (d) => `drug${d + 1}`);
@@ -15,7 +15,9 @@ export function trial({ subjects, visits, taxa, interventions, missed = 0 }) {
   const counts = [`sample,${range(taxa, (j) => `t${j}`)}`];
   const samples = [`sample,subject,time,${names}`];
   for (let subject = 0; subject < subjects; subject++) {
-    const given = names.map(() => random() < 0.5);
+    const given = names.map((_, d) =>
+      arms ? subject % (interventions + 1) === d : random() < 0.5,
+    );
     const levels = range(taxa, () => 4 + 2 * random());
     const wander = range(taxa, () => 0);
     for (let visit = 0; visit < visits; visit++) {

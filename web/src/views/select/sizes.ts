@@ -90,7 +90,7 @@ export const sizeNote = (reading: Reading) =>
     ? `A fold change of 2 is a doubling and 0.5 a halving, among the subjects who carry the taxon. ${netOf(reading)}` +
       (reading.result.taxa.some(({ log2_fold_change: log2 }) => log2 == null)
         ? "†\u00a0A taxon that is mostly absent, before or at its peak, has no fold change. Beside it is the " +
-          `bound that its change is sure to pass or, without one, its ${reading.noun} (${scaleName(reading.result.scale)}).`
+          `nearer end of its interval or, without one, its ${reading.noun} (${scaleName(reading.result.scale)}).`
         : "")
     : reading.result.scale === "presence"
       ? "Points are percentage points in the chance of detecting it, at an even depth."
