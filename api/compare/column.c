@@ -10,7 +10,7 @@ enum {
 };
 static const char *const type_names[] = {"arm", "trend", "interaction", NULL};
 
-static bool run_arm(txs_column *column, const txs_planned_contrast *contrast,
+static bool run_arm(txs_table_column *column, const txs_planned_contrast *contrast,
                     txs_analysis_options options, txs_control control, GError **error)
 {
     g_autoptr(GPtrArray) notices = txs_diagnostics_new();
@@ -45,7 +45,7 @@ static json_t *pattern_row(const txs_pattern_test *test, double start)
     return row;
 }
 
-static bool run_pattern(txs_column *column, const txs_planned_contrast *contrast,
+static bool run_pattern(txs_table_column *column, const txs_planned_contrast *contrast,
                         txs_analysis_options options, txs_control control, GError **error)
 {
     options.model = NULL;
@@ -72,11 +72,12 @@ static bool run_pattern(txs_column *column, const txs_planned_contrast *contrast
     return true;
 }
 
-txs_column *txs_column_run(const txs_planned_contrast *contrast, const txs_select_spec *select,
-                           const json_t *spec, txs_control control, GError **error)
+txs_table_column *txs_table_column_run(const txs_planned_contrast *contrast,
+                                       const txs_select_spec *select, const json_t *spec,
+                                       txs_control control, GError **error)
 {
-    txs_column *column = g_new(txs_column, 1);
-    *column = (txs_column){contrast->type, json_pack("{s:s}", "name", contrast->name), NULL};
+    txs_table_column *column = g_new(txs_table_column, 1);
+    *column = (txs_table_column){contrast->type, json_pack("{s:s}", "name", contrast->name), NULL};
     g_auto(txs_question) question = txs_contrast_question(contrast, select, spec, error);
     txs_analysis_options options = txs_select_options(select);
     options.question = &question;
@@ -86,22 +87,22 @@ txs_column *txs_column_run(const txs_planned_contrast *contrast, const txs_selec
     }
     g_autofree char *reason = NULL;
     if (!txs_take_refusal(error, &reason)) {
-        txs_column_free(column);
+        txs_table_column_free(column);
         return NULL;
     }
     json_object_set_new(column->head, "refusal", json_string(reason));
     return column;
 }
 
-void txs_column_free(void *column)
+void txs_table_column_free(void *column)
 {
-    txs_column *own = column;
+    txs_table_column *own = column;
     json_decref(own->head);
     g_clear_pointer(&own->selection, g_bytes_unref);
     g_free(own);
 }
 
-GBytes *txs_columns_encode(txs_column *const *columns, size_t count)
+GBytes *txs_table_columns_encode(txs_table_column *const *columns, size_t count)
 {
     GVariantDict *record = txs_record_new("comparison", STATE_VERSION);
     txs_record_put_size(record, "columns", count);
@@ -118,7 +119,7 @@ GBytes *txs_columns_encode(txs_column *const *columns, size_t count)
     return txs_record_finish(record);
 }
 
-bool txs_columns_decode(GPtrArray *columns, GBytes *bytes, GError **error)
+bool txs_table_columns_decode(GPtrArray *columns, GBytes *bytes, GError **error)
 {
     g_auto(txs_reader) reader = {0};
     if (!txs_reader_open(&reader, bytes, "comparison", STATE_VERSION, error)) {
@@ -126,7 +127,7 @@ bool txs_columns_decode(GPtrArray *columns, GBytes *bytes, GError **error)
     }
     size_t count = txs_reader_item_count(&reader, "columns");
     for (size_t k = 0; k < count; k++) {
-        txs_column *column = g_new0(txs_column, 1);
+        txs_table_column *column = g_new0(txs_table_column, 1);
         g_ptr_array_add(columns, column);
         column->type = (txs_contrast_type)txs_reader_choice(
             &reader, txs_item_field("columns", k, "type").text, type_names);

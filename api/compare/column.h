@@ -11,12 +11,13 @@ typedef struct {
      * has its `taxa`. Where the study cannot answer, it has a `refusal` instead. */
     json_t *head;
     GBytes *selection; /* an arm's txs_select_state, or NULL */
-} txs_column;
+} txs_table_column;
 
-txs_column *txs_column_run(const txs_planned_contrast *contrast, const txs_select_spec *select,
-                           const json_t *spec, txs_control control, GError **error);
-void txs_column_free(void *column);
+txs_table_column *txs_table_column_run(const txs_planned_contrast *contrast,
+                                       const txs_select_spec *select, const json_t *spec,
+                                       txs_control control, GError **error);
+void txs_table_column_free(void *column);
 
-/* The list holds txs_column *. Decoding appends to it. */
-GBytes *txs_columns_encode(txs_column *const *columns, size_t count);
-bool txs_columns_decode(GPtrArray *columns, GBytes *bytes, GError **error);
+/* The list holds txs_table_column *. Decoding appends to it. */
+GBytes *txs_table_columns_encode(txs_table_column *const *columns, size_t count);
+bool txs_table_columns_decode(GPtrArray *columns, GBytes *bytes, GError **error);

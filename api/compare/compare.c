@@ -59,10 +59,10 @@ static void *make_plan(const json_t *spec, const txs_host *host, txs_control con
 static GBytes *run_task(const void *data, size_t index, txs_control control, GError **error)
 {
     const compare_plan *plan = data;
-    txs_column *column =
-        txs_column_run(plan->contrasts->pdata[index], &plan->select, plan->spec, control, error);
-    GBytes *bytes = column != NULL ? txs_columns_encode(&column, 1) : NULL;
-    g_clear_pointer(&column, txs_column_free);
+    txs_table_column *column = txs_table_column_run(plan->contrasts->pdata[index], &plan->select,
+                                                    plan->spec, control, error);
+    GBytes *bytes = column != NULL ? txs_table_columns_encode(&column, 1) : NULL;
+    g_clear_pointer(&column, txs_table_column_free);
     return bytes;
 }
 
@@ -70,9 +70,9 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control G
                   txs_output *output, GError **error)
 {
     compare_plan *plan = data;
-    g_autoptr(GPtrArray) columns = g_ptr_array_new_with_free_func(txs_column_free);
+    g_autoptr(GPtrArray) columns = g_ptr_array_new_with_free_func(txs_table_column_free);
     for (size_t k = 0; k < plan->contrasts->len; k++) {
-        if (!txs_columns_decode(columns, task_outputs[k], error)) {
+        if (!txs_table_columns_decode(columns, task_outputs[k], error)) {
             return false;
         }
     }
@@ -81,7 +81,8 @@ static bool merge(void *data, GBytes *const *task_outputs, txs_control control G
         return false;
     }
     json_object_set(output->result, "control", json_object_get(plan->spec, "control"));
-    output->state = txs_columns_encode((txs_column *const *)columns->pdata, columns->len);
+    output->state =
+        txs_table_columns_encode((txs_table_column *const *)columns->pdata, columns->len);
     txs_select_view view = {plan->select.fdr, TXS_DEFAULT_CONFIDENCE, false};
     return txs_compare_result_write(output, columns, view, error);
 }
@@ -94,8 +95,8 @@ static bool revise(txs_output *output, const json_t *query, txs_control control 
         return txs_add_fault(error, TXS_FIELD("mirrors"), "not_applicable",
                              "Each split's mirror statistics come with a selection of one arm.");
     }
-    g_autoptr(GPtrArray) columns = g_ptr_array_new_with_free_func(txs_column_free);
-    return txs_columns_decode(columns, output->state, error) &&
+    g_autoptr(GPtrArray) columns = g_ptr_array_new_with_free_func(txs_table_column_free);
+    return txs_table_columns_decode(columns, output->state, error) &&
            txs_compare_result_write(output, columns, view, error);
 }
 

@@ -5,7 +5,7 @@ void txs_warn_of_refusals(const GPtrArray *columns, GPtrArray *notices)
     static const char *const leads[] = {
         [TXS_ARM] = "", [TXS_TREND] = "The trend over ", [TXS_INTERACTION] = "The interaction "};
     for (size_t k = 0; k < columns->len; k++) {
-        const txs_column *column = columns->pdata[k];
+        const txs_table_column *column = columns->pdata[k];
         const char *reason = txs_json_get_text(column->head, "refusal");
         if (reason != NULL) {
             txs_warn(notices, "contrast_untested", "%s%s could not be tested. %s",
@@ -31,7 +31,7 @@ static json_t *message_for_all(const GPtrArray *columns, const json_t *warning)
     g_autoptr(GPtrArray) alike = g_ptr_array_new();
     size_t arms = 0;
     for (size_t k = 0; k < columns->len; k++) {
-        const txs_column *column = columns->pdata[k];
+        const txs_table_column *column = columns->pdata[k];
         const json_t *own =
             find_code(json_object_get(column->head, "notices"), txs_json_get_text(warning, "code"));
         arms += column->selection != NULL;
@@ -55,7 +55,7 @@ void txs_gather_warnings(const GPtrArray *columns, json_t *notices)
 {
     for (size_t k = 0; k < columns->len; k++) {
         const json_t *own =
-            json_object_get(((const txs_column *)columns->pdata[k])->head, "notices");
+            json_object_get(((const txs_table_column *)columns->pdata[k])->head, "notices");
         for (size_t n = 0; n < json_array_size(own); n++) {
             const json_t *notice = json_array_get(own, n);
             if (g_str_equal(txs_json_get_text(notice, "severity"), "warning") &&

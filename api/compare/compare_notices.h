@@ -1,4 +1,4 @@
-/* What limits a whole comparison, from what limits its columns (txs_column *). */
+/* What limits a whole comparison, from what limits its columns (txs_table_column *). */
 #pragma once
 
 #include "api/compare/column.h"

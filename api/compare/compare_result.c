@@ -51,7 +51,7 @@ static void table_release(void *own)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(table, table_release)
 
-static const txs_column *column_at(const table *own, size_t column)
+static const txs_table_column *column_at(const table *own, size_t column)
 {
     return own->columns->pdata[column];
 }
@@ -290,7 +290,7 @@ json_t *txs_compare_result_new(const GPtrArray *columns, GPtrArray *notices, GEr
 {
     txs_warn_of_refusals(columns, notices);
     for (size_t k = 0; k < columns->len; k++) {
-        const txs_column *column = columns->pdata[k];
+        const txs_table_column *column = columns->pdata[k];
         if (column->selection != NULL) {
             json_t *result = json_pack("{s:o}", "notices", txs_json_diagnostics(notices));
             static const char *const shared[] = {"scale", "step", "time_unit", "outcome"};

@@ -1,4 +1,4 @@
-/* A comparison's result, from its columns (txs_column *). */
+/* A comparison's result, from its columns (txs_table_column *). */
 #pragma once
 
 #include "api/compare/column.h"
