@@ -285,6 +285,7 @@ const txs_covariate *txs_group_read(const json_t *spec, const txs_study *study, 
 {
     const json_t *given = json_object_get(spec, "group");
     const char *name = given != NULL ? json_string_value(given) : study->group;
+    name = name != NULL ? name : study->site_owner;
     gssize index = name != NULL ? txs_covariate_read(name, study, "group", error) : -1;
     return index >= 0 ? &study->covariates[index] : NULL;
 }

@@ -37,7 +37,8 @@ double *txs_own_covariates(const txs_study *study);
 double txs_covariate_value_read(const json_t *value, const txs_covariate *covariate,
                                 const char *field, GError **error);
 
-/* The covariate that the spec's `group` names, or else the dataset's; NULL if there is none. */
+/* The covariate that the spec's `group` names, or else the dataset's; NULL if there is none. One
+ * subject's sites are a group in any case. */
 const txs_covariate *txs_group_read(const json_t *spec, const txs_study *study, GError **error);
 
 /* Whether the study has a column that looks like a cage, and nobody has said if it is one. */

@@ -45,6 +45,7 @@ static void study_clear(void *data)
     g_free(study->suspected_group);
     g_strfreev(study->other_suspects);
     g_free(study->site_column);
+    g_free(study->site_owner);
     g_free(study->site);
     g_clear_pointer(&study->tree, txs_tree_free);
     g_clear_pointer(&study->measurements, txs_measurements_free);

@@ -89,6 +89,8 @@ typedef struct {
      * Without that, each site of a host is a subject of its own, and the column is a covariate. */
     char *site_column;
     char *site;
+    /* The covariate that then names each site's host, which is the least group; else NULL. */
+    char *site_owner;
 
     txs_tree *tree;                 /* or NULL */
     txs_measurements *measurements; /* or NULL */

@@ -40,6 +40,7 @@ static void put_design(GVariantDict *record, const txs_study *study)
     txs_record_put_size(record, "ungrouped", study->ungrouped);
     txs_record_put_size(record, "randomised", study->randomised);
     txs_record_put_text(record, "site_column", study->site_column);
+    txs_record_put_text(record, "site_owner", study->site_owner);
     txs_record_put_text(record, "site", study->site);
 }
 
@@ -149,6 +150,7 @@ static void read_design(txs_reader *reader, txs_study *study)
     }
     study->ungrouped = txs_reader_size(reader, "ungrouped") != 0;
     study->randomised = txs_reader_size(reader, "randomised") != 0;
+    study->site_owner = txs_reader_optional_text(reader, "site_owner");
     study->site_column = txs_reader_optional_text(reader, "site_column");
     study->site = txs_reader_optional_text(reader, "site");
 }

@@ -409,17 +409,21 @@ static void group_sites(collector *work)
     const txs_join *join = work->join;
     txs_study *study = join->study;
     const GPtrArray *ids = join->hosts.ids;
-    if (study->group != NULL || study->suspected_group != NULL || ids->len == study->num_subjects) {
+    if (ids->len == study->num_subjects) {
         return;
     }
-    study->group = g_strdup(join->subject_name);
-    study->ungrouped = false;
+    study->site_owner = g_strdup(join->subject_name);
+    if (study->group == NULL && study->suspected_group == NULL) {
+        study->group = g_strdup(study->site_owner);
+        study->ungrouped = false;
+    }
     for (guint k = 0; k < work->by_subject->len; k++) {
-        if (g_str_equal(g_array_index(work->by_subject, txs_covariate, k).name, study->group)) {
+        if (g_str_equal(g_array_index(work->by_subject, txs_covariate, k).name,
+                        study->site_owner)) {
             return;
         }
     }
-    txs_covariate item = {.name = g_strdup(study->group),
+    txs_covariate item = {.name = g_strdup(study->site_owner),
                           .levels = g_new0(char *, ids->len + 1),
                           .num_levels = ids->len,
                           .values = g_new(double, study->num_subjects)};

@@ -1,4 +1,5 @@
 /* Groups are found by how a column lies across the arms, and jobs inherit what the owner said. */
+#include "api/analysis/scenario.h"
 #include "tests/api/datasets/fixture.h"
 #include "tests/support/host.h"
 
@@ -170,10 +171,25 @@ START_TEST(jobs_inherit_the_design)
 }
 END_TEST
 
+START_TEST(one_subjects_sites_are_a_group_even_if_its_cage_is_none)
+{
+    g_autoptr(txs_study) study = txs_must_import(&(txs_case){
+        .abundance = "id,t1,t2\na,9,5\nb,8,4\nc,7,3\nd,6,9\ne,5,8\nf,4,7\n",
+        .samples = "id,mouse,day,drug,prep,cage\na,m1,0,0,DNA,c1\nb,m1,0,0,RNA,c1\n"
+                   "c,m1,7,1,DNA,c1\nd,m2,0,0,RNA,c1\ne,m3,0,0,DNA,c2\nf,m4,0,0,RNA,c2\n",
+        .spec = "'interventions': ['drug'], 'columns': {'site': 'prep', 'subject': 'mouse'}"});
+    ck_assert_pstr_eq(study->suspected_group, "cage");
+    g_autoptr(json_t) spec = txs_test_members("'group': null");
+    g_autoptr(GError) error = NULL;
+    ck_assert_str_eq(txs_group_read(spec, study, &error)->name, "mouse");
+}
+END_TEST
+
 void txs_test_cases(TCase *cases)
 {
     tcase_add_loop_test(cases, structure_decides_what_is_a_group, 0, G_N_ELEMENTS(layouts));
     tcase_add_test(cases, ages_are_seldom_taken_for_groups);
     tcase_add_test(cases, a_selection_asks_and_offers_each_answer);
     tcase_add_loop_test(cases, jobs_inherit_the_design, 0, 2);
+    tcase_add_test(cases, one_subjects_sites_are_a_group_even_if_its_cage_is_none);
 }
