@@ -100,6 +100,58 @@ void txs_statistic_clear(txs_statistic *statistic)
     g_free(statistic->unmixing);
 }
 
+/* A new [part][axis] that takes the nuisance out mostly at the cost of the quieter side, as
+ * weighted least squares would. Taken evenly, a small noisy side's flips would all fall just short
+ * of the study's own. NULL if there is none. */
+static double *weighted_axes(const txs_statistic *statistic)
+{
+    const txs_unit_contrast *contrast = statistic->contrast;
+    const txs_part *parts = (const txs_part *)(const void *)contrast->parts->data;
+    size_t count = contrast->parts->len;
+    size_t rank = contrast->rank;
+    double sums[2] = {0};
+    double sizes[2] = {0};
+    for (size_t u = 0; u < count; u++) {
+        sums[parts[u].side > 0] += statistic->variances[u];
+        sizes[parts[u].side > 0]++;
+    }
+    if (rank == 0 || sums[0] <= 0 || sums[1] <= 0) {
+        return NULL;
+    }
+    g_autofree double *scaled = txs_zeros(count * rank);
+    for (size_t k = 0; k < count * rank; k++) {
+        bool side = parts[k / rank].side > 0;
+        scaled[k] = contrast->nuisance[k % rank * count + k / rank] * sizes[side] / sums[side];
+    }
+    g_autofree double *gram = txs_zeros(rank * rank);
+    txs_multiply(rank, rank, count, TXS_PLAIN(contrast->nuisance, count), TXS_PLAIN(scaled, rank),
+                 0, gram, rank);
+    if (!txs_cholesky(gram, rank)) {
+        return NULL;
+    }
+    txs_cholesky_solve(gram, rank, scaled, count);
+    return g_steal_pointer(&scaled);
+}
+
+static void adjust(const txs_unit_contrast *contrast, const double *weighted, double *weights,
+                   size_t batch)
+{
+    size_t count = contrast->parts->len;
+    size_t rank = contrast->rank;
+    if (weighted == NULL) {
+        txs_unit_contrast_adjust(contrast, weights, batch);
+        return;
+    }
+    g_autofree double *along = txs_zeros(batch * rank);
+    txs_multiply(batch, rank, count, TXS_PLAIN(weights, count),
+                 TXS_TRANSPOSED(contrast->nuisance, count), 0, along, rank);
+    for (size_t k = 0; k < batch * rank; k++) {
+        along[k] = -along[k];
+    }
+    txs_multiply(batch, count, rank, TXS_PLAIN(along, rank), TXS_TRANSPOSED(weighted, rank), 1,
+                 weights, count);
+}
+
 bool txs_statistic_permute(const txs_statistic *statistic, const txs_arrangements *arrangements,
                            double *values, txs_control control, GError **error)
 {
@@ -113,6 +165,8 @@ bool txs_statistic_permute(const txs_statistic *statistic, const txs_arrangement
         places[u] = arrangements->places[g_array_index(contrast->parts, txs_part, u).unit];
     }
     double least_noise = statistic->least_noise + rounding * txs_mean(statistic->variances, count);
+    g_autofree double *weighted =
+        arrangements->how == TXS_FLIPPED ? weighted_axes(statistic) : NULL;
     g_autofree double *weights = txs_zeros(BATCH * count);
     for (size_t first = 0; first < arrangements->count && txs_control_check(control, error);
          first += BATCH) {
@@ -123,7 +177,7 @@ bool txs_statistic_permute(const txs_statistic *statistic, const txs_arrangement
                 weights[k * count + u] = turns[places[u]] * sizes[u];
             }
         }
-        txs_unit_contrast_adjust(contrast, weights, batch);
+        adjust(contrast, weighted, weights, batch);
         txs_quadratic_forms(statistic->products, count, weights, batch, values + first);
         for (size_t k = 0; k < batch * count; k++) {
             weights[k] *= weights[k];
