@@ -1,6 +1,7 @@
 /* The compare job: every arm against the control, at one false discovery rate. A task is one
  * contrast, fitted to the arms that it is about, so that no other arm can change it. */
 #include "api/compare/compare_result.h"
+#include "core/design/study_arms.h"
 
 typedef struct {
     const json_t *spec;

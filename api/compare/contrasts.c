@@ -1,7 +1,7 @@
 #include "api/compare/contrasts.h"
 
 #include "core/base/numeric.h"
-#include "core/design/regimens.h"
+#include "core/design/study_arms.h"
 #include "core/select/pattern.h"
 
 #include <math.h>

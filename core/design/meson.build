@@ -19,6 +19,7 @@ core_sources += files(
   'scope.c',
   'sides.c',
   'splits.c',
+  'study_arms.c',
   'terms.c',
   'terms_codec.c',
   'times.c',

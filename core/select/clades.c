@@ -77,7 +77,9 @@ txs_clades *txs_clades_read(txs_reader *reader, size_t count)
     return clades;
 }
 
-bool *txs_clades_choose(const txs_clades *clades, const double *p_values)
+/* Marks the taxa that stand for their lineages, in a new array. No two of them overlap. A clade
+ * stands if its p-value says more than those of its parts do together. */
+static bool *choose(const txs_clades *clades, const double *p_values)
 {
     size_t count = clades->count;
     bool *chosen = g_new0(bool, count);
@@ -101,7 +103,7 @@ bool *txs_clades_choose(const txs_clades *clades, const double *p_values)
 
 void txs_clades_focus(const txs_clades *clades, double *p_values)
 {
-    g_autofree bool *chosen = clades != NULL ? txs_clades_choose(clades, p_values) : NULL;
+    g_autofree bool *chosen = clades != NULL ? choose(clades, p_values) : NULL;
     for (size_t j = 0; chosen != NULL && j < clades->count; j++) {
         p_values[j] = chosen[j] || isnan(p_values[j]) ? p_values[j] : 1;
     }

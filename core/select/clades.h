@@ -24,10 +24,6 @@ void txs_clades_free(txs_clades *clades);
 void txs_clades_put(GVariantDict *record, const txs_clades *clades);
 txs_clades *txs_clades_read(txs_reader *reader, size_t count);
 
-/* Marks the taxa that stand for their lineages, in a new array. No two of them overlap. A clade
- * stands if its p-value says more than those of its parts do together. */
-bool *txs_clades_choose(const txs_clades *clades, const double *p_values);
-
 /* Focused BH: all count as tests, and only those without overlap as findings. Sets the p-values of
  * the others to 1. Does nothing if `clades` is NULL. */
 void txs_clades_focus(const txs_clades *clades, double *p_values);
