@@ -315,8 +315,6 @@ txs_study *draw_host_study(const host_world *world, uint64_t seed, size_t links[
 
 txs_study *reference_host_study(const char *name, json_t **spec)
 {
-    static const char *const roles[] = {"abundance", "samples", "taxonomy", "schedule",
-                                        "measurements"};
     const char *reference = g_getenv("TAXASHIFT_REFERENCE");
     if (reference == NULL) {
         return NULL;
@@ -327,19 +325,7 @@ txs_study *reference_host_study(const char *name, json_t **spec)
     json_object_update_new(*spec, txs_test_members("'type': 'host', 'dataset': 'study'"));
     json_object_update_new(
         import, txs_test_members("'type': 'import', 'name': 'study', 'measurements': 'host.csv'"));
-    for (size_t k = 0; k < G_N_ELEMENTS(roles); k++) {
-        const char *file = txs_json_get_text(import, roles[k]);
-        if (file != NULL) {
-            g_autofree char *own = g_build_filename(reference, "studies", name, file, NULL);
-            json_object_set_new(import, roles[k], json_string(own));
-        }
-    }
-    g_autoptr(GError) error = NULL;
-    g_auto(txs_output) output = {0};
-    txs_host host = txs_test_host(NULL);
-    txs_job_run(import, &host, (txs_control){0}, &output, &error);
-    g_assert_no_error(error);
-    return g_steal_pointer(&output.study);
+    return txs_reference_import(import, name);
 }
 
 void shuffle_measurements(txs_study *study, uint64_t seed)

@@ -147,24 +147,15 @@ static const struct {
     {"aquaculture as amounts", TIDY "'interventions': ['pH', 'AS'], 'scale': 'absolute'"},
 };
 
-txs_study *txs_reference_study(const char *name)
+txs_study *txs_reference_import(json_t *spec, const char *folder)
 {
-    const char *reference = g_getenv("TAXASHIFT_REFERENCE");
-    if (reference == NULL) {
-        return NULL;
-    }
-    g_autoptr(json_t) spec = json_pack("{s:s, s:s}", "type", "import", "name", name);
-    g_autofree char *folder = g_strndup(name, strcspn(name, " "));
-    for (size_t i = 0; i < G_N_ELEMENTS(reference_studies); i++) {
-        if (strcmp(reference_studies[i].name, name) == 0) {
-            json_object_update_new(spec, txs_test_members(reference_studies[i].import));
-        }
-    }
-    const char *roles[] = {"abundance", "samples", "subjects", "schedule", "loads", "taxonomy"};
+    const char *roles[] = {"abundance", "samples",  "subjects",    "schedule",
+                           "loads",     "taxonomy", "measurements"};
     for (size_t i = 0; i < G_N_ELEMENTS(roles); i++) {
         const char *file = txs_json_get_text(spec, roles[i]);
         if (file != NULL) {
-            g_autofree char *path = g_build_filename(reference, "studies", folder, file, NULL);
+            g_autofree char *path =
+                g_build_filename(g_getenv("TAXASHIFT_REFERENCE"), "studies", folder, file, NULL);
             json_object_set_new(spec, roles[i], json_string(path));
         }
     }
@@ -174,6 +165,21 @@ txs_study *txs_reference_study(const char *name)
     txs_job_run(spec, &host, (txs_control){0}, &output, &error);
     g_assert_no_error(error);
     return g_steal_pointer(&output.study);
+}
+
+txs_study *txs_reference_study(const char *name)
+{
+    if (g_getenv("TAXASHIFT_REFERENCE") == NULL) {
+        return NULL;
+    }
+    g_autoptr(json_t) spec = json_pack("{s:s, s:s}", "type", "import", "name", name);
+    g_autofree char *folder = g_strndup(name, strcspn(name, " "));
+    for (size_t i = 0; i < G_N_ELEMENTS(reference_studies); i++) {
+        if (strcmp(reference_studies[i].name, name) == 0) {
+            json_object_update_new(spec, txs_test_members(reference_studies[i].import));
+        }
+    }
+    return txs_reference_import(spec, folder);
 }
 
 char *txs_test_table(const txs_output *output, const json_t *query)

@@ -13,6 +13,9 @@ json_t *txs_test_members(const char *members);
 /* Imports one of the studies under TAXASHIFT_REFERENCE. NULL if that is not set. */
 txs_study *txs_reference_study(const char *name);
 
+/* Runs an import whose files lie in one of those folders, which must exist. It changes the spec. */
+txs_study *txs_reference_import(json_t *spec, const char *folder);
+
 /* What a job type's table, or a view of a study, writes. The second gives NULL on a failure. */
 char *txs_test_table(const txs_output *output, const json_t *query);
 typedef bool txs_test_view(const txs_study *, json_t *, txs_writer *, GError **);
